@@ -1,11 +1,17 @@
-"""Mistakes that the user can mend."""
+"""Mistakes that the user can mend, and notices that they should see."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class UserError(ValueError):
     """The message names the file or key, and the remedy. The command line exits 2 with it."""
+
+
+class MissingData(UserError):
+    """No usable copy of a data set is there."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -18,3 +24,23 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 def listing(headline: str, problems: Iterable[str]) -> UserError:
     """One error for many problems of a kind."""
     return UserError("\n  ".join([headline, *dict.fromkeys(problems)]))
+
+
+def some(names: Sequence[str], most: int = 10) -> str:
+    """The first few names, and a count of the rest."""
+    rest = f", and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+@contextmanager
+def blaming(culprit: object) -> Iterator[None]:
+    """Put the name of a file or a method in front of any error."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{culprit}: {error}") from None
+
+
+def notice(message: str) -> None:
+    """Tell the user, through the logger `graslab`, which prints to standard error by default."""
+    logging.getLogger("graslab").warning(message)

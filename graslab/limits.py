@@ -1,5 +1,7 @@
 """The largest inputs that graslab accepts. docs/your-data.md lists them for users."""
 
+from graslab.errors import UserError
+
 IMAGE_PIXELS = 80_000_000
 CLIP_FRAMES = 10_000
 DECOMPRESSED_BYTES = 512 * 2**20
@@ -11,3 +13,18 @@ WORKING_SIDE = 1024
 REPEATS = 1000
 SWEEP_POINTS = 1000
 CACHE_GB = 5.0  # by default
+
+
+def check_pixels(name: object, width: int, height: int) -> None:
+    if width * height > IMAGE_PIXELS:
+        raise UserError(f"{name}: {width}x{height}, past the limit of {IMAGE_PIXELS:,} pixels")
+
+
+def check_frames(name: object, count: int) -> None:
+    if count > CLIP_FRAMES:
+        raise UserError(f"{name}: past the limit of {CLIP_FRAMES:,} frames")
+
+
+def check_unpacked(name: object, size: int) -> None:
+    if size > DECOMPRESSED_BYTES:
+        raise UserError(f"{name}: unpacks past the limit of {DECOMPRESSED_BYTES >> 20} MiB")

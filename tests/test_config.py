@@ -89,3 +89,9 @@ def test_an_override_reaches_sweeps_and_splits():
     (variant,) = config.load("feret_k", ["grm-holistic.k=8"]).variants
     assert (variant.swept, variant.method.k) == ({"k": "8"}, 8)
     assert config.load("weizmann_ablation", ["repeats=3"]).protocol.split("two-clips").repeats == 3
+
+
+def test_merge_keys():
+    methods = "[msm: &base {dimension: 2, size: 8x8}, chordal: {<<: *base, dimension: 3}]"
+    second = config.load(write_config(methods=methods, protocol="eth80")).variants[1].method
+    assert (second.dimension, second.size) == (3, (8, 8))

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
-from graslab.datasets.media import read_image
+from graslab.datasets.pictures import read_image
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.layouts import write
 from graslab.estimators import ClipClassifier, GrassmannKernel, ImageClassifier, ImageSetClassifier

@@ -42,7 +42,7 @@ def check(
         if name not in DATASETS:
             raise UserError(f"There is no data set '{name}'. {suggest(name, DATASETS)}")
         found, full = survey(name, data), DATASETS[name]
-        counts = f"{found.samples} of {full.samples}", f"{found.classes} of {full.classes}"
+        counts = _share(found.samples, full.samples), _share(found.classes, full.classes)
         rows.append([name, found.state, *counts])
         notes += [f"{name}: {remark}" for remark in found.remarks]
     terminal.show(
@@ -50,6 +50,10 @@ def check(
     )
     if any(row[1] == "broken" for row in rows):
         raise Exit(2)
+
+
+def _share(count: int, full: int) -> str:
+    return f"{count} of {full}" if count < full else str(count)
 
 
 @cache.command()

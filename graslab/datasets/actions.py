@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.files import IMAGES, VIDEOS, find, read_rows, stem, suffix
+from graslab.datasets.files import IMAGES, VIDEOS, find, stem, suffix
 from graslab.datasets.samples import fixed_window
+from graslab.datasets.text import read_rows
 from graslab.errors import UserError
 
 GESTURES = ["FL", "FR", "FC", "SL", "SR", "SC", "VL", "VR", "VC"]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.datasets import actions, faces, feret, own
-from graslab.datasets.samples import Kind
-from graslab.errors import UserError
+from graslab.datasets import actions, faces, feret, folders, manifests, objects
+from graslab.datasets.samples import EYES, Kind
+from graslab.errors import MissingData, UserError, some
 
 OWN = ("folder", "manifest")
 
@@ -66,7 +66,7 @@ DATASETS = {
         "Weizmann's Actions as Space-Time Shapes (Blank et al. 2005)",
     ),
     "eth80": DataSet(
-        "eth80", own.eth80, "image", 3280, 8,
+        "eth80", objects.eth80, "image", 3280, 8,
         "views such as apple1/apple1-000-000.png",
         "the ETH-80 image set (Leibe and Schiele 2003)",
     ),
@@ -81,60 +81,79 @@ class Survey:
     remarks: list[str] = field(default_factory=list)
 
 
-class MissingData(UserError):
-    """No copy of a data set is there."""
+@dataclass(frozen=True)
+class Index:
+    """What an indexer found."""
+
+    samples: pd.DataFrame  # a row for each file: sample, path, label, kind and attributes
+    remarks: list[str]  # on what was left out
 
 
-def load(name: str, data: Path) -> pd.DataFrame:
+def load(name: str, data: Path) -> Index:
     """The samples of a known data set under the data root."""
     dataset = DATASETS[name]
     root = (data / dataset.folder).absolute()
-    samples = dataset.index(root) if root.is_dir() else pd.DataFrame()
-    if samples.empty:
+    try:
+        table = dataset.index(root) if root.is_dir() else pd.DataFrame()
+        if table.empty:
+            raise MissingData(f"The data set '{name}' is not in {root}.")
+    except MissingData as error:
         raise MissingData(
-            f"The data set '{name}' is not in {root}.\n"
+            f"{error}\n"
             f"  Needed: {dataset.needs}.\n"
             f"  From:   {dataset.origin}.\n"
             f"  Unpack it anywhere inside that folder, or name another data root with --data.\n"
             f"  To try the same config without it, add --synthetic."
-        )
-    return _completed(samples.assign(kind=dataset.kind), root)
+        ) from None
+    return indexed(table.assign(kind=dataset.kind), root)
 
 
-def survey(name: str, data: Path) -> Survey:
-    """What a copy holds, by its file names alone."""
-    try:
-        samples = load(name, data).drop_duplicates("sample")
-    except MissingData:
-        return Survey("missing", remarks=[f"needs {DATASETS[name].needs}"])
-    except UserError as error:
-        return Survey("broken", remarks=[str(error)])
-    records = samples.to_dict("records")
-    faults = [f"{r['sample']}: {r['problem']}" for r in records if r.get("problem")]
-    faults += [
-        f"{r['sample']}: no such file"
-        for r in records
-        if not (r.get("problem") or r["path"].exists())
-    ]
-    count = len(samples) - len(faults)
-    state = "broken" if faults else "partial" if count < DATASETS[name].samples else "complete"
-    remarks = faults[:10] + [f"and {len(faults) - 10} more"] * (len(faults) > 10)
-    return Survey(
-        state, count, samples["label"].nunique(), remarks + list(samples.get("substitute", [])[:1])
-    )
-
-
-def load_own(name: str, path: Path, kind: Kind | None) -> pd.DataFrame:
+def load_own(name: str, path: Path, kind: Kind | None) -> Index:
     """The samples of a user's `folder` or `manifest`."""
     path = path.absolute()
     if name == "folder":
-        return _completed(own.folder(path, kind), path)
-    return _completed(own.manifest(path), path.parent)
+        return indexed(folders.index(path, kind), path)
+    return indexed(manifests.index(path), path.parent)
 
 
-def _completed(samples: pd.DataFrame, root: Path) -> pd.DataFrame:
-    """Name each sample by its path below the root, so that results hold no machine's paths."""
-    if "sample" not in samples:
-        inside = [p.relative_to(root) if p.is_relative_to(root) else p for p in samples["path"]]
-        samples["sample"] = [path.as_posix() for path in inside]
-    return samples.reset_index(drop=True)
+def indexed(table: pd.DataFrame, root: Path) -> Index:
+    """Name each sample by its path below the root, so that results hold no machine's paths, and
+    take out the rows that give a reason to be `left_out`."""
+    if "sample" not in table:
+        inside = [p.relative_to(root) if p.is_relative_to(root) else p for p in table["path"]]
+        names = pd.Series([path.as_posix() for path in inside], table.index)
+        if table.columns.isin([*EYES, "boxes"]).any():  # one file can show several people
+            is_shared = table.groupby(names)["label"].transform("nunique") > 1
+            names = names.mask(is_shared, names + " (" + table["label"] + ")")
+        table = table.assign(sample=names)
+    reasons = table.get("left_out", pd.Series("", table.index)).fillna("")
+    remarks = []
+    for reason, rows in table.groupby(reasons, sort=False):
+        if reason:
+            files = list(rows["sample"].unique())
+            count = f"{len(files)} file{'s' * (len(files) > 1)}"
+            remarks.append(f"Left out {count} ({reason}): {some(files, 5)}.")
+    samples = table[reasons == ""].drop(columns="left_out", errors="ignore")
+    return Index(samples.reset_index(drop=True), remarks)
+
+
+def survey(name: str, data: Path) -> Survey:
+    """What a copy holds, without decoding it."""
+    try:
+        index = load(name, data)
+    except MissingData as error:
+        cause = str(error).partition("\n")[0]
+        return Survey("missing", remarks=[f"{cause} It needs {DATASETS[name].needs}."])
+    except UserError as error:
+        return Survey("broken", remarks=[str(error)])
+    samples = index.samples.drop_duplicates("sample")
+    faults = [
+        f"{record['sample']}: {record.get('problem') or 'no such file'}"
+        for record in samples.to_dict("records")
+        if record.get("problem") or not record["path"].exists()
+    ]
+    count = len(samples) - len(faults)
+    state = "broken" if faults else "partial" if count < DATASETS[name].samples else "complete"
+    remarks = [some(faults)] if faults else []
+    remarks += [*index.remarks, *samples.get("substitute", [])[:1]]
+    return Survey(state, count, samples["label"].nunique(), remarks)

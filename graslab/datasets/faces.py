@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graslab.datasets import own
-from graslab.datasets.files import IMAGES, find, read_rows, stem
-from graslab.datasets.media import read_matrix
+from graslab.datasets import manifests
+from graslab.datasets.files import IMAGES, find, stem, suffix
+from graslab.datasets.matlab import read_faces
+from graslab.datasets.pictures import size_of
 from graslab.datasets.samples import EYES
 from graslab.datasets.sheets import read_sheet
-from graslab.errors import UserError, listing
+from graslab.datasets.text import read_rows
+from graslab.errors import MissingData, UserError, listing
 
 # The eyes and mouth of each data set's mean face, as fractions of the crop.
 YALE_LANDMARKS = ((0.195, 0.245), (0.805, 0.245), (0.50, 0.78))
@@ -26,18 +28,33 @@ def yale_subset(azimuth: float, elevation: float) -> int:
 
 
 def yaleb(root: Path) -> pd.DataFrame:
-    rows = {}
-    for path in find(root, IMAGES):
-        if found := re.fullmatch(r"yaleB(\d\d)_P00(A([+-]\d+)E([+-]\d+))", stem(path), re.I):
-            person, light = found[1], found[2].upper()
-            rows[person, light] = {
-                "path": path,
-                "label": person,
-                "light": light,
-                "subset": str(yale_subset(int(found[3]), int(found[4]))),
-                "part": "original" if int(person) <= 10 else "extended",
-                "landmarks": YALE_LANDMARKS,
-            }
+    """The crops. The uncropped frames have the same names, but are wider than they are tall."""
+    files, rows, uncropped = find(root), {}, 0
+    for path in files:
+        found = re.fullmatch(r"yaleB(\d\d)_P00(A([+-]\d+)E([+-]\d+))", stem(path), re.I)
+        if not found or suffix(path) not in IMAGES:
+            continue
+        width, height = size_of(path) or (0, 0)
+        if width > height:
+            uncropped += 1
+            continue
+        person, light = found[1], found[2].upper()
+        rows[person, light] = {
+            "path": path,
+            "label": person,
+            "light": light,
+            "subset": str(yale_subset(int(found[3]), int(found[4]))),
+            "part": "original" if int(person) <= 10 else "extended",
+            "landmarks": YALE_LANDMARKS,
+        }
+    matrices = [path.name for path in files if re.fullmatch(r"yaleb.*\.mat", path.name, re.I)]
+    if not rows and uncropped:
+        raise MissingData(f"{root} holds only Yale B's uncropped frames, and not its crops.")
+    if not rows and matrices:
+        raise MissingData(
+            f"{root} holds {matrices[0]}, a form of Yale B that does not say which light each "
+            "image is under. The protocols select by the lights."
+        )
     return pd.DataFrame([rows[key] for key in sorted(rows)])
 
 
@@ -55,7 +72,7 @@ def pie(root: Path) -> pd.DataFrame:
 
 
 def _pie_matrix(path: Path) -> pd.DataFrame:
-    images, people = read_matrix(path)
+    images, people = read_faces(path)
     samples = pd.DataFrame({"label": [f"{int(p):02d}" for p in people], "row": range(len(people))})
     if (samples["label"].value_counts() != 2 * len(PIE_FLASHES)).any():
         raise UserError(f"{path}: expected 42 rows a person, 21 with room lights off and 21 on.")
@@ -102,7 +119,7 @@ def muct(root: Path) -> pd.DataFrame:
     files = find(root)
     named = {path.name.lower(): path for path in reversed(files)}
     if "manifest.csv" in named:
-        return own.manifest(named["manifest.csv"])
+        return manifests.index(named["manifest.csv"])
     splits = {(light, "a"): "gallery" for light in "qtwy"}
     splits |= {(light, "a"): "lighting" for light in "ruxz"}
     splits |= {(light, "d"): "viewpoint" for light in "ruxz"}

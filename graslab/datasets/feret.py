@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graslab.datasets.files import IMAGES, find, read_rows, read_text, stem, suffix
+from graslab.datasets.files import IMAGES, find, stem, suffix
 from graslab.datasets.samples import EYES
+from graslab.datasets.text import read_rows, read_text
 from graslab.errors import UserError
 
 GREY_STEM = r"\d{5}[a-z]{2}\d{3}[a-z]*_\d{6}"
@@ -20,6 +21,7 @@ GREY_LISTS = {  # NIST's name, then CSU's
 }
 COLOUR_STEM = r"\d{5}_\d{6}_[a-z]{2}(?:_[a-z])?"
 COLOUR_LISTS = {"gallery": r"fa\.txt", "fb": r"fb\.txt", "dup1": r"dup1\.txt", "dup2": r"dup2\.txt"}
+NO_EYES = "no eye coordinates in the ground truths or coords.3368"
 LOOK_ALIKES = {"thumbnails", "smaller", "normalized", "normalised"}
 
 
@@ -28,7 +30,19 @@ def grey(root: Path) -> pd.DataFrame:
 
 
 def colour(root: Path) -> pd.DataFrame:
-    return _index(root, COLOUR_STEM, COLOUR_LISTS)
+    """NIST gives no eyes for many listed images. They are left out, as are their people's probes
+    where that empties their place in the gallery."""
+    samples = _index(root, COLOUR_STEM, COLOUR_LISTS)
+    if samples.empty:
+        return samples
+    eyeless = samples["problem"] == NO_EYES
+    lost_people = samples["label"][eyeless & (samples["split"] == "gallery")]
+    samples["left_out"] = np.select(
+        [eyeless, samples["label"].isin(lost_people)],
+        ["no eye coordinates", "probes of people whose gallery image has no eye coordinates"],
+        "",
+    )
+    return samples
 
 
 def read_lists(files: list[Path], pattern: str, names: dict[str, str]) -> dict[str, list[str]]:
@@ -84,7 +98,7 @@ def _index(root: Path, pattern: str, names: dict[str, str]) -> pd.DataFrame:
             **dict(zip(EYES, eyes.get(name, [np.nan] * 4), strict=True)),
             "problem": "listed, but there is no such image" if name not in images
             else "" if name in eyes
-            else "no eye coordinates in the ground truths or coords.3368",
+            else NO_EYES,
         }
         for split, listed in lists.items()
         for name in listed

@@ -8,7 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.media import read_clip, read_image, read_matrix
+from graslab.datasets.clips import read_clip
+from graslab.datasets.matlab import read_faces
+from graslab.datasets.pictures import read_image
 from graslab.errors import UserError
 
 Kind = Literal["image", "set", "clip"]
@@ -57,10 +59,11 @@ class Source:
 
     def decode(self) -> Sample:
         if self.is_clip:
-            frames, scale = read_clip(self.path, self.ends_early)
+            clip = read_clip(self.path, ends_early=self.ends_early)
+            frames, scale = clip.frames, clip.scale
             tracks = {name: t * [1, scale, scale, scale, scale] for name, t in self.tracks.items()}
             return Sample(self._finite(frames), tracks=tracks)
-        pixels = read_image(self.path) if self.row is None else read_matrix(self.path)[0][self.row]
+        pixels = read_image(self.path) if self.row is None else read_faces(self.path)[0][self.row]
         if self.eyes is not None:
             height, width = pixels.shape
             if (self.eyes < 0).any() or (self.eyes > [width, height]).any():

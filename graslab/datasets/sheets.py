@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.datasets.files import read_text
+from graslab.datasets.text import plain_name, read_text
 from graslab.errors import UserError, listing
 
 TITLE_ROWS = 50
@@ -64,4 +64,4 @@ def _clean(cell: str) -> str:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", _clean(cell).lower()) for cell in cells]
+    return [re.sub(r"[ -]+", "_", plain_name(cell).lower()) for cell in cells]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
+from graslab.datasets.text import plain_name
 from graslab.errors import UserError, listing, suggest
 from graslab.evaluation.protocol import Draw, Protocol, Selection, Split
 
@@ -90,7 +91,7 @@ def select(samples: pd.DataFrame, selection: Selection) -> pd.DataFrame:
 
 
 def _folding(attribute: str) -> Callable[[str], str]:
-    return str.lower if attribute == "split" else str
+    return lambda text: plain_name(text.lower() if attribute == "split" else text)
 
 
 def _column(samples: pd.DataFrame, attribute: str) -> pd.Series:

@@ -9,7 +9,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from graslab import limits
-from graslab.datasets.files import read_text
+from graslab.datasets.text import read_text
 from graslab.errors import UserError, suggest
 
 M = TypeVar("M", bound=BaseModel)
@@ -83,13 +83,18 @@ def parse(text: str, origin: str) -> Document:
             return None if not node.style and node.value in ("", "~", "null") else node.value
         if isinstance(node, yaml.SequenceNode):
             return [child(item, item, (*at, k)) for k, item in enumerate(node.value)]
-        mapping = {}
+        mapping: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise UserError(f"{line(key)}: a key must be plain text.")
             if key.value in mapping:
                 raise UserError(f"{line(key)}: the key '{key.value}' is given twice. Keep one.")
             mapping[key.value] = child(key, value, (*at, key.value))
+        merged = mapping.pop("<<", [])  # of several, the first wins; a mapping's own keys beat all
+        for defaults in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(defaults, dict):
+                raise UserError(f"{line(node)}: '<<' takes the alias of a mapping, such as *base.")
+            mapping |= {name: value for name, value in defaults.items() if name not in mapping}
         return mapping
 
     def child(marker: yaml.Node, node: yaml.Node, at: Location) -> Any:

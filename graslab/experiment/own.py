@@ -12,7 +12,7 @@ import pandas as pd
 
 from graslab.datasets import catalogue
 from graslab.datasets.files import IMAGES, VIDEOS, find, suffix
-from graslab.datasets.own import manifest
+from graslab.datasets.manifests import index as manifest
 from graslab.datasets.samples import EYES, Kind
 from graslab.errors import UserError
 from graslab.evaluation.trials import Design, Trial, design, select, units
@@ -39,7 +39,7 @@ def first_config(source: Path, folder: Path, kind: Kind | None = None) -> str:
     if (source / "manifest.csv").is_file():
         source /= "manifest.csv"
     dataset = "folder" if source.is_dir() else "manifest"
-    samples = catalogue.load_own(dataset, source, kind)
+    samples = catalogue.load_own(dataset, source, kind).samples
     kind = "set" if "set" in samples else samples["kind"].iloc[0]
     count = samples.groupby(["label", "set" if kind == "set" else "sample"]).ngroups
     path = Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()

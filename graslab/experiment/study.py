@@ -63,9 +63,9 @@ def load_tables(config: Config, data: Path) -> dict[str, pd.DataFrame]:
     for name in config.datasets():
         if name in catalogue.OWN:
             path = config.folder / Path(config.protocol.path or "").expanduser()
-            table = catalogue.load_own(name, path, config.protocol.kind)
+            table = catalogue.load_own(name, path, config.protocol.kind).samples
         else:
-            table = catalogue.load(name, data)
+            table = catalogue.load(name, data).samples
         tables[name] = table.set_axis(range(start, start + len(table)))
         start += len(table)
     return tables

@@ -32,7 +32,11 @@ def grm(data: Path, scratch: Path) -> Iterator[str]:
     yield f"seconds by round: {[[round(usage.seconds, 1) for usage in pair] for pair in rounds]}"
     yield f"one worker: {one}"
     yield f"two workers: {two}; {one.seconds / two.seconds:.2f} times as fast"
-    start, method, samples = time.perf_counter(), GRMHolistic(), catalogue.load("muct", data)
+    start, method, samples = (
+        time.perf_counter(),
+        GRMHolistic(),
+        catalogue.load("muct", data).samples,
+    )
 
     def faces(table: pd.DataFrame) -> Iterator[object]:
         for record in table.to_dict("records"):

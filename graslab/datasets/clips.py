@@ -1,0 +1,86 @@
+"""A clip's frames, from a video, an animation or a folder of pictures."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from graslab import limits
+from graslab.arrays import Array
+from graslab.datasets.files import IMAGES, UNREADABLE, VIDEOS, find, suffix
+from graslab.datasets.pictures import animation_frames, is_animated, read_image
+from graslab.errors import UserError
+
+CLIP_SIDE = 320  # larger frames shrink as they are decoded: methods see far fewer pixels
+
+
+@dataclass(frozen=True)
+class Clip:
+    frames: Array  # (count, height, width), and a last axis of 3 in colour
+    scale: float  # by which the frames shrank
+    times: Array | None  # of each frame, in seconds from the first
+
+
+def is_clip(path: Path) -> bool:
+    return suffix(path) in VIDEOS or path.is_dir() or is_animated(path)
+
+
+def frame_files(folder: Path) -> list[Path]:
+    return find(folder, IMAGES | UNREADABLE)
+
+
+def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Clip:
+    """Every frame. `ends_early` accepts a video that is known to be cut short."""
+    frames: list[Array] = []
+    times: list[float | None] = []
+    with closing(_frames(path, colour, ends_early)) as stream:  # type: ignore[type-var]
+        for frame, time in stream:
+            if not frames:
+                shape, scale = frame.shape, min(1, CLIP_SIDE / max(frame.shape[:2]))
+                size = [max(1, round(side * scale)) for side in (shape[1], shape[0])]
+            if frame.shape != shape:
+                raise UserError(f"{path}: its frames differ in size")
+            frame = _compact(frame)
+            if scale < 1:
+                frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+            frames.append(frame)
+            times.append(time)
+            limits.check_frames(path, len(frames))
+    if not frames:
+        raise UserError(f"{path}: no frame can be decoded")
+    seconds = np.array(times, float)  # NaN where a frame has no time
+    is_timed = len(frames) > 1 and bool((np.diff(seconds) > 0).all())
+    return Clip(np.stack(frames), scale, seconds - seconds[0] if is_timed else None)
+
+
+def _frames(path: Path, colour: bool, ends_early: bool) -> Iterator[tuple[Array, float | None]]:
+    if path.is_dir():
+        return _folder_frames(path, colour)
+    if suffix(path) in IMAGES:
+        return animation_frames(path, colour)
+    from graslab.datasets.videos import video_frames  # FFmpeg is slow to load
+
+    return video_frames(path, colour, ends_early)
+
+
+def _folder_frames(folder: Path, colour: bool) -> Iterator[tuple[Array, None]]:
+    paths, problems = frame_files(folder), []
+    limits.check_frames(folder, len(paths))
+    for path in paths:
+        try:
+            yield read_image(path, colour), None
+        except UserError as error:
+            problems.append(str(error))
+    if problems:
+        raise UserError("\n  ".join(problems))
+
+
+def _compact(frame: Array) -> Array:
+    """Bytes where they lose nothing, as a clip is held whole."""
+    if frame.dtype == np.uint8:
+        return frame
+    small = np.nan_to_num(frame).astype(np.uint8)
+    return small if np.array_equal(small, frame) else frame

@@ -1,0 +1,45 @@
+"""Text as people and their editors save it."""
+
+import unicodedata
+from pathlib import Path
+
+import chardet
+
+from graslab import limits
+from graslab.errors import UserError, notice
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+# A short file fits dozens of code pages, so the guess is kept to those that spreadsheets write.
+CODE_PAGES = ["cp1252", "cp1251", "cp932", "mac-roman"]
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad\x1a"))
+
+
+def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
+    """A text file. UTF-8 and UTF-16 are exact; a code page is a guess, and announced."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise UserError(f"{path}: cannot read it ({error.strerror}).") from None
+    if len(content) > limit:
+        raise UserError(f"{path}: larger than the limit of {limit // 1024:,} KiB.")
+    encoding = chardet.detect(
+        content, max_bytes=limit, include_encodings=UNICODE + CODE_PAGES, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise UserError(f"{path}: not a text file. Save it as UTF-8 text.")
+    if encoding not in UNICODE:
+        notice(f"{path} was read as {encoding}. If its accents look wrong, save it as UTF-8.")
+    return content.decode(encoding, "replace")
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """The words of each line that has any. Commas, semicolons and quotes separate words too."""
+    separators = str.maketrans(',;"', "   ")
+    lines = read_text(path).translate(separators).splitlines()
+    return [words for line in lines if (words := line.split())]
+
+
+def plain_name(text: str) -> str:
+    """One spelling for names that look alike: composed accents, and single, ordinary spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())

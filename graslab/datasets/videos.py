@@ -1,0 +1,100 @@
+"""Decoding video files, with PyAV."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import av
+import av.logging
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from graslab import limits
+from graslab.arrays import Array
+from graslab.errors import UserError
+
+# Only containers that hold their own frames: a playlist could point at other files or hosts.
+CONTAINERS = "avi,mov,matroska,asf,mpeg,mpegts,mpegvideo,m4v,h264,hevc,flv,ogg,dv,mxf"
+SPARE_FRAMES = 2.5  # by which the length that a whole file states may exceed what it holds
+
+Complaint = tuple[int, str, str]  # a level, the part of FFmpeg that speaks, and its message
+
+
+class _Damaged(Exception):
+    """The decoder met a fault, or the file holds less than it promises."""
+
+
+def video_frames(
+    path: Path, colour: bool = False, ends_early: bool = False
+) -> Iterator[tuple[Array, float | None]]:
+    """Each upright frame as bytes, grey or RGB, with its time in seconds if it has one.
+
+    Damage is an error, unless the file is known to end early.
+    """
+    options, converter = {"format_whitelist": CONTAINERS}, VideoReformatter()
+    conversion = cv2.COLOR_BGR2RGB if colour else cv2.COLOR_BGR2GRAY
+    try:
+        with (
+            _listening() as complaints,
+            av.open(str(path.absolute()), options=options, metadata_errors="ignore") as file,
+        ):
+            for frame in _decoded(path, file, complaints):
+                bgr = converter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+                pixels = cv2.cvtColor(bgr, conversion)
+                if quarter_turns := round(frame.rotation / 90):
+                    pixels = np.ascontiguousarray(np.rot90(pixels, quarter_turns))
+                yield pixels, frame.time
+    except (av.FFmpegError, _Damaged) as error:
+        if not ends_early:
+            reason = getattr(error, "strerror", error)
+            raise UserError(f"{path}: damaged, cut short or not a video ({reason})") from None
+
+
+@contextmanager
+def _listening() -> Iterator[list[Complaint]]:
+    """Collect FFmpeg's errors, and then put its settings back."""
+    level, skips_repeats = av.logging.get_level(), av.logging.get_skip_repeated()
+    av.logging.set_level(av.logging.ERROR)
+    av.logging.set_skip_repeated(False)
+    try:
+        with av.logging.Capture() as complaints:
+            yield complaints
+    finally:
+        av.logging.set_level(level)
+        av.logging.set_skip_repeated(skips_repeats)
+
+
+def _decoded(path: Path, file: Any, complaints: list[Complaint]) -> Iterator[Any]:
+    video = file.streams.best("video")
+    if video is None or video.codec_context is None:
+        raise _Damaged("it has no picture that can be decoded")
+    video.codec_context.thread_count = 1  # workers share out the cores
+    limits.check_pixels(path, video.codec_context.width, video.codec_context.height)
+    indexed = len(video.index_entries)
+    limits.check_frames(path, indexed)
+
+    found, end = 0, 0.0
+    for packet in file.demux():
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None:  # sound may outlast the picture
+            end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        if packet.stream is video:
+            found += packet.size > 0
+            frames = packet.decode()
+            if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
+                raise _Damaged(f"at frame {found}")
+            yield from frames
+
+    if found < indexed:
+        raise _Damaged(f"it holds {found} of its {indexed} frames")
+    if found == indexed > 1:  # all that the index lists, whatever the header counts
+        return
+    for _, speaker, message in complaints:
+        if speaker == file.format.name:
+            raise _Damaged(message.strip())
+    frame_time = 1 / float(video.guessed_rate or 1)
+    stated = max((file.duration or 0) / av.time_base, video.frames * frame_time)
+    if 0 < end < stated - SPARE_FRAMES * frame_time:
+        raise _Damaged(f"it ends after {end:.1f} of its {stated:.1f} seconds")

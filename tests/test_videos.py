@@ -1,0 +1,127 @@
+"""Whole videos of every common form are read, and damage is an error that names the file."""
+
+import struct
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from graslab import limits
+from graslab.datasets.clips import read_clip
+from graslab.errors import UserError
+
+FORMS = {
+    "uncompressed.avi": ("rawvideo", "bgr24"),
+    "divx.avi": ("mpeg4", "yuv420p"),
+    "mjpeg.avi": ("mjpeg", "yuvj420p"),
+    "phone.mp4": ("libx264", "yuv420p"),
+    "hdr.mov": ("libx265", "yuv420p10le"),
+    "a.mkv": ("libx264", "yuv420p"),
+    "a.webm": ("libvpx", "yuv420p"),
+    "a.wmv": ("wmv2", "yuv420p"),
+    "a.mpg": ("mpeg1video", "yuv420p"),
+    "a.flv": ("flv", "yuv420p"),
+}
+BT2020, HYBRID_LOG_GAMMA = 9, 18
+
+
+@pytest.fixture
+def frames(random):
+    """A texture that drifts, under a bright band that marks the top."""
+    scene = cv2.GaussianBlur(random.integers(0, 200, (96, 400), np.uint8), (0, 0), 1.5)
+    scene[:16] = 230
+    return np.stack([scene[:, 5 * k : 5 * k + 128] for k in range(40)])
+
+
+def film(name, frames, sound=0):
+    codec, pixels = FORMS[name]
+    with av.open(name, "w") as file:
+        options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        video = file.add_stream(codec, rate=25, options=options, bit_rate=3_000_000)
+        video.height, video.width, video.pix_fmt = *frames.shape[1:], pixels
+        if "hdr" in name:
+            video.codec_context.color_primaries = BT2020
+            video.codec_context.color_trc = HYBRID_LOG_GAMMA
+        audio = file.add_stream("aac", rate=8000, layout="mono") if sound else None
+        for frame in frames:
+            file.mux(video.encode(av.VideoFrame.from_ndarray(np.dstack([frame] * 3), "rgb24")))
+        file.mux(video.encode())
+        if audio:
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound), "i2"), "s16", "mono")
+            silence.rate, silence.pts = 8000, 0
+            file.mux(audio.encode(silence) + audio.encode())
+    return Path(name)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_whole_video_gives_all_its_frames_upright(name, frames):
+    clip = read_clip(film(name, frames))
+    assert clip.frames.shape == frames.shape
+    assert abs(clip.frames - 1.0 * frames).mean() < 4
+    assert clip.times[-1] == pytest.approx(39 / 25)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "phone.mp4"])
+def test_sound_that_outlasts_the_picture_is_no_damage(name, frames):
+    assert len(read_clip(film(name, frames, sound=4)).frames) == 40
+
+
+@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("damage", ["empty", "cut", "zero tail"])
+def test_damage_names_the_file(name, damage, frames):
+    content = film(name, frames).read_bytes()
+    half = content[: len(content) // 2]
+    Path(name).write_bytes(
+        {"empty": b"", "cut": half, "zero tail": half.ljust(len(content), b"\0")}[damage]
+    )
+    with pytest.raises(UserError, match=name):
+        read_clip(Path(name))
+
+
+def test_damage_in_the_middle_names_the_file(frames):
+    content = bytearray(film("phone.mp4", frames).read_bytes())
+    middle = len(content) // 2
+    content[middle : middle + 400] = bytes(400)
+    Path("phone.mp4").write_bytes(content)
+    with pytest.raises(UserError, match=r"phone\.mp4: damaged"):
+        read_clip(Path("phone.mp4"))
+
+
+def test_a_phone_held_upright(frames):
+    content = bytearray(film("phone.mp4", np.rot90(frames, 1, (1, 2))).read_bytes())
+    quarter_turn = [0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30]
+    struct.pack_into(">9i", content, content.index(b"tkhd") + 44, *quarter_turn)
+    Path("phone.mp4").write_bytes(content)
+    assert abs(read_clip(Path("phone.mp4")).frames - 1.0 * frames).mean() < 4
+
+
+def test_a_known_short_video_is_read_as_far_as_it_goes(frames):
+    path = film("divx.avi", frames)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    assert 5 < len(read_clip(path, ends_early=True).frames) < 40
+
+
+@pytest.mark.parametrize("claimed", [5, 90, 10**6])
+def test_frames_are_those_decoded_whatever_the_header_counts(frames, claimed):
+    path = film("divx.avi", frames)
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, content.index(b"avih") + 24, claimed)
+    struct.pack_into("<I", content, content.index(b"strh") + 40, claimed)
+    path.write_bytes(content)
+    assert len(read_clip(path).frames) == 40
+
+
+def test_a_playlist_is_not_followed(frames):
+    film("divx.avi", frames)
+    Path("list.avi").write_text("ffconcat version 1.0\nfile divx.avi\n")
+    with pytest.raises(UserError, match=r"list\.avi"):
+        read_clip(Path("list.avi"))
+
+
+@pytest.mark.parametrize("name", ["divx.avi", "a.mkv"])
+def test_the_limit_on_frames(name, frames, monkeypatch):
+    monkeypatch.setattr(limits, "CLIP_FRAMES", 20)
+    with pytest.raises(UserError, match="past the limit of 20 frames"):
+        read_clip(film(name, frames))

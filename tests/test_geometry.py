@@ -215,3 +215,26 @@ def test_tensor_algebra(shape, random):
         assert_allclose(unfolded @ v @ v.T, unfolded, atol=1e-12)
         rebuilt = tensors.mode_product(rebuilt, u, mode)
     assert_allclose(rebuilt, a, atol=1e-12)
+
+
+def test_unit_columns_that_are_not_orthogonal_are_refused():
+    slanted = np.column_stack([E[0], (E[0] + E[1]) / 2**0.5])
+    with pytest.raises(ValueError, match="basis 1 is not orthonormal"):
+        pairwise_distances([E[:, :2], slanted])
+    for call in (grassmann.log, grassmann.exp, grassmann.project, stiefel.exp, stiefel.project):
+        with pytest.raises(ValueError, match="orthonormal"):
+            call(slanted, E[:, 2:])
+    with pytest.raises(ValueError, match="orthonormal"):
+        grassmann.log(E[:, :2], slanted)
+    for call in (grassmann.exp, stiefel.exp):
+        with pytest.raises(ValueError, match="not tangent"):
+            call(E[:, :2], E[:, :2])
+
+
+def test_complex_subspaces_are_refused():
+    a, b = np.array([[[1], [1j]], [[1], [-1j]]]) / 2**0.5
+    for call in (principal_angles, distance, grassmann.log):
+        with pytest.raises(ValueError, match="complex"):
+            call(a, b)
+    with pytest.raises(ValueError, match="complex"):
+        pairwise_distances([a], [b])

@@ -11,6 +11,7 @@ from graslab.geometry import (
     grassmann,
     kernels,
     pairwise_distances,
+    product_distances,
     projection_kernel,
 )
 from graslab.geometry.pairwise import float32_error
@@ -80,3 +81,19 @@ def test_kernels(random):
 
 def test_an_empty_stack(random):
     assert pairwise_distances(np.empty((0, 8, 3)), stack(random, 5, 8, 3)).shape == (0, 5)
+
+
+def test_an_array_of_factors(random):
+    a, b = stack(random, 2, 3, 5, 8, 2)
+    expected = np.sqrt(sum(plain(x, y) ** 2 for x, y in zip(a, b, strict=True)))
+    assert_allclose(product_distances(a, b), expected)
+
+
+@pytest.mark.parametrize("few", [0, 400])
+def test_many_small_factors(random, monkeypatch, few):
+    monkeypatch.setattr(kernels, "FEW_COLUMNS", few)
+    monkeypatch.setattr(kernels, "TRIANGLE_ENTRIES", 100)
+    a, b = stack(random, 6, 7, 9, 3), stack(random, 4, 7, 9, 2)
+    for other in (a, b):
+        expected = [[np.sum((x.mT @ y) ** 2) for y in other] for x in a]
+        assert_allclose(kernels.summed_overlaps(a, other), expected)

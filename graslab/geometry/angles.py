@@ -29,7 +29,10 @@ METRICS: dict[str, Callable[[Array], Array]] = {
 
 
 def principal_angles(a: ArrayLike, b: ArrayLike) -> Array:
-    """Ascending angles between column spaces (3.44): (n, p), (n, q) -> (smaller rank,).
+    """Ascending angles between column spaces (3.44), one for each dimension of the smaller.
+
+    Args:
+        a, b: Any real matrices, (n, p) and (n, q).
 
     >>> principal_angles([[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 0], [0, 1]]).round(4)
     array([0.    , 1.5708])
@@ -41,6 +44,11 @@ def distance(
     a: ArrayLike, b: ArrayLike, metric: str = "chordal", truncate: int | None = None
 ) -> float:
     """A metric of the first `truncate` angles. Each missing dimension is a right angle.
+
+    Args:
+        a, b: Any real matrices, (n, p) and (n, q). Their column spaces count.
+        metric: A key of `METRICS`.
+        truncate: How many of the smallest angles to keep; by default, all.
 
     >>> round(distance([[1], [0]], [[1], [1]], "geodesic"), 4)
     0.7854

@@ -7,6 +7,17 @@ from numpy.typing import ArrayLike
 
 from graslab.arrays import Array
 
+ORTHONORMAL_WITHIN = 1e-3  # loose enough for bases that were stored with a few digits
+# Conditions of a matrix. A Cholesky pass loses orthogonality as their square.
+ONE_PASS_SUFFICES, CHOLESKY_FAILS = 1e3, 1e5
+
+
+def as_real(values: ArrayLike) -> Array:
+    array = np.asarray(values)
+    if np.iscomplexobj(array):
+        raise ValueError("complex subspaces are not supported; these are real manifolds")
+    return array
+
 
 def svd(matrices: Array) -> tuple[Array, Array, Array]:
     """The thin U, S, V' of (..., n, p). Divide and conquer is the quick way, but now and then it
@@ -21,8 +32,15 @@ def svd(matrices: Array) -> tuple[Array, Array, Array]:
 
 
 def orthonormal_basis(matrix: ArrayLike) -> Array:
-    """The left singular vectors that stand above rounding noise: (n, p) -> (n, rank)."""
-    given = np.asarray(matrix)
+    """The left singular vectors that stand above rounding noise, the largest first.
+
+    Args:
+        matrix: Any real (n, p) matrix.
+
+    Returns:
+        (n, rank).
+    """
+    given = as_real(matrix)
     if given.ndim != 2:
         raise ValueError(f"expected an (n, p) matrix, got shape {given.shape}")
     if not np.isfinite(given).all():
@@ -32,12 +50,20 @@ def orthonormal_basis(matrix: ArrayLike) -> Array:
 
 
 def padded_basis(matrix: ArrayLike, dimension: int) -> Array:
-    """The leading directions, cut or padded with zeros: (n, p) -> (n, dimension)."""
+    """The leading directions of a column space, as one basis of a stack.
+
+    Args:
+        matrix: Any real (n, p) matrix.
+        dimension: The columns to keep. Where the rank is lower, the rest are zero.
+
+    Returns:
+        (n, dimension).
+    """
     basis = orthonormal_basis(matrix)[:, :dimension]
     return np.pad(basis, ((0, 0), (0, dimension - basis.shape[1])))
 
 
-def ordered_basis(matrix: Array) -> Array:
+def ordered_basis(matrix: ArrayLike) -> Array:
     """Q of A = QR with a positive diagonal, (n, p) -> (n, p); a dependent column becomes zero.
 
     The first k columns of Q span the first k of A, for every k. Where A is well conditioned,
@@ -45,6 +71,7 @@ def ordered_basis(matrix: Array) -> Array:
     """
     from scipy.linalg import blas, lapack
 
+    matrix = as_real(matrix)
     q = np.array(matrix, dtype=float, order="F")
     for _ in range(2):
         r, singular = lapack.dpotrf(blas.dsyrk(1.0, q, trans=1))
@@ -52,10 +79,10 @@ def ordered_basis(matrix: Array) -> Array:
             break
         inverse, _ = lapack.dtrtri(r)
         condition = np.linalg.norm(r) * np.linalg.norm(inverse) / len(r)
-        if not condition < 1e5:
+        if not condition < CHOLESKY_FAILS:
             break
         q = blas.dtrmm(1.0, inverse, q, side=1, overwrite_b=True)
-        if condition < 1e3:  # orthogonality is lost as its square; a second pass restores it
+        if condition < ONE_PASS_SUFFICES:
             return q
     return _gram_schmidt(matrix)
 
@@ -83,20 +110,33 @@ def ranks(bases: Array) -> Array:
 
 
 def as_bases(bases: ArrayLike) -> Array:
-    """Check that this is a (count, n, p) stack of unit or zero columns."""
-    stack = np.asarray(bases)
+    """Check that this is a (count, n, p) stack, each of orthonormal columns and zero columns."""
+    stack = as_real(bases)
     if stack.ndim != 3:
         raise ValueError(f"expected a (count, n, p) stack of bases, got shape {stack.shape}")
     if stack.dtype != np.float32:
         stack = stack.astype(float, copy=False)
-    lengths = np.einsum("cnp,cnp->cp", stack, stack)
-    valid = ((abs(lengths - 1) < 1e-3) | (lengths == 0)).all(axis=1)
+    # B'B = I is tried on one generic vector, which costs np rather than np^2 (Freivalds).
+    generic = np.random.default_rng(0).uniform(1, 2, stack.shape[2]).astype(stack.dtype)
+    image = ((stack @ generic)[:, None] @ stack)[:, 0]
+    is_kept = abs(image - generic) < ORTHONORMAL_WITHIN * len(generic) ** 0.5
+    valid = (is_kept | (image == 0)).all(axis=1)
     if not valid.all():
         index = valid.argmin()
         finite = np.isfinite(stack[index]).all()
         fault = "is not orthonormal; see padded_basis" if finite else "holds NaN or infinity"
         raise ValueError(f"basis {index} {fault}")
     return stack
+
+
+def as_point(point: ArrayLike) -> Array:
+    """Check that this is (..., n, p) with orthonormal columns: a point of a manifold."""
+    matrix = as_real(point)
+    if matrix.ndim < 2:
+        raise ValueError(f"expected an (n, p) matrix, got shape {matrix.shape}")
+    if not np.allclose(matrix.mT @ matrix, np.eye(matrix.shape[-1]), atol=ORTHONORMAL_WITHIN):
+        raise ValueError("a point must have orthonormal columns; see orthonormal_basis")
+    return matrix
 
 
 def stack_bases(bases: list[Array]) -> Array:
@@ -115,7 +155,9 @@ def leading_bases(matrices: Array, dimension: int) -> Array:
     """
     a = matrices.astype(float)
     values, vectors = np.linalg.eigh(a.mT @ a)
-    values, vectors = values[..., None, ::-1][..., :dimension], vectors[..., ::-1][..., :dimension]
-    scale = np.where(values > 1e-12 * values[..., :1] + 1e-20, values, np.inf) ** -0.5
+    values = values[..., None, ::-1][..., :dimension]  # descending, and shaped as a row
+    vectors = vectors[..., ::-1][..., :dimension]
+    is_direction = values > 1e-12 * values[..., :1] + 1e-20
+    scale = np.where(is_direction, values, np.inf) ** -0.5
     padding = [(0, 0)] * (a.ndim - 1) + [(0, dimension - scale.shape[-1])]
     return np.pad(a @ (vectors * scale), padding)

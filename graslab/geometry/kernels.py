@@ -13,10 +13,17 @@ TILE_COLUMNS = 1280  # a tile of products is at most this square: 6.5 MB in floa
 BAND_BYTES = 2**26  # of each stack, copied into the order that BLAS needs
 PROJECTOR_BLOCK = 50
 PROJECTOR_COUNT = 2048
+FEW_COLUMNS = 400  # with fewer on one side, forming the other's projectors does not pay
+TRIANGLE_ENTRIES = 8000  # of each point, in one product
+CACHED_ENTRIES = 2**17  # that stay in the processor's cache between two operations
 
 
 def projection_kernel(bases_a: ArrayLike, bases_b: ArrayLike | None = None) -> Array:
-    """|A'B|_F^2, the sum of cos^2 theta: (a, n, p), (b, n, q) -> (a, b)."""
+    """|A'B|_F^2, the sum of cos^2 theta: (a, n, p), (b, n, q) -> (a, b).
+
+    Args:
+        bases_a, bases_b: Stacks of bases, as for `pairwise_distances`.
+    """
     return overlaps(*as_pair(bases_a, bases_b))
 
 
@@ -69,6 +76,37 @@ def overlaps_by_projectors(a: Array, b: Array) -> Array:
         return total
 
     return tiled(tile, (len(a), len(b)), (PROJECTOR_COUNT, PROJECTOR_COUNT), a is b)
+
+
+def summed_overlaps(a: Array, b: Array) -> Array:
+    """|A'B|_F^2 summed over factors of one shape: (a, r, n, p), (b, r, n, q) -> (a, b).
+
+    For many small factors, that is one Gram matrix of the projectors' upper triangles.
+    """
+    (count_a, factors, n, p), (count_b, _, _, q) = a.shape, b.shape
+    total = np.zeros((count_a, count_b))
+    if n > PROJECTOR_BLOCK or min(count_a * p, count_b * q) < FEW_COLUMNS:
+        for factor in range(factors):
+            left = a[:, factor]
+            total += overlaps(left, left if a is b else b[:, factor])
+        return total
+    for some in slices(factors, TRIANGLE_ENTRIES // (n * n // 2)):
+        left = _triangles(a[:, some])
+        total += left @ (left if a is b else _triangles(b[:, some])).T
+    return total
+
+
+def _triangles(bases: Array) -> Array:
+    """Vectors with the inner products of the projectors: (count, r, n, p) -> (count, entries)."""
+    count, factors, n, _ = bases.shape
+    rows, columns = np.triu_indices(n)
+    weights = np.where(rows == columns, 1, 2**0.5).astype(bases.dtype)
+    out = np.empty((count, factors, len(rows)), bases.dtype)
+    for some in slices(count, CACHED_ENTRIES // (factors * n * n)):
+        projectors = bases[some] @ np.ascontiguousarray(bases[some].mT)
+        upper = projectors.reshape(-1, factors, n * n).take(rows * n + columns, axis=2)
+        np.multiply(upper, weights, out=out[some])
+    return out.reshape(count, -1)
 
 
 def map_products(a: Array, b: Array, reduce: Callable[[Array, slice, slice], Array]) -> Array:

@@ -1,6 +1,6 @@
 """All-pairs distances: fast in bulk, and exact where a digit decides a rank."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,9 +23,14 @@ def pairwise_distances(
 ) -> Array:
     """`distance` for all pairs of orthonormal bases: (a, n, p), (b, n, q) -> (a, b).
 
-    Zero columns pad a basis of lower rank. Leave out `bases_b` to compare a set with itself at
-    half the cost. Float32 stacks are multiplied in float32; the nearest ten of each row (all,
-    up to 10,000 pairs) still come in the order that float64 gives.
+    Float32 stacks are multiplied in float32; the nearest ten of each row (all, up to 10,000
+    pairs) still come in the order that float64 gives.
+
+    Args:
+        bases_a: A stack of bases. Zero columns pad one of lower rank.
+        bases_b: Another. Leave it out to compare a stack with itself at half the cost.
+        metric: A key of `METRICS`.
+        truncate: How many of the smallest angles to keep; by default, all.
 
     >>> pairwise_distances(np.eye(2).reshape(2, 2, 1))
     array([[0., 1.],
@@ -42,16 +47,28 @@ def pairwise_distances(
 
 
 def product_distances(
-    factors_a: Sequence[ArrayLike], factors_b: Sequence[ArrayLike] | None = None
+    factors_a: Iterable[ArrayLike], factors_b: Iterable[ArrayLike] | None = None
 ) -> Array:
-    """|sin Theta|_2 over the angles of every factor (6.10): one stack of bases per factor."""
-    pairs = [as_pair(a, b) for a, b in zip(factors_a, factors_b or factors_a, strict=True)]
+    """|sin Theta|_2 over the angles of every factor (6.10), as an (a, b) matrix.
+
+    Args:
+        factors_a: A stack of bases for each factor, (a, n_k, p_k).
+        factors_b: The same for other points. By default, the first meet themselves.
+    """
+    if factors_b is None:
+        pairs = [as_pair(a, None) for a in factors_a]
+    else:
+        pairs = [as_pair(a, b) for a, b in zip(factors_a, factors_b, strict=True)]
     squared = sum(np.maximum.outer(ranks(a), ranks(b)) - overlaps(a, b) for a, b in pairs)
     return _refined(np.asarray(squared), pairs, chordal_squared, 1)
 
 
 def binet_cauchy_kernel(bases_a: ArrayLike, bases_b: ArrayLike | None = None) -> Array:
-    """det(A'B)^2, the product of cos^2 theta; zero between subspaces of unequal dimension."""
+    """det(A'B)^2, the product of cos^2 theta; zero between subspaces of unequal dimension.
+
+    Args:
+        bases_a, bases_b: Stacks of bases, as for `pairwise_distances`.
+    """
     return np.cos(pairwise_distances(bases_a, bases_b, "fubini-study")) ** 2
 
 

@@ -2,22 +2,21 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graslab import limits
+from graslab.compute.cache import Cache
+from graslab.compute.engine import start
+from graslab.config import loading
 from graslab.errors import UserError
-from graslab.experiment import config as configs
-from graslab.experiment import results, runner, study
-from graslab.experiment.cache import Cache
-from graslab.experiment.engine import Engine, Silence, start
-from graslab.experiment.results import Result
-from graslab.report.artist import Artist
+from graslab.methods import Method, Recipe
+from graslab.methods.named import MethodLike, name_of
+from graslab.workflows.running import run_all
 
 Location = str | os.PathLike[str]
 
@@ -27,57 +26,82 @@ def run(
     data: Location | None = None,
     out: Location = "results",
     *,
+    methods: MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] | None = None,
     overrides: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     synthetic: bool = False,
     cache: Location | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run a config as `graslab run` does, and return its summary. Mistakes raise `UserError`."""
-    changes = [
-        f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in (overrides or {}).items()
-    ]
-    root = Path(data or os.environ.get("GRASLAB_DATA") or "data")
+    """Run a config as `graslab run` does, write its result folder, and return its summary.
+
+    Args:
+        config: A path, or the name of a shipped config.
+        data: The data root. By default `$GRASLAB_DATA`, or else `./data`.
+        out: The folder that the result's folder goes in.
+        methods: In place of the config's: names, recipes, or `Method` classes or instances. In a
+            mapping, the keys name them in the tables.
+        overrides: Changes to settings, as `--set` makes them.
+        jobs: Worker processes; by default, one a core.
+        synthetic: Whether to run on a tiny generated stand-in for the data.
+        cache: The cache folder. By default `$GRASLAB_CACHE`, or else the user's.
+        scheduler: The address of a Dask cluster to run on.
+
+    Raises:
+        graslab.errors.UserError: For a mistake in the config or the data.
+    """
+    changes = dict(overrides or {})
+    extra: dict[str, MethodLike] = {}
+    if methods is not None:
+        changes["methods"] = [methods] if isinstance(methods, str) else methods
+    if "methods" in changes:
+        changes["methods"] = _by_name(changes["methods"], extra, keys_name=methods is not None)
+    loaded = loading.load(Path(config), [_setting(*change) for change in changes.items()], extra)
     folder = cache or os.environ.get("GRASLAB_CACHE")
-    store = Cache(
-        Path(folder) if folder else None,
-        float(os.environ.get("GRASLAB_CACHE_SIZE", limits.CACHE_GB)),
-    )
-    with start(store, jobs, scheduler, Silence()) as engine:
-        (result,) = run_all([Path(config)], root, Path(out), changes, synthetic, engine)
+    cap_gb = float(os.environ.get("GRASLAB_CACHE_SIZE", limits.CACHE_GB))
+    with start(Cache(Path(folder) if folder else None, cap_gb), jobs, scheduler) as engine:
+        (result,) = run_all([loaded], _data_root(data), Path(out), synthetic, engine)
     return result.summary
 
 
-def run_all(
-    names: Sequence[Path],
-    data: Path,
-    out: Path,
-    overrides: Sequence[str],
-    synthetic: bool,
-    engine: Engine,
-) -> Iterator[Result]:
-    """Check every config and its data, and only then run them in turn."""
-    loaded = [configs.load(name, overrides) for name in names]
-    if len({config.name for config in loaded}) < len(loaded):
-        raise UserError("Two of these configs share a name, and so a result folder. Rename one.")
-    if synthetic:
-        results.check_writable(out / "synthetic" / loaded[0].name)
-    with data_root(loaded, data, synthetic, out / "synthetic") as root:
-        for prepared in [study.prepare(config, root) for config in loaded]:
-            yield runner.run(prepared, out, engine, Artist(), synthetic)
+def _data_root(data: Location | None) -> Path:
+    return Path(data or os.environ.get("GRASLAB_DATA") or "data")
 
 
-@contextmanager
-def data_root(
-    loaded: Sequence[configs.Config], data: Path, synthetic: bool, within: Path | None = None
-) -> Iterator[Path]:
-    """`data`, or a temporary synthetic stand-in `within` a folder that workers can see."""
-    if not synthetic:
-        yield data
-        return
-    from graslab.datasets.synthetic import generate
+def _by_name(methods: Any, extra: dict[str, MethodLike], keys_name: bool) -> Any:
+    """The methods as a config would list them. Those that are objects go into `extra`."""
+    if isinstance(methods, str):
+        return methods
+    if isinstance(methods, Mapping):
+        methods = [{name: method} for name, method in methods.items()]
+    listed = []
+    for item in [methods] if _is_object(methods) else methods:
+        item = {_default_name(item): item} if _is_object(item) else item
+        if isinstance(item, Mapping) and len(item) == 1:
+            ((name, method),) = item.items()
+            if _is_object(method) or (keys_name and isinstance(method, str)):
+                extra[name], item = method, name
+        listed.append(item)
+    return listed
 
-    with TemporaryDirectory(prefix=".data-", dir=within) as folder:
-        for name in dict.fromkeys(name for config in loaded for name in config.datasets()):
-            generate(name, Path(folder))
-        yield Path(folder)
+
+def _is_object(method: Any) -> bool:
+    return isinstance(method, Recipe | Method | type)
+
+
+def _default_name(method: Any) -> str:
+    if isinstance(method, Recipe):
+        return f"{name_of(type(method.embed))}-{name_of(type(method.classify))}"
+    return name_of(method if isinstance(method, type) else type(method))
+
+
+def _setting(key: str, value: Any) -> str:
+    def plain(item: Any) -> Any:
+        if isinstance(item, np.generic | np.ndarray):
+            return item.tolist()
+        if isinstance(item, range | os.PathLike):
+            return list(item) if isinstance(item, range) else os.fspath(item)
+        raise UserError(f"the override '{key}' holds {item!r}, which a config cannot.")
+
+    text = value if isinstance(value, str) else json.dumps(value, default=plain, ensure_ascii=False)
+    return f"{key}={text}"

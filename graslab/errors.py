@@ -38,7 +38,7 @@ def blaming(culprit: object) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(f"{culprit}: {error}") from None
+        raise type(error)(f"{culprit}: {error}") from None
 
 
 def notice(message: str) -> None:

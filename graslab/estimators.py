@@ -1,6 +1,7 @@
 """graslab's methods as scikit-learn estimators."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,16 +9,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graslab.arrays import Array, Arrays
-from graslab.datasets.samples import Sample
+from graslab.arrays import Array
+from graslab.datasets.queries import of_array
+from graslab.datasets.samples import Kind, Sample, plural
 from graslab.errors import suggest
-from graslab.evaluation.scores import class_distances
 from graslab.geometry import binet_cauchy_kernel, projection_kernel
-from graslab.methods import BaseMethod, Batch, Method
-from graslab.methods.discriminants import KERNELS
-from graslab.methods.reading import Pixels
-from graslab.methods.registry import lookup
-from graslab.methods.subspaces import Grassmann
+from graslab.methods import Model, Recipe, lookup
+from graslab.methods.named import MethodLike
+from graslab.methods.pipeline import Pipeline
+from graslab.steps import Nearest, Pixels, Scores, Span, Unchanged
 
 __all__ = [
     "ClipClassifier",
@@ -27,40 +27,53 @@ __all__ = [
     "binet_cauchy_kernel",
     "projection_kernel",
 ]
+KERNELS = {"projection": projection_kernel, "binet-cauchy": binet_cauchy_kernel}
 
 
-def _represented(method: BaseMethod, kind: str, samples: Iterable[ArrayLike]) -> list[Arrays]:
-    """Arrays are taken as they are, unless the method has a way of reading or was given one."""
-    reads = not isinstance(method, Method) or any(
-        getattr(method, name) != field.default for name, field in Pixels.model_fields.items()
-    )
-    features = []
-    for index, sample in enumerate(samples):
-        pixels = np.asarray(sample)
-        pixels = pixels if pixels.dtype == np.float32 else pixels.astype(float)
-        if pixels.ndim < (1 if kind == "image" else 2) or not pixels.size:
-            raise ValueError(
-                f"sample {index} has shape {pixels.shape}, which is not a whole {kind}"
-            )
-        if not np.isfinite(pixels).all():
-            raise ValueError(f"sample {index} holds NaN or infinity")
-        if reads:
-            parts = pixels if kind == "set" else [pixels]
-            read = [method.read(Sample(part.astype(np.float32))) for part in parts]
-            pixels = np.stack(read) if kind == "set" else read[0]
-        features.append(method.represent(pixels, {}))
-    if not features:
+def _samples(X: Iterable[ArrayLike], kind: Kind) -> list[Sample]:
+    samples = [of_array(values, kind, f"sample {index}") for index, values in enumerate(X)]
+    if not samples:
         raise ValueError("there are no samples")
-    return features
+    return samples
+
+
+def _common_shape(samples: list[Sample], recipe: Recipe, expected: Any = None) -> Any:
+    """What must agree between arrays that are not resized: all but the number of members."""
+    if not isinstance(recipe.read, Unchanged) and samples[0].sources[0].width is None:
+        return None
+    is_whole = samples[0].kind == "image" or not recipe.embed.takes_any_length
+    for sample in samples:
+        (source,) = sample.sources
+        if sample.kind != "image" and len(source.shape) < 2:
+            raise ValueError(
+                f"{source} has shape {source.shape}, which is not a whole {sample.kind}"
+            )
+        shape = (
+            source.shape if is_whole and isinstance(recipe.read, Unchanged) else source.shape[1:]
+        )
+        expected = expected or shape
+        if shape != expected:
+            raise ValueError(
+                f"{source} has shape {source.shape}, where the first sample has {expected}. They "
+                "must lie in one space; pictures can be brought into one with 'size'."
+            )
+    return expected
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
-    """Any method by name, with its parameters as keywords. Both can be searched over."""
-
-    kind: ClassVar[str]
+    kind: ClassVar[Kind]
     default: ClassVar[str]
 
-    def __init__(self, method: str | None = None, random_state: int = 0, **parameters: Any) -> None:
+    def __init__(
+        self, method: MethodLike | None = None, random_state: int = 0, **parameters: Any
+    ) -> None:
+        """The method and its parameters can both be searched over.
+
+        Args:
+            method: A name, a `Recipe`, or a `Method` class or instance.
+            random_state: The seed of the method's own draws.
+            **parameters: The method's, by their flat keys.
+        """
         self.method = self.default if method is None else method
         self.random_state = random_state
         self._parameters = parameters
@@ -74,39 +87,60 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         self._parameters = self._parameters | parameters
         return self
 
-    def fit(self, X: Iterable[ArrayLike], y: ArrayLike) -> Self:
-        self.method_ = lookup(self.method)(**self._parameters)
-        if self.kind not in self.method_.takes:
-            raise ValueError(f"'{self.method}' does not compare {self.kind}s")
-        if self.method_.needs_training:
-            raise ValueError(
-                f"'{self.method}' needs training people under known lights; use a config"
-            )
-        self.features_ = _represented(self.method_, self.kind, X)
-        self.classes_, self.labels_ = np.unique(y, return_inverse=True)
-        if self.labels_.shape != (len(self.features_),):
-            raise ValueError(f"expected one label for each of {len(self.features_)} samples")
-        self.fitted_ = self.method_.fit(self._gallery())
+    def fit(self, X: Iterable[ArrayLike], y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Enrol the samples `X`, whose classes are `y`.
+
+        `groups` says who is in each. A method that chooses within the gallery then leaves out
+        people, and not single samples.
+        """
+        recipe, samples = self._recipe(), _samples(X, self.kind)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        people = [None] * len(samples) if groups is None else list(np.asarray(groups))
+        if labels.shape != (len(samples),) or len(people) != len(samples):
+            raise ValueError(f"expected one label and group for each of {len(samples)} samples")
+        self.shape_ = _common_shape(samples, recipe)
+        gallery = [
+            replace(sample, label=f"{label:09d}", people=frozenset({str(person)} - {"None"}))
+            for sample, label, person in zip(samples, labels, people, strict=True)
+        ]
+        self.model_ = Model.of(Pipeline(recipe).adapted(gallery), gallery, self.random_state)
+        _ = self.model_.fitted
         return self
 
     def distances(self, X: Iterable[ArrayLike]) -> Array:
-        """(samples, gallery)."""
-        check_is_fitted(self)
-        probes = Batch.of(_represented(self.method_, self.kind, X))
-        blocks = probes.tiles(self.method_.block, sample_bytes=1)
-        return np.vstack([self.method_.match(b, self._gallery(), self.fitted_) for b in blocks])
+        """(samples, gallery). If the method scores classes, each column has its class's score."""
+        return self._scores(X).by_sample(self.model_.gallery.labels)
 
     def decision_function(self, X: Iterable[ArrayLike]) -> Array:
         """Minus each class's distance; with two classes, the second's lead over the first."""
-        scores = -class_distances(self.distances(X), self.labels_)[1]
+        scores = -self._scores(X).by_class(self.model_.gallery.labels)[0]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Iterable[ArrayLike]) -> Array:
-        nearest = self.distances(X).argmin(axis=1)
-        return self.classes_[self.labels_[nearest]]
+        """The nearest class of each sample."""
+        distances, _ = self._scores(X).by_class(self.model_.gallery.labels)
+        return self.classes_[distances.argmin(axis=1)]
 
-    def _gallery(self) -> Batch:
-        return Batch.of(self.features_, self.labels_, self.random_state)
+    def _scores(self, X: Iterable[ArrayLike]) -> Scores:
+        check_is_fitted(self)
+        samples = _samples(X, self.kind)
+        _common_shape(samples, self.model_.recipe, self.shape_)
+        return self.model_.score_samples(samples)
+
+    def _recipe(self) -> Recipe:
+        """Arrays are taken as they are, unless the method has a way of reading or was given one."""
+        recipe = lookup(self.method).with_parameters(**self._parameters)
+        if self.kind not in recipe.takes:
+            raise ValueError(f"'{self.method}' does not compare {plural(self.kind)}")
+        if any(step.trains_on for step in recipe.features):
+            raise ValueError(f"'{self.method}' needs a protocol's training samples; use a config")
+        if (
+            type(recipe.read) is Pixels
+            and not recipe.read.model_fields_set
+            and self.kind != "series"
+        ):
+            return replace(recipe, read=Unchanged())
+        return recipe
 
 
 class ImageSetClassifier(_Classifier):
@@ -127,13 +161,18 @@ class ClipClassifier(_Classifier):
 
 
 class ImageClassifier(_Classifier):
-    """X is (images, height, width). Faces must be cropped already."""
+    """X is (images, height, width), with a last axis of 3 if they are RGB."""
 
     kind, default = "image", "grm-plus"
 
 
 class GrassmannKernel(TransformerMixin, BaseEstimator):
-    """Image sets to their kernel values with the training sets, for `SVC(kernel="precomputed")`."""
+    """Image sets to their kernel values with the training sets, for `SVC(kernel="precomputed")`.
+
+    Args:
+        kernel: `projection` or `binet-cauchy`.
+        dimension: The leading directions of a set to keep, at most.
+    """
 
     def __init__(self, kernel: str = "projection", dimension: int | None = 10) -> None:
         self.kernel = kernel
@@ -142,12 +181,14 @@ class GrassmannKernel(TransformerMixin, BaseEstimator):
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
         if self.kernel not in KERNELS:
             raise ValueError(f"unknown kernel '{self.kernel}'. {suggest(self.kernel, KERNELS)}")
-        self.bases_ = self._bases(X)
+        recipe = Recipe(read=Unchanged(), embed=Span(dimension=self.dimension), classify=Nearest())
+        samples = _samples(X, "set")
+        self.shape_ = _common_shape(samples, recipe)
+        self.pipeline_ = Pipeline(recipe).adapted(samples)
+        self.bases_ = self.pipeline_.points(samples).only_factor()
         return self
 
     def transform(self, X: Iterable[ArrayLike]) -> Array:
         check_is_fitted(self)
-        return KERNELS[self.kernel](self._bases(X), self.bases_)
-
-    def _bases(self, X: Iterable[ArrayLike]) -> Array:
-        return Batch.of(_represented(Grassmann(dimension=self.dimension), "set", X))["basis"]
+        _common_shape(samples := _samples(X, "set"), self.pipeline_.recipe, self.shape_)
+        return KERNELS[self.kernel](self.pipeline_.points(samples).only_factor(), self.bases_)

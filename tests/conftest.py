@@ -1,16 +1,21 @@
+import io
 import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
 from graslab import cli
 from graslab.datasets.catalogue import DATASETS
-from graslab.datasets.synthetic import generate, layouts
+from graslab.datasets.queries import of_array
+from graslab.datasets.synthetic import generate, layouts, motions
 from graslab.datasets.synthetic.heads import Head
+from graslab.methods import Model, lookup
+from graslab.methods.pipeline import Pipeline
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -71,7 +76,10 @@ def graslab(monkeypatch, capsys):
 
     def run(*arguments, code=0):
         words = list(map(str, arguments))
-        if words[0] in ("run", "identify", "demo") and "--jobs" not in words:
+        if (
+            words[0] in ("run", "identify", "demo", "fit", "cluster", "reproduce")
+            and "--jobs" not in words
+        ):
             words += ["--jobs", "1"]
         monkeypatch.setattr(sys, "argv", ["graslab", *words])
         with pytest.raises(SystemExit) as stop:
@@ -87,3 +95,41 @@ def write_config(name="own", methods="[correlation]", protocol="", extra=""):
     protocol = protocol or "{dataset: folder, path: faces, leave_out: sample}"
     Path(f"{name}.yaml").write_text(f"protocol: {protocol}\nmethods: {methods}\n{extra}")
     return f"{name}.yaml"
+
+
+def read_csv(text):
+    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
+
+
+def portraits(random, people, *lights):
+    heads = [Head(random) for _ in range(people)]
+    return [[head.crop(random, (42, 48), light, 0) for head in heads] for light in lights]
+
+
+def gestures(random, *classes):
+    return [np.stack(list(motions.hand(random, c, 5, (40, 30), 20))) for c in classes]
+
+
+def samples(arrays, kind, labels=None):
+    labels = [""] * len(arrays) if labels is None else [f"{label:03d}" for label in labels]
+    return [
+        of_array(a, kind, str(k), c) for k, (a, c) in enumerate(zip(arrays, labels, strict=True))
+    ]
+
+
+def fitted(method, arrays, labels, kind, training=(), **parameters):
+    """A model of arrays in memory. Labels are whole numbers."""
+    gallery, recipe = samples(arrays, kind, labels), lookup(method).with_parameters(**parameters)
+    return Model.of(Pipeline(recipe, training).adapted(gallery), gallery)
+
+
+def scores_of(model, arrays):
+    return model.score_samples(samples(arrays, model.form.kind))
+
+
+def distances(model, arrays):
+    return scores_of(model, arrays).by_sample(model.gallery.labels)
+
+
+def predicted(model, arrays):
+    return scores_of(model, arrays).by_class(model.gallery.labels)[0].argmin(axis=1)

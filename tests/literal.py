@@ -38,15 +38,15 @@ def gpm(a, b):
     return np.sqrt(sum(chordal(x, y) ** 2 for x, y in zip(*spaces, strict=True)))
 
 
-def grm_face(canvas, m):
-    """Algorithm 1, for a registered canvas and the parameters of the method `m`."""
+def grm_face(padded, m, cascade):
+    """Algorithm 1, for a padded face and the parameters of the embedding `m`."""
     chips = []
     for steps in product((0, -1, 1), repeat=6):
         forward = np.eye(3)
         forward[:2] += np.reshape(steps, (2, 3)) * [m.linear, m.linear, m.shift]
-        to_canvas = 2 * (np.linalg.inv(forward)[:2] + np.array([0, 0, m.perturbations.margin]))
+        to_padded = 2 * (np.linalg.inv(forward)[:2] + np.array([0, 0, m.perturbations.margin]))
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        chips.append(cv2.warpAffine(canvas, to_canvas, m.size, flags=flags))
+        chips.append(cv2.warpAffine(padded, to_padded, m.size, flags=flags))
     mask = m.mask
     base = chips[0][mask].astype(float)
     order = np.argsort([np.sum((chip[mask] - base) ** 2) for chip in chips], kind="stable")
@@ -72,7 +72,7 @@ def grm_face(canvas, m):
         for r, c in product(range(rows), range(columns))
         if not (r == rows - 1 and c in (0, columns - 1))
     ]
-    holistic = [tangent(np.array(vectors[: k + 1])) for k in (*m.coarse, m.k)]
+    holistic = [tangent(np.array(vectors[: k + 1])) for k in (*cascade.coarse, m.k)]
     return holistic, [tangent(region) for region in regions]
 
 
@@ -89,3 +89,32 @@ def grm_match(probe, gallery, m):
     local = sorted(alive, key=lambda j: -votes.count(j))
     combined = sorted(alive, key=lambda j: -[*votes, alive[0]].count(j))
     return alive, local, combined
+
+
+def grm_plus_face(field, reach=2, region=10, stride=6, k=12):
+    """A basis for each region of a (2, height, width) gradient."""
+    padded = np.pad(field, ((0, 0), (reach, reach), (reach, reach)), mode="reflect")
+    _, height, width = field.shape
+    bases = []
+    for y, x in product(
+        range(0, height - region + 1, stride), range(0, width - region + 1, stride)
+    ):
+        copies = [
+            padded[:, y + dy : y + dy + region : 2, x + dx : x + dx + region : 2].ravel()
+            for dy, dx in product(range(2 * reach + 1), repeat=2)
+        ]
+        bases.append(basis(np.array([copy - copy.mean() for copy in copies]).T)[:, :k])
+    return bases
+
+
+def product_kernel(a, b):
+    return np.mean([np.sum((x.T @ y) ** 2) / y.shape[1] for x, y in zip(a, b, strict=True)])
+
+
+def ridge(gram, cross, labels, ridge=0.05):
+    """(probes, classes), each class divided by the root of its relative size."""
+    y = np.equal.outer(labels, np.unique(labels)).astype(float)
+    sizes = y.sum(axis=0)
+    return 1 - cross @ np.linalg.solve(gram + ridge * np.eye(len(gram)), y) / np.sqrt(
+        sizes / sizes.mean()
+    )

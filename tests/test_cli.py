@@ -1,4 +1,3 @@
-import io
 import json
 import shutil
 import subprocess
@@ -10,16 +9,14 @@ import pandas as pd
 import pytest
 
 import graslab as package
+from graslab.config import shipped
 from graslab.datasets import synthetic
 from graslab.datasets.catalogue import DATASETS
-from graslab.datasets.synthetic.layouts import write
-from graslab.experiment import shipped
-from graslab.report.artist import Artist
+from graslab.datasets.pictures import read_image
+from graslab.datasets.synthetic.layouts import save, write
+from graslab.workflows import drawing
+from tests.conftest import read_csv as read
 from tests.conftest import write_config
-
-
-def read(text):
-    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
 
 
 def test_help_loads_no_numerical_package():
@@ -44,7 +41,7 @@ def quick(generated, monkeypatch):
         (data / folder).symlink_to(generated / folder)
 
     monkeypatch.setattr(synthetic, "generate", link)
-    monkeypatch.setattr(Artist, "confusion_png", lambda *arguments: b"")
+    monkeypatch.setattr(drawing, "confusion_png", lambda *arguments: b"")
 
 
 @pytest.mark.parametrize("name", shipped.names("configs"))
@@ -53,8 +50,9 @@ def test_every_shipped_config_runs_on_synthetic_data(name, graslab, common_cache
     summary = pd.read_csv(f"results/synthetic/{name}/summary.csv")
     classes = json.loads(Path(f"results/synthetic/{name}/run.json").read_text())["classes"]
     assert list(summary)[:7] == ["method", "split", "n", "correct", "rank1", "ci_low", "ci_high"]
-    assert summary["rank1"].max() > 200 / len(classes)  # twice what chance gives
-    assert set(summary["marks"]) == {"synthetic data"}
+    own_rates = summary["rank1"][summary["method"] == summary["method"][0]]  # never a control
+    assert own_rates.max() > 200 / len(classes)  # twice what chance gives
+    assert summary["marks"].str.startswith("synthetic data").all()
     assert "synthetic data" in out
     assert "published" not in out.replace("the published", "")
     assert not Path("results", name).exists()
@@ -170,3 +168,91 @@ def test_show(config, graslab, generated):
 
 def test_the_wrong_kind_of_method_is_refused(graslab, faces):
     assert "'gpm' compares clips" in graslab("run", write_config(methods="[gpm]"), code=2).err
+
+
+def test_other_classifiers_run_on_the_factors_of_gpm(graslab, generated):
+    methods = "[gpm-gda: {method: gpm, classify: gda}, projection-ridge: {embed: unfoldings}]"
+    path = write_config(methods=methods, protocol="weizmann", extra="parameters: {align: auto}")
+    graslab("run", path, "--data", generated)
+    assert pd.read_csv("results/own/summary.csv")["rank1"].min() > 60
+
+
+def test_the_match_is_the_sample_that_matched(graslab, faces):
+    out = graslab("identify", faces, faces / "c/2.png", "--top", 1, "--format", "csv").out
+    assert read(out)["match"].tolist() == ["c/2.png"]
+    graslab("run", write_config(methods="[grm-plus]"))
+    predictions = pd.read_csv("results/own/predictions.csv").set_index("probe")
+    assert (predictions["match"] != predictions.index).all()
+    assert (predictions["match"].str[0] == predictions["predicted"]).all()
+    assert set(predictions["match"].str[2:]) == {"0.png", "1.png", "2.png"}
+
+
+@pytest.mark.parametrize("copy", ["a/copy.bmp", "b/copy.png", "b/copy.tif"])
+def test_a_copy_is_found_by_its_pixels(graslab, faces, copy):
+    save(faces / copy, np.uint8(read_image(faces / "a/0.png")), "L" if "png" in copy else "RGB")
+    for _ in range(2):  # from the files, and from the cache
+        message = graslab("run", write_config(), code=2).err
+        assert "has a copy" in message
+        assert copy in message
+
+
+def test_blank_images_are_not_copies(graslab, faces):
+    for label in "ab":
+        save(faces / label / "blank.png", np.zeros((48, 42), np.uint8))
+    assert "n=14" in graslab("run", write_config()).out
+
+
+def test_train_and_test_folders_become_gallery_and_probes(graslab, faces):
+    for path in sorted(faces.rglob("*.png")):
+        split = {"0": "Train", "1": "test", "2": "val"}[path.stem]
+        write(Path("data set", split, path.parent.name, path.name), path.read_bytes())
+    graslab("init", "data set")
+    graslab("run", "data set.yaml")
+    summary = pd.read_csv("results/data set/summary.csv").query("method == 'grm-plus'")
+    assert summary[["split", "n", "correct"]].to_numpy().tolist() == [["test", 4, 4], ["val", 4, 4]]
+
+
+def test_init_refuses_what_cannot_work_but_identify_takes_one_photo_a_person(graslab, faces):
+    query = shutil.move(faces / "b/1.png", "query.png")
+    for path in faces.glob("*/[12].png"):
+        path.unlink()
+    assert "every class has just one sample" in graslab("init", faces, code=2).err
+    assert not Path("faces.yaml").exists()
+    assert read(graslab("identify", faces, query, "--format", "csv").out)["label"][0] == "b"
+    write(Path("m.csv"), "path,label\nfaces/a/0.png,a\nfaces/b/0.png,a\n")
+    assert "just one class, 'a'" in graslab("identify", "m.csv", query, code=2).err
+
+
+def test_no_query_vanishes(graslab, faces):
+    for name in ("a.jfif", "b.avif"):
+        save(Path("asked", name), np.uint8(read_image(faces / name[0] / "0.png")))
+    write(Path("asked/notes.doc"), "")
+    outcome = graslab("identify", faces, "asked", "--top", 1, "--format", "csv")
+    assert read(outcome.out)["label"].tolist() == ["a", "b"]
+    assert "notes.doc" in outcome.err
+    write(Path("asked/c.dng"), "")
+    assert "c.dng" in graslab("identify", faces, "asked", code=2).err
+
+
+def test_the_table_says_when_gallery_and_probes_share_people(graslab, generated):
+    clips = sorted(generated.glob("weizmann/[bw]*/*.avi"))
+    rows = [
+        f"{p},{p.parent.name},{p.name[0]},{'train' if k % 3 else 'test'}"
+        for k, p in enumerate(clips)
+    ]
+    write(Path("m.csv"), "\n".join(["path,label,actor,split", *rows]))
+    graslab("init", "m.csv")
+    assert "share people" in graslab("run", "m.yaml", "--set", "methods=[gm]").out
+    assert "shared people" in pd.read_csv("results/m/summary.csv")["marks"][0]
+    write(Path("m.csv"), "\n".join(["path,label,actor,take", *rows]))
+    assert "leave_out: person" in graslab("init", "m.csv", "--out", "n.yaml").out
+    assert "share people" not in graslab("run", "n.yaml", "--set", "methods=[gm]").out
+
+
+def test_colour_feret_runs_without_the_images_that_have_no_eyes(graslab, generated):
+    shutil.copytree(generated / "feret", "data/feret")
+    for name in ("00001_930831_fa_a", "00002_930831_fb"):
+        next(Path("data").rglob(f"{name}.txt")).write_text("format=1\n")
+    out = graslab("run", "colorferet", "--set", "methods=[correlation]").out
+    assert "Left out 2 files (no eye coordinates)" in out
+    assert pd.read_csv("results/colorferet/summary.csv")["n"].tolist() == [6, 7, 7]

@@ -9,8 +9,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import graslab as package
+from graslab.compute import workers
 from graslab.errors import UserError
-from graslab.experiment import workers
 from tests.test_reliability import stored, wait_for
 
 

@@ -3,15 +3,17 @@ from pathlib import Path
 
 import pytest
 
+from graslab import steps
+from graslab.config import loading as config
 from graslab.errors import UserError
-from graslab.experiment import config
+from graslab.results.record import Settings
 from tests.conftest import write_config
 
 
 def test_the_schema_does_the_typing():
     protocol = "{dataset: pie, gallery: {lights: off, label: [0007, 0008, 0010]}}"
     loaded = config.load(write_config(methods="[karcher: {tolerance: 1e-3}]", protocol=protocol))
-    assert loaded.variants[0].method.tolerance == 0.001
+    assert loaded.variants[0].recipe.classify.tolerance == 0.001
     assert loaded.protocol.gallery["lights"].among == ["off"]
     assert loaded.protocol.gallery["label"].among == ["0007", "0008", "0010"]
 
@@ -42,6 +44,18 @@ def test_the_schema_does_the_typing():
         ),
         ("protocol: !!python/object/apply:os.getcwd []", "never imports code"),
         ("protocol: [muct\nmethods: [lbp]", "line 2: not valid YAML"),
+        (
+            "protocol: muct\nmethods:\n- x: {embed: spam, classify: gda}",
+            "line 3: unknown step 'spam' for 'embed'. Did you mean 'span'",
+        ),
+        (
+            "protocol: muct\nmethods:\n- x: {embed: vector, classify: dcc}",
+            "line 3: x: DCC classifies subspaces, but Vector gives vectors",
+        ),
+        (
+            "protocol: muct\nmethods:\n- gda: {embed: {span: {dimensoin: 2}}}",
+            "Did you mean 'dimension'",
+        ),
         ("", "expected 'key: value'"),
         ("a: " + "[" * 5000 + "]" * 5000, "past the limit"),
         ("a: &a [*a]", "past the limit"),
@@ -71,27 +85,46 @@ def test_the_most_specific_setting_wins():
     extra = "parameters: {dimension: 5}\nsweep: {size: [8x8, 5x5]}"
     changes = ["other.dimension=7", "seed=3", "repeats=2"]
     loaded = config.load(write_config("c", methods, "eth80", extra), changes)
-    found = [(v.name, v.method.dimension, v.method.size[0]) for v in loaded.variants]
+    found = [(v.name, v.recipe.embed.dimension, v.recipe.read.size[0]) for v in loaded.variants]
     assert found == [
         (n, d, s) for n, d in [("msm", 5), ("chordal", 2), ("other", 7)] for s in (8, 5)
     ]
     assert (loaded.seed, loaded.protocol.repeats) == (3, 2)
-    assert {v.method.size for v in config.load("c.yaml", ["size=4x4"]).variants} == {(4, 4)}
+    assert {v.recipe.read.size for v in config.load("c.yaml", ["size=4x4"]).variants} == {(4, 4)}
 
 
 def test_a_shipped_config_works_outside_the_checkout():
-    assert config.load("feret_dup2").resolved() == config.load("configs/feret_dup2.yaml").resolved()
+    assert Settings.of(config.load("feret_dup2")) == Settings.of(
+        config.load("configs/feret_dup2.yaml")
+    )
     with pytest.raises(UserError, match=r"--set kk=1: no method here has the key 'kk'"):
         config.load("feret_dup2", ["kk=1"])
 
 
 def test_an_override_reaches_sweeps_and_splits():
     (variant,) = config.load("feret_k", ["grm-holistic.k=8"]).variants
-    assert (variant.swept, variant.method.k) == ({"k": "8"}, 8)
+    assert (variant.swept, variant.recipe.embed.k) == ({"k": "8"}, 8)
     assert config.load("weizmann_ablation", ["repeats=3"]).protocol.split("two-clips").repeats == 3
 
 
 def test_merge_keys():
     methods = "[msm: &base {dimension: 2, size: 8x8}, chordal: {<<: *base, dimension: 3}]"
-    second = config.load(write_config(methods=methods, protocol="eth80")).variants[1].method
-    assert (second.dimension, second.size) == (3, (8, 8))
+    second = config.load(write_config(methods=methods, protocol="eth80")).variants[1].recipe
+    assert (second.embed.dimension, second.read.size) == (3, (8, 8))
+
+
+def test_a_method_composed_of_named_steps():
+    methods = """
+    - mine: {features: [gradient], embed: {shifted-regions: {k: 4}}, classify: gda, ridge: 0.5}
+    - other: {method: projection-ridge, embed: unfoldings, size: 9x9}
+    - gpm"""
+    path = write_config(methods=methods, protocol="muct")
+    mine, other, gpm = (v.recipe for v in config.load(path, ["gpm.classify=nearest-mean"]).variants)
+    assert mine.steps == [
+        steps.Face(),
+        steps.Gradient(),
+        steps.ShiftedRegions(k=4),
+        steps.GDA(ridge=0.5),
+    ]
+    assert other.steps == [steps.Pixels(size=(9, 9)), steps.Unfoldings(), steps.Ridge()]
+    assert gpm.classify == steps.NearestMean()

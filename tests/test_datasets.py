@@ -42,7 +42,7 @@ SAVED = {
 
 def listed(path):
     records = manifests.index(path).to_dict("records")
-    return [(r["path"], r["label"], r["split"], Source.of(r).geometry()) for r in records]
+    return [(r["path"], r["label"], r["split"], Source.of(r).geometry) for r in records]
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -109,7 +109,7 @@ def test_the_two_feret_layouts_agree(generated, tmp_path):
     assert len(a) == 76
     for x, y in zip(map(Source.of, a), map(Source.of, b), strict=True):
         assert_allclose(x.eyes, y.eyes)
-        assert_allclose(x.decode().pixels, y.decode().pixels)
+        assert_allclose(x.decode().values, y.decode().values)
 
 
 def test_feret_names_missing_images_and_eyes_before_computing(generated, tmp_path, graslab):
@@ -121,7 +121,7 @@ def test_feret_names_missing_images_and_eyes_before_computing(generated, tmp_pat
     assert [("00003fa" in a, "no eye" in b, "00007fb" in c) for a, b, c in [lines[1:]]] == [
         (1, 1, 1)
     ]
-    assert not (tmp_path / "cache").exists()
+    assert not list(tmp_path.glob("cache/*"))
 
 
 def test_colour_feret_ignores_thumbnails(generated, tmp_path):

@@ -5,12 +5,20 @@ from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
+from graslab.datasets.groups import allowed, choosers, independent_groups
 from graslab.errors import UserError
-from graslab.evaluation import scores, statistics, trials
+from graslab.evaluation import ranks, statistics, trials
 from graslab.evaluation.protocol import Protocol
+from graslab.steps import Scores
 
 SAMPLES = pd.DataFrame(
-    {"sample": f"{label}{k}", "label": label, "person": str(k % 3), "kind": "image"}
+    {
+        "sample": f"{label}{k}",
+        "label": label,
+        "person": str(k % 3),
+        "kind": "image",
+        "path": f"{label}{k}",
+    }
     for label in "abc"
     for k in range(6)
 )
@@ -22,29 +30,31 @@ def design(seed=0, **settings):
 
 def test_ranks_by_hand():
     distances = np.array([[3, 1, 2, 5], [1, 4, 2, 3], [np.inf, 2, 1, 3], [1, 2, 3, 4]])
-    ranking = scores.rank(distances, np.array([0, 2, 0, 9]), np.array([0, 1, 1, 2]))
+    ranking = ranks.rank(
+        Scores(distances, None, None), np.array([0, 2, 0, ranks.ABSENT]), np.array([0, 1, 1, 2])
+    )
     assert ranking.rank.tolist() == [2, 3, np.inf, np.inf]
     assert ranking.place.tolist() == [3, 3, np.inf, np.inf]
     assert ranking.match.tolist() == [1, 0, 2, 0]
-    assert scores.cmc(ranking.rank, np.array([1, 2, 3])).tolist() == [0, 0.25, 0.5]
+    assert ranks.cmc(ranking.rank, np.array([1, 2, 3])).tolist() == [0, 0.25, 0.5]
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0]])
 def test_ties_count_against_the_method(order):
     labels = np.array(order)
-    ranking = scores.rank(np.ones((3, 3)), labels, labels)
+    ranking = ranks.rank(Scores(np.ones((3, 3)), None, None), labels, labels)
     assert ranking.rank.tolist() == [3, 3, 3]
     assert (labels[ranking.match] != labels).all()
 
 
 def test_roc_and_separation(random):
     match, other = random.normal(0, 1, 3000).round(1), random.normal(2, 1, 5000).round(1)
-    far, tar = scores.roc(match, other)
+    far, tar = ranks.roc(match, np.sort(other))
     expected = roc_auc_score([0] * 3000 + [1] * 5000, np.r_[match, other])
     assert np.trapezoid(tar, far) == pytest.approx(expected)
-    assert scores.equal_error_rate(far, tar) == pytest.approx(0.1587, abs=0.01)
-    assert scores.separation(np.array([1, 3]), np.array([2, 4, 5, 6])) == (-1, 0.25)
-    assert scores.equal_error_rate(*scores.roc(np.array([1]), np.array([2]))) == 0
+    assert ranks.equal_error_rate(far, tar) == pytest.approx(0.1587, abs=0.01)
+    assert ranks.separation(np.array([1, 3]), np.array([2, 4, 5, 6])) == (-1, 0.25)
+    assert ranks.equal_error_rate(*ranks.roc(np.array([1]), np.array([2]))) == 0
 
 
 @pytest.mark.parametrize(("correct", "n"), [(0, 10), (7, 10), (120, 120)])
@@ -63,20 +73,22 @@ def test_repeats_are_no_new_evidence():
 
 def test_draws_are_disjoint_and_seeded():
     settings = {"draw": {"gallery": 3, "probes": 2}, "repeats": 4, "sets": "label"}
-    drawn = [(t.gallery, t.probes) for t in design(**settings).trials]
-    for gallery, probes in drawn:
-        for known, asked in zip(gallery, probes, strict=True):
-            assert (len(known.rows), len(asked.rows)) == (3, 2)
-            assert not set(known.rows) & set(asked.rows)
-    assert len(set(drawn)) == 4
-    assert drawn == [(t.gallery, t.probes) for t in design(**settings).trials]
-    assert drawn != [(t.gallery, t.probes) for t in design(1, **settings).trials]
+
+    def draws(seed):
+        return [str([s.sources for s in t.gallery]) for t in design(seed, **settings).trials]
+
+    for trial in design(**settings).trials:
+        for known, asked in zip(trial.gallery, trial.probes, strict=True):
+            assert (len(known.sources), len(asked.sources)) == (3, 2)
+            assert not set(known.sources) & set(asked.sources)
+    assert len(set(draws(0))) == 4
+    assert draws(0) == draws(0) != draws(1)
 
 
 def test_leaving_out_a_person():
     (trial,) = design(leave_out="person").trials
     people = SAMPLES["person"].to_numpy()
-    assert (trials.allowed(trial.probes, trial.gallery) == (people[:, None] != people)).all()
+    assert (allowed(trial.probes, trial.gallery) == (people[:, None] != people)).all()
 
 
 @pytest.mark.parametrize(
@@ -96,4 +108,36 @@ def test_a_protocol_that_would_mislead_is_refused(settings, message):
 def test_a_draw_never_cuts_one_of_the_datas_own_sets():
     (trial,) = design(sets="person", draw={"gallery": 2}).trials
     assert (len(trial.gallery), len(trial.probes)) == (6, 3)
-    assert {len(unit.rows) for unit in (*trial.gallery, *trial.probes)} == {2}
+    assert {len(unit.sources) for unit in (*trial.gallery, *trial.probes)} == {2}
+
+
+def test_sets_that_share_a_person_never_meet():
+    table = SAMPLES.assign(set=list("112233") * 3, person=list("xyyzvw") + list("pqrstu") * 2)
+    (trial,) = trials.design(Protocol(dataset="x", leave_out="person"), {"x": table}, 0).trials
+    assert allowed(trial.probes, trial.gallery)[0, :3].tolist() == [False, False, True]
+    assert independent_groups(trial.gallery)[:3].tolist() == [0, 0, 1]
+
+
+def test_shared_people_are_noticed_unless_they_are_the_classes():
+    assert trials.shares_people(design(leave_out="sample").trials[0])
+    assert not trials.shares_people(design(leave_out="person").trials[0])
+    faces = {"x": SAMPLES.assign(person=SAMPLES["label"])}
+    (trial,) = trials.design(Protocol(dataset="x", leave_out="sample"), faces, 0).trials
+    assert not trials.shares_people(trial)
+    assert len(set(independent_groups(trial.gallery))) == len(SAMPLES)
+
+
+@pytest.mark.parametrize("people", [3, 25, 60])
+def test_nobody_takes_part_in_their_own_choice(people):
+    groups = np.arange(60) % people
+    batches = choosers(np.not_equal.outer(groups, groups), groups)
+    assert len(batches) == min(people, 10)
+    assert sorted(row for rows, _ in batches for row in rows) == list(range(60))
+    for rows, chooses in batches:
+        assert not set(groups[rows]) & set(groups[chooses])
+
+
+def test_a_label_is_selected_however_its_accents_are_spelt():
+    table = SAMPLES.assign(label=SAMPLES["label"].replace("a", "Zoë B"))
+    protocol = Protocol(dataset="x", leave_out="sample", probes={"label": "Zoe\u0308\u00a0B"})
+    assert len(trials.design(protocol, {"x": table}, 0).trials[0].probes) == 6

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.datasets.samples import Sample, fixed_window
+from graslab.datasets.samples import Decoded, fixed_window
 from graslab.datasets.synthetic import motions
 from graslab.errors import UserError
 from graslab.imaging import clips, filters
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, warp, with_mouth
-from graslab.methods.reading import Pixels
+from graslab.steps.read.pixels import Pixels, window_track
 
 
 def test_registration_puts_the_eyes_in_place():
@@ -31,11 +31,11 @@ def test_patch_collapsing_averages_blocks(random):
     assert_allclose(resize(image, (2, 3)), image.reshape(3, 4, 2, 4).mean(axis=(1, 3)), rtol=1e-5)
 
 
-def test_729_distinct_perturbations_stay_on_the_canvas():
+def test_729_distinct_perturbations_stay_on_the_padded():
     perturbations = Perturbations((65, 75), 0.03, 1.5)
-    canvas = perturbations.canvas(np.ones((48, 42)), None, np.zeros((2, 2)), 0.5)
+    padded = perturbations.padded(np.ones((48, 42)), None, np.zeros((2, 2)), 0.5)
     assert len(np.unique(perturbations.maps, axis=0)) == 729
-    assert perturbations.chips(canvas).min() == 255
+    assert perturbations.chips(padded).min() == 255
     assert perturbations.smallest[0] == 0
 
 
@@ -56,7 +56,7 @@ def test_a_clip_is_cut_from_the_middle_or_looped():
 )
 def test_the_crop_follows_the_actor(action, zoom, random):
     frames = np.stack(list(motions.actor(random, action, (160, 120), 150, zoom)))
-    track = Pixels(align="auto").track(Sample(frames))
+    track = window_track(Decoded("clip", frames), "auto")
     assert len(track) > 20
     for index, left, top, right, bottom in track:
         y, x = np.nonzero(frames[int(index)] < 90)
@@ -66,13 +66,13 @@ def test_the_crop_follows_the_actor(action, zoom, random):
 
 
 def test_an_empty_scene_keeps_whole_frames():
-    track = Pixels(align="auto").track(Sample(np.full((9, 30, 40), 100, np.uint8)))
+    track = window_track(Decoded("clip", np.full((9, 30, 40), 100, np.uint8)), "auto")
     assert track[:, 1:].tolist() == [[0, 0, 40, 30]] * 9
 
 
 def test_hand_alignment_is_clipped_to_the_video():
     frames = np.arange(10, dtype=np.uint8)[:, None, None] * np.ones((30, 40), np.uint8)
-    sample = Sample(frames, tracks={"hand": fixed_window(7, 24, 30, 5, 45, 100)})
+    sample = Decoded("clip", frames, tracks={"hand": fixed_window(7, 24, 30, 5, 45, 100)})
     assert Pixels(align="hand", frames=4).read(sample)[:, 0, 0].round().tolist() == [7, 8, 9, 7]
     with pytest.raises(UserError, match="no 'boxes' alignment"):
         Pixels(align="boxes").read(sample)

@@ -15,12 +15,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
+import graslab as package
+from graslab import steps
 from graslab.datasets.pictures import read_image
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.layouts import write
 from graslab.estimators import ClipClassifier, GrassmannKernel, ImageClassifier, ImageSetClassifier
-from graslab.methods.registry import BUILT_IN
-from tests.conftest import CHECKOUT, write_config
+from graslab.methods import Method, Recipe
+from graslab.methods.named import METHODS, steps_for
+from graslab.methods.recipe import ROLES
+from tests.conftest import CHECKOUT, gestures, portraits, write_config
 
 
 @pytest.fixture
@@ -58,7 +62,7 @@ def test_clips_of_any_length(random):
 
 def test_nan_names_the_sample(sets):
     sets[0][4, 0, 0] = np.nan
-    with pytest.raises(ValueError, match="sample 4 holds NaN"):
+    with pytest.raises(ValueError, match="sample 4: holds NaN"):
         ImageSetClassifier().fit(*sets)
 
 
@@ -68,6 +72,79 @@ def test_the_estimator_and_the_command_line_agree(graslab, faces):
     images = [read_image(faces / name) for name in stored["gallery"]]
     ours = ImageClassifier("sis").fit(images, stored["gallery_labels"]).distances(images)
     assert_allclose(ours[0, 1:], stored["distances"][0, 1:])
+
+
+def test_rgb_becomes_grey(random):
+    known, asked = np.float64(portraits(random, 3, 0, 20))
+    grey = ImageClassifier().fit(known, range(3)).distances(asked)
+    known, asked = (np.stack([images] * 3, axis=-1) for images in (known, asked))
+    assert_allclose(ImageClassifier().fit(known, range(3)).distances(asked), grey, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda x: x / 127.5 - 1, "needs intensities"),
+        (lambda x: (x - x.mean()) / x.std(), "needs intensities"),
+        (lambda x: x.reshape(3, -1), r"takes \(height, width\)"),
+        (lambda x: x + 0j, "real numbers"),
+    ],
+)
+def test_faces_in_a_form_that_would_mislead_are_refused(random, change, message):
+    with pytest.raises(ValueError, match=f"sample 0: .*{message}"):
+        ImageClassifier().fit(change(np.float64(portraits(random, 3, 0)[0])), range(3))
+
+
+def test_sets_in_different_spaces_are_refused(sets):
+    x, y = sets
+    with pytest.raises(ValueError, match=r"sample 1 has shape \(8, 30\)"):
+        ImageSetClassifier().fit([x[0], x[1, :, :30]], y[:2])
+    with pytest.raises(ValueError, match=r"sample 0 has shape \(8, 30\)"):
+        ImageSetClassifier().fit(x, y).predict(x[:, :, :30])
+
+
+def test_a_parameter_counts_though_it_equals_its_default(random):
+    clips = gestures(random, 0, 1)
+    for parameters, frames in (({}, 20), ({"frames": 32}, 32)):
+        model = ClipClassifier(**parameters).fit(clips, [0, 1]).model_
+        assert model.gallery["0"].shape[-1] == frames
+
+
+def test_numpy_values_in_overrides(faces):
+    overrides = {"seed": np.int64(1), "size": np.array([8, 8]), "sweep.components": np.arange(2, 4)}
+    summary = package.run(write_config(methods="[eigenfaces]"), overrides=overrides, jobs=1)
+    assert summary["components"].tolist() == ["2", "3"]
+
+
+def test_recipes_and_classes_run_with_nothing_installed(faces):
+    def brightness(sign):
+        class Brightness(Method):
+            pairwise = True
+            power: int
+
+            def score(self, probes, gallery, fitted):
+                a, b = (side["pixels"].reshape(len(side), -1) for side in (probes, gallery))
+                return sign * (abs(a[:, None] - b) ** self.power).sum(axis=-1)
+
+        return Brightness
+
+    recipe = Recipe(features=steps.Gradient(), embed=steps.ShiftedRegions(), classify=steps.GDA())
+    methods = [brightness(1), recipe, "correlation"]
+    summary = package.run(write_config(), methods=methods, overrides={"power": 2}, jobs=2)
+    assert summary["method"].tolist() == ["brightness", "shifted-regions-gda", "correlation"]
+    assert summary["rank1"].min() > 60
+    reversed_ = {"methods": {"mine": brightness(-1)(power=2)}}  # the same name, but other code
+    assert package.run("own.yaml", overrides=reversed_, jobs=1)["rank1"][0] < 20
+    images = [read_image(path) for path in sorted(faces.rglob("*.png"))]
+    for method in (brightness(1)(power=2), recipe):
+        assert (
+            cross_val_score(ImageClassifier(method), images, np.arange(12) // 3, cv=3).mean() > 0.6
+        )
+
+
+def test_every_step_is_documented():
+    page = (CHECKOUT / "docs/extending.md").read_text("utf-8")
+    assert [name for role in ROLES for name in steps_for(role) if f"`{name}`" not in page] == []
 
 
 def blocks(page, language):
@@ -82,7 +159,7 @@ def test_the_examples_of_the_library_page_run():
 
 
 def test_the_configs_in_the_docs_load():
-    from graslab.experiment import config
+    from graslab.config import loading as config
 
     examples = [b for page in CHECKOUT.glob("docs/*.md") for b in blocks(page, "yaml")]
     for example in examples:
@@ -93,11 +170,11 @@ def test_the_configs_in_the_docs_load():
 
 def test_every_method_is_documented():
     page = (CHECKOUT / "docs/methods.md").read_text("utf-8")
-    assert [name for name in BUILT_IN if f"`{name}`" not in page] == []
+    assert [name for name in METHODS if f"`{name}`" not in page] == []
 
 
 def test_the_documented_plugin_runs_and_an_edit_to_it_is_recomputed(tmp_path):
-    (source,), (settings,) = (blocks("docs/extending.md", kind) for kind in ("python", "toml"))
+    (source, *_), (settings,) = (blocks("docs/extending.md", kind) for kind in ("python", "toml"))
     ((group, points),) = tomllib.loads(settings)["project"]["entry-points"].items()
     ((name, target),) = points.items()
     site = tmp_path / "site"

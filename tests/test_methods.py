@@ -1,48 +1,31 @@
 """Each method against its formula, and on degenerate samples."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from graslab.datasets.samples import Sample
 from graslab.datasets.synthetic import motions
-from graslab.datasets.synthetic.heads import Head
 from graslab.geometry import ordered_basis
+from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import local_binary_patterns
-from graslab.methods import BaseMethod, Batch, alignment, base, csq, regression, relighting
-from graslab.methods.discriminants import scatter
-from graslab.methods.registry import BUILT_IN, lookup
+from graslab.methods import lookup
+from graslab.methods.named import METHODS
+from graslab.steps import Classifier, Unchanged, points
+from graslab.steps.classify import perturbations, ridge, stiefel
+from graslab.steps.classify.transforms import scatter
+from graslab.steps.features import relighting
 from tests import literal
-
-
-def batch(method, samples, labels=None, model=None):
-    def read(sample):
-        if isinstance(sample, list):
-            return np.stack([read(part) for part in sample])
-        return method.read(Sample(np.float32(sample)))
-
-    return Batch.of([method.represent(read(s), model or {}) for s in samples], labels)
-
-
-def scores(method, probes, gallery):
-    return method.match(probes, gallery, method.fit(gallery))
-
-
-def portraits(random, people, *lights):
-    heads = [Head(random) for _ in range(people)]
-    return [[head.crop(random, (42, 48), light, 0) for head in heads] for light in lights]
-
-
-def gestures(random, *classes):
-    return [np.stack(list(motions.hand(random, c, 5, (40, 30), 20))) for c in classes]
+from tests.conftest import distances, fitted, gestures, portraits, predicted, samples, scores_of
 
 
 def test_csq_and_cghp_are_their_projections(random):
     z = random.normal(size=(3, 30, 4))
     y = np.stack([ordered_basis(m) for m in random.normal(size=(5, 30, 4))])
-    assert_allclose(csq.csq(z, y), [[literal.csq(a, b) for b in y] for a in z])
-    assert_allclose(csq.csq(y, y), [[literal.csq(a, b) for b in y] for a in y], atol=1e-12)
-    assert_allclose(csq.cghp(z, y), [[np.sum((a - b @ b.T @ a) ** 2) for b in y] for a in z])
+    assert_allclose(stiefel.csq(z, y), [[literal.csq(a, b) for b in y] for a in z])
+    assert_allclose(stiefel.csq(y, y), [[literal.csq(a, b) for b in y] for a in y], atol=1e-12)
+    assert_allclose(stiefel.cghp(z, y), [[np.sum((a - b @ b.T @ a) ** 2) for b in y] for a in z])
 
 
 def test_relighting_is_the_map_estimate(random):
@@ -75,87 +58,177 @@ def test_light_selection_drops_the_least_varied():
     assert relighting.select_lights(np.array([[0.0], [5], [10], [4]]), 2).tolist() == [0, 2]
 
 
+SMALL_GRM = {"size": "30x35", "k": 12, "coarse": (3, 6), "keep_at_least": (8, 5)}
+
+
 def test_the_three_grms_rank_as_the_plain_algorithms(random):
-    settings = {"size": "30x35", "k": 12, "coarse": (3, 6), "keep_at_least": (8, 5)}
-    methods = [lookup(f"grm-{name}")(**settings) for name in ("holistic", "local", "combined")]
-    first, (known, asked) = methods[0], portraits(random, 12, 0, 45)
-    probes, gallery = batch(first, asked[:5]), batch(first, known, np.arange(12))
-    plain = [literal.grm_face(face["canvas"], first) for face in gallery]
-    ours = np.stack([scores(method, probes, gallery) for method in methods], axis=1)
-    for face, rows in zip(probes, ours, strict=True):
-        probe = literal.grm_face(face["canvas"], first)
-        expected = literal.grm_match(probe, plain, first)
+    known, asked = portraits(random, 12, 0, 45)
+    names = ("grm-holistic", "grm-local", "grm-combined")
+    models = [fitted(name, known, range(12), "image", **SMALL_GRM) for name in names]
+    first, steps = models[0], (models[0].recipe.embed, models[0].classifier)
+    plain = [literal.grm_face(face["padded"], *steps) for face in first.gallery]
+    ours = np.stack([distances(model, asked[:5]) for model in models], axis=1)
+    for face, rows in zip(first.pipeline.points(samples(asked[:5], "image")), ours, strict=True):
+        probe = literal.grm_face(face["padded"], *steps)
+        expected = literal.grm_match(probe, plain, first.classifier)
         assert_array_equal(rows.argsort()[:, :5], expected)
         best = expected[0][0]
         assert rows[0, best] == pytest.approx(literal.chordal(probe[0][2], plain[best][0][2]), 1e-5)
 
 
 def test_grm_keeps_exact_ties_and_finds_itself(random):
-    method = lookup("grm-combined")(size="30x35", k=8, coarse=(4,), keep_at_least=(2,))
     (faces,) = portraits(random, 2, 0)
-    gallery = batch(method, [faces[0]] * 4 + [faces[1]], np.arange(5))
-    (row,) = scores(method, batch(method, faces[:1]), gallery)
+    settings = {"size": "30x35", "k": 8, "coarse": (4,), "keep_at_least": (2,)}
+    model = fitted("grm-combined", [faces[0]] * 4 + [faces[1]], range(5), "image", **settings)
+    (row,) = distances(model, faces[:1])
     assert row[:4].tolist() == [24] * 4  # no votes, and a holistic distance of exactly 0
     assert row[4] > 24
+
+
+def test_grm_leaves_out_as_a_smaller_gallery_would(random):
+    faces = [face for row in portraits(random, 4, 0, 20, 40) for face in row]
+    model = fitted("grm-combined", faces, np.arange(12) % 4, "image", **SMALL_GRM)
+    groups = np.array([0] * 5 + [1] * 4 + [2] * 3)
+    allowed, probes = np.not_equal.outer(groups, groups), model.gallery.unlabelled()
+    ours = model.score(probes, allowed).distances
+    for row, kept in enumerate(allowed):
+        alone = model.classifier.score(probes.take([row]), model.gallery.take(kept), {})
+        assert_allclose(ours[row, kept], alone[0], atol=1e-4)
+
+
+def test_grm_plus_is_its_plain_formula(random):
+    (known, more, asked), labels = portraits(random, 3, 0, 20, 40), np.array([0, 1, 2, 0, 0])
+    known += [more[0], more[0][:, ::-1]]
+    model = fitted("grm-plus", known, labels, "image", size="28x34")
+
+    def point(face):
+        chip = model.pipeline.as_read(samples([face], "image")[0])[""]
+        return literal.grm_plus_face(normalised_gradient(chip, 3))
+
+    gallery, probes = [point(face) for face in known], [point(face) for face in asked]
+    gram, cross = (
+        [[literal.product_kernel(a, b) for b in gallery] for a in s] for s in (gallery, probes)
+    )
+    ours = scores_of(model, asked)
+    assert_allclose(ours.distances, literal.ridge(np.array(gram), cross, labels), atol=1e-4)
+    assert ours.matches[0].tolist() == [
+        3,
+        1,
+        2,
+    ]  # of the first person, the image under the nearer light
 
 
 def test_tangent_distances_are_least_squares(random):
     x, y = random.normal(size=(2, 30))
     t, u = np.linalg.qr(random.normal(size=(2, 30, 4))).Q
-    assert alignment.one_sided(x, t, y) == pytest.approx(np.linalg.lstsq(t, y - x)[1][0])
+    assert perturbations.one_sided(x, t, y) == pytest.approx(np.linalg.lstsq(t, y - x)[1][0])
     both = np.linalg.lstsq(np.hstack([t, u]), y - x)[1][0]
-    assert alignment.two_sided(x, t, y, u) == pytest.approx(both)
-    assert alignment.two_sided(x, t, y, t) == pytest.approx(alignment.one_sided(x, t, y))
+    assert perturbations.two_sided(x, t, y, u) == pytest.approx(both)
+    assert perturbations.two_sided(x, t, y, t) == pytest.approx(perturbations.one_sided(x, t, y))
 
 
 def test_pruned_brute_force_is_exact(random):
-    method = lookup("brute-force")(size="30x35")
-    probes, gallery = (batch(method, faces) for faces in portraits(random, 3, 0, 30))
-    x, y = ([method.vectors(face, 728) for face in side] for side in (probes, gallery))
+    asked, known = portraits(random, 3, 0, 30)
+    model = fitted("brute-force", known, range(3), "image", size="30x35")
+    sides = model.pipeline.points(samples(asked, "image")), model.gallery
+    x, y = ([model.recipe.embed.vectors(face, 728) for face in side] for side in sides)
     expected = [[1 - np.corrcoef(a, b)[:729, 729:].max() for b in y] for a in x]
-    assert_allclose(scores(method, probes, gallery), expected, atol=1e-6)
+    assert_allclose(distances(model, asked), expected, atol=1e-6)
+
+
+RAW_GPM = replace(lookup("gpm"), read=Unchanged())
 
 
 @pytest.mark.parametrize("shape", [(6, 5, 4), (3, 4, 3, 2)])
 def test_gpm_of_any_order_is_the_plain_formula(shape, random):
     tensors = random.normal(size=(4, *shape))
     tensors[0, 2:] = tensors[0, 0]  # a looped clip has a lower rank
-    method = lookup("gpm")()
-    both = Batch.of([method.represent(t, {}) for t in tensors])
     expected = [[literal.gpm(a, b) for b in tensors] for a in tensors]
-    assert_allclose(scores(method, both, both), expected, atol=1e-5)
+    assert_allclose(
+        distances(fitted(RAW_GPM, tensors, range(4), "clip"), tensors), expected, atol=1e-5
+    )
 
 
 def test_a_gallery_in_tiles_ranks_as_a_whole_one(random, monkeypatch):
-    method, centre = lookup("gpm")(), random.normal(size=(2, 6, 5, 4))
+    centre = random.normal(size=(2, 6, 5, 4))
     rivals = centre[0] + 3e-7 * random.normal(size=(9, 6, 5, 4))
     others = [rivals[k // 4] if k % 4 == 0 else random.normal(size=(6, 5, 4)) for k in range(36)]
-    gallery = Batch.of([method.represent(t, {}) for t in others])
-    probes = Batch.of([method.represent(centre[0] + 0.1 * centre[1], {})])
-    whole = scores(method, probes, gallery)
-    monkeypatch.setattr(base, "TILE_BYTES", 20_000)
-    assert len(gallery.tiles(20_000)) > 2
-    assert_array_equal(scores(method, probes, gallery).argsort(), whole.argsort())
+    model, probes = fitted(RAW_GPM, others, range(36), "clip"), [centre[0] + 0.1 * centre[1]]
+    whole = distances(model, probes)
+    monkeypatch.setattr(points, "TILE_BYTES", 12 * model.gallery.pool.point_bytes)
+    assert_array_equal(distances(model, probes).argsort(), whole.argsort())
 
 
-def test_regression_leaves_out_as_refitting_would(random, monkeypatch):
-    method, labels = lookup("gpm-plus")(), np.arange(12) % 3
-    clips = gestures(random, *labels)
-    probes, gallery = batch(method, clips), batch(method, clips, labels)
-    allowed = np.not_equal.outer(np.arange(12) // 3, np.arange(12) // 3)
-    refitted = BaseMethod.leave_out(method, probes, gallery, allowed)
-    monkeypatch.setattr(regression, "TILE_BYTES", 600_000)
-    ours = method.leave_out(probes, gallery, allowed)
-    assert_allclose(ours[allowed], refitted[allowed], atol=1e-5)
-    labels[:3] = [2, 2, 2]  # the first fold's own labels must not matter
-    assert_allclose(method.leave_out(probes, gallery, allowed)[:3], ours[:3], atol=1e-12)
+def test_a_kernel_in_tiles_is_the_whole_one(random, monkeypatch):
+    clips = gestures(random, 0, 1, 2, 0, 1, 2, 0)
+    whole = distances(fitted("gpm-plus", clips, np.arange(7) % 3, "clip"), clips[:5])
+    model = fitted("gpm-plus", clips, np.arange(7) % 3, "clip")
+    monkeypatch.setattr(points, "KERNEL_TILE_BYTES", 3 * model.gallery.pool.point_bytes)
+    assert len(model.gallery.pool.gram_tiles()) == 6
+    assert_allclose(distances(model, clips[:5]), whole, atol=1e-5)
+
+
+def test_ridge_leaves_out_as_refitting_would(random):
+    labels, people = np.array([0, 1, 2] * 3 + [0, 0, 3]), np.arange(12) // 3
+    model = fitted("gpm-plus", gestures(random, *labels), labels, "clip")
+    gallery = replace(model.gallery, group_numbers=people)
+    probes, allowed = gallery.unlabelled(), np.not_equal.outer(people, people)
+    refitted = Classifier.leave_out(model.classifier, probes, gallery, allowed)
+    ours = model.classifier.leave_out(probes, gallery, allowed)
+    assert_allclose(ours.distances, refitted.distances, atol=1e-5)
+    assert np.isinf(ours.distances[9:, 3]).all()  # the last person took that class with them
+    assert_array_equal(ours.matches[:9], refitted.matches[:9])
+    assert_array_equal(ours.choices, refitted.choices)
+    relabelled = replace(gallery, class_numbers=np.r_[2, 2, 2, labels[3:]], _memo={})
+    again = model.classifier.leave_out(probes, relabelled, allowed)
+    assert_allclose(again.distances[:3], ours.distances[:3], atol=1e-12)  # its own never count
+
+
+def test_press_is_the_error_of_refitting_without_each_group(random):
+    x, labels = random.normal(size=(12, 5)), np.arange(12) % 3
+    gram, y = x @ x.T + np.eye(12), np.eye(3)[labels]
+    for groups in (np.arange(12), np.arange(12) // 5):
+        expected = 0
+        for out in np.equal.outer(np.unique(groups), groups):
+            fit = np.linalg.solve(gram[np.ix_(~out, ~out)], y[~out])
+            expected += np.sum((y[out] - gram[np.ix_(out, ~out)] @ fit) ** 2)
+        assert ridge.press(np.linalg.inv(gram), labels, groups) == pytest.approx(expected)
 
 
 def test_gpm_plus_mirrors_only_where_left_and_right_are_alike(random):
-    method, turns = lookup("gpm-plus")(), [0, 1, 2] * 3  # left, right, contract
+    turns = np.array([0, 1, 2] * 3)  # left, right, contract
     clips = gestures(random, *turns)
-    assert method.fit(batch(method, clips, np.array(turns)))["kernel"] < 3  # the unmirrored three
-    assert method.fit(batch(method, clips, np.array(turns) // 2))["kernel"] >= 3
+    assert "mirror" not in fitted("gpm-plus", clips, turns, "clip").fitted["choice"].item()
+    assert "mirror" in fitted("gpm-plus", clips, turns // 2, "clip").fitted["choice"].item()
+
+
+def test_a_small_class_is_not_drowned_by_large_ones(random):
+    lights = np.linspace(-60, 60, 12)
+    *many, one, asked = portraits(random, 8, *lights, 0, 50)
+    known = [face for row in many for face in row[:4]] + one[4:]
+    model = fitted("grm-plus", known, [0, 1, 2, 3] * 12 + [4, 5, 6, 7], "image")
+    assert predicted(model, asked).tolist() == list(range(8))
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, recipe in METHODS.items() if "set" in recipe.takes]
+)
+def test_the_size_of_a_set_is_not_its_class(name, random):
+    labels = np.arange(36) % 3
+    known, asked = ([random.uniform(0, 255, (3 * 2**c, 8, 8)) for c in labels] for _ in range(2))
+    model = fitted(name, known[:18], labels[:18], "set", size="8x8")
+    assert np.mean(predicted(model, asked) == labels) < 0.6
+
+
+def test_large_sets_get_a_dimension_at_which_spans_need_not_meet(random):
+    spans = random.normal(size=(2, 3, 36))
+    sets = [
+        random.normal(size=(40, 3)) @ spans[k % 2] + random.normal(0, 0.1, (40, 36))
+        for k in range(6)
+    ]
+    model = fitted("msm", sets[:2], [0, 1], "set")
+    assert distances(model, sets[2:]).min() > 0
+    assert predicted(model, sets[2:]).tolist() == [0, 1, 0, 1]
 
 
 def test_the_scatter_of_dcc_is_that_of_its_canonical_vectors(random):
@@ -179,55 +252,45 @@ def test_uniform_patterns_by_hand():
 
 
 def test_tensor_cca_finds_a_clip_in_itself(random):
-    method = lookup("tcca")(size="8x8", frames=10, correlations=3)
-    clips = batch(method, random.uniform(size=(3, 10, 8, 8)))
-    found = scores(method, clips, clips)
+    clips = random.uniform(size=(3, 10, 8, 8))
+    found = distances(
+        fitted("tcca", clips, range(3), "clip", size="8x8", frames=10, correlations=3), clips
+    )
     assert_allclose(np.diag(found), 0, atol=1e-6)
     assert found[0, 1] > 0.1
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", METHODS)
 def test_every_method_recognises_easy_samples_despite_a_blank_one(name, random):
     """The blank has a class of its own: it scores finitely, and is not everyone's neighbour."""
-    method, model = lookup(name)(), None
-    if method.takes[0] == "image":
+    kind, training = METHODS[name].takes[0], []
+    if kind == "image":
         asked, *known = portraits(random, 3, 2, 0, 4)
         known, blank = known[0] + known[1], np.zeros((48, 42))
-    elif method.takes[0] == "set":
-        views = [
-            np.stack(list(motions.turntable(random, k, 8)))
-            for k in random.normal(0, 0.3, (3, 5, 4))
-        ]
-        sets = [list(view + random.normal(0, 10, view.shape)) for view in views * 3]
-        asked, known, blank = sets[:3], sets[3:], [np.zeros((32, 32))] * 8
-    else:
+        for light, row in enumerate(portraits(random, 8, *range(-50, 51, 10))):
+            for sample in samples(row, "image"):
+                training.append(replace(sample, attributes={"label": sample.name, "light": light}))
+    elif kind == "set":
+        shapes = random.normal(0, 0.3, (3, 5, 4))
+        views = [np.stack(list(motions.turntable(random, shape, 8))) for shape in shapes]
+        sets = [view + random.normal(0, 10, view.shape) for view in views * 3]
+        asked, known, blank = sets[:3], sets[3:], np.zeros((8, 32, 32))
+    elif kind == "clip":
         asked, known = gestures(random, 0, 4, 8), gestures(random, 0, 4, 8, 0, 4, 8)
         blank = np.stack([known[0][0]] * 20)
-    if method.needs_training:
-        lit = portraits(random, 8, *range(-50, 51, 10))
-        images = np.stack([method.read(Sample(np.float32(x))) for row in lit for x in row])
-        model = method.train(images, np.arange(88) % 8, np.arange(88) // 8)
-    labels = np.array([0, 1, 2, 0, 1, 2, 3])
-    probes = batch(
-        method, [*asked, blank, 0 * np.array(blank)][: 4 + (method.takes[0] == "clip")], None, model
-    )
-    found = scores(method, probes, batch(method, [*known, blank], labels, model))
-    assert np.isfinite(found).all()
-    assert 3 not in labels[found[:3].argmin(axis=1)]
-    assert np.sum(labels[found[:3].argmin(axis=1)] == [0, 1, 2]) >= 2
+    else:
+        waves = [
+            np.sin(np.outer(np.linspace(0, 3 + 4 * (k % 3), 30 + k), [1, 2])) for k in range(9)
+        ]
+        asked, known, blank = waves[:3], waves[3:], np.zeros((30, 2))
+    model = fitted(name, [*known, blank], [0, 1, 2, 0, 1, 2, 3], kind, training)
+    assert np.isfinite(distances(model, [blank, 0 * blank])).all()
+    assert 3 not in predicted(model, asked)
+    assert np.sum(predicted(model, asked) == [0, 1, 2]) >= 2
 
 
-def test_probes_have_no_labels():
-    with pytest.raises(AttributeError, match="probes have no labels"):
-        _ = Batch.of([{}]).labels
-
-
-def test_a_subclass_that_alters_a_shared_step_gets_its_own():
-    class Scoring(lookup("grm-holistic")):
-        def score(self, probes, gallery, fitted): ...
-
-    class Filtering(Scoring):
-        def filtered(self, chips): ...
-
-    assert Scoring().step("holistic") == lookup("grm-local")().step("holistic")
-    assert type(Filtering().step("holistic")) is Filtering
+def test_probes_have_no_labels(random):
+    model = fitted("euclidean", np.eye(2)[:, None], [0, 1], "image")
+    for probes in (model.gallery.unlabelled(), model.pipeline.points(samples([[[1]]], "image"))):
+        with pytest.raises(AttributeError, match="probes have no labels"):
+            _ = probes.labels

@@ -10,7 +10,7 @@ from graslab.datasets import catalogue, feret
 from graslab.datasets.files import find
 from graslab.datasets.samples import Source
 from graslab.imaging import clips
-from graslab.methods.reading import Pixels
+from graslab.steps.read.pixels import window_track
 from tests.conftest import CHECKOUT
 
 pytestmark = pytest.mark.data
@@ -84,7 +84,7 @@ def test_the_feret_lists(real):
 def fit(sample, boxes):
     """The share of chosen frames whose crop holds the box's centre, and the typical fill."""
     holds, fills = [], []
-    for index, left, top, right, bottom in clips.middle(Pixels(align="auto").track(sample), 32):
+    for index, left, top, right, bottom in clips.middle(window_track(sample, "auto"), 32):
         x0, y0, x1, y1 = boxes.get(int(index), [np.nan] * 4)
         holds.append(left < (x0 + x1) / 2 < right and top < (y0 + y1) / 2 < bottom)
         fills.append((y1 - y0) / (bottom - top))
@@ -105,7 +105,7 @@ def test_automatic_alignment_against_the_weizmann_masks(real):
         takes = [
             masks[name] for name in masks.dtype.names if name in (stem, f"{stem}1", f"{stem}2")
         ]
-        mask = min(takes, key=lambda take: abs(take.shape[2] - len(sample.pixels)))
+        mask = min(takes, key=lambda take: abs(take.shape[2] - len(sample.values)))
         points = {k: np.argwhere(frame) for k, frame in enumerate(mask.T) if frame.any()}
         fits.append(fit(sample, {k: [*p.min(axis=0), *p.max(axis=0)] for k, p in points.items()}))
     print(np.mean(fits, axis=0), np.median(fits, axis=0))

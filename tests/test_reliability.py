@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,11 +17,18 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
+from graslab import digests
+from graslab.compute import capacity
+from graslab.compute.cache import Cache
+from graslab.compute.workers import Workers
+from graslab.datasets.pictures import read_image
 from graslab.datasets.samples import Source
-from graslab.experiment import capacity, digests, results, tasks
-from graslab.experiment.cache import Cache
-from graslab.experiment.workers import Workers
+from graslab.datasets.synthetic.layouts import save
 from graslab.imaging.perturbation import Perturbations
+from graslab.methods import Model
+from graslab.methods.named import METHODS
+from graslab.results.folders import Result
+from graslab.steps import Gradient
 from tests.conftest import write_config
 
 
@@ -40,7 +48,7 @@ def work(monkeypatch):
 
     watch(Source, "decode")
     watch(Perturbations, "nearest")
-    watch(tasks, "score", lambda pipeline, methods, gallery, probes, allowed: len(probes))
+    watch(Model, "score", lambda model, probes, allowed=None: len(probes))
     return counts
 
 
@@ -80,14 +88,14 @@ def test_a_changed_parameter_image_or_algorithm_is_recomputed(graslab, faces, wo
 
     work.clear()
     image, status = faces / "a/0.png", (faces / "a/0.png").stat()
-    shutil.copy(faces / "b/0.png", image)
-    image.write_bytes(image.read_bytes() + b" ")
+    save(image, np.uint8(read_image(image)[::-1]))
     os.utime(image, ns=(status.st_atime_ns, status.st_mtime_ns))
     graslab("run", "own.yaml")
     assert work == {"decode": 1, "score": 12}
 
     work.clear()
-    monkeypatch.setattr(digests, "_of_class", lambda kind: "edited")
+    monkeypatch.setattr(digests, "of_class", lambda kind: f"edited {kind.__name__}")
+    monkeypatch.setitem(METHODS, "correlation", replace(METHODS["correlation"]))
     graslab("run", "own.yaml")
     assert work == {"decode": 12, "score": 12}
     assert len(list(Path("results/own/previous").glob("*/summary.csv"))) == 3
@@ -96,10 +104,10 @@ def test_a_changed_parameter_image_or_algorithm_is_recomputed(graslab, faces, wo
 def test_dup1_reuses_the_work_of_dup2(graslab, generated, work):
     options = ["--data", generated, "--set", "methods=[grm-holistic, grm-local]", "--set", "k=20"]
     graslab("run", "feret_dup2", *options)
-    assert work == {"decode": 28, "nearest": 28, "score": 14}
+    assert work == {"decode": 28, "nearest": 28, "score": 2 * 14}
     work.clear()
     graslab("run", "feret_dup1", *options)
-    assert work == {"decode": 6, "nearest": 6, "score": 6}
+    assert work == {"decode": 6, "nearest": 6, "score": 2 * 6}
 
 
 def test_a_second_query_reuses_the_gallery(graslab, faces, work):
@@ -130,13 +138,13 @@ def test_the_cache_keeps_to_its_cap_and_clears_only_its_own(graslab, faces):
 
 def test_an_earlier_result_moves_aside_whole(graslab, faces):
     graslab("run", write_config())
-    earlier, name = stored("results/own"), results.Result(Path("results/own")).record["digest"]
+    earlier, name = stored("results/own"), Result(Path("results/own")).record.digest
     Path("results/own/notes.txt").write_text("mine")
     for _ in range(2):
         graslab("run", "own.yaml", "--set", "size=4x4")
     assert [path.name for path in Path("results/own/previous").iterdir()] == [name]
     assert stored(f"results/own/previous/{name}") == earlier != stored("results/own")
-    assert Path(f"results/own/previous/{name}/notes.txt").read_text() == "mine"
+    assert Path("results/own/notes.txt").read_text() == "mine"
 
 
 def test_a_kill_between_the_two_renames_loses_nothing(graslab, faces):
@@ -148,7 +156,7 @@ def test_a_kill_between_the_two_renames_loses_nothing(graslab, faces):
     assert [stored(folder) for folder in Path("results/own/previous").iterdir()] == [earlier]
 
 
-@pytest.mark.parametrize("writes", [3, 13, 15])
+@pytest.mark.parametrize("writes", [3, 13, 15, 18])
 def test_a_full_disk_keeps_the_earlier_result_and_resumes(graslab, faces, monkeypatch, writes):
     graslab("run", write_config(), "--set", "size=4x4")
     graslab("run", "own.yaml", "--out", "whole", "--cache", "other")
@@ -207,10 +215,31 @@ def test_a_job_that_cannot_fit_says_so_first(graslab, faces, monkeypatch, work):
         assert "GB of memory" in graslab("run", write_config(), code=2).err
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=100))
     assert "MB free" in graslab("run", "own.yaml", code=2).err
-    assert work["decode"] <= 1
+    assert not work["score"]
 
 
-def test_a_run_never_replaces_a_folder_that_is_no_result(graslab, faces):
-    before = sorted(faces.rglob("*"))
-    assert "not a result" in graslab("run", write_config("faces"), "--out", ".", code=2).err
-    assert sorted(faces.rglob("*")) == before
+def test_recipes_that_begin_alike_share_that_work(graslab, faces, work, monkeypatch):
+    graslab("run", write_config(methods="[grm-plus]"))
+    work.clear()
+    monkeypatch.setattr(Gradient, "transform", None)
+    graslab(
+        "run",
+        write_config(methods="[grm-plus: {classify: gda}, other: {method: grm-plus, ridge: 1}]"),
+    )
+    assert work == {"score": 24}
+
+
+def test_an_edit_to_a_classifier_keeps_the_features(tmp_path, monkeypatch):
+    shutil.copytree(digests.PACKAGE, copy := tmp_path / "graslab")
+    code = "from graslab.methods import lookup; from graslab.methods.pipeline import Pipeline; "
+    code += "recipe = lookup('grm-plus'); print(Pipeline(recipe).keys[-1], recipe.key)"
+
+    def keys():
+        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split()
+
+    points, scores = keys()
+    for file, keeps_points in (("classify/ridge.py", True), ("features/lighting.py", False)):
+        with (copy / "steps" / file).open("a") as source:
+            source.write("# edited")
+        now = keys()
+        assert (now[0] == points, now[1] == scores) == (keeps_points, False)

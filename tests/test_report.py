@@ -3,10 +3,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from graslab.report.tables import Figure, Rate
+from graslab.report import confusion
+from graslab.report.tables import Cell, Rate
 from tests.conftest import CHECKOUT, write_config
 
 LABELS = ["=1+1", "<b>x</b>", "a_b & 5%", "$x$", "../up", "[red]"]
@@ -55,9 +57,9 @@ def test_video_tables_average_splits_and_go_by_class(graslab, generated):
 
 def test_verdicts():
     rate = Rate(90, 85, 94, 100)
-    verdicts = [Figure(rate, published=value).verdict for value in (80, 85, 95)]
+    verdicts = [Cell(rate, published=value).verdict for value in (80, 85, 95)]
     assert verdicts == ["above", "within our interval", "below"]
-    assert Figure(published=80).verdict == "not run"
+    assert Cell(published=80).verdict == "not run"
 
 
 def test_users_text_stays_text(graslab, faces, tmp_path):
@@ -100,7 +102,34 @@ def test_the_committed_results_fill_the_tables_and_the_report(graslab):
 def test_a_result_from_a_later_release_or_a_damaged_one_is_named(graslab, faces):
     graslab("run", write_config())
     record = Path("results/own/run.json")
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 2}))
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
     assert "later graslab" in graslab("table", code=2).err
     record.write_text("{")
     assert "run.json is missing or damaged" in graslab("table", code=2).err
+
+
+def test_a_class_may_be_named_as_a_column_is(graslab, faces):
+    for old, new in zip("abc", ("split", "method", "true"), strict=True):
+        (faces / old).rename(faces / new)
+    graslab("run", write_config())
+    graslab("report")
+    assert (
+        '<th scope="col">split</th><th scope="col">d</th>'
+        in Path("results/report/index.html").read_text()
+    )
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_labels_that_the_usual_font_lacks_are_legible(graslab, faces):
+    for old, new in zip("ab", ("杨帆", "さくら"), strict=True):
+        (faces / old).rename(faces / new)
+    graslab("run", write_config("顔"))
+    graslab("report")
+    assert Path("results/顔/confusion/key.csv").read_text("utf-8").endswith("3,さくら\n4,杨帆\n")
+
+
+def test_without_a_font_classes_are_numbered():
+    counts = np.array([[0, 1], [0, 1], [5, 5]])
+    for names, shown in ((["Ян", "Zoë"], ["Ян", "Zoë"]), (["\U000f0001", "b"], ["1", "2"])):
+        (axes,) = confusion.figure(counts, names, "title").axes
+        assert [label.get_text() for label in axes.get_yticklabels()] == shown

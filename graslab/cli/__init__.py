@@ -1,12 +1,13 @@
 """The command line. Commands import their work late, so that `--help` is instant."""
 
 import io
+import logging
 import sys
 
 import typer
 
 from graslab import __version__
-from graslab.cli import experiments, housekeeping, own_data
+from graslab.cli import experiments, housekeeping, own_data, terminal
 from graslab.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -40,12 +41,14 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be beyond the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    logger, notices = logging.getLogger("graslab"), terminal.Notices()
+    logger.addHandler(notices)
     try:
         app(prog_name="graslab")
     except (UserError, OSError, MemoryError) as error:
-        from graslab.cli.terminal import printable
-
         lack = "Out of memory. Lower --jobs or 'size'; the same command resumes."
         message = lack if isinstance(error, MemoryError) else str(error)
-        print(f"Error: {printable(message)}", file=sys.stderr)
+        terminal.say(f"Error: {message}")
         sys.exit(2)
+    finally:
+        logger.removeHandler(notices)

@@ -36,13 +36,15 @@ def run(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Run experiments, print their rank-one tables and store their results."""
-    from graslab.api import run_all
-    from graslab.report.grids import grids
+    from graslab.config import loading
+    from graslab.report.printouts import printouts
     from graslab.report.tables import of_result
+    from graslab.workflows.running import run_all
 
+    loaded = [loading.load(name, overrides or []) for name in configs]
     with terminal.engine(cache, cache_size, jobs, scheduler) as engine:
-        for result in run_all(configs, data, out, overrides or [], synthetic, engine):
-            terminal.show(grids(of_result(result)))
+        for result in run_all(loaded, data, out, synthetic, engine):
+            terminal.show(printouts(of_result(result)))
             terminal.say(f"The result files are in {result.folder}\n")
 
 
@@ -57,12 +59,12 @@ def table(
     format: Annotated[Format, Option(help="How to print them.")] = Format.text,
 ) -> None:
     """Print the dissertation's tables from stored results, measured beside published."""
-    from graslab.report import formats, grids, tables
+    from graslab.report import formats, printouts, tables
 
     if results != options.RESULTS:
         _check_folder(results)
     found = tables.collect(results, names or [])
-    every = (grid for one in found for grid in grids.grids(one))
+    every = (printout for one in found for printout in printouts.printouts(one))
     if format is Format.csv:
         print(formats.csv(found), end="")
     elif format is Format.text:
@@ -74,10 +76,10 @@ def table(
 
         try:
             paths = figures.save_bars(drawn, results / "report" / "figures")
-        except OSError as error:  # someone else's results may be read-only
+        except UserError as error:  # someone else's results may be read-only
             terminal.say(f"The figures were not drawn: {error}")
         else:
-            terminal.say(f"Drew {', '.join(map(str, paths))}")
+            terminal.say(f"Drew {', '.join(map(str, paths)) or 'nothing'}")
 
 
 def report(

@@ -14,17 +14,17 @@ cache = Typer(no_args_is_help=True, help="Inspect or clear the cache.")
 
 def list_configs(data: options.Data = options.DATA) -> None:
     """List the shipped configs, and whether their data is there."""
+    from graslab.config import loading, shipped
     from graslab.datasets.catalogue import DATASETS, survey
-    from graslab.experiment import config, shipped
-    from graslab.report.grids import Grid
+    from graslab.report.printout import Printout
 
     states, rows = {name: survey(name, data).state for name in DATASETS}, []
     for name in shipped.names("configs"):
-        loaded = config.load(shipped.folder("configs") / f"{name}.yaml")
+        loaded = loading.load(shipped.folder("configs") / f"{name}.yaml")
         rows.append([name, ", ".join(f"{d}: {states[d]}" for d in loaded.datasets()), loaded.title])
     note = "Any of them runs without data, as: graslab run NAME --synthetic"
     terminal.show(
-        [Grid(f"Configs, with the data in {data}", ["config", "data", "what"], rows, [note])]
+        [Printout(f"Configs, with the data in {data}", ["config", "data", "what"], rows, [note])]
     )
 
 
@@ -35,7 +35,7 @@ def check(
 ) -> None:
     """Count the samples found against those expected."""
     from graslab.datasets.catalogue import DATASETS, survey
-    from graslab.report.grids import Grid
+    from graslab.report.printout import Printout
 
     rows, notes = [], []
     for name in names or DATASETS:
@@ -46,7 +46,7 @@ def check(
         rows.append([name, found.state, *counts])
         notes += [f"{name}: {remark}" for remark in found.remarks]
     terminal.show(
-        [Grid(f"Data sets in {data}", ["data set", "state", "samples", "classes"], rows, notes)]
+        [Printout(f"Data sets in {data}", ["data set", "state", "samples", "classes"], rows, notes)]
     )
     if any(row[1] == "broken" for row in rows):
         raise Exit(2)
@@ -59,7 +59,7 @@ def _share(count: int, full: int) -> str:
 @cache.command()
 def info(folder: options.CacheFolder = None, cache_size: options.CacheSize = CACHE_GB) -> None:
     """Show where the cache is, and how full."""
-    from graslab.experiment.cache import Cache
+    from graslab.compute.cache import Cache
 
     sizes = [size for _, size, _ in Cache(folder).entries()]
     print(
@@ -70,7 +70,7 @@ def info(folder: options.CacheFolder = None, cache_size: options.CacheSize = CAC
 @cache.command()
 def clear(folder: options.CacheFolder = None) -> None:
     """Delete every entry. Results, and other files in the folder, stay."""
-    from graslab.experiment.cache import Cache
+    from graslab.compute.cache import Cache
 
     emptied = Cache(folder, cap_gb=0)
     count = len(emptied.entries())

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from graslab import ownership
 from graslab.cli import options, terminal
 from graslab.errors import UserError
 from graslab.limits import CACHE_GB
@@ -33,17 +34,14 @@ def init(
     ] = None,
 ) -> None:
     """Write a short config for your own images, image sets or videos."""
-    from graslab.experiment.config import RESERVED_NAMES
-    from graslab.experiment.own import first_config
+    from graslab.config.loading import RESERVED_NAMES
+    from graslab.workflows.starting import first_config
 
     name = source.resolve().name if source.is_dir() else source.stem
     plain = name.lower() not in RESERVED_NAMES and not name.startswith(".")
     out = out or Path(f"{name if plain else 'my_' + name}.yaml")
     text = first_config(source, out.parent, kind.value if kind else None)
-    if out.exists() and out.read_bytes() != text.encode():
-        raise UserError(f"{out} exists already. Name another file with --out.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(text.encode())
+    ownership.write(out, text.encode(), seal=False)
     print(terminal.printable(f"{text}\nWrote {out}. Next: graslab run {shlex.quote(str(out))}"))
 
 
@@ -62,18 +60,23 @@ def identify(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Rank a labelled gallery for unlabelled images, sets or clips."""
-    from graslab.experiment import own
-    from graslab.experiment.results import csv_text
-    from graslab.report.grids import Grid
+    from graslab.datasets.queries import queries as samples_of
+    from graslab.report.printout import Printout
+    from graslab.results.csv_text import rows_text
+    from graslab.workflows import galleries, identifying, starting
 
-    config = own.load(gallery, method, overrides or [])
+    config = starting.single_method(gallery, method, overrides or [])
     with terminal.engine(cache, cache_size, jobs) as engine:
-        matches = own.identify(own.enquiry(config, queries, data), engine, top)
+        model = galleries.fit(config, data, engine)
+        samples = samples_of(queries, model.form)
+        identifying.prepare(model, samples, engine)
+        rows = identifying.identify(model, samples, top)
+    header = list(identifying.Candidate._fields)
     if format is Format.csv:
-        print(csv_text(matches), end="")
+        print(rows_text([header, *rows]), end="")
     else:
         title = f"The nearest classes by {config.variants[0].name}"
-        terminal.show([Grid(title, list(matches), matches.astype(str).to_numpy().tolist())])
+        terminal.show([Printout(title, header, [list(map(str, row)) for row in rows])])
 
 
 def show(
@@ -92,16 +95,16 @@ def show(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Draw what a method sees of one sample: relit faces, chips and regions, or the clip."""
-    from graslab.api import data_root
-    from graslab.experiment import own
-    from graslab.experiment.cache import Cache
+    from graslab.compute.cache import Cache
+    from graslab.compute.study import plan_trials
+    from graslab.workflows import running, showing, starting
 
-    loaded = own.load(config, method, overrides or [])
-    with data_root([loaded], data, synthetic) as root:
-        png = own.picture(loaded, sample, root, Cache(cache, cache_size))
+    loaded = starting.single_method(config, method, overrides or [])
     out = out or options.RESULTS / "report" / f"{loaded.name}-sample.png"
     if out.suffix.lower() != ".png":
         raise UserError(f"--out {out}: the picture is a PNG, so end the name with .png.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(png)
+    ownership.check_free(out)
+    with running.data_root([loaded], data, synthetic) as root:
+        png = showing.picture(plan_trials(loaded, root), sample, Cache(cache, cache_size))
+    ownership.write(out, png)
     print(f"The picture is {out}")

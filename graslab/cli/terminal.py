@@ -1,5 +1,6 @@
 """Tables and progress on the terminal."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -14,8 +15,11 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from graslab.experiment.engine import Engine
-    from graslab.report.grids import Grid
+    from graslab.compute.engine import Engine
+    from graslab.report.printout import Printout
+
+PROSE_WIDTH = 30  # a wider column is prose
+UNLIMITED_WIDTH = 400
 
 
 def printable(text: str) -> str:
@@ -27,38 +31,48 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def show(grids: Iterable["Grid"]) -> None:
-    console = Console(width=None if sys.stdout.isatty() else 400, highlight=False)
-    for grid in grids:
-        console.print(Text(printable(grid.title), "bold"))
-        for columns in _runs(grid, console.width):
+class Notices(logging.Handler):
+    """Prints each distinct notice once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.said:
+            self.said.add(message)
+            say(message)
+
+
+def show(printouts: Iterable["Printout"]) -> None:
+    console = Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH, highlight=False)
+    for printout in printouts:
+        console.print(Text(printable(printout.title), "bold"))
+        for columns in _runs(printout, console.width):
             table = Table(
                 box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
             )
             for k in columns:
-                table.add_column(Text(printable(grid.header[k])), overflow="fold")
-            for row in grid.rows:
+                table.add_column(Text(printable(printout.header[k])), overflow="fold")
+            for row in printout.rows:
                 cells = [Text(printable(row[k])) for k in columns]
                 for cell in cells:
                     cell.highlight_regex(r"published \S+|not run.*|held out.*|\[[\d., ]+\]", "dim")
                 table.add_row(*cells)
             console.print(table)
-        for note in grid.notes:
+        for note in printout.notes:
             console.print(Text(printable(note), "dim"))
         console.print()
 
 
-def _runs(grid: "Grid", width: int) -> list[list[int]]:
+def _runs(printout: "Printout", width: int) -> list[list[int]]:
     """The columns to print together, each run beside the first. Only prose is wrapped."""
-    columns = zip(grid.header, *grid.rows, strict=True)
+    columns = zip(printout.header, *printout.rows, strict=True)
     widths = [2 + max(len(line) for cell in c for line in cell.split("\n")) for c in columns]
     runs = [[0]]
     for k in range(1, len(widths)):
-        if (
-            max(widths[1:]) < 30
-            and len(runs[-1]) > 1
-            and sum(widths[j] for j in [*runs[-1], k]) > width
-        ):
+        is_full = len(runs[-1]) > 1 and sum(widths[j] for j in [*runs[-1], k]) > width
+        if is_full and max(widths[1:]) < PROSE_WIDTH:
             runs.append([0])
         runs[-1].append(k)
     return runs
@@ -94,9 +108,6 @@ class Bars:
 
         return advance
 
-    def say(self, message: str) -> None:
-        say(message)
-
     def close(self) -> None:
         if self.bars.live.is_started:
             self.bars.stop()
@@ -108,12 +119,12 @@ class Bars:
 def engine(
     cache: Path | None, cap_gb: float, jobs: int | None, scheduler: str | None = None
 ) -> Iterator["Engine"]:
-    from graslab.experiment.cache import Cache
-    from graslab.experiment.engine import start
+    from graslab.compute.cache import Cache
+    from graslab.compute.engine import start
 
     bars = Bars()
     try:
-        with start(Cache(cache, cap_gb), jobs, scheduler, bars) as started:
+        with start(Cache(cache, cap_gb), jobs, scheduler, bars.phase) as started:
             yield started
     except KeyboardInterrupt:
         say("Stopped. The same command resumes.")

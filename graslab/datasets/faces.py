@@ -11,7 +11,7 @@ from graslab.datasets.files import IMAGES, find, stem, suffix
 from graslab.datasets.matlab import read_faces
 from graslab.datasets.pictures import size_of
 from graslab.datasets.samples import EYES
-from graslab.datasets.sheets import read_sheet
+from graslab.datasets.spreadsheets import read_spreadsheet
 from graslab.datasets.text import read_rows
 from graslab.errors import MissingData, UserError, listing
 
@@ -133,7 +133,7 @@ def muct(root: Path) -> pd.DataFrame:
     if "muct76-opencv.csv" not in named:
         raise UserError(f"{root}: muct76-opencv.csv is missing. Unpack MUCT's landmarks there too.")
     columns = ["x31", "y31", "x36", "y36"]
-    marks = read_sheet(named["muct76-opencv.csv"], ["name", *columns], numbers=columns)
+    marks = read_spreadsheet(named["muct76-opencv.csv"], ["name", *columns], numbers=columns)
     eyes = marks.drop_duplicates("name").set_index("name")[columns].reindex(list(rows))
     if eyes.isna().any(axis=None):
         lacking = eyes.index[eyes.isna().any(axis=1)]

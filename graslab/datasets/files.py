@@ -6,7 +6,7 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from graslab.errors import UserError
+from graslab.errors import UserError, listing
 
 
 def _suffixes(words: str) -> frozenset[str]:
@@ -23,6 +23,7 @@ VIDEOS = _suffixes(
 )
 # These hold pictures too, but in forms that must be converted first.
 UNREADABLE = _suffixes("arw cr2 cr3 dcm dng exr jxl nef orf psd raf rw2 svg")
+SPREADSHEETS = _suffixes("csv ods tsv txt xls xlsx")
 CLUTTER = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir"])
 
 
@@ -55,6 +56,20 @@ def find(root: Path, suffixes: Collection[str] | None = None) -> list[Path]:
         found += [Path(folder, name) for name in names if not is_clutter(name)]
     wanted = [path for path in found if suffixes is None or suffix(path) in suffixes]
     return natsorted(wanted, key=str, alg=ns.PATH | ns.IGNORECASE)
+
+
+def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
+    """The files at any depth that look like samples, and the others."""
+    if not root.is_dir():
+        raise UserError(f"{root}: no such folder.")
+    every = find(root)
+    if dangling := [str(path) for path in every if not path.exists()]:
+        raise listing("These links lead nowhere. Mend them, or remove them:", dangling)
+    media = IMAGES | VIDEOS | UNREADABLE
+    files = [path for path in every if suffix(path) in media]
+    if not files:
+        raise UserError(f"{root}: holds no images or videos.")
+    return files, [path for path in every if suffix(path) not in media]
 
 
 def _unreadable(error: OSError) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from graslab.datasets.clips import is_clip
-from graslab.datasets.files import IMAGES, UNREADABLE, VIDEOS, find, suffix
+from graslab.datasets.files import sample_files
 from graslab.datasets.samples import Kind
 from graslab.datasets.text import plain_name
 from graslab.errors import UserError, listing
@@ -43,20 +43,6 @@ def index(root: Path, kind: Kind | None = None) -> pd.DataFrame:
         table["split"] = splits
     table = of_kind(top, table, [len(place) > 2 for place in places], kind)
     return pd.concat([table, not_samples(others)], ignore_index=True) if others else table
-
-
-def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
-    """The files at any depth that look like samples, and the others."""
-    if not root.is_dir():
-        raise UserError(f"{root}: no such folder.")
-    every = find(root)
-    if dangling := [str(path) for path in every if not path.exists()]:
-        raise listing("These links lead nowhere. Mend them, or remove them:", dangling)
-    media = IMAGES | VIDEOS | UNREADABLE
-    files = [path for path in every if suffix(path) in media]
-    if not files:
-        raise UserError(f"{root}: holds no images or videos.")
-    return files, [path for path in every if suffix(path) not in media]
 
 
 def not_samples(paths: list[Path]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 from graslab.arrays import Array
 from graslab.datasets.clips import is_clip
 from graslab.datasets.samples import EYES
-from graslab.datasets.sheets import read_sheet
+from graslab.datasets.spreadsheets import read_spreadsheet
 from graslab.datasets.text import plain_name
 from graslab.errors import UserError, listing, suggest
 
@@ -25,7 +25,7 @@ PERSON = re.compile(
 def index(path: Path, labelled: bool = True) -> pd.DataFrame:
     """`path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes."""
     required = ["path", "label"] if labelled else ["path"]
-    table = read_sheet(path, required, numbers=EYES)
+    table = read_spreadsheet(path, required, numbers=EYES)
     if table.empty:
         raise UserError(f"{path}: lists no samples.")
     table = table.rename(columns={name: f"{name}_" for name in RESERVED})
@@ -81,6 +81,6 @@ def _locate(base: Path, name: str) -> Path:
 def _boxes(path: Path) -> Array:
     """`frame,x,y,width,height`, with frames counted from 1."""
     columns = ["frame", "x", "y", "width", "height"]
-    rows = read_sheet(path, columns, numbers=columns)[columns].dropna().sort_values("frame")
+    rows = read_spreadsheet(path, columns, numbers=columns)[columns].dropna().sort_values("frame")
     frame, x, y, width, height = rows.to_numpy(float).T
     return np.column_stack([frame - 1, x, y, x + width, y + height])

@@ -1,50 +1,74 @@
-"""From a row of a sample table to pixels. A method gets a `Sample`: no path, and no label."""
+"""A `Sample` is what gets recognised. It lies in one or more `Source`s, which decode to arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from graslab import digests
 from graslab.arrays import Array, Arrays
-from graslab.datasets.clips import read_clip
+from graslab.datasets.clips import frame_files, read_clip
 from graslab.datasets.matlab import read_faces
+from graslab.datasets.numbers import shaped
 from graslab.datasets.pictures import read_image
-from graslab.errors import UserError
+from graslab.errors import UserError, blaming
 
-Kind = Literal["image", "set", "clip"]
+Kind = Literal["image", "set", "clip", "series"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
 TRACKS = ["hand", "boxes"]
 
 
-@dataclass(frozen=True)
-class Sample:
-    pixels: Array  # (height, width), or (frames, height, width) for a clip
-    eyes: Array | None = None  # (2, 2) pixels, left of the picture first
-    landmarks: Array | None = None  # of a cropped face: eyes and mouth, (3, 2) fractions
-    tracks: Arrays = field(default_factory=dict)  # alignments from files, by name
+def plural(kind: str) -> str:
+    return kind if kind == "series" else f"{kind}s"
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """What a method's first step gets: no path, and no label.
+
+    Attributes:
+        kind: What `values` holds: an image (height, width), a clip (frames, height, width), a
+            series (moments, channels), or a set, with its members along the first axis.
+        values: Pictures go from 0 to 255. In colour they have a last axis of 3.
+        eyes: (2, 2) pixels, the left of the picture first.
+        landmarks: Of a cropped face: its eyes and mouth, as (3, 2) fractions.
+        tracks: Alignments from files, by name.
+        times: Of a clip's frames or a series' moments, in seconds.
+    """
+
+    kind: Kind
+    values: Array
+    eyes: Array | None = None
+    landmarks: Array | None = None
+    tracks: Arrays = field(default_factory=dict)
+    times: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Where a sample lies, and what its data set says about its geometry."""
+    """One file, folder of frames or array, and what its data set says about its geometry."""
 
-    path: Path
-    is_clip: bool = False
-    row: int | None = None  # within a matrix of images
+    origin: Path | Array
+    kind: Kind = "image"
+    title: str = ""  # for messages about an array
+    row: int | None = None  # within a matrix of faces
     eyes: Array | None = None
     landmarks: Array | None = None
     tracks: Arrays = field(default_factory=dict)
     ends_early: bool = False  # a known defect of the file as distributed
 
     @classmethod
-    def of(cls, record: Mapping[str, Any]) -> "Source":
+    def of(cls, record: Mapping[str, Any]) -> Self:
+        """From a row of an indexer's table."""
         eyes = np.array([record.get(name, np.nan) for name in EYES], float).reshape(2, 2)
         landmarks = record.get("landmarks")
         return cls(
-            path=Path(record["path"]),
-            is_clip=record["kind"] == "clip",
+            origin=Path(record["path"]),
+            kind=record["kind"],
             row=record.get("row"),
             eyes=None if np.isnan(eyes).any() else eyes[np.argsort(eyes[:, 0], kind="stable")],
             landmarks=None if landmarks is None else np.array(landmarks),
@@ -52,31 +76,116 @@ class Source:
             ends_early=record.get("ends_early") is True,
         )
 
-    def geometry(self) -> list[Any]:
-        """Everything but the file's content that decides what a method sees."""
+    def __str__(self) -> str:
+        if isinstance(self.origin, Path):
+            return str(self.origin) if self.row is None else f"{self.origin}, row {self.row + 1}"
+        return self.title
+
+    @cached_property
+    def content(self) -> str:
+        """The digest of what it held when first asked."""
+        return self._current_content()
+
+    @cached_property
+    def geometry(self) -> str:
+        """The digest of everything else that decides what a method sees."""
         points = [None if p is None else p.tolist() for p in (self.eyes, self.landmarks)]
-        return [self.row, *points, {name: t.tolist() for name, t in self.tracks.items()}]
+        tracks = {name: track.tolist() for name, track in self.tracks.items()}
+        return digests.digest(self.kind, self.row, points, tracks)
 
-    def decode(self) -> Sample:
-        if self.is_clip:
-            clip = read_clip(self.path, ends_early=self.ends_early)
-            frames, scale = clip.frames, clip.scale
-            tracks = {name: t * [1, scale, scale, scale, scale] for name, t in self.tracks.items()}
-            return Sample(self._finite(frames), tracks=tracks)
-        pixels = read_image(self.path) if self.row is None else read_faces(self.path)[0][self.row]
-        if self.eyes is not None:
-            height, width = pixels.shape
-            if (self.eyes < 0).any() or (self.eyes > [width, height]).any():
-                raise UserError(f"{self.path}: its eyes lie outside the {width}x{height} image")
-            if np.linalg.norm(self.eyes[1] - self.eyes[0]) < 2:
-                raise UserError(f"{self.path}: its eyes coincide; give them in pixels")
-        return Sample(self._finite(pixels).astype(np.float32), self.eyes, self.landmarks)
+    @cached_property
+    def key(self) -> str:
+        return digests.digest(self.content, self.geometry)
 
-    def _finite(self, pixels: Array) -> Array:
-        if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-            where = "" if self.row is None else f", row {self.row + 1}"
-            raise UserError(f"{self.path}{where}: holds NaN or infinity")
-        return pixels
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return self.decode().values.shape
+
+    @property
+    def width(self) -> int | None:
+        """The channels of a series, or the length of a set's vectors. Pictures are resized."""
+        return self.shape[1] if self.kind in ("set", "series") and len(self.shape) == 2 else None
+
+    def check_unchanged(self) -> None:
+        if self._current_content() != self.content:
+            raise UserError(f"{self}: changed during the run, or differs between machines")
+
+    def decode(self, colour: bool = False) -> Decoded:
+        tracks, times = self.tracks, None
+        if not isinstance(self.origin, Path):
+            with blaming(self):
+                values = shaped(self.origin, self.kind, colour)
+        elif self.row is not None:
+            values = shaped(read_faces(self.origin)[0][self.row], "image", colour)
+        elif self.kind == "clip":
+            clip = read_clip(self.origin, colour, self.ends_early)
+            values, times = clip.frames, clip.times
+            tracks = {name: track * [1, *[clip.scale] * 4] for name, track in tracks.items()}
+        else:
+            values = read_image(self.origin, colour)
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            raise UserError(f"{self}: holds NaN or infinity. Fill in those values, or cut them.")
+        if self.eyes is not None and self.kind == "image":
+            self._check_eyes(self.eyes, *values.shape[:2])
+        return Decoded(self.kind, values, self.eyes, self.landmarks, tracks, times)
+
+    def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
+        if (eyes < 0).any() or (eyes > [width, height]).any():
+            raise UserError(f"{self}: its eyes lie outside the {width}x{height} image")
+        if np.linalg.norm(eyes[1] - eyes[0]) < 2:
+            raise UserError(f"{self}: its eyes coincide; give them in pixels")
+
+    def _current_content(self) -> str:
+        if not isinstance(self.origin, Path):
+            array = self.origin
+            return digests.digest(array.shape, array.dtype.str, digests.of_bytes(array.tobytes()))
+        if self.origin.is_dir():
+            return digests.digest(*map(digests.of_file, frame_files(self.origin)))
+        if self.row is not None:
+            return _shared_content(self.origin, self.origin.stat().st_ctime_ns)
+        return digests.of_file(self.origin)
+
+
+@lru_cache(maxsize=1)
+def _shared_content(path: Path, _changed_at: int) -> str:
+    return digests.of_file(path)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image, image set, clip or series.
+
+    Attributes:
+        name: Its path below the data's folder, or the name of its set.
+        label: Its class; empty for a query.
+        kind: `set` also where its sources are single images.
+        groups: Samples that share a group never meet in a trial.
+        people: Who is in it, where the data says.
+        attributes: Of a training sample: its other columns.
+    """
+
+    name: str
+    label: str
+    kind: Kind
+    sources: tuple[Source, ...]
+    groups: frozenset[str] = frozenset()
+    people: frozenset[str] = frozenset()
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def key(self) -> str:
+        """The digest of all that a method sees of it."""
+        return digests.digest(self.kind, [source.key for source in self.sources])
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """What tells it from any other sample, even one with the same content."""
+        return self.name, self.label, self.key
+
+    @property
+    def members(self) -> int:
+        """The size of a set."""
+        return sum(source.shape[0] if source.kind == "set" else 1 for source in self.sources)
 
 
 def fixed_window(start: int, frames: int, x: float, y: float, width: float, height: float) -> Array:

@@ -8,7 +8,7 @@ import chardet
 from graslab import limits
 from graslab.errors import UserError, notice
 
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 # A short file fits dozens of code pages, so the guess is kept to those that spreadsheets write.
 CODE_PAGES = ["cp1252", "cp1251", "cp932", "mac-roman"]
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad\x1a"))

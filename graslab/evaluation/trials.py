@@ -1,154 +1,200 @@
 """From a protocol and tables of samples to galleries and probes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from itertools import groupby
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from graslab.arrays import Array
-from graslab.datasets.text import plain_name
-from graslab.errors import UserError, listing, suggest
-from graslab.evaluation.protocol import Draw, Protocol, Selection, Split
+from graslab.datasets.samples import Kind, Sample, Source, plural
+from graslab.digests import digest
+from graslab.errors import UserError, listing
+from graslab.evaluation.protocol import Protocol, Split
+from graslab.evaluation.selection import column, draw, select
 
-
-class Unit(NamedTuple):
-    """One image, clip or image set."""
-
-    name: str
-    label: str
-    group: str | None  # units of one group never meet
-    rows: tuple[int, ...]  # in the sample table
+LISTED = 20  # names in one error
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """One draw of one split.
+
+    Attributes:
+        split: Its name.
+        repeat: Which of its draws this is, from 0.
+        gallery: The labelled samples.
+        probes: The samples to recognise. Each meets the gallery samples with none of its `groups`.
+        training: Other people, for a method that must first learn from some.
+        seed: For a method's own random draws.
+    """
+
     split: str
     repeat: int
-    train: tuple[int, ...]
-    gallery: tuple[Unit, ...]
-    probes: tuple[Unit, ...]
+    gallery: tuple[Sample, ...]
+    probes: tuple[Sample, ...]
+    training: tuple[Sample, ...] = ()
+    seed: int = 0
+
+    @property
+    def leaves_out(self) -> bool:
+        return bool(self.probes and self.probes[0].groups)
+
+
+@dataclass
+class Sources:
+    """Makes each row of a table into one `Source`, however many trials use it."""
+
+    table: pd.DataFrame
+    made: dict[int, Source] = field(default_factory=dict)
+
+    def samples(
+        self, rows: pd.DataFrame, sets: str | None = None, leave_out: str | None = None
+    ) -> tuple[Sample, ...]:
+        """One for each row; or, of images, one for each value of the attribute `sets`."""
+        for row, record in rows[~rows.index.isin(self.made)].to_dict("index").items():
+            self.made[row] = Source.of(record)
+        names = column(rows, sets or "sample")
+        if sets and names.nunique() < len(set(zip(names, rows["label"], strict=True))):
+            names = rows["label"] + "/" + names  # several classes use one name
+        groups = names if leave_out in (None, "sample") else column(rows, leave_out)
+        groups, people = groups.to_dict(), rows.get("person", pd.Series()).to_dict()
+        members: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for row, name, label in zip(rows.index, names, rows["label"], strict=True):
+            members[name, label].append(row)
+        return tuple(
+            Sample(
+                name=name,
+                label=label,
+                kind="set" if sets else self.made[own[0]].kind,
+                sources=tuple(self.made[row] for row in own),
+                groups=frozenset(groups[row] for row in own if leave_out),
+                people=frozenset(filter(None, map(people.get, own))),
+            )
+            for (name, label), own in members.items()
+        )
+
+    def training(self, rows: pd.DataFrame) -> tuple[Sample, ...]:
+        """Samples that carry their attributes."""
+        samples = self.samples(rows.drop_duplicates("sample"))
+        records = rows.drop_duplicates("sample").to_dict("records")
+        return tuple(
+            replace(sample, attributes={k: v for k, v in record.items() if isinstance(v, str)})
+            for sample, record in zip(samples, records, strict=True)
+        )
+
+    def marked(self, name: str) -> dict[Source, str]:
+        """The sources made so far that have text in this column."""
+        texts = self.table.get(name, pd.Series()).to_dict()
+        return {source: texts[row] for row, source in self.made.items() if texts.get(row)}
 
 
 @dataclass(frozen=True)
 class Design:
+    """Every trial of a protocol, and what a table must say about their data."""
+
     trials: list[Trial]
-    kind: str
-    counts: dict[str, dict[str, int]]  # by split, then role
+    counts: dict[str, dict[str, int]]  # of files, by split and then role
     shortfalls: dict[str, str]  # by split, for a partial copy
+    problems: dict[Source, str]  # that the indexers found
+    substitutes: list[str]
+
+    @property
+    def kind(self) -> Kind:
+        return self.trials[0].gallery[0].kind
 
 
-def allowed(probes: tuple[Unit, ...], gallery: tuple[Unit, ...]) -> Array:
-    """(probes, gallery): which pairs may be compared."""
-    codes = pd.factorize(np.array([unit.group for unit in (*probes, *gallery)], object))[0]
-    mine, theirs = codes[: len(probes), None], codes[len(probes) :]
-    return (mine != theirs) | (mine < 0)
-
-
-def design(protocol: Protocol, tables: Mapping[str, pd.DataFrame], seed: int) -> Design:
-    """Every trial of a protocol. `tables` holds each data set that it names, on distinct rows."""
-    samples = tables[protocol.dataset]
-    trials, counts, shortfalls, kinds = [], {}, {}, set()
-    for name, split in _splits(protocol, samples).items():
-        pools = {"gallery": select(samples, split.gallery), "probes": select(samples, split.probes)}
+def design(
+    protocol: Protocol, tables: Mapping[str, pd.DataFrame], seed: int, trains: bool = True
+) -> Design:
+    """`tables` holds each data set that the protocol names. Training samples are made if needed."""
+    sources = {name: Sources(table) for name, table in tables.items()}
+    table, trials, counts, shortfalls = tables[protocol.dataset], [], {}, {}
+    for name, split in splits(protocol, table).items():
+        pools = {"gallery": select(table, split.gallery), "probes": select(table, split.probes)}
+        training: tuple[Sample, ...] = ()
         if split.train:
-            source = split.train.dataset or protocol.dataset
-            pools["train"] = select(tables[source], split.train.where)
-            if source == protocol.dataset:
+            dataset = split.train.dataset or protocol.dataset
+            pools["train"] = select(tables[dataset], split.train.where)
+            if dataset == protocol.dataset:
                 _check_generic(name, pools["train"], pools["probes"])
+            training = sources[dataset].training(pools["train"]) if trains else ()
         counts[name] = {role: len(pool) for role, pool in pools.items()}
-        short = [f"{n} of {full} {role}" for role, n in counts[name].items()
-                 if n < (full := getattr(split.expect, role))]  # fmt: skip
-        if short:
-            shortfalls[name] = ", ".join(short)
-        sets = split.sets or ("set" if "set" in samples else None)
-        kinds |= {"set" if sets and kind == "image" else kind for kind in samples["kind"]}
-        train = tuple(pools["train"].index) if split.train else ()
+        if shortfall := _shortfall(counts[name], split):
+            shortfalls[name] = shortfall
+        sets = set_attribute(split, table)
         for repeat in range(split.repeats):
             gallery, probes = pools["gallery"], pools["probes"]
             if split.draw:
                 unit = split.draw.unit or (sets if sets and sets != "label" else "sample")
                 random = np.random.default_rng([seed, repeat])
-                gallery, probes = _draw(gallery, probes, split.draw, unit, random)
-            _check_split(name, split, gallery, probes, counts[name])
-            sides = (units(part, sets, split.leave_out) for part in (gallery, probes))
-            trials.append(Trial(name, repeat, train, *sides))
-    if len(kinds) > 1:
-        raise UserError(f"the samples mix {' and '.join(sorted(kinds))}s. Keep to one kind.")
-    return Design(trials, kinds.pop(), counts, shortfalls)
+                gallery, probes = draw(gallery, probes, split.draw, unit, random)
+            _check_sides(name, split, gallery, probes, counts[name])
+            known, asked = (
+                sources[protocol.dataset].samples(side, sets, split.leave_out)
+                for side in (gallery, probes)
+            )
+            trials.append(Trial(name, repeat, known, asked, training, trial_seed(seed, repeat)))
+    check_one_kind([sample for trial in trials for sample in (*trial.gallery, *trial.probes)])
+    problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
+    substitutes = {text for own in sources.values() for text in own.marked("substitute").values()}
+    return Design(trials, counts, shortfalls, problems, sorted(substitutes))
 
 
-def select(samples: pd.DataFrame, selection: Selection) -> pd.DataFrame:
-    keep = np.ones(len(samples), bool)
-    for attribute, condition in selection.items():
-        values = _column(samples, attribute).astype(str).map(_folding(attribute))
-        if condition.among is not None:
-            keep &= values.isin(map(_folding(attribute), condition.among)).to_numpy()
-        keep &= ~values.isin(map(_folding(attribute), condition.outside)).to_numpy()
-    return samples[keep]
+def trial_seed(seed: int, repeat: int = 0) -> int:
+    return int(digest(seed, repeat)[:8], 16)
 
 
-def _folding(attribute: str) -> Callable[[str], str]:
-    return lambda text: plain_name(text.lower() if attribute == "split" else text)
-
-
-def _column(samples: pd.DataFrame, attribute: str) -> pd.Series:
-    if attribute not in samples:
-        hint = suggest(attribute, samples.columns)
-        raise UserError(f"the samples have no attribute '{attribute}'. {hint}")
-    return samples[attribute]
-
-
-def _splits(protocol: Protocol, samples: pd.DataFrame) -> dict[str, Split]:
+def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
     by = protocol.splits_by
     if by is None:
         return {name: protocol.split(name) for name in protocol.splits or ["test"]}
-    taken = set(_column(select(samples, protocol.gallery), by))
+    taken = set(column(select(table, protocol.gallery), by))
     if protocol.train and protocol.train.dataset in (None, protocol.dataset):
-        taken |= set(select(samples, protocol.train.where)[by])
-    splits = {name: protocol.split(name) for name in samples[by].unique() if name not in taken}
-    if not splits:
+        taken |= set(select(table, protocol.train.where)[by])
+    found = {name: protocol.split(name) for name in table[by].unique() if name not in taken}
+    if not found:
         raise UserError(f"there are no probes: every sample's '{by}' is the gallery's.")
-    return splits
+    return found
 
 
-def _draw(
-    gallery: pd.DataFrame, probes: pd.DataFrame, draw: Draw, unit: str, random: np.random.Generator
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A class too small for both draws keeps half of what it shares for its probes."""
-    keys = [list(zip(p["label"], _column(p, unit), strict=True)) for p in (gallery, probes)]
-    wanted = set(keys[1])
-    first: set[tuple[str, str]] = set()
-    for pool in _shuffled_classes(keys[0], random):
-        short = wanted.issuperset(pool) and len(pool) < draw.gallery + (draw.probes or 1)
-        first.update(pool[: min(draw.gallery, -(-len(pool) // 2)) if short else draw.gallery])
-    rest = _shuffled_classes([key for key in keys[1] if key not in first], random)
-    second = {key for pool in rest for key in pool[: draw.probes]}
-    return gallery.loc[[k in first for k in keys[0]]], probes.loc[[k in second for k in keys[1]]]
+def set_attribute(split: Split, table: pd.DataFrame) -> str | None:
+    """What gathers images into sets: the split's attribute, or else the data's own column."""
+    can_gather = table["kind"].isin(["image", "set"]).all()
+    return (split.sets or ("set" if "set" in table else None)) if can_gather else None
 
 
-def _shuffled_classes(
-    keys: list[tuple[str, str]], random: np.random.Generator
-) -> list[list[tuple[str, str]]]:
-    classes = [list(pool) for _, pool in groupby(sorted(set(keys)), key=lambda key: key[0])]
-    return [[pool[k] for k in random.permutation(len(pool))] for pool in classes]
+def check_one_kind(samples: Sequence[Sample]) -> None:
+    examples = {sample.kind: sample.name for sample in reversed(samples)}
+    if len(examples) > 1:
+        mixed = " and ".join(f"{plural(kind)} ({name})" for kind, name in sorted(examples.items()))
+        raise UserError(f"the samples mix {mixed}. Keep to one kind.")
 
 
-def units(samples: pd.DataFrame, sets: str | None, leave_out: str | None) -> tuple[Unit, ...]:
-    names = _column(samples, sets or "sample")
-    if sets and names.nunique() < len(set(zip(names, samples["label"], strict=True))):
-        names = samples["label"] + "/" + names  # several classes use one name
-    groups = names if leave_out in (None, "sample") else _column(samples, leave_out)
-    members: dict[tuple[str, str], list[int]] = {}
-    for row, name, label in zip(samples.index, names, samples["label"], strict=True):
-        members.setdefault((name, label), []).append(row)
-    group = groups.to_dict() if leave_out else {}
-    return tuple(Unit(*key, group.get(rows[0]), tuple(rows)) for key, rows in members.items())
+def shares_people(trial: Trial) -> bool:
+    """Whether a probe meets its own person in the gallery, although people are not the classes."""
+    roles = {(p, sample.label) for sample in (*trial.gallery, *trial.probes) for p in sample.people}
+    if len(roles) == len(dict(roles)) == len({label for _, label in roles}):
+        return False
+    groups_of = defaultdict(set)
+    for sample in trial.gallery:
+        for person in sample.people:
+            groups_of[person].add(sample.groups)
+    return any(
+        not groups & probe.groups
+        for probe in trial.probes
+        for person in probe.people
+        for groups in groups_of[person]
+    )
 
 
-def _check_split(
+def _shortfall(counts: dict[str, int], split: Split) -> str:
+    expected = split.expect.model_dump()
+    short = [role for role, count in counts.items() if count < expected[role]]
+    return ", ".join(f"{counts[role]} of {expected[role]} {role}" for role in short)
+
+
+def _check_sides(
     name: str, split: Split, gallery: pd.DataFrame, probes: pd.DataFrame, counts: dict[str, int]
 ) -> None:
     sizes = counts | {"gallery": len(gallery), "probes": len(probes)}
@@ -157,15 +203,30 @@ def _check_split(
             f"the split '{name}' has no {empty[0]} samples. Check its '{empty[0]}' selection "
             "against the data; 'graslab data check' counts a known data set."
         )
-    if not split.leave_out and len(both := probes[probes["sample"].isin(gallery["sample"])]):
+    both = list(probes["sample"][probes["sample"].isin(gallery["sample"])])
+    if both and not split.leave_out:
         headline = f"In the split '{name}', these are both gallery and probe. Keep each in one:"
-        raise listing(headline, [*both["sample"][:20], *["and more"] * (len(both) > 20)])
-    if split.leave_out:
-        mine, theirs = (set(_column(part, split.leave_out)) for part in (probes, gallery))
-        if len(theirs) == 1 and theirs <= mine:
-            raise UserError(
-                f"the split '{name}' has no gallery left once one '{split.leave_out}' is left out."
-            )
+        raise listing(headline, [*both[:LISTED], "and more"] if len(both) > LISTED else both)
+
+
+def check_winnable(trial: Trial, split: Split) -> None:
+    """A trial that no method could score in, or in which a probe meets nobody, is a mistake."""
+    groups_of = defaultdict(set)
+    for sample in trial.gallery:
+        groups_of[sample.label].add(sample.groups)
+    every = set().union(*groups_of.values())
+    if any(all(groups & probe.groups for groups in every) for probe in trial.probes):
+        raise UserError(
+            f"the split '{trial.split}' has no gallery left without one '{split.leave_out}'."
+        )
+    if split.leave_out and not any(
+        not groups & probe.groups for probe in trial.probes for groups in groups_of[probe.label]
+    ):
+        raise UserError(
+            f"every class has just one {split.leave_out}, so leaving it out leaves nothing to "
+            "match. Add a second to each class. To name new samples by such a gallery, use "
+            "'graslab identify'."
+        )
 
 
 def _check_generic(name: str, train: pd.DataFrame, probes: pd.DataFrame) -> None:

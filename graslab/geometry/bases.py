@@ -117,7 +117,7 @@ def as_bases(bases: ArrayLike) -> Array:
     if stack.dtype != np.float32:
         stack = stack.astype(float, copy=False)
     # B'B = I is tried on one generic vector, which costs np rather than np^2 (Freivalds).
-    generic = np.random.default_rng(0).uniform(1, 2, stack.shape[2]).astype(stack.dtype)
+    generic = (1 + np.random.default_rng(0).random(stack.shape[2:])).astype(stack.dtype)
     image = ((stack @ generic)[:, None] @ stack)[:, 0]
     is_kept = abs(image - generic) < ORTHONORMAL_WITHIN * len(generic) ** 0.5
     valid = (is_kept | (image == 0)).all(axis=1)

@@ -47,7 +47,9 @@ def crop(frames: Array, track: Array, size: Size) -> Array:
     for index, left, top, right, bottom in track:
         sides = max(1, round(right - left)), max(1, round(bottom - top))
         centre = (left + right - 1) / 2, (top + bottom - 1) / 2
-        window = cv2.getRectSubPix(frames[int(index)], sides, centre, patchType=cv2.CV_32F)
+        frame = frames[int(index)]
+        frame = frame.astype(np.float32) if frame.dtype == float else frame
+        window = cv2.getRectSubPix(frame, sides, centre, patchType=cv2.CV_32F)
         out.append(resize(window, size))
     return np.stack(out)
 

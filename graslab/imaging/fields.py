@@ -7,6 +7,12 @@ import numpy as np
 
 from graslab.arrays import Array
 
+FARNEBACK = {"pyr_scale": 0.5, "levels": 1, "winsize": 5, "iterations": 2}
+FARNEBACK |= {"poly_n": 5, "poly_sigma": 1.1, "flags": 0}
+DARK = 0.02  # of the mean level: added before the logarithm, so that black is not infinite
+NOISE_SIGMA = 0.6  # in pixels
+LEAST_CONTRAST = 1e-3
+
 
 def _blur(image: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(image, (0, 0), sigma)
@@ -18,10 +24,10 @@ def normalised_gradient(image: Array, contrast: float) -> Array:
     It is divided by its length, averaged with that within `contrast` pixels; 0 skips this.
     """
     level = image.clip(min=0) / max(float(image.mean()), 1e-30)
-    gradient = np.array(np.gradient(_blur(np.log(level + 0.02, dtype=float), 0.6)))
+    gradient = np.array(np.gradient(_blur(np.log(level + DARK, dtype=float), NOISE_SIGMA)))
     if contrast:
         energy = np.sum(gradient**2, axis=0)
-        gradient /= (np.sqrt(energy) + np.sqrt(_blur(energy, contrast))) / 2 + 1e-3
+        gradient /= (np.sqrt(energy) + np.sqrt(_blur(energy, contrast))) / 2 + LEAST_CONTRAST
     return gradient
 
 
@@ -34,11 +40,11 @@ def orientations(clip: Array) -> Array:
 def flow(clip: Array) -> Array:
     """Farneback's optical flow from each frame to the next, (frames - 1, 2, height, width)."""
     levels = (clip - clip.min()) * (255 / max(float(np.ptp(clip)), 1e-30))
-    fields = [
-        cv2.calcOpticalFlowFarneback(a, b, None, 0.5, 1, 5, 2, 5, 1.1, 0) * (a != b).any()
-        for a, b in pairwise(levels.astype(np.uint8))
-    ]
-    return np.moveaxis(np.stack(fields), -1, 1)
+    fields = np.zeros((len(clip) - 1, *clip.shape[1:], 2), np.float32)
+    for field, (before, after) in zip(fields, pairwise(levels.astype(np.uint8)), strict=True):
+        if (before != after).any():  # between equal frames, it would find some flow at the border
+            field[:] = cv2.calcOpticalFlowFarneback(before, after, None, **FARNEBACK)
+    return np.moveaxis(fields, -1, 1)
 
 
 def pooled(fields: Array, side: int) -> Array:

@@ -5,6 +5,8 @@ import numpy as np
 
 from graslab.arrays import Array, Size
 
+UNIFORM_CODES = 58  # 8-bit patterns with at most two transitions
+
 
 def ellipse(size: Size, centre: tuple[float, float], radii: tuple[float, float]) -> Array:
     """A boolean (height, width) mask; the centre and radii are fractions of the size."""
@@ -67,5 +69,6 @@ def local_binary_patterns(image: Array, radius: int) -> Array:
         neighbour = cv2.warpAffine(image, shift, image.shape[::-1])
         codes |= (neighbour[inner] >= image[inner] - 1e-4) << bit
     every = np.arange(256, dtype=np.uint8)
-    uniform = np.bitwise_count(every ^ (every >> 1 | every << 7)) <= 2
-    return np.where(uniform, uniform.cumsum() - 1, 58)[codes]
+    rotated = every >> 1 | every << 7
+    uniform = np.bitwise_count(every ^ rotated) <= 2
+    return np.where(uniform, uniform.cumsum() - 1, UNIFORM_CODES)[codes]

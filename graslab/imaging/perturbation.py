@@ -17,8 +17,8 @@ OVERSAMPLING = 2
 class Perturbations:
     """The 3^6 affine maps of (5.3), in chip coordinates with the origin at the corner.
 
-    A face is registered once onto a canvas, which is the chip with a margin at twice the
-    resolution, low-passed. Every perturbed chip is then one bilinear sample of that canvas.
+    A face is registered once, as a padded chip: one with a margin, at twice the resolution and
+    low-passed. Every perturbed chip is then one bilinear sample of that.
     """
 
     size: Size
@@ -27,7 +27,7 @@ class Perturbations:
 
     @cached_property
     def maps(self) -> Array:
-        """From chip to canvas, (729, 2, 3). The first is the unperturbed chip."""
+        """From chip to padded chip, (729, 2, 3). The first is the unperturbed chip."""
         steps = np.array(list(product((0, -1, 1), repeat=6))).reshape(-1, 2, 3)
         forward = np.tile(np.eye(3), (len(steps), 1, 1))
         forward[:, :2] += steps * [self.linear, self.linear, self.shift]
@@ -37,7 +37,12 @@ class Perturbations:
     def margin(self) -> int:
         return int((self.linear * sum(self.size) + self.shift) / (1 - 2 * self.linear)) + 2
 
-    def canvas(self, image: Array, eyes: Array | None, chip_eyes: Array, blur: float) -> Array:
+    @property
+    def padded_size(self) -> Size:
+        width, height = (OVERSAMPLING * (side + 2 * self.margin) for side in self.size)
+        return width, height
+
+    def padded(self, image: Array, eyes: Array | None, chip_eyes: Array, blur: float) -> Array:
         """Register by the eyes; a face without them is taken to fill the chip already."""
         margin = OVERSAMPLING * self.margin
         width, height = (OVERSAMPLING * side for side in self.size)
@@ -45,22 +50,22 @@ class Perturbations:
             face = np.pad(resize(image, (width, height)), margin, mode="edge")
         else:
             target = with_mouth(OVERSAMPLING * chip_eyes + margin)
-            face = warp(image, with_mouth(eyes), target, (width + 2 * margin, height + 2 * margin))
+            face = warp(image, with_mouth(eyes), target, self.padded_size)
         face = cv2.GaussianBlur(face, (0, 0), OVERSAMPLING * blur) if blur else face
         return np.rint(face.clip(min=0) * (255 / max(face.max(), 1e-30))).astype(np.uint8)
 
-    def chips(self, canvas: Array, which: Array | slice = slice(None)) -> Array:
+    def chips(self, padded: Array, which: Array | slice = slice(None)) -> Array:
         """(count, height, width) bytes."""
         maps = self.maps[which]
         out = np.empty((len(maps), *self.size[::-1]), np.uint8)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         for matrix, chip in zip(maps, out, strict=True):
-            cv2.warpAffine(canvas, matrix, self.size, chip, flags)
+            cv2.warpAffine(padded, matrix, self.size, chip, flags)
         return out
 
-    def nearest(self, canvas: Array, mask: Array) -> Array:
+    def nearest(self, padded: Array, mask: Array) -> Array:
         """All perturbations by their distance from the chip inside the mask (5.6), itself first."""
-        chips, inside = self.chips(canvas), mask.astype(np.uint8)
+        chips, inside = self.chips(padded), mask.astype(np.uint8)
         squared = [cv2.norm(chip, chips[0], cv2.NORM_L2SQR, inside) for chip in chips]
         return np.argsort(np.rint(squared), kind="stable")
 

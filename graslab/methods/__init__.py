@@ -1,7 +1,8 @@
-"""Recognition methods. Subclass `Method` to add your own; docs/library.md shows how."""
+"""Methods: recipes of steps, and the models that fitting makes of them."""
 
-from graslab.methods.base import BaseMethod
-from graslab.methods.batch import Batch
-from graslab.methods.reading import Method
+from graslab.methods.method import Method
+from graslab.methods.model import Model
+from graslab.methods.named import lookup
+from graslab.methods.recipe import Recipe
 
-__all__ = ["BaseMethod", "Batch", "Method"]
+__all__ = ["Method", "Model", "Recipe", "lookup"]

@@ -1,4 +1,4 @@
-"""Bars and curves. Call these within `canvas.styled()`."""
+"""Bars and curves. Call these within `style.styled()`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,55 +8,69 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from graslab.experiment.results import Result
-from graslab.report import canvas
-from graslab.report.canvas import BLUE, GREY, ORANGE
-from graslab.report.grids import pooled_confusions, result_title, row_name, titled
+from graslab import ownership
+from graslab.errors import notice, some
+from graslab.report import confusion, style
+from graslab.report.printouts import confusions, of_first_method, result_title, row_name, titled
+from graslab.report.style import BLUE, GREY, ORANGE
 from graslab.report.tables import Table
+from graslab.results.folders import Result
 
-MOST_SPLITS, MOST_CURVES, MOST_HISTOGRAMS = 6, 10, 48
+MOST_SPLITS, MOST_CURVES, MOST_HISTOGRAMS, MOST_CONFUSIONS = 6, 10, 48, 4
 
 
 def of_table(table: Table) -> Iterator[tuple[str, Figure]]:
     """Every figure that goes with a table, and a file name for each."""
     if table.spec.bars:
         yield _bars_name(table), bars(table)
-    for result in table.results if table.spec.average != "only" else []:
+    for result in table.own_results:
         name = result.folder.name
         yield from ((f"{name}-{kind}", figure) for kind, figure in of_result(result))
-        if result.curves and not result.record["config"]["sweep"]:
+        if result.curves and not result.record.config.sweep:
             yield f"{name}-curves", curves(result)
-        confusions = list(pooled_confusions(table, result))
-        few = len(result.record["classes"]) <= canvas.ANNOTATED
-        first = [pair for pair in confusions if pair[0] == confusions[0][0]]
-        for k, (_, title, counts) in enumerate(confusions[:4] if few else first[-1:], 1):
-            rows, columns = counts.to_numpy().nonzero()
-            true = counts.columns.get_indexer(counts.index)[rows]
-            sparse = np.vstack([true, columns, counts.to_numpy()[rows, columns]])
-            yield f"{name}-confusion-{k}", canvas.confusion(sparse, list(counts), title)
+        every = confusions(table, result)
+        is_small = len(result.record.classes) <= confusion.ANNOTATED
+        for k, one in enumerate(
+            every[:MOST_CONFUSIONS] if is_small else of_first_method(every)[-1:], 1
+        ):
+            counts = one.counts.to_numpy()
+            rows, columns = counts.nonzero()
+            true = one.counts.columns.get_indexer(one.counts.index)[rows]
+            sparse = np.vstack([true, columns, counts[rows, columns]])
+            yield f"{name}-confusion-{k}", confusion.figure(sparse, list(one.counts), one.title)
 
 
 def of_result(result: Result) -> Iterator[tuple[str, Figure]]:
     """The figures that a run stores with its result."""
-    if result.record["config"]["sweep"]:
+    if result.record.config.sweep:
         yield "sweep", sweep(result)
-    if result.record["kind"] == "set" and any("histograms" in c for c in result.curves.values()):
+    if result.record.kind == "set" and any(c.histograms for c in result.curves.values()):
         yield "separation", histograms(result)
 
 
-def save(figure: Figure, stem: Path) -> bytes:
-    """Write PNG and PDF; returns the PNG."""
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    Path(f"{stem}.pdf").write_bytes(canvas.encode(figure, "pdf"))
-    Path(f"{stem}.png").write_bytes(png := canvas.encode(figure))
-    return png
+def save(figure: Figure, stem: Path) -> tuple[bytes, list[Path]]:
+    """Write PNG and PDF, but over no file of the user's. Returns the PNG, and what was kept."""
+    contents, kept = {kind: style.encode(figure, kind) for kind in ("pdf", "png")}, []
+    for kind, content in contents.items():
+        path = Path(f"{stem}.{kind}")
+        if ownership.is_free(path):
+            ownership.write(path, content)
+        else:
+            kept.append(path)
+    return contents["png"], kept
+
+
+def name_kept(paths: list[Path]) -> None:
+    if paths:
+        names = some([str(path) for path in paths], 3)
+        notice(f"Kept, as they are not as graslab wrote them: {names}. Delete them to redraw them.")
 
 
 def save_bars(tables: list[Table], folder: Path) -> list[Path]:
-    with canvas.styled():
-        for table in tables:
-            save(bars(table), folder / _bars_name(table))
-    return [folder / f"{_bars_name(table)}.png" for table in tables]
+    with style.styled():
+        kept = [p for table in tables for p in save(bars(table), folder / _bars_name(table))[1]]
+    name_kept(kept)
+    return [p for table in tables if (p := folder / f"{_bars_name(table)}.png") not in kept]
 
 
 def _bars_name(table: Table) -> str:
@@ -68,7 +82,7 @@ def _panels(
 ) -> tuple[Figure, Any]:
     columns = min(count, columns)
     rows = -(-count // columns)
-    figure = canvas.blank(title, max(6, width * columns), height * rows + 0.8)
+    figure = style.blank(title, max(6, width * columns), height * rows + 0.8)
     panels = figure.subplots(rows, columns, squeeze=False).ravel()
     for spare in panels[count:]:
         spare.remove()
@@ -116,18 +130,18 @@ def bars(table: Table) -> Figure:
 
 def sweep(result: Result) -> Figure:
     """Rank one along the last swept parameter. A method without it is a level line."""
-    *others, axis = result.record["config"]["sweep"]
+    *others, axis = result.record.config.sweep
     values = [value for value in result.summary[axis].unique() if value]
     splits = result.summary.groupby("split", sort=False)
-    figure, panels = _panels(result_title(result, result.record["title"]), len(splits), 2, 4.8, 3.2)
+    figure, panels = _panels(result_title(result, result.record.title), len(splits), 2, 4.8, 3.2)
     for axes, (split, lines) in zip(panels, splits, strict=True):
         for k, (keys, line) in enumerate(lines.groupby(["method", *others], sort=False)):
-            style = {"label": ", ".join(filter(None, keys)), "color": f"C{k}"}
+            look = {"label": ", ".join(filter(None, keys)), "color": f"C{k}"}
             if not line[axis].iloc[0]:
-                axes.axhline(line["rank1"].iloc[0], linestyle="--", **style)
+                axes.axhline(line["rank1"].iloc[0], linestyle="--", **look)
                 continue
             x = [values.index(value) for value in line[axis]]
-            axes.plot(x, line["rank1"], marker="os^vD"[k % 5], markersize=4, **style)
+            axes.plot(x, line["rank1"], marker="os^vD"[k % 5], markersize=4, **look)
             axes.fill_between(x, line["ci_low"], line["ci_high"], color=f"C{k}", alpha=0.12, lw=0)
         axes.set_xticks(range(len(values)), values, size=7 if len(values) > 12 else 9)
         axes.set(title=split, xlabel=axis, ylabel="rank one, %, with 95% interval")
@@ -138,7 +152,7 @@ def sweep(result: Result) -> Figure:
 def curves(result: Result) -> Figure:
     """CMC above ROC, for each split."""
     splits = list(result.summary.groupby("split", sort=False))[:MOST_SPLITS]
-    kinds = ["cmc", "roc"] if any("roc" in c for c in result.curves.values()) else ["cmc"]
+    kinds = ["cmc", "roc"] if any(c.roc for c in result.curves.values()) else ["cmc"]
     title = result_title(result, " and ".join(map(str.upper, kinds)))
     columns = len(splits) if len(splits) > 1 else 2
     figure, panels = _panels(
@@ -149,10 +163,10 @@ def curves(result: Result) -> Figure:
         panels, [(k, s) for k in kinds for s in splits], strict=True
     ):
         for k, line in enumerate(lines.head(MOST_CURVES).itertuples()):
-            if points := result.curves[line.file].get(kind):
+            if points := getattr(result.curves[line.file], kind):
                 axes.plot(*points, color=f"C{k}", label=line.method, ls=("-", "--", "-.")[k % 3])
         axes.set(xscale="log", title=split, xlabel=labels[kind][0], ylabel=labels[kind][1])
-        if kind == "cmc" and (classes := len(result.record["classes"])) <= canvas.LABELLED:
+        if kind == "cmc" and (classes := len(result.record.classes)) <= confusion.LABELLED:
             axes.set_xticks([rank for rank in (1, 2, 3, 5, 10, 20) if rank <= classes])
         low = axes.get_ylim()[0]
         axes.set_yticks([y for y in axes.get_yticks() if low <= y <= 100])
@@ -164,24 +178,19 @@ def curves(result: Result) -> Figure:
 
 def histograms(result: Result) -> Figure:
     """Match and non-match distances over all draws. Where the two do not meet, sets separate."""
-    keys = ["method", "split", *result.record["config"]["sweep"]]
-    lines = result.summary[["histograms" in result.curves[file] for file in result.summary["file"]]]
-    figure, panels = _panels(
-        result_title(result, "distances"), min(len(lines), MOST_HISTOGRAMS), 4, 2.6, 1.7
-    )
-    for axes, (_, line) in zip(panels, lines.iterrows(), strict=False):
-        curve = result.curves[line["file"]]
-        sides = zip(curve["histograms"], (BLUE, ORANGE), ("match", "non-match"), strict=True)
+    keys = ["method", "split", *result.record.config.sweep]
+    drawn = [
+        line for _, line in result.summary.iterrows() if result.curves[line["file"]].histograms
+    ]
+    count = min(len(drawn), MOST_HISTOGRAMS)
+    figure, panels = _panels(result_title(result, "distances"), count, 4, 2.6, 1.7)
+    for axes, line in zip(panels, drawn, strict=False):
+        curves = result.curves[line["file"]]
+        sides = zip(curves.histograms or (), (BLUE, ORANGE), ("match", "non-match"), strict=True)
         for counts, colour, label in sides:
-            edges = np.linspace(curve["range"][0], curve["range"][1], len(counts) + 1)
-            axes.stairs(
-                np.divide(counts, max(counts)),
-                edges,
-                fill=True,
-                alpha=0.65,
-                color=colour,
-                label=label,
-            )
+            low, high = curves.range or (0, 1)
+            heights, edges = np.divide(counts, max(counts)), np.linspace(low, high, len(counts) + 1)
+            axes.stairs(heights, edges, fill=True, alpha=0.65, color=colour, label=label)
         axes.set_title(", ".join(filter(None, line[keys])), size=8)
         axes.set_yticks([])
     _legend(figure, panels)

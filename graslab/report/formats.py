@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from graslab.experiment.results import csv_text
-from graslab.report.grids import Grid, row_name
+from graslab.report.printout import Printout
+from graslab.report.printouts import row_name
 from graslab.report.tables import Table
+from graslab.results.csv_text import csv_text
 
 LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -22,7 +23,7 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def markdown(grid: Grid) -> str:
+def markdown(printout: Printout) -> str:
     def plain(text: str) -> str:
         text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         return re.sub(r"[\\`*_|$~]|\](?=[(\[])", r"\\\g<0>", text).replace("\n", "<br>")
@@ -30,13 +31,18 @@ def markdown(grid: Grid) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(map(plain, cells))} |"
 
-    lines = [f"### {plain(grid.title)}", "", line(grid.header), line(["---"] * len(grid.header))]
+    lines = [
+        f"### {plain(printout.title)}",
+        "",
+        line(printout.header),
+        line(["---"] * len(printout.header)),
+    ]
     return "\n".join(
-        [*lines, *map(line, grid.rows), "", *(f"- {plain(n)}" for n in grid.notes), ""]
+        [*lines, *map(line, printout.rows), "", *(f"- {plain(n)}" for n in printout.notes), ""]
     )
 
 
-def latex(grid: Grid) -> str:
+def latex(printout: Printout) -> str:
     def plain(text: str) -> str:
         escaped = text.translate(str.maketrans(LATEX))
         return escaped if "\n" not in text else r"\shortstack[l]{%s}" % escaped.replace("\n", r"\\")  # noqa: UP031
@@ -47,11 +53,11 @@ def latex(grid: Grid) -> str:
     return "\n".join(
         [
             r"\begin{table}[htbp]\centering\footnotesize",
-            rf"\caption{{{plain(grid.title)}}}",
-            rf"\begin{{tabular}}{{{'l' * len(grid.header)}}} \hline",
-            *map(line, [grid.header, *grid.rows]),
+            rf"\caption{{{plain(printout.title)}}}",
+            rf"\begin{{tabular}}{{{'l' * len(printout.header)}}} \hline",
+            *map(line, [printout.header, *printout.rows]),
             r"\end{tabular}",
-            *(rf"\par {plain(note)}" for note in grid.notes),
+            *(rf"\par {plain(note)}" for note in printout.notes),
             "\\end{table}\n",
         ]
     )
@@ -61,7 +67,7 @@ def csv(tables: list[Table]) -> str:
     """One row a cell, for all the tables together."""
     rows = []
     for table in tables:
-        notes = {result.record["name"]: result.record["notes"] for result in table.results}
+        notes = {result.record.name: result.record.notes for result in table.results}
         by_class = table.by_class.cells if table.by_class else {}
         for (row, column), cell in (table.cells | by_class).items():
             line: dict[str, object] = {"table": table.name, "method": row_name(row)}

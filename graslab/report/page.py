@@ -7,38 +7,41 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from graslab.experiment.results import Result
-from graslab.report import canvas, figures, grids, tables
-from graslab.report.grids import Grid
+from graslab import ownership
+from graslab.report import figures, printouts, style, tables
+from graslab.report.printout import Printout
 from graslab.report.tables import Table
+from graslab.results.folders import Result
+from graslab.results.writing import needs_key
 
 VERDICTS = ("within our interval", "above", "below", "not run")
 
 
 def write(results: Path, page: Path, samples: bool = False) -> None:
     """Write the page, and beside it a folder with its figures as PNG and PDF."""
-    shown = tables.collect(results)
-    sections = [_section(table, page.parent / "figures", samples) for table in shown]
+    ownership.check_free(page)
+    shown, kept = tables.collect(results), list[Path]()
+    sections = [_section(table, page.parent / "figures", samples, kept) for table in shown]
+    figures.name_kept(kept)
     verdicts = [(k, table, rows) for k, table in enumerate(shown) if (rows := _verdicts(table))]
     environment = Environment(
         loader=PackageLoader("graslab", "report"), autoescape=True, undefined=StrictUndefined
     )
     html = environment.get_template("page.html").render(
         sections=sections,
-        synthetic=any(r.record["synthetic"] for table in shown for r in table.results),
+        synthetic=any(r.record.synthetic for table in shown for r in table.results),
         kinds=VERDICTS,
         verdicts=[
             {
                 "anchor": k,
-                "title": grids.titled(table.title, table.marks),
+                "title": printouts.titled(table.title, table.marks),
                 "rows": rows,
                 "counts": Counter(row[-1] for row in rows),
             }
             for k, table, rows in verdicts
         ],
     )
-    page.parent.mkdir(parents=True, exist_ok=True)
-    page.write_text(html, "utf-8")
+    ownership.write(page, html.encode(errors="replace"))
 
 
 def _verdicts(table: Table) -> list[list[str]]:
@@ -46,10 +49,10 @@ def _verdicts(table: Table) -> list[list[str]]:
     cells = table.cells | (table.by_class.cells if table.by_class else {})
     return [
         [
-            grids.row_name(row),
+            printouts.row_name(row),
             column,
             f"{cell.published:g}",
-            grids.interval(cell.rate, digits=2) if cell.rate else "",
+            printouts.interval(cell.rate, digits=2) if cell.rate else "",
             cell.verdict,
         ]
         for (row, column), cell in cells.items()
@@ -57,63 +60,69 @@ def _verdicts(table: Table) -> list[list[str]]:
     ]
 
 
-def _section(table: Table, folder: Path, samples: bool) -> dict[str, Any]:
+def _section(table: Table, folder: Path, samples: bool, kept: list[Path]) -> dict[str, Any]:
     pictures = []
-    with canvas.styled():
+    with style.styled():
         for name, figure in figures.of_table(table):
-            pictures.append((figure.get_suptitle(), figures.save(figure, folder / name)))
-    own = table.results if table.spec.average != "only" else []
+            png, users_files = figures.save(figure, folder / name)
+            pictures.append((figure.get_suptitle(), png))
+            kept += users_files
+    own = table.own_results
     if samples:
         sheets = (path for result in own for path in sorted(result.folder.glob("crops/*.png")))
-        pictures += [("The aligned clips", path.read_bytes()) for path in sheets]
+        pictures += [("The crops", path.read_bytes()) for path in sheets]
     return {
         "title": table.title,
         "was_run": bool(table.results),
-        "grids": grids.grids(table, confusions=False),
+        "printouts": printouts.printouts(table, with_confusions=False),
         "pictures": [(text, base64.b64encode(png).decode()) for text, png in pictures],
-        "details": [grid for result in own for grid in _details(result)],
+        "details": [printout for result in own for printout in _details(result)],
     }
 
 
-def _details(result: Result) -> list[Grid]:
-    found = [_provenance(result), grids.details(result, "equal error rates", {"eer": "EER, %"})]
+def _details(result: Result) -> list[Printout]:
+    found = [_provenance(result), printouts.details(result, "equal error rates", {"eer": "EER, %"})]
     if (tests := result.table("paired.csv")) is not None:
         header = [name.replace("_", " ") for name in tests]
-        title = grids.result_title(result, "McNemar's exact tests")
-        found.append(Grid(title, header, tests.astype(str).to_numpy().tolist()))
+        title = printouts.result_title(result, "McNemar's exact tests")
+        found.append(Printout(title, header, tests.astype(str).to_numpy().tolist()))
     rates = result.table("classes.csv")
-    if rates is not None and len(result.record["classes"]) <= grids.PRINTED_CLASSES:
-        keys = ["method", "split", *result.record["config"]["sweep"]]
+    if rates is not None and len(result.record.classes) <= printouts.PRINTED_CLASSES:
+        keys = ["method", "split", *result.record.config.sweep]
         wide = rates.pivot_table("rank1", keys, "label", sort=False).map("{:.3g}".format, "ignore")
-        wide = wide.fillna("").reset_index()
-        title = grids.result_title(result, "rates by class, %")
-        found.append(Grid(title, list(wide), wide.to_numpy().tolist()))
-    return [grid for grid in found if grid]
+        rows = [[*names, *row] for names, row in wide.fillna("").iterrows()]
+        title = printouts.result_title(result, "rates by class, %")
+        found.append(Printout(title, [*keys, *wide.columns], rows))
+    if needs_key(classes := result.record.classes):
+        rows = [[str(number), label] for number, label in enumerate(classes, 1)]
+        found.append(
+            Printout(f"{result.record.name}: key to the classes", ["number", "class"], rows)
+        )
+    return [printout for printout in found if printout]
 
 
-def _provenance(result: Result) -> Grid:
+def _provenance(result: Result) -> Printout:
     record = result.record
-    options = [f"--set {text}" for text in record["overrides"]]
-    options += ["--synthetic"] if record["synthetic"] else []
-    counts = [f"{split}: {_pairs(roles)}" for split, roles in record["data"]["counts"].items()]
-    protocol = {
-        k: v for k, v in record["config"]["protocol"].items() if k not in ("published", "note")
+    options = [f"--set {text}" for text in record.overrides]
+    options += ["--synthetic"] if record.synthetic else []
+    counts = [f"{split}: {_pairs(roles)}" for split, roles in record.data.counts.items()]
+    protocol = record.config.protocol.model_dump(exclude={"published", "note"}, exclude_unset=True)
+    methods = {
+        method.name: f"{' > '.join(method.steps)}\n"
+        + _pairs(method.parameters | dict.fromkeys(method.swept, "swept"))
+        for method in record.config.methods
     }
-    methods = {m["name"]: m for m in reversed(record["config"]["methods"])}
     rows = [
-        ["command", " ".join(["graslab run", record["name"], *options])],
-        ["seed", str(record["seed"])],
+        ["command", " ".join(["graslab run", record.name, *options])],
+        ["seed", str(record.seed)],
         ["protocol", _pairs(protocol)],
         ["files", "\n".join(counts)],
-        ["data digest", record["data"]["digest"]],
-        *(
-            [name, _pairs(m["parameters"] | dict.fromkeys(m["swept"], "swept"))]
-            for name, m in reversed(methods.items())
-        ),
-        ["versions", _pairs(record["versions"])],
-        ["seconds, less cached work", _pairs(record["timings"])],
+        ["data digest", record.data.digest],
+        *map(list, methods.items()),
+        ["versions", _pairs(record.versions)],
+        ["seconds, less cached work", _pairs(record.timings)],
     ]
-    return Grid(f"{record['name']}: how it was made", [], rows)
+    return Printout(f"{record.name}: how it was made", [], rows)
 
 
 def _pairs(mapping: dict[str, Any]) -> str:

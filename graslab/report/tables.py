@@ -8,11 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
+from graslab.config import documents, loading, shipped
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Schema
-from graslab.experiment import config as configs
-from graslab.experiment import documents, results, shipped
-from graslab.experiment.results import Result
+from graslab.results import folders
+from graslab.results.folders import Result
+from graslab.results.record import ProtocolRecord, Settings
 
 SIGNIFICANCE = 0.05
 Row = tuple[str, tuple[tuple[str, str], ...]]  # a method, and its swept values
@@ -43,9 +44,7 @@ class Rate:
 
 
 @dataclass
-class Figure:
-    """One cell."""
-
+class Cell:
     rate: Rate | None = None
     held_out: Rate | None = None
     marks: str = ""
@@ -69,7 +68,7 @@ class Table:
     name: str
     title: str
     spec: Spec
-    cells: dict[tuple[Row, str], Figure] = field(default_factory=dict)
+    cells: dict[tuple[Row, str], Cell] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
     by_class: "Table | None" = None
 
@@ -79,15 +78,26 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return sorted(dict.fromkeys(column for _, column in self.cells), key="average".__eq__)
+        names = dict.fromkeys(column for _, column in self.cells)
+        return sorted(names, key=lambda name: name == "average")  # which comes last
+
+    @property
+    def own_results(self) -> list[Result]:
+        """Those whose curves and details go with it: not those of a mere average."""
+        return [] if self.spec.average == "only" else self.results
+
+    @property
+    def not_run(self) -> list[str]:
+        """The configs that would fill its empty cells."""
+        return list(dict.fromkeys(c.config for c in self.cells.values() if c.config and not c.rate))
 
     @property
     def marks(self) -> list[str]:
         every = (mark for cell in self.cells.values() for mark in cell.marks.split("; "))
         return list(filter(None, dict.fromkeys(every)))
 
-    def cell(self, row: Row, column: str) -> Figure:
-        return self.cells.setdefault((row, column), Figure())
+    def cell(self, row: Row, column: str) -> Cell:
+        return self.cells.setdefault((row, column), Cell())
 
 
 @cache
@@ -98,7 +108,7 @@ def dissertation() -> dict[str, Spec]:
 
 def collect(folder: Path, names: Sequence[str] = ()) -> list[Table]:
     """The named tables; by default the dissertation's, then one for every other result."""
-    stored, specs = results.find(folder), dissertation()
+    stored, specs = folders.find(folder), dissertation()
     real = {name: result for name, result in stored.items() if _fills_cells(name, result)}
     if not names:
         placed = {name for spec in specs.values() for name in spec.configs if name in real}
@@ -113,7 +123,7 @@ def collect(folder: Path, names: Sequence[str] = ()) -> list[Table]:
         elif number:
             tables.append(_build(number, specs[number], real))
         elif name in shipped.names("configs"):
-            spec = Spec(title=_shipped(name)["title"], configs=[name], quote_others=False)
+            spec = Spec(title=f"{name}: {_shipped(name).title}", configs=[name], quote_others=False)
             tables.append(_build(name, spec, {}))
         else:
             known = [*numbers, *stored, *shipped.names("configs")]
@@ -122,9 +132,9 @@ def collect(folder: Path, names: Sequence[str] = ()) -> list[Table]:
 
 
 def of_result(result: Result) -> Table:
-    name = result.record["name"]
+    name = result.record.name
     spec = Spec(
-        title=": ".join(dict.fromkeys([name, result.record["title"]])),
+        title=": ".join(dict.fromkeys([name, result.record.title])),
         configs=[name],
         quote_others=False,
     )
@@ -133,36 +143,35 @@ def of_result(result: Result) -> Table:
 
 def _fills_cells(name: str, result: Result) -> bool:
     """Only real data of the right set does: not a user's own config that shares a name."""
-    if result.record["synthetic"] or name not in shipped.names("configs"):
+    if result.record.synthetic or name not in shipped.names("configs"):
         return False
-    return result.record["config"]["protocol"]["dataset"] == _shipped(name)["protocol"]["dataset"]
+    return result.record.config.protocol.dataset == _shipped(name).protocol.dataset
 
 
 @cache
-def _shipped(name: str) -> dict[str, Any]:
-    config = configs.load(shipped.folder("configs") / f"{name}.yaml")
-    return config.resolved() | {"title": f"{name}: {config.title}"}
+def _shipped(name: str) -> loading.Config:
+    return loading.load(shipped.folder("configs") / f"{name}.yaml")
 
 
 def _build(name: str, spec: Spec, stored: dict[str, Result]) -> Table:
     table, classes = Table(name, spec.title, spec), Table(name, f"{spec.title}, by class", spec)
     alone = name in stored  # a result's own table shows just what it ran
     for config in spec.configs:
-        settings = stored[config].record["config"] if alone else _shipped(config)
+        settings = stored[config].record.config if alone else Settings.of(_shipped(config))
         prefix = f"{config}/" if spec.average == "only" else ""
-        for method in [] if alone else settings["methods"]:
-            row = method["name"], tuple(method["swept"].items())
-            for split in settings["protocol"]["splits"]:
+        for method in [] if alone else settings.methods:
+            row = method.name, tuple(method.swept.items())
+            for split in settings.protocol.splits:
                 cell = table.cell(row, prefix + split)
                 cell.config = cell.config or config
-            for label in settings["protocol"]["classes"] if spec.per_class else []:
+            for label in settings.protocol.classes if spec.per_class else []:
                 classes.cell(row, label).config = table.cell(row, split).config
         if config in stored:
             table.results.append(stored[config])
             _measure(table, stored[config], prefix)
             _measure_classes(classes, stored[config])
-        if not (config in stored and stored[config].record["synthetic"]):
-            _quote(table, classes, settings["protocol"], prefix)
+        if not (config in stored and stored[config].record.synthetic):
+            _quote(table, classes, settings.protocol, prefix)
     if spec.average:
         _average(table)
     if spec.per_class:
@@ -172,7 +181,7 @@ def _build(name: str, spec: Spec, stored: dict[str, Result]) -> Table:
 
 
 def _rows(result: Result, table: Any) -> Iterator[tuple[Row, dict[str, Any]]]:
-    sweep = result.record["config"]["sweep"]
+    sweep = result.record.config.sweep
     for line in table.to_dict("records"):
         yield (line["method"], tuple((key, line[key]) for key in sweep if line[key])), line
 
@@ -180,7 +189,7 @@ def _rows(result: Result, table: Any) -> Iterator[tuple[Row, dict[str, Any]]]:
 def _measure(table: Table, result: Result, prefix: str) -> None:
     lines, tests = list(_rows(result, result.summary)), result.table("paired.csv")
     differ = set()
-    if tests is not None and not result.record["config"]["sweep"]:
+    if tests is not None and not result.record.config.sweep:
         real = tests[(tests["probes"] == "all") & (tests["p"] < SIGNIFICANCE)]
         differ = {(t.split, frozenset([t.method_a, t.method_b])) for t in real.itertuples()}
     for row, line in lines:
@@ -188,7 +197,7 @@ def _measure(table: Table, result: Result, prefix: str) -> None:
         if cell.rate is None:
             rivals = (other for _, other in lines if other["split"] == line["split"])
             best = max(rivals, key=lambda other: other["rank1"])["method"]
-            cell.rate, cell.marks, cell.config = Rate.of(line), line["marks"], result.record["name"]
+            cell.rate, cell.marks, cell.config = Rate.of(line), line["marks"], result.record.name
             cell.beaten = (line["split"], frozenset([best, line["method"]])) in differ
             if line.get("held_out_n", 0) > 0:
                 cell.held_out = Rate.of(line, "held_out_")
@@ -199,39 +208,39 @@ def _measure_classes(table: Table, result: Result) -> None:
     if rates is None or wanted is None:
         return
     marks = dict(zip(result.summary["split"], result.summary["marks"], strict=True))
-    parts: dict[tuple[Row, str], list[Figure]] = {}
+    parts: dict[tuple[Row, str], list[Cell]] = {}
     for row, line in _rows(result, rates):
         if wanted in ("average", line["split"]):
-            figure = Figure(Rate.of(line), marks=marks[line["split"]], config=result.record["name"])
-            parts.setdefault((row, line["label"]), []).append(figure)
-    for key, figures in parts.items():
+            part = Cell(Rate.of(line), marks=marks[line["split"]], config=result.record.name)
+            parts.setdefault((row, line["label"]), []).append(part)
+    for key, cells in parts.items():
         if (cell := table.cell(*key)).rate is None:
-            table.cells[key] = replace(_mean(figures), published=cell.published, source=cell.source)
+            table.cells[key] = replace(_mean(cells), published=cell.published, source=cell.source)
 
 
-def _quote(table: Table, classes: Table, protocol: dict[str, Any], prefix: str) -> None:
+def _quote(table: Table, classes: Table, protocol: ProtocolRecord, prefix: str) -> None:
     """A published figure belongs to the row without swept values, unless it says otherwise."""
     columns = {column.removeprefix(prefix) for column in table.columns if column.startswith(prefix)}
     columns |= {"average"} if table.spec.average else set()
-    for block in protocol.get("published", []):
-        for method, rates in block["rank1"].items():
-            row = method, tuple(block.get("at", {}).items())
+    for block in protocol.published:
+        for method, rates in block.rank1.items():
+            row = method, tuple(block.at.items())
             if method in table.spec.omit or not (table.spec.quote_others or row in table.rows):
                 continue
             for column, rate in rates.items():
                 if column in columns:
                     cell = table.cell(row, prefix + column)
-                elif column in protocol.get("classes", []):
+                elif column in protocol.classes:
                     cell = classes.cell(row, column)
                 else:
                     continue
-                cell.published, cell.source = rate, block["source"]
+                cell.published, cell.source = rate, block.source
 
 
 def _average(table: Table) -> None:
     columns = [column for column in table.columns if column != "average"]
     for row in table.rows:
-        parts = [table.cells.get((row, column), Figure()) for column in columns]
+        parts = [table.cells.get((row, column), Cell()) for column in columns]
         stated, mean = table.cell(row, "average"), _mean(parts)
         if stated.published is not None:
             mean.published, mean.source = stated.published, stated.source
@@ -242,13 +251,13 @@ def _average(table: Table) -> None:
         table.cells = {key: cell for key, cell in table.cells.items() if key[1] == "average"}
 
 
-def _mean(parts: list[Figure]) -> Figure:
+def _mean(parts: list[Cell]) -> Cell:
     """The ends of the intervals are averaged too, as the parts may share their probes."""
     rates = [part.rate for part in parts if part.rate]
     if len(rates) < len(parts):
-        return Figure(config=" ".join(dict.fromkeys(p.config for p in parts if not p.rate)))
+        return Cell(config=" ".join(dict.fromkeys(p.config for p in parts if not p.rate)))
     value, low, high = (fmean(getattr(r, key) for r in rates) for key in ("value", "low", "high"))
     marks = "; ".join(dict.fromkeys(m for part in parts for m in part.marks.split("; ") if m))
-    return Figure(
-        Rate(value, low, high, sum(r.n for r in rates)), None, marks, False, parts[0].config
+    return Cell(
+        Rate(value, low, high, sum(r.n for r in rates)), marks=marks, config=parts[0].config
     )

@@ -12,7 +12,7 @@ from graslab.datasets.feret import GREY_LISTS, GREY_STEM, read_lists
 from graslab.datasets.files import find
 from graslab.datasets.samples import Source
 from graslab.datasets.synthetic import layouts, motions
-from graslab.methods.grm import GRMHolistic
+from graslab.methods import lookup
 from scripts.benchmarks.process import run
 from tests import literal
 
@@ -34,17 +34,21 @@ def grm(data: Path, scratch: Path) -> Iterator[str]:
     yield f"two workers: {two}; {one.seconds / two.seconds:.2f} times as fast"
     start, method, samples = (
         time.perf_counter(),
-        GRMHolistic(),
+        lookup("grm-holistic"),
         catalogue.load("muct", data).samples,
     )
 
     def faces(table: pd.DataFrame) -> Iterator[object]:
         for record in table.to_dict("records"):
-            yield literal.grm_face(method.read(Source.of(record).decode()), method)
+            yield literal.grm_face(
+                method.read.read(Source.of(record).decode()), method.embed, method.classify
+            )
 
     known, probes = (samples[(samples["split"] == "gallery") == side] for side in (True, False))
     gallery = list(faces(known))
-    first = [[o[0] for o in literal.grm_match(face, gallery, method)] for face in faces(probes)]
+    first = [
+        [o[0] for o in literal.grm_match(face, gallery, method.classify)] for face in faces(probes)
+    ]
     plain = time.perf_counter() - start
     yield f"the plain version: {plain:.0f} s, {plain / two.seconds:.1f} times two workers' time"
     ours = pd.read_csv(scratch / "0-2/results/muct/predictions.csv", index_col=["method", "probe"])

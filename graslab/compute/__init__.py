@@ -1,0 +1,1 @@
+"""Planning a study, and computing its scores through the cache and the workers."""

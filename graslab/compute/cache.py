@@ -1,0 +1,151 @@
+"""Arrays on disk by key. Entries are checksummed, written whole, and always disposable."""
+
+import json
+import os
+import re
+import time
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from graslab import limits
+from graslab.arrays import Arrays
+from graslab.errors import UserError
+
+SUFFIX = ".graslab"
+# Only files of this name and place are entries: nothing else is ever counted or deleted.
+ENTRY = re.compile(r"[0-9a-f]{2}/([0-9a-f]{32}/)?[0-9a-f]{32}\.graslab(\.part)?")
+SHARDS = "[0-9a-f][0-9a-f]"
+PRIVATE = 0o700  # entries hold copies of users' pictures
+ABANDONED_SECONDS = 3600
+CHECKSUM_BYTES, ALIGNMENT = 4, 16
+_unpruned = 0  # bytes that this process has written since it last enforced the cap
+
+
+class CacheError(UserError):
+    """The fault is the cache folder's, and not a sample's."""
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path | None = None  # by default, that of whichever machine uses it
+    cap_gb: float = limits.CACHE_GB
+
+    @property
+    def root(self) -> Path:
+        return self.folder or user_cache_path("graslab", appauthor=False)
+
+    def make_private(self) -> None:
+        """Close a folder that holds nothing but entries to other users."""
+        with suppress(OSError):
+            if set(self.root.iterdir()) == set(self.root.glob(SHARDS)):
+                self.root.chmod(PRIVATE)
+
+    def get(self, key: str) -> Arrays | None:
+        return _read(self._path(key))
+
+    def has(self, key: str) -> bool:
+        return self._path(key).exists()
+
+    def get_all(self, prefix: str) -> Iterator[Arrays]:
+        """The entries whose keys are `prefix/...`."""
+        return filter(None, map(_read, sorted(self._path(f"{prefix}/_").parent.glob(f"*{SUFFIX}"))))
+
+    def put(self, key: str, arrays: Arrays) -> None:
+        global _unpruned
+        content = _encoded(arrays)
+        path = self._path(key)
+        partial = path.with_name(f"{uuid.uuid4().hex}{SUFFIX}.part")
+        try:
+            if not path.parent.is_dir():
+                for folder in (self.root, self.root / key[:2], path.parent):
+                    folder.mkdir(PRIVATE, parents=True, exist_ok=True)
+            partial.touch(PRIVATE & 0o666)
+            partial.write_bytes(content)
+            partial.replace(path)
+        except FileNotFoundError:
+            pass  # another run cleared the cache meanwhile
+        except OSError as error:
+            with suppress(OSError):
+                partial.unlink()
+            raise CacheError(
+                f"Cannot write to the cache in {self.root} ({error.strerror}). Make room or name "
+                "another folder with --cache; the same command then resumes."
+            ) from None
+        _unpruned += len(content)
+        if _unpruned > max(0.05 * self.cap_gb * 1e9, 1e6):
+            _unpruned = 0
+            self.prune()
+
+    def fetch(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        arrays = self.get(key)
+        if arrays is None:
+            self.put(key, arrays := {name: np.asarray(a) for name, a in compute().items()})
+        return arrays
+
+    def entries(self) -> list[tuple[float, int, Path]]:
+        """When each was last used, its size and its path. Other files here are not ours."""
+        found = []
+        for path in self.root.glob(f"{SHARDS}/**/*{SUFFIX}*"):
+            if ENTRY.fullmatch(path.relative_to(self.root).as_posix()):
+                with suppress(OSError):
+                    status = path.stat()
+                    found.append((status.st_mtime, status.st_size, path))
+        return found
+
+    def prune(self) -> None:
+        """Drop what killed runs left half written, and the least recently used past the cap."""
+        total = 0
+        for used, size, path in sorted(self.entries(), reverse=True):
+            total += size
+            is_abandoned = path.suffix == ".part" and used < time.time() - ABANDONED_SECONDS
+            if total > self.cap_gb * 1e9 or is_abandoned or not self.cap_gb:
+                with suppress(OSError):
+                    path.unlink()
+                    for folder in path.relative_to(self.root).parents[:-1]:
+                        (self.root / folder).rmdir()
+
+    def _path(self, key: str) -> Path:
+        return self.root / f"{key[:2]}/{key}{SUFFIX}"
+
+
+def _encoded(arrays: Arrays) -> bytes:
+    """A checksum, a line of JSON and the raw arrays: far quicker to read than .npz."""
+    header = json.dumps([(name, a.dtype.str, a.shape) for name, a in arrays.items()]).encode()
+    around = CHECKSUM_BYTES + len(b"\n")
+    parts = [header.ljust(_aligned(len(header) + around) - around) + b"\n"]
+    parts += [a.tobytes().ljust(_aligned(a.nbytes)) for a in arrays.values()]
+    checksum = 0
+    for part in parts:
+        checksum = zlib.crc32(part, checksum)
+    return b"".join([checksum.to_bytes(CHECKSUM_BYTES), *parts])
+
+
+def _read(path: Path) -> Arrays | None:
+    try:
+        with path.open("rb", buffering=0) as file:
+            stored = bytearray(os.fstat(file.fileno()).st_size)
+            file.readinto(stored)
+    except OSError:
+        return None
+    body = memoryview(stored)[CHECKSUM_BYTES:]
+    if not body or stored[:CHECKSUM_BYTES] != zlib.crc32(body).to_bytes(CHECKSUM_BYTES):
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    arrays, start = {}, stored.index(b"\n", CHECKSUM_BYTES) + 1
+    for name, dtype, shape in json.loads(stored[CHECKSUM_BYTES:start]):
+        arrays[name] = np.frombuffer(stored, dtype, prod(shape), start).reshape(shape)
+        start += _aligned(arrays[name].nbytes)
+    return arrays
+
+
+def _aligned(length: int) -> int:
+    return length + -length % ALIGNMENT

@@ -1,0 +1,151 @@
+"""A config bound to its data, and checked before anything is computed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+from natsort import natsorted
+
+from graslab.config.loading import Config
+from graslab.datasets import catalogue
+from graslab.datasets.samples import Sample, Source, plural
+from graslab.datasets.text import plain_name
+from graslab.digests import digest
+from graslab.errors import UserError, blaming, listing, notice
+from graslab.evaluation.trials import Design, Trial, check_winnable, design
+from graslab.methods import Recipe
+
+UNUSABLE = "These files cannot be used. Mend them, or take them out of the data and its lists:"
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    design: Design
+    remarks: list[str]  # on files that the indexers left out
+
+    @property
+    def trials(self) -> list[Trial]:
+        return self.design.trials
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """In the protocol's order, and otherwise in natural order."""
+        present = {s.label for trial in self.trials for s in (*trial.gallery, *trial.probes)}
+        named = [c for c in map(plain_name, self.config.protocol.classes) if c in present]
+        return named + natsorted(sorted(present - set(named)))
+
+    @cached_property
+    def data_digest(self) -> str:
+        """Of the files' content, and of who plays which part in each trial."""
+
+        def described(samples: Sequence[Sample]) -> str:
+            return digest([(*s.identity, sorted(s.groups), sorted(s.people)) for s in samples])
+
+        sides = ((t.split, t.gallery, t.probes, t.training) for t in self.trials)
+        return digest([(split, *map(described, samples)) for split, *samples in sides])
+
+
+def load_tables(config: Config, data: Path) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """Each data set's samples, and remarks on what was left out."""
+    tables, remarks = {}, []
+    for name in config.datasets():
+        if name in catalogue.OWN:
+            path = config.folder / Path(config.protocol.path or "").expanduser()
+            index = catalogue.load_own(name, path, config.protocol.kind)
+        else:
+            index = catalogue.load(name, data)
+        tables[name] = index.samples
+        remarks += index.remarks
+    return tables, remarks
+
+
+def plan_trials(config: Config, data: Path) -> Study:
+    """Check the protocol and the methods against the lists of samples, but open no sample."""
+    tables, remarks = load_tables(config, data)
+    trains = any(step.trains_on for v in config.variants for step in v.recipe.features)
+    with blaming(config.name):
+        study = Study(config, design(config.protocol, tables, config.seed, trains), remarks)
+        for variant in config.variants:
+            for trial in study.trials:
+                check_method(variant.name, variant.recipe, trial)
+    return study
+
+
+def check_trials(study: Study) -> None:
+    with blaming(study.config.name):
+        for trial in study.trials:
+            check_winnable(trial, study.config.protocol.split(trial.split))
+
+
+def prepare(config: Config, data: Path) -> Study:
+    """`plan_trials`, checked, and with the digest of every file in use."""
+    study = plan_trials(config, data)
+    check_trials(study)
+    for remark in study.remarks:
+        notice(remark)
+    samples = (s for t in study.trials for s in (*t.gallery, *t.probes, *t.training))
+    check_files(samples, study.design.problems)
+    return study
+
+
+def check_method(name: str, recipe: Recipe, trial: Trial) -> None:
+    kind = trial.gallery[0].kind
+    if kind not in recipe.takes:
+        takes = " or ".join(map(plural, recipe.takes)) or "nothing, as its steps do not fit"
+        raise UserError(
+            f"'{name}' compares {takes}, but these samples are {plural(kind)}. "
+            "Choose another method."
+        )
+    known = trial.training[0].attributes if trial.training else {}
+    for step in recipe.features:
+        if not all(attribute in known for attribute in step.trains_on):
+            raise UserError(f"'{name}' must be trained first. {step.training_advice}")
+
+
+def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str]) -> None:
+    """Take every file's digest. If any is missing, list them with all that are damaged."""
+    sources = dict.fromkeys(source for sample in samples for source in sample.sources)
+    problems = {s: f"{s}: {known_problems[s]}" for s in sources if s in known_problems}
+    for source in sources:
+        try:
+            _ = source in problems or source.key
+        except UserError as error:
+            problems[source] = str(error)
+    if problems:
+        raise listing(UNUSABLE, [*problems.values(), *_damaged(sources.keys() - problems)])
+
+
+def _damaged(sources: Iterable[Source]) -> Iterator[str]:
+    for source in sorted(sources, key=str):
+        try:
+            source.decode()
+        except UserError as error:
+            yield str(error)
+
+
+def check_copies(trial: Trial, fingerprints: Mapping[Source, str]) -> None:
+    """Refuse a trial in which a probe meets its own pixels, under any name or label.
+
+    A blank has no fingerprint. Two people in one photo differ in both label and geometry.
+    """
+    known = defaultdict(list)
+    for sample in trial.gallery:
+        for source in sample.sources:
+            known[fingerprints[source]].append((sample, source))
+    copies = [
+        " and ".join(sorted([str(source), str(twin)]))
+        for probe in trial.probes
+        for source in probe.sources
+        for other, twin in (known[fingerprints[source]] if fingerprints[source] else [])
+        if not probe.groups & other.groups
+        and (probe.label == other.label or source.geometry == twin.geometry)
+    ]
+    if copies:
+        raise listing(
+            f"In the split '{trial.split}', a probe has a copy in the gallery. Remove one of:",
+            copies,
+        )

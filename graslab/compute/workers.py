@@ -1,0 +1,166 @@
+"""Running tasks in this process, in local processes, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from graslab import digests
+from graslab.errors import UserError
+
+Task = Callable[[], Any]
+PATIENCE = 10  # seconds to wait for a scheduler; six times that for its workers
+
+
+class Workers:
+    """Local processes. One worker means this process."""
+
+    is_local = True
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        """Each task's position and result, as they finish."""
+        if self.count == 1 or len(tasks) <= 1:
+            yield from (_perform(k, task) for k, task in enumerate(tasks))
+            return
+        from joblib import Parallel, delayed
+
+        # joblib replaces a worker that has grown, between tasks; nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        parallel = Parallel(
+            self.count,
+            return_as="generator_unordered",
+            batch_size=1,
+            max_nbytes=None,
+            initializer=_follow,
+            initargs=(os.getpid(),),
+        )
+        try:
+            yield from parallel(delayed(_perform)(k, task) for k, task in enumerate(tasks))
+        except BrokenExecutor:
+            raise UserError(
+                "A worker was killed, perhaps for lack of memory. The same command resumes; "
+                "try it with a lower --jobs."
+            ) from None
+
+    def check(self, path: Path) -> None:
+        """Raise unless every worker can read this file."""
+
+
+class Cluster(Workers):
+    is_local = False
+
+    def __init__(self, client: Any) -> None:
+        super().__init__(sum(client.nthreads().values()))
+        self.client = client
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        from distributed import KilledWorker, as_completed
+        from distributed.client import FutureCancelledError
+
+        futures = as_completed(
+            [self.client.submit(_perform, k, task, pure=False) for k, task in enumerate(tasks)],
+            loop=self.client.loop,
+        )
+        try:
+            while not futures.is_empty():
+                if futures.has_ready():
+                    yield next(futures).result()
+                else:
+                    time.sleep(0.05)
+                    _wait_for_a_worker(self.client)
+        except (KilledWorker, FutureCancelledError, OSError) as error:
+            raise UserError(f"The cluster failed ({error}). The same command resumes.") from None
+
+    def check(self, path: Path) -> None:
+        code = digests.of_methods()
+        for worker, answer in self.client.run(_inspect, path, on_error="return").items():
+            if isinstance(answer, Exception) or answer[0] != code:
+                raise UserError(
+                    f"The worker {worker} lacks this version of graslab or of its numerical "
+                    "packages. Start the workers from the same environment."
+                )
+            if not answer[1]:
+                raise UserError(
+                    f"The worker {worker} cannot see {path}. Every worker needs the data folder "
+                    "at the same path."
+                )
+
+
+@contextmanager
+def start(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
+    if scheduler is None:
+        from joblib import cpu_count
+
+        yield Workers(jobs or cpu_count())
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError("--scheduler needs Dask. Install graslab with its [dask] extra.") from None
+    try:
+        client = Client(scheduler, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError):
+        raise UserError(
+            f"No Dask scheduler answers at {scheduler}. Check the address, such as "
+            "tcp://host:8786, or leave out --scheduler to run here."
+        ) from None
+    with client:
+        _wait_for_a_worker(client)
+        yield Cluster(client)
+
+
+def _wait_for_a_worker(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=6 * PATIENCE)
+    except TimeoutError:
+        raise UserError(
+            "The Dask scheduler has no workers. Start one with 'dask worker'."
+        ) from None
+
+
+def _inspect(path: Path) -> tuple[str, bool]:
+    return digests.of_methods(), os.access(path, os.R_OK)
+
+
+def _perform(position: int, task: Task) -> tuple[int, Any]:
+    """On one thread: workers share out the cores, and results then match a serial run's."""
+    import cv2
+
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with _thread_pools().limit(limits=1):
+            return position, task()
+    finally:
+        cv2.setNumThreads(threads)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (it has its own BLAS, which must be loaded to be limited)
+
+    return ThreadpoolController()
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

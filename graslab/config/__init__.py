@@ -1,0 +1,1 @@
+"""The YAML schema of a config, and the files that come with graslab."""

@@ -1,0 +1,25 @@
+"""The keys of a config file. docs/configs.md describes them."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, NonNegativeInt
+
+from graslab.evaluation.protocol import Schema, Values
+
+Axes = dict[str, Annotated[list[Any], Field(min_length=1)]]
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, dict):
+        return [{name: parameters} for name, parameters in value.items()]
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class ConfigFile(Schema):
+    title: str = ""
+    protocol: Any
+    splits: Values = []  # the protocol's splits to run; by default, all
+    methods: Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]
+    parameters: dict[str, Any] = {}  # for every method that has them
+    sweep: Axes = {}
+    seed: NonNegativeInt = 0

@@ -1,0 +1,37 @@
+"""Arrays of numbers as samples."""
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.errors import UserError
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+PICTURE_AXES = {"image": 2, "set": 3, "clip": 3}
+SHAPES = {
+    "image": "(height, width)",
+    "set": "(members, values) or (members, height, width)",
+    "clip": "(frames, height, width)",
+    "series": "(moments, channels)",
+}
+
+
+def shaped(array: Array, kind: str, colour: bool = False) -> Array:
+    """The array with the axes of its kind. Pictures become grey or RGB, as asked."""
+    if array.dtype.kind not in "biuf":
+        raise UserError(f"holds {array.dtype} values, but a sample is of real numbers")
+    if not array.size or not array.ndim:
+        raise UserError(f"has shape {array.shape}, which is not a whole {kind}")
+    if kind == "series":
+        return array.reshape(len(array), -1).astype(float)
+    is_compact = array.dtype == np.float32 or (kind == "clip" and array.dtype == np.uint8)
+    array = array if is_compact else array.astype(float)
+    axes = PICTURE_AXES[kind]
+    if array.ndim == axes + 1 and array.shape[-1] in (1, 3, 4):
+        rgb = array[..., [0, 0, 0]] if array.shape[-1] == 1 else array[..., :3]
+        return rgb if colour else rgb @ LUMA
+    return np.stack([array] * 3, axis=-1) if colour and array.ndim == axes else array
+
+
+def check_axes(array: Array, kind: str, axes: int) -> None:
+    if array.ndim != axes:
+        raise UserError(f"has shape {array.shape}, but this method takes {SHAPES[kind]}")

@@ -1,0 +1,106 @@
+"""Unlabelled samples, from the paths and arrays that a user hands to a model."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from graslab.datasets.clips import is_clip
+from graslab.datasets.files import SPREADSHEETS, sample_files, suffix
+from graslab.datasets.samples import EYES, Kind, Sample, Source, plural
+from graslab.errors import UserError, notice, some
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a gallery's samples are like, and so what a query must be like."""
+
+    kind: Kind
+    has_eyes: bool = False  # its faces came with eye coordinates
+    landmarks: list[list[float]] | None = None  # of its crops, where their data set knows them
+
+    @classmethod
+    def of(cls, gallery: Iterable[Sample]) -> Self:
+        first = next(iter(gallery))
+        source = first.sources[0]
+        landmarks = None if source.landmarks is None else source.landmarks.tolist()
+        return cls(first.kind, source.eyes is not None, landmarks)
+
+
+def queries(given: Iterable[Any], form: Form) -> list[Sample]:
+    """A path may be a sample, a folder of samples or a manifest. Anything else is one array."""
+    found: dict[str, Sample] = {}
+    for position, query in enumerate(given):
+        if isinstance(query, str | os.PathLike):
+            found |= {sample.name: sample for sample in _at(Path(query), form)}
+        else:
+            found[f"sample {position}"] = of_array(query, form.kind, f"sample {position}")
+    return list(found.values())
+
+
+def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise UserError(f"{name}: its parts differ in shape") from None
+    return Sample(name, label, kind, (Source(array, kind, name),))
+
+
+def _at(path: Path, form: Form) -> list[Sample]:
+    members: dict[str, list[Source]] = defaultdict(list)
+    listed = _listed(path) if suffix(path) in SPREADSHEETS else _found(path, form.kind)
+    for name, set_name, source in listed:
+        if source.kind != ("image" if form.kind == "set" else form.kind):
+            kinds = plural(form.kind)
+            raise UserError(
+                f"{source}: the gallery holds {kinds}, so the queries must be {kinds} too."
+            )
+        members[set_name if form.kind == "set" else name].append(_like_the_gallery(source, form))
+    return [Sample(name, "", form.kind, tuple(sources)) for name, sources in members.items()]
+
+
+def _found(path: Path, kind: Kind) -> list[tuple[str, str, Source]]:
+    """Each file's name, the name of the set that it would be in, and its source."""
+    if not path.exists():
+        raise UserError(f"{path}: no such file or folder.")
+    files, others = sample_files(path) if path.is_dir() else ([path], [])
+    if others:
+        notice(f"Left out, as they are not samples by their names: {some(list(map(str, others)))}.")
+    if kind == "clip" and path.is_dir():  # a still is a frame of its folder
+        files = list(dict.fromkeys(file if is_clip(file) else file.parent for file in files))
+    return [
+        (
+            str(file),
+            str(file.parent if path.is_dir() else path),
+            Source(file.absolute(), "clip" if is_clip(file) else "image"),
+        )
+        for file in files
+    ]
+
+
+def _listed(manifest: Path) -> list[tuple[str, str, Source]]:
+    from graslab.datasets import manifests  # which loads pandas
+
+    table = manifests.index(manifest, labelled=False)
+    is_shared = table.duplicated("path", keep=False)
+    listed = []
+    for line, record in table.to_dict("index").items():
+        name = f"{record['path']} (line {line})" if is_shared[line] else str(record["path"])
+        source = Source.of(record | {"path": record["path"].absolute()})
+        listed.append((name, record.get("set", str(manifest)), source))
+    return listed
+
+
+def _like_the_gallery(source: Source, form: Form) -> Source:
+    if source.eyes is not None:
+        return source
+    if form.has_eyes:
+        raise UserError(
+            f"{source}: the gallery's faces are registered by their eyes, so a query needs them "
+            f"too. List the queries in a CSV file with the columns path,{','.join(EYES)}."
+        )
+    return replace(source, landmarks=np.array(form.landmarks)) if form.landmarks else source

@@ -1,1 +1,0 @@
-"""Configs, the runner, the cache and result files."""

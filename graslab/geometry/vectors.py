@@ -1,0 +1,17 @@
+"""Distances in flat space."""
+
+import numpy as np
+
+from graslab.arrays import Array
+
+CANCELLATION = 1e-8  # a squared distance below this share of the squared lengths has lost digits
+
+
+def euclidean(a: Array, b: Array) -> Array:
+    """|a - b| for all pairs, (a, ...), (b, ...) -> (a, b); by differences where it is tiny."""
+    a, b = (x.reshape(len(x), -1).astype(float) for x in (a, b))
+    lengths = np.add.outer(np.vecdot(a, a), np.vecdot(b, b))
+    squared = lengths - 2 * a @ b.T
+    for i, j in np.argwhere(squared < CANCELLATION * lengths):
+        squared[i, j] = np.sum((a[i] - b[j]) ** 2)
+    return np.sqrt(squared)

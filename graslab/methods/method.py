@@ -1,0 +1,44 @@
+"""The short way to write a method: an embedding and a classifier as one class."""
+
+from graslab.arrays import Array, Arrays
+from graslab.methods.recipe import Recipe
+from graslab.steps import Classifier, Embedding, Pixels
+from graslab.steps.read.pixels import PixelParameters
+
+
+class Method(PixelParameters, Embedding, Classifier):
+    """Subclass it, and write `score`; if needed, `represent` and `fit` too.
+
+    Annotated fields are its parameters, beside those of reading. Set `takes` to the kinds of
+    sample, `pairwise` if a score depends on its two samples alone, and `comparable` to false if
+    scores do not compare across probes.
+
+    >>> class Brightness(Method):
+    ...     pairwise = True
+    ...     def represent(self, pixels, model):
+    ...         return {"level": pixels.mean()}
+    ...     def score(self, probes, gallery, fitted):
+    ...         return abs(probes["level"][:, None] - gallery["level"])
+    >>> from graslab.estimators import ImageClassifier
+    >>> ImageClassifier(Brightness).fit([[[0]], [[9]]], ["dark", "light"]).predict([[[7]]])[0]
+    np.str_('light')
+    """
+
+    def represent(self, pixels: Array, model: Arrays) -> Arrays:
+        """One sample to named arrays. `pixels` is (height, width), or (count, height, width)."""
+        return {"pixels": pixels}
+
+    def embed(self, array: Array) -> Arrays:
+        return self.represent(array, {})
+
+    def is_trivial(self) -> bool:
+        return type(self).represent is Method.represent
+
+
+def recipe_of(method: Method) -> Recipe:
+    reading = {
+        key: getattr(method, key)
+        for key, field in PixelParameters.model_fields.items()
+        if key in method.model_fields_set or getattr(method, key) != field.default
+    }
+    return Recipe(read=Pixels(**reading), embed=method, classify=method)

@@ -1,0 +1,117 @@
+"""Methods and steps by name. A config can name only these, and those of installed packages."""
+
+import re
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+from graslab import steps as s
+from graslab.errors import UserError, suggest
+from graslab.methods.method import Method, recipe_of
+from graslab.methods.recipe import ROLES, Recipe
+
+GROUP = "graslab.methods"
+MethodLike = str | Recipe | Method | type[Method]
+
+TRAINED_SPAN = s.Span(dimension=10)
+
+
+def _relit(classify: s.Classifier) -> Recipe:
+    return Recipe(features=s.Relight(), embed=s.OrderedSet(), classify=classify)
+
+
+METHODS = {
+    "euclidean": Recipe(embed=s.Vector(), classify=s.Nearest(), control=True),
+    "correlation": Recipe(embed=s.Vector(), classify=s.Correlation(), control=True),
+    "eigenfaces": Recipe(embed=s.Vector(), classify=s.PCA()),
+    "fisherfaces": Recipe(embed=s.Vector(), classify=s.LDA()),
+    # Chapter 4
+    "csq": _relit(s.CSQ()),
+    "geodesic": _relit(s.Geodesic()),
+    "cghp": _relit(s.CGHP()),
+    "naive": _relit(s.Naive()),
+    "novelty": _relit(s.Novelty()),
+    # Chapter 5
+    "grm-holistic": Recipe(embed=s.Tangents(), classify=s.Cascade()),
+    "grm-local": Recipe(embed=s.Tangents(), classify=s.Vote(face_votes=False)),
+    "grm-combined": Recipe(embed=s.Tangents(), classify=s.Vote()),
+    "grm-feature": Recipe(embed=s.Tangents(), classify=s.OneFeature()),
+    "brute-force": Recipe(embed=s.Tangents(), classify=s.BruteForce()),
+    "tangent-one-sided": Recipe(embed=s.Tangents(), classify=s.OneSided()),
+    "tangent-two-sided": Recipe(embed=s.Tangents(), classify=s.TwoSided()),
+    "lbp": Recipe(
+        read=s.Face(size=(130, 150)),
+        features=s.Patterns(),
+        embed=s.Vector(),
+        classify=s.ChiSquare(),
+    ),
+    "sis": Recipe(features=s.Equalise(), embed=s.ShiftedCells(), classify=s.SummedFactors()),
+    "grm-plus": Recipe(
+        read=s.Face(size=(64, 72), eyes=((0.28, 0.35), (0.72, 0.35))),
+        features=s.Gradient(),
+        embed=s.ShiftedRegions(),
+        classify=s.Ridge(),
+    ),
+    # Chapter 6
+    "gpm": Recipe(embed=s.Unfoldings(), classify=s.Nearest()),
+    "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),
+    "tcca": Recipe(embed=s.Members(), classify=s.TensorCCA()),
+    "gpm-plus": Recipe(
+        read=s.Pixels(size=(32, 32)), features=s.Motion(), embed=s.Snippets(), classify=s.Ridge()
+    ),
+    # Image sets
+    "chordal": Recipe(embed=s.Span(), classify=s.Angles()),
+    "grassmann": Recipe(embed=s.Span(), classify=s.Angles()),
+    "msm": Recipe(embed=s.Span(), classify=s.Angles(metric="geodesic", truncate=1)),
+    "raw": Recipe(embed=s.Members(), classify=s.RawCompression()),
+    "karcher": Recipe(embed=s.Members(), classify=s.KarcherCompression()),
+    "nearest-mean": Recipe(embed=TRAINED_SPAN, classify=s.NearestMean()),
+    "cmsm": Recipe(embed=TRAINED_SPAN, classify=s.CMSM()),
+    "dcc": Recipe(embed=TRAINED_SPAN, classify=s.DCC()),
+    "gda": Recipe(embed=TRAINED_SPAN, classify=s.GDA()),
+    "projection-ridge": Recipe(embed=TRAINED_SPAN, classify=s.Ridge()),
+}
+
+
+def name_of(kind: type) -> str:
+    """`NearestMean` is `nearest-mean`, and `GDA` is `gda`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower()
+
+
+def steps_for(role: str) -> dict[str, type[s.Step]]:
+    """The steps that `graslab.steps` offers for a role, by name."""
+    classes = (value for value in vars(s).values() if isinstance(value, type))
+    base = ROLES[role]
+    return {name_of(kind): kind for kind in classes if issubclass(kind, base) and kind is not base}
+
+
+def lookup(method: MethodLike, extra: Mapping[str, MethodLike] | None = None) -> Recipe:
+    """The recipe for a name, a `Method` or its class. Names in `extra` come first."""
+    found: Any = (extra or {}).get(method, method) if isinstance(method, str) else method
+    if isinstance(found, str):
+        found = METHODS.get(found) or _installed(found)
+    if isinstance(found, type) and issubclass(found, Method):
+        found = _with_defaults(found)
+    if isinstance(found, Method):
+        return recipe_of(found)
+    if not isinstance(found, Recipe):
+        raise UserError(f"{method!r} must be a Recipe, or subclass graslab.methods.Method")
+    return found
+
+
+def _with_defaults(kind: type[Method]) -> Method:
+    """A parameter without a default is None until a config gives it."""
+    unset: dict[str, Any] = {
+        k: None for k, field in kind.model_fields.items() if field.is_required()
+    }
+    return kind.model_construct(**unset) if unset else kind()
+
+
+def _installed(name: str) -> Any:
+    installed = entry_points(group=GROUP)
+    if name not in installed.names:
+        raise UserError(f"unknown method '{name}'. {suggest(name, [*METHODS, *installed.names])}")
+    try:
+        return installed[name].load()
+    except (ImportError, AttributeError) as error:
+        raise UserError(f"the method '{name}' does not load: {error}") from None

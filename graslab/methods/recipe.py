@@ -1,0 +1,119 @@
+"""A method as four steps."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from graslab import digests
+from graslab.datasets.samples import KINDS, Kind
+from graslab.errors import UserError, suggest
+from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
+
+ROLES: dict[str, type[Step]] = {
+    "read": Reader,
+    "features": Features,
+    "embed": Embedding,
+    "classify": Classifier,
+}
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Recipe:
+    """read -> features -> embed -> classify.
+
+    Args:
+        read: By default, the reader that the other steps expect, or else `Pixels()`.
+        features: None, one step, or several in order.
+        embed: Any embedding.
+        classify: Any classifier that fits its geometry.
+        control: Whether it is there only for others to beat. Reports say less about it.
+
+    >>> from graslab.steps import GDA, Unfoldings
+    >>> Recipe(embed=Unfoldings(), classify=GDA()).with_parameters(ridge=0.1).classify
+    GDA(kernel='projection', ridge=0.1)
+    """
+
+    read: Reader
+    features: tuple[Features, ...]
+    embed: Embedding
+    classify: Classifier
+    control: bool
+
+    def __init__(
+        self,
+        *,
+        read: Reader | None = None,
+        features: Features | tuple[Features, ...] | list[Features] = (),
+        embed: Embedding,
+        classify: Classifier,
+        control: bool = False,
+    ) -> None:
+        features = tuple(features) if isinstance(features, tuple | list) else (features,)
+        _check_role("read", [read] if read else [])
+        _check_role("features", features)
+        _check_role("embed", [embed])
+        _check_role("classify", [classify])
+        if not set(embed.geometries) & set(classify.fits):
+            raise UserError(
+                f"{type(classify).__name__} classifies {' or '.join(classify.fits)}, but "
+                f"{type(embed).__name__} gives {embed.geometries[0]}."
+            )
+        if any(step.costly for step in features[1:]):
+            raise UserError("a costly step, such as a network, must be the first of the features.")
+        read = read or expected_reader([*features, embed]) or Pixels()
+        vars(self).update(read=read, features=features, embed=embed, classify=classify)
+        vars(self).update(control=control)
+
+    @property
+    def steps(self) -> list[Step]:
+        return [self.read, *self.features, self.embed, self.classify]
+
+    @cached_property
+    def key(self) -> str:
+        """The digest of every step's parameters and code."""
+        return digests.digest([step.cache_key() for step in self.steps])
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Those of all its steps, by their flat keys."""
+        return {k: v for step in self.steps for k, v in step.model_dump(mode="json").items()}
+
+    @property
+    def takes(self) -> list[Kind]:
+        """The kinds of sample that it can compare."""
+        return [kind for kind in KINDS if self._accepts(kind)]
+
+    def with_parameters(self, **parameters: Any) -> "Recipe":
+        """A copy in which every step that has one of these parameters takes its new value."""
+        known = self.parameters
+        for key in parameters.keys() - known:
+            raise UserError(f"unknown key '{key}'. {suggest(key, known)}")
+        return self.with_steps([_changed(step, parameters) for step in self.steps])
+
+    def with_steps(self, steps: list[Any]) -> "Recipe":
+        read, *features, embed, classify = steps
+        return replace(self, read=read, features=tuple(features), embed=embed, classify=classify)
+
+    def _accepts(self, kind: Kind) -> bool:
+        for step in self.steps:
+            if kind not in step.takes:
+                return False
+            kind = step.gives(kind) if isinstance(step, Features) else kind
+        return True
+
+
+def expected_reader(steps: list[Step]) -> Reader | None:
+    """The one that the first step to expect any asks for."""
+    return next((step.reads_with() for step in steps if step.reads_with), None)
+
+
+def _check_role(role: str, steps: Iterable[object]) -> None:
+    for step in steps:
+        if not isinstance(step, ROLES[role]):
+            raise UserError(f"'{role}' takes an instance of {ROLES[role].__name__}, not {step}.")
+
+
+def _changed(step: Step, parameters: Mapping[str, Any]) -> Step:
+    own = {key: value for key, value in parameters.items() if key in type(step).model_fields}
+    return step.with_parameters(**own) if own else step

@@ -1,0 +1,32 @@
+"""CSV in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # `identify` prints rows, and need not load pandas for it
+    import pandas as pd
+
+FORMULA = re.compile(r"^(['=+\-@\t\r])")  # a spreadsheet would run such a cell
+
+
+def defused(cell: Any) -> Any:
+    """An apostrophe in front stops a spreadsheet from running it."""
+    return FORMULA.sub(r"'\1", cell) if isinstance(cell, str) else cell
+
+
+def rows_text(rows: Iterable[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(defused, row) for row in rows)
+    return text.getvalue()
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    table = table.copy()
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biuf":
+            table.isetitem(position, table.iloc[:, position].map(defused))
+    table.columns = [defused(str(name)) for name in table.columns]
+    return table.to_csv(index=False, lineterminator="\n")

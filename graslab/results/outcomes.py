@@ -1,0 +1,195 @@
+"""From scores to the rows and curves of the result files."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graslab.arrays import Array
+from graslab.compute.study import Study
+from graslab.config.methods import Variant
+from graslab.evaluation import ranks
+from graslab.evaluation.statistics import effective_size, mcnemar, wilson
+from graslab.evaluation.trials import Trial
+from graslab.steps import Scores
+
+CURVE_POINTS, HISTOGRAM_BINS = 24, 40
+LEAST_FALSE_ACCEPTS = 1e-4  # where a stored ROC curve starts
+LONGEST_WORD = 40  # in a file's name
+LISTED_CHOICES = 3
+
+
+def class_numbers(trial: Trial) -> tuple[Array, Array]:
+    """Of its probes and of its gallery, in the order of the gallery's sorted labels."""
+    classes, known = np.unique([sample.label for sample in trial.gallery], return_inverse=True)
+    return pd.Index(classes).get_indexer([sample.label for sample in trial.probes]), known
+
+
+@dataclass(eq=False)
+class Outcome:
+    """One method on one split, over all its repeats: a row of summary.csv."""
+
+    study: Study
+    variant: Variant
+    split: str
+    file: str  # the stem of its files
+    _predictions: list[pd.DataFrame] = field(default_factory=list)
+    _survivors: list[pd.DataFrame] = field(default_factory=list)
+    _pairs: list[tuple[Array, Array]] = field(default_factory=list)  # match and non-match scores
+    _verification: dict[str, float] = field(default_factory=dict)
+    _curves: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def keys(self) -> dict[str, str]:
+        return {"method": self.variant.name, "split": self.split}
+
+    @property
+    def swept(self) -> dict[str, str]:
+        return {key: self.variant.swept.get(key, "") for key in self.study.config.sweep}
+
+    def add(self, trial: Trial, scores: Scores) -> None:
+        classifier, labels = self.variant.recipe.classify, class_numbers(trial)
+        ranking = ranks.rank(scores, *labels)
+        columns = {
+            "repeat": trial.repeat,
+            "probe": [sample.name for sample in trial.probes],
+            "label": [sample.label for sample in trial.probes],
+            "predicted": [trial.gallery[k].label for k in ranking.match],
+            "correct": (ranking.rank == 1).astype(int),
+            "rank": ranking.rank,
+            "match": [trial.gallery[k].name for k in ranking.match],
+            "distance": ranking.distance.round(6),
+        }
+        if any(scores.choices):
+            columns["chosen"] = scores.choices
+        self._predictions.append(pd.DataFrame(self.keys | self.swept | columns))
+        stages = enumerate(classifier.shortlists(len(trial.gallery)), 1)
+        self._survivors.append(
+            pd.DataFrame({f"survives{k}": ranking.place <= n for k, n in stages})
+        )
+        if classifier.comparable:
+            match, non_match = ranks.match_and_non_match(scores, *labels)
+            if len(match) and len(non_match):
+                self._pairs.append((match, non_match))
+
+    def close(self) -> None:
+        """After the last trial: compare scores across probes, and let go of them."""
+        draws, self._pairs = self._pairs, []
+        if not draws:
+            return
+        gaps, false_accepts = np.array([ranks.separation(*pair) for pair in draws]).T
+        sides = draws[0] if len(draws) == 1 else map(np.concatenate, zip(*draws, strict=True))
+        match, non_match = sides
+        non_match.sort()
+        far, tar = ranks.roc(match, non_match)
+        self._verification = {
+            "eer": 100 * ranks.equal_error_rate(far, tar),
+            "separation_gap": gaps.mean(),
+            "far_at_zero_frr": 100 * false_accepts.mean(),
+            "separable": 100 * np.mean(gaps > 0),
+        }
+        at = np.geomspace(max(1 / len(non_match), LEAST_FALSE_ACCEPTS), 1, CURVE_POINTS)
+        accepted = tar[far.searchsorted(at, "right") - 1]
+        ends = [match.min(), match.max(), non_match[0], non_match[-1]]
+        edges = np.histogram_bin_edges(ends, HISTOGRAM_BINS)
+        below = np.r_[non_match.searchsorted(edges[:-1]), len(non_match)]
+        self._curves = {
+            "roc": [(100 * at).round(3).tolist(), (100 * accepted).round(2).tolist()],
+            "range": edges[[0, -1]].round(6).tolist(),
+            "histograms": [np.histogram(match, edges)[0].tolist(), np.diff(below).tolist()],
+        }
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return pd.concat(self._predictions, ignore_index=True)
+
+    @cached_property
+    def held_out(self) -> Array | None:
+        """Which probes lie outside the part that settings may be chosen on."""
+        if not (step := self.study.config.protocol.development):
+            return None
+        return ~self.predictions["label"].isin(self.study.classes[::step]).to_numpy()
+
+    def summary(self) -> dict[str, Any]:
+        table = self.predictions
+        row: dict[str, Any] = self.keys | _rate(table["correct"], table["probe"]) | self.swept
+        row["absent"] = int(np.isinf(table["rank"]).sum())
+        row |= (100 * pd.concat(self._survivors).mean()).to_dict()
+        if self.held_out is not None and self.held_out.any():
+            rate = _rate(table["correct"][self.held_out], table["probe"][self.held_out])
+            row |= {f"held_out_{name}": value for name, value in rate.items()}
+        if "chosen" in table:
+            row["chosen"] = _tally(table["chosen"].fillna(""))
+        return row | self._verification
+
+    def curves(self) -> dict[str, Any]:
+        at = np.unique(np.geomspace(1, len(self.study.classes), CURVE_POINTS).round()).astype(int)
+        rates = (100 * ranks.cmc(self.predictions["rank"].to_numpy(), at)).round(2)
+        return {"cmc": [at.tolist(), rates.tolist()]} | self._curves
+
+    def per_class(self) -> Iterator[dict[str, Any]]:
+        probes, correct = (self.predictions[name].to_numpy() for name in ("probe", "correct"))
+        rows_of = self.predictions.groupby("label").indices
+        for label in self.study.classes:
+            if (rows := rows_of.get(label)) is not None:
+                yield self.keys | self.swept | {"label": label} | _rate(correct[rows], probes[rows])
+
+    def confusion(self) -> Array:
+        """Three rows: true classes, predicted classes, and how often each pair occurs."""
+        classes = pd.Index(self.study.classes)
+        at = [classes.get_indexer(self.predictions[side]) for side in ("label", "predicted")]
+        return np.vstack(np.unique(at, axis=1, return_counts=True))
+
+
+def outcomes(study: Study) -> list[Outcome]:
+    """One for each method and split, with no trial added yet."""
+    found: list[Outcome] = []
+    taken = set()
+    for variant in study.config.variants:
+        for split in study.design.counts:
+            words = [variant.name, split, *(f"{k}-{v}" for k, v in variant.swept.items())]
+            plain = (re.sub(r"[^A-Za-z0-9]+", "-", word).strip("-") for word in words)
+            file = "_".join(word[:LONGEST_WORD] for word in plain)
+            while file.lower() in taken:  # users' text never reaches a path, so names can collide
+                file += f"_{len(found)}"
+            taken.add(file.lower())
+            found.append(Outcome(study, variant, split, file))
+    return found
+
+
+def paired(every: Sequence[Outcome]) -> Iterator[dict[str, Any]]:
+    """McNemar's test between methods on the same split, at the same swept values."""
+    for a, b in combinations(every, 2):
+        common = a.variant.swept.keys() & b.variant.swept.keys()
+        alike = all(a.swept[key] == b.swept[key] for key in common)
+        if a.split != b.split or a.variant.name == b.variant.name or not alike:
+            continue
+        names = {"split": a.split, "method_a": a.variant.name, "method_b": b.variant.name}
+        for part, keep in (("all", slice(None)), ("held out", a.held_out)):
+            if keep is not None:
+                x, y = (side.predictions["correct"].to_numpy()[keep] for side in (a, b))
+                a_better, b_better, p = mcnemar(x, y, a.predictions["probe"].to_numpy()[keep])
+                test = {"probes": part, "a_better": a_better, "b_better": b_better, "p": f"{p:.3g}"}
+                yield names | a.swept | b.variant.swept | test
+
+
+def _rate(correct: Any, probes: Any) -> dict[str, Any]:
+    n, hits = len(correct), int(correct.sum())
+    low, high = wilson(hits / n, effective_size(np.asarray(probes)))
+    interval = {"ci_low": 100 * low, "ci_high": 100 * high}
+    return {"n": n, "correct": hits, "rank1": 100 * hits / n} | interval
+
+
+def _tally(choices: pd.Series) -> str:
+    """The choice; or the commonest ones, each with its share of the probes."""
+    counts = Counter(choices).most_common()
+    if len(counts) == 1:
+        return counts[0][0]
+    shares = [f"{choice or 'the default'} ({n / len(choices):.0%})" for choice, n in counts]
+    return "; ".join(shares[:LISTED_CHOICES] + ["others"] * (len(shares) > LISTED_CHOICES))

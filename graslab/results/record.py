@@ -1,0 +1,126 @@
+"""The typed record of a run, which is its `run.json`."""
+
+import json
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from graslab.config.loading import Config
+from graslab.evaluation.protocol import Published
+from graslab.methods.named import name_of
+
+FORMAT = 2
+SYNTHETIC, PARTIAL, SUBSTITUTE = "synthetic data", "partial data", "substitute data"
+CHANGED, SHARED_PEOPLE = "changed settings", "shared people"
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class ProtocolRecord(Part):
+    """The keys that reports use. The others are kept as they were written."""
+
+    model_config = ConfigDict(extra="allow")
+
+    dataset: str
+    path: str | None = None
+    note: str = ""
+    classes: list[str] = []
+    splits: dict[str, Any] = {}
+    published: list[Published] = []
+
+
+class MethodRecord(Part):
+    name: str
+    steps: list[str]
+    control: bool
+    swept: dict[str, str]
+    parameters: dict[str, Any]
+
+
+class Settings(Part):
+    """Every setting that decides a result, defaults included."""
+
+    protocol: ProtocolRecord
+    methods: list[MethodRecord]
+    sweep: list[str]
+    seed: int
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        protocol = config.protocol.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        methods = [
+            MethodRecord(
+                name=variant.name,
+                steps=list(dict.fromkeys(name_of(type(step)) for step in variant.recipe.steps)),
+                control=variant.recipe.control,
+                swept=variant.swept,
+                parameters=variant.recipe.parameters,
+            )
+            for variant in config.variants
+        ]
+        return cls(
+            protocol=ProtocolRecord(**protocol),
+            methods=methods,
+            sweep=config.sweep,
+            seed=config.seed,
+        )
+
+
+class Data(Part):
+    digest: str
+    counts: dict[str, dict[str, int]]  # of files, by split and then role
+
+
+class Record(Part):
+    format: int
+    name: str
+    title: str
+    digest: str  # of the settings, the data and the code
+    seed: int
+    overrides: list[str]
+    edited: bool  # whether it differs from the shipped config of its name
+    synthetic: bool
+    partial: dict[str, str]  # by split
+    substitute: list[str]
+    shared_people: list[str]  # the splits in which a probe meets its own person
+    remarks: list[str]  # on files that were left out
+    notes: dict[str, str]  # by method
+    kind: str
+    classes: list[str]
+    data: Data
+    config: Settings
+    versions: dict[str, str]
+    timings: dict[str, float]
+    files: dict[str, str]  # the digest of each file that the run wrote; none in format 1
+
+    def marks(self, split: str) -> str:
+        """What a reader must know of any figure of this split."""
+        flags = {
+            SYNTHETIC: self.synthetic,
+            PARTIAL: split in self.partial,
+            SUBSTITUTE: self.substitute,
+            CHANGED: self.overrides or self.edited,
+            SHARED_PEOPLE: split in self.shared_people,
+        }
+        return "; ".join(mark for mark, applies in flags.items() if applies)
+
+    def text(self) -> str:
+        return json_text(self.model_dump(mode="json", exclude_unset=True))
+
+
+def migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """A record of any earlier format, with the keys of this one. It keeps its own number."""
+    if stored["format"] == 1:
+        stored |= {"shared_people": [], "remarks": [], "files": {}}
+        for method in stored["config"]["methods"]:
+            kind = method.pop("class")
+            method |= {"steps": [kind], "control": kind in ("Euclidean", "Correlation")}
+    return stored
+
+
+def json_text(mapping: dict[str, Any]) -> str:
+    """One key a line: small, and readable in a diff."""
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in mapping.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"

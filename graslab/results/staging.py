@@ -1,0 +1,122 @@
+"""Replacing a result without ever losing one, or touching a file that is not ours."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from graslab import digests, ownership
+from graslab.errors import UserError
+from graslab.results.folders import Result
+
+MARKER = "scratch"  # a sealed file, which proves that a scratch folder is ours
+
+
+def check_writable(target: Path) -> None:
+    """Only a result may be replaced: with `--out .`, the target could be the data itself."""
+    is_empty = not os.path.lexists(target) or (target.is_dir() and not any(target.iterdir()))
+    if target.is_symlink() or not (is_empty or _is_result(target)):
+        raise UserError(
+            f"{target} exists and is not a result folder that graslab can read. Move it away, or "
+            "name another folder with --out."
+        )
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise UserError(f"Cannot write to {target.parent} ({error.strerror}). Use --out.") from None
+
+
+@contextmanager
+def staging(target: Path) -> Iterator[Path]:
+    """A folder to write a result in. It becomes `target` only once it is complete."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    old = target.with_name(f".{target.name}.old")
+    with FileLock(target.with_name(f".{target.name}.lock")), _scratch(target) as scratch:
+        _recover(old, target)
+        check_writable(target)
+        (new := scratch / "new").mkdir()
+        yield new
+        if not _is_result(target):
+            with suppress(FileNotFoundError):
+                target.rmdir()
+            new.rename(target)
+            return
+        _carry_over(Result(target), Result(new))
+        target.rename(old)
+        new.rename(target)
+        old.rename(scratch / "old")
+
+
+def _is_result(folder: Path) -> bool:
+    try:
+        return "graslab" in Result(folder).record.versions
+    except UserError:
+        return False
+
+
+@contextmanager
+def _scratch(target: Path) -> Iterator[Path]:
+    """A new folder beside the target. Those that killed runs left are deleted first."""
+    prefix = f".{target.name}.new-"
+    for folder in target.parent.iterdir():
+        if folder.name.startswith(prefix) and ownership.is_ours(folder / MARKER):
+            shutil.rmtree(folder, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as name:
+        ownership.write(Path(name, MARKER), b"")
+        yield Path(name)
+
+
+def _recover(old: Path, target: Path) -> None:
+    """After a run that was killed while it swapped the two."""
+    if not os.path.lexists(old):
+        return
+    if not _is_result(old):
+        raise UserError(f"{old} is in the way, and is not a result. Move it away.")
+    if target.exists():
+        (target / "previous").mkdir(exist_ok=True)
+        old.rename(Path(tempfile.mkdtemp(prefix="recovered-", dir=target / "previous")))
+    else:
+        old.rename(target)
+
+
+def _carry_over(current: Result, new: Result) -> None:
+    """Link the current result into the new one's history, unless the two are equal.
+
+    Every other file, the history so far among them, keeps its place.
+    """
+    own, contents = {"run.json", *current.own_files()}, current.contents()
+    name = current.record.digest if current.record.digest.isalnum() else "unnamed"
+    earlier = current.folder / "previous" / name
+    is_kept = (name, contents) == (new.record.digest, new.record.files)
+    if earlier.exists():
+        is_kept |= _is_result(earlier) and Result(earlier).contents() == contents
+        name += f"-{digests.digest(contents)[:6]}"
+    for folder, folders, files in os.walk(current.folder):
+        links = [entry for entry in folders if Path(folder, entry).is_symlink()]
+        place = Path(folder).relative_to(current.folder)
+        if not folders and not files:
+            (new.folder / place).mkdir(parents=True, exist_ok=True)
+        for path in (place / entry for entry in (*files, *links)):
+            if path.as_posix() not in own:
+                if os.path.lexists(new.folder / path):
+                    raise UserError(
+                        f"{current.folder / path} is not ours to replace. Move it away."
+                    )
+                _link(current.folder / path, new.folder / path)
+            elif not is_kept:
+                _link(current.folder / path, new.folder / "previous" / name / path)
+
+
+def _link(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    if os.path.lexists(destination):  # an equal result is in the history already
+        return
+    try:
+        os.link(source, destination, follow_symlinks=False)
+    except (OSError, NotImplementedError):
+        shutil.copy2(source, destination, follow_symlinks=False)

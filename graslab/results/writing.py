@@ -1,0 +1,88 @@
+"""Writing the tables and matrices of a result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graslab.arrays import Array
+from graslab.datasets.groups import allowed
+from graslab.evaluation.trials import Trial
+from graslab.results.csv_text import csv_text, rows_text
+from graslab.results.folders import file_digest
+from graslab.results.outcomes import Outcome, class_numbers, paired
+from graslab.results.record import Record, json_text
+from graslab.steps import Scores
+
+LAST_LATIN = "\u017f"
+ALL_ROWS_UP_TO = 2000  # classes; past this, a confusion matrix has only the rows with probes
+
+
+def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> None:
+    summary = pd.DataFrame(outcome.summary() for outcome in outcomes).round(4)
+    summary["file"] = [outcome.file for outcome in outcomes]
+    summary["marks"] = [record.marks(outcome.split) for outcome in outcomes]
+    predictions = pd.concat([outcome.predictions for outcome in outcomes])
+    predictions["rank"] = predictions["rank"].replace(np.inf, np.nan).astype("Int64")
+    tables = {
+        "summary": summary,
+        "predictions": predictions,
+        "classes": pd.DataFrame(row for one in outcomes for row in one.per_class()).round(2),
+        "paired": pd.DataFrame(paired(outcomes)),
+    }
+    for name, table in tables.items():
+        if len(table):
+            _write(folder / f"{name}.csv", csv_text(table))
+    _write(folder / "curves.json", json_text({one.file: one.curves() for one in outcomes}))
+    for outcome in outcomes:
+        text = _confusion_text(outcome.confusion(), record.classes)
+        _write(folder / "confusion" / f"{outcome.file}.csv", text)
+    if needs_key(record.classes):
+        rows = [("number", "label"), *enumerate(record.classes, 1)]
+        _write(folder / "confusion" / "key.csv", rows_text(rows))
+
+
+def needs_key(classes: list[str]) -> bool:
+    """Whether a figure may have to number the classes, for lack of a font."""
+    return max("".join(classes)) > LAST_LATIN
+
+
+def write_matrix(path: Path, trial: Trial, scores: Scores) -> None:
+    distances = scores.by_sample(class_numbers(trial)[1])
+    if scores.matches is not None and trial.leaves_out:
+        distances[~allowed(trial.probes, trial.gallery)] = np.inf
+    path.parent.mkdir(exist_ok=True)
+    np.savez(
+        path,
+        distances=distances,
+        scored="samples" if scores.matches is None else "classes",
+        probes=[sample.name for sample in trial.probes],
+        gallery=[sample.name for sample in trial.gallery],
+        probe_labels=[sample.label for sample in trial.probes],
+        gallery_labels=[sample.label for sample in trial.gallery],
+    )
+
+
+def write_record(folder: Path, record: Record) -> None:
+    """With the digest of every file that is there so far."""
+    paths = {p.relative_to(folder).as_posix(): p for p in sorted(folder.rglob("*")) if p.is_file()}
+    new = paths.keys() - record.files.keys() - {"run.json"}
+    record.files = record.files | {name: file_digest(paths[name]) for name in sorted(new)}
+    _write(folder / "run.json", record.text())
+
+
+def _confusion_text(counts: Array, classes: list[str]) -> str:
+    """`counts` is sparse: three rows, of true classes, predicted classes and counts."""
+    lines = [rows_text([["true", *classes]])]
+    for true in range(len(classes)) if len(classes) <= ALL_ROWS_UP_TO else np.unique(counts[0]):
+        cells = ["0"] * len(classes)
+        for _, predicted, count in counts[:, counts[0] == true].T:
+            cells[predicted] = str(count)
+        lines.append(rows_text([[classes[true], ""]]).rstrip("\n") + ",".join(cells) + "\n")
+    return "".join(lines)
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text, "utf-8", newline="")

@@ -1,0 +1,37 @@
+"""The steps that recipes are made of: read, features, embed and classify.
+
+>>> Span(dimension=5).dimension
+5
+"""
+
+from graslab.datasets.samples import Decoded
+from graslab.steps.base import Embedding, Features, Reader, Step
+from graslab.steps.classifier import Classifier, Scores
+from graslab.steps.classify.cascade import Cascade, OneFeature, Vote
+from graslab.steps.classify.components import LDA, PCA
+from graslab.steps.classify.discriminants import GDA
+from graslab.steps.classify.means import KarcherCompression, NearestMean, RawCompression
+from graslab.steps.classify.nearest import (
+    Angles,
+    ChiSquare,
+    Correlation,
+    FirstFactor,
+    Nearest,
+    SummedFactors,
+)
+from graslab.steps.classify.perturbations import BruteForce, OneSided, TwoSided
+from graslab.steps.classify.ridge import Ridge
+from graslab.steps.classify.stiefel import CGHP, CSQ, Geodesic, Naive, Novelty
+from graslab.steps.classify.tensor_cca import TensorCCA
+from graslab.steps.classify.transforms import CMSM, DCC
+from graslab.steps.embed.plain import Members, OrderedSet, Vector
+from graslab.steps.embed.shifts import ShiftedCells, ShiftedRegions
+from graslab.steps.embed.snippets import Snippets
+from graslab.steps.embed.spans import Span, Unfoldings
+from graslab.steps.embed.tangents import Tangents
+from graslab.steps.features.lighting import Equalise, Gradient, Patterns
+from graslab.steps.features.motion import Motion
+from graslab.steps.features.relighting import Relight
+from graslab.steps.points import Points
+from graslab.steps.read.faces import Face, PaddedFace
+from graslab.steps.read.pixels import Pixels, Unchanged

@@ -1,0 +1,1 @@
+"""Classifiers: from a labelled gallery to scores for probes."""

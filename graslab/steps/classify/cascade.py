@@ -1,0 +1,237 @@
+"""GRM's many-to-few search, and its votes (algorithms 2 and 3).
+
+Bases are rebuilt from each face's neighbour list when needed. A block of probes is held in
+float32 while the gallery streams past it; near ties are then settled in float64.
+"""
+
+from functools import cache, cached_property
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
+from graslab.geometry.bases import ranks
+from graslab.geometry.kernels import overlaps_by_stacking
+from graslab.geometry.pairwise import chordal_squared, float32_error, near_ties
+from graslab.geometry.tiling import slices
+from graslab.steps.classifier import CHOICE_TEXT, Classifier, Cost, Scores, Workload
+from graslab.steps.embed.tangents import Tangents, tangents_of
+from graslab.steps.points import TILE_BYTES, Points
+
+EXACT_FINALISTS = 100  # near ties grow as the square of the list, and each rebuilds a basis
+BLOCK = 256  # probes whose bases are held at once
+
+
+class Cascade(Classifier):
+    """GRM-Holistic: the whole face's tangent space, searched in stages (section 5.5).
+
+    Attributes:
+        coarse: k at the stages before the last.
+        keep: The share of the gallery that survives each of them.
+        keep_at_least: The same as a count, so that a small gallery has something to vote on.
+    """
+
+    fits = ("tangents",)
+    comparable = False
+    coarse: tuple[PositiveInt, ...] = (16, 32)
+    keep: tuple[Annotated[float, Field(gt=0, le=1)], ...] = (0.10, 0.05)
+    keep_at_least: tuple[PositiveInt, ...] = (20, 10)
+
+    @model_validator(mode="after")
+    def _stages_agree(self) -> Self:
+        if min(len(self.keep), len(self.keep_at_least)) < len(self.coarse):
+            raise ValueError("'keep' and 'keep_at_least' need a value for each 'coarse' stage")
+        return self
+
+    def shortlists(self, gallery: int) -> list[int]:
+        stages = zip(self.coarse, self.keep, self.keep_at_least, strict=False)
+        counts = [max(least, round(share * gallery)) for _, share, least in stages]
+        return np.minimum.accumulate([gallery, *counts])[1:].tolist()
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        everyone = np.ones((len(probes), len(gallery)), bool)
+        return self.leave_out(probes, gallery, everyone).distances
+
+    def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
+        """Nothing is learnt, so each probe merely starts with fewer candidates."""
+        stages = self.coarse, self.keep, self.keep_at_least
+        search = probes.once((stages, gallery), lambda: Search(self, probes, gallery, allowed))
+        distances = np.where(allowed, self.decide(search), np.inf)
+        return Scores(distances, None, np.zeros(len(probes), CHOICE_TEXT))
+
+    def decide(self, search: "Search") -> Array:
+        return search.holistic
+
+    def cost(self, work: Workload) -> Cost:
+        tangents = tangents_of(work.embedding)
+        pixels, regions = np.prod(tangents.size), np.prod(tangents.grid)
+        per_probe = max(4 * pixels * tangents.k, 2 * pixels**2 // regions) + 48 * work.gallery
+        return Cost(BLOCK, float(min(BLOCK, work.probes) * per_probe + 6 * TILE_BYTES))
+
+
+class Vote(Cascade):
+    """GRM-Local and GRM-Combined: a majority vote among the cascade's finalists.
+
+    A finalist's score is the votes that its class did not get, plus a fraction that breaks ties:
+    its holistic distance. A voter torn between two classes abstains.
+
+    Attributes:
+        face_votes: Whether the whole face votes beside the regions.
+    """
+
+    face_votes: bool = True
+
+    def decide(self, search: "Search") -> Array:
+        features = search.features if self.face_votes else search.features[:, 1:]
+        scores = features.shape[1] + search.holistic / search.beyond
+        for row, finalists, table in zip(scores, search.finalists, features, strict=True):
+            classes, present = search.labels[finalists], np.isfinite(table[-1])
+            for distances in table:
+                nearest = classes[distances == distances.min()]
+                if (nearest == nearest[0]).all():
+                    row[finalists[present & (classes == nearest[0])]] -= 1
+        return scores
+
+
+class OneFeature(Cascade):
+    """One feature alone among the finalists (figure 5.8).
+
+    Attributes:
+        feature: 0 is the face; the regions follow in reading order.
+    """
+
+    feature: NonNegativeInt = 0
+
+    def decide(self, search: "Search") -> Array:
+        if self.feature >= (count := search.features.shape[1]):
+            raise UserError(f"'feature' goes from 0 to {count - 1} with this grid.")
+        scores = search.holistic.copy()
+        np.put_along_axis(scores, search.finalists, search.features[:, self.feature], axis=1)
+        return np.where(search.holistic < search.beyond, scores, search.holistic)
+
+
+class Search:
+    """One block of probes through the cascade, shared by every classifier with its stages."""
+
+    def __init__(self, cascade: Cascade, probes: Points, gallery: Points, allowed: Array) -> None:
+        self.tangents: Tangents = tangents_of(gallery.pool.embedding)
+        self.probes, self.gallery, self.labels = probes.unlabelled(), gallery, gallery.labels
+        self.beyond = self.tangents.k**0.5 + 1  # more than any chordal distance
+        self.holistic = self._holistic(cascade, allowed)
+
+    def _holistic(self, cascade: Cascade, allowed: Array) -> Array:
+        """Chordal distances, (probes, gallery). What a stage drops is ranked behind the rest."""
+        full = self.tangents.k
+        rows = np.empty((len(self.probes), full, self.tangents.mask.sum()), np.float32)
+        for slot, face in zip(rows, self.probes, strict=True):
+            slot[:] = self.tangents.basis(face, full).T  # those of smaller k are its first rows
+        alive, scores = allowed, np.full(allowed.shape, np.inf)
+        dimensions = [*(min(k, full) for k in cascade.coarse), full]
+        survivors = np.array([cascade.shortlists(max(1, n)) for n in allowed.sum(axis=1)], int)
+        for stage, k in enumerate(dimensions):
+            stages_left = len(dimensions) - 1 - stage
+            counts = survivors[:, stage] if stages_left else None
+            compare = self._every_pair if stage == 0 else self._living_pairs
+            squared = np.where(alive, compare(rows[:, :k], alive), np.inf)
+            self._settle(squared, _doubtful(squared, k, counts), k)
+            scores[alive] = stages_left * self.beyond + np.sqrt(squared[alive])
+            if counts is not None:  # whatever ties with the last one kept is kept too
+                alive = alive & (squared <= _nth_least(squared, counts))
+        return scores
+
+    def _every_pair(self, rows: Array, alive: Array) -> Array:
+        """Squared distances, by a few large products. `rows` is (probes, k, n)."""
+        k, squared = rows.shape[1], np.empty(alive.shape)
+        for tile in slices(len(self.gallery), TILE_BYTES // rows[0].nbytes):
+            faces = self.gallery.take(tile)
+            bases = np.stack([self.tangents.basis(face, k).T.astype(np.float32) for face in faces])
+            widest = np.maximum.outer(ranks(rows), ranks(bases))
+            squared[:, tile] = widest - overlaps_by_stacking(rows.mT, bases.mT)
+        return squared
+
+    def _living_pairs(self, rows: Array, alive: Array) -> Array:
+        k, probe_ranks, squared = rows.shape[1], ranks(rows), np.full(alive.shape, np.inf)
+        for j in np.flatnonzero(alive.any(axis=0)):
+            basis = self.tangents.basis(self.gallery.at(j), k).astype(np.float32)
+            widest = np.maximum(probe_ranks, ranks(basis))
+            for i in np.flatnonzero(alive[:, j]):
+                squared[i, j] = widest[i] - np.square(rows[i] @ basis).sum(dtype=float)
+        return squared
+
+    def _settle(self, squared: Array, doubt: Array, k: int) -> None:
+        for i in np.flatnonzero(doubt.any(axis=1)):
+            basis = self.tangents.basis(self.probes.at(i), k)
+            for j in np.flatnonzero(doubt[i]):
+                squared[i, j] = chordal_squared(basis, self.tangents.basis(self.gallery.at(j), k))
+
+    @cached_property
+    def finalists(self) -> Array:
+        """(probes, m): each probe's nearest gallery faces, m being the most that any has left."""
+        most = (self.holistic < self.beyond).sum(axis=1).max()
+        return np.argsort(self.holistic, axis=1, kind="stable")[:, :most]
+
+    @cached_property
+    def features(self) -> Array:
+        """(probes, features, m): the distances to the finalists; feature 0 is the whole face.
+
+        A probe with fewer than m finalists has infinite regional distances for the rest.
+        """
+        whole = np.take_along_axis(self.holistic, self.finalists, axis=1)[:, None]
+        squared = self._regions()
+        for i, table in enumerate(squared):
+            self._settle_regions(table, i)
+        return np.concatenate([whole, np.sqrt(squared)], axis=1)
+
+    def _regions(self) -> Array:
+        alive = self.holistic < self.beyond
+        held = [self._projectors(face) for face in self.probes]
+        squared = np.full((len(held), len(held[0][0]), self.finalists.shape[1]), np.inf)
+        for j in np.flatnonzero(alive.any(axis=0)):
+            rank, diagonal, upper = self._projectors(self.gallery.at(j))
+            for i, place in np.argwhere((self.finalists == j) & alive[:, j, None]):
+                probe_rank, probe_diagonal, probe_upper = held[i]
+                overlap = np.vecdot(diagonal, probe_diagonal) + 2 * np.vecdot(upper, probe_upper)
+                squared[i, :, place] = np.maximum(rank, probe_rank) - overlap
+        return squared
+
+    def _settle_regions(self, table: Array, probe: int) -> None:
+        doubt = _doubtful(table, self.tangents.k, np.ones(len(table), int))
+        if doubt.any():
+            own = self.tangents.region_bases(self.probes.at(probe))
+            for place in np.flatnonzero(doubt.any(axis=0)):
+                other = self.tangents.region_bases(self.gallery.at(self.finalists[probe, place]))
+                for region in np.flatnonzero(doubt[:, place]):
+                    table[region, place] = chordal_squared(own[region], other[region])
+
+    def _projectors(self, face: Arrays) -> tuple[Array, Array, Array]:
+        """Each region's rank, and the diagonal and upper triangle of its projector BB'."""
+        bases = [basis.astype(np.float32) for basis in self.tangents.region_bases(face)]
+        diagonals = np.stack([np.vecdot(b, b) for b in bases]).astype(float)
+        upper = np.stack([(b @ b.T).take(_upper_triangle(len(b))) for b in bases])
+        return np.rint(diagonals.sum(axis=1)), diagonals, upper
+
+
+@cache
+def _upper_triangle(n: int) -> Array:
+    return np.ravel_multi_index(np.triu_indices(n, 1), (n, n))
+
+
+def _nth_least(values: Array, counts: Array) -> Array:
+    """For each row, the last of its `count` least values, as a column."""
+    return np.take_along_axis(np.sort(values, axis=1), counts[:, None] - 1, axis=1)
+
+
+def _doubtful(squared: Array, k: int, counts: Array | None) -> Array:
+    """What float32 cannot decide: values near zero, and who is among a row's `count` nearest.
+
+    With no counts, it is the order of the nearest, up to `EXACT_FINALISTS` of them.
+    """
+    error = float32_error(k)
+    if counts is None:
+        doubt = near_ties(squared, error, EXACT_FINALISTS)
+    else:
+        at_the_cut = squared >= _nth_least(squared, counts) - 2 * error
+        doubt = near_ties(squared, error, counts.max()) & at_the_cut
+    return doubt | (squared < 100 * error)

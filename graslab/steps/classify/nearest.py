@@ -1,0 +1,82 @@
+"""The nearest gallery sample, by one distance or another."""
+
+import numpy as np
+from pydantic import PositiveInt
+
+from graslab.arrays import Array, Arrays
+from graslab.geometry import pairwise_distances
+from graslab.imaging.filters import standardise
+from graslab.steps.classifier import Classifier
+from graslab.steps.factors import each_basis
+from graslab.steps.parameters import Metric
+from graslab.steps.points import Points
+
+
+class Nearest(Classifier):
+    """By the points' own distance: chordal over all factors (6.10), or Euclidean."""
+
+    pairwise = True
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        return probes.distances(gallery)
+
+
+class Angles(Classifier):
+    """By a metric of the principal angles: Chang's framework.
+
+    Attributes:
+        metric: One of `graslab.geometry.METRICS`.
+        truncate: How many of the smallest angles count; by default, all.
+    """
+
+    fits = ("subspaces",)
+    pairwise = True
+    metric: Metric = "chordal"
+    truncate: PositiveInt | None = None
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        return probes.distances(gallery, self.metric, self.truncate)
+
+
+class FirstFactor(Classifier):
+    """By the chordal distance on the first factor alone."""
+
+    fits = ("subspaces",)
+    pairwise = True
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        return pairwise_distances(each_basis(probes.factors())[0], each_basis(gallery.factors())[0])
+
+
+class SummedFactors(Classifier):
+    """By the plain sum of the factors' chordal distances."""
+
+    fits = ("subspaces",)
+    pairwise = True
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        pairs = zip(each_basis(probes.factors()), each_basis(gallery.factors()), strict=True)
+        return np.asarray(sum(pairwise_distances(a, b) for a, b in pairs))
+
+
+class Correlation(Classifier):
+    """By one less the normalised correlation."""
+
+    fits = ("vectors",)
+    pairwise = True
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        x, y = (standardise(side.only_factor().astype(float)) for side in (probes, gallery))
+        return 1 - x @ y.T
+
+
+class ChiSquare(Classifier):
+    """By the chi-square distance between histograms."""
+
+    fits = ("vectors",)
+    pairwise = True
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        from sklearn.metrics.pairwise import additive_chi2_kernel
+
+        return -additive_chi2_kernel(probes.only_factor(), gallery.only_factor())

@@ -1,0 +1,1 @@
+"""Embeddings: from an array to a point."""

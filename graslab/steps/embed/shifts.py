@@ -1,0 +1,69 @@
+"""A face's regions as one point on a product of Grassmann manifolds (section 7.1)."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import Field
+
+from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
+from graslab.geometry import padded_basis
+from graslab.geometry.bases import leading_bases
+from graslab.imaging.filters import grid_cells
+from graslab.steps.base import Embedding
+from graslab.steps.parameters import Side, check_room
+from graslab.steps.read.faces import Face
+
+NEIGHBOURS = 9  # a pixel, and the eight around it
+
+
+class ShiftedRegions(Embedding):
+    """Each overlapping region is the leading span of its shifted copies, itself among them.
+
+    Attributes:
+        reach: The largest shift, in pixels.
+        region: A region's side. Every other pixel of it is used.
+        stride: The step between regions.
+        k: The dimension of a region's span.
+    """
+
+    takes = ("image",)
+    reads_with = Face
+    reach: int = Field(2, ge=0, le=5)
+    region: Side = 10
+    stride: Side = 6
+    k: Side = 12
+
+    def embed(self, array: Array) -> Arrays:
+        shape = array.shape[-2:]
+        if not 2 <= self.region <= min(shape):
+            raise UserError("'region' must lie between 2 and the shorter side of 'size'")
+        margin = (self.reach, self.reach)
+        padded = np.pad(array.reshape(-1, *shape), ((0, 0), margin, margin), mode="reflect")
+        copies = sliding_window_view(padded, shape, axis=(1, 2))  # (components, dy, dx, y, x)
+        windows = sliding_window_view(copies, (self.region, self.region), axis=(3, 4))
+        regions = windows[:, :, :, :: self.stride, :: self.stride, ::2, ::2]
+        rows, columns = regions.shape[3:5]
+        shifts = (2 * self.reach + 1) ** 2
+        matrices = regions.transpose(3, 4, 0, 5, 6, 1, 2).reshape(rows * columns, -1, shifts)
+        check_room(matrices.shape[1], k := min(self.k, shifts), "k")
+        centred = matrices - matrices.mean(axis=1, keepdims=True)
+        return {"regions": leading_bases(centred, k).astype(np.float32)}
+
+
+class ShiftedCells(Embedding):
+    """The single image subspace: nine shifted copies, cell by cell (Liu et al. 2007).
+
+    Attributes:
+        grid: The columns and rows of cells.
+    """
+
+    takes = ("image",)
+    reads_with = Face
+    grid: tuple[Side, Side] = (8, 8)
+
+    def embed(self, array: Array) -> Arrays:
+        shifted = sliding_window_view(np.pad(array, 1, mode="edge"), array.shape)
+        columns, rows = self.grid
+        cells = grid_cells(shifted.reshape(NEIGHBOURS, *array.shape), rows, columns)
+        check_room(cells.shape[-1], NEIGHBOURS, "grid")
+        return {"cells": np.stack([padded_basis(cell.T, NEIGHBOURS) for cell in cells])}

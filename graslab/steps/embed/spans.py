@@ -1,0 +1,62 @@
+"""A sample as the span of its members, or of its unfoldings."""
+
+from typing import Self
+
+import numpy as np
+
+from graslab.arrays import Array, Arrays
+from graslab.geometry import padded_basis
+from graslab.geometry.tensors import modified_hosvd
+from graslab.steps.base import Embedding, Survey
+from graslab.steps.parameters import Side
+
+MOST_DIMENSIONS = 32  # by default
+
+
+def as_columns(members: Array) -> Array:
+    """(count, ...) -> (values, count)."""
+    return members.reshape(len(members), -1).T
+
+
+def usable_dimension(wanted: int | None, gallery: Survey) -> int:
+    """One dimension for every sample, lest a set's size give its class away.
+
+    It is at most the smallest gallery set's size. Unless a larger one that fits is wanted, it is
+    also small enough that two spans need not meet.
+    """
+    room, members = as_columns(next(iter(gallery.arrays))).shape
+    members = min(gallery.set_sizes, default=members)
+    if wanted and min(wanted, members) < room:
+        return min(wanted, members)
+    return max(1, min(members, wanted or MOST_DIMENSIONS, room // 2))
+
+
+class Span(Embedding):
+    """The span of a set's members, a clip's frames or a series' moments.
+
+    Attributes:
+        dimension: The leading directions to keep; see `usable_dimension`.
+    """
+
+    takes = ("set", "clip", "series")
+    dimension: Side | None = None
+
+    def adapted(self, gallery: Survey) -> Self:
+        return self.with_parameters(dimension=usable_dimension(self.dimension, gallery))
+
+    def embed(self, array: Array) -> Arrays:
+        return {"basis": padded_basis(as_columns(array), self.dimension or len(array))}
+
+
+class Unfoldings(Embedding):
+    """The row space of every unfolding (6.8). Mode 0 is time, and gives the span of the frames."""
+
+    takes = ("clip",)
+    takes_any_length = False
+
+    def embed(self, array: Array) -> Arrays:
+        bases = zip(modified_hosvd(array), array.shape, strict=True)
+        return {
+            str(mode): np.pad(basis, ((0, 0), (0, side - basis.shape[1]))).astype(np.float32)
+            for mode, (basis, side) in enumerate(bases)
+        }

@@ -1,0 +1,136 @@
+"""A face as tangent spaces of its registration manifold (sections 5.2 and 5.3)."""
+
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, PositiveFloat, field_validator
+
+from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
+from graslab.geometry import ordered_basis
+from graslab.imaging import filters
+from graslab.steps.base import Embedding
+from graslab.steps.parameters import Place, Side, check_room
+from graslab.steps.read.faces import PaddedFace, PerturbationParameters
+
+SHOWN_NEIGHBOURS = 9
+_ellipse = cache(filters.ellipse)
+
+
+def tangent_space(vectors: Array) -> Array:
+    """span{x - x_1, ..., x - x_k} (5.4): (k + 1, n), x first -> orthonormal (n, k)."""
+    check_room(vectors.shape[1], len(vectors) - 1, "k")
+    return ordered_basis(np.subtract(vectors[0], vectors[1:], dtype=float).T)
+
+
+class Tangents(PerturbationParameters, Embedding):
+    """The whole face is equalised, Gabor filtered and masked; its regions are left raw.
+
+    Only the face and the order of its perturbations are stored: the bases are a hundred times
+    larger, and are rebuilt when needed.
+
+    Attributes:
+        mask_centre, mask_radii: The ellipse, as fractions of the chip.
+        neighbours: The `adaptive` ones are nearest to this face; the `fixed` move pixels least.
+        k: How many span a tangent space.
+        equalise: By the histogram inside the mask.
+        gabor_window: The filter's side; 0 for no filter.
+        gabor_frequency, gabor_sigma, gabor_angle: Of (5.7).
+        grid: The columns and rows of regions, less its two lower corners.
+    """
+
+    takes = ("image",)
+    reads_with = PaddedFace
+    geometries = ("tangents", "subspaces")
+    lazy = (
+        "k",
+        "equalise",
+        "gabor_window",
+        "gabor_frequency",
+        "gabor_sigma",
+        "gabor_angle",
+        "grid",
+    )
+
+    mask_centre: Place = (65 / 130, 50 / 150)
+    mask_radii: tuple[PositiveFloat, PositiveFloat] = (64 / 130, 118 / 150)
+    neighbours: Literal["adaptive", "fixed"] = "adaptive"
+    k: int = Field(100, ge=1, le=728)
+    equalise: bool = True
+    gabor_window: int = Field(3, ge=0, le=63)
+    gabor_frequency: PositiveFloat = 4 * np.pi / 5
+    gabor_sigma: PositiveFloat = 3 * np.pi / 2
+    gabor_angle: float = 0
+    grid: tuple[Side, Side] = (5, 5)
+
+    @field_validator("gabor_window")
+    @classmethod
+    def _odd(cls, window: int) -> int:
+        if window and window % 2 == 0:
+            raise ValueError("the window has a centre, so give an odd size, or 0 for no filter")
+        return window
+
+    @property
+    def mask(self) -> Array:
+        return _ellipse(self.size, self.mask_centre, self.mask_radii)
+
+    def embed(self, array: Array) -> Arrays:
+        if array.shape[::-1] != self.perturbations.padded_size or array.dtype != np.uint8:
+            raise UserError("tangents need a 'padded-face' of the same size, linear and shift")
+        if self.neighbours == "fixed":
+            order = self.perturbations.smallest
+        else:
+            order = self.perturbations.nearest(array, self.mask)
+        return {"padded": array, "order": order.astype(np.int16)}
+
+    def expand(self, stored: Arrays) -> Arrays:
+        return {"face": self.basis(stored, self.k).astype(np.float32)}
+
+    def chips(self, face: Arrays, k: int) -> Array:
+        """The chip and its k nearest perturbations, (k + 1, height, width)."""
+        return self.perturbations.chips(face["padded"], face["order"][: k + 1])
+
+    def filtered(self, chips: Array) -> Array:
+        images = filters.equalise(chips, self.mask) if self.equalise else chips.astype(np.float32)
+        if not self.gabor_window:
+            return images
+        wave = self.gabor_frequency, self.gabor_sigma, self.gabor_angle
+        return filters.magnitude(images, filters.gabor_kernel(self.gabor_window, *wave))
+
+    def vectors(self, face: Arrays, k: int) -> Array:
+        """The feature of the chip and of its k nearest perturbations, (k + 1, n)."""
+        images = self.filtered(self.chips(face, k))
+        return images.reshape(k + 1, -1).compress(self.mask.ravel(), axis=1)
+
+    def basis(self, face: Arrays, k: int) -> Array:
+        """The holistic tangent space, (n, k)."""
+        return tangent_space(self.vectors(face, k))
+
+    def region_bases(self, face: Arrays) -> list[Array]:
+        """A tangent space for each region, (pixels, k)."""
+        columns, rows = self.grid
+        cells = filters.grid_cells(self.chips(face, self.k), rows, columns)
+        return [tangent_space(cell) for cell in np.delete(cells, self._corners(), axis=0)]
+
+    def _corners(self) -> list[int]:
+        columns, rows = self.grid
+        return [(rows - 1) * columns, rows * columns - 1] if min(self.grid) > 2 else []
+
+    def pictures(self, array: Array) -> Arrays:
+        chips = self.chips(self.embed(array), SHOWN_NEIGHBOURS)
+        columns, rows = self.grid
+        cells = filters.grid_cells(chips[:1], rows, columns).copy()
+        cells[self._corners()] = 0
+        return {
+            "chip and nearest perturbations": chips,
+            "filtered": self.filtered(chips) * self.mask,
+            "regions": cells.reshape(len(cells), self.size[1] // rows, -1),
+        }
+
+
+def tangents_of(embedding: Embedding) -> Tangents:
+    """For the classifiers that rebuild bases of their own."""
+    if not isinstance(embedding, Tangents):
+        raise UserError("this classifier needs the embedding 'tangents'")
+    return embedding

@@ -1,0 +1,1 @@
+"""Features: from an array to an array."""

@@ -1,0 +1,108 @@
+"""The Bayesian illumination model (sections 4.3 and 4.4), pixel by pixel."""
+
+from typing import Literal
+from zlib import crc32
+
+import numpy as np
+from pydantic import Field
+
+from graslab.arrays import Array, Arrays
+from graslab.datasets.samples import Kind
+from graslab.errors import UserError
+from graslab.steps.base import Features
+
+
+def select_lights(mean_images: Array, count: int) -> Array:
+    """Drop the light that leaves the most variance, until `count` remain (4.32): (M, n)."""
+    kept = list(range(len(mean_images)))
+    while len(kept) > count:
+        left = [mean_images[kept[:k] + kept[k + 1 :]].var(axis=0).sum() for k in range(len(kept))]
+        del kept[int(np.argmax(left))]
+    return np.array(kept)
+
+
+def kernel_weights(squared_distances: Array, variance: Array | float) -> Array:
+    """Gaussian weights that sum to 1 along the first axis, formed in the log domain."""
+    logs = -squared_distances / (2 * np.maximum(variance, 1e-30))
+    weights = np.exp(logs - logs.max(axis=0))
+    return weights / weights.sum(axis=0)
+
+
+def train_model(x: Array, lights: int) -> Arrays:
+    """Learn from N people under M lights, x of shape (N, M, n)."""
+    chosen = select_lights(x.mean(axis=0), lights)
+    b = x[:, chosen].mT  # (N, n, 9)
+    s = x @ np.linalg.pinv(b).mT  # (4.14), (N, M, 9)
+    s_mean = s.mean(axis=0)  # (4.19)
+    s_spread = np.sum((s - s_mean) ** 2, axis=-1)
+    s_variance = s_spread.mean(axis=0)  # (4.20)
+    error = x - s_mean @ b.mT  # (4.21)
+    error_mean = np.einsum("pk,pkn->kn", kernel_weights(s_spread, s_variance), error)  # (4.22)
+    centred = b - b.mean(axis=0)
+    images = x.reshape(-1, x.shape[-1])
+    return {
+        "images": images,
+        "image_lengths": np.vecdot(images, images),
+        "image_variance": np.array(images.var(axis=0).sum()),  # (4.18)
+        "s": s.reshape(len(images), -1),
+        "s_mean": s_mean,
+        "s_variance": s_variance,
+        "error_mean": error_mean,
+        "error_deviation": np.sqrt(np.mean((error - error_mean) ** 2, axis=0)),  # (4.24)
+        "basis_mean": b.mean(axis=0),
+        "basis_covariance": np.einsum("pni,pnj->nij", centred, centred) / (len(b) - 1),
+    }
+
+
+def relight(x: Array, model: Arrays) -> Array:
+    """The most probable images of this face under the chosen lights (4.31): (n,) -> (n, 9)."""
+    squared = model["image_lengths"] - 2 * model["images"] @ x + x @ x
+    s = kernel_weights(squared, model["image_variance"]) @ model["s"]  # (4.15)
+    gamma = kernel_weights(np.sum((s - model["s_mean"]) ** 2, axis=-1), model["s_variance"])
+    error_mean = gamma @ model["error_mean"]  # (4.25)
+    error_variance = np.mean((model["error_deviation"] - error_mean) ** 2, axis=0)  # (4.27)
+    mean, direction = model["basis_mean"], model["basis_covariance"] @ s
+    gain = (x - mean @ s - error_mean) / np.maximum(error_variance + direction @ s, 1e-12)
+    return mean + gain[:, None] * direction
+
+
+class Relight(Features):
+    """One image becomes a set: itself, and then the same face under a fixed list of lights.
+
+    Attributes:
+        lights: How many.
+        order: `shuffled` permutes them for each image anew (figure 4.8).
+    """
+
+    takes = ("image",)
+    trains_on = ("label", "light")
+    training_advice = (
+        "It needs other people under known lights: add 'train: {dataset: yaleb}' to the "
+        "protocol, or --set train.dataset=yaleb."
+    )
+    lights: int = Field(9, ge=1, le=64)
+    order: Literal["fixed", "shuffled"] = "fixed"
+
+    def train(self, arrays: Array, attributes: Arrays) -> Arrays:
+        """A missing image is filled with its light's mean, and repeats are averaged."""
+        person, light = (np.unique(attributes[a], return_inverse=True)[1] for a in self.trains_on)
+        shape = person.max() + 1, light.max() + 1
+        if shape[0] < 2 or shape[1] < self.lights:
+            raise UserError(
+                f"relighting trains on two or more people under at least {self.lights} lights, "
+                f"but the training set has {shape[0]} under {shape[1]}."
+            )
+        total, count = np.zeros((*shape, arrays[0].size)), np.zeros((*shape, 1))
+        np.add.at(total, (person, light), arrays.reshape(len(arrays), -1))
+        np.add.at(count, (person, light), 1)
+        x = np.where(count, total / count.clip(min=1), total.sum(axis=0) / count.sum(axis=0))
+        return train_model(x, self.lights)
+
+    def transform(self, array: Array, learnt: Arrays) -> Array:
+        relit = relight(array.ravel().astype(float), learnt)
+        if self.order == "shuffled":
+            relit = np.random.default_rng(crc32(array.tobytes())).permutation(relit, axis=1)
+        return np.concatenate([array[None], relit.T.reshape(-1, *array.shape)], dtype=np.float32)
+
+    def gives(self, kind: Kind) -> Kind:
+        return "set"

@@ -1,0 +1,1 @@
+"""Readers: from a decoded file to a small array with known axes."""

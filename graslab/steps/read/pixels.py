@@ -1,0 +1,97 @@
+"""The usual way to read a sample: a small grey image, or an aligned clip of them."""
+
+from typing import Literal
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.datasets.numbers import check_axes
+from graslab.datasets.samples import Decoded, Kind
+from graslab.errors import UserError
+from graslab.imaging import clips
+from graslab.imaging.registration import cut, resize, to_pixels, warp, with_mouth
+from graslab.imaging.tracking import find_actor
+from graslab.steps.base import Reader, Step
+from graslab.steps.parameters import PATCHES, Frames, Patch, Place, Size
+
+IMAGE_SIZE, CLIP_SIZE = (32, 32), (20, 20)
+FRAME = ((0.25, 0.23), (0.75, 0.23), (0.5, 0.73))  # for faces that come with eyes
+ALIGNMENTS = {
+    "none": "whole frames, no alignment",
+    "auto": "automatic alignment",
+    "hand": "the author's hand alignment, which depends on the class",
+    "boxes": "alignment from per-frame boxes",
+}
+
+
+class PixelParameters(Step):
+    """How `Pixels` reads, and so every `Method`.
+
+    Attributes:
+        size: Width and height. By default 32x32 for images, and 20x20 for clips.
+        frame: Where a face's eyes and mouth go, as fractions.
+        patch: The part to keep: a name, or left, top, right and bottom as fractions.
+        align: How a clip is cropped around its actor.
+        frames: The middle frames of a clip, looped if there are fewer.
+    """
+
+    size: Size | None = None
+    frame: tuple[Place, Place, Place] | None = None
+    patch: Patch = PATCHES["face"]
+    align: Literal["none", "auto", "hand", "boxes"] = "none"
+    frames: Frames = 32
+
+
+class Pixels(PixelParameters, Reader):
+    """A small grey image, or the middle frames of a clip. See `PixelParameters`."""
+
+    def read(self, sample: Decoded) -> Array:
+        if sample.kind == "clip":
+            check_axes(sample.values, "clip", 3)
+            track = clips.middle(window_track(sample, self.align), self.frames)
+            return cut(clips.crop(sample.values, track, self.size or CLIP_SIZE), self.patch)
+        if sample.kind == "set":
+            if sample.values.ndim == 2:  # its members are vectors
+                return sample.values
+            return np.stack([self._image(Decoded("image", image)) for image in sample.values])
+        return self._image(sample)
+
+    def _image(self, sample: Decoded) -> Array:
+        check_axes(sample.values, "image", 2)
+        size, image = self.size or IMAGE_SIZE, sample.values
+        if sample.eyes is not None:
+            source = with_mouth(sample.eyes)
+        elif sample.landmarks is not None and self.frame:
+            source = to_pixels(sample.landmarks, image.shape[::-1])
+        else:
+            return cut(resize(image, size), self.patch)
+        target = to_pixels(np.array(self.frame or FRAME), size)
+        return cut(warp(image, source, target, size), self.patch)
+
+    def note(self, kind: Kind) -> str:
+        return ALIGNMENTS[self.align] if kind == "clip" else ""
+
+    def crops_name(self, kind: Kind) -> str:
+        return self.align if kind == "clip" and self.align != "none" else ""
+
+
+class Unchanged(Reader):
+    """The array as it is."""
+
+    def read(self, sample: Decoded) -> Array:
+        values = sample.values
+        return values if values.dtype.kind == "f" else values.astype(float)
+
+
+def window_track(clip: Decoded, align: str) -> Array:
+    """The window on each usable frame. Where nobody can be found, it is the whole frame."""
+    count, height, width = clip.values.shape
+    if align in ("none", "auto"):
+        actor = find_actor(clip.values) if align == "auto" else np.empty(0)
+        return clips.follow(actor) if len(actor) else clips.whole_frames(clip.values)
+    given = clip.tracks.get(align, np.empty((0, 5)))
+    given = given[(given[:, 0] >= 0) & (given[:, 0] < count)]
+    if not len(given):
+        raise UserError(f"has no '{align}' alignment; add its file, or use align: auto")
+    given = given.clip(0, [count, width, height, width, height])
+    return given if align == "hand" else clips.follow(clips.from_boxes(given))

@@ -1,0 +1,41 @@
+"""Fitting a model to a whole gallery."""
+
+from pathlib import Path
+
+from graslab.compute.engine import Engine
+from graslab.compute.study import check_files, check_method, load_tables
+from graslab.config.loading import Config
+from graslab.datasets.samples import Sample
+from graslab.errors import UserError, blaming, notice
+from graslab.evaluation.selection import select
+from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute, trial_seed
+from graslab.methods import Model
+
+
+def fit(config: Config, data: Path, engine: Engine) -> Model:
+    """The config's first method, on the whole gallery of its first split."""
+    tables, remarks = load_tables(config, data)
+    for remark in remarks:
+        notice(remark)
+    protocol, variant = config.protocol, config.variants[0]
+    sources = {name: Sources(table) for name, table in tables.items()}
+    split, table = protocol.split(next(iter(protocol.splits), "")), tables[protocol.dataset]
+    with blaming(config.name):
+        rows = select(table, split.gallery)
+        if rows.empty:
+            raise UserError("the gallery is empty.")
+        gallery = sources[protocol.dataset].samples(
+            rows, set_attribute(split, table), split.leave_out
+        )
+        training: tuple[Sample, ...] = ()
+        if split.train and any(step.trains_on for step in variant.recipe.features):
+            dataset = split.train.dataset or protocol.dataset
+            training = sources[dataset].training(select(tables[dataset], split.train.where))
+        trial = Trial("gallery", 0, gallery, (), training, trial_seed(config.seed))
+        check_one_kind(gallery)
+        check_method(variant.name, variant.recipe, trial)
+    problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
+    check_files([*gallery, *training], problems)
+    model = engine.model(variant.name, variant.recipe, trial)
+    engine.cache.prune()
+    return model

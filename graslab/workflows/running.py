@@ -1,0 +1,180 @@
+"""Configs, from their data to their result folders."""
+
+import platform
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import graslab
+from graslab import digests
+from graslab.compute import capacity
+from graslab.compute.engine import Answer, Engine
+from graslab.compute.plan import Request
+from graslab.compute.study import Study, check_copies, prepare
+from graslab.compute.workers import Task
+from graslab.config import loading, shipped
+from graslab.config.loading import Config
+from graslab.config.methods import Variant
+from graslab.errors import UserError, notice
+from graslab.evaluation.trials import Trial, shares_people
+from graslab.results import writing
+from graslab.results.folders import Result
+from graslab.results.outcomes import Outcome, outcomes
+from graslab.results.record import FORMAT, Data, Record, Settings
+from graslab.results.staging import check_writable, staging
+from graslab.steps import Scores
+from graslab.workflows import drawing, showing
+
+
+def run_all(
+    configs: Sequence[Config], data: Path, out: Path, synthetic: bool, engine: Engine
+) -> Iterator[Result]:
+    """Check every config and its data, and only then run them in turn."""
+    if len({config.name for config in configs}) < len(configs):
+        raise UserError("Two of these configs share a name, and so a result folder. Rename one.")
+    out = out / "synthetic" if synthetic else out
+    if synthetic:
+        check_writable(out / configs[0].name)
+    with data_root(configs, data, synthetic, out) as root:
+        for study in [prepare(config, root) for config in configs]:
+            yield run(study, out, engine, synthetic)
+
+
+@contextmanager
+def data_root(
+    configs: Sequence[Config], data: Path, synthetic: bool, within: Path | None = None
+) -> Iterator[Path]:
+    """`data`, or a temporary synthetic stand-in `within` a folder that workers can see."""
+    if not synthetic:
+        yield data
+        return
+    from graslab.datasets.synthetic import generate
+
+    with TemporaryDirectory(prefix=".data-", dir=within) as folder:
+        for name in dict.fromkeys(name for config in configs for name in config.datasets()):
+            generate(name, Path(folder))
+        yield Path(folder)
+
+
+def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Result:
+    start, target = time.perf_counter(), out / study.config.name
+    record = _record(study, synthetic)
+    if Result(target).is_whole(record.digest):
+        notice(f"{record.name}: the stored result is up to date.")
+        return Result(target)
+    check_writable(target)
+    capacity.check_results(study, out)
+    engine.timings.clear()
+    answers = _answers(study, engine)
+    try:
+        with staging(target) as folder:
+            rows = outcomes(study)
+            for outcome in rows:
+                _take_scores(outcome, answers, folder)
+            writing.write_tables(folder, rows, record)
+            sheets = showing.contact_sheets(study, rows, engine.cache)
+            _draw(folder, sheets | _confusion_drawings(rows, record), engine)
+            writing.write_record(folder, record)
+            for name, png in drawing.result_pngs(Result(folder)).items():
+                (folder / name).write_bytes(png)
+            record.timings = engine.timings | {"total": round(time.perf_counter() - start, 2)}
+            writing.write_record(folder, record)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {target} ({error.strerror or error}). Earlier results are whole. "
+            "Make room, and the same command resumes."
+        ) from None
+    engine.cache.prune()
+    return Result(target)
+
+
+def _answers(study: Study, engine: Engine) -> dict[tuple[Variant, Trial], Answer]:
+    pairs = [(variant, trial) for variant in study.config.variants for trial in study.trials]
+    requests = [Request(variant.name, variant.recipe, trial) for variant, trial in pairs]
+    # A known data set is taken as published, though a few of its images may be copies.
+    if fingerprints := engine.read(requests, fingerprints=study.config.is_own):
+        for trial in study.trials:
+            check_copies(trial, fingerprints)
+    return dict(zip(pairs, engine.answer(requests), strict=True))
+
+
+def _take_scores(
+    outcome: Outcome, answers: dict[tuple[Variant, Trial], Answer], folder: Path
+) -> None:
+    trials = [trial for trial in outcome.study.trials if trial.split == outcome.split]
+    for trial in trials:
+        answer = answers[outcome.variant, trial]
+        scores = _with_adaptations(answer.scores(), outcome.variant, answer)
+        repeat = f"_repeat{trial.repeat}" if len(trials) > 1 else ""
+        writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
+        outcome.add(trial, scores)
+    del scores
+    outcome.close()
+
+
+def _with_adaptations(scores: Scores, variant: Variant, answer: Answer) -> Scores:
+    """Where the gallery overruled a parameter's value, that counts as one of its choices."""
+    used = answer.recipe.parameters
+    given = {key: value for key, value in variant.recipe.parameters.items() if value is not None}
+    changes = [f"{key}={used[key]}" for key, value in given.items() if used[key] != value]
+    choices = [", ".join(filter(None, [*changes, choice])) for choice in scores.choices]
+    return Scores(scores.distances, scores.matches, np.array(choices))
+
+
+def _record(study: Study, synthetic: bool) -> Record:
+    config, design = study.config, study.design
+    settings, edited = Settings.of(config), False
+    if config.name in shipped.names("configs") and not config.overrides:
+        original = loading.load(shipped.folder("configs") / f"{config.name}.yaml")
+        edited = Settings.of(original) != settings
+    notes = {variant.name: variant.recipe.read.note(design.kind) for variant in config.variants}
+    record = Record(
+        format=FORMAT,
+        name=config.name,
+        title=config.title,
+        digest="",
+        seed=config.seed,
+        overrides=config.overrides,
+        edited=edited,
+        synthetic=synthetic,
+        partial={} if synthetic else design.shortfalls,
+        substitute=[] if synthetic else design.substitutes,
+        shared_people=list(dict.fromkeys(t.split for t in study.trials if shares_people(t))),
+        remarks=study.remarks,
+        notes={name: note for name, note in notes.items() if note},
+        kind=design.kind,
+        classes=study.classes,
+        data=Data(digest=study.data_digest, counts=design.counts),
+        config=settings,
+        versions={"graslab": graslab.__version__, "python": platform.python_version()}
+        | digests.versions(),
+        timings={},
+        files={},
+    )
+    recipes = [variant.recipe.key for variant in config.variants]
+    record.digest = digests.digest(record.text(), recipes, digests.of_code("*/**/*.py"))[:12]
+    return record
+
+
+def _confusion_drawings(rows: Sequence[Outcome], record: Record) -> dict[str, Task]:
+    work: dict[str, Task] = {}
+    for outcome in rows:
+        swept = [f"{key} {value}" for key, value in outcome.variant.swept.items()]
+        lines = [", ".join([outcome.variant.name, outcome.split, *swept])]
+        lines += filter(None, [record.marks(outcome.split), record.notes.get(outcome.variant.name)])
+        work[f"confusion/{outcome.file}.png"] = partial(
+            drawing.confusion_png, outcome.confusion(), record.classes, "\n".join(lines)
+        )
+    return work
+
+
+def _draw(folder: Path, work: dict[str, Task], engine: Engine) -> None:
+    paths = [folder / name for name in work]
+    for position, png in engine.run("Drawing", list(work.values())):
+        paths[position].parent.mkdir(exist_ok=True)
+        paths[position].write_bytes(png)

@@ -1,0 +1,101 @@
+"""Pictures of what methods see. They show real samples, so no report holds them unasked."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.compute.cache import Cache
+from graslab.datasets.samples import Sample
+from graslab.errors import UserError
+from graslab.imaging import montage
+from graslab.methods.pipeline import Pipeline
+from graslab.steps.factors import DESCRIPTION, own
+
+if TYPE_CHECKING:  # workers draw too, and need not load pandas for it
+    from graslab.compute.study import Study
+    from graslab.results.outcomes import Outcome
+
+SHEET_SAMPLES, SHEET_FRAMES, SHEET_WIDTH = 60, 8, 1600
+SHEET_SIDE, SHOWN_SIDE, SHOWN_IMAGES = 60, 120, 10
+LEAST_SIDE = 3  # of an array that is worth drawing as a picture
+
+
+def contact_sheets(
+    study: "Study", outcomes: Sequence["Outcome"], cache: Cache
+) -> dict[str, Callable[[], bytes]]:
+    """Tasks that draw every sample's crop, by file name, for each way of cropping that counted."""
+    by_name = {s.name: s for trial in study.trials for s in (*trial.gallery, *trial.probes)}
+    samples = list(by_name.values())
+    work: dict[str, Callable[[], bytes]] = {}
+    for outcome in reversed(outcomes):  # of two readers with one name, the first is drawn
+        recipe = outcome.variant.recipe
+        if not (title := recipe.read.crops_name(study.design.kind)):
+            continue
+        pipeline = Pipeline(recipe, store=cache)
+        chosen = " ".join(outcome.predictions.get("chosen", []))
+        names = list(pipeline.as_read(samples[0]))
+        for name in [n for n in names if n.removesuffix(DESCRIPTION) in chosen] or names:
+            for page, start in enumerate(range(0, len(samples), SHEET_SAMPLES), 1):
+                file = f"crops/{name.removesuffix(DESCRIPTION) or title}_{page}.png"
+                work[file] = partial(_sheet, pipeline, name, samples[start : start + SHEET_SAMPLES])
+    return work
+
+
+def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
+    """What the first method makes of the sample whose name holds this text, or of a first probe."""
+    text = (name or "").replace("\\", "/")
+    found = [
+        (trial, sample)
+        for trial in study.trials
+        for sample in (*trial.probes, *trial.gallery)
+        if text in sample.name or text.endswith(f"/{sample.name}")
+    ]
+    if not found:
+        example = study.trials[0].probes[0].name
+        raise UserError(
+            f"{study.config.name} has no sample named '{name}'. Names look like {example}."
+        )
+    trial, sample = max(found, key=lambda pair: pair[1].name == text)
+    recipe = study.config.variants[0].recipe
+    pipeline = Pipeline(recipe, trial.training, cache)
+    arrays = pipeline.as_read(sample)
+    panels = {f"as read {key}": _grey(a, recipe.read.colour) for key, a in arrays.items()}
+    if recipe.features:
+        arrays = own(pipeline.arrays(sample))
+        panels |= {f"features {key}": array for key, array in arrays.items()}
+    panels |= recipe.embed.pictures(next(iter(arrays.values())))
+    strips = [
+        montage.titled(f"{sample.name}: {title.strip()}", montage.strip(_images(array), SHOWN_SIDE))
+        for title, array in panels.items()
+        if array.ndim > 1 and min(array.shape[-2:]) >= LEAST_SIDE
+    ]
+    if not strips:
+        raise UserError(f"{sample.name} has too few values to draw.")
+    return montage.png(strips, columns=1)
+
+
+def _sheet(pipeline: Pipeline, name: str, samples: list[Sample]) -> bytes:
+    strips = []
+    for sample in samples:
+        array = _grey(pipeline.as_read(sample)[name], pipeline.recipe.read.colour)
+        images = _spread(array.reshape(-1, *array.shape[-2:]), SHEET_FRAMES)
+        side, letters = (SHEET_SIDE, 60) if len(images) > 1 else (SHOWN_SIDE, 16)
+        strips.append(montage.titled(sample.name[-letters:], montage.strip(images, side)))
+    return montage.png(strips, columns=max(1, SHEET_WIDTH // max(s.shape[1] for s in strips)))
+
+
+def _grey(array: Array, is_colour: bool) -> Array:
+    return array.mean(axis=-1) if is_colour else array
+
+
+def _images(array: Array) -> Array:
+    """Of a field over time, the first component. Of a long stack, an even spread."""
+    stack = (array[:, 0] if array.ndim == 4 else array).reshape(-1, *array.shape[-2:])
+    return stack if len(stack) <= 25 else _spread(stack, SHOWN_IMAGES)
+
+
+def _spread(images: Array, most: int) -> Array:
+    return images[np.linspace(0, len(images) - 1, min(most, len(images))).astype(int)]

@@ -1,0 +1,126 @@
+"""A first config for a user's own samples."""
+
+import json
+import os
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from graslab.compute.study import UNUSABLE, check_trials, plan_trials
+from graslab.config import documents, loading, shipped
+from graslab.config.loading import Config
+from graslab.datasets import catalogue
+from graslab.datasets.files import SPREADSHEETS
+from graslab.datasets.folders import GALLERY_WORDS, names_one_of
+from graslab.datasets.samples import Kind, plural
+from graslab.errors import UserError, listing, notice
+from graslab.evaluation.protocol import Protocol, Split
+from graslab.evaluation.trials import set_attribute
+from graslab.methods import lookup
+from graslab.methods.recipe import ROLES
+
+METHODS = {  # the first of each is the recommended one
+    "image": "grm-plus, correlation",
+    "set": "chordal, msm, projection-ridge",
+    "clip": "gpm-plus, gpm",
+}
+
+
+def first_config(source: Path, folder: Path, kind: Kind | None = None) -> str:
+    """The text of a config, to be saved in `folder`. It is tried on the lists of samples first."""
+    text, remarks = _config_text(source, folder, kind)
+    config = loading.build(str(source), documents.parse(text, str(source)), folder)
+    config = replace(config, folder=Path(), protocol=_located(config.protocol, folder))
+    check_trials(study := plan_trials(config, Path()))
+    if problems := study.design.problems:
+        raise listing(UNUSABLE, (f"{file}: {problem}" for file, problem in problems.items()))
+    for remark in remarks:
+        notice(remark)
+    return text
+
+
+def single_method(
+    source: Path, method: str | None, overrides: Sequence[str], kind: Kind | None = None
+) -> Config:
+    """A config, or what `init` would write for a folder or manifest, with just one method."""
+    if source.is_dir() or source.suffix.lower() in SPREADSHEETS:
+        document = documents.parse(_config_text(source, Path(), kind)[0], str(source))
+        name, folder = source.resolve().name, Path()
+    else:
+        path = shipped.locate("configs", source)
+        document, name, folder = documents.read(path), path.stem, path.parent
+    names = [variant.name for variant in loading.build(name, deepcopy(document), folder).variants]
+    if method and method not in names:  # it takes those of the config's parameters that it has
+        known, common = lookup(method).parameters, document.content.get("parameters", {})
+        kept = {key: value for key, value in common.items() if key in known or key in ROLES}
+        document.content |= {"methods": [method], "parameters": kept, "sweep": {}}
+    config = loading.build(name, document, folder, overrides)
+    return replace(config, variants=[v for v in config.variants if method in (None, v.name)][:1])
+
+
+def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, list[str]]:
+    if not source.exists():
+        raise UserError(f"{source}: no such folder or manifest.")
+    if (source / "manifest.csv").is_file():
+        source /= "manifest.csv"
+    dataset = "folder" if source.is_dir() else "manifest"
+    index = catalogue.load_own(dataset, source, kind)
+    table = index.samples
+    is_gathered = set_attribute(Split(), table) is not None
+    kind = "set" if is_gathered else table["kind"].iloc[0]
+    count = table.groupby(["label", "set" if is_gathered else "sample"]).ngroups
+    if (classes := table["label"].nunique()) < 2:
+        label = table["label"].iloc[0]
+        raise UserError(f"{source} holds just one class, '{label}'. Recognition needs two or more.")
+    path = Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
+    lines = [
+        f"# {count} {plural(str(kind))} in {classes} classes.",
+        "protocol:",
+        f"  dataset: {dataset}",
+        f"  path: {_quoted(path)}  # relative to this file",
+    ]
+    if dataset == "folder":
+        lines.append(f"  kind: {kind}  # image, set (a folder of images) or clip (video or frames)")
+    lines += _split_lines(source, table)
+    lines.append(f"methods: [{METHODS[str(kind)]}]  # see docs/methods.md")
+    if kind == "clip":
+        align = "boxes" if "boxes" in table else "auto"
+        lines += [
+            "parameters:",
+            f"  align: {align}  # auto follows the actor; none keeps whole frames",
+        ]
+    return "\n".join(lines) + "\n", index.remarks
+
+
+def _located(protocol: Protocol, folder: Path) -> Protocol:
+    """With its path followed from a folder that need not exist yet."""
+    return protocol.model_copy(update={"path": str((folder / (protocol.path or "")).resolve())})
+
+
+def _split_lines(source: Path, table: pd.DataFrame) -> list[str]:
+    names = list(table["split"].unique()) if "split" in table else []
+    if len(names) < 2:
+        has_people = "person" in table and table.groupby("label")["person"].nunique().max() > 1
+        left_out = "person" if has_people else "sample"
+        return [f"  leave_out: {left_out}  # a probe meets every {left_out} but its own"]
+    galleries = [name for name in names if names_one_of(name, GALLERY_WORDS)]
+    if not galleries:
+        raise UserError(
+            f"{source}: no split is named 'gallery' or 'train'; found {', '.join(names)}."
+        )
+    # Beside a gallery, a training split is of other people, for the methods that need them.
+    named = [name for name in galleries if names_one_of(name, ["gallery"])] or galleries
+    training = [name for name in galleries if name not in named]
+    lines = [f"  gallery: {_selection(named)}", "  splits_by: split  # the others are probes"]
+    return [*lines, f"  train: {{where: {_selection(training)}}}"] if training else lines
+
+
+def _selection(splits: list[str]) -> str:
+    return f"{{split: [{', '.join(name if name.isalnum() else _quoted(name) for name in splits)}]}}"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

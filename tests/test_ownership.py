@@ -1,0 +1,157 @@
+"""graslab moves, replaces or deletes only what it can prove that it wrote."""
+
+import json
+import shutil
+import stat
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from graslab.datasets.synthetic.layouts import write
+from tests.conftest import CHECKOUT, read_csv, write_config
+
+FORMAT_1 = CHECKOUT / "tests/stored/results-1"
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "run.json"])
+def test_a_run_never_replaces_a_folder_that_is_no_result(graslab, faces, name):
+    write(faces / name, '{"format": 1, "digest": "x"}')
+    before = snapshot(faces)
+    assert "not a result" in graslab("run", write_config("faces"), "--out", ".", code=2).err
+    assert snapshot(faces) == before
+
+
+def test_files_that_a_user_keeps_in_a_result_stay_where_they_are(graslab, faces):
+    graslab("run", write_config())
+    mine = [Path("results/own/notes.txt"), Path("results/own/confusion/mine.csv")]
+    mine += [Path("results/.own.new/mine"), Path("results/.own.new-1/scratch")]
+    for path in mine:
+        write(path, "mine")
+    assert "up to date" in graslab("run", "own.yaml").err
+    graslab("run", "own.yaml", "--set", "size=4x4")
+    assert [path.read_text() for path in mine] == ["mine"] * 4
+    assert not list(Path("results/own/previous").rglob("notes.txt"))
+
+
+def test_a_report_keeps_the_users_page_and_figures(graslab, faces):
+    graslab("run", write_config())
+    write(Path("site/index.html"), "mine")
+    assert "site/index.html exists" in graslab("report", "--out", "site", code=2).err
+    assert snapshot("site") == {Path("site/index.html"): b"mine"}
+
+    write(figure := Path("site/figures/own-curves.png"), "mine")
+    for _ in range(2):  # its own page is replaced
+        assert "own-curves.png" in graslab("report", "--out", "site/ours.html").err
+    assert figure.read_text() == "mine"
+    write(Path("site/ours.html"), Path("site/ours.html").read_text().replace("Contents", "Index"))
+    graslab("report", "--out", "site/ours.html", code=2)
+
+
+def test_show_replaces_its_own_picture_but_never_a_sample(graslab, faces):
+    before = snapshot(faces)
+    assert "exists already" in graslab("show", faces, "--out", faces / "a/0.png", code=2).err
+    assert snapshot(faces) == before
+    pictures = set()
+    for sample in ("a/0", "b/0"):
+        graslab("show", faces, sample, "--out", "seen.png")
+        pictures.add(Path("seen.png").read_bytes())
+    assert len(pictures) == 2
+
+
+def test_clearing_the_cache_keeps_files_that_only_look_like_entries(graslab, faces):
+    mine = [
+        Path("here/project.graslab"),
+        Path("here/ab/notes.graslab"),
+        Path("here/x.graslab.part"),
+    ]
+    for path in mine:
+        write(path, "mine")
+    graslab("run", write_config(), "--cache", "here")
+    graslab("cache", "clear", "--cache", "here")
+    assert sorted(snapshot("here")) == sorted(mine)
+
+
+def test_the_cache_is_private_to_its_owner(graslab, faces):
+    Path("cache").mkdir(0o755)
+    graslab("run", write_config())
+    modes = {
+        stat.S_IMODE(path.stat().st_mode) for path in [Path("cache"), *Path("cache").rglob("*")]
+    }
+    assert modes == {0o700, 0o600}
+
+
+def test_a_changed_title_is_shown(graslab, faces):
+    for title in ("First", "Second"):
+        assert title in graslab("run", write_config(extra=f"title: {title}")).out
+
+
+def without_column(text, column):
+    return read_csv(text).drop(columns=column).to_csv(index=False)
+
+
+def without_key(text, key):
+    return json.dumps({name: value for name, value in json.loads(text).items() if name != key})
+
+
+CHANGES = {
+    "a rate edited": (
+        "summary.csv",
+        lambda text: read_csv(text).assign(rank1="12.5").to_csv(index=False),
+    ),
+    "a row lost": ("summary.csv", lambda text: "".join(text.splitlines(keepends=True)[:-1])),
+    "cut in a line": ("summary.csv", lambda text: text[:-40]),
+    "no marks": ("summary.csv", lambda text: without_column(text, "marks")),
+    "no p": ("paired.csv", lambda text: without_column(text, "p")),
+    "no labels": ("classes.csv", lambda text: without_column(text, "label")),
+    "no notes": ("run.json", lambda text: without_key(text, "notes")),
+    "no curves": ("curves.json", lambda text: "{}"),
+}
+
+
+@pytest.fixture(params=["this format", "format 1"])
+def result(request, graslab, faces):
+    if request.param == "format 1":
+        return Path(shutil.copytree(FORMAT_1 / "own", "results/own"))
+    graslab("run", write_config(methods="[correlation, euclidean]"))
+    return Path("results/own")
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_an_altered_result_is_an_error_that_names_the_file(graslab, result, change):
+    name, alter = CHANGES[change]
+    write(result / name, alter((result / name).read_text()))
+    assert f"own/{name}" in graslab("report", code=2).err
+
+
+def test_line_ends_changed_by_git_do_not_count(graslab, result):
+    before = graslab("table").out
+    for path in [*result.rglob("*.csv"), *result.glob("*.json")]:
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert graslab("table").out == before
+
+
+def test_a_result_of_format_1_opens_whole_and_is_kept_whole(graslab, faces):
+    shutil.copytree(FORMAT_1, "results")
+    before = {
+        path.relative_to("results/own"): data for path, data in snapshot("results/own").items()
+    }
+    table = read_csv(graslab("table", "--format", "csv").out)
+    stored = pd.read_csv("results/own/summary.csv")
+    assert table["rank1"].astype(float).tolist() == stored["rank1"].round(2).tolist()
+    graslab("report")
+    for part in (
+        "rates by class",
+        "McNemar",
+        "how it was made",
+        "own: grm-plus, test",
+        "CMC and ROC",
+    ):
+        assert part in Path("results/report/index.html").read_text()
+    graslab("run", write_config())
+    (kept,) = Path("results/own/previous").iterdir()
+    assert {path.relative_to(kept): data for path, data in snapshot(kept).items()} == before

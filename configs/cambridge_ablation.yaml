@@ -5,5 +5,9 @@ methods:
   - no-regression: {method: gpm-plus, ridge: 10000}  # which leaves each class's summed kernel
   - no-mirror: {method: gpm-plus, mirror: no}
   - no-snippets: {method: gpm-plus, snippet: 1}
-  - no-flow: {method: gpm-plus, channels: [edges]}
-  - no-edges: {method: gpm-plus, channels: [flow]}
+  - no-halves: {method: gpm-plus, halves: no}
+  - no-flow: {method: gpm-plus, channels: [change, edges]}
+  - no-change: {method: gpm-plus, channels: [flow, edges]}
+  - no-edges: {method: gpm-plus, channels: [flow, change]}
+  - whole-only: {method: gpm-plus, align: none}
+  - track-only: {method: gpm-plus, align: auto}

@@ -1,5 +1,6 @@
 title: GPM-plus and tensor CCA on Weizmann
 protocol: weizmann
-methods: [gpm-plus, gpm, tcca]
-parameters:
-  align: auto
+methods:
+  - gpm-plus
+  - gpm: {align: auto}
+  - tcca: {align: auto}

@@ -24,6 +24,7 @@ __all__ = [
     "GrassmannKernel",
     "ImageClassifier",
     "ImageSetClassifier",
+    "SeriesClassifier",
     "binet_cauchy_kernel",
     "projection_kernel",
 ]
@@ -164,6 +165,12 @@ class ImageClassifier(_Classifier):
     """X is (images, height, width), with a last axis of 3 if they are RGB."""
 
     kind, default = "image", "grm-plus"
+
+
+class SeriesClassifier(_Classifier):
+    """X is (series, moments, channels), or a list of series of unequal lengths."""
+
+    kind, default = "series", "gpm-plus"
 
 
 class GrassmannKernel(TransformerMixin, BaseEstimator):

@@ -5,6 +5,7 @@ from graslab.errors import UserError
 IMAGE_PIXELS = 80_000_000
 CLIP_FRAMES = 10_000
 DECOMPRESSED_BYTES = 512 * 2**20
+ARRAY_VALUES = 64_000_000
 TEXT_BYTES = 64 * 2**20
 CONFIG_BYTES = 256 * 2**10
 CONFIG_DEPTH = 12
@@ -23,6 +24,11 @@ def check_pixels(name: object, width: int, height: int) -> None:
 def check_frames(name: object, count: int) -> None:
     if count > CLIP_FRAMES:
         raise UserError(f"{name}: past the limit of {CLIP_FRAMES:,} frames")
+
+
+def check_values(name: object, count: int) -> None:
+    if count > ARRAY_VALUES:
+        raise UserError(f"{name}: {count:,} values, past the limit of {ARRAY_VALUES:,}")
 
 
 def check_unpacked(name: object, size: int) -> None:

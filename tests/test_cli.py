@@ -101,7 +101,9 @@ def test_a_folder_of_videos_becomes_a_confusion_matrix_in_two_commands(graslab, 
     assert "12 clips in 3 classes" in graslab("init", "my videos").out
     assert "Percent of each true class" in graslab("run", "my videos.yaml").out
     assert pd.read_csv("results/my videos/summary.csv")["rank1"].min() > 80
-    assert Path("results/my videos/crops/auto_1.png").exists()
+    chosen = pd.read_csv("results/my videos/summary.csv")["chosen"][0]
+    views = {view for view in ("whole", "box", "track") if view in chosen}
+    assert {p.stem[:-2] for p in Path("results/my videos/crops").iterdir()} == views | {"auto"}
     Path("my videos.yaml").write_text("# edited")
     assert "exists already" in graslab("init", "my videos", code=2).err
 

@@ -184,15 +184,14 @@ def test_ridge_leaves_out_as_refitting_would(random):
     assert_allclose(again.distances[:3], ours.distances[:3], atol=1e-12)  # its own never count
 
 
-def test_press_is_the_error_of_refitting_without_each_group(random):
+def test_left_out_residuals_are_those_of_refitting(random):
     x, labels = random.normal(size=(12, 5)), np.arange(12) % 3
     gram, y = x @ x.T + np.eye(12), np.eye(3)[labels]
-    for groups in (np.arange(12), np.arange(12) // 5):
-        expected = 0
+    for groups in (np.arange(12), np.arange(12) % 5):
+        ours = ridge.left_out_residuals(np.linalg.inv(gram), labels, groups)
         for out in np.equal.outer(np.unique(groups), groups):
-            fit = np.linalg.solve(gram[np.ix_(~out, ~out)], y[~out])
-            expected += np.sum((y[out] - gram[np.ix_(out, ~out)] @ fit) ** 2)
-        assert ridge.press(np.linalg.inv(gram), labels, groups) == pytest.approx(expected)
+            weights = np.linalg.solve(gram[np.ix_(~out, ~out)], y[~out])
+            assert_allclose(ours[out], y[out] - gram[np.ix_(out, ~out)] @ weights)
 
 
 def test_gpm_plus_mirrors_only_where_left_and_right_are_alike(random):

@@ -17,6 +17,7 @@ class Kind(StrEnum):
     image = "image"
     set = "set"
     clip = "clip"
+    series = "series"
 
 
 class Format(StrEnum):
@@ -33,7 +34,7 @@ def init(
         Kind | None, Option(help="What the folder holds.", show_default="guessed")
     ] = None,
 ) -> None:
-    """Write a short config for your own images, image sets or videos."""
+    """Write a short config for your own images, image sets, videos or series."""
     from graslab.config.loading import RESERVED_NAMES
     from graslab.workflows.starting import first_config
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from natsort import natsorted
 
 from graslab.config.loading import Config
 from graslab.datasets import catalogue
+from graslab.datasets.queries import Form
 from graslab.datasets.samples import Sample, Source, plural
 from graslab.datasets.text import plain_name
 from graslab.digests import digest
@@ -89,6 +91,8 @@ def prepare(config: Config, data: Path) -> Study:
         notice(remark)
     samples = (s for t in study.trials for s in (*t.gallery, *t.probes, *t.training))
     check_files(samples, study.design.problems)
+    if config.is_own:
+        check_widths([s for trial in study.trials for s in (*trial.gallery, *trial.probes)])
     return study
 
 
@@ -117,6 +121,23 @@ def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str])
             problems[source] = str(error)
     if problems:
         raise listing(UNUSABLE, [*problems.values(), *_damaged(sources.keys() - problems)])
+
+
+def check_widths(samples: Sequence[Sample]) -> None:
+    """Arrays are not resized, so all must have the columns that most have."""
+    sources = dict.fromkeys(
+        s for sample in samples for s in sample.sources if s.kind in ("set", "series")
+    )
+    by_outline = defaultdict(list)
+    for source in sources:
+        with suppress(UserError):  # reading will report it, together with any others
+            by_outline[source.width, source.outline[1]].append(source)
+    if len(by_outline) > 1:
+        width, columns = max(by_outline, key=lambda outline: len(by_outline[outline]))
+        usual = Form(samples[0].kind, width=width, columns=columns)
+        readable = (source for alike in by_outline.values() for source in alike)
+        if problems := list(filter(None, map(usual.mismatch, readable))):
+            raise listing(UNUSABLE, problems)
 
 
 def _damaged(sources: Iterable[Source]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Indexers for Cambridge, KTH and Weizmann."""
+"""Indexers for Cambridge, KTH, Weizmann and AVLetters."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
+from graslab.datasets.array_files import read_array
 from graslab.datasets.files import IMAGES, VIDEOS, find, stem, suffix
 from graslab.datasets.samples import fixed_window
 from graslab.datasets.text import read_rows
@@ -27,6 +28,7 @@ WEIZMANN_ACTIONS = [
     "wave2",
 ]
 KTH_ENDS_EARLY = (1, "boxing", 4)
+LIPS_HEIGHT = 60  # as AVLetters is distributed
 
 Video = tuple[int, str, int]  # person, action, scenario
 
@@ -107,3 +109,15 @@ def weizmann(root: Path) -> pd.DataFrame:
         if found := re.fullmatch(pattern, stem(path).lower()):
             rows[found[0]] = {"path": path, "label": found[2], "person": found[1]}
     return pd.DataFrame([rows[key] for key in sorted(rows)])
+
+
+def avletters(root: Path) -> pd.DataFrame:
+    rows = {}
+    for path in find(root, [".mat"]):
+        if found := re.fullmatch(r"([a-z])([1-3])_([a-z]+)-lips", stem(path).lower()):
+            attributes = {"label": found[1].upper(), "repetition": found[2], "person": found[3]}
+            rows[found[0]] = {"path": path, **attributes}
+    table = pd.DataFrame([rows[key] for key in sorted(rows)])
+    if rows and (shape := read_array(table["path"][0]).values.shape)[1] < LIPS_HEIGHT:
+        table["substitute"] = f"lips reduced to {shape[2]}x{shape[1]}"
+    return table

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.datasets import actions, faces, feret, folders, manifests, objects
+from graslab.datasets import actions, faces, feret, folders, manifests, msr, objects
 from graslab.datasets.samples import EYES, Kind
 from graslab.errors import MissingData, UserError, some
 
@@ -70,6 +70,21 @@ DATASETS = {
         "views such as apple1/apple1-000-000.png",
         "the ETH-80 image set (Leibe and Schiele 2003)",
     ),
+    "msr_depth": DataSet(
+        "msr", msr.depth, "clip", 557, 20,
+        "depth maps such as a01_s01_e01_sdepth.bin, or the same as .mat",
+        "MSR Action3D (Li, Zhang and Liu 2010), from its first author's page",
+    ),
+    "msr_skeleton": DataSet(
+        "msr", msr.skeleton, "series", 557, 20,
+        "skeletons such as a01_s01_e01_skeleton3D.txt",
+        "MSR Action3D (Li, Zhang and Liu 2010), from its first author's page",
+    ),
+    "avletters": DataSet(
+        "avletters", actions.avletters, "clip", 780, 26,
+        "clips such as Lips/A1_Anya-lips.mat",
+        "AVLetters (Matthews, Cootes, Bangham, Cox and Harvey 2002)",
+    ),
 }  # fmt: skip
 
 
@@ -113,7 +128,7 @@ def load_own(name: str, path: Path, kind: Kind | None) -> Index:
     path = path.absolute()
     if name == "folder":
         return indexed(folders.index(path, kind), path)
-    return indexed(manifests.index(path), path.parent)
+    return indexed(manifests.index(path, kind=kind), path.parent)
 
 
 def indexed(table: pd.DataFrame, root: Path) -> Index:

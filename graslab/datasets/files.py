@@ -23,6 +23,7 @@ VIDEOS = _suffixes(
 )
 # These hold pictures too, but in forms that must be converted first.
 UNREADABLE = _suffixes("arw cr2 cr3 dcm dng exr jxl nef orf psd raf rw2 svg")
+ARRAYS = _suffixes("csv mat npy npz tsv")
 SPREADSHEETS = _suffixes("csv ods tsv txt xls xlsx")
 CLUTTER = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir"])
 
@@ -59,17 +60,22 @@ def find(root: Path, suffixes: Collection[str] | None = None) -> list[Path]:
 
 
 def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
-    """The files at any depth that look like samples, and the others."""
+    """The files at any depth that look like samples, and the others.
+
+    The samples are pictures and videos, or else arrays: whichever the subfolders hold more of.
+    """
     if not root.is_dir():
         raise UserError(f"{root}: no such folder.")
     every = find(root)
     if dangling := [str(path) for path in every if not path.exists()]:
         raise listing("These links lead nowhere. Mend them, or remove them:", dangling)
-    media = IMAGES | VIDEOS | UNREADABLE
-    files = [path for path in every if suffix(path) in media]
-    if not files:
-        raise UserError(f"{root}: holds no images or videos.")
-    return files, [path for path in every if suffix(path) not in media]
+    media = [path for path in every if suffix(path) in IMAGES | VIDEOS | UNREADABLE]
+    arrays = [path for path in every if suffix(path) in ARRAYS]
+    arrays = [path for path in arrays if path.parent != root] or arrays  # not a list beside them
+    if not (files := arrays if len(arrays) > len(media) else media):
+        raise UserError(f"{root}: holds no images, videos or arrays.")
+    samples = set(files)
+    return files, [path for path in every if path not in samples]
 
 
 def _unreadable(error: OSError) -> None:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from graslab.datasets.array_files import guess_kind, read_array
 from graslab.datasets.clips import is_clip
 from graslab.datasets.files import sample_files
-from graslab.datasets.samples import Kind
+from graslab.datasets.samples import Kind, is_array_file
 from graslab.datasets.text import plain_name
 from graslab.errors import UserError, listing
 
@@ -26,7 +27,7 @@ def index(root: Path, kind: Kind | None = None) -> pd.DataFrame:
     files, others = sample_files(root)
     top = _below_wrappers(root, files)
     places = [path.relative_to(top).parts for path in files]
-    if _lone_class(top, root, places, kind):
+    if _lone_class(top, root, places, None if is_array_file(files[0]) else kind):
         raise UserError(
             f"{root} holds just one class, '{top.name}'. Recognition needs two or more, each in "
             "a subfolder."
@@ -55,6 +56,10 @@ def of_kind(root: Path, table: pd.DataFrame, nested: list[bool], kind: Kind | No
     A `nested` file lies in a folder of its own, as a set's images and a clip's frames do.
     """
     files = list(table["path"])
+    if is_array_file(files[0]):
+        return _of_arrays(root, table, nested, kind)
+    if kind == "series":
+        raise UserError(f"{root} holds pictures or videos, but a series is an array or a CSV file.")
     moving = [is_clip(path) for path in files]
     kind = kind or _guess_kind(files, moving, nested)
     fitting = {
@@ -70,6 +75,21 @@ def of_kind(root: Path, table: pd.DataFrame, nested: list[bool], kind: Kind | No
     if kind == "set":
         table = table.assign(set=[path.parent.relative_to(root).as_posix() for path in files])
     return table.assign(kind="image")
+
+
+def _of_arrays(
+    root: Path, table: pd.DataFrame, nested: list[bool], kind: Kind | None
+) -> pd.DataFrame:
+    """Each file is a sample, but single vectors in a folder of their own are a set's members."""
+    files = list(table["path"])
+    if kind in (None, "set") and all(nested) and read_array(files[0]).values.ndim == 1:
+        if kind is None:
+            raise UserError(
+                f"{files[0]} is one vector. Say what it is with --kind: set, if its folder holds "
+                "the members of one; or series."
+            )
+        table = table.assign(set=[path.parent.relative_to(root).as_posix() for path in files])
+    return table.assign(kind=kind or guess_kind(files))
 
 
 def names_one_of(name: str, words: list[str]) -> bool:

@@ -8,22 +8,26 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
+from graslab.datasets.array_files import guess_kind
 from graslab.datasets.clips import is_clip
-from graslab.datasets.samples import EYES
+from graslab.datasets.samples import EYES, Kind, is_array_file
 from graslab.datasets.spreadsheets import read_spreadsheet
 from graslab.datasets.text import plain_name
 from graslab.errors import UserError, listing, suggest
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]
-RESERVED += ["left_out"]
+RESERVED += ["left_out", "decoder"]
 PERSON = re.compile(
     r"(person|subject|actor|speaker|participant|performer|signer|user)(_?(id|name|no|number))?"
 )
 
 
-def index(path: Path, labelled: bool = True) -> pd.DataFrame:
-    """`path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes."""
+def index(path: Path, labelled: bool = True, kind: Kind | None = None) -> pd.DataFrame:
+    """`path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes.
+
+    `kind` says what its array files hold, and is guessed if not given.
+    """
     required = ["path", "label"] if labelled else ["path"]
     table = read_spreadsheet(path, required, numbers=EYES)
     if table.empty:
@@ -40,7 +44,14 @@ def index(path: Path, labelled: bool = True) -> pd.DataFrame:
     if "split" in table:
         table["split"] = table["split"].str.lower()
     table["path"] = [_locate(path.parent, name) for name in table["path"]]
-    table["kind"] = ["clip" if is_clip(file) else "image" for file in table["path"]]
+    arrays = [file for file in table["path"] if is_array_file(file)]
+    if arrays and not kind:
+        present = [file for file in arrays if file.exists()]
+        kind = "set" if "set" in table or not present else guess_kind(present)
+    table["kind"] = [
+        kind if is_array_file(file) else "clip" if is_clip(file) else "image"
+        for file in table["path"]
+    ]
     _check_eyes(path, table)
     _check_repeats(path, table)
     if "boxes" in table:

@@ -5,8 +5,27 @@ from math import prod
 from pathlib import Path
 
 from graslab import limits
-from graslab.arrays import Array
+from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
+
+NOT_NUMBERS = ("cell", "struct", "object", "char", "sparse", "function", "opaque")
+
+
+def read_variables(path: Path) -> Arrays:
+    """Those that are plain arrays of numbers."""
+    from scipy.io import loadmat, whosmat
+
+    try:
+        shapes = {name: shape for name, shape, kind in whosmat(path) if kind not in NOT_NUMBERS}
+        limits.check_values(path, sum(map(prod, shapes.values())))
+        content = loadmat(path, variable_names=list(shapes)) if shapes else {}
+        return {name: content[name] for name in shapes}
+    except UserError:
+        raise
+    except NotImplementedError:
+        raise UserError(f"{path}: MATLAB's format 7.3 cannot be read. Save it with -v7.") from None
+    except Exception as error:  # scipy raises a dozen kinds for a damaged file
+        raise UserError(f"{path}: damaged, or not a MATLAB file ({error}).") from None
 
 
 def read_faces(path: Path) -> tuple[Array, Array]:
@@ -17,14 +36,10 @@ def read_faces(path: Path) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=1)
 def _faces(path: Path, *_version: int) -> tuple[Array, Array]:
-    from scipy.io import loadmat, whosmat
-
+    variables = read_variables(path)
     try:
-        limits.check_unpacked(path, sum(8 * prod(shape) for _, shape, _ in whosmat(path)))
-        content = loadmat(path, variable_names=["fea", "gnd"])
-        side = round(content["fea"].shape[1] ** 0.5)
-        return content["fea"].reshape(content["gnd"].size, side, side).mT, content["gnd"].ravel()
-    except UserError:
-        raise
-    except Exception as error:  # scipy raises a dozen kinds for a damaged file
-        raise UserError(f"{path}: not a MATLAB file with 'fea' and 'gnd' ({error}).") from None
+        images, labels = variables["fea"], variables["gnd"].ravel()
+        side = round(images.shape[1] ** 0.5)
+        return images.reshape(len(labels), side, side).mT, labels
+    except (KeyError, ValueError):
+        raise UserError(f"{path}: expected square images in 'fea', and labels in 'gnd'.") from None

@@ -23,6 +23,8 @@ def shaped(array: Array, kind: str, colour: bool = False) -> Array:
         raise UserError(f"has shape {array.shape}, which is not a whole {kind}")
     if kind == "series":
         return array.reshape(len(array), -1).astype(float)
+    if kind == "set" and array.ndim == 1:  # one member
+        array = array[None]
     is_compact = array.dtype == np.float32 or (kind == "clip" and array.dtype == np.uint8)
     array = array if is_compact else array.astype(float)
     axes = PICTURE_AXES[kind]

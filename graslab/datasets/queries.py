@@ -1,6 +1,7 @@
 """Unlabelled samples, from the paths and arrays that a user hands to a model."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,8 +12,9 @@ import numpy as np
 
 from graslab.datasets.clips import is_clip
 from graslab.datasets.files import SPREADSHEETS, sample_files, suffix
-from graslab.datasets.samples import EYES, Kind, Sample, Source, plural
-from graslab.errors import UserError, notice, some
+from graslab.datasets.samples import EYES, Kind, Sample, Source, is_array_file, plural
+from graslab.datasets.text import read_text
+from graslab.errors import UserError, listing, notice, some
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,26 @@ class Form:
     kind: Kind
     has_eyes: bool = False  # its faces came with eye coordinates
     landmarks: list[list[float]] | None = None  # of its crops, where their data set knows them
+    width: int | None = None  # the channels of a series, or the length of a set's vectors
+    columns: tuple[str, ...] = ()  # their names, where a header gave them
 
     @classmethod
     def of(cls, gallery: Iterable[Sample]) -> Self:
         first = next(iter(gallery))
         source = first.sources[0]
         landmarks = None if source.landmarks is None else source.landmarks.tolist()
-        return cls(first.kind, source.eyes is not None, landmarks)
+        columns = source.outline[1] if source.width else ()
+        return cls(first.kind, source.eyes is not None, landmarks, source.width, columns)
+
+    def mismatch(self, source: Source) -> str:
+        """What keeps a sample's values from being compared with the gallery's, if anything."""
+        if source.width != self.width:
+            mine, theirs = (f"{n} columns" if n else "pictures" for n in (source.width, self.width))
+            return f"{source}: has {mine}, where the others have {theirs}. Give all the same."
+        columns = source.outline[1] if source.width else ()
+        if columns != self.columns and sorted(columns) == sorted(self.columns):
+            return f"{source}: its columns must come in the order {', '.join(self.columns)}."
+        return ""
 
 
 def queries(given: Iterable[Any], form: Form) -> list[Sample]:
@@ -39,6 +54,9 @@ def queries(given: Iterable[Any], form: Form) -> list[Sample]:
             found |= {sample.name: sample for sample in _at(Path(query), form)}
         else:
             found[f"sample {position}"] = of_array(query, form.kind, f"sample {position}")
+    sources = (source for sample in found.values() for source in sample.sources)
+    if problems := [problem for source in sources if (problem := form.mismatch(source))]:
+        raise listing("These cannot be compared with the gallery:", problems)
     return list(found.values())
 
 
@@ -50,16 +68,24 @@ def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
     return Sample(name, label, kind, (Source(array, kind, name),))
 
 
+def is_manifest(path: Path) -> bool:
+    """Whether a table lists samples, rather than being one."""
+    if suffix(path) not in SPREADSHEETS or not path.is_file():
+        return False
+    return not is_array_file(path) or bool(re.search(r"\bpath\b", read_text(path)[:5000], re.I))
+
+
 def _at(path: Path, form: Form) -> list[Sample]:
     members: dict[str, list[Source]] = defaultdict(list)
-    listed = _listed(path) if suffix(path) in SPREADSHEETS else _found(path, form.kind)
+    listed = _listed(path, form.kind) if is_manifest(path) else _found(path, form.kind)
     for name, set_name, source in listed:
-        if source.kind != ("image" if form.kind == "set" else form.kind):
+        if source.kind != form.kind and (source.kind, form.kind) != ("image", "set"):
             kinds = plural(form.kind)
             raise UserError(
                 f"{source}: the gallery holds {kinds}, so the queries must be {kinds} too."
             )
-        members[set_name if form.kind == "set" else name].append(_like_the_gallery(source, form))
+        is_member = form.kind == "set" and (source.kind == "image" or source.shape[0] == 1)
+        members[set_name if is_member else name].append(_like_the_gallery(source, form))
     return [Sample(name, "", form.kind, tuple(sources)) for name, sources in members.items()]
 
 
@@ -70,6 +96,8 @@ def _found(path: Path, kind: Kind) -> list[tuple[str, str, Source]]:
     files, others = sample_files(path) if path.is_dir() else ([path], [])
     if others:
         notice(f"Left out, as they are not samples by their names: {some(list(map(str, others)))}.")
+    if is_array_file(files[0]):
+        return [(str(file), str(file.parent), Source(file.absolute(), kind)) for file in files]
     if kind == "clip" and path.is_dir():  # a still is a frame of its folder
         files = list(dict.fromkeys(file if is_clip(file) else file.parent for file in files))
     return [
@@ -82,10 +110,10 @@ def _found(path: Path, kind: Kind) -> list[tuple[str, str, Source]]:
     ]
 
 
-def _listed(manifest: Path) -> list[tuple[str, str, Source]]:
+def _listed(manifest: Path, kind: Kind) -> list[tuple[str, str, Source]]:
     from graslab.datasets import manifests  # which loads pandas
 
-    table = manifests.index(manifest, labelled=False)
+    table = manifests.index(manifest, labelled=False, kind=kind)
     is_shared = table.duplicated("path", keep=False)
     listed = []
     for line, record in table.to_dict("index").items():

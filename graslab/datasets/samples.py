@@ -1,17 +1,20 @@
 """A `Sample` is what gets recognised. It lies in one or more `Source`s, which decode to arrays."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from graslab import digests
+from graslab import digests, limits
 from graslab.arrays import Array, Arrays
+from graslab.datasets.array_files import read_array
 from graslab.datasets.clips import frame_files, read_clip
+from graslab.datasets.files import ARRAYS, suffix
 from graslab.datasets.matlab import read_faces
+from graslab.datasets.number_tables import Numbers
 from graslab.datasets.numbers import shaped
 from graslab.datasets.pictures import read_image
 from graslab.errors import UserError, blaming
@@ -20,6 +23,10 @@ Kind = Literal["image", "set", "clip", "series"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
 TRACKS = ["hand", "boxes"]
+
+
+def is_array_file(path: Path) -> bool:
+    return suffix(path) in ARRAYS | {".txt"}
 
 
 def plural(kind: str) -> str:
@@ -38,6 +45,7 @@ class Decoded:
         landmarks: Of a cropped face: its eyes and mouth, as (3, 2) fractions.
         tracks: Alignments from files, by name.
         times: Of a clip's frames or a series' moments, in seconds.
+        columns: The names of a series' channels.
     """
 
     kind: Kind
@@ -46,6 +54,7 @@ class Decoded:
     landmarks: Array | None = None
     tracks: Arrays = field(default_factory=dict)
     times: Array | None = None
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +69,7 @@ class Source:
     landmarks: Array | None = None
     tracks: Arrays = field(default_factory=dict)
     ends_early: bool = False  # a known defect of the file as distributed
+    decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
@@ -74,6 +84,7 @@ class Source:
             landmarks=None if landmarks is None else np.array(landmarks),
             tracks={k: record[k] for k in TRACKS if isinstance(record.get(k), np.ndarray)},
             ends_early=record.get("ends_early") is True,
+            decoder=record.get("decoder"),
         )
 
     def __str__(self) -> str:
@@ -91,15 +102,21 @@ class Source:
         """The digest of everything else that decides what a method sees."""
         points = [None if p is None else p.tolist() for p in (self.eyes, self.landmarks)]
         tracks = {name: track.tolist() for name, track in self.tracks.items()}
-        return digests.digest(self.kind, self.row, points, tracks)
+        return digests.digest(self.kind, self.row, points, tracks, bool(self.decoder))
 
     @cached_property
     def key(self) -> str:
         return digests.digest(self.content, self.geometry)
 
     @cached_property
+    def outline(self) -> tuple[tuple[int, ...], tuple[str, ...]]:
+        """The shape of its values, and the names of their columns if it has any."""
+        decoded = self.decode()
+        return decoded.values.shape, decoded.columns
+
+    @property
     def shape(self) -> tuple[int, ...]:
-        return self.decode().values.shape
+        return self.outline[0]
 
     @property
     def width(self) -> int | None:
@@ -111,23 +128,35 @@ class Source:
             raise UserError(f"{self}: changed during the run, or differs between machines")
 
     def decode(self, colour: bool = False) -> Decoded:
-        tracks, times = self.tracks, None
-        if not isinstance(self.origin, Path):
-            with blaming(self):
-                values = shaped(self.origin, self.kind, colour)
-        elif self.row is not None:
-            values = shaped(read_faces(self.origin)[0][self.row], "image", colour)
-        elif self.kind == "clip":
-            clip = read_clip(self.origin, colour, self.ends_early)
-            values, times = clip.frames, clip.times
-            tracks = {name: track * [1, *[clip.scale] * 4] for name, track in tracks.items()}
-        else:
-            values = read_image(self.origin, colour)
+        decoded = self._decoded(colour)
+        values = decoded.values
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             raise UserError(f"{self}: holds NaN or infinity. Fill in those values, or cut them.")
         if self.eyes is not None and self.kind == "image":
             self._check_eyes(self.eyes, *values.shape[:2])
-        return Decoded(self.kind, values, self.eyes, self.landmarks, tracks, times)
+        return decoded
+
+    def _decoded(self, colour: bool) -> Decoded:
+        bare = Decoded(self.kind, np.empty(0), self.eyes, self.landmarks, self.tracks)
+        if not isinstance(path := self.origin, Path):
+            numbers = Numbers(path)
+        elif self.row is not None:
+            numbers = Numbers(read_faces(path)[0][self.row].astype(np.float32))
+        elif self.decoder:
+            numbers = Numbers(self.decoder(path))
+        elif is_array_file(path):
+            numbers = read_array(path)
+        elif self.kind == "clip":
+            clip = read_clip(path, colour, self.ends_early)
+            tracks = {name: track * [1, *[clip.scale] * 4] for name, track in self.tracks.items()}
+            return replace(bare, values=clip.frames, tracks=tracks, times=clip.times)
+        else:
+            return replace(bare, values=read_image(path, colour))
+        with blaming(self):
+            values = shaped(numbers.values, self.kind, colour)
+        if self.kind == "clip":
+            limits.check_frames(self, len(values))
+        return replace(bare, values=values, times=numbers.times, columns=numbers.columns)
 
     def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
         if (eyes < 0).any() or (eyes > [width, height]).any():

@@ -1,10 +1,11 @@
 """Who is compared with whom. docs/configs.md describes the format."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
 from graslab import limits
+from graslab.datasets.samples import Kind
 
 
 class Schema(BaseModel):
@@ -76,7 +77,7 @@ class Protocol(Split):
     title: str = ""
     dataset: str
     path: str | None = None  # of a `folder` or `manifest`, relative to the file that names it
-    kind: Literal["image", "set", "clip"] | None = None  # of a `folder`; guessed by default
+    kind: Kind | None = None  # of a `folder`, or of the arrays in a `manifest`; guessed by default
     splits: dict[str, Split | None] = {}
     splits_by: str | None = None  # one split for each value of this attribute outside the gallery
     classes: list[str] = []  # their order in tables

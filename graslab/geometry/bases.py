@@ -159,5 +159,5 @@ def leading_bases(matrices: Array, dimension: int) -> Array:
     vectors = vectors[..., ::-1][..., :dimension]
     is_direction = values > 1e-12 * values[..., :1] + 1e-20
     scale = np.where(is_direction, values, np.inf) ** -0.5
-    padding = [(0, 0)] * (a.ndim - 1) + [(0, dimension - scale.shape[-1])]
-    return np.pad(a @ (vectors * scale), padding)
+    bases, missing = a @ (vectors * scale), dimension - scale.shape[-1]
+    return np.pad(bases, [(0, 0)] * (a.ndim - 1) + [(0, missing)]) if missing else bases

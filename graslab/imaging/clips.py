@@ -41,6 +41,19 @@ def middle(track: Array, length: int) -> Array:
     return track[(start + np.arange(length)) % len(track)]
 
 
+def resampled(values: Array, length: int) -> Array:
+    """To another length along the first axis: by interpolation, or by means where it shrinks."""
+    count = len(values)
+    if count > 2 * length:
+        starts = np.linspace(0, count, length, endpoint=False).astype(int)
+        sizes = np.diff(starts, append=count).reshape(-1, *[1] * (values.ndim - 1))
+        return (np.add.reduceat(values, starts) / sizes).astype(values.dtype)
+    times = np.linspace(0, count - 1, length)
+    before, after = np.floor(times).astype(int), np.ceil(times).astype(int)
+    share = (times - before).astype(values.dtype).reshape(-1, *[1] * (values.ndim - 1))
+    return values[before] + share * (values[after] - values[before])
+
+
 def crop(frames: Array, track: Array, size: Size) -> Array:
     """(len(track), height, width). Past the frame's edge, the edge is repeated."""
     out = []

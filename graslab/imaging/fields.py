@@ -1,5 +1,6 @@
 """Gradient and motion fields, which outlast changes of light and clothing."""
 
+from functools import cache
 from itertools import pairwise
 
 import cv2
@@ -12,6 +13,7 @@ FARNEBACK |= {"poly_n": 5, "poly_sigma": 1.1, "flags": 0}
 DARK = 0.02  # of the mean level: added before the logarithm, so that black is not infinite
 NOISE_SIGMA = 0.6  # in pixels
 LEAST_CONTRAST = 1e-3
+POOLING_SIGMA = 0.55  # of a cell's side
 
 
 def _blur(image: Array, sigma: float) -> Array:
@@ -47,8 +49,22 @@ def flow(clip: Array) -> Array:
     return np.moveaxis(fields, -1, 1)
 
 
+def brightening_and_darkening(clip: Array) -> Array:
+    """The roots of the two parts of each change, (frames - 1, 2, height, width)."""
+    change = np.diff(clip, axis=0)
+    return np.sqrt(np.stack([change.clip(min=0), (-change).clip(min=0)], axis=1))
+
+
 def pooled(fields: Array, side: int) -> Array:
-    """Means over squares of the last two axes."""
-    rows, columns = (length // side for length in fields.shape[-2:])
-    whole = fields[..., : rows * side, : columns * side]
-    return whole.reshape(*fields.shape[:-2], rows, side, columns, side).mean(axis=(-3, -1))
+    """Gaussian means about the centres of cells of this side, over the last two axes."""
+    down, across = (_pooling(length, side) for length in fields.shape[-2:])
+    return down @ fields @ across.T
+
+
+@cache
+def _pooling(length: int, side: int) -> Array:
+    """(cells, length), each row summing to 1. Neighbouring cells overlap a little."""
+    cells = length // side
+    centres = (np.arange(cells)[:, None] + 0.5) * length / cells - 0.5
+    weights = np.exp(-(((np.arange(length) - centres) / (POOLING_SIGMA * side)) ** 2) / 2)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -6,7 +6,7 @@ import numpy as np
 from graslab.arrays import Array
 
 WHITE, TITLE_HEIGHT, LETTER_WIDTH = 255, 20, 8
-LONGEST_ROW = 10
+LONGEST_ROW, LEAST_SIDE = 10, 30
 
 
 def strip(images: Array, side: int) -> Array:
@@ -14,7 +14,8 @@ def strip(images: Array, side: int) -> Array:
     low, high = min(images.min(), 0), images.max()
     grey = (255.0 * (images - low) / max(high - low, 1e-30)).astype(np.uint8)
     zoom = side / max(grey.shape[1:])
-    tiles = [cv2.resize(g, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST) for g in grey]
+    size = [max(LEAST_SIDE, round(zoom * length)) for length in grey.shape[:0:-1]]
+    tiles = [cv2.resize(image, size, interpolation=cv2.INTER_NEAREST) for image in grey]
     root = round(len(tiles) ** 0.5)
     is_square = len(tiles) == root**2 and len(tiles) > LONGEST_ROW
     return laid_out(tiles, root if is_square else LONGEST_ROW, gap=2)

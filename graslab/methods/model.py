@@ -15,6 +15,7 @@ from graslab.methods.pipeline import Pipeline
 from graslab.methods.recipe import Recipe
 from graslab.steps import Classifier, Points, Scores
 from graslab.steps.classifier import Cost, Workload, scored
+from graslab.steps.factors import kernel_name
 
 
 @dataclass(eq=False)
@@ -59,8 +60,12 @@ class Model:
         return self._remembered("fitted", lambda: self.classifier.fit(self.gallery))
 
     def cost(self, probes: int, leaves_out: bool = False) -> Cost:
-        sizes = self.gallery.pool.point_bytes, probes, len(self.gallery)
-        return self.classifier.cost(Workload(self.recipe.embed, *sizes, leaves_out))
+        pool = self.gallery.pool
+        kernels = len(set(map(kernel_name, pool.load(0))))
+        work = Workload(
+            self.recipe.embed, pool.point_bytes, kernels, probes, pool.count, leaves_out
+        )
+        return self.classifier.cost(work)
 
     def score(self, probes: Points, allowed: Array | None = None) -> Scores:
         """One block of probes. With a mask, each meets only the gallery samples allowed to it."""

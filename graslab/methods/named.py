@@ -57,7 +57,10 @@ METHODS = {
     "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),
     "tcca": Recipe(embed=s.Members(), classify=s.TensorCCA()),
     "gpm-plus": Recipe(
-        read=s.Pixels(size=(32, 32)), features=s.Motion(), embed=s.Snippets(), classify=s.Ridge()
+        read=s.Views(), features=[s.Scale(), s.Motion()], embed=s.Snippets(), classify=s.Ridge()
+    ),
+    "dtw": Recipe(
+        read=s.Unchanged(), features=s.Scale(), embed=s.Members(), classify=s.DTW(), control=True
     ),
     # Image sets
     "chordal": Recipe(embed=s.Span(), classify=s.Angles()),

@@ -24,14 +24,16 @@ from graslab.steps.classify.ridge import Ridge
 from graslab.steps.classify.stiefel import CGHP, CSQ, Geodesic, Naive, Novelty
 from graslab.steps.classify.tensor_cca import TensorCCA
 from graslab.steps.classify.transforms import CMSM, DCC
+from graslab.steps.classify.warping import DTW
 from graslab.steps.embed.plain import Members, OrderedSet, Vector
 from graslab.steps.embed.shifts import ShiftedCells, ShiftedRegions
 from graslab.steps.embed.snippets import Snippets
 from graslab.steps.embed.spans import Span, Unfoldings
 from graslab.steps.embed.tangents import Tangents
 from graslab.steps.features.lighting import Equalise, Gradient, Patterns
-from graslab.steps.features.motion import Motion
+from graslab.steps.features.motion import Motion, Scale
 from graslab.steps.features.relighting import Relight
 from graslab.steps.points import Points
 from graslab.steps.read.faces import Face, PaddedFace
 from graslab.steps.read.pixels import Pixels, Unchanged
+from graslab.steps.read.views import Views

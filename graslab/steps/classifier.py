@@ -77,6 +77,7 @@ def class_minima(values: Array, labels: Array) -> tuple[Array, Array]:
 class Workload:
     embedding: Embedding
     point_bytes: int
+    kernels: int  # one for each description of a point, and of its mirror image
     probes: int
     gallery: int
     leaves_out: bool

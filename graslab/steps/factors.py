@@ -24,6 +24,12 @@ def joined(outer: str, inner: str) -> str:
     return outer + separator + inner
 
 
+def kernel_name(factor: str) -> str:
+    """Its description, marked if the factor is of the mirror image."""
+    description = factor.rpartition(DESCRIPTION)[0]
+    return MIRRORED + description if MIRRORED in factor else description
+
+
 def own(factors: Arrays) -> Arrays:
     """Without those of the mirror image."""
     return {name: factor for name, factor in factors.items() if MIRRORED not in name}
@@ -57,8 +63,7 @@ def kernels(a: Arrays, b: Arrays, kind: str, spreads: dict[str, float]) -> Array
     totals: dict[str, Array | float] = defaultdict(float)
     counts: dict[str, int] = defaultdict(int)
     for name, stack in b.items():
-        description = name.rpartition(DESCRIPTION)[0]
-        key = MIRRORED + description if MIRRORED in name else description
+        key = kernel_name(name)
         totals[key] += _kernel(a[name.replace(MIRRORED, "")], stack, kind, spreads.get(name, 0))
         counts[key] += 1
     return {key: np.asarray(total) / counts[key] for key, total in totals.items()}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from graslab.compute.engine import Engine
-from graslab.compute.study import check_files, check_method, load_tables
+from graslab.compute.study import check_files, check_method, check_widths, load_tables
 from graslab.config.loading import Config
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError, blaming, notice
@@ -36,6 +36,7 @@ def fit(config: Config, data: Path, engine: Engine) -> Model:
         check_method(variant.name, variant.recipe, trial)
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
     check_files([*gallery, *training], problems)
+    check_widths(gallery)
     model = engine.model(variant.name, variant.recipe, trial)
     engine.cache.prune()
     return model

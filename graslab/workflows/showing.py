@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # workers draw too, and need not load pandas for it
     from graslab.results.outcomes import Outcome
 
 SHEET_SAMPLES, SHEET_FRAMES, SHEET_WIDTH = 60, 8, 1600
-SHEET_SIDE, SHOWN_SIDE, SHOWN_IMAGES = 60, 120, 10
+SHEET_SIDE, SHOWN_SIDE, SERIES_SIDE, SHOWN_IMAGES = 60, 120, 600, 10
 LEAST_SIDE = 3  # of an array that is worth drawing as a picture
 
 
@@ -67,8 +67,11 @@ def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
         arrays = own(pipeline.arrays(sample))
         panels |= {f"features {key}": array for key, array in arrays.items()}
     panels |= recipe.embed.pictures(next(iter(arrays.values())))
+    side = SERIES_SIDE if sample.kind == "series" else SHOWN_SIDE
+    if sample.kind == "series":  # a row for each channel
+        panels = {title: (a - a.min()).T.repeat(LEAST_SIDE, axis=0) for title, a in panels.items()}
     strips = [
-        montage.titled(f"{sample.name}: {title.strip()}", montage.strip(_images(array), SHOWN_SIDE))
+        montage.titled(f"{sample.name}: {title.strip()}", montage.strip(_images(array), side))
         for title, array in panels.items()
         if array.ndim > 1 and min(array.shape[-2:]) >= LEAST_SIDE
     ]

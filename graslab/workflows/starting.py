@@ -15,7 +15,7 @@ from graslab.config.loading import Config
 from graslab.datasets import catalogue
 from graslab.datasets.files import SPREADSHEETS
 from graslab.datasets.folders import GALLERY_WORDS, names_one_of
-from graslab.datasets.samples import Kind, plural
+from graslab.datasets.samples import Kind, is_array_file, plural
 from graslab.errors import UserError, listing, notice
 from graslab.evaluation.protocol import Protocol, Split
 from graslab.evaluation.trials import set_attribute
@@ -25,7 +25,14 @@ from graslab.methods.recipe import ROLES
 METHODS = {  # the first of each is the recommended one
     "image": "grm-plus, correlation",
     "set": "chordal, msm, projection-ridge",
-    "clip": "gpm-plus, gpm",
+    "clip": "gpm-plus, gpm: {align: auto}",
+    "series": "gpm-plus, dtw",
+}
+MEANINGS = {
+    "image": "each file is one picture",
+    "set": "pictures or rows, in no order",
+    "clip": "frames in order",
+    "series": "rows are moments, and columns channels",
 }
 
 
@@ -82,15 +89,14 @@ def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, li
         f"  dataset: {dataset}",
         f"  path: {_quoted(path)}  # relative to this file",
     ]
-    if dataset == "folder":
-        lines.append(f"  kind: {kind}  # image, set (a folder of images) or clip (video or frames)")
+    if dataset == "folder" or is_array_file(table["path"][0]):
+        lines.append(f"  kind: {kind}  # {MEANINGS[str(kind)]}; --kind names another")
     lines += _split_lines(source, table)
     lines.append(f"methods: [{METHODS[str(kind)]}]  # see docs/methods.md")
-    if kind == "clip":
-        align = "boxes" if "boxes" in table else "auto"
-        lines += [
-            "parameters:",
-            f"  align: {align}  # auto follows the actor; none keeps whole frames",
+    if "boxes" in table:
+        lines[-1:] = [
+            "methods: [gpm-plus, gpm]  # see docs/methods.md",
+            "parameters: {align: boxes}",
         ]
     return "\n".join(lines) + "\n", index.remarks
 

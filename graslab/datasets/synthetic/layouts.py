@@ -21,6 +21,7 @@ OBLIQUE = [(35, 15), (35, -20), (50, 0), (60, 20), (70, 0), (60, -20), (85, 20),
 LIGHTS = [(0, 0), (5, 10), (-10, 0), (0, -20), (25, 0), (-20, 10)]
 LIGHTS += [(side * azimuth, elevation) for azimuth, elevation in OBLIQUE for side in (1, -1)]
 PHOTO = (128, 192)
+BODY_GREY = 95  # an actor is darker, and the scene brighter
 CROPPED_VARIETY = 2  # to be told apart under so few lights, people must differ more
 CHANGE = {"gallery": 0, "fb": 0.3, "fc": 0.8, "dup1": 0.9, "dup2": 1}
 
@@ -135,6 +136,40 @@ def eth80(root: Path, random: Generator) -> None:
         for number in range(1, 8):
             for k, view in enumerate(motions.turntable(random, kind, 12)):
                 save(root / f"{name}{number}/{name}{number}-090-{30 * k:03d}.png", view)
+
+
+def msr_depth(root: Path, random: Generator) -> None:
+    size = (40, 30)
+    for take, action in _takes():
+        frames = np.stack(list(motions.actor(random, action, size, 24, zoom=False)))
+        depths = np.where(frames < BODY_GREY, 500 + frames.astype(int), 0)
+        write(
+            root / f"depth/{take}_sdepth.bin",
+            np.r_[len(frames), size, depths.ravel()].astype("<u4").tobytes(),
+        )
+
+
+def msr_skeleton(root: Path, random: Generator) -> None:
+    for take, action in _takes():
+        joints = motions.skeleton(random, action, int(random.integers(25, 50))).reshape(-1, 3)
+        lines = (f"{x:.4f} {y:.4f} {z:.4f} 1\n" for x, y, z in joints)
+        write(root / f"skeleton/{take}_skeleton3D.txt", "".join(lines))
+
+
+def _takes() -> Iterable[tuple[str, str]]:
+    actions = ["bend", "jack", "boxing", "handclapping", "wave1"]
+    for (number, action), person in product(enumerate(actions, 1), range(1, 7)):
+        yield f"a{number:02d}_s{person:02d}_e01", action
+
+
+def avletters(root: Path, random: Generator) -> None:
+    from scipy.io import savemat
+
+    (root / "Lips").mkdir()
+    for letter, repetition, speaker in product(range(4), "123", ("One", "Two", "Three")):
+        frames = np.stack(list(motions.lips(random, letter, int(random.integers(12, 25)))), axis=-1)
+        content = {"siz": frames.shape, "vid": frames.reshape(-1, frames.shape[-1], order="F")}
+        savemat(root / f"Lips/{'ABCD'[letter]}{repetition}_{speaker}-lips.mat", content)
 
 
 def write(path: Path, content: str | bytes) -> None:

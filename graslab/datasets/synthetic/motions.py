@@ -1,4 +1,4 @@
-"""Stick figures, hands and turning objects."""
+"""Stick figures, hands, mouths and turning objects."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -79,6 +79,29 @@ def _body(action: Action, beat: float, vigour: float) -> Iterator[tuple[bool, Ar
         yield True, neck, _limb(neck, arm, 0.36), 0.05
         yield False, hip, knee, 0.085
         yield False, knee, _limb(knee, leg - bent, 0.25), 0.065
+
+
+def skeleton(random: Generator, name: str, frames: int) -> Array:
+    """(frames, 20, 3): points along a stick figure, in metres from a camera."""
+    action, (pace, vigour) = ACTIONS[name], random.uniform(0.85, 1.15, 2)
+    place, poses = random.normal([0, 0, 2.5], 0.2), []
+    for t in range(frames):
+        parts = list(_body(action, 2 * np.pi * pace * t / action.period, vigour))
+        ends = [point for _, start, end, _ in parts for point in (start, end)]
+        poses.append(ends + [(start + end) / 2 for _, start, end, _ in parts[:4]])
+    flat = 1.7 * np.pad(poses, ((0, 0), (0, 0), (0, 1)))
+    return flat + place + random.normal(0, 0.01, flat.shape)
+
+
+def lips(random: Generator, letter: int, frames: int) -> Iterator[Array]:
+    """A mouth that opens once or twice, and widens or narrows as it does."""
+    openings, widening = 1 + letter % 2, (-1) ** (letter // 2)
+    centre = random.normal([20, 15], 0.7)
+    for done in np.linspace(0, 1, frames):
+        opening, frame = np.sin(np.pi * openings * done) ** 2, np.full((30, 40), 150, np.uint8)
+        half = np.array([8 + 4 * widening * opening, 0])
+        _stroke(frame, centre - half, centre + half, 40, 2 + 9 * opening)
+        yield as_bytes(frame, random)
 
 
 def hand(random: Generator, gesture: int, light: int, size: Size, frames: int) -> Iterator[Array]:

@@ -24,6 +24,7 @@ from graslab.steps.factors import MIRRORED, own
 from graslab.steps.points import KERNEL_TILE_BYTES, Points
 
 MOST_TO_COMBINE = 4  # of more descriptions, only each alone and all together are tried
+LEAST_SHARE = 0.25  # of the gallery, in which a description must not be blank
 PLUS, WITH_MIRROR = " + ", ", with its mirror image"
 
 
@@ -36,9 +37,11 @@ class Candidate:
 
     @classmethod
     def all_of(cls, kernels: Arrays) -> list["Candidate"]:
-        names = list(own(kernels))
+        """From a gallery's own kernels. A description that few samples have is not on offer."""
+        shares = {name: np.mean(kernel.diagonal() > 0) for name, kernel in own(kernels).items()}
+        names = [name for name, share in shares.items() if share >= LEAST_SHARE] or list(shares)
         sizes = range(len(names), 0, -1) if len(names) <= MOST_TO_COMBINE else (len(names), 1)
-        mirrorings = [False, True] if len(kernels) > len(names) else [False]
+        mirrorings = [False, True] if len(kernels) > len(own(kernels)) else [False]
         return [cls(some, m) for m in mirrorings for n in sizes for some in combinations(names, n)]
 
     @classmethod
@@ -101,7 +104,7 @@ class Ridge(Classifier):
 
     def cost(self, work: Workload) -> Cost:
         points = min(work.gallery * work.point_bytes, KERNEL_TILE_BYTES)
-        memory = 3 * points + 32 * work.gallery**2
+        memory = 3 * points + (16 + 16 * work.kernels) * work.gallery**2
         if work.leaves_out:  # one inverse serves all folds
             return Cost(work.probes, memory, is_one_piece=True)
         return Cost(USUAL_BLOCK, memory)
@@ -113,32 +116,36 @@ class Ridge(Classifier):
         return _regularised_inverse(candidate.of(gallery.kernels(gallery)), self.ridge)
 
     def _choose(self, gallery: Points) -> Candidate:
-        """The least error when each group of the gallery is predicted from the others."""
+        """The fewest misses, then the least squared error, when each group is left out."""
         first = gallery.take([0])
-        candidates = Candidate.all_of(first.kernels(first))
-        if len(candidates) == 1:
-            return candidates[0]
+        if len(kernels := first.kernels(first)) == 1:
+            return Candidate(tuple(kernels), mirrored=False)
         kernels = gallery.kernels(gallery)
 
-        def error(candidate: Candidate) -> float:
+        labels, balance = gallery.labels, _balance(gallery.labels)
+        indicators = np.eye(len(balance))[labels]
+
+        def error(candidate: Candidate) -> tuple[int, float]:
             inverse = _regularised_inverse(candidate.of(kernels).copy(), self.ridge)
-            return press(inverse, gallery.labels, gallery.groups)
+            residuals = left_out_residuals(inverse, labels, gallery.groups)
+            predicted = ((indicators - residuals) * balance).argmax(axis=1)
+            return int(np.sum(predicted != labels)), float(np.sum(residuals**2))
 
-        return min(candidates, key=error)
+        return min(Candidate.all_of(kernels), key=error)
 
 
-def press(inverse: Array, labels: Array, groups: Array) -> float:
-    """The squared error of predicting each group G from the rest: |A[G, G]^-1 (AY)[G]|^2.
+def left_out_residuals(inverse: Array, labels: Array, groups: Array) -> Array:
+    """The indicators of each group G, less their prediction from the rest: A[G, G]^-1 (AY)[G].
 
     Allen (1974) gave it for single samples. With only one group, they are what is left out.
     """
-    weights = _class_sums(inverse, labels)
+    residuals = _class_sums(inverse, labels)
     names, sizes = np.unique(groups, return_counts=True)
     if len(names) in (1, len(groups)):
-        return float(np.sum((weights / inverse.diagonal()[:, None]) ** 2))
-    members = np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1])
-    residuals = (np.linalg.solve(inverse[np.ix_(g, g)], weights[g]) for g in members)
-    return float(sum(np.sum(residual**2) for residual in residuals))
+        return residuals / inverse.diagonal()[:, None]
+    for members in np.split(np.argsort(groups, kind="stable"), sizes.cumsum()[:-1]):
+        residuals[members] = np.linalg.solve(inverse[np.ix_(members, members)], residuals[members])
+    return residuals
 
 
 def _without(coefficients: Array, inverse: Array, allowed: Array, labels: Array) -> Array:

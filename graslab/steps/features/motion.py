@@ -1,37 +1,90 @@
-"""The shape and motion in a clip."""
+"""The shape and motion in a clip, and the units of a series."""
 
-from collections.abc import Callable
-from typing import Literal
+from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array, Arrays
-from graslab.imaging.fields import flow, orientations, pooled
-from graslab.steps.base import Features
-from graslab.steps.factors import DESCRIPTION, MIRRORED
+from graslab.errors import UserError
+from graslab.imaging import fields
+from graslab.steps.base import Features, Survey
+from graslab.steps.factors import MIRRORED
 
-CHANNELS: dict[str, Callable[[Array], Array]] = {  # each gives (time, components, height, width)
-    "flow": lambda clip: pooled(flow(clip), 2),
-    "edges": lambda clip: pooled(orientations(clip), 4),
+Channel = Literal["flow", "change", "edges"]
+CHANNELS = {  # each gives (time, components, height, width)
+    "flow": fields.flow,
+    "change": fields.brightening_and_darkening,
+    "edges": fields.orientations,
 }
+IN_A_MIRROR = {  # what becomes of each channel's components
+    "flow": np.diag([-1, 1]),
+    "change": np.eye(2),
+    "edges": np.eye(4)[[0, 1, 3, 2]],
+}
+CELL = 4  # pixels a side, over which a field is pooled
+LEAST_SIDE = 2 * CELL
+FRAMES_AXES, FIELD_AXES = 3, 4
 
 
 class Motion(Features):
-    """Channels that a gallery may choose among.
+    """Coarse fields of a clip's shape and motion, which outlast changes of light and clothing.
+
+    A series is its own channels already.
 
     Attributes:
-        channels: Optical `flow`, and the strength of `edges` in four directions.
-        mirror: Whether a gallery may let a clip stand for its mirror image too.
+        channels: Optical `flow`; the `change` from frame to frame; the strength of `edges`.
+        mirror: Whether a gallery may let a clip stand for its mirror image too. Left and right
+            are alike in walking, but are different gestures.
     """
 
-    takes = ("clip",)
-    channels: tuple[Literal["flow", "edges"], ...] = Field(("flow", "edges"), min_length=1)
+    takes = ("clip", "series")
+    channels: tuple[Channel, ...] = Field(("flow", "change", "edges"), min_length=1)
     mirror: bool = True
 
-    def transform(self, array: Array, learnt: Arrays) -> Arrays:
-        sides = {"": array, MIRRORED: array[..., ::-1]} if self.mirror else {"": array}
-        return {
-            name + DESCRIPTION + side: CHANNELS[name](clip)
-            for name in self.channels
-            for side, clip in sides.items()
-        }
+    def transform(self, array: Array, learnt: Arrays) -> Array | Arrays:
+        if array.ndim == FIELD_AXES:  # the reader made it
+            return {"field": array} | (
+                {MIRRORED + "field": array[..., ::-1]} if self.mirror else {}
+            )
+        if array.ndim != FRAMES_AXES:
+            return array
+        if len(array) < 2 or min(array.shape[1:]) < LEAST_SIDE:
+            raise UserError(f"motion needs 2 'frames', and a 'size' of {LEAST_SIDE}x{LEAST_SIDE}")
+        found: Arrays = {}
+        for name in self.channels:
+            found[name] = field = fields.pooled(CHANNELS[name](array), CELL)
+            if self.mirror:
+                found[MIRRORED + name] = np.einsum(
+                    "ij,tjyx->tiyx", IN_A_MIRROR[name], field[..., ::-1]
+                )
+        return found
+
+
+class Scale(Features):
+    """Each channel of a series less its mean, over its spread, so that units do not count.
+
+    Attributes:
+        centre, spread: One for each channel. By default, the gallery's mean and deviation.
+    """
+
+    takes = ("clip", "series")
+    centre: tuple[float, ...] | None = None
+    spread: tuple[float, ...] | None = None
+
+    def adapted(self, gallery: Survey) -> Self:
+        if gallery.kind != "series" or (self.centre and self.spread):
+            return self
+        means, variances = zip(
+            *((x.mean(axis=0), x.var(axis=0)) for x in gallery.arrays), strict=True
+        )
+        centre = np.mean(means, axis=0)
+        spread = np.sqrt(np.mean(variances, axis=0) + np.var(means, axis=0))
+        is_constant = spread <= 1e-12 * abs(centre)
+        return self.with_parameters(
+            centre=self.centre or centre.tolist(),
+            spread=self.spread or np.where(is_constant, 1, spread).tolist(),
+        )
+
+    def transform(self, array: Array, learnt: Arrays) -> Array:
+        return (array - self.centre) / self.spread if self.centre and self.spread else array

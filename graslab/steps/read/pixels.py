@@ -32,7 +32,8 @@ class PixelParameters(Step):
         frame: Where a face's eyes and mouth go, as fractions.
         patch: The part to keep: a name, or left, top, right and bottom as fractions.
         align: How a clip is cropped around its actor.
-        frames: The middle frames of a clip, looped if there are fewer.
+        frames: The middle frames of a clip, looped if there are fewer. A series is resampled
+            to this many moments.
     """
 
     size: Size | None = None
@@ -50,6 +51,8 @@ class Pixels(PixelParameters, Reader):
             check_axes(sample.values, "clip", 3)
             track = clips.middle(window_track(sample, self.align), self.frames)
             return cut(clips.crop(sample.values, track, self.size or CLIP_SIZE), self.patch)
+        if sample.kind == "series":
+            return clips.resampled(sample.values, self.frames)
         if sample.kind == "set":
             if sample.values.ndim == 2:  # its members are vectors
                 return sample.values

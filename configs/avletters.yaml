@@ -1,0 +1,2 @@
+protocol: avletters
+methods: [gpm-plus, gpm, gm]

@@ -1,0 +1,2 @@
+protocol: msr_skeleton
+methods: [gpm-plus, chordal, projection-ridge, dtw]

@@ -1,0 +1,36 @@
+"""Positive definite matrices in the log-Euclidean geometry (Arsigny et al. 2007)."""
+
+from functools import cache
+
+import numpy as np
+
+from graslab.arrays import Array
+
+
+def log_moments(rows: Array, floor: float) -> Array:
+    """log(I + X'X / (m floor)), as a vector: (..., m, n) -> (..., n (n + 1) / 2).
+
+    That is the logarithm of the second moments with `floor` added to their diagonal, less a
+    constant. Euclidean distances between these vectors are log-Euclidean distances.
+    """
+    m, n = rows.shape[-2:]
+    x = rows / np.sqrt(m * floor)
+    if n <= m:
+        values, vectors = np.linalg.eigh(x.mT @ x)
+        return as_vector(vectors * np.log1p(values.clip(min=0))[..., None, :] @ vectors.mT)
+    values, vectors = np.linalg.eigh(x @ x.mT)  # the same non-zero eigenvalues, more cheaply
+    values, directions = values.clip(min=1e-12), x.mT @ vectors
+    return as_vector(directions * (np.log1p(values) / values)[..., None, :] @ directions.mT)
+
+
+def as_vector(symmetric: Array) -> Array:
+    """The upper triangle, weighted so that inner products are those of the matrices."""
+    n = symmetric.shape[-1]
+    places, weights = _triangle(n)
+    return symmetric.reshape(*symmetric.shape[:-2], n * n).take(places, axis=-1) * weights
+
+
+@cache
+def _triangle(n: int) -> tuple[Array, Array]:
+    rows, columns = np.triu_indices(n)
+    return rows * n + columns, np.where(rows == columns, 1, 2**0.5).astype(np.float32)

@@ -15,8 +15,8 @@ from graslab.steps.factors import DESCRIPTION
 from graslab.steps.parameters import Frames, Side
 
 Description = Literal["spans", "moments", "course", "rhythm"]
-HALF_DIMENSION = 3
-SHORT_SNIPPET = (3, 2)  # length and spacing, in the halves of a series, whose moments are narrow
+# Within a half, snippets are short: their length, their spacing and the dimension of their span.
+CLIP_HALF, SERIES_HALF = (2, 2, 4), (3, 2, 3)
 MOST_VALUES = 64  # in a snippet whose second moments are taken
 MOMENT_FLOOR = 0.01  # of the gallery's variance: smaller movements count as none
 RHYTHM_SNIPPET, MOST_SNIPPETS = 12, 20_000
@@ -50,10 +50,10 @@ def leading_span(rows: Array, dimension: int) -> Array:
 
 class Snippets(Embedding):
     """The leading span of the snippets, in which the order of frames counts but not the phase;
-    and spans of three halves of the frames, which keep the order of an action that happens once.
+    and spans within three halves of the clip, which keep the order of an action that happens once.
 
-    A series has more descriptions, for a gallery to choose among: those `spans`, of its positions
-    and velocities; their second `moments`; its whole `course`; and its `rhythm`, which is the
+    A series has more descriptions, for a gallery to choose among: those `spans`, of its values,
+    of the same less their mean and of its velocities; their second `moments`; its whole `course`; and its `rhythm`, which is the
     second moments of snippets at its own rate.
 
     Attributes:
@@ -76,17 +76,16 @@ class Snippets(Embedding):
     )
 
     def embed(self, array: Array) -> Arrays:
-        return (
-            self._of_series(array)
-            if array.ndim == 2
-            else self._spans(array.reshape(len(array), -1))
-        )
+        if array.ndim == 2:
+            return self._of_series(array)
+        return self._spans(array.reshape(len(array), -1), CLIP_HALF)
 
-    def _spans(self, rows: Array, in_halves: tuple[int, int] = (1, 1)) -> Arrays:
+    def _spans(self, rows: Array, half: tuple[int, int, int]) -> Arrays:
         whole = leading_span(snippets(rows, self.snippet, self.spacing), self.dimension)
         if not self.halves:
             return {"snippets": whole}
-        parts = leading_span(halves(snippets(rows, *in_halves)), HALF_DIMENSION)
+        length, spacing, dimension = half
+        parts = leading_span(halves(snippets(rows, length, spacing)), dimension)
         return {"snippets": whole, "halves": parts.reshape(-1, *parts.shape[-2:])}
 
     def _of_series(self, series: Array) -> Arrays:
@@ -94,12 +93,11 @@ class Snippets(Embedding):
         active = _unpadded(series)
         course = resampled(active, frames)
         # A velocity is the change over one spacing, which makes it about as large as a position.
-        movement = np.stack(
-            [course - course.mean(axis=0), self.spacing * np.gradient(course, axis=0)]
-        )
+        velocity = self.spacing * np.gradient(course, axis=0)
+        movement = np.stack([course, course - course.mean(axis=0), velocity])
         found: Arrays = {}
         if "spans" in self.descriptions:
-            spans = self._spans(movement, SHORT_SNIPPET)
+            spans = self._spans(movement, SERIES_HALF)
             found |= {f"spans{DESCRIPTION}{name}": span for name, span in spans.items()}
         if "moments" in self.descriptions:
             moments = _moments(movement, self.snippet, self.spacing, by_halves=self.halves)

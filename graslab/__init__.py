@@ -4,13 +4,18 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["geometry", "run"]
+__all__ = ["fit", "geometry", "load", "run"]
+_HOMES = {"run": "api", "fit": "api", "load": "methods.saving"}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `graslab --help` loads no numerical package."""
-    if name == "run":
-        return import_module("graslab.api").run
+    if name in _HOMES:
+        return getattr(import_module(f"graslab.{_HOMES[name]}"), name)
     if name == "geometry":
         return import_module("graslab.geometry")
     raise AttributeError(f"module 'graslab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

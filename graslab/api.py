@@ -1,4 +1,4 @@
-"""The runner as a function."""
+"""The commands as functions."""
 
 import json
 import os
@@ -13,9 +13,11 @@ from graslab import limits
 from graslab.compute.cache import Cache
 from graslab.compute.engine import start
 from graslab.config import loading
+from graslab.datasets.samples import Kind
 from graslab.errors import UserError
-from graslab.methods import Method, Recipe
+from graslab.methods import Method, Model, Recipe
 from graslab.methods.named import MethodLike, name_of
+from graslab.workflows import galleries, starting
 from graslab.workflows.running import run_all
 
 Location = str | os.PathLike[str]
@@ -57,11 +59,41 @@ def run(
     if "methods" in changes:
         changes["methods"] = _by_name(changes["methods"], extra, keys_name=methods is not None)
     loaded = loading.load(Path(config), [_setting(*change) for change in changes.items()], extra)
-    folder = cache or os.environ.get("GRASLAB_CACHE")
-    cap_gb = float(os.environ.get("GRASLAB_CACHE_SIZE", limits.CACHE_GB))
-    with start(Cache(Path(folder) if folder else None, cap_gb), jobs, scheduler) as engine:
+    with start(_cache(cache), jobs, scheduler) as engine:
         (result,) = run_all([loaded], _data_root(data), Path(out), synthetic, engine)
     return result.summary
+
+
+def fit(
+    gallery: Location,
+    method: MethodLike | None = None,
+    *,
+    kind: Kind | None = None,
+    data: Location | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    cache: Location | None = None,
+) -> Model:
+    """Fit a method to a gallery, as `graslab fit` does. The model can `predict` and `save`.
+
+    Args:
+        gallery: A folder of classes, a manifest or a config.
+        method: A name, a recipe, or a `Method`. By default, the config's first or the recommended.
+        kind: What a sample is, where it cannot be guessed.
+        data, overrides, jobs, cache: As for `run`.
+    """
+    extra: dict[str, MethodLike] = {}
+    (name,) = _by_name([method], extra, keys_name=False)
+    changes = [_setting(*change) for change in (overrides or {}).items()]
+    config = starting.single_method(Path(gallery), name, changes, kind, extra)
+    with start(_cache(cache), jobs) as engine:
+        return galleries.fit(config, _data_root(data), engine)
+
+
+def _cache(folder: Location | None) -> Cache:
+    folder = folder or os.environ.get("GRASLAB_CACHE")
+    cap_gb = float(os.environ.get("GRASLAB_CACHE_SIZE", limits.CACHE_GB))
+    return Cache(Path(folder) if folder else None, cap_gb)
 
 
 def _data_root(data: Location | None) -> Path:

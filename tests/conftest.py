@@ -1,7 +1,10 @@
 import io
 import os
 import sys
+import threading
 from dataclasses import dataclass
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ import pytest
 from hypothesis import settings
 
 from graslab import cli
+from graslab.datasets import pretrained
 from graslab.datasets.catalogue import DATASETS
 from graslab.datasets.queries import of_array
 from graslab.datasets.synthetic import generate, layouts, motions
@@ -20,14 +24,62 @@ from graslab.methods.pipeline import Pipeline
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 CHECKOUT = Path(__file__).parent.parent
+MODELS = CHECKOUT / os.environ.get("GRASLAB_MODELS", "models")
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, server):
     """Each test has its own working folder and cache."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GRASLAB_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("GRASLAB_DATA", raising=False)
+    monkeypatch.delenv("GRASLAB_MODELS", raising=False)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
+    monkeypatch.setenv(
+        "GRASLAB_MIRROR", f"{server.address}/{tmp_path.name}"
+    )  # never a real address
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@dataclass
+class Server:
+    address: str
+    folder: Path
+    requests: list
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """On loopback, it serves the files of its folder."""
+    folder, requests = tmp_path_factory.mktemp("served"), []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+        def do_GET(self):
+            requests.append(self.path)
+            super().do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield Server(f"http://127.0.0.1:{running.server_port}", folder, requests)
+        running.shutdown()
+
+
+@pytest.fixture
+def mirror(server, tmp_path):
+    """The folder that this test's downloads come from."""
+    server.requests.clear()
+    (folder := server.folder / tmp_path.name).mkdir()
+    return folder
+
+
+@pytest.fixture
+def detector(monkeypatch):
+    if not (MODELS / pretrained.FACE_DETECTOR.name).is_file():
+        pytest.skip(f"needs {pretrained.FACE_DETECTOR.name} in the folder $GRASLAB_MODELS")
+    monkeypatch.setenv("GRASLAB_MODELS", str(MODELS))
 
 
 @pytest.fixture(scope="session")

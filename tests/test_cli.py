@@ -132,9 +132,12 @@ def test_identify_with_a_method_that_needs_training(graslab, generated, faces):
     assert read(out)["label"][0] == "c"
 
 
-def test_a_gallery_with_eyes_needs_queries_with_eyes(graslab, generated):
+def test_without_a_detector_a_gallery_with_eyes_needs_queries_with_eyes(graslab, generated):
     query = generated / "muct/jpg/i003ra-fn.jpg"
-    assert "eye1_x" in graslab("identify", "muct", query, "--data", generated, code=2).err
+    arguments = ["identify", "muct", query, "--data", generated, "--method", "lbp"]
+    message = graslab(*arguments, code=2).err
+    assert "eye1_x" in message
+    assert "GRASLAB_MODELS" in message
 
 
 def test_all_unreadable_files_are_listed_together(graslab, faces):

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from graslab import __version__
-from graslab.cli import experiments, housekeeping, own_data, terminal
+from graslab.cli import experiments, housekeeping, models, own_data, terminal
 from graslab.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -17,7 +17,9 @@ app.command()(experiments.report)
 app.command()(experiments.demo)
 app.command("list")(housekeeping.list_configs)
 app.command()(own_data.init)
-app.command()(own_data.identify)
+app.command()(models.fit)
+app.command()(models.identify)
+app.command()(own_data.cluster)
 app.command()(own_data.show)
 app.add_typer(housekeeping.data, name="data")
 app.add_typer(housekeeping.cache, name="cache")

@@ -28,7 +28,7 @@ def run(
     out: options.Out = options.RESULTS,
     overrides: options.Overrides = None,
     jobs: options.Jobs = None,
-    synthetic: Annotated[bool, Option("--synthetic", help="Use tiny generated data.")] = False,
+    synthetic: options.Synthetic = False,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,

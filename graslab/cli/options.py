@@ -1,11 +1,27 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from graslab import ownership
+from graslab.errors import UserError
+
 DATA, RESULTS = Path("data"), Path("results")
+
+
+class Kind(StrEnum):
+    image = "image"
+    set = "set"
+    clip = "clip"
+    series = "series"
+
+
+class ListFormat(StrEnum):
+    text = "text"
+    csv = "csv"
 
 
 Data = Annotated[Path, Option(envvar="GRASLAB_DATA", help="Holds one folder per data set.")]
@@ -26,3 +42,16 @@ CacheSize = Annotated[
 MethodName = Annotated[
     str | None, Option("--method", help="Any method's name.", show_default="the config's first")
 ]
+KindOfSample = Annotated[Kind | None, Option(help="What a sample is.", show_default="guessed")]
+Listing = Annotated[ListFormat, Option(help="How to print them.")]
+Synthetic = Annotated[bool, Option("--synthetic", help="Use tiny generated data.")]
+
+
+def kind_of(option: Kind | None) -> Any:
+    return option.value if option else None
+
+
+def check_png(path: Path, option: str) -> None:
+    if path.suffix.lower() != ".png":
+        raise UserError(f"{option} {path}: the picture is a PNG, so end the name with .png.")
+    ownership.check_free(path, option)

@@ -1,7 +1,6 @@
-"""init, identify and show."""
+"""init, show and cluster."""
 
 import shlex
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,75 +8,28 @@ from typer import Argument, Option
 
 from graslab import ownership
 from graslab.cli import options, terminal
-from graslab.errors import UserError
 from graslab.limits import CACHE_GB
 
-
-class Kind(StrEnum):
-    image = "image"
-    set = "set"
-    clip = "clip"
-    series = "series"
-
-
-class Format(StrEnum):
-    text = "text"
-    csv = "csv"
+LISTED_MEMBERS = 12
 
 
 def init(
-    source: Annotated[Path, Argument(metavar="DIR", help="One subfolder a class; or a manifest.")],
+    source: Annotated[Path, Argument(metavar="DATA", help="One subfolder a class; or a manifest.")],
     out: Annotated[
-        Path | None, Option(help="The config to write.", show_default="DIR's name + .yaml")
+        Path | None, Option(help="The config to write.", show_default="DATA's name + .yaml")
     ] = None,
-    kind: Annotated[
-        Kind | None, Option(help="What the folder holds.", show_default="guessed")
-    ] = None,
+    kind: options.KindOfSample = None,
 ) -> None:
     """Write a short config for your own images, image sets, videos or series."""
     from graslab.config.loading import RESERVED_NAMES
     from graslab.workflows.starting import first_config
 
     name = source.resolve().name if source.is_dir() else source.stem
-    plain = name.lower() not in RESERVED_NAMES and not name.startswith(".")
-    out = out or Path(f"{name if plain else 'my_' + name}.yaml")
-    text = first_config(source, out.parent, kind.value if kind else None)
+    is_usable = name.lower() not in RESERVED_NAMES and not name.startswith(".")
+    out = out or Path(f"{name if is_usable else 'my_' + name}.yaml")
+    text = first_config(source, out.parent, options.kind_of(kind))
     ownership.write(out, text.encode(), seal=False)
     print(terminal.printable(f"{text}\nWrote {out}. Next: graslab run {shlex.quote(str(out))}"))
-
-
-def identify(
-    gallery: Annotated[Path, Argument(help="A folder of classes, a manifest or a config.")],
-    queries: Annotated[
-        list[Path], Argument(metavar="QUERY...", help="Images, videos, folders or a manifest.")
-    ],
-    method: options.MethodName = None,
-    top: Annotated[int, Option(min=1, help="How many classes to list for each.")] = 5,
-    format: Annotated[Format, Option(help="How to print them.")] = Format.text,
-    data: options.Data = options.DATA,
-    overrides: options.Overrides = None,
-    jobs: options.Jobs = None,
-    cache: options.CacheFolder = None,
-    cache_size: options.CacheSize = CACHE_GB,
-) -> None:
-    """Rank a labelled gallery for unlabelled images, sets or clips."""
-    from graslab.datasets.queries import queries as samples_of
-    from graslab.report.printout import Printout
-    from graslab.results.csv_text import rows_text
-    from graslab.workflows import galleries, identifying, starting
-
-    config = starting.single_method(gallery, method, overrides or [])
-    with terminal.engine(cache, cache_size, jobs) as engine:
-        model = galleries.fit(config, data, engine)
-        samples = samples_of(queries, model.form)
-        identifying.prepare(model, samples, engine)
-        rows = identifying.identify(model, samples, top)
-    header = list(identifying.Candidate._fields)
-    if format is Format.csv:
-        print(rows_text([header, *rows]), end="")
-    else:
-        title = f"The nearest classes by {config.variants[0].name}"
-        terminal.show([Printout(title, header, [list(map(str, row)) for row in rows])])
 
 
 def show(
@@ -86,12 +38,13 @@ def show(
         str | None, Argument(help="Part of its name.", show_default="the first probe")
     ] = None,
     method: options.MethodName = None,
+    kind: options.KindOfSample = None,
     out: Annotated[
         Path | None, Option(help="The PNG to write.", show_default="in results/report")
     ] = None,
     data: options.Data = options.DATA,
     overrides: options.Overrides = None,
-    synthetic: Annotated[bool, Option("--synthetic", help="Use tiny generated data.")] = False,
+    synthetic: options.Synthetic = False,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
@@ -100,12 +53,60 @@ def show(
     from graslab.compute.study import plan_trials
     from graslab.workflows import running, showing, starting
 
-    loaded = starting.single_method(config, method, overrides or [])
+    loaded = starting.single_method(config, method, overrides or [], options.kind_of(kind))
     out = out or options.RESULTS / "report" / f"{loaded.name}-sample.png"
-    if out.suffix.lower() != ".png":
-        raise UserError(f"--out {out}: the picture is a PNG, so end the name with .png.")
-    ownership.check_free(out)
+    options.check_png(out, "--out")
     with running.data_root([loaded], data, synthetic) as root:
         png = showing.picture(plan_trials(loaded, root), sample, Cache(cache, cache_size))
     ownership.write(out, png)
     print(f"The picture is {out}")
+
+
+def cluster(
+    source: Annotated[Path, Argument(metavar="DATA", help="A folder of samples, or a manifest.")],
+    clusters: Annotated[
+        int | None, Option(min=1, metavar="K", help="How many groups.", show_default="chosen")
+    ] = None,
+    format: options.Listing = options.ListFormat.text,
+    method: Annotated[
+        str | None, Option(help="The method whose embedding to use.", show_default="init's first")
+    ] = None,
+    kind: options.KindOfSample = None,
+    out: Annotated[
+        Path | None,
+        Option(help="The folder for the matrix and the map.", show_default="results/clusters/DATA"),
+    ] = None,
+    overrides: options.Overrides = None,
+    jobs: options.Jobs = None,
+    cache: options.CacheFolder = None,
+    cache_size: options.CacheSize = CACHE_GB,
+) -> None:
+    """Group unlabelled images, sets, clips or series. Labels, if there are any, are not used."""
+    from graslab.errors import some
+    from graslab.report.printout import Printout
+    from graslab.results.csv_text import rows_text
+    from graslab.workflows import clustering
+
+    name = source.resolve().name if source.is_dir() else source.stem
+    out = out or options.RESULTS / "clusters" / name
+    clustering.check_free(out)
+    with terminal.engine(cache, cache_size, jobs) as engine:
+        found = clustering.cluster(
+            source, options.kind_of(kind), method, overrides or [], clusters, engine
+        )
+    clustering.write(found, out)
+    if format is options.ListFormat.csv:
+        print(
+            rows_text(
+                [("sample", "cluster"), *zip(found.names, found.groups.tolist(), strict=True)]
+            ),
+            end="",
+        )
+    else:
+        rows = [
+            [str(group), str(len(own)), some(own, LISTED_MEMBERS)]
+            for group, own in found.members().items()
+        ]
+        note = "--format csv lists every sample."
+        terminal.show([Printout(found.title, ["cluster", "size", "samples"], rows, [note])])
+    terminal.say(f"The distance matrix and the map are in {out}")

@@ -4,17 +4,19 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from graslab.arrays import Array
 from graslab.compute import capacity, tasks, workers
 from graslab.compute.cache import Cache
 from graslab.compute.plan import Block, Comparison, Request, plan
-from graslab.compute.study import UNUSABLE
+from graslab.compute.study import UNUSABLE, check_files
 from graslab.compute.tasks import Enrolment
 from graslab.compute.workers import Task, Workers
+from graslab.datasets.downloading import Progress
 from graslab.datasets.samples import Sample, Source
 from graslab.errors import blaming, listing
 from graslab.evaluation.trials import Trial
@@ -23,8 +25,6 @@ from graslab.methods.pipeline import Pipeline
 from graslab.steps import Scores
 
 T = TypeVar("T")
-# Given a phase's title and its total, it returns the function that hears each finished amount.
-Progress = Callable[[str, float], Callable[[float], None]]
 LEAST_CHUNK, MOST_CHUNK, CHUNKS_A_WORKER = 8, 256, 10
 TRIVIAL_WEIGHT = 0.05  # the controls, on plain pixels, take next to no time
 
@@ -33,16 +33,16 @@ def silence(title: str, total: float) -> Callable[[float], None]:
     return lambda amount: None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     """To one request."""
 
-    recipe: Recipe  # as adapted to the gallery
+    pipeline: Pipeline  # as adapted to the gallery
     comparison: Comparison
     trial: Trial
 
     def scores(self) -> Scores:
-        return self.comparison.of_trial(self.recipe, self.trial)
+        return self.comparison.of_trial(self.pipeline.recipe, self.trial)
 
 
 @dataclass
@@ -73,20 +73,36 @@ class Engine:
             self._embed_for(blocks)
             self._fit(blocks)
             self._match(blocks)
-        return [Answer(pipelines[r].recipe, answers[r], r.trial) for r in requests]
+        return [Answer(pipelines[r], answers[r], r.trial) for r in requests]
 
-    def model(self, name: str, recipe: Recipe, trial: Trial) -> Model:
+    def model(self, name: str, recipe: Recipe, trial: Trial, fit: bool = True) -> Model:
         """Fitted to a trial's gallery, with as much of the work shared out as can be."""
         self.read([Request(name, recipe, trial)])
         (pipeline,) = self._adapted([Request(name, recipe, trial)]).values()
         gallery = Enrolment(pipeline, trial.gallery, trial.seed)
         self.embed(name, pipeline, trial.gallery)
         self._compare([(gallery, recipe)])
-        model = gallery.model()
+        model = replace(gallery.model(), method=name)
         with blaming(name):
             capacity.check_model(model)
-            _ = model.fitted
+            _ = model.fitted if fit else None
         return model
+
+    def prepare(self, model: Model, queries: Sequence[Sample]) -> None:
+        """Share out the reading and embedding of many queries, for the model to find cached."""
+        check_files(queries, {})
+        pipeline = model.pipeline
+        pipeline.store = self.cache
+        self.read_sources([(pipeline, [source for query in queries for source in query.sources])])
+        self.embed(model.method, pipeline, queries)
+
+    def strangers(self, answers: Sequence[Answer]) -> list[Array]:
+        """For each, how near its gallery's samples come to the gallery without their own class."""
+        galleries = [Enrolment(a.pipeline, a.trial.gallery, a.trial.seed) for a in answers]
+        found = dict(
+            self.run("Setting thresholds", [partial(tasks.strangers, g) for g in galleries])
+        )
+        return [found[position] for position in range(len(answers))]
 
     def read(self, requests: Sequence[Request], fingerprints: bool = False) -> dict[Source, str]:
         """Decode every file, and list those that fail together. Then train, and run any network.

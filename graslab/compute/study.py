@@ -36,7 +36,12 @@ class Study:
     @cached_property
     def classes(self) -> list[str]:
         """In the protocol's order, and otherwise in natural order."""
-        present = {s.label for trial in self.trials for s in (*trial.gallery, *trial.probes)}
+        present = {
+            sample.label
+            for trial in self.trials
+            for sample in (*trial.gallery, *trial.probes)
+            if sample.label not in trial.strangers
+        }
         named = [c for c in map(plain_name, self.config.protocol.classes) if c in present]
         return named + natsorted(sorted(present - set(named)))
 

@@ -93,6 +93,10 @@ def fit(gallery: Enrolment, name: str, recipe: Recipe) -> None:
         _ = gallery.model().with_recipe(recipe).fitted
 
 
+def strangers(gallery: Enrolment) -> np.ndarray:
+    return gallery.model().stranger_distances
+
+
 def score(
     gallery: Enrolment, recipes: list[NamedRecipe], samples: list[Sample], leaves_out: bool
 ) -> list[Scores]:

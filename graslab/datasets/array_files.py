@@ -58,12 +58,18 @@ def _order(rows: Array) -> float:
 def _numpy_arrays(path: Path) -> Arrays:
     try:
         if not zipfile.is_zipfile(path):
+            limits.check_unpacked(path, size := path.stat().st_size)
             with path.open("rb") as file:
-                return {"": _stored_array(path, file)}
+                return {"": stored_array(path, file, size)}
         with zipfile.ZipFile(path) as archive:
             limits.check_unpacked(path, sum(member.file_size for member in archive.infolist()))
-            names = [name for name in archive.namelist() if name.endswith(".npy")]
-            return {n.removesuffix(".npy"): _stored_array(path, archive.open(n)) for n in names}
+            return {
+                member.filename.removesuffix(".npy"): stored_array(
+                    path, archive.open(member), member.file_size
+                )
+                for member in archive.infolist()
+                if member.filename.endswith(".npy")
+            }
     except UserError:
         raise
     except (OSError, ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile,
@@ -71,8 +77,8 @@ def _numpy_arrays(path: Path) -> Arrays:
         raise UserError(f"{path}: damaged, or not a NumPy file ({error})") from None
 
 
-def _stored_array(path: Path, file: IO[bytes]) -> Array:
-    """Its header is checked before anything is allocated."""
+def stored_array(path: Path, file: IO[bytes], size: int) -> Array:
+    """From `size` bytes in NumPy's format. The header is checked before anything is allocated."""
     npy = np.lib.format
     is_first_version = npy.read_magic(file) == (1, 0)
     header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
@@ -82,8 +88,8 @@ def _stored_array(path: Path, file: IO[bytes]) -> Array:
             f"{path}: holds pickled Python objects, which are never loaded. Save each sample as a "
             "plain array of numbers, in a file of its own."
         )
-    limits.check_values(path, prod(shape))
-    limits.check_unpacked(path, prod(shape) * dtype.itemsize)
+    if file.tell() + prod(shape) * dtype.itemsize != size:
+        raise ValueError("its size is not what its header says")
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
 
@@ -109,4 +115,5 @@ def _only_array(path: Path, arrays: Arrays) -> Numbers:
             f"{path}: holds several arrays ({some(list(found))}). Save just the sample in it."
         )
     (values,) = found.values()
+    limits.check_values(path, values.size)
     return Numbers(values, times if times is not None and len(times) == len(values) else None)

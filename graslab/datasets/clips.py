@@ -40,13 +40,9 @@ def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Cli
         for frame, time in stream:
             if not frames:
                 shape, scale = frame.shape, min(1, CLIP_SIDE / max(frame.shape[:2]))
-                size = [max(1, round(side * scale)) for side in (shape[1], shape[0])]
             if frame.shape != shape:
                 raise UserError(f"{path}: its frames differ in size")
-            frame = _compact(frame)
-            if scale < 1:
-                frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
-            frames.append(frame)
+            frames.append(shrunk(_compact(frame)))
             times.append(time)
             limits.check_frames(path, len(frames))
     if not frames:
@@ -54,6 +50,13 @@ def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Cli
     seconds = np.array(times, float)  # NaN where a frame has no time
     is_timed = len(frames) > 1 and bool((np.diff(seconds) > 0).all())
     return Clip(np.stack(frames), scale, seconds - seconds[0] if is_timed else None)
+
+
+def shrunk(frame: Array) -> Array:
+    if (scale := CLIP_SIDE / max(frame.shape[:2])) >= 1:
+        return frame
+    size = [max(1, round(side * scale)) for side in frame.shape[1::-1]]
+    return cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
 
 
 def _frames(path: Path, colour: bool, ends_early: bool) -> Iterator[tuple[Array, float | None]]:

@@ -10,7 +10,7 @@ from graslab.datasets.clips import is_clip
 from graslab.datasets.files import sample_files
 from graslab.datasets.samples import Kind, is_array_file
 from graslab.datasets.text import plain_name
-from graslab.errors import UserError, listing
+from graslab.errors import UserError, listing, notice
 
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
 PROBE_WORDS = ["test", "testing", "val", "valid", "validation", "dev", "eval", "evaluation"]
@@ -43,6 +43,19 @@ def index(root: Path, kind: Kind | None = None) -> pd.DataFrame:
     if splits:
         table["split"] = splits
     table = of_kind(top, table, [len(place) > 2 for place in places], kind)
+    return pd.concat([table, not_samples(others)], ignore_index=True) if others else table
+
+
+def unlabelled(root: Path, kind: Kind | None = None) -> pd.DataFrame:
+    """Samples at any depth. Images are single, unless they lie two folders deep or are frames."""
+    files, others = sample_files(root)
+    top = _below_wrappers(root, files)
+    depths = [len(path.relative_to(top).parts) - 1 for path in files]
+    are_gathered = kind in ("set", "clip") or all(FRAME_NAME.search(path.stem) for path in files)
+    nested = [depth >= (1 if are_gathered else 2) for depth in depths]
+    table = of_kind(top, pd.DataFrame({"path": files, "label": ""}), nested, kind)
+    if not kind and min(depths) == 1 and table["kind"].eq("image").all() and "set" not in table:
+        notice("Each image is taken as a sample. If each folder is one, add --kind set or clip.")
     return pd.concat([table, not_samples(others)], ignore_index=True) if others else table
 
 

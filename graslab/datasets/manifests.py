@@ -17,7 +17,7 @@ from graslab.errors import UserError, listing, suggest
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]
-RESERVED += ["left_out", "decoder"]
+RESERVED += ["left_out", "decoder", "expects_eyes"]
 PERSON = re.compile(
     r"(person|subject|actor|speaker|participant|performer|signer|user)(_?(id|name|no|number))?"
 )
@@ -60,14 +60,17 @@ def index(path: Path, labelled: bool = True, kind: Kind | None = None) -> pd.Dat
 
 
 def _check_eyes(path: Path, table: pd.DataFrame) -> None:
-    """Eyes are given for every row or for none: registered and raw faces do not compare."""
+    """Registered and raw faces do not compare, so if any row has eyes, the rest must get them."""
     others = [name for name in table if name not in EYES and re.search(r"eye.*[xy]\d?$", name)]
     if others and not set(EYES) <= set(table):
         raise UserError(f"{path}: unknown column '{others[0]}'. {suggest(others[0], EYES)}")
     given = table.reindex(columns=EYES).notna()
+    if len(halves := table.index[given.any(axis=1) & ~given.all(axis=1)]):
+        raise listing(
+            f"{path}: fill in all of {', '.join(EYES)}, or none:", (f"line {n}" for n in halves)
+        )
     if given.any(axis=None):
-        remedy = f"no eyes; fill in {', '.join(EYES)} in {path.name}"
-        table["problem"] = np.where(given.all(axis=1), "", remedy)
+        table["expects_eyes"] = ~given.all(axis=1)
 
 
 def _check_repeats(path: Path, table: pd.DataFrame) -> None:

@@ -25,12 +25,14 @@ def shaped(array: Array, kind: str, colour: bool = False) -> Array:
         return array.reshape(len(array), -1).astype(float)
     if kind == "set" and array.ndim == 1:  # one member
         array = array[None]
-    is_compact = array.dtype == np.float32 or (kind == "clip" and array.dtype == np.uint8)
+    are_bytes = array.dtype == np.uint8  # whose grey is rounded, as a file's is
+    is_compact = array.dtype == np.float32 or (kind == "clip" and are_bytes)
     array = array if is_compact else array.astype(float)
     axes = PICTURE_AXES[kind]
     if array.ndim == axes + 1 and array.shape[-1] in (1, 3, 4):
         rgb = array[..., [0, 0, 0]] if array.shape[-1] == 1 else array[..., :3]
-        return rgb if colour else rgb @ LUMA
+        grey = rgb @ LUMA
+        return rgb if colour else np.rint(grey).astype(array.dtype) if are_bytes else grey
     return np.stack([array] * 3, axis=-1) if colour and array.ndim == axes else array
 
 

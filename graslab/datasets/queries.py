@@ -3,18 +3,21 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from graslab.datasets.clips import is_clip
+from graslab.datasets.clips import is_clip, shrunk
 from graslab.datasets.files import SPREADSHEETS, sample_files, suffix
-from graslab.datasets.samples import EYES, Kind, Sample, Source, is_array_file, plural
+from graslab.datasets.samples import Kind, Sample, Source, is_array_file, plural
 from graslab.datasets.text import read_text
 from graslab.errors import UserError, listing, notice, some
+
+MEASURED = 15  # samples, for a usual length
+SHORT_PERCENTILE = 10
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,9 @@ class Form:
     landmarks: list[list[float]] | None = None  # of its crops, where their data set knows them
     width: int | None = None  # the channels of a series, or the length of a set's vectors
     columns: tuple[str, ...] = ()  # their names, where a header gave them
+    length: int | None = None  # of a usual clip or series, in frames
+    seconds: float | None = None  # the same, where the files have a clock
+    short_share: float = 1  # of that length, which the shorter ones have
 
     @classmethod
     def of(cls, gallery: Iterable[Sample]) -> Self:
@@ -33,7 +39,24 @@ class Form:
         source = first.sources[0]
         landmarks = None if source.landmarks is None else source.landmarks.tolist()
         columns = source.outline[1] if source.width else ()
-        return cls(first.kind, source.eyes is not None, landmarks, source.width, columns)
+        has_eyes = source.eyes is not None or source.expects_eyes
+        return cls(first.kind, has_eyes, landmarks, source.width, columns)
+
+    def with_lengths(self, gallery: Sequence[Sample]) -> Self:
+        """From a few of the samples, which are decoded for it."""
+        if self.kind not in ("clip", "series"):
+            return self
+        lengths, seconds = [], []
+        for k in np.unique(np.linspace(0, len(gallery) - 1, MEASURED, dtype=int)):
+            decoded = gallery[k].sources[0].decode()
+            lengths.append(len(decoded.values))
+            seconds.append(np.nan if decoded.times is None else np.ptp(decoded.times))
+        usual = float(np.median(seconds))
+        short, length = np.percentile(lengths, [SHORT_PERCENTILE, 50])
+        share = round(short / length, 2)
+        return replace(
+            self, length=int(length), seconds=usual if usual > 0 else None, short_share=share
+        )
 
     def mismatch(self, source: Source) -> str:
         """What keeps a sample's values from being compared with the gallery's, if anything."""
@@ -46,18 +69,23 @@ class Form:
         return ""
 
 
-def queries(given: Iterable[Any], form: Form) -> list[Sample]:
+def queries(given: Iterable[Any], form: Form, colour: bool = False) -> list[Sample]:
     """A path may be a sample, a folder of samples or a manifest. Anything else is one array."""
-    found: dict[str, Sample] = {}
+    found: list[Sample] = []
     for position, query in enumerate(given):
         if isinstance(query, str | os.PathLike):
-            found |= {sample.name: sample for sample in _at(Path(query), form)}
-        else:
-            found[f"sample {position}"] = of_array(query, form.kind, f"sample {position}")
-    sources = (source for sample in found.values() for source in sample.sources)
+            found += _at(Path(query), form)
+            continue
+        sample = of_array(query, form.kind, f"sample {position}")
+        (source,) = sample.sources
+        if form.kind == "clip" and len(source.shape) == 3:  # as a video's frames are, when decoded
+            frames = source.decode(colour).values
+            source = replace(source, origin=np.stack(list(map(shrunk, frames))))
+        found.append(replace(sample, sources=(_like_the_gallery(source, form),)))
+    sources = (source for sample in found for source in sample.sources)
     if problems := [problem for source in sources if (problem := form.mismatch(source))]:
         raise listing("These cannot be compared with the gallery:", problems)
-    return list(found.values())
+    return found
 
 
 def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
@@ -126,9 +154,5 @@ def _listed(manifest: Path, kind: Kind) -> list[tuple[str, str, Source]]:
 def _like_the_gallery(source: Source, form: Form) -> Source:
     if source.eyes is not None:
         return source
-    if form.has_eyes:
-        raise UserError(
-            f"{source}: the gallery's faces are registered by their eyes, so a query needs them "
-            f"too. List the queries in a CSV file with the columns path,{','.join(EYES)}."
-        )
-    return replace(source, landmarks=np.array(form.landmarks)) if form.landmarks else source
+    landmarks = np.array(form.landmarks) if form.landmarks else None
+    return replace(source, landmarks=landmarks, expects_eyes=form.has_eyes)

@@ -46,6 +46,7 @@ class Decoded:
         tracks: Alignments from files, by name.
         times: Of a clip's frames or a series' moments, in seconds.
         columns: The names of a series' channels.
+        expects_eyes: Whether the other faces that it will meet are registered by their eyes.
     """
 
     kind: Kind
@@ -55,6 +56,7 @@ class Decoded:
     tracks: Arrays = field(default_factory=dict)
     times: Array | None = None
     columns: tuple[str, ...] = ()
+    expects_eyes: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,7 @@ class Source:
     eyes: Array | None = None
     landmarks: Array | None = None
     tracks: Arrays = field(default_factory=dict)
+    expects_eyes: bool = False
     ends_early: bool = False  # a known defect of the file as distributed
     decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
 
@@ -84,6 +87,7 @@ class Source:
             landmarks=None if landmarks is None else np.array(landmarks),
             tracks={k: record[k] for k in TRACKS if isinstance(record.get(k), np.ndarray)},
             ends_early=record.get("ends_early") is True,
+            expects_eyes=record.get("expects_eyes") is True,
             decoder=record.get("decoder"),
         )
 
@@ -102,7 +106,9 @@ class Source:
         """The digest of everything else that decides what a method sees."""
         points = [None if p is None else p.tolist() for p in (self.eyes, self.landmarks)]
         tracks = {name: track.tolist() for name, track in self.tracks.items()}
-        return digests.digest(self.kind, self.row, points, tracks, bool(self.decoder))
+        return digests.digest(
+            self.kind, self.row, points, tracks, bool(self.decoder), self.expects_eyes
+        )
 
     @cached_property
     def key(self) -> str:
@@ -137,7 +143,8 @@ class Source:
         return decoded
 
     def _decoded(self, colour: bool) -> Decoded:
-        bare = Decoded(self.kind, np.empty(0), self.eyes, self.landmarks, self.tracks)
+        marks = self.eyes, self.landmarks, self.tracks
+        bare = Decoded(self.kind, np.empty(0), *marks, expects_eyes=self.expects_eyes)
         if not isinstance(path := self.origin, Path):
             numbers = Numbers(path)
         elif self.row is not None:

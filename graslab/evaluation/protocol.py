@@ -1,8 +1,8 @@
 """Who is compared with whom. docs/configs.md describes the format."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
 
 from graslab import limits
 from graslab.datasets.samples import Kind
@@ -52,6 +52,20 @@ class Counts(Schema):
     train: int = 0
 
 
+class Strangers(Schema):
+    """Classes that are kept out of the gallery. Their probes should be refused."""
+
+    every: int | None = Field(None, ge=2)  # every nth class, in natural order
+    where: Selection | None = None  # the classes of these samples
+    false_accepts: float = Field(5, gt=0, lt=100)  # in percent, for the gallery's own threshold
+
+    @model_validator(mode="after")
+    def _names_some(self) -> Self:
+        if (self.every is None) == (self.where is None):
+            raise ValueError("name the strangers by either 'every' or 'where'")
+        return self
+
+
 class Split(Schema):
     train: Training | None = None
     gallery: Selection = {}
@@ -59,6 +73,7 @@ class Split(Schema):
     leave_out: str | None = None  # a probe never meets gallery samples that share this attribute
     sets: str | None = None  # images that share this attribute form one sample
     draw: Draw | None = None
+    strangers: Strangers | None = None
     repeats: int = Field(1, ge=1, le=limits.REPEATS)
     expect: Counts = Counts()
 

@@ -5,10 +5,11 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
+from natsort import natsorted
 
 from graslab.datasets.text import plain_name
 from graslab.errors import UserError, suggest
-from graslab.evaluation.protocol import Draw, Selection
+from graslab.evaluation.protocol import Draw, Selection, Strangers
 
 Unit = tuple[str, str]  # a class, and one of the things that are drawn whole from it
 
@@ -36,6 +37,13 @@ def _is_among(values: pd.Series, wanted: list[str], attribute: str) -> np.ndarra
         return plain_name(text.lower() if attribute == "split" else text)
 
     return values.map(folded).isin(map(folded, wanted)).to_numpy()
+
+
+def stranger_classes(table: pd.DataFrame, strangers: Strangers | None) -> frozenset[str]:
+    if strangers and strangers.every:
+        classes = natsorted(sorted(set(table["label"])))
+        return frozenset(classes[strangers.every - 1 :: strangers.every])
+    return frozenset(select(table, strangers.where or {})["label"] if strangers else ())
 
 
 def draw(

@@ -11,7 +11,7 @@ from graslab.datasets.samples import Kind, Sample, Source, plural
 from graslab.digests import digest
 from graslab.errors import UserError, listing
 from graslab.evaluation.protocol import Protocol, Split
-from graslab.evaluation.selection import column, draw, select
+from graslab.evaluation.selection import column, draw, select, stranger_classes
 
 LISTED = 20  # names in one error
 
@@ -27,6 +27,8 @@ class Trial:
         probes: The samples to recognise. Each meets the gallery samples with none of its `groups`.
         training: Other people, for a method that must first learn from some.
         seed: For a method's own random draws.
+        strangers: The classes that were kept out of the gallery, but are among the probes.
+        false_accepts: The percentage of them that the gallery's threshold should let in.
     """
 
     split: str
@@ -35,6 +37,8 @@ class Trial:
     probes: tuple[Sample, ...]
     training: tuple[Sample, ...] = ()
     seed: int = 0
+    strangers: frozenset[str] = frozenset()
+    false_accepts: float = 0
 
     @property
     def leaves_out(self) -> bool:
@@ -122,19 +126,25 @@ def design(
         counts[name] = {role: len(pool) for role, pool in pools.items()}
         if shortfall := _shortfall(counts[name], split):
             shortfalls[name] = shortfall
-        sets = set_attribute(split, table)
+        sets, strangers = set_attribute(split, table), stranger_classes(table, split.strangers)
         for repeat in range(split.repeats):
             gallery, probes = pools["gallery"], pools["probes"]
             if split.draw:
                 unit = split.draw.unit or (sets if sets and sets != "label" else "sample")
                 random = np.random.default_rng([seed, repeat])
                 gallery, probes = draw(gallery, probes, split.draw, unit, random)
+            gallery = gallery[~gallery["label"].isin(strangers)]
             _check_sides(name, split, gallery, probes, counts[name])
             known, asked = (
                 sources[protocol.dataset].samples(side, sets, split.leave_out)
                 for side in (gallery, probes)
             )
-            trials.append(Trial(name, repeat, known, asked, training, trial_seed(seed, repeat)))
+            trial = Trial(name, repeat, known, asked, training, trial_seed(seed, repeat))
+            if split.strangers:
+                trial = replace(
+                    trial, strangers=strangers, false_accepts=split.strangers.false_accepts
+                )
+            trials.append(trial)
     check_one_kind([sample for trial in trials for sample in (*trial.gallery, *trial.probes)])
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
     substitutes = {text for own in sources.values() for text in own.marked("substitute").values()}
@@ -211,6 +221,8 @@ def _check_sides(
 
 def check_winnable(trial: Trial, split: Split) -> None:
     """A trial that no method could score in, or in which a probe meets nobody, is a mistake."""
+    if split.strangers and len({probe.label in trial.strangers for probe in trial.probes}) < 2:
+        raise UserError(f"the split '{trial.split}' needs both strangers and known probes.")
     groups_of = defaultdict(set)
     for sample in trial.gallery:
         groups_of[sample.label].add(sample.groups)

@@ -1,5 +1,7 @@
 """The short way to write a method: an embedding and a classifier as one class."""
 
+from typing import ClassVar
+
 from graslab.arrays import Array, Arrays
 from graslab.methods.recipe import Recipe
 from graslab.steps import Classifier, Embedding, Pixels
@@ -23,6 +25,9 @@ class Method(PixelParameters, Embedding, Classifier):
     >>> ImageClassifier(Brightness).fit([[[0]], [[9]]], ["dark", "light"]).predict([[[7]]])[0]
     np.str_('light')
     """
+
+    geometries: ClassVar[tuple[str, ...]] = ("arrays of its own",)
+    fits: ClassVar[tuple[str, ...]] = ("arrays of its own", "subspaces", "vectors")
 
     def represent(self, pixels: Array, model: Arrays) -> Arrays:
         """One sample to named arrays. `pixels` is (height, width), or (count, height, width)."""

@@ -1,21 +1,28 @@
 """A recipe fitted to a gallery."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.queries import Form
+from graslab.datasets.queries import Form, queries
 from graslab.datasets.samples import Sample
 from graslab.digests import digest
+from graslab.errors import UserError, listing, notice
 from graslab.geometry.tiling import slices
 from graslab.methods.pipeline import Pipeline
 from graslab.methods.recipe import Recipe
 from graslab.steps import Classifier, Points, Scores
-from graslab.steps.classifier import Cost, Workload, scored
+from graslab.steps.classifier import Cost, Workload, choice_in, scored
 from graslab.steps.factors import kernel_name
+
+MOST_REFITS = 10  # to find how near strangers come, for a classifier with no quicker way
 
 
 @dataclass(eq=False)
@@ -27,6 +34,7 @@ class Model:
         form: What its samples are like.
         classes: The gallery's labels, sorted. Scores for classes come in this order.
         names: Of the gallery's samples.
+        method: The name that it was asked for by.
     """
 
     recipe: Recipe
@@ -35,6 +43,7 @@ class Model:
     form: Form
     classes: list[str]
     names: list[str]
+    method: str = ""
 
     @classmethod
     def of(cls, pipeline: Pipeline, gallery: Sequence[Sample], seed: int = 0) -> "Model":
@@ -47,6 +56,70 @@ class Model:
     @property
     def classifier(self) -> Classifier:
         return self.recipe.classify
+
+    def predict(
+        self, samples: Iterable[Any], false_accepts: float | None = None
+    ) -> list[str | None]:
+        """The nearest class of each sample.
+
+        Args:
+            samples: Paths or arrays. A folder or a manifest stands for all the samples in it.
+            false_accepts: In percent. If given, whoever is taken for a stranger gets None.
+        """
+        distances = self.distances(samples)
+        threshold = np.inf if false_accepts is None else self.threshold(false_accepts)
+        return [self.classes[row.argmin()] if row.min() < threshold else None for row in distances]
+
+    def distances(self, samples: Iterable[Any]) -> Array:
+        """(samples, classes), in the order of `classes`. The samples are as for `predict`."""
+        if isinstance(samples, str | PathLike):
+            samples = [samples]
+        found = queries(samples, self.form, self.recipe.read.colour)
+        return self.score_samples(found).by_class(self.gallery.labels)[0]
+
+    def save(self, path: "str | PathLike[str]") -> None:
+        """Write one file, for `graslab.load`. It holds data derived from the gallery's samples."""
+        from graslab.methods import saving
+
+        saving.save(self, Path(path), "the path")
+
+    @property
+    def can_refuse(self) -> bool:
+        """Whether a threshold on its scores can tell strangers."""
+        return self.classifier.comparable and len(self.classes) > 1
+
+    def threshold(self, false_accepts: float) -> float:
+        """The distance below which this percentage of strangers would come."""
+        if not 0 < false_accepts < 100:
+            raise UserError("false accepts are a percentage above 0 and below 100, such as 5.")
+        if not self.can_refuse:
+            raise UserError(
+                f"{self.method or 'this method'} cannot tell strangers, as its scores do not "
+                "compare across queries. Choose another method."
+            )
+        if (least := 100 / (len(self.classes) + 1)) > false_accepts:
+            notice(
+                f"The gallery is too small for {false_accepts:g}% false accepts, which takes "
+                f"{ceil(100 / false_accepts) - 1} classes. With {len(self.classes)}, up to about "
+                f"{least:.2g}% of strangers may pass."
+            )
+        return threshold_of(self.stranger_distances, false_accepts)
+
+    @cached_property
+    def stranger_distances(self) -> Array:
+        """How near each gallery sample comes to the gallery without its own class."""
+
+        def compute() -> Arrays:
+            gallery, labels = self.gallery, self.gallery.labels
+            batches = labels % MOST_REFITS if self.classifier.refits() else labels
+            nearest = np.empty(len(gallery))
+            for rows in slices(len(gallery), self.cost(len(gallery), leaves_out=True).block):
+                others = np.not_equal.outer(batches[rows], batches)
+                scores = self.score(gallery.take(rows).unlabelled(), others, choice_in(self.fitted))
+                nearest[rows] = scores.distances.min(axis=1)
+            return {"nearest": nearest}
+
+        return self._remembered("strangers", compute)["nearest"]
 
     def with_recipe(self, recipe: Recipe) -> "Model":
         """For one that differs only in its classifier. The two share their points."""
@@ -67,12 +140,12 @@ class Model:
         )
         return self.classifier.cost(work)
 
-    def score(self, probes: Points, allowed: Array | None = None) -> Scores:
+    def score(self, probes: Points, allowed: Array | None = None, choice: str = "") -> Scores:
         """One block of probes. With a mask, each meets only the gallery samples allowed to it."""
         if allowed is None:
             return scored(self.classifier, probes, self.gallery, self.fitted)
         if not self.classifier.pairwise:
-            return self.classifier.leave_out(probes, self.gallery, allowed)
+            return self.classifier.leave_out(probes, self.gallery, allowed, choice)
         scores = scored(self.classifier, probes, self.gallery, {})
         scores.distances[~allowed] = np.inf
         return scores
@@ -81,8 +154,19 @@ class Model:
         """Any number of samples, a block at a time."""
         scores = Scores.blank(len(samples), self.gallery.labels, self.classifier.scores_classes)
         for block in slices(len(samples), self.cost(len(samples)).block):
-            scores.put(block, self.score(self.pipeline.points(samples[block])))
+            scores.put(block, self.score(self._embedded(samples[block], samples)))
         return scores
+
+    def _embedded(self, block: Sequence[Sample], every: Sequence[Sample]) -> Points:
+        """If one cannot be read, all that cannot are listed together."""
+        try:
+            points = self.pipeline.points(block)
+            points.pool.hold()
+            return points
+        except UserError:
+            if len(problems := list(self.pipeline.problems(every))) > 1:
+                raise listing("These cannot be used:", problems) from None
+            raise
 
     def _remembered(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         if self.pipeline.store is None:
@@ -90,3 +174,8 @@ class Model:
         gallery = self.gallery
         labelling = gallery.labels.tolist(), gallery.groups.tolist(), gallery.seed
         return gallery.pool.remember(digest(name, self.classifier.cache_key(), labelling), compute)
+
+
+def threshold_of(stranger_distances: Array, false_accepts: float) -> float:
+    """A new stranger falls below the k-th least of m others with the chance k / (m + 1)."""
+    return float(np.percentile(stranger_distances, false_accepts, method="weibull"))

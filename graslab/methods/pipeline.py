@@ -9,7 +9,7 @@ import numpy as np
 from graslab.arrays import Array, Arrays
 from graslab.datasets.groups import independent_groups
 from graslab.datasets.samples import Decoded, Sample, Source
-from graslab.digests import digest, of_methods
+from graslab.digests import digest, of_bytes, of_methods
 from graslab.errors import UserError, blaming
 from graslab.methods.recipe import Recipe
 from graslab.steps import Features, Points
@@ -49,9 +49,8 @@ class Pipeline:
     def keys(self) -> list[str]:
         """After the reader, after each features step, and after the embedding."""
         chain = [self.recipe.read.cache_key()]
-        for step in self.recipe.features:
-            lessons = [(s.key, [s.attributes[a] for a in step.trains_on]) for s in self.training]
-            chain.append(digest(chain[-1], step.cache_key(), lessons if step.trains_on else []))
+        for position, step in enumerate(self.recipe.features):
+            chain.append(digest(chain[-1], step.cache_key(), self._lessons(position, step)))
         embedding = self.recipe.embed
         return [*chain, digest(chain[-1], embedding.cache_key(without=embedding.lazy))]
 
@@ -91,6 +90,14 @@ class Pipeline:
                 return _named(self.recipe.read.read(sample))
 
         return self.store.fetch(self.entry(0, source), compute) if self.store else compute()
+
+    def problems(self, samples: Sequence[Sample]) -> Iterator[str]:
+        """A line for each file that cannot be read."""
+        for source in (source for sample in samples for source in sample.sources):
+            try:
+                self.read(source)
+            except UserError as error:
+                yield str(error)
 
     def decode(self, source: Source) -> Decoded:
         if self.store:  # the keys must stand for what is decoded
@@ -136,6 +143,9 @@ class Pipeline:
         self.learnt = {}  # a later step learns from what the earlier ones make of them
         for position, step in enumerate(self.recipe.features):
             if step.trains_on:
+                if not self.training:
+                    del self.learnt
+                    raise UserError(f"this method must be trained first. {step.training_advice}")
                 train = partial(self._train, position, step)
                 key = digest("learnt", self.keys[1 + position]) if self.store else ""
                 self.learnt[position] = self.store.fetch(key, train) if self.store else train()
@@ -165,9 +175,15 @@ class Pipeline:
         labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
         return Points(points.pool, points.indices, labels, independent_groups(samples), seed)
 
-    def _train(self, position: int, step: Features) -> Arrays:
+    def _lessons(self, position: int, step: Features) -> list[object]:
+        """What a step learns from; or, in a saved model, what it learnt."""
+        if not step.trains_on:
+            return []
         if not self.training:
-            raise UserError(f"this method must be trained first. {step.training_advice}")
+            return [of_bytes(array.tobytes()) for array in self.learnt[position].values()]
+        return [(s.key, [s.attributes[name] for name in step.trains_on]) for s in self.training]
+
+    def _train(self, position: int, step: Features) -> Arrays:
         arrays = np.stack(list(self._each_array(self.training, position)))
         attributes = {a: np.array([s.attributes[a] for s in self.training]) for a in step.trains_on}
         return step.train(arrays, attributes)

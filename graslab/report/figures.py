@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -17,6 +17,19 @@ from graslab.report.tables import Table
 from graslab.results.folders import Result
 
 MOST_SPLITS, MOST_CURVES, MOST_HISTOGRAMS, MOST_CONFUSIONS = 6, 10, 48, 4
+
+
+class CurveNames(NamedTuple):
+    title: str
+    across: str
+    up: str
+
+
+CURVES = {
+    "cmc": CurveNames("CMC", "rank", "identified, %"),
+    "roc": CurveNames("ROC", "false accepts, %", "true accepts, %"),
+    "open_set": CurveNames("open set", "strangers accepted, %", "known people named, %"),
+}
 
 
 def of_table(table: Table) -> Iterator[tuple[str, Figure]]:
@@ -150,22 +163,21 @@ def sweep(result: Result) -> Figure:
 
 
 def curves(result: Result) -> Figure:
-    """CMC above ROC, for each split."""
+    """For each split: CMC, above ROC and the open-set curve where a result has them."""
     splits = list(result.summary.groupby("split", sort=False))[:MOST_SPLITS]
-    kinds = ["cmc", "roc"] if any(c.roc for c in result.curves.values()) else ["cmc"]
-    title = result_title(result, " and ".join(map(str.upper, kinds)))
+    kinds = [kind for kind in CURVES if any(getattr(c, kind) for c in result.curves.values())]
+    title = result_title(result, " and ".join(CURVES[kind].title for kind in kinds))
     columns = len(splits) if len(splits) > 1 else 2
     figure, panels = _panels(
         title, len(kinds) * len(splits), columns, 3.2 if columns > 2 else 4.2, 2.7
     )
-    labels = {"cmc": ("rank", "identified, %"), "roc": ("false accepts, %", "true accepts, %")}
     for axes, (kind, (split, lines)) in zip(
         panels, [(k, s) for k in kinds for s in splits], strict=True
     ):
         for k, line in enumerate(lines.head(MOST_CURVES).itertuples()):
             if points := getattr(result.curves[line.file], kind):
                 axes.plot(*points, color=f"C{k}", label=line.method, ls=("-", "--", "-.")[k % 3])
-        axes.set(xscale="log", title=split, xlabel=labels[kind][0], ylabel=labels[kind][1])
+        axes.set(xscale="log", title=split, xlabel=CURVES[kind].across, ylabel=CURVES[kind].up)
         if kind == "cmc" and (classes := len(result.record.classes)) <= confusion.LABELLED:
             axes.set_xticks([rank for rank in (1, 2, 3, 5, 10, 20) if rank <= classes])
         low = axes.get_ylim()[0]

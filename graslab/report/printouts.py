@@ -18,6 +18,11 @@ SEPARATION = {
     "separable": "separable draws, %",
     "eer": "EER, %",
 }
+OPEN_SET = {
+    "known_named": "known people named, %",
+    "strangers_accepted": "strangers accepted, %",
+    "strangers": "strangers",
+}
 
 
 class Confusion(NamedTuple):
@@ -32,7 +37,7 @@ def printouts(table: Table, with_confusions: bool = True) -> list[Printout]:
     if table.by_class:
         found.append(rates(table.by_class))
     for result in table.own_results:
-        found += filter(None, [_separation(result), _shortlists(result)])
+        found += filter(None, [_separation(result), _shortlists(result), _open_set(result)])
         record = result.record
         is_wanted = record.config.protocol.path or record.kind == "clip"
         if with_confusions and is_wanted and len(record.classes) <= PRINTED_CLASSES:
@@ -192,6 +197,10 @@ def details(result: Result, subject: str, names: dict[str, str]) -> Printout | N
 def _separation(result: Result) -> Printout | None:
     subject = "separation, as the mean over draws"
     return details(result, subject, SEPARATION) if result.record.kind == "set" else None
+
+
+def _open_set(result: Result) -> Printout | None:
+    return details(result, "at the threshold that the gallery set", OPEN_SET)
 
 
 def _shortlists(result: Result) -> Printout | None:

@@ -36,6 +36,7 @@ class Curves(Part):
 
     cmc: Curve
     roc: Curve | None = None
+    open_set: Curve | None = None
     range: tuple[float, float] | None = None
     histograms: Curve | None = None
 

@@ -15,6 +15,7 @@ from graslab.arrays import Array
 from graslab.compute.study import Study
 from graslab.config.methods import Variant
 from graslab.evaluation import ranks
+from graslab.evaluation.open_set import open_set_curve
 from graslab.evaluation.statistics import effective_size, mcnemar, wilson
 from graslab.evaluation.trials import Trial
 from graslab.steps import Scores
@@ -40,6 +41,7 @@ class Outcome:
     split: str
     file: str  # the stem of its files
     _predictions: list[pd.DataFrame] = field(default_factory=list)
+    _strangers: list[pd.DataFrame] = field(default_factory=list)
     _survivors: list[pd.DataFrame] = field(default_factory=list)
     _pairs: list[tuple[Array, Array]] = field(default_factory=list)  # match and non-match scores
     _verification: dict[str, float] = field(default_factory=dict)
@@ -53,7 +55,8 @@ class Outcome:
     def swept(self) -> dict[str, str]:
         return {key: self.variant.swept.get(key, "") for key in self.study.config.sweep}
 
-    def add(self, trial: Trial, scores: Scores) -> None:
+    def add(self, trial: Trial, scores: Scores, thresholds: Array | None = None) -> None:
+        """`thresholds` has one for each probe, where there are strangers and a way to tell them."""
         classifier, labels = self.variant.recipe.classify, class_numbers(trial)
         ranking = ranks.rank(scores, *labels)
         columns = {
@@ -68,10 +71,15 @@ class Outcome:
         }
         if any(scores.choices):
             columns["chosen"] = scores.choices
-        self._predictions.append(pd.DataFrame(self.keys | self.swept | columns))
+        if thresholds is not None:
+            columns["known"] = np.where(ranking.distance < thresholds, "yes", "no")
+        table = pd.DataFrame(self.keys | self.swept | columns)
+        is_stranger = table["label"].isin(trial.strangers).to_numpy()
+        self._predictions.append(table[~is_stranger])
+        self._strangers.append(table[is_stranger].drop(columns=["correct", "rank"]))
         stages = enumerate(classifier.shortlists(len(trial.gallery)), 1)
         self._survivors.append(
-            pd.DataFrame({f"survives{k}": ranking.place <= n for k, n in stages})
+            pd.DataFrame({f"survives{k}": ranking.place[~is_stranger] <= n for k, n in stages})
         )
         if classifier.comparable:
             match, non_match = ranks.match_and_non_match(scores, *labels)
@@ -110,6 +118,11 @@ class Outcome:
         return pd.concat(self._predictions, ignore_index=True)
 
     @cached_property
+    def strangers(self) -> pd.DataFrame:
+        """What each stranger was taken for."""
+        return pd.concat(self._strangers, ignore_index=True)
+
+    @cached_property
     def held_out(self) -> Array | None:
         """Which probes lie outside the part that settings may be chosen on."""
         if not (step := self.study.config.protocol.development):
@@ -124,6 +137,10 @@ class Outcome:
         if self.held_out is not None and self.held_out.any():
             rate = _rate(table["correct"][self.held_out], table["probe"][self.held_out])
             row |= {f"held_out_{name}": value for name, value in rate.items()}
+        if "known" in table:
+            row["strangers"] = len(self.strangers)
+            row["known_named"] = 100 * np.mean((table["known"] == "yes") & (table["correct"] == 1))
+            row["strangers_accepted"] = 100 * np.mean(self.strangers["known"] == "yes")
         if "chosen" in table:
             row["chosen"] = _tally(table["chosen"].fillna(""))
         return row | self._verification
@@ -131,7 +148,13 @@ class Outcome:
     def curves(self) -> dict[str, Any]:
         at = np.unique(np.geomspace(1, len(self.study.classes), CURVE_POINTS).round()).astype(int)
         rates = (100 * ranks.cmc(self.predictions["rank"].to_numpy(), at)).round(2)
-        return {"cmc": [at.tolist(), rates.tolist()]} | self._curves
+        curves = {"cmc": [at.tolist(), rates.tolist()]} | self._curves
+        if "known" in (table := self.predictions):
+            at = np.geomspace(1 / len(self.strangers), 1, CURVE_POINTS)
+            distances, is_right = table["distance"].to_numpy(), table["correct"].to_numpy() == 1
+            named = open_set_curve(distances, is_right, self.strangers["distance"].to_numpy(), at)
+            curves["open_set"] = [(100 * at).round(3).tolist(), (100 * named).round(2).tolist()]
+        return curves
 
     def per_class(self) -> Iterator[dict[str, Any]]:
         probes, correct = (self.predictions[name].to_numpy() for name in ("probe", "correct"))

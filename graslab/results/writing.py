@@ -28,6 +28,7 @@ def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> N
     tables = {
         "summary": summary,
         "predictions": predictions,
+        "strangers": pd.concat([outcome.strangers for outcome in outcomes]),
         "classes": pd.DataFrame(row for one in outcomes for row in one.per_class()).round(2),
         "paired": pd.DataFrame(paired(outcomes)),
     }

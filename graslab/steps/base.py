@@ -40,7 +40,11 @@ class Step(BaseModel):
     def cache_key(self, without: Iterable[str] = ()) -> str:
         """The digest of its parameters and its code."""
         parameters = self.model_dump(mode="json", exclude=set(without))
-        return digests.digest(digests.of_class(type(self)), parameters)
+        return digests.digest(digests.of_class(type(self)), parameters, self.outside_files())
+
+    def outside_files(self) -> str:
+        """A name for the content of any pretrained files that it uses, which are fetched for it."""
+        return ""
 
     def with_parameters(self, **parameters: Any) -> Self:
         """A checked copy with other values."""

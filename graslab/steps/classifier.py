@@ -125,8 +125,13 @@ class Classifier(Step):
         """(probes, gallery), to name the sample that matched within a scored class."""
         return probes.distances(gallery)
 
-    def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
-        """Score each probe against the gallery samples allowed to it, refitting for each fold."""
+    def leave_out(
+        self, probes: Points, gallery: Points, allowed: Array, choice: str = ""
+    ) -> Scores:
+        """Score each probe against the gallery samples allowed to it, refitting for each fold.
+
+        A classifier that chooses within the gallery keeps to a `choice`, if it is given one.
+        """
         scores = Scores.blank(len(probes), gallery.labels, self.scores_classes)
         gallery.pool.hold()
         for rows, kept in folds(allowed):
@@ -172,6 +177,9 @@ def scored(classifier: Classifier, probes: Points, gallery: Points, fitted: Arra
     matches = None
     if classifier.scores_classes:
         matches = class_minima(classifier.unlikeness(probes, gallery, fitted), gallery.labels)[1]
+    return Scores(distances, matches, np.full(len(probes), choice_in(fitted), CHOICE_TEXT))
+
+
+def choice_in(fitted: Arrays) -> str:
     choice = np.asarray(fitted.get(CHOICE, ""))
-    in_words = choice.item() if choice.dtype.kind == "U" and not choice.ndim else ""
-    return Scores(distances, matches, np.full(len(probes), in_words, CHOICE_TEXT))
+    return choice.item() if choice.dtype.kind == "U" and not choice.ndim else ""

@@ -7,13 +7,16 @@ from graslab.compute.study import check_files, check_method, check_widths, load_
 from graslab.config.loading import Config
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError, blaming, notice
-from graslab.evaluation.selection import select
+from graslab.evaluation.selection import select, stranger_classes
 from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute, trial_seed
 from graslab.methods import Model
 
 
-def fit(config: Config, data: Path, engine: Engine) -> Model:
-    """The config's first method, on the whole gallery of its first split."""
+def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -> Model:
+    """The config's first method, on the whole gallery of its first split.
+
+    A timeline needs the samples' usual length, which takes decoding a few.
+    """
     tables, remarks = load_tables(config, data)
     for remark in remarks:
         notice(remark)
@@ -22,6 +25,7 @@ def fit(config: Config, data: Path, engine: Engine) -> Model:
     split, table = protocol.split(next(iter(protocol.splits), "")), tables[protocol.dataset]
     with blaming(config.name):
         rows = select(table, split.gallery)
+        rows = rows[~rows["label"].isin(stranger_classes(table, split.strangers))]
         if rows.empty:
             raise UserError("the gallery is empty.")
         gallery = sources[protocol.dataset].samples(
@@ -38,5 +42,7 @@ def fit(config: Config, data: Path, engine: Engine) -> Model:
     check_files([*gallery, *training], problems)
     check_widths(gallery)
     model = engine.model(variant.name, variant.recipe, trial)
+    if with_lengths:
+        model.form = model.form.with_lengths(gallery)
     engine.cache.prune()
     return model

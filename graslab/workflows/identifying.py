@@ -1,15 +1,12 @@
 """Ranking a model's classes for unlabelled samples."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from graslab.datasets.samples import Sample
 from graslab.methods import Model
-
-if TYPE_CHECKING:
-    from graslab.compute.engine import Engine
 
 
 class Candidate(NamedTuple):
@@ -18,15 +15,6 @@ class Candidate(NamedTuple):
     label: str
     distance: float
     match: str  # the gallery sample
-
-
-def prepare(model: Model, samples: Sequence[Sample], engine: "Engine") -> None:
-    """Share out the reading and embedding of many queries, and list the unreadable together."""
-    from graslab.compute.study import check_files
-
-    check_files(samples, {})
-    engine.read_sources([(model.pipeline, [s for sample in samples for s in sample.sources])])
-    engine.embed("queries", model.pipeline, samples)
 
 
 def identify(model: Model, samples: Sequence[Sample], top: int) -> list[Candidate]:

@@ -12,6 +12,7 @@ import numpy as np
 
 import graslab
 from graslab import digests
+from graslab.arrays import Array
 from graslab.compute import capacity
 from graslab.compute.engine import Answer, Engine
 from graslab.compute.plan import Request
@@ -20,8 +21,10 @@ from graslab.compute.workers import Task
 from graslab.config import loading, shipped
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
+from graslab.datasets.groups import allowed, folds
 from graslab.errors import UserError, notice
 from graslab.evaluation.trials import Trial, shares_people
+from graslab.methods.model import threshold_of
 from graslab.results import writing
 from graslab.results.folders import Result
 from graslab.results.outcomes import Outcome, outcomes
@@ -71,11 +74,12 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     capacity.check_results(study, out)
     engine.timings.clear()
     answers = _answers(study, engine)
+    thresholds = _thresholds(list(answers.values()), engine)
     try:
         with staging(target) as folder:
             rows = outcomes(study)
             for outcome in rows:
-                _take_scores(outcome, answers, folder)
+                _take_scores(outcome, answers, thresholds, folder)
             writing.write_tables(folder, rows, record)
             sheets = showing.contact_sheets(study, rows, engine.cache)
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
@@ -103,8 +107,23 @@ def _answers(study: Study, engine: Engine) -> dict[tuple[Variant, Trial], Answer
     return dict(zip(pairs, engine.answer(requests), strict=True))
 
 
+def _thresholds(answers: list[Answer], engine: Engine) -> dict[Answer, Array]:
+    """Where there are strangers: for each probe, from the gallery samples that it may meet."""
+    wanted = [a for a in answers if a.trial.strangers and a.pipeline.recipe.classify.comparable]
+    found = {}
+    for answer, distances in zip(wanted, engine.strangers(wanted), strict=True):
+        trial = answer.trial
+        found[answer] = thresholds = np.empty(len(trial.probes))
+        for rows, kept in folds(allowed(trial.probes, trial.gallery)):
+            thresholds[rows] = threshold_of(distances[kept], trial.false_accepts)
+    return found
+
+
 def _take_scores(
-    outcome: Outcome, answers: dict[tuple[Variant, Trial], Answer], folder: Path
+    outcome: Outcome,
+    answers: dict[tuple[Variant, Trial], Answer],
+    thresholds: dict[Answer, Array],
+    folder: Path,
 ) -> None:
     trials = [trial for trial in outcome.study.trials if trial.split == outcome.split]
     for trial in trials:
@@ -112,14 +131,14 @@ def _take_scores(
         scores = _with_adaptations(answer.scores(), outcome.variant, answer)
         repeat = f"_repeat{trial.repeat}" if len(trials) > 1 else ""
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
-        outcome.add(trial, scores)
+        outcome.add(trial, scores, thresholds.get(answer))
     del scores
     outcome.close()
 
 
 def _with_adaptations(scores: Scores, variant: Variant, answer: Answer) -> Scores:
     """Where the gallery overruled a parameter's value, that counts as one of its choices."""
-    used = answer.recipe.parameters
+    used = answer.pipeline.recipe.parameters
     given = {key: value for key, value in variant.recipe.parameters.items() if value is not None}
     changes = [f"{key}={used[key]}" for key, value in given.items() if used[key] != value]
     choices = [", ".join(filter(None, [*changes, choice])) for choice in scores.choices]

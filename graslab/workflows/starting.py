@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +11,21 @@ import pandas as pd
 
 from graslab.compute.study import UNUSABLE, check_trials, plan_trials
 from graslab.config import documents, loading, shipped
+from graslab.config.documents import Document
 from graslab.config.loading import Config
+from graslab.config.methods import Variant
 from graslab.datasets import catalogue
 from graslab.datasets.files import SPREADSHEETS
 from graslab.datasets.folders import GALLERY_WORDS, names_one_of
-from graslab.datasets.samples import Kind, is_array_file, plural
-from graslab.errors import UserError, listing, notice
+from graslab.datasets.pretrained import Unavailable, face_detector
+from graslab.datasets.samples import EYES, Kind, Source, is_array_file, plural
+from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.protocol import Protocol, Split
 from graslab.evaluation.trials import set_attribute
 from graslab.methods import lookup
+from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
+from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_be_photos
 
 METHODS = {  # the first of each is the recommended one
     "image": "grm-plus, correlation",
@@ -50,7 +55,11 @@ def first_config(source: Path, folder: Path, kind: Kind | None = None) -> str:
 
 
 def single_method(
-    source: Path, method: str | None, overrides: Sequence[str], kind: Kind | None = None
+    source: Path,
+    method: str | None,
+    overrides: Sequence[str],
+    kind: Kind | None = None,
+    extra: Mapping[str, MethodLike] | None = None,
 ) -> Config:
     """A config, or what `init` would write for a folder or manifest, with just one method."""
     if source.is_dir() or source.suffix.lower() in SPREADSHEETS:
@@ -61,11 +70,22 @@ def single_method(
         document, name, folder = documents.read(path), path.stem, path.parent
     names = [variant.name for variant in loading.build(name, deepcopy(document), folder).variants]
     if method and method not in names:  # it takes those of the config's parameters that it has
-        known, common = lookup(method).parameters, document.content.get("parameters", {})
+        known, common = lookup(method, extra).parameters, document.content.get("parameters", {})
         kept = {key: value for key, value in common.items() if key in known or key in ROLES}
         document.content |= {"methods": [method], "parameters": kept, "sweep": {}}
-    config = loading.build(name, document, folder, overrides)
+    config = loading.build(name, document, folder, overrides, extra)
     return replace(config, variants=[v for v in config.variants if method in (None, v.name)][:1])
+
+
+def method_for(
+    table: pd.DataFrame, kind: Kind, method: str | None, overrides: Sequence[str]
+) -> Variant:
+    """One method for unlabelled samples: by default the recommended one, as `init` would set it."""
+    name = method or METHODS[kind].partition(",")[0]
+    detects = "detect" in lookup(name).parameters and has_uncropped_faces(table)
+    content = {"protocol": {"dataset": "folder", "path": "."}, "methods": [name]}
+    document = Document("--method", content | {"parameters": {"detect": True} if detects else {}})
+    return loading.build(name, document, Path(), overrides).variants[0]
 
 
 def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, list[str]]:
@@ -93,12 +113,36 @@ def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, li
         lines.append(f"  kind: {kind}  # {MEANINGS[str(kind)]}; --kind names another")
     lines += _split_lines(source, table)
     lines.append(f"methods: [{METHODS[str(kind)]}]  # see docs/methods.md")
+    if has_uncropped_faces(table):
+        lines += [
+            "parameters:",
+            "  detect: yes  # these are uncropped faces; no takes them as they are",
+        ]
     if "boxes" in table:
         lines[-1:] = [
             "methods: [gpm-plus, gpm]  # see docs/methods.md",
             "parameters: {align: boxes}",
         ]
     return "\n".join(lines) + "\n", index.remarks
+
+
+def has_uncropped_faces(table: pd.DataFrame) -> bool:
+    """By a look at a few of the images, if they come without eyes."""
+    if (table["kind"] != "image").any():
+        return False
+    if table.reindex(columns=EYES).notna().any(axis=None):
+        if (lacking := table[table["expects_eyes"]]).empty:
+            return False
+        with blaming(
+            f"{lacking['sample'].iloc[0]} has no eyes, so {GIVE_EYES}; or detect them, but"
+        ):
+            return bool(face_detector())
+    images = could_be_photos([Source.of(record) for record in table.to_dict("records")])
+    try:
+        return bool(images) and are_uncropped_faces(images)
+    except Unavailable as error:
+        notice(f"Images are taken as already cropped, as {error}")
+        return False
 
 
 def _located(protocol: Protocol, folder: Path) -> Protocol:

@@ -54,7 +54,9 @@ class Cascade(Classifier):
         everyone = np.ones((len(probes), len(gallery)), bool)
         return self.leave_out(probes, gallery, everyone).distances
 
-    def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
+    def leave_out(
+        self, probes: Points, gallery: Points, allowed: Array, choice: str = ""
+    ) -> Scores:
         """Nothing is learnt, so each probe merely starts with fewer candidates."""
         stages = self.coarse, self.keep, self.keep_at_least
         search = probes.once((stages, gallery), lambda: Search(self, probes, gallery, allowed))

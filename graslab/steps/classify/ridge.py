@@ -85,13 +85,16 @@ class Ridge(Classifier):
     def unlikeness(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return -self._kernel(probes, gallery, fitted)
 
-    def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
+    def leave_out(
+        self, probes: Points, gallery: Points, allowed: Array, choice: str = ""
+    ) -> Scores:
         """As refitting for each fold, but one inverse serves them all. A fold never reads the
         labels of what it leaves out."""
         scores = Scores.blank(len(probes), gallery.labels, of_classes=True)
         served: dict[Candidate, list[int]] = {}
         for rows, chooses in choosers(allowed, gallery.groups):
-            served.setdefault(self._choose(gallery.take(chooses)), []).extend(rows)
+            best = Candidate.named(choice) if choice else self._choose(gallery.take(chooses))
+            served.setdefault(best, []).extend(rows)
         for best, members in served.items():
             inverse = self._inverse(best, gallery)
             for block in slices(len(members), ROWS_AT_ONCE):

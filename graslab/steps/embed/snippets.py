@@ -50,11 +50,11 @@ def leading_span(rows: Array, dimension: int) -> Array:
 
 class Snippets(Embedding):
     """The leading span of the snippets, in which the order of frames counts but not the phase;
-    and spans within three halves of the clip, which keep the order of an action that happens once.
+    and spans within three halves, which keep the order of an action that happens once.
 
     A series has more descriptions, for a gallery to choose among: those `spans`, of its values,
-    of the same less their mean and of its velocities; their second `moments`; its whole `course`; and its `rhythm`, which is the
-    second moments of snippets at its own rate.
+    of the same less their mean and of its velocities; their second `moments`; its whole `course`;
+    and its `rhythm`, which is the second moments of snippets at its own rate.
 
     Attributes:
         snippet: The frames in one.

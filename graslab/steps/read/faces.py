@@ -8,12 +8,13 @@ from pydantic import Field
 
 from graslab.arrays import Array
 from graslab.datasets.numbers import check_axes
-from graslab.datasets.samples import Decoded
+from graslab.datasets.samples import Decoded, Kind
 from graslab.errors import UserError
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, to_pixels, warp, with_mouth
 from graslab.steps.base import Reader, Step
 from graslab.steps.parameters import Place, Size
+from graslab.steps.read.detecting import Detection
 
 CHIP_SIZE = (65, 75)
 CHIP_EYES = ((30 / 130, 45 / 150), (100 / 130, 45 / 150))  # chapter 5's
@@ -21,8 +22,8 @@ CHIP_EYES = ((30 / 130, 45 / 150), (100 / 130, 45 / 150))  # chapter 5's
 UNDERSHOOT = 0.3
 
 
-class Face(Reader):
-    """A chip registered by the eyes. A face without them is taken to be cropped already.
+class Face(Detection, Reader):
+    """A chip registered by the eyes. Without them or `detect`, a face is taken to be cropped.
 
     Attributes:
         size: The chip's width and height.
@@ -37,7 +38,10 @@ class Face(Reader):
         if sample.kind == "set":
             return np.stack([self.read(Decoded("image", image)) for image in sample.values])
         _check_intensities(sample.values)
-        return self.chip(sample.values, sample.eyes)
+        return self.chip(sample.values, self.eyes_in(sample))
+
+    def crops_name(self, kind: Kind) -> str:
+        return f"faces-{'x'.join(map(str, self.size))}" if self.detect else ""
 
     def chip(self, image: Array, eyes: Array | None) -> Array:
         if eyes is None:

@@ -11,8 +11,9 @@ from graslab.errors import UserError
 from graslab.imaging import clips
 from graslab.imaging.registration import cut, resize, to_pixels, warp, with_mouth
 from graslab.imaging.tracking import find_actor
-from graslab.steps.base import Reader, Step
+from graslab.steps.base import Reader
 from graslab.steps.parameters import PATCHES, Frames, Patch, Place, Size
+from graslab.steps.read.detecting import Detection
 
 IMAGE_SIZE, CLIP_SIZE = (32, 32), (20, 20)
 FRAME = ((0.25, 0.23), (0.75, 0.23), (0.5, 0.73))  # for faces that come with eyes
@@ -24,7 +25,7 @@ ALIGNMENTS = {
 }
 
 
-class PixelParameters(Step):
+class PixelParameters(Detection):
     """How `Pixels` reads, and so every `Method`.
 
     Attributes:
@@ -62,8 +63,8 @@ class Pixels(PixelParameters, Reader):
     def _image(self, sample: Decoded) -> Array:
         check_axes(sample.values, "image", 2)
         size, image = self.size or IMAGE_SIZE, sample.values
-        if sample.eyes is not None:
-            source = with_mouth(sample.eyes)
+        if (eyes := self.eyes_in(sample)) is not None:
+            source = with_mouth(eyes)
         elif sample.landmarks is not None and self.frame:
             source = to_pixels(sample.landmarks, image.shape[::-1])
         else:
@@ -75,7 +76,9 @@ class Pixels(PixelParameters, Reader):
         return ALIGNMENTS[self.align] if kind == "clip" else ""
 
     def crops_name(self, kind: Kind) -> str:
-        return self.align if kind == "clip" and self.align != "none" else ""
+        if kind == "clip":
+            return "" if self.align == "none" else self.align
+        return f"faces-{'x'.join(map(str, self.size or IMAGE_SIZE))}" if self.detect else ""
 
 
 class Unchanged(Reader):

@@ -1,0 +1,2 @@
+protocol: muct_open
+methods: [grm-plus, sis, lbp]

@@ -1,0 +1,119 @@
+"""Grouping unlabelled samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from graslab import limits, ownership
+from graslab.arrays import Array
+from graslab.compute.engine import Engine
+from graslab.compute.plan import Request
+from graslab.compute.study import check_files, check_method, check_widths
+from graslab.datasets import catalogue, folders, manifests
+from graslab.datasets.samples import Kind, plural
+from graslab.errors import UserError, notice
+from graslab.evaluation import clusters
+from graslab.evaluation.protocol import Split
+from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute
+from graslab.methods import Recipe
+from graslab.steps import Nearest, Ridge
+from graslab.steps.classify.ridge import Candidate
+from graslab.workflows import starting
+
+MATRIX, MAP = "distances.npz", "map.png"
+LEAST_SAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Clustering:
+    title: str
+    names: list[str]
+    distances: Array
+    groups: Array
+
+    def members(self) -> dict[int, list[str]]:
+        names = np.array(self.names)
+        return {group: names[self.groups == group].tolist() for group in np.unique(self.groups)}
+
+
+def cluster(
+    source: Path,
+    kind: Kind | None,
+    method: str | None,
+    overrides: Sequence[str],
+    count: int | None,
+    engine: Engine,
+) -> Clustering:
+    table = _index(source, kind).samples
+    samples = Sources(table).samples(table, set_attribute(Split(), table))
+    check_one_kind(samples)
+    things = f"{len(samples)} {plural(samples[0].kind)}"
+    if not max(LEAST_SAMPLES, count or 0) <= len(samples) <= limits.CLUSTERED_SAMPLES:
+        raise UserError(
+            f"{source} holds {things}. Clustering takes from {max(LEAST_SAMPLES, count or 0)} to "
+            f"the limit of {limits.CLUSTERED_SAMPLES:,}."
+        )
+    variant = starting.method_for(table, samples[0].kind, method, overrides)
+    trial = Trial("all", 0, samples, samples)
+    check_method(variant.name, variant.recipe, trial)
+    check_files(samples, {})
+    check_widths(samples)
+    distances = _distances(variant.name, variant.recipe, trial, engine)
+    engine.cache.prune()
+    groups = clusters.spectral_groups(distances, count)
+    how = f"{groups.max()} clusters{'' if count else ', a number chosen from the data'}"
+    title = f"{things} by {variant.name}: {how}"
+    return Clustering(title, [sample.name for sample in samples], distances, groups)
+
+
+def check_free(folder: Path) -> None:
+    for name in (MATRIX, MAP):
+        ownership.check_free(folder / name)
+
+
+def write(found: Clustering, folder: Path) -> None:
+    from graslab.report import sample_figures, style
+
+    places = clusters.plane_map(found.distances)
+    with ownership.writing(folder / MATRIX) as file:
+        np.savez(
+            file, distances=found.distances, samples=found.names, clusters=found.groups, map=places
+        )
+    with style.styled():
+        figure = sample_figures.group_map(places, found.groups, found.title)
+        ownership.write(folder / MAP, style.encode(figure))
+
+
+def _index(source: Path, kind: Kind | None) -> catalogue.Index:
+    source = source.absolute()
+    manifest = source / "manifest.csv" if source.is_dir() else source
+    if manifest.is_file():
+        table, root = manifests.index(manifest, labelled=False, kind=kind), manifest.parent
+        table = table if "label" in table else table.assign(label="")
+    else:
+        table, root = folders.unlabelled(source, kind), source
+    index = catalogue.indexed(table, root)
+    for remark in index.remarks:
+        notice(remark)
+    return index
+
+
+def _distances(name: str, recipe: Recipe, trial: Trial, engine: Engine) -> Array:
+    """A pairwise method's own. For any other, those that its embedding's kernel induces."""
+    trial = replace(trial, gallery=tuple(replace(sample, label="") for sample in trial.gallery))
+    if recipe.classify.pairwise:
+        engine.read(requests := [Request(name, recipe, trial)])
+        distances = engine.answer(requests)[0].scores().distances
+        distances = (distances + distances.T) / 2 - min(0, distances.min())
+    elif set(recipe.embed.geometries) & set(Nearest.fits):
+        points = engine.model(name, replace(recipe, classify=Ridge()), trial, fit=False).gallery
+        kernels = points.kernels(points)
+        everything = max(Candidate.all_of(kernels), key=lambda c: (len(c.descriptions), c.mirrored))
+        k = everything.of(kernels)
+        distances = np.sqrt((np.add.outer(k.diagonal(), k.diagonal()) - 2 * k).clip(min=0))
+    else:
+        raise UserError(f"'{name}' has no distance between two samples. Choose another method.")
+    np.fill_diagonal(distances, 0)
+    return distances

@@ -1,0 +1,103 @@
+"""Labelling a long clip or series, moment by moment."""
+
+from collections.abc import Callable
+from itertools import groupby
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.datasets.queries import of_array
+from graslab.datasets.samples import Decoded, Sample
+from graslab.errors import UserError
+from graslab.geometry.tiling import slices
+from graslab.methods import Model
+
+STEPS_A_WINDOW, LEAST_WINDOW, WINDOWS_AT_ONCE = 6, 4, 32
+SWITCH_COST = 0.1  # a change of label must gain a usual lead over this share of a window
+
+
+class Segment(NamedTuple):
+    query: str
+    start: float
+    end: float
+    unit: str  # seconds where the file has a clock, and otherwise frames
+    label: str
+    distance: float
+    first_frame: int  # counted from 1
+    last_frame: int
+
+
+def timeline(
+    model: Model,
+    sample: Sample,
+    window: int | None,
+    progress: Callable[[str, float], Callable[[float], None]],
+) -> list[Segment]:
+    """Score sliding windows, and cut the whole into segments that each have one label."""
+    if model.form.kind not in ("clip", "series"):
+        raise UserError("--timeline needs a gallery of clips or series.")
+    decoded = sample.sources[0].decode(model.recipe.read.colour)
+    count, length = len(decoded.values), window or _usual_window(model, decoded)
+    # As long as a usual gallery sample, and as a short one, which fits better between two changes.
+    lengths = {length, round(length * model.form.short_share)}
+    windows = [frames for size in sorted(lengths) for frames in sliding_windows(count, size)]
+    advance, totals = progress("Matching", len(windows)), np.zeros((count, len(model.classes)))
+    weights = np.zeros((count, 1))
+    for block in slices(len(windows), WINDOWS_AT_ONCE):
+        parts = [of_array(decoded.values[w], sample.kind, sample.name) for w in windows[block]]
+        distances, _ = model.score_samples(parts).by_class(model.gallery.labels)
+        for frames, row in zip(windows[block], distances, strict=True):
+            weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # most at its middle
+            totals[frames] += weight * row
+            weights[frames] += weight
+        advance(len(parts))
+    by_frame = totals / weights
+    usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
+    labels = best_path(by_frame, SWITCH_COST * length * usual_lead)
+    return _segments(sample.name, labels, by_frame, decoded.times, model.classes)
+
+
+def sliding_windows(count: int, length: int) -> list[slice]:
+    """They cover every one of `count` frames."""
+    length = min(count, max(LEAST_WINDOW, length))
+    steps = ceil((count - length) * STEPS_A_WINDOW / length)
+    starts = np.unique(np.linspace(0, count - length, steps + 1).round().astype(int))
+    return [slice(start, start + length) for start in starts]
+
+
+def best_path(costs: Array, switch: float) -> Array:
+    """The label of each row that makes the summed costs, and those of changes, least (Viterbi)."""
+    total, came_from = costs[0].copy(), np.zeros(costs.shape, int)
+    for row in range(1, len(costs)):
+        stays = total <= total.min() + switch
+        came_from[row] = np.where(stays, np.arange(len(total)), total.argmin())
+        total = np.minimum(total, total.min() + switch) + costs[row]
+    path = np.full(len(costs), total.argmin())
+    for row in range(len(costs) - 1, 0, -1):
+        path[row - 1] = came_from[row, path[row]]
+    return path
+
+
+def _usual_window(model: Model, decoded: Decoded) -> int:
+    """In the query's own frames, which may come at another rate than the gallery's."""
+    form = model.form
+    if form.seconds and decoded.times is not None and decoded.times[-1] > 0:
+        return round(form.seconds * (len(decoded.times) - 1) / decoded.times[-1]) + 1
+    return form.length or len(decoded.values)
+
+
+def _segments(
+    name: str, labels: Array, by_frame: Array, times: Array | None, classes: list[str]
+) -> list[Segment]:
+    clock = np.arange(len(labels)) if times is None else times
+    edges = np.r_[clock, clock[-1] + (np.median(np.diff(clock)) if len(clock) > 1 else 1)].round(3)
+    segments, start = [], 0
+    for label, run in groupby(labels):
+        end = start + len(list(run))
+        distance = round(float(by_frame[start:end, label].mean()), 6)
+        when = float(edges[start]), float(edges[end]), "frames" if times is None else "seconds"
+        segments.append(Segment(name, *when, classes[label], distance, start + 1, end))
+        start = end
+    return segments

@@ -1,0 +1,119 @@
+"""Faces in photos. A stand-in finds the eyes here; test_real_data.py runs YuNet itself."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import graslab as package
+from graslab.datasets import pretrained
+from graslab.datasets.synthetic.heads import Head
+from graslab.datasets.synthetic.layouts import save, write
+from graslab.steps.read import detecting
+from tests.conftest import read_csv, write_config
+
+WEIGHTS = b"stands in for the weights"
+NAME = pretrained.FACE_DETECTOR.name
+
+
+def marked_eyes(image, *_):
+    """The photos below carry their eyes as two pure white dots."""
+    dots = np.argwhere(image == 255)[:, ::-1]
+    return np.float64(dots[np.argsort(dots[:, 0])]) if len(dots) == 2 else None
+
+
+@pytest.fixture
+def published(monkeypatch, mirror):
+    checksum = f"sha256:{hashlib.sha256(WEIGHTS).hexdigest()}"
+    monkeypatch.setattr(
+        pretrained, "FACE_DETECTOR", replace(pretrained.FACE_DETECTOR, checksum=checksum)
+    )
+    monkeypatch.setattr(detecting, "find_eyes", marked_eyes)
+    write(mirror / NAME, WEIGHTS)
+    return mirror / NAME
+
+
+@pytest.fixture
+def photos(random):
+    """Each face lies somewhere else in a cluttered picture."""
+    for person in "abcd":
+        head = Head(random)
+        for k in range(3):
+            face, eyes = head.photo(random, (96, 128), 0.2)
+            photo, (x, y) = random.integers(0, 250, (200, 240), np.uint8), random.integers(0, 70, 2)
+            photo[y : y + 128, x : x + 96] = face.clip(max=250)
+            photo[tuple(np.int_(eyes + np.array([x, y])).T[::-1])] = 255
+            save(Path(f"photos/{person}/{k}.png"), photo)
+    return Path("photos")
+
+
+def test_init_turns_detection_on_and_the_model_is_downloaded_once(
+    graslab, photos, published, server
+):
+    outcome = graslab("init", photos)
+    assert "detect: yes" in outcome.out
+    assert "Downloading the face detector" in outcome.err
+    pretrained._located.cache_clear()
+    graslab("run", "photos.yaml")
+    assert len(server.requests) == 1
+    assert pd.read_csv("results/photos/summary.csv")["rank1"][0] == 100
+    assert Path("results/photos/crops/faces-64x72_1.png").exists()
+    graslab("run", "photos.yaml", "--set", "detect=no")
+    assert pd.read_csv("results/photos/summary.csv")["rank1"][0] < 80
+
+
+def test_fit_detects_on_a_bare_folder_and_so_does_its_model(graslab, photos, published):
+    query = (photos / "c/0.png").rename("query.png")
+    graslab("fit", photos, "--out", "faces.model")
+    (best,) = read_csv(
+        graslab("identify", "faces.model", query, "--top", 1, "--format", "csv").out
+    ).itertuples()
+    assert best.label == "c"
+    assert package.load("faces.model").recipe.parameters["detect"]
+
+
+def test_crops_are_left_as_they_are(graslab, faces, published, server):
+    assert "detect" not in graslab("init", faces).out
+    assert not server.requests
+
+
+@pytest.mark.parametrize("served", [None, b"something else"])
+def test_without_the_model_init_says_so_and_a_config_that_needs_it_fails(
+    graslab, photos, published, served
+):
+    published.unlink() if served is None else write(published, served)
+    outcome = graslab("init", photos)
+    (line,) = [line for line in outcome.err.splitlines() if "already cropped" in line]
+    assert "GRASLAB_MODELS" in line
+    assert "detect" not in outcome.out
+    assert "no face detector" in graslab("run", "photos.yaml", "--set", "detect=yes", code=2).err
+    assert not list(Path("user-data").rglob("*.onnx"))
+
+
+def test_a_given_model_is_used_but_checked(graslab, photos, published, server, monkeypatch):
+    for folder, content, code in (("good", WEIGHTS, 0), ("bad", b"cut", 2)):
+        write(Path(folder, NAME), content)
+        monkeypatch.setenv("GRASLAB_MODELS", folder)
+        outcome = graslab("init", photos, "--out", f"{folder}.yaml", code=code)
+    assert "checksum differs" in outcome.err
+    assert not server.requests
+
+
+def test_photos_with_no_face_are_listed_together_and_given_eyes_win(
+    graslab, photos, published, random
+):
+    for name in ("a/0.png", "d/1.png"):
+        save(photos / name, random.integers(0, 200, (200, 240), np.uint8))
+    protocol = "{dataset: folder, path: photos, leave_out: sample}"
+    message = graslab("run", write_config(protocol=protocol), "--set", "detect=yes", code=2).err
+    assert message.count("no face was found") == 2
+    rows = [
+        f"{p},{p.parent.name}" + ",90,90,130,90" * (str(p)[7:] in ("a/0.png", "d/1.png"))
+        for p in photos.glob("*/*")
+    ]
+    write(Path("m.csv"), "\n".join(["path,label,eye1_x,eye1_y,eye2_x,eye2_y", *rows]))
+    graslab("init", "m.csv")
+    assert "n=12" in graslab("run", "m.yaml").out

@@ -49,6 +49,7 @@ def test_the_six_metrics_by_hand():
         "fubini-study": np.arccos(np.cos(s) * np.cos(t)),
         "projection-2": np.sin(t),
         "chordal-f": 2 * np.hypot(np.sin(s / 2), np.sin(t / 2)),
+        "procrustes": 2 * np.hypot(np.sin(s / 2), np.sin(t / 2)),
         "chordal-2": 2 * np.sin(t / 2),
     }
     assert {name: distance(*planes(s, t), name) for name in METRICS} == pytest.approx(expected)

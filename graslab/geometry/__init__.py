@@ -2,8 +2,8 @@
 
 from graslab.geometry import grassmann, stiefel, tensors
 from graslab.geometry.angles import METRICS, distance, principal_angles
+from graslab.geometry.averages import KarcherMean, k_means, karcher_mean, median, tangent_pca
 from graslab.geometry.bases import ordered_basis, orthonormal_basis, padded_basis
-from graslab.geometry.grassmann import KarcherMean, karcher_mean
 from graslab.geometry.kernels import projection_kernel
 from graslab.geometry.pairwise import binet_cauchy_kernel, pairwise_distances, product_distances
 
@@ -13,7 +13,9 @@ __all__ = [
     "binet_cauchy_kernel",
     "distance",
     "grassmann",
+    "k_means",
     "karcher_mean",
+    "median",
     "ordered_basis",
     "orthonormal_basis",
     "padded_basis",
@@ -22,5 +24,6 @@ __all__ = [
     "product_distances",
     "projection_kernel",
     "stiefel",
+    "tangent_pca",
     "tensors",
 ]

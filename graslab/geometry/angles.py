@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from graslab.arrays import Array
 from graslab.errors import suggest
-from graslab.geometry.bases import orthonormal_basis
+from graslab.geometry.bases import as_real, noise, orthonormal_basis, svd
 
 
 def _fubini_study(theta: Array) -> Array:
@@ -26,18 +26,29 @@ METRICS: dict[str, Callable[[Array], Array]] = {
     "chordal-f": lambda theta: norm(2 * np.sin(theta / 2), axis=-1),
     "chordal-2": lambda theta: (2 * np.sin(theta / 2)).max(axis=-1, initial=0),
 }
+METRICS["procrustes"] = METRICS["chordal-f"]  # min |A - BR|_F over orthogonal R
 
 
 def principal_angles(a: ArrayLike, b: ArrayLike) -> Array:
     """Ascending angles between column spaces (3.44), one for each dimension of the smaller.
 
     Args:
-        a, b: Any real matrices, (n, p) and (n, q).
+        a, b: Any real matrices, (n, p) and (n, q); or batches of them, whose leading axes
+            broadcast. A batch gives (..., min(p, q)), with right angles where a rank falls short.
 
     >>> principal_angles([[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 0], [0, 1]]).round(4)
     array([0.    , 1.5708])
     """
-    return _angles(orthonormal_basis(a), orthonormal_basis(b))
+    a, b = as_real(a), as_real(b)
+    if min(a.ndim, b.ndim) < 2 or a.ndim == b.ndim == 2:
+        return _angles(orthonormal_basis(a), orthonormal_basis(b))
+    (qa, is_full_a), (qb, is_full_b) = _bases(a), _bases(b)
+    theta = _angles(qa, qb)
+    a, b = (np.broadcast_to(x, (*theta.shape[:-1], *x.shape[-2:])) for x in (a, b))
+    for index in map(tuple, np.argwhere(~(is_full_a & is_full_b))):
+        fewer = principal_angles(a[index], b[index])
+        theta[index] = np.r_[fewer, np.full(theta.shape[-1] - len(fewer), np.pi / 2)]
+    return theta
 
 
 def distance(
@@ -66,13 +77,22 @@ def check_metric(metric: str, truncate: int | None) -> None:
         raise ValueError(f"truncate must be at least 1, not {truncate}")
 
 
+def _bases(matrices: Array) -> tuple[Array, Array]:
+    """Left singular vectors, and whether each matrix has full rank."""
+    if not np.isfinite(matrices).all():
+        raise ValueError("a matrix holds NaN or infinity")
+    u, s, _ = svd(matrices.astype(float))
+    return u, s[..., -1] > noise(matrices) * norm(s, axis=-1)
+
+
 def _angles(a: Array, b: Array) -> Array:
     """Sines for the small angles and cosines for the large (Knyazev and Argentati 2002)."""
-    if len(a) != len(b):
-        raise ValueError(f"the subspaces lie in different spaces: R^{len(a)} and R^{len(b)}")
-    if a.shape[1] < b.shape[1]:
+    (n, p), (m, q) = a.shape[-2:], b.shape[-2:]
+    if n != m:
+        raise ValueError(f"the subspaces lie in different spaces: R^{n} and R^{m}")
+    if p < q:
         a, b = b, a
-    cosines = svdvals(a.T @ b).clip(max=1)
-    sines = svdvals(b - a @ (a.T @ b)).clip(max=1)[::-1]
-    sines[: max(0, a.shape[1] + b.shape[1] - len(a))] = 0  # they must meet in this many dimensions
+    cosines = svdvals(a.mT @ b).clip(max=1)
+    sines = svdvals(b - a @ (a.mT @ b)).clip(max=1)[..., ::-1]
+    sines[..., : max(0, p + q - n)] = 0  # they must meet in this many dimensions
     return np.where(cosines**2 < 0.5, np.arccos(cosines), np.arcsin(sines))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from graslab.arrays import Array
 
+Seed = int | np.random.Generator | None
 ORTHONORMAL_WITHIN = 1e-3  # loose enough for bases that were stored with a few digits
 # Conditions of a matrix. A Cholesky pass loses orthogonality as their square.
 ONE_PASS_SUFFICES, CHOLESKY_FAILS = 1e3, 1e5
@@ -46,7 +47,7 @@ def orthonormal_basis(matrix: ArrayLike) -> Array:
     if not np.isfinite(given).all():
         raise ValueError("the matrix holds NaN or infinity")
     u, s, _ = svd(given.astype(float))
-    return u[:, s > _noise(given) * np.linalg.norm(s)]
+    return u[:, s > noise(given) * np.linalg.norm(s)]
 
 
 def padded_basis(matrix: ArrayLike, dimension: int) -> Array:
@@ -89,7 +90,7 @@ def ordered_basis(matrix: ArrayLike) -> Array:
 
 def _gram_schmidt(matrix: Array) -> Array:
     q = np.array(matrix, dtype=float, order="F")
-    floor = max(_noise(matrix), 1e-10) * np.linalg.norm(q, axis=0).max()
+    floor = max(noise(matrix), 1e-10) * np.linalg.norm(q, axis=0).max()
     for k in range(q.shape[1]):
         for _ in range(2):  # twice is enough (Kahan)
             q[:, k] -= q[:, :k] @ (q[:, k] @ q[:, :k])
@@ -98,10 +99,10 @@ def _gram_schmidt(matrix: Array) -> Array:
     return q
 
 
-def _noise(matrix: Array) -> float:
+def noise(matrix: Array) -> float:
     """The relative error of storing the matrix, or of factorising it in float64."""
     stored = np.finfo(matrix.dtype).eps if matrix.dtype.kind == "f" else 0
-    return float(max(4 * stored, max(matrix.shape) * np.finfo(float).eps))
+    return float(max(4 * stored, max(matrix.shape[-2:]) * np.finfo(float).eps))
 
 
 def ranks(bases: Array) -> Array:
@@ -161,3 +162,16 @@ def leading_bases(matrices: Array, dimension: int) -> Array:
     scale = np.where(is_direction, values, np.inf) ** -0.5
     bases, missing = a @ (vectors * scale), dimension - scale.shape[-1]
     return np.pad(bases, [(0, 0)] * (a.ndim - 1) + [(0, missing)]) if missing else bases
+
+
+def random_point(n: int, p: int, count: int | None = None, seed: Seed = None) -> Array:
+    """Uniform on the Stiefel manifold, and so on the Grassmann: (n, p), or (count, n, p).
+
+    Args:
+        seed: A number or a NumPy generator. By default, each call differs.
+    """
+    if not 1 <= p <= n:
+        raise ValueError(f"R^{n} has no {p} orthonormal vectors")
+    shape = (n, p) if count is None else (count, n, p)
+    q, r = np.linalg.qr(np.random.default_rng(seed).normal(size=shape))
+    return q * np.sign(np.linalg.diagonal(r))[..., None, :]  # QR's own signs are not uniform

@@ -1,12 +1,11 @@
 """The Grassmann manifold. Points are orthonormal (..., n, p); the base point comes first."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graslab.arrays import Array
-from graslab.geometry.bases import ORTHONORMAL_WITHIN, as_bases, as_point, as_real, ranks, svd
+from graslab.geometry.bases import ORTHONORMAL_WITHIN, Seed, as_point, as_real, svd
+from graslab.geometry.bases import random_point as random_point
 
 
 def project(point: Array, matrix: Array) -> Array:
@@ -22,13 +21,10 @@ def inner(point: Array, tangent_a: Array, tangent_b: Array) -> Array:
 
 def exp(point: Array, tangent_vector: Array) -> Array:
     """(YV cos S + U sin S)V', where USV' is the tangent vector: the geodesic (3.71) at t = 1."""
-    y, tangent = as_point(point), as_real(tangent_vector)
-    if not np.allclose(y.mT @ tangent, 0, atol=ORTHONORMAL_WITHIN):
-        raise ValueError("the vector is not tangent at this point; see project")
-    return _exp(y, tangent)
+    return unchecked_exp(as_point(point), _as_tangent(point, tangent_vector))
 
 
-def _exp(y: Array, tangent: Array) -> Array:
+def unchecked_exp(y: Array, tangent: Array) -> Array:
     u, s, vt = svd(tangent)
     s = s[..., None, :]
     return (y @ vt.mT * np.cos(s) + u * np.sin(s)) @ vt
@@ -39,10 +35,10 @@ def log(point: Array, other: Array) -> Array:
     y, x = as_point(point), as_point(other)
     if y.shape[-2:] != x.shape[-2:]:
         raise ValueError(f"the points lie on different manifolds: {y.shape} and {x.shape}")
-    return _log(y, x)
+    return unchecked_log(y, x)
 
 
-def _log(y: Array, x: Array) -> Array:
+def unchecked_log(y: Array, x: Array) -> Array:
     u, cosines, vt = svd(y.mT @ x)
     principal = x @ vt.mT
     normal = principal - y @ (y.mT @ principal)
@@ -50,42 +46,36 @@ def _log(y: Array, x: Array) -> Array:
     return normal / np.sinc(theta / np.pi)[..., None, :] @ u.mT
 
 
-@dataclass(frozen=True)
-class KarcherMean:
-    """The mean `point`, (n, p), and how the search for it ended."""
+def geodesic(point: Array, other: Array, t: ArrayLike) -> Array:
+    """The shortest path from Y, at t = 0, to the span of X, at t = 1 (3.71).
 
-    point: Array
-    converged: bool
-    steps: int
-    gradient_norm: float
-
-
-def karcher_mean(bases: ArrayLike, tolerance: float = 1e-9, max_steps: int = 500) -> KarcherMean:
-    """The subspace with the least sum of squared arc lengths to a (count, n, p) stack.
-
-    It steps along the mean logarithm, from the chordal mean, so order does not matter.
-
-    Args:
-        bases: Orthonormal bases, all of one dimension.
-        tolerance: The length of the mean logarithm at which the search has converged.
-        max_steps: After these it stops, and says that it has not converged.
-
-    >>> lines = np.array([[[np.cos(t)], [np.sin(t)]] for t in (0, 0.3, 0.9)])
-    >>> x, y = karcher_mean(lines).point[:, 0]
-    >>> round(float(np.arctan(y / x)), 6)
-    0.4
+    The axes of `t` come first in the result.
     """
-    stack = as_bases(bases).astype(float)
-    count, _, p = stack.shape
-    if not count or (ranks(stack) != p).any():
-        raise ValueError("a Karcher mean needs one or more subspaces, all of one dimension")
-    span, s, _ = svd(np.hstack(list(stack)))
-    span = span[:, s > 1e-12]  # the mean lies in the joint span, so work there
-    points, point = span.T @ stack, np.eye(span.shape[1], p)
-    for steps in range(max_steps + 1):
-        gradient = _log(point, points).mean(axis=0)
-        length = float(np.linalg.norm(gradient))
-        if length < tolerance or steps == max_steps:
-            break
-        point = np.linalg.qr(_exp(point, gradient)).Q
-    return KarcherMean(span @ point, length < tolerance, steps, length)
+    return unchecked_exp(as_point(point), np.multiply.outer(t, log(point, other)))
+
+
+def transport(point: Array, other: Array, tangent_vector: Array) -> Array:
+    """A vector at Y, carried in parallel along the shortest path, as a vector at the basis X.
+
+    With USV' the logarithm, that is (I - (YV sin S + U (1 - cos S))U') times the vector (Edelman,
+    Arias and Smith 1998, theorem 2.4), turned from the path's last basis to X.
+    """
+    y, vector = as_point(point), _as_tangent(point, tangent_vector)
+    u, s, vt = svd(direction := log(y, other))
+    s = s[..., None, :]
+    carried = vector - (y @ vt.mT * np.sin(s) + u * (1 - np.cos(s))) @ (u.mT @ vector)
+    return carried @ (unchecked_exp(y, direction).mT @ other)
+
+
+def random_tangent(point: Array, seed: Seed = None) -> Array:
+    """A tangent vector of length 1, in a uniformly random direction."""
+    (random,) = np.random.default_rng(seed).spawn(1)  # apart from a point drawn with this seed
+    vector = project(point, random.normal(size=np.shape(point)))
+    return vector / np.linalg.norm(vector, axis=(-2, -1), keepdims=True)
+
+
+def _as_tangent(point: Array, tangent_vector: Array) -> Array:
+    tangent = as_real(tangent_vector)
+    if not np.allclose(as_point(point).mT @ tangent, 0, atol=ORTHONORMAL_WITHIN):
+        raise ValueError("the vector is not tangent at this point; see project")
+    return tangent

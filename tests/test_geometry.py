@@ -239,3 +239,15 @@ def test_complex_subspaces_are_refused():
             call(a, b)
     with pytest.raises(ValueError, match="complex"):
         pairwise_distances([a], [b])
+
+
+def test_the_modified_core_has_the_printed_sizes_and_rebuilds_the_tensor(random):
+    a = random.normal(size=(2, 3, 4))
+    rebuilt, factors = tensors.modified_core(a)
+    assert rebuilt.shape == (3 * 4, 2 * 4, 2 * 3)
+    for mode, (v, basis) in enumerate(zip(factors, tensors.modified_hosvd(a), strict=True)):
+        assert distance(v, basis) < 1e-9
+        rebuilt = tensors.mode_product(rebuilt, v.T, mode)
+    assert_allclose(rebuilt, a, atol=1e-12)
+    with pytest.raises(ValueError, match="past the limit"):
+        tensors.modified_core(np.zeros((40, 40, 40)))

@@ -1,4 +1,5 @@
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -20,11 +22,18 @@ from graslab import steps
 from graslab.datasets.pictures import read_image
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.layouts import write
-from graslab.estimators import ClipClassifier, GrassmannKernel, ImageClassifier, ImageSetClassifier
+from graslab.estimators import (
+    ClipClassifier,
+    Embedder,
+    GrassmannKernel,
+    ImageClassifier,
+    ImageSetClassifier,
+)
 from graslab.methods import Method, Recipe
 from graslab.methods.named import METHODS, steps_for
 from graslab.methods.recipe import ROLES
 from tests.conftest import CHECKOUT, gestures, portraits, write_config
+from tests.test_motion import strokes
 
 
 @pytest.fixture
@@ -190,3 +199,21 @@ def test_the_documented_plugin_runs_and_an_edit_to_it_is_recomputed(tmp_path):
             pd.read_csv("results/synthetic/eth80/summary.csv").set_index("method")["rank1"][name]
         )
     assert rates[0] > 60 > 20 > rates[1]
+
+
+@pytest.mark.parametrize(
+    ("embedding", "make"),
+    [
+        (Embedder("unfoldings", size="12x12", frames=8), gestures),
+        (Embedder(steps.Span(dimension=3), "clip"), gestures),
+        (Embedder("gpm-plus", "series"), lambda random, *labels: strokes(random, labels)),
+    ],
+)
+def test_an_embedding_is_a_transformer_in_any_pipeline(embedding, make, random):
+    y = np.arange(18) % 3
+    X = make(random, *y)
+    assert cross_val_score(make_pipeline(embedding, RidgeClassifier(0.05)), X, y, cv=2).mean() > 0.8
+    coordinates = clone(embedding).fit_transform(X)
+    kernel = clone(embedding).set_params(output="kernel").fit(X).transform(X)
+    assert np.allclose(coordinates @ coordinates.T, kernel, atol=1e-4)
+    assert pickle.dumps(clone(embedding).fit(X))  # as joblib and GridSearchCV's users do

@@ -1,0 +1,21 @@
+"""graslab's methods as scikit-learn estimators."""
+
+from graslab.estimators.classifiers import (
+    ClipClassifier,
+    ImageClassifier,
+    ImageSetClassifier,
+    SeriesClassifier,
+)
+from graslab.estimators.transformers import Embedder, GrassmannKernel
+from graslab.geometry import binet_cauchy_kernel, projection_kernel
+
+__all__ = [
+    "ClipClassifier",
+    "Embedder",
+    "GrassmannKernel",
+    "ImageClassifier",
+    "ImageSetClassifier",
+    "SeriesClassifier",
+    "binet_cauchy_kernel",
+    "projection_kernel",
+]

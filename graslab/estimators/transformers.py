@@ -1,0 +1,122 @@
+"""Embeddings, as scikit-learn transformers."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from graslab.arrays import Array
+from graslab.datasets.samples import Kind
+from graslab.errors import suggest
+from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
+from graslab.geometry import binet_cauchy_kernel, projection_kernel
+from graslab.methods import Recipe, lookup
+from graslab.methods.named import MethodLike, steps_for
+from graslab.methods.pipeline import Pipeline
+from graslab.steps import Embedding, Nearest, Points, Span, Unchanged
+
+KERNELS = {"projection": projection_kernel, "binet-cauchy": binet_cauchy_kernel}
+OUTPUTS = ("coordinates", "kernel", "distances", "points")
+LEAST_EIGENVALUE = 1e-6  # as a share of the kernel's largest
+
+
+class Embedder(TransformerMixin, FlatParameters):
+    """Samples to points of a manifold, in a form that any estimator can take.
+
+    Args:
+        embedding: A step or its name, such as `unfoldings`; or a method, whose steps are used up
+            to its classifier.
+        kind: What a sample is. By default, the first kind that the embedding takes.
+        output: `coordinates` are vectors whose inner products with those of the training samples
+            are the `kernel`. That and `distances` are (samples, training samples), for estimators
+            that take them precomputed. `points` are the bases or vectors themselves: one stack,
+            or a dict of them.
+        **parameters: Those of the steps, by their flat keys.
+
+    >>> lines = np.array([[[1, 0, 0]], [[1, 1, 0]]])
+    >>> Embedder("span", output="kernel").fit_transform(lines).round(3)
+    array([[1. , 0.5],
+           [0.5, 1. ]])
+    """
+
+    def __init__(
+        self,
+        embedding: MethodLike | Embedding = "span",
+        kind: Kind | None = None,
+        output: str = "coordinates",
+        **parameters: Any,
+    ) -> None:
+        self.embedding, self.kind, self.output = embedding, kind, output
+        self._parameters = parameters
+
+    def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
+        if self.output not in OUTPUTS:
+            raise ValueError(f"unknown output '{self.output}'. {suggest(self.output, OUTPUTS)}")
+        recipe = self._recipe().with_parameters(**self._parameters)
+        self.kind_ = self.kind or recipe.takes[0]
+        recipe, samples = for_arrays(recipe, self.kind_, self.embedding), samples_of(X, self.kind_)
+        self.shape_ = common_shape(samples, recipe)
+        self.pipeline_ = Pipeline(recipe).adapted(samples)
+        self.points_ = self.pipeline_.points(samples)
+        if self.output == "coordinates":  # Nystroem's map, k K^-1/2
+            values, vectors = np.linalg.eigh(self.points_.kernel(self.points_))
+            kept = values > LEAST_EIGENVALUE * values[-1]
+            self.whitening_ = (vectors[:, kept] / np.sqrt(values[kept]))[:, ::-1]
+        return self
+
+    def transform(self, X: Iterable[ArrayLike]) -> Any:
+        check_is_fitted(self)
+        common_shape(samples := samples_of(X, self.kind_), self.pipeline_.recipe, self.shape_)
+        return self._output(self.pipeline_.points(samples))
+
+    def fit_transform(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Any:
+        return self.fit(X)._output(self.points_)
+
+    def _output(self, points: Points) -> Any:
+        if self.output == "points":
+            factors = points.factors()
+            return factors if len(factors) > 1 else next(iter(factors.values()))
+        if self.output == "distances":
+            return points.distances(self.points_)
+        kernel = points.kernel(self.points_)
+        return kernel if self.output == "kernel" else kernel @ self.whitening_
+
+    def _recipe(self) -> Recipe:
+        given: Any = self.embedding
+        if isinstance(given, str) and given in (steps := steps_for("embed")):
+            given = steps[given]()
+        if isinstance(given, Embedding):
+            return Recipe(embed=given, classify=Nearest())
+        return replace(lookup(given), classify=Nearest())
+
+
+class GrassmannKernel(TransformerMixin, BaseEstimator):
+    """Image sets to their kernel values with the training sets, for `SVC(kernel="precomputed")`.
+
+    Args:
+        kernel: `projection` or `binet-cauchy`.
+        dimension: The leading directions of a set to keep, at most.
+    """
+
+    def __init__(self, kernel: str = "projection", dimension: int | None = 10) -> None:
+        self.kernel = kernel
+        self.dimension = dimension
+
+    def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
+        if self.kernel not in KERNELS:
+            raise ValueError(f"unknown kernel '{self.kernel}'. {suggest(self.kernel, KERNELS)}")
+        recipe = Recipe(read=Unchanged(), embed=Span(dimension=self.dimension), classify=Nearest())
+        samples = samples_of(X, "set")
+        self.shape_ = common_shape(samples, recipe)
+        self.pipeline_ = Pipeline(recipe).adapted(samples)
+        self.bases_ = self.pipeline_.points(samples).only_factor()
+        return self
+
+    def transform(self, X: Iterable[ArrayLike]) -> Array:
+        check_is_fitted(self)
+        common_shape(samples := samples_of(X, "set"), self.pipeline_.recipe, self.shape_)
+        return KERNELS[self.kernel](self.pipeline_.points(samples).only_factor(), self.bases_)

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["fit", "geometry", "load", "run"]
-_HOMES = {"run": "api", "fit": "api", "load": "methods.saving"}
+__all__ = ["fit", "geometry", "load", "run", "trials"]
+_HOMES = {"run": "api", "fit": "api", "trials": "api", "load": "methods.saving"}
 
 
 def __getattr__(name: str) -> Any:

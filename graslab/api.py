@@ -12,9 +12,11 @@ import pandas as pd
 from graslab import limits
 from graslab.compute.cache import Cache
 from graslab.compute.engine import start
+from graslab.compute.study import prepare
 from graslab.config import loading
 from graslab.datasets.samples import Kind
 from graslab.errors import UserError
+from graslab.evaluation.trials import Trial
 from graslab.methods import Method, Model, Recipe
 from graslab.methods.named import MethodLike, name_of
 from graslab.workflows import galleries, starting
@@ -88,6 +90,25 @@ def fit(
     config = starting.single_method(Path(gallery), name, changes, kind, extra)
     with start(_cache(cache), jobs) as engine:
         return galleries.fit(config, _data_root(data), engine)
+
+
+def trials(
+    config: Location,
+    data: Location | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+) -> list[Trial]:
+    """The samples and splits that `run` would use, for a method that lives outside graslab.
+
+    Each trial is one draw of one split. Its `gallery` and `probes` are samples, which have a
+    `name`, a `label` and `load()`. Where a protocol leaves something out, `folds()` gives the
+    galleries that the probes may meet.
+
+    Args:
+        config, data, overrides: As for `run`.
+    """
+    loaded = loading.load(Path(config), [_setting(*change) for change in (overrides or {}).items()])
+    return prepare(loaded, _data_root(data)).trials
 
 
 def _cache(folder: Location | None) -> Cache:

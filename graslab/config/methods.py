@@ -23,11 +23,23 @@ Settings = dict[str, Setting]
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """A method at one point of the sweep: a row of the tables."""
+    """A method at one point of the sweep: a row of the tables.
+
+    Attributes:
+        candidates: The recipes that a gallery chooses among, by their tuned values in words.
+            Without `tune` there is one.
+        tuned: The values on offer, by parameter.
+    """
 
     name: str
     swept: dict[str, str]
-    recipe: Recipe
+    candidates: dict[str, Recipe]
+    tuned: dict[str, list[str]]
+
+    @property
+    def recipe(self) -> Recipe:
+        """The first candidate, which has the same kinds of step as all."""
+        return next(iter(self.candidates.values()))
 
 
 @dataclass(frozen=True)
@@ -50,19 +62,34 @@ class Entry:
 def variants(
     document: Document, file: ConfigFile, forced: Settings, extra: Mapping[str, MethodLike]
 ) -> Iterator[Variant]:
-    """From weakest to strongest: `parameters`, the method's own, `sweep`, and `--set`."""
-    common, sweep = (_settings(document, getattr(file, k), (k,)) for k in ("parameters", "sweep"))
+    """From weakest to strongest: `parameters`, the method's own, `sweep` or `tune`, and `--set`."""
+    common, sweep, tune = (
+        _settings(document, getattr(file, key), (key,)) for key in ("parameters", "sweep", "tune")
+    )
     entries = list(_entries(document, file, forced, extra))
     common, forced = (_without_steps(settings, entries) for settings in (common, forced))
-    _check_keys(common | sweep | forced, entries)
-    if prod(map(len, file.sweep.values())) > limits.SWEEP_POINTS:
-        raise document.error(("sweep",), f"past the limit of {limits.SWEEP_POINTS} combinations.")
+    _check_keys(common | sweep | tune | forced, entries)
+    if prod(map(len, [*file.sweep.values(), *file.tune.values()])) > limits.SWEEP_POINTS:
+        at = ("tune" if tune else "sweep",)
+        raise document.error(at, f"past the limit of {limits.SWEEP_POINTS} combinations.")
     for entry in entries:
         fixed = entry.own(forced)
+        for key in entry.own(sweep).keys() & entry.own(tune):
+            raise document.error(("tune",), f"'{key}' is in 'sweep' too. Keep it in one.")
+        free = {key: axis for key, axis in entry.own(tune).items() if key not in fixed}
         for point in _combinations(entry, sweep, fixed):
             settings = entry.own(common) | entry.settings | entry.own(point) | fixed
-            recipe = _configured(entry, settings, document.origin)
-            yield Variant(entry.name, {key: shown(v) for key, (v, _) in point.items()}, recipe)
+            candidates = {
+                _in_words(values): _configured(entry, settings | values, document.origin)
+                for values in _combinations(entry, free, {})
+            }
+            swept = {key: shown(value) for key, (value, _) in point.items()}
+            tuned = {key: list(map(shown, values)) for key, (values, _) in free.items()}
+            yield Variant(entry.name, swept, candidates, tuned)
+
+
+def _in_words(settings: Settings) -> str:
+    return ", ".join(f"{key}={shown(value)}" for key, (value, _) in settings.items())
 
 
 def shown(value: Any) -> str:

@@ -21,5 +21,6 @@ class ConfigFile(Schema):
     splits: Values = []  # the protocol's splits to run; by default, all
     methods: Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]
     parameters: dict[str, Any] = {}  # for every method that has them
-    sweep: Axes = {}
+    sweep: Axes = {}  # every value is reported
+    tune: Axes = {}  # each gallery chooses a value
     seed: NonNegativeInt = 0

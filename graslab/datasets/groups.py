@@ -8,7 +8,7 @@ import numpy as np
 from graslab.arrays import Array
 from graslab.datasets.samples import Sample
 
-CHOICE_BATCHES = 10
+CHOICE_BATCHES, INNER_FOLDS = 10, 5
 
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:
@@ -73,3 +73,11 @@ def choosers(mask: Array, groups: Array) -> list[tuple[Array, Array]]:
         outside = ~np.isin(batches, batches[~kept])
         chooses[rows] = outside if outside.any() else kept
     return folds(chooses)
+
+
+def inner_folds(gallery: Sequence[Sample]) -> Array:
+    """A fold for each sample. Whole groups are dealt out, class by class, to spread each class."""
+    groups = independent_groups(gallery)
+    _, first_members = np.unique(groups, return_index=True)
+    by_class = np.argsort([gallery[k].label for k in first_members], kind="stable")
+    return np.argsort(by_class)[groups] % INNER_FOLDS

@@ -218,6 +218,13 @@ class Sample:
         """What tells it from any other sample, even one with the same content."""
         return self.name, self.label, self.key
 
+    def load(self, colour: bool = False) -> Array | list[Array]:
+        """Its decoded values, before any method reads them. A set is a list of its members."""
+        parts = [source.decode(colour) for source in self.sources]
+        if self.kind != "set":
+            return parts[0].values
+        return [m for part in parts for m in (part.values if part.kind == "set" else [part.values])]
+
     @property
     def members(self) -> int:
         """The size of a set."""

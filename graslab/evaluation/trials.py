@@ -1,12 +1,15 @@
 """From a protocol and tables of samples to galleries and probes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
+from graslab.arrays import Array
+from graslab.datasets.groups import allowed, folds
 from graslab.datasets.samples import Kind, Sample, Source, plural
 from graslab.digests import digest
 from graslab.errors import UserError, listing
@@ -43,6 +46,16 @@ class Trial:
     @property
     def leaves_out(self) -> bool:
         return bool(self.probes and self.probes[0].groups)
+
+    def folds(self) -> Iterator[tuple[list[Sample], list[Sample]]]:
+        """Each gallery, with the probes that may meet all of it. Without leave-out there is one."""
+        for rows, kept in folds(allowed(self.probes, self.gallery)):
+            yield list(compress(self.gallery, kept)), [self.probes[row] for row in rows]
+
+    def class_numbers(self) -> tuple[Array, Array]:
+        """Of its probes and its gallery, by the gallery's sorted labels; -1 for any other."""
+        classes, known = np.unique([sample.label for sample in self.gallery], return_inverse=True)
+        return pd.Index(classes).get_indexer([sample.label for sample in self.probes]), known
 
 
 @dataclass

@@ -109,7 +109,11 @@ def _provenance(result: Result) -> Printout:
     protocol = record.config.protocol.model_dump(exclude={"published", "note"}, exclude_unset=True)
     methods = {
         method.name: f"{' > '.join(method.steps)}\n"
-        + _pairs(method.parameters | dict.fromkeys(method.swept, "swept"))
+        + _pairs(
+            method.parameters
+            | dict.fromkeys(method.swept, "swept")
+            | {key: f"tuned among [{', '.join(values)}]" for key, values in method.tuned.items()}
+        )
         for method in record.config.methods
     }
     rows = [

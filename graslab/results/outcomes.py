@@ -26,12 +26,6 @@ LONGEST_WORD = 40  # in a file's name
 LISTED_CHOICES = 3
 
 
-def class_numbers(trial: Trial) -> tuple[Array, Array]:
-    """Of its probes and of its gallery, in the order of the gallery's sorted labels."""
-    classes, known = np.unique([sample.label for sample in trial.gallery], return_inverse=True)
-    return pd.Index(classes).get_indexer([sample.label for sample in trial.probes]), known
-
-
 @dataclass(eq=False)
 class Outcome:
     """One method on one split, over all its repeats: a row of summary.csv."""
@@ -57,7 +51,7 @@ class Outcome:
 
     def add(self, trial: Trial, scores: Scores, thresholds: Array | None = None) -> None:
         """`thresholds` has one for each probe, where there are strangers and a way to tell them."""
-        classifier, labels = self.variant.recipe.classify, class_numbers(trial)
+        classifier, labels = self.variant.recipe.classify, trial.class_numbers()
         ranking = ranks.rank(scores, *labels)
         columns = {
             "repeat": trial.repeat,

@@ -36,7 +36,8 @@ class MethodRecord(Part):
     steps: list[str]
     control: bool
     swept: dict[str, str]
-    parameters: dict[str, Any]
+    tuned: dict[str, list[str]] = {}  # the values that each gallery chose among
+    parameters: dict[str, Any]  # but for those
 
 
 class Settings(Part):
@@ -56,7 +57,12 @@ class Settings(Part):
                 steps=list(dict.fromkeys(name_of(type(step)) for step in variant.recipe.steps)),
                 control=variant.recipe.control,
                 swept=variant.swept,
-                parameters=variant.recipe.parameters,
+                tuned=variant.tuned,
+                parameters={
+                    key: value
+                    for key, value in variant.recipe.parameters.items()
+                    if key not in variant.tuned
+                },
             )
             for variant in config.variants
         ]

@@ -11,7 +11,7 @@ from graslab.datasets.groups import allowed
 from graslab.evaluation.trials import Trial
 from graslab.results.csv_text import csv_text, rows_text
 from graslab.results.folders import file_digest
-from graslab.results.outcomes import Outcome, class_numbers, paired
+from graslab.results.outcomes import Outcome, paired
 from graslab.results.record import Record, json_text
 from graslab.steps import Scores
 
@@ -50,7 +50,7 @@ def needs_key(classes: list[str]) -> bool:
 
 
 def write_matrix(path: Path, trial: Trial, scores: Scores) -> None:
-    distances = scores.by_sample(class_numbers(trial)[1])
+    distances = scores.by_sample(trial.class_numbers()[1])
     if scores.matches is not None and trial.leaves_out:
         distances[~allowed(trial.probes, trial.gallery)] = np.inf
     path.parent.mkdir(exist_ok=True)

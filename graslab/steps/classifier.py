@@ -1,6 +1,7 @@
 """The fourth kind of step, and the scores that it ends in."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -38,6 +39,17 @@ class Scores:
         shape = probes, gallery_labels.max() + 1 if of_classes else len(gallery_labels)
         matches = np.zeros(shape, np.int32) if of_classes else None
         return cls(np.full(shape, np.inf), matches, np.zeros(probes, CHOICE_TEXT))
+
+    @staticmethod
+    def joined(parts: "Sequence[tuple[Array, Scores]]") -> "Scores":
+        """From the scores of some rows each, which make up all the rows between them."""
+        if len(parts) == 1:
+            return parts[0][1]
+        rows, scores = zip(*parts, strict=True)
+        matches = None if scores[0].matches is None else np.vstack([s.matches for s in scores])
+        distances, choices = [s.distances for s in scores], [s.choices for s in scores]
+        stacked = Scores(np.vstack(distances), matches, np.concatenate(choices))
+        return stacked.take(np.argsort(np.concatenate(rows)))
 
     def take(self, rows: Array | slice | list[int]) -> "Scores":
         matches = None if self.matches is None else self.matches[rows]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from graslab.compute.engine import Engine
 from graslab.compute.study import check_files, check_method, check_widths, load_tables
+from graslab.compute.tuning import choose
 from graslab.config.loading import Config
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError, blaming, notice
@@ -41,7 +42,9 @@ def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
     check_files([*gallery, *training], problems)
     check_widths(gallery)
-    model = engine.model(variant.name, variant.recipe, trial)
+    if choice := choose(variant, trial, engine):
+        notice(f"The gallery chose {choice}.")
+    model = engine.model(variant.name, variant.candidates[choice], trial)
     if with_lengths:
         model.form = model.form.with_lengths(gallery)
     engine.cache.prune()

@@ -4,6 +4,7 @@ import platform
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,16 +15,17 @@ import graslab
 from graslab import digests
 from graslab.arrays import Array
 from graslab.compute import capacity
-from graslab.compute.engine import Answer, Engine
+from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
 from graslab.compute.study import Study, check_copies, prepare
+from graslab.compute.tuning import Job, Part, answer_all
 from graslab.compute.workers import Task
 from graslab.config import loading, shipped
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
 from graslab.datasets.groups import allowed, folds
 from graslab.errors import UserError, notice
-from graslab.evaluation.trials import Trial, shares_people
+from graslab.evaluation.trials import shares_people
 from graslab.methods.model import threshold_of
 from graslab.results import writing
 from graslab.results.folders import Result
@@ -73,13 +75,13 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     check_writable(target)
     capacity.check_results(study, out)
     engine.timings.clear()
-    answers = _answers(study, engine)
-    thresholds = _thresholds(list(answers.values()), engine)
+    parts = _parts(study, engine)
+    thresholds = _thresholds(parts, engine)
     try:
         with staging(target) as folder:
             rows = outcomes(study)
             for outcome in rows:
-                _take_scores(outcome, answers, thresholds, folder)
+                _take_scores(outcome, parts, thresholds, folder)
             writing.write_tables(folder, rows, record)
             sheets = showing.contact_sheets(study, rows, engine.cache)
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
@@ -97,52 +99,56 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     return Result(target)
 
 
-def _answers(study: Study, engine: Engine) -> dict[tuple[Variant, Trial], Answer]:
-    pairs = [(variant, trial) for variant in study.config.variants for trial in study.trials]
-    requests = [Request(variant.name, variant.recipe, trial) for variant, trial in pairs]
+def _parts(study: Study, engine: Engine) -> dict[Job, list[Part]]:
+    jobs = [(variant, trial) for variant in study.config.variants for trial in study.trials]
+    requests = [
+        Request(variant.name, recipe, trial)
+        for variant, trial in jobs
+        for recipe in variant.candidates.values()
+    ]
     # A known data set is taken as published, though a few of its images may be copies.
     if fingerprints := engine.read(requests, fingerprints=study.config.is_own):
         for trial in study.trials:
             check_copies(trial, fingerprints)
-    return dict(zip(pairs, engine.answer(requests), strict=True))
+    return answer_all(jobs, engine)
 
 
-def _thresholds(answers: list[Answer], engine: Engine) -> dict[Answer, Array]:
+def _thresholds(parts: dict[Job, list[Part]], engine: Engine) -> dict[Job, Array]:
     """Where there are strangers: for each probe, from the gallery samples that it may meet."""
-    wanted = [a for a in answers if a.trial.strangers and a.pipeline.recipe.classify.comparable]
-    found = {}
-    for answer, distances in zip(wanted, engine.strangers(wanted), strict=True):
-        trial = answer.trial
-        found[answer] = thresholds = np.empty(len(trial.probes))
+    jobs = [(v, trial) for v, trial in parts if trial.strangers and v.recipe.classify.comparable]
+    wanted = [(job, part) for job in jobs for part in parts[job]]
+    found = {(variant, trial): np.empty(len(trial.probes)) for variant, trial in jobs}
+    nearest = engine.strangers([part.answer for _, part in wanted])
+    for (job, part), distances in zip(wanted, nearest, strict=True):
+        trial = part.answer.trial
         for rows, kept in folds(allowed(trial.probes, trial.gallery)):
-            thresholds[rows] = threshold_of(distances[kept], trial.false_accepts)
+            found[job][part.rows[rows]] = threshold_of(distances[kept], trial.false_accepts)
     return found
 
 
 def _take_scores(
-    outcome: Outcome,
-    answers: dict[tuple[Variant, Trial], Answer],
-    thresholds: dict[Answer, Array],
-    folder: Path,
+    outcome: Outcome, parts: dict[Job, list[Part]], thresholds: dict[Job, Array], folder: Path
 ) -> None:
     trials = [trial for trial in outcome.study.trials if trial.split == outcome.split]
     for trial in trials:
-        answer = answers[outcome.variant, trial]
-        scores = _with_adaptations(answer.scores(), outcome.variant, answer)
+        job = outcome.variant, trial
+        scores = Scores.joined([(part.rows, _scores(part, outcome.variant)) for part in parts[job]])
         repeat = f"_repeat{trial.repeat}" if len(trials) > 1 else ""
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
-        outcome.add(trial, scores, thresholds.get(answer))
+        outcome.add(trial, scores, thresholds.get(job))
     del scores
     outcome.close()
 
 
-def _with_adaptations(scores: Scores, variant: Variant, answer: Answer) -> Scores:
-    """Where the gallery overruled a parameter's value, that counts as one of its choices."""
-    used = answer.pipeline.recipe.parameters
-    given = {key: value for key, value in variant.recipe.parameters.items() if value is not None}
-    changes = [f"{key}={used[key]}" for key, value in given.items() if used[key] != value]
-    choices = [", ".join(filter(None, [*changes, choice])) for choice in scores.choices]
-    return Scores(scores.distances, scores.matches, np.array(choices))
+def _scores(part: Part, variant: Variant) -> Scores:
+    """With all that the gallery chose: tuned values, values that it overruled, and descriptions."""
+    scores, used = part.answer.scores(), part.answer.pipeline.recipe.parameters
+    given = variant.candidates[part.choice].parameters
+    changes = [
+        f"{key}={used[key]}" for key, value in given.items() if value not in (None, used[key])
+    ]
+    choices = [", ".join(filter(None, [part.choice, *changes, own])) for own in scores.choices]
+    return replace(scores, choices=np.array(choices))
 
 
 def _record(study: Study, synthetic: bool) -> Record:
@@ -175,7 +181,7 @@ def _record(study: Study, synthetic: bool) -> Record:
         timings={},
         files={},
     )
-    recipes = [variant.recipe.key for variant in config.variants]
+    recipes = [recipe.key for variant in config.variants for recipe in variant.candidates.values()]
     record.digest = digests.digest(record.text(), recipes, digests.of_code("*/**/*.py"))[:12]
     return record
 

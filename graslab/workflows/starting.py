@@ -70,9 +70,11 @@ def single_method(
         document, name, folder = documents.read(path), path.stem, path.parent
     names = [variant.name for variant in loading.build(name, deepcopy(document), folder).variants]
     if method and method not in names:  # it takes those of the config's parameters that it has
-        known, common = lookup(method, extra).parameters, document.content.get("parameters", {})
-        kept = {key: value for key, value in common.items() if key in known or key in ROLES}
-        document.content |= {"methods": [method], "parameters": kept, "sweep": {}}
+        known = {*lookup(method, extra).parameters, *ROLES}
+        for section in ("parameters", "tune"):
+            given = document.content.get(section, {})
+            document.content[section] = {key: given[key] for key in given if key in known}
+        document.content |= {"methods": [method], "sweep": {}}
     config = loading.build(name, document, folder, overrides, extra)
     return replace(config, variants=[v for v in config.variants if method in (None, v.name)][:1])
 

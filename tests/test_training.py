@@ -46,8 +46,12 @@ def rate(method, make, random, kind="set", **parameters):
         (steps.DCC(components=6), steps.Nearest(), faint_sets),
         (steps.GDA(ridge=1e-4), steps.Nearest(), leaning_sets),
         (steps.Ridge(ridge=1e-3), steps.Nearest(), leaning_sets),
+        (steps.MCMSM(drop=0.4, share=1), steps.Angles(truncate=3), faint_sets),
+        (steps.GGDA(ridge=1e-4, correlation=0), steps.Nearest(), leaning_sets),
+        (steps.PML(balance=1, iterations=30), steps.Nearest(), faint_sets),
+        (steps.SVM(penalty=1e4, width=20), steps.Nearest(), leaning_sets),
     ],
-    ids=["cmsm", "dcc", "gda", "ridge"],
+    ids=["cmsm", "dcc", "gda", "ridge", "mcmsm", "ggda", "pml", "svm"],
 )
 def test_training_discounts_what_the_classes_share(trained, untrained, make, random):
     with_, without = (
@@ -56,6 +60,19 @@ def test_training_discounts_what_the_classes_share(trained, untrained, make, ran
     )
     assert with_ > 0.9
     assert without < 0.75
+
+
+def test_cdl_discounts_it_too(random):
+    def lopsided(random, per_class):
+        """Every variance varies much from set to set, but for one of the class's own."""
+        labels = np.arange(CLASSES * per_class) % CLASSES
+        spreads = np.exp(
+            np.c_[0.4 * np.eye(CLASSES)[labels], random.normal(0, 0.7, (len(labels), 6))]
+        )
+        return random.normal(size=(len(labels), 2000, 9)) * spreads[:, None], labels
+
+    assert rate("cdl", lopsided, random) > 0.9
+    assert rate("chordal", lopsided, random) < 0.75
 
 
 def test_a_karcher_mean_averages_noise_away(random):

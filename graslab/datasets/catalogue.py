@@ -70,6 +70,11 @@ DATASETS = {
         "views such as apple1/apple1-000-000.png",
         "the ETH-80 image set (Leibe and Schiele 2003)",
     ),
+    "virus": DataSet(
+        "virus", objects.virus, "image", 1500, 15,
+        "pictures such as 1/1/1.png, in a folder a class and then a folder a set",
+        "Virus (Kylberg et al. 2011), as sets by Chen et al.: github.com/chenchkx/Virus",
+    ),
     "msr_depth": DataSet(
         "msr", msr.depth, "clip", 557, 20,
         "depth maps such as a01_s01_e01_sdepth.bin, or the same as .mat",

@@ -1,4 +1,4 @@
-"""The indexer for ETH-80."""
+"""The indexers for the image sets: ETH-80 and Virus."""
 
 import re
 from pathlib import Path
@@ -17,4 +17,14 @@ def eth80(root: Path) -> pd.DataFrame:
         found = by_file or re.fullmatch(r"(([a-z]+)\d+)", path.parent.name.lower())
         if found and not name.endswith("-map"):  # a mask
             rows[found[1], name] = {"path": path, "label": found[2], "object": found[1]}
+    return pd.DataFrame(rows.values())
+
+
+def virus(root: Path) -> pd.DataFrame:
+    """Pictures are <class>/<set>/<number>.png, all three being numbers."""
+    rows = {}
+    for path in find(root, IMAGES):
+        label, group, _ = key = path.parent.parent.name, path.parent.name, stem(path)
+        if all(map(str.isdigit, key)):
+            rows[key] = {"path": path, "label": label, "set": f"{label}/{group}"}
     return pd.DataFrame(rows.values())

@@ -55,6 +55,7 @@ METHODS = {
     # Chapter 6
     "gpm": Recipe(embed=s.Unfoldings(), classify=s.Nearest()),
     "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),
+    "tangent-bundle": Recipe(embed=s.Unfoldings(), classify=s.TangentBundle()),
     "tcca": Recipe(embed=s.Members(), classify=s.TensorCCA()),
     "gpm-plus": Recipe(
         read=s.Views(), features=[s.Scale(), s.Motion()], embed=s.Snippets(), classify=s.Ridge()
@@ -73,6 +74,18 @@ METHODS = {
     "dcc": Recipe(embed=TRAINED_SPAN, classify=s.DCC()),
     "gda": Recipe(embed=TRAINED_SPAN, classify=s.GDA()),
     "projection-ridge": Recipe(embed=TRAINED_SPAN, classify=s.Ridge()),
+    "set-plus": Recipe(embed=s.Summaries(), classify=s.Ridge(caution=1.5)),
+    "mean": Recipe(embed=s.Mean(), classify=s.Ridge(), control=True),
+    "oja": Recipe(embed=s.Members(), classify=s.Oja()),
+    "mcmsm": Recipe(embed=TRAINED_SPAN, classify=s.MCMSM()),
+    "kernel-msm": Recipe(embed=s.Members(), classify=s.KernelMSM()),
+    "affine-hull": Recipe(embed=s.Members(), classify=s.AffineHull()),
+    "convex-hull": Recipe(embed=s.Members(), classify=s.ConvexHull()),
+    "cdl": Recipe(embed=s.Covariance(), classify=s.CDL()),
+    "ggda": Recipe(embed=TRAINED_SPAN, classify=s.GGDA()),
+    "sparse-coding": Recipe(embed=TRAINED_SPAN, classify=s.SparseCoding()),
+    "pml": Recipe(embed=TRAINED_SPAN, classify=s.PML()),
+    "svm": Recipe(embed=TRAINED_SPAN, classify=s.SVM()),
 }
 
 

@@ -7,10 +7,15 @@
 from graslab.datasets.samples import Decoded
 from graslab.steps.base import Embedding, Features, Reader, Step
 from graslab.steps.classifier import Classifier, Scores
+from graslab.steps.classify.bundles import TangentBundle
 from graslab.steps.classify.cascade import Cascade, OneFeature, Vote
 from graslab.steps.classify.components import LDA, PCA
-from graslab.steps.classify.discriminants import GDA
+from graslab.steps.classify.discriminants import CDL, GDA, GGDA
+from graslab.steps.classify.hulls import AffineHull, ConvexHull, Oja
+from graslab.steps.classify.kernel_angles import KernelMSM
+from graslab.steps.classify.machines import SVM, SparseCoding
 from graslab.steps.classify.means import KarcherCompression, NearestMean, RawCompression
+from graslab.steps.classify.metric_learning import PML
 from graslab.steps.classify.nearest import (
     Angles,
     ChiSquare,
@@ -23,12 +28,13 @@ from graslab.steps.classify.perturbations import BruteForce, OneSided, TwoSided
 from graslab.steps.classify.ridge import Ridge
 from graslab.steps.classify.stiefel import CGHP, CSQ, Geodesic, Naive, Novelty
 from graslab.steps.classify.tensor_cca import TensorCCA
-from graslab.steps.classify.transforms import CMSM, DCC
+from graslab.steps.classify.transforms import CMSM, DCC, MCMSM
 from graslab.steps.classify.warping import DTW
-from graslab.steps.embed.plain import Members, OrderedSet, Vector
+from graslab.steps.embed.plain import Covariance, Mean, Members, OrderedSet, Vector
 from graslab.steps.embed.shifts import ShiftedCells, ShiftedRegions
 from graslab.steps.embed.snippets import Snippets
 from graslab.steps.embed.spans import Span, Unfoldings
+from graslab.steps.embed.summaries import Summaries
 from graslab.steps.embed.tangents import Tangents
 from graslab.steps.features.lighting import Equalise, Gradient, Patterns
 from graslab.steps.features.motion import Motion, Scale

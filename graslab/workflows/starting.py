@@ -29,7 +29,7 @@ from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_b
 
 METHODS = {  # the first of each is the recommended one
     "image": "grm-plus, correlation",
-    "set": "chordal, msm, projection-ridge",
+    "set": "set-plus, chordal, mean",
     "clip": "gpm-plus, gpm: {align: auto}",
     "series": "gpm-plus, dtw",
 }

@@ -138,6 +138,16 @@ def eth80(root: Path, random: Generator) -> None:
                 save(root / f"{name}{number}/{name}{number}-090-{30 * k:03d}.png", view)
 
 
+def virus(root: Path, random: Generator) -> None:
+    """Noisy rings, whose class is their number of spikes, each at its own rotation."""
+    y, x = np.mgrid[-20:21, -20:21]
+    ring, angles = np.exp(-(((np.hypot(x, y) - 11) / 4) ** 2)), np.arctan2(y, x)
+    for label, group, number in product(range(1, 5), range(1, 6), range(1, 9)):
+        spikes = np.cos((3 + label) * angles + random.uniform(0, 2 * np.pi))
+        image = 110 + ring * (40 + 12 * spikes) + random.normal(0, 30, ring.shape)
+        save(root / f"{label}/{group}/{number}.png", image.clip(0, 255).astype(np.uint8))
+
+
 def msr_depth(root: Path, random: Generator) -> None:
     size = (40, 30)
     for take, action in _takes():

@@ -3,9 +3,10 @@
 from typing import Literal
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from graslab.arrays import Array, Arrays
+from graslab.geometry.kernels import overlaps
 from graslab.geometry.vectors import euclidean
 from graslab.steps.classifier import Classifier
 from graslab.steps.points import Points
@@ -20,6 +21,26 @@ def discriminants(between: Array, within: Array, ridge: float, count: int) -> Ar
     leading = [max(0, n - count), n - 1] if 4 * count < n else None  # quicker only for a few
     vectors = eigh(between, within + ridge * scale * np.eye(n), subset_by_index=leading)[1]
     return vectors[:, ::-1][:, :count]
+
+
+def kernel_discriminants(k: Array, labels: Array, ridge: float) -> Array:
+    """Fisher's directions in a kernel's feature space, as (gallery, classes - 1) coefficients."""
+    sizes = np.bincount(labels)
+    class_means = k @ np.eye(len(sizes))[labels] / sizes
+    between = (class_means - k.mean(axis=1, keepdims=True)) * np.sqrt(sizes)
+    within = k - class_means[:, labels]
+    return discriminants(between @ between.T, within @ within.T, ridge, max(1, len(sizes) - 1))
+
+
+def nearest_mapped(k: Array, fitted: Arrays) -> Array:
+    distances = euclidean(k @ fitted["directions"], fitted["gallery"])
+    # A blank sample maps to the origin, which is near any poor match.
+    return np.where(fitted["blank"], distances.max(axis=1, keepdims=True), distances)
+
+
+def mapping(k: Array, directions: Array) -> Arrays:
+    """What `nearest_mapped` needs of a gallery with this kernel."""
+    return {"directions": directions, "gallery": k @ directions, "blank": k.diagonal() == 0}
 
 
 class GDA(Classifier):
@@ -37,17 +58,84 @@ class GDA(Classifier):
         return self.kernel
 
     def fit(self, gallery: Points) -> Arrays:
-        k, labels = gallery.kernel(gallery, self.kernel), gallery.labels
-        sizes = np.bincount(labels)
-        class_means = k @ np.eye(len(sizes))[labels] / sizes
-        between = (class_means - k.mean(axis=1, keepdims=True)) * np.sqrt(sizes)
-        within = k - class_means[:, labels]
-        count = max(1, len(sizes) - 1)
-        directions = discriminants(between @ between.T, within @ within.T, self.ridge, count)
-        return {"directions": directions, "gallery": k @ directions, "blank": k.diagonal() == 0}
+        k = gallery.kernel(gallery, self.kernel)
+        return mapping(k, kernel_discriminants(k, gallery.labels, self.ridge))
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        k = probes.kernel(gallery, self.kernel)
-        distances = euclidean(k @ fitted["directions"], fitted["gallery"])
-        # A blank sample maps to the origin, which is near any poor match.
-        return np.where(fitted["blank"], distances.max(axis=1, keepdims=True), distances)
+        return nearest_mapped(probes.kernel(gallery, self.kernel), fitted)
+
+
+class GGDA(Classifier):
+    """Graph-embedding discriminant analysis (Harandi et al. 2011), then nearest neighbour.
+
+    With W_w and W_b the graphs of near friends and near foes, D their degrees and L = D - W, the
+    directions maximise a'K(L_b + balance W_w)Ka over a'K D_w Ka.
+
+    Attributes:
+        neighbours: Of each kind, that each sample is joined to.
+        balance: The weight of keeping friends near, against that of parting foes.
+        correlation: The weight of the largest canonical correlation, beside the projection kernel.
+        ridge: As for `GDA`.
+    """
+
+    fits = ("subspaces",)
+    neighbours: PositiveInt = 5
+    balance: PositiveFloat = 10
+    correlation: NonNegativeFloat = 1
+    ridge: PositiveFloat = 0.01
+
+    def gallery_kernel(self) -> str:
+        return "projection"
+
+    def fit(self, gallery: Points) -> Arrays:
+        k, labels = self._kernel(gallery, gallery), gallery.labels
+        apart = np.not_equal.outer(labels, labels)
+        friends = neighbour_graph(k, ~apart & ~np.eye(len(k), dtype=bool), self.neighbours)
+        foes = neighbour_graph(k, apart, self.neighbours)
+        wanted = np.diag(foes.sum(axis=1)) - foes + self.balance * friends
+        degrees = friends.sum(axis=1).clip(min=1)
+        k_centred = k - k @ degrees[:, None] / degrees.sum()  # or a constant would lead
+        between, within = k_centred @ wanted @ k_centred.T, k_centred * degrees @ k_centred.T
+        ridge = self.ridge * np.trace(within) / (abs(np.trace(within + between)) or 1)
+        return mapping(k, discriminants(between, within, ridge, max(1, labels.max())))
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        return nearest_mapped(self._kernel(probes, gallery), fitted)
+
+    def _kernel(self, points: Points, gallery: Points) -> Array:
+        k = points.kernel(gallery)
+        if self.correlation:
+            k = k + self.correlation * np.cos(points.distances(gallery, "geodesic", truncate=1))
+        return k
+
+
+def neighbour_graph(nearness: Array, eligible: Array, count: int) -> Array:
+    """1 where either of two samples is among the other's nearest eligible ones, and else 0."""
+    order = np.argsort(np.where(eligible, -nearness, np.inf), axis=1, kind="stable")
+    chosen = eligible & (np.argsort(order, axis=1) < count)
+    return (chosen | chosen.T).astype(float)
+
+
+class CDL(Classifier):
+    """Covariance discriminative learning (Wang et al. 2012): kernel LDA on tr(log C1 log C2).
+
+    Attributes:
+        ridge: As for `GDA`.
+    """
+
+    fits = ("covariances",)
+    ridge: PositiveFloat = 1e-6
+
+    def fit(self, gallery: Points) -> Arrays:
+        k = log_euclidean_kernel(gallery, gallery)
+        return mapping(k, kernel_discriminants(k, gallery.labels, self.ridge))
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        return nearest_mapped(log_euclidean_kernel(probes, gallery), fitted)
+
+
+def log_euclidean_kernel(a: Points, b: Points) -> Array:
+    """tr((UU' + aI)(VV' + bI)) = |U'V|^2 + b |U|^2 + a |V|^2 + n a b."""
+    u, v, level_a, level_b = a["root"], b["root"], a["level"], b["level"].T
+    size_u, size_v = np.sum(u**2, axis=(1, 2))[:, None], np.sum(v**2, axis=(1, 2))
+    return overlaps(u, v) + level_b * size_u + level_a * (size_v + u.shape[1] * level_b)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from graslab.arrays import Array, Arrays
 from graslab.datasets.groups import choosers, folds
@@ -65,10 +65,13 @@ class Ridge(Classifier):
 
     Attributes:
         ridge: Added to a kernel that is at most 1.
+        caution: If above 0, the first description stays unless the choice beats it by so many
+            standard errors. In a small gallery, the best of many is often so by chance.
     """
 
     scores_classes = True
     ridge: PositiveFloat = 0.05
+    caution: NonNegativeFloat = 0
 
     def gallery_kernel(self) -> str:
         return "projection"
@@ -128,13 +131,17 @@ class Ridge(Classifier):
         labels, balance = gallery.labels, _balance(gallery.labels)
         indicators = np.eye(len(balance))[labels]
 
-        def error(candidate: Candidate) -> tuple[int, float]:
+        misses, errors = {}, {}
+        for candidate in Candidate.all_of(kernels):
             inverse = _regularised_inverse(candidate.of(kernels).copy(), self.ridge)
             residuals = left_out_residuals(inverse, labels, gallery.groups)
-            predicted = ((indicators - residuals) * balance).argmax(axis=1)
-            return int(np.sum(predicted != labels)), float(np.sum(residuals**2))
-
-        return min(Candidate.all_of(kernels), key=error)
+            misses[candidate] = ((indicators - residuals) * balance).argmax(axis=1) != labels
+            errors[candidate] = misses[candidate].sum(), np.sum(residuals**2)
+        best = min(errors, key=lambda candidate: errors[candidate])
+        first_alone = next(candidate for candidate in errors if len(candidate.descriptions) == 1)
+        gain = misses[first_alone].sum() - misses[best].sum()
+        standard_error = np.sqrt(np.sum(misses[first_alone] != misses[best]))
+        return first_alone if self.caution and gain <= self.caution * standard_error else best
 
 
 def left_out_residuals(inverse: Array, labels: Array, groups: Array) -> Array:

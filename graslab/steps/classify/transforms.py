@@ -1,4 +1,4 @@
-"""Classifiers that learn a linear map, and compare subspaces after it: CMSM and DCC."""
+"""Classifiers that learn a linear map, and compare subspaces after it: CMSM, MCMSM and DCC."""
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -18,15 +18,20 @@ def transformed(bases: Array, transform: Array) -> Array:
     return np.stack([padded_basis(image, bases.shape[2]) for image in transform.T @ bases])
 
 
-def difference_subspace(bases: Array, labels: Array, drop: float) -> Array:
+def class_subspaces(gallery: Points) -> Array:
+    """(classes, n, width): the leading span of each class's bases."""
+    bases, labels = gallery.only_factor(), gallery.labels
+    _, n, p = bases.shape
+    members = (np.hstack(list(bases[labels == c])) for c in np.unique(labels))
+    return np.stack([padded_basis(columns, min(CLASS_WIDTH * p, n // 2)) for columns in members])
+
+
+def difference_subspace(classes: Array, drop: float) -> Array:
     """The span of the class subspaces, less the share `drop` of its most common directions.
 
     Those are the leading eigenvectors of the sum of the classes' projectors.
     """
-    _, n, p = bases.shape
-    members = (np.hstack(list(bases[labels == c])) for c in np.unique(labels))
-    classes = [padded_basis(columns, min(CLASS_WIDTH * p, n // 2)) for columns in members]
-    joint = orthonormal_basis(np.hstack(classes))
+    joint = orthonormal_basis(np.hstack(list(classes)))
     return joint[:, int(drop * joint.shape[1]) :]
 
 
@@ -43,11 +48,36 @@ class CMSM(Classifier):
     truncate: PositiveInt | None = 3
 
     def fit(self, gallery: Points) -> Arrays:
-        return {"transform": difference_subspace(gallery.only_factor(), gallery.labels, self.drop)}
+        return {"transform": difference_subspace(class_subspaces(gallery), self.drop)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        a, b = (transformed(side.only_factor(), fitted["transform"]) for side in (probes, gallery))
-        return pairwise_distances(a, b, "chordal", self.truncate)
+        a, b = probes.only_factor(), gallery.only_factor()
+        within_each = [
+            pairwise_distances(transformed(a, t), transformed(b, t), "chordal", self.truncate)
+            for t in fitted.values()
+        ]
+        return np.mean(within_each, axis=0)
+
+
+class MCMSM(CMSM):
+    """CMSM's mean distance over several difference subspaces (Nishiyama et al. 2005, bagging).
+
+    Attributes:
+        constraints: How many there are.
+        share: Of the classes, drawn at random, that each is made from.
+    """
+
+    constraints: int = Field(5, ge=1, le=100)
+    share: float = Field(0.75, gt=0, le=1)
+
+    def fit(self, gallery: Points) -> Arrays:
+        random, classes = np.random.default_rng(gallery.seed), class_subspaces(gallery)
+        count = max(2, round(self.share * len(classes)))
+        draws = (random.permutation(len(classes))[:count] for _ in range(self.constraints))
+        return {
+            f"transform {k}": difference_subspace(classes[drawn], self.drop)
+            for k, drawn in enumerate(draws)
+        }
 
 
 class DCC(Classifier):

@@ -1,10 +1,16 @@
-"""Embeddings that keep all of a sample's values."""
+"""Embeddings that keep a sample's values, or their first two moments."""
+
+from typing import Self
 
 import numpy as np
+from pydantic import PositiveFloat, PositiveInt
 
 from graslab.arrays import Array, Arrays
-from graslab.steps.base import Embedding
-from graslab.steps.embed.spans import as_columns
+from graslab.errors import UserError
+from graslab.geometry.bases import svd
+from graslab.steps.base import Embedding, Survey
+from graslab.steps.embed.spans import as_columns, evenly, shared_count
+from graslab.steps.points import Points
 
 
 class Vector(Embedding):
@@ -32,6 +38,49 @@ class Members(Embedding):
 
     def is_trivial(self) -> bool:
         return True
+
+
+def rows_of(points: Points) -> list[Array]:
+    """Of `Members` or of a `Vector`: for each sample, a (count, values) matrix."""
+    if any(len(point) > 1 for point in points.take([0])):
+        raise UserError("this classifier takes one array a sample, and not several")
+    arrays = (np.atleast_2d(array) for point in points for array in point.values())
+    return [array.reshape(len(array), -1).astype(float) for array in arrays]
+
+
+class Mean(Embedding):
+    """The plain mean of the members, as a vector."""
+
+    takes = ("set", "clip", "series")
+    geometries = ("vectors",)
+
+    def embed(self, array: Array) -> Arrays:
+        return {"mean": array.mean(axis=0).ravel()}
+
+
+class Covariance(Embedding):
+    """The logarithm of the members' covariance C + lI, kept as WW' + (log l) I, which is small.
+
+    Attributes:
+        floor: l, as a share of the trace of C.
+        members: How many of a set's count; see `shared_count`.
+    """
+
+    takes = ("set", "clip", "series")
+    geometries = ("covariances",)
+    floor: PositiveFloat = 1e-3
+    members: PositiveInt | None = None
+
+    def adapted(self, gallery: Survey) -> Self:
+        return self.with_parameters(members=shared_count(self.members, gallery))
+
+    def embed(self, array: Array) -> Arrays:
+        array = evenly(array, self.members)
+        columns = as_columns(array).astype(float)
+        u, s, _ = svd(columns - columns.mean(axis=1, keepdims=True))
+        variances = s**2 / max(1, len(array) - 1)
+        floor = self.floor * variances.sum() or 1
+        return {"root": u * np.sqrt(np.log1p(variances / floor)), "level": np.log([floor])}
 
 
 class OrderedSet(Embedding):

@@ -31,6 +31,22 @@ def usable_dimension(wanted: int | None, gallery: Survey) -> int:
     return max(1, min(members, wanted or MOST_DIMENSIONS, room // 2))
 
 
+def shared_count(wanted: int | None, gallery: Survey) -> int | None:
+    """How many members a statistic may use, as its noise would give a set's size away.
+
+    By default, as many as nine gallery sets in ten have.
+    """
+    sizes = sorted(gallery.set_sizes)
+    return wanted or (sizes[len(sizes) // 10] if sizes else None)
+
+
+def evenly(members: Array, count: int | None) -> Array:
+    """At most so many, spread over them all."""
+    if count is None or count >= len(members):
+        return members
+    return members[np.linspace(0, len(members) - 1, count).round().astype(int)]
+
+
 class Span(Embedding):
     """The span of a set's members, a clip's frames or a series' moments.
 

@@ -44,7 +44,13 @@ def quick(generated, monkeypatch):
     monkeypatch.setattr(drawing, "confusion_png", lambda *arguments: b"")
 
 
-@pytest.mark.parametrize("name", shipped.names("configs"))
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.pretrained] * name.endswith("_deep"))
+        for name in shipped.names("configs")
+    ],
+)
 def test_every_shipped_config_runs_on_synthetic_data(name, graslab, common_cache, quick):
     out = graslab("run", name, "--synthetic", "--cache", common_cache).out
     summary = pd.read_csv(f"results/synthetic/{name}/summary.csv")

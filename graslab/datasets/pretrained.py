@@ -1,11 +1,14 @@
 """Pretrained files: from `$GRASLAB_MODELS` if they are there, or else downloaded once."""
 
 import os
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_data_path
 
+from graslab import digests
 from graslab.datasets.downloading import RemoteFile, download
 from graslab.errors import UserError, notice
 
@@ -17,6 +20,7 @@ FACE_DETECTOR = RemoteFile(  # YuNet (Wu, Peng and Yu 2023), under the MIT licen
     "sha256:8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     most_bytes=232_589,
 )
+NETWORK_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
 
 
 class Unavailable(UserError):
@@ -49,3 +53,49 @@ def _located(file: RemoteFile, given: Path | None, downloads: Path, address: str
         return download(file, downloads)
     except UserError as error:
         return str(error).replace(address, "it")
+
+
+def network_folder(name: str) -> Path:
+    """A folder of that name; the model under `$GRASLAB_MODELS`; or Hugging Face's copy of it."""
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise UserError("a network needs torch. Install graslab with its [deep] extra.")
+    places = [Path(name).expanduser()]
+    if given := models_folder():
+        places += [given / name, given / Path(name).name]
+    folder = next((place for place in places if place.is_dir()), None) or _from_the_hub(name)
+    if not _is_network(folder):
+        raise UserError(
+            f"{name} needs a config.json and weights as safetensors. Other weights are pickles, "
+            "which graslab never loads."
+        )
+    return folder.absolute()
+
+
+@cache
+def network_digest(folder: Path) -> str:
+    files = sorted(path for pattern in NETWORK_FILES for path in folder.glob(pattern))
+    return digests.digest(*map(digests.of_file, files))
+
+
+def _is_network(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))
+
+
+@cache
+def _from_the_hub(name: str) -> Path:
+    """A copy that was downloaded before is used without asking the network."""
+    from huggingface_hub import snapshot_download
+
+    download = partial(snapshot_download, name, allow_patterns=NETWORK_FILES)
+    with suppress(OSError, ValueError):
+        if _is_network(folder := Path(str(download(local_files_only=True)))):
+            return folder
+    try:
+        notice(f"Downloading the network {name} from Hugging Face.")
+        return Path(str(download()))
+    except Exception as error:  # of the hub, or of its HTTP library
+        reason = str(error).strip().partition("\n")[0]
+        raise Unavailable(
+            f"'{name}' is no folder, and could not be downloaded ({reason}). Check the name, or "
+            "put the model's folder in $GRASLAB_MODELS."
+        ) from None

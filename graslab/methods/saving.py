@@ -37,6 +37,7 @@ class SavedStep(BaseModel):
     step: str
     plugin: str | None  # the installed method that has this step, if graslab has not
     parameters: dict[str, Any]
+    outside_files: str = ""  # a features step's pretrained weights, which the file does not hold
 
 
 class Header(BaseModel):
@@ -138,7 +139,13 @@ def _described(role: str, step: Step) -> SavedStep:
                 f"{type(step).__name__} cannot be saved, as a model's file holds no code. Install "
                 "it as a plug-in first."
             )
-    return SavedStep(role=role, step=name, plugin=plugin, parameters=step.model_dump(mode="json"))
+    return SavedStep(
+        role=role,
+        step=name,
+        plugin=plugin,
+        parameters=step.model_dump(mode="json"),
+        outside_files=step.outside_files() if role == "features" else "",
+    )
 
 
 def _step(saved: SavedStep) -> Any:
@@ -147,7 +154,12 @@ def _step(saved: SavedStep) -> Any:
         known = {name_of(type(step)): type(step) for step in lookup(saved.plugin).steps}
     if saved.step not in known:
         raise UserError(f"this model needs the step '{saved.step}'. Upgrade graslab to open it.")
-    return known[saved.step].model_validate(saved.parameters)
+    step = known[saved.step].model_validate(saved.parameters)
+    if saved.outside_files and saved.outside_files != step.outside_files():
+        raise UserError(
+            f"this model's '{saved.step}' had other weights than those here. Fit it again."
+        )
+    return step
 
 
 def _header(path: Path, archive: zipfile.ZipFile) -> Header:

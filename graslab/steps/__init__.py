@@ -38,8 +38,10 @@ from graslab.steps.embed.summaries import Summaries
 from graslab.steps.embed.tangents import Tangents
 from graslab.steps.features.lighting import Equalise, Gradient, Patterns
 from graslab.steps.features.motion import Motion, Scale
+from graslab.steps.features.network import Network
 from graslab.steps.features.relighting import Relight
 from graslab.steps.points import Points
+from graslab.steps.read.colour import Colour
 from graslab.steps.read.faces import Face, PaddedFace
 from graslab.steps.read.pixels import Pixels, Unchanged
 from graslab.steps.read.views import Views

@@ -1,0 +1,6 @@
+title: Virus on a pretrained network's features (needs graslab[deep])
+protocol: virus
+methods: [projection-ridge, mean]
+parameters:
+  features: {network: {model: facebook/dinov2-small}}
+  size: 112x112

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from graslab import steps
 from graslab.datasets.synthetic import motions
 from graslab.geometry import ordered_basis
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import local_binary_patterns
-from graslab.methods import lookup
+from graslab.methods import Recipe, lookup
 from graslab.methods.named import METHODS
 from graslab.steps import Classifier, Unchanged, points
 from graslab.steps.classify import perturbations, ridge, stiefel
@@ -293,3 +294,13 @@ def test_probes_have_no_labels(random):
     for probes in (model.gallery.unlabelled(), model.pipeline.points(samples([[[1]]], "image"))):
         with pytest.raises(AttributeError, match="probes have no labels"):
             _ = probes.labels
+
+
+@pytest.mark.parametrize("matcher", [steps.CSQ, steps.CGHP, steps.Novelty])
+def test_swapping_probe_and_gallery_transposes_the_matrix(matcher, random):
+    sets = random.uniform(size=(5, 4, 30))
+    printed, swapped = (
+        Recipe(embed=steps.OrderedSet(), classify=matcher(swap=swap)) for swap in (False, True)
+    )
+    expected = distances(fitted(printed, sets[:2], [0, 1], "set"), sets[2:]).T
+    assert_allclose(distances(fitted(swapped, sets[2:], [0, 1, 2], "set"), sets[:2]), expected)

@@ -1,5 +1,7 @@
 """The five matchers of chapter 4. Z is a probe's raw relit set, Y a gallery's orthonormal one."""
 
+from abc import abstractmethod
+
 import numpy as np
 
 from graslab.arrays import Array, Arrays
@@ -45,29 +47,49 @@ class OrderedSetMatcher(Classifier):
     pairwise = True
 
 
-class CSQ(OrderedSetMatcher):
-    """The canonical Stiefel quotient (4.36)."""
+class OneWayMatcher(OrderedSetMatcher):
+    """It measures the probe against the gallery's frame Y.
+
+    Attributes:
+        swap: Whether the two trade places. That contradicts the printed equations, but gives the
+            pattern of the published rates.
+    """
+
+    swap: bool = False
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return csq(probes["set"].astype(float), _frames(gallery))
+        if self.swap:
+            return self.measure(gallery, _frames(probes)).T
+        return self.measure(probes, _frames(gallery))
+
+    @abstractmethod
+    def measure(self, points: Points, y: Array) -> Array:
+        """(points, frames)."""
 
 
-class CGHP(OrderedSetMatcher):
+class CSQ(OneWayMatcher):
+    """The canonical Stiefel quotient (4.36)."""
+
+    def measure(self, points: Points, y: Array) -> Array:
+        return csq(points["set"].astype(float), y)
+
+
+class CGHP(OneWayMatcher):
     """The canonical Grassmann horizontal projection (4.38)."""
 
     comparable = False  # it grows with the probe's brightness
 
-    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return cghp(probes["set"].astype(float), _frames(gallery))
+    def measure(self, points: Points, y: Array) -> Array:
+        return cghp(points["set"].astype(float), y)
 
 
-class Novelty(OrderedSetMatcher):
+class Novelty(OneWayMatcher):
     """The probe image's distance from the span of the gallery's set (4.40)."""
 
     comparable = False  # it grows with the probe's brightness
 
-    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return np.sqrt(cghp(probes["image"][..., None].astype(float), _frames(gallery)))
+    def measure(self, points: Points, y: Array) -> Array:
+        return np.sqrt(cghp(points["image"][..., None].astype(float), y))
 
 
 class Geodesic(OrderedSetMatcher):

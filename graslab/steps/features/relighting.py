@@ -4,7 +4,7 @@ from typing import Literal
 from zlib import crc32
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from graslab.arrays import Array, Arrays
 from graslab.datasets.samples import Kind
@@ -72,6 +72,7 @@ class Relight(Features):
     Attributes:
         lights: How many.
         order: `shuffled` permutes them for each image anew (figure 4.8).
+        shuffle: Which draw of those permutations, from 1.
     """
 
     takes = ("image",)
@@ -82,6 +83,7 @@ class Relight(Features):
     )
     lights: int = Field(9, ge=1, le=64)
     order: Literal["fixed", "shuffled"] = "fixed"
+    shuffle: PositiveInt = 1
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
         """A missing image is filled with its light's mean, and repeats are averaged."""
@@ -101,7 +103,8 @@ class Relight(Features):
     def transform(self, array: Array, learnt: Arrays) -> Array:
         relit = relight(array.ravel().astype(float), learnt)
         if self.order == "shuffled":
-            relit = np.random.default_rng(crc32(array.tobytes())).permutation(relit, axis=1)
+            random = np.random.default_rng([crc32(array.tobytes()), self.shuffle - 1])
+            relit = random.permutation(relit, axis=1)
         return np.concatenate([array[None], relit.T.reshape(-1, *array.shape)], dtype=np.float32)
 
     def gives(self, kind: Kind) -> Kind:

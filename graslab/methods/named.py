@@ -13,7 +13,15 @@ from graslab.methods.recipe import ROLES, Recipe
 GROUP = "graslab.methods"
 MethodLike = str | Recipe | Method | type[Method]
 
+OURS = "our implementation"  # of a rival whose own figures the dissertation quotes
 TRAINED_SPAN = s.Span(dimension=10)
+LBP = Recipe(
+    read=s.Face(size=(130, 150)),
+    features=s.Patterns(),
+    embed=s.Vector(),
+    classify=s.ChiSquare(),
+    note=OURS,
+)
 
 
 def _relit(classify: s.Classifier) -> Recipe:
@@ -39,13 +47,25 @@ METHODS = {
     "brute-force": Recipe(embed=s.Tangents(), classify=s.BruteForce()),
     "tangent-one-sided": Recipe(embed=s.Tangents(), classify=s.OneSided()),
     "tangent-two-sided": Recipe(embed=s.Tangents(), classify=s.TwoSided()),
-    "lbp": Recipe(
-        read=s.Face(size=(130, 150)),
-        features=s.Patterns(),
-        embed=s.Vector(),
-        classify=s.ChiSquare(),
+    "lbp": LBP,
+    "weighted-lbp": LBP.with_parameters(weighted=True),
+    "sis": Recipe(
+        features=s.Equalise(), embed=s.ShiftedCells(), classify=s.SummedFactors(), note=OURS
     ),
-    "sis": Recipe(features=s.Equalise(), embed=s.ShiftedCells(), classify=s.SummedFactors()),
+    "gabor-jets": Recipe(
+        read=s.Face(size=(203, 251), eyes=((0.33, 0.5), (0.665, 0.5))),
+        features=s.GaborJets(),
+        embed=s.Vector(),
+        classify=s.Borda(),
+        note=OURS,
+    ),
+    "hgpp": Recipe(
+        read=s.Face(size=(128, 128), eyes=((0.22, 0.26), (0.78, 0.26))),
+        features=s.PhasePatterns(),
+        embed=s.Vector(),
+        classify=s.CityBlock(),
+        note=OURS,
+    ),
     "grm-plus": Recipe(
         read=s.Face(size=(64, 72), eyes=((0.28, 0.35), (0.72, 0.35))),
         features=s.Gradient(),
@@ -56,7 +76,9 @@ METHODS = {
     "gpm": Recipe(embed=s.Unfoldings(), classify=s.Nearest()),
     "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),
     "tangent-bundle": Recipe(embed=s.Unfoldings(), classify=s.TangentBundle()),
-    "tcca": Recipe(embed=s.Members(), classify=s.TensorCCA()),
+    "tcca": Recipe(embed=s.Members(), classify=s.TensorCCA(), note=OURS),
+    "stip-svm": Recipe(read=s.InterestPoints(), embed=s.Members(), classify=s.WordSVM(), note=OURS),
+    "stip-plsa": Recipe(read=s.InterestPoints(), embed=s.Members(), classify=s.PLSA(), note=OURS),
     "gpm-plus": Recipe(
         read=s.Views(), features=[s.Scale(), s.Motion()], embed=s.Snippets(), classify=s.Ridge()
     ),

@@ -28,6 +28,7 @@ class Recipe:
         embed: Any embedding.
         classify: Any classifier that fits its geometry.
         control: Whether it is there only for others to beat. Reports say less about it.
+        note: What tables must say beside its figures.
 
     >>> from graslab.steps import GDA, Unfoldings
     >>> Recipe(embed=Unfoldings(), classify=GDA()).with_parameters(ridge=0.1).classify
@@ -39,6 +40,7 @@ class Recipe:
     embed: Embedding
     classify: Classifier
     control: bool
+    note: str
 
     def __init__(
         self,
@@ -48,6 +50,7 @@ class Recipe:
         embed: Embedding,
         classify: Classifier,
         control: bool = False,
+        note: str = "",
     ) -> None:
         features = tuple(features) if isinstance(features, tuple | list) else (features,)
         _check_role("read", [read] if read else [])
@@ -63,7 +66,7 @@ class Recipe:
             raise UserError("a costly step, such as a network, must be the first of the features.")
         read = read or expected_reader([*features, embed]) or Pixels()
         vars(self).update(read=read, features=features, embed=embed, classify=classify)
-        vars(self).update(control=control)
+        vars(self).update(control=control, note=note)
 
     @property
     def steps(self) -> list[Step]:

@@ -18,7 +18,9 @@ from graslab.steps.classify.means import KarcherCompression, NearestMean, RawCom
 from graslab.steps.classify.metric_learning import PML
 from graslab.steps.classify.nearest import (
     Angles,
+    Borda,
     ChiSquare,
+    CityBlock,
     Correlation,
     FirstFactor,
     Nearest,
@@ -30,12 +32,14 @@ from graslab.steps.classify.stiefel import CGHP, CSQ, Geodesic, Naive, Novelty
 from graslab.steps.classify.tensor_cca import TensorCCA
 from graslab.steps.classify.transforms import CMSM, DCC, MCMSM
 from graslab.steps.classify.warping import DTW
+from graslab.steps.classify.words import PLSA, WordSVM
 from graslab.steps.embed.plain import Covariance, Mean, Members, OrderedSet, Vector
 from graslab.steps.embed.shifts import ShiftedCells, ShiftedRegions
 from graslab.steps.embed.snippets import Snippets
 from graslab.steps.embed.spans import Span, Unfoldings
 from graslab.steps.embed.summaries import Summaries
 from graslab.steps.embed.tangents import Tangents
+from graslab.steps.features.gabor import GaborJets, PhasePatterns
 from graslab.steps.features.lighting import Equalise, Gradient, Patterns
 from graslab.steps.features.motion import Motion, Scale
 from graslab.steps.features.network import Network
@@ -43,5 +47,6 @@ from graslab.steps.features.relighting import Relight
 from graslab.steps.points import Points
 from graslab.steps.read.colour import Colour
 from graslab.steps.read.faces import Face, PaddedFace
+from graslab.steps.read.interest_points import InterestPoints
 from graslab.steps.read.pixels import Pixels, Unchanged
 from graslab.steps.read.views import Views

@@ -157,7 +157,11 @@ def _record(study: Study, synthetic: bool) -> Record:
     if config.name in shipped.names("configs") and not config.overrides:
         original = loading.load(shipped.folder("configs") / f"{config.name}.yaml")
         edited = Settings.of(original) != settings
-    notes = {variant.name: variant.recipe.read.note(design.kind) for variant in config.variants}
+    notes = {
+        variant.name: ", ".join(filter(None, [recipe.note, recipe.read.note(design.kind)]))
+        for variant in config.variants
+        for recipe in [variant.recipe]
+    }
     record = Record(
         format=FORMAT,
         name=config.name,

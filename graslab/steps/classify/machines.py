@@ -12,6 +12,24 @@ from graslab.steps.points import Points
 LEAST_EIGENVALUE = 1e-7  # as a share of the largest
 
 
+def one_against_the_rest(kernel: Array, labels: Array, penalty: float) -> Arrays:
+    """A support vector machine for each class, as plain arrays."""
+    from sklearn.svm import SVC
+
+    classes = labels.max() + 1
+    weights, offsets = np.zeros((len(labels), classes)), np.zeros(classes)
+    for label in range(classes if classes > 1 else 0):
+        machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced", tol=1e-6)
+        machine.fit(kernel, labels == label)
+        weights[machine.support_, label] = machine.dual_coef_[0]
+        offsets[label] = machine.intercept_[0]
+    return {"weights": weights, "offsets": offsets}
+
+
+def margins(kernel: Array, machines: Arrays) -> Array:
+    return kernel @ machines["weights"] + machines["offsets"]
+
+
 class OnKernel(Classifier):
     scores_classes = True
 
@@ -37,22 +55,14 @@ class SVM(OnKernel):
     penalty: PositiveFloat = 100
 
     def fit(self, gallery: Points) -> Arrays:
-        from sklearn.svm import SVC
-
-        labels, classes = gallery.labels, gallery.labels.max() + 1
         width = self.width * np.mean(1 - gallery.kernel(gallery)) or 1
         kernel = self._gaussian(gallery, gallery, width)
-        weights, offsets = np.zeros((len(labels), classes)), np.zeros(classes)
-        for label in range(classes if classes > 1 else 0):
-            machine = SVC(C=self.penalty, kernel="precomputed", class_weight="balanced", tol=1e-6)
-            machine.fit(kernel, labels == label)
-            weights[machine.support_, label] = machine.dual_coef_[0]
-            offsets[label] = machine.intercept_[0]
-        return {"weights": weights, "offsets": offsets, "width": np.array(width)}
+        return one_against_the_rest(kernel, gallery.labels, self.penalty) | {
+            "width": np.array(width)
+        }
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        kernel = self._gaussian(probes, gallery, float(fitted["width"]))
-        return 1 - (kernel @ fitted["weights"] + fitted["offsets"])
+        return 1 - margins(self._gaussian(probes, gallery, float(fitted["width"])), fitted)
 
     def _gaussian(self, points: Points, gallery: Points, width: float) -> Array:
         kernel = points.kernel(gallery)

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
 from graslab.geometry import pairwise_distances
 from graslab.imaging.filters import standardise
 from graslab.steps.classifier import Classifier
@@ -80,3 +81,40 @@ class ChiSquare(Classifier):
         from sklearn.metrics.pairwise import additive_chi2_kernel
 
         return -additive_chi2_kernel(probes.only_factor(), gallery.only_factor())
+
+
+class CityBlock(Classifier):
+    """By the summed differences. Histograms of one total rank as by their intersection."""
+
+    fits = ("vectors",)
+    pairwise = True
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        import cv2
+
+        a, b = (side.only_factor().astype(np.float32) for side in (probes, gallery))
+        return np.array([[cv2.norm(x, y, cv2.NORM_L1) for y in b] for x in a])
+
+
+class Borda(Classifier):
+    """Each part of a vector ranks the gallery by its inner products. A distance is the mean rank.
+
+    Attributes:
+        part: Its length.
+    """
+
+    fits = ("vectors",)
+    comparable = False
+    part: PositiveInt = 8
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        if (length := gallery.only_factor().shape[1]) % self.part:
+            raise UserError(f"vectors of length {length} have no parts of length {self.part}")
+        a, b = (s.only_factor().reshape(len(s), -1, self.part) for s in (probes, gallery))
+        b, places = np.ascontiguousarray(b.transpose(1, 2, 0)), np.arange(len(gallery), dtype=float)
+        totals = np.empty((len(a), len(gallery)))
+        for total, parts in zip(totals, a, strict=True):
+            voters = parts.any(axis=1)  # a blank part would tie them all
+            order = np.argsort(-(parts[:, None] @ b)[voters, 0], axis=1)
+            total[:] = np.bincount(order.ravel(), np.tile(places, len(order)), len(gallery))
+        return totals / len(b)

@@ -1,7 +1,9 @@
 """Features of a face that outlast a change of light."""
 
+from typing import Self
+
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from graslab.arrays import Array, Arrays
 from graslab.imaging.fields import normalised_gradient
@@ -9,6 +11,18 @@ from graslab.imaging.filters import UNIFORM_CODES, equalise, grid_cells, local_b
 from graslab.steps.base import Features
 from graslab.steps.parameters import Side
 from graslab.steps.read.faces import Face
+
+CELL_WEIGHTS = np.array(
+    [
+        [2, 1, 1, 1, 1, 1, 2],
+        [2, 4, 4, 1, 4, 4, 2],
+        [1, 1, 1, 0, 1, 1, 1],
+        [0, 1, 1, 0, 1, 1, 0],
+        [0, 1, 1, 1, 1, 1, 0],
+        [0, 1, 1, 2, 1, 1, 0],
+        [0, 1, 1, 1, 1, 1, 0],
+    ]
+)
 
 
 class Gradient(Features):
@@ -41,15 +55,24 @@ class Patterns(Features):
     Attributes:
         radius: Of the eight neighbours.
         grid: The columns and rows of cells, each with its histogram.
+        weighted: Whether the cells of a 7x7 grid get the weights that Ahonen et al. learnt.
     """
 
     takes = ("image",)
     reads_with = Face
     radius: int = Field(2, ge=1, le=8)
     grid: tuple[Side, Side] = (7, 7)
+    weighted: bool = False
+
+    @model_validator(mode="after")
+    def _weights_fit(self) -> Self:
+        if self.weighted and self.grid != CELL_WEIGHTS.shape:
+            raise ValueError("the weights are those of a 7x7 'grid'")
+        return self
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
         columns, rows = self.grid
         cells = grid_cells(local_binary_patterns(array, self.radius)[None], rows, columns)[:, 0]
-        counts = np.concatenate([np.bincount(c, minlength=UNIFORM_CODES + 1) for c in cells])
-        return counts / cells.shape[-1]
+        counts = np.array([np.bincount(c, minlength=UNIFORM_CODES + 1) for c in cells])
+        weights = CELL_WEIGHTS.reshape(-1, 1) if self.weighted else 1
+        return (weights * counts / cells.shape[-1]).ravel()

@@ -1,0 +1,90 @@
+"""Faces as responses to a bank of Gabor filters: two of the rivals in table 5.1."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
+from graslab.imaging.filters import gabor_kernel, grid_cells
+from graslab.steps.base import Features
+from graslab.steps.read.faces import Face
+
+WAVELENGTHS = 4 * np.sqrt(2) ** np.arange(5)  # in pixels
+ORIENTATIONS = 8
+SIGMA, REACH = 2 * np.pi, 2.5  # the envelope is a wavelength wide, and cut at so many of them
+MARGIN = 3  # wavelengths at the border that have no jets, which leaves about the paper's 4172
+CELLS, BINS = 8, 16  # of the phase patterns: a side of their grid, and in a histogram
+NEIGHBOURS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]  # in turn
+
+
+@cache
+def bank(wavelength: float) -> Array:
+    """(orientations, side, side)."""
+    side, frequency = 2 * int(REACH * wavelength) + 1, 2 * np.pi / wavelength
+    angles = np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS
+    return np.array([gabor_kernel(side, frequency, SIGMA, a) for a in angles], np.complex64)
+
+
+class GaborJets(Features):
+    """At each scale, on a grid of its wavelength, the magnitudes at 8 orientations, as a vector
+    of length 1 (Zou, Ji and Nagy 2007). (jets, 8)."""
+
+    takes = ("image",)
+    reads_with = Face
+
+    def transform(self, array: Array, learnt: Arrays) -> Array:
+        magnitudes = []
+        for wavelength in WAVELENGTHS:
+            filters = bank(wavelength)
+            windows = sliding_window_view(_padded(array, filters), filters.shape[1:])
+            margin = min(MARGIN * wavelength, (min(array.shape) - 1) / 2)
+            grid = (
+                np.arange(margin, side - margin, wavelength).astype(int) for side in array.shape
+            )
+            patches = windows[np.ix_(*grid)].reshape(-1, filters[0].size)
+            columns = filters.reshape(ORIENTATIONS, -1).T
+            magnitudes.append(np.hypot(patches @ columns.real, patches @ columns.imag))
+        jets = np.vstack(magnitudes)
+        return jets / np.linalg.norm(jets, axis=1, keepdims=True).clip(min=1e-20)
+
+
+class PhasePatterns(Features):
+    """Histograms of Gabor phase patterns (Zhang, Shan, Chen and Gao 2007).
+
+    Each response gives two bits: the signs of its real and imaginary parts. A global pattern is
+    the byte of a pixel's 8 orientations, and a local one that of its 8 neighbours' differences.
+    """
+
+    takes = ("image",)
+    reads_with = Face
+
+    def transform(self, array: Array, learnt: Arrays) -> Array:
+        from scipy.signal import fftconvolve
+
+        if min(array.shape) < CELLS:
+            raise UserError(f"phase patterns need a 'size' of at least {CELLS}x{CELLS}")
+        banks = map(bank, WAVELENGTHS)
+        responses = np.array(
+            [fftconvolve(_padded(array, own)[None], own, "valid", axes=(1, 2)) for own in banks]
+        )
+        bits = np.concatenate([responses.real, responses.imag]) < 0  # (10, 8, height, width)
+        around = np.pad(bits, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge")
+        height, width = array.shape
+        differences = [bits ^ around[..., y : y + height, x : x + width] for y, x in NEIGHBOURS]
+        local = _byte(np.array(differences)).reshape(-1, height, width)
+        patterns = np.concatenate([_byte(bits.swapaxes(0, 1)), local])
+        cells = grid_cells(patterns // (256 // BINS), CELLS, CELLS)
+        cells = cells.reshape(-1, cells.shape[-1])
+        places = cells + BINS * np.arange(len(cells))[:, None]
+        return np.bincount(places.ravel(), minlength=BINS * len(cells)).astype(np.uint16)
+
+
+def _padded(image: Array, filters: Array) -> Array:
+    return np.pad((image - image.mean()).astype(np.float32), filters.shape[-1] // 2, "reflect")
+
+
+def _byte(bits: Array) -> Array:
+    """(8, ...) -> (...), the first bit being the highest."""
+    return np.einsum("b...,b->...", bits.view(np.uint8), 2 ** np.arange(8, dtype=np.uint8)[::-1])

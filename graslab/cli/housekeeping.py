@@ -1,14 +1,15 @@
-"""list, data check, and cache."""
+"""list, data and cache."""
 
+from contextlib import closing
 from typing import Annotated
 
-from typer import Argument, Exit, Typer
+from typer import Argument, Exit, Option, Typer, confirm
 
 from graslab.cli import options, terminal
 from graslab.errors import UserError, suggest
 from graslab.limits import CACHE_GB
 
-data = Typer(no_args_is_help=True, help="Check your copies of the data sets.")
+data = Typer(no_args_is_help=True, help="Fetch the data sets, or check your copies.")
 cache = Typer(no_args_is_help=True, help="Inspect or clear the cache.")
 
 
@@ -50,6 +51,42 @@ def check(
     )
     if any(row[1] == "broken" for row in rows):
         raise Exit(2)
+
+
+@data.command()
+def fetch(
+    names: Annotated[list[str], Argument(metavar="DATASET...")],
+    data: options.Data = options.DATA,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before downloading.")] = False,
+    mirror: Annotated[
+        str | None,
+        Option(metavar="URL", envvar="GRASLAB_MIRROR", help="Has the archives, by their names."),
+    ] = None,
+) -> None:
+    """Download, check and unpack kth, yaleb, muct, weizmann, eth80 or virus.
+
+    For the other data sets, it says how to get them.
+    """
+    from graslab.datasets import fetching
+    from graslab.datasets.addresses import PUBLICATIONS
+
+    for name in set(names) - PUBLICATIONS.keys():
+        raise UserError(f"There is no data set '{name}'. {suggest(name, PUBLICATIONS)}")
+    for name in dict.fromkeys(names):
+        publication = PUBLICATIONS[name]
+        credit = f"  Terms:  {publication.terms}\n  Cite:   {publication.citation}"
+        if not publication.archives:
+            print(f"{name} has no public address. {fetching.by_hand(name, data)}\n{credit}")
+        elif fetching.is_taken(name, data):
+            print(f"{name} is in {data} already, and is left alone. See: graslab data check {name}")
+        else:
+            first, *others = (file.source(mirror) for file in publication.archives)
+            more = f", and {len(others)} more beside it" if others else ""
+            print(f"{name}\n  Source: {first}{more}\n  Size:   {publication.size}\n{credit}")
+            if yes or confirm(f"Download it to {data}?", abort=True):
+                with closing(terminal.Bars()) as bars:
+                    fetching.fetch(name, data, mirror, bars.phase)
+                print(f"{name} is in {data}. Next: graslab reproduce, or graslab list")
 
 
 def _share(count: int, full: int) -> str:

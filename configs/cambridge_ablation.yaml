@@ -11,3 +11,4 @@ methods:
   - no-edges: {method: gpm-plus, channels: [flow, change]}
   - whole-only: {method: gpm-plus, align: none}
   - track-only: {method: gpm-plus, align: auto}
+leaderboard: no

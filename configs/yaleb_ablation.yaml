@@ -7,3 +7,4 @@ methods:
   - no-shifts: {method: grm-plus, reach: 0}
   - no-regions: {method: grm-plus, region: 64, stride: 8}
   - no-contrast: {method: grm-plus, contrast: 0}
+leaderboard: no

@@ -7,13 +7,14 @@ import sys
 import typer
 
 from graslab import __version__
-from graslab.cli import experiments, housekeeping, models, own_data, terminal
+from graslab.cli import experiments, housekeeping, models, own_data, tables, terminal
 from graslab.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(experiments.run)
-app.command()(experiments.table)
-app.command()(experiments.report)
+app.command()(tables.table)
+app.command()(tables.report)
+app.command()(experiments.reproduce)
 app.command()(experiments.demo)
 app.command("list")(housekeeping.list_configs)
 app.command()(own_data.init)

@@ -1,23 +1,15 @@
-"""run, table, report and demo."""
+"""run, reproduce and demo."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from graslab.cli import options, terminal
-from graslab.errors import UserError
+from graslab.cli import options, tables, terminal
+from graslab.errors import UserError, listing
 from graslab.limits import CACHE_GB
 
 DEMO = ("yaleb_protocol3", "feret_dup2", "kth_schuldt", "pie_separability")
-
-
-class Format(StrEnum):
-    text = "text"
-    markdown = "markdown"
-    latex = "latex"
-    csv = "csv"
 
 
 def run(
@@ -29,9 +21,7 @@ def run(
     overrides: options.Overrides = None,
     jobs: options.Jobs = None,
     synthetic: options.Synthetic = False,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    scheduler: options.Scheduler = None,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
@@ -48,57 +38,36 @@ def run(
             terminal.say(f"The result files are in {result.folder}\n")
 
 
-def table(
-    names: Annotated[
-        list[str] | None,
-        Argument(
-            metavar="[TABLE]...", help="A number such as 4.3, or a config.", show_default="all"
-        ),
-    ] = None,
-    results: options.Results = options.RESULTS,
-    format: Annotated[Format, Option(help="How to print them.")] = Format.text,
+def reproduce(
+    data: options.Data = options.DATA,
+    out: options.Out = options.RESULTS,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    cache: options.CacheFolder = None,
+    cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
-    """Print the dissertation's tables from stored results, measured beside published."""
-    from graslab.report import formats, printouts, tables
+    """Run every experiment of the two papers whose data is there, and judge their claims."""
+    from graslab.workflows import reproducing
 
-    if results != options.RESULTS:
-        _check_folder(results)
-    found = tables.collect(results, names or [])
-    every = (printout for one in found for printout in printouts.printouts(one))
-    if format is Format.csv:
-        print(formats.csv(found), end="")
-    elif format is Format.text:
-        terminal.show(every)
-    else:
-        print("\n".join(map(getattr(formats, format), every)), end="")
-    if format is Format.text and (drawn := [one for one in found if one.spec.bars]):
-        from graslab.report import figures
-
-        try:
-            paths = figures.save_bars(drawn, results / "report" / "figures")
-        except UserError as error:  # someone else's results may be read-only
-            terminal.say(f"The figures were not drawn: {error}")
-        else:
-            terminal.say(f"Drew {', '.join(map(str, paths)) or 'nothing'}")
-
-
-def report(
-    results: options.Results = options.RESULTS,
-    out: Annotated[
-        Path | None, Option(help="An .html file, or a folder.", show_default="RESULTS/report")
-    ] = None,
-    samples: Annotated[
-        bool, Option("--samples", help="Include the contact sheets of clips.")
-    ] = False,
-) -> None:
-    """Write one HTML page with verdicts, tables and figures; the figures also as PNG and PDF."""
-    from graslab.report import page
-
-    _check_folder(results)
-    out = out or results / "report"
-    out = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
-    page.write(results, out, samples)
-    print(f"The report is {out}")
+    agenda = reproducing.agenda(data)
+    lacking = ", ".join(f"{name} ({fault})" for name, fault in agenda.lacking.items())
+    advice = f"Not usable in {data}: {lacking}. See: graslab data fetch NAME"
+    if not agenda.ready:
+        raise UserError(f"Nothing can run. {advice}")
+    failures = []
+    with terminal.engine(cache, cache_size, jobs, scheduler) as engine:
+        for number, config in enumerate(agenda.ready, 1):
+            terminal.say(f"[{number}/{len(agenda.ready)}] {config.name}: {config.title}")
+            if failure := reproducing.try_to_run(config, data, out, engine):
+                terminal.say(failure)
+                failures.append(config.name)
+    if lacking:
+        terminal.say(advice)
+    out.mkdir(parents=True, exist_ok=True)
+    tables.table(["claims"], out)
+    tables.report(out)
+    if failures:
+        raise listing("These failed, for the reasons given above:", failures)
 
 
 def demo(
@@ -108,19 +77,12 @@ def demo(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Run one experiment from each chapter on synthetic data, and write their report."""
-    run(
-        list(map(Path, DEMO)),
-        out=out,
-        jobs=jobs,
-        synthetic=True,
-        cache=cache,
-        cache_size=cache_size,
-    )
-    report(out / "synthetic")
+    from graslab.config import loading
+    from graslab.report.printouts import overview
+    from graslab.workflows.running import run_all
 
-
-def _check_folder(results: Path) -> None:
-    if not results.is_dir():
-        raise UserError(
-            f"{results}: no such folder. Run a config first, or name it with --results."
-        )
+    with terminal.engine(cache, cache_size, jobs) as engine:
+        results = list(run_all([loading.load(name) for name in DEMO], Path(), out, True, engine))
+    terminal.show([overview(results)])
+    tables.report(out / "synthetic")
+    print("Next: 'graslab data fetch yaleb' and 'graslab reproduce', or 'graslab init YOUR_FOLDER'")

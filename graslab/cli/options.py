@@ -32,6 +32,7 @@ Overrides = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a setting, such as size=32x32 or seed=1."),
 ]
 Jobs = Annotated[int | None, Option(min=1, help="Worker processes.", show_default="one a core")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 CacheFolder = Annotated[
     Path | None,
     Option("--cache", envvar="GRASLAB_CACHE", help="The cache folder.", show_default="the user's"),

@@ -47,8 +47,9 @@ class Notices(logging.Handler):
 def show(printouts: Iterable["Printout"]) -> None:
     console = Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH, highlight=False)
     for printout in printouts:
-        console.print(Text(printable(printout.title), "bold"))
-        for columns in _runs(printout, console.width):
+        if printout.title:
+            console.print(Text(printable(printout.title), "bold"))
+        for columns in _runs(printout, console.width) if printout.rows else []:
             table = Table(
                 box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
             )

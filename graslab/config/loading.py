@@ -27,6 +27,7 @@ class Config:
     sweep: list[str]
     seed: int
     overrides: list[str]
+    leaderboard: bool
 
     @property
     def is_own(self) -> bool:
@@ -76,6 +77,7 @@ def build(
         sweep=list(file.sweep),
         seed=file.seed,
         overrides=list(overrides),
+        leaderboard=file.leaderboard,
     )
     _check_datasets(document, config)
     return config

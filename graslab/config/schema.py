@@ -23,4 +23,5 @@ class ConfigFile(Schema):
     parameters: dict[str, Any] = {}  # for every method that has them
     sweep: Axes = {}  # every value is reported
     tune: Axes = {}  # each gallery chooses a value
+    leaderboard: bool = True  # whether its methods are listed there
     seed: NonNegativeInt = 0

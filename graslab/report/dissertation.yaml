@@ -8,10 +8,13 @@
   configs: [pie_protocol1, pie_protocol2, yaleb_protocol3, yaleb_protocol4]
   average: only
   bars: [average]
-"4.8": {title: Figure 4.8. The order of the lights, configs: [yaleb_ordering]}
+"4.8":
+  title: Figure 4.8. The order of the lights
+  configs: [yaleb_ordering]
+  bars: [protocol3, protocol4]
 "5.1":
   title: Table 5.1. FERET
-  configs: [feret_fb, feret_fc, feret_dup1, feret_dup2, feret_plus]
+  configs: [feret_fb, feret_fc, feret_dup1, feret_dup2, feret_plus, feret_rivals]
   omit: [brute-force, tangent-one-sided, tangent-two-sided]
   bars: [dup1, dup2]
   figure: "5.7"
@@ -31,10 +34,10 @@
   aliases: ["6.5"]
 "6.7":
   title: Figure 6.7. KTH by Schuldt's split
-  configs: [kth_schuldt, kth_schuldt_plus]
+  configs: [kth_schuldt, kth_schuldt_plus, kth_schuldt_rivals]
   average: also
   per_class: average
 "6.2":
   title: Table 6.2. KTH, leaving one out
-  configs: [kth_loo, kth_loo_plus]
+  configs: [kth_loo, kth_loo_plus, kth_loo_rivals]
   per_class: person

@@ -79,9 +79,14 @@ def name_kept(paths: list[Path]) -> None:
         notice(f"Kept, as they are not as graslab wrote them: {names}. Delete them to redraw them.")
 
 
-def save_bars(tables: list[Table], folder: Path) -> list[Path]:
+def save_bars(tables: list[Table], folder: Path, titles: bool) -> list[Path]:
+    kept = []
     with style.styled():
-        kept = [p for table in tables for p in save(bars(table), folder / _bars_name(table))[1]]
+        for table in tables:
+            figure = bars(table)
+            if not titles:
+                style.untitle(figure, table.marks)
+            kept += save(figure, folder / _bars_name(table))[1]
     name_kept(kept)
     return [p for table in tables if (p := folder / f"{_bars_name(table)}.png") not in kept]
 

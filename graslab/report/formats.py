@@ -1,4 +1,4 @@
-"""Markdown, LaTeX and CSV. Users' text is escaped in each."""
+"""Markdown and CSV. Users' text is escaped in both."""
 
 import re
 from collections.abc import Iterable
@@ -9,18 +9,6 @@ from graslab.report.printout import Printout
 from graslab.report.printouts import row_name
 from graslab.report.tables import Table
 from graslab.results.csv_text import csv_text
-
-LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
 
 
 def markdown(printout: Printout) -> str:
@@ -42,27 +30,6 @@ def markdown(printout: Printout) -> str:
     )
 
 
-def latex(printout: Printout) -> str:
-    def plain(text: str) -> str:
-        escaped = text.translate(str.maketrans(LATEX))
-        return escaped if "\n" not in text else r"\shortstack[l]{%s}" % escaped.replace("\n", r"\\")  # noqa: UP031
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(plain, cells)) + r" \\ \hline"
-
-    return "\n".join(
-        [
-            r"\begin{table}[htbp]\centering\footnotesize",
-            rf"\caption{{{plain(printout.title)}}}",
-            rf"\begin{{tabular}}{{{'l' * len(printout.header)}}} \hline",
-            *map(line, [printout.header, *printout.rows]),
-            r"\end{tabular}",
-            *(rf"\par {plain(note)}" for note in printout.notes),
-            "\\end{table}\n",
-        ]
-    )
-
-
 def csv(tables: list[Table]) -> str:
     """One row a cell, for all the tables together."""
     rows = []
@@ -74,6 +41,7 @@ def csv(tables: list[Table]) -> str:
             line |= {"split": column, "published": cell.published, "source": cell.source}
             if rate := cell.rate:
                 figures = {"rank1": rate.value, "ci_low": rate.low, "ci_high": rate.high}
+                figures |= {} if rate.deviation is None else {"deviation": rate.deviation}
                 line |= {"n": rate.n, "status": "measured", "marks": cell.marks}
                 line |= {name: round(value, 2) for name, value in figures.items()}
                 line["note"] = notes.get(cell.config, {}).get(row[0], "")
@@ -81,5 +49,5 @@ def csv(tables: list[Table]) -> str:
                 line |= {"status": "not run", "note": f"graslab run {cell.config}"}
             rows.append({"status": "published only"} | line)
     columns = ["table", "method", "split", "n", "rank1", "ci_low", "ci_high"]
-    columns += ["published", "source", "status", "marks", "note"]
+    columns += ["published", "source", "status", "marks", "note", "deviation"]
     return csv_text(pd.DataFrame(rows, columns=columns).astype({"n": "Int64", "published": float}))

@@ -8,27 +8,36 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from graslab import ownership
-from graslab.report import figures, printouts, style, tables
+from graslab.report import claims, figures, leaderboard, printouts, style, tables
 from graslab.report.printout import Printout
 from graslab.report.tables import Table
+from graslab.results import folders
 from graslab.results.folders import Result
 from graslab.results.writing import needs_key
 
-VERDICTS = ("within our interval", "above", "below", "not run")
+VERDICTS = (tables.WITHIN, "above", "below", "not run")
+BOARD_OF_ONE = 3  # columns of a leaderboard with one benchmark, whose own table says it all
 
 
-def write(results: Path, page: Path, samples: bool = False) -> None:
+def write(results: Path, page: Path, samples: bool = False, titles: bool = True) -> None:
     """Write the page, and beside it a folder with its figures as PNG and PDF."""
     ownership.check_free(page)
     shown, kept = tables.collect(results), list[Path]()
-    sections = [_section(table, page.parent / "figures", samples, kept) for table in shown]
+    folder = page.parent / "figures"
+    sections = [_section(table, folder, samples, titles, kept) for table in shown]
     figures.name_kept(kept)
     verdicts = [(k, table, rows) for k, table in enumerate(shown) if (rows := _verdicts(table))]
+    judged = claims.verdicts(stored := folders.find(results))
+    is_about_the_papers = any(table.name in tables.dissertation() for table in shown)
     environment = Environment(
         loader=PackageLoader("graslab", "report"), autoescape=True, undefined=StrictUndefined
     )
     html = environment.get_template("page.html").render(
         sections=sections,
+        claims=claims.printout(judged, Path(results.resolve().name))
+        if is_about_the_papers
+        else None,
+        boards=[b for b in leaderboard.boards(stored.values()) if len(b.header) > BOARD_OF_ONE],
         synthetic=any(r.record.synthetic for table in shown for r in table.results),
         kinds=VERDICTS,
         verdicts=[
@@ -60,12 +69,17 @@ def _verdicts(table: Table) -> list[list[str]]:
     ]
 
 
-def _section(table: Table, folder: Path, samples: bool, kept: list[Path]) -> dict[str, Any]:
+def _section(
+    table: Table, folder: Path, samples: bool, titles: bool, kept: list[Path]
+) -> dict[str, Any]:
     pictures = []
     with style.styled():
         for name, figure in figures.of_table(table):
+            title = figure.get_suptitle()
+            if not titles:
+                style.untitle(figure, table.marks)
             png, users_files = figures.save(figure, folder / name)
-            pictures.append((figure.get_suptitle(), png))
+            pictures.append((title, png))
             kept += users_files
     own = table.own_results
     if samples:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -45,6 +46,29 @@ def printouts(table: Table, with_confusions: bool = True) -> list[Printout]:
             shown = every if len(every) <= PRINTED_CONFUSIONS else of_first_method(every)
             found += map(_confusion, shown)
     return found
+
+
+def not_run(tables: list[Table], folder: Path) -> Printout:
+    """A line for each table that has no result, and where results were sought."""
+    rows = [[table.title, f"graslab run {' '.join(table.spec.configs)}"] for table in tables]
+    notes = [f"Results were sought in {folder.absolute()}; --results names another folder."]
+    if (folder / "synthetic").is_dir():
+        notes.append(f"For those on synthetic data, add: --results {folder / 'synthetic'}")
+    notes.append("For the verdicts: graslab table claims. For any table: graslab table NUMBER")
+    return Printout("Not run" if rows else "", ["table", "command"], rows, notes)
+
+
+def overview(results: list[Result]) -> Printout:
+    """Each result's first method and its last, in a line each."""
+    rows = []
+    for result in results:
+        rates = result.summary.groupby("method", sort=False)["rank1"].mean()
+        for method in dict.fromkeys(rates.index[[0, -1]]):
+            rows.append([result.record.name, method, f"{rates[method]:.1f}"])
+    marks = sorted({mark for result in results for mark in result_marks(result)})
+    notes = list(dict.fromkeys(next(remarks(r)) for r in results if r.record.synthetic))
+    header = ["config", "method", "mean rank one, %"]
+    return Printout(titled("Each config's first and last method", marks), header, rows, notes)
 
 
 def row_name(row: Row) -> str:
@@ -112,19 +136,35 @@ def rates(table: Table) -> Printout:
         for row in table.rows
     ]
     notes = [f"({k}) graslab run {config}" for k, config in enumerate(table.not_run, 1)]
-    return Printout(
-        titled(table.title, table.marks), ["method", *header], rows, notes + notes_of(table)
-    )
+    title, notes = titled(table.title, table.marks), notes + notes_of(table)
+    return Printout(title, ["method", *header], rows, notes, table.name, _best_cells(table))
+
+
+def _best_cells(table: Table) -> set[tuple[int, int]]:
+    """The highest measured rates of each column."""
+    best = set()
+    for position, column in enumerate(table.columns, 1):
+        cells = (table.cells.get((row, column), Cell()) for row in table.rows)
+        rates = {k: round(cell.rate.value, 2) for k, cell in enumerate(cells) if cell.rate}
+        best |= {(k, position) for k, rate in rates.items() if rate == max(rates.values())}
+    return best
 
 
 def interval(rate: Rate, mark: str = "", digits: int = 1) -> str:
-    return f"{rate.value:.2f}{mark} [{rate.low:.{digits}f}, {rate.high:.{digits}f}]"
+    ends = f"[{rate.low:.{digits}f}, {rate.high:.{digits}f}]"
+    return f"{rate.value:.2f}{mark}{deviation(rate.deviation)} {ends}"
+
+
+def deviation(value: float | None) -> str:
+    return "" if value is None else f" \u00b1 {value:.2f}"
 
 
 def notes_of(table: Table) -> list[str]:
     cells, notes = table.cells.values(), []
     if any(cell.rate for cell in cells):
-        notes.append("Rank one in percent, with its 95% interval.")
+        has_draws = any(cell.rate and cell.rate.deviation is not None for cell in cells)
+        spread = " \u00b1 its deviation over draws" if has_draws else ""
+        notes.append(f"Rank one in percent{spread}, with its 95% interval.")
     if any(cell.beaten for cell in cells):
         notes.append(f"* Below the best method of its run (McNemar, p < {SIGNIFICANCE}).")
     if sizes := [cell.held_out.n for cell in cells if cell.held_out]:

@@ -43,6 +43,11 @@ def blank(title: str, width: float, height: float) -> Figure:
     return figure
 
 
+def untitle(figure: Figure, marks: list[str]) -> None:
+    """For a paper, whose caption says the rest. The marks on its data stay."""
+    figure.suptitle("; ".join(marks), size="small").set_visible(bool(marks))
+
+
 def encode(figure: Figure, kind: str = "png") -> bytes:
     for text in figure.findobj(Text):
         if not text.get_text().isascii():

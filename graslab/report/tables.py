@@ -16,6 +16,7 @@ from graslab.results.folders import Result
 from graslab.results.record import ProtocolRecord, Settings
 
 SIGNIFICANCE = 0.05
+WITHIN = "within our interval"
 Row = tuple[str, tuple[tuple[str, str], ...]]  # a method, and its swept values
 
 
@@ -37,10 +38,14 @@ class Rate:
     low: float
     high: float
     n: int
+    deviation: float | None = None  # over repeated draws
 
     @classmethod
     def of(cls, row: dict[str, Any], prefix: str = "") -> "Rate":
-        return cls(*(row[prefix + key] for key in ("rank1", "ci_low", "ci_high", "n")))
+        value, low, high, n = (row[prefix + key] for key in ("rank1", "ci_low", "ci_high", "n"))
+        return cls(
+            value, low, high, n, row["deviation"] if row.get(f"{prefix}draws", 0) > 1 else None
+        )
 
 
 @dataclass
@@ -59,7 +64,7 @@ class Cell:
         if self.rate is None or self.published is None:
             return "not run"
         if self.rate.low - 0.005 <= self.published <= self.rate.high + 0.005:
-            return "within our interval"
+            return WITHIN
         return "above" if self.rate.value > self.published else "below"
 
 
@@ -109,26 +114,31 @@ def dissertation() -> dict[str, Spec]:
 def collect(folder: Path, names: Sequence[str] = ()) -> list[Table]:
     """The named tables; by default the dissertation's, then one for every other result."""
     stored, specs = folders.find(folder), dissertation()
-    real = {name: result for name, result in stored.items() if _fills_cells(name, result)}
+    real = {name: result for name, result in stored.items() if fills_cells(name, result)}
     if not names:
         placed = {name for spec in specs.values() for name in spec.configs if name in real}
         only_own = stored and not real  # a folder of the user's own, or of synthetic, results
         names = [*([] if only_own else specs), *(name for name in stored if name not in placed)]
+    return [_named(name, stored, real, folder) for name in names]
+
+
+def named(name: str, results: dict[str, Result]) -> Table:
+    """One of the dissertation's by its number, or a shipped config's, from these real results."""
+    return _named(name, results, results, Path())
+
+
+def _named(name: str, stored: dict[str, Result], real: dict[str, Result], folder: Path) -> Table:
+    specs = dissertation()
     numbers = {a: n for n, s in specs.items() for a in (n, s.figure or n, *s.aliases)}
-    tables = []
-    for name in names:
-        number = numbers.get(re.sub(r"^(table|figure|fig|section)[\s._-]*", "", name.lower()))
-        if name in stored:
-            tables.append(of_result(stored[name]))
-        elif number:
-            tables.append(_build(number, specs[number], real))
-        elif name in shipped.names("configs"):
-            spec = Spec(title=f"{name}: {_shipped(name).title}", configs=[name], quote_others=False)
-            tables.append(_build(name, spec, {}))
-        else:
-            known = [*numbers, *stored, *shipped.names("configs")]
-            raise UserError(f"There is no table '{name}' in {folder}. {suggest(name, known)}")
-    return tables
+    if name in stored:
+        return of_result(stored[name])
+    if number := numbers.get(re.sub(r"^(table|figure|fig|section)[\s._-]*", "", name.lower())):
+        return _build(number, specs[number], real)
+    if name in shipped.names("configs"):
+        spec = Spec(title=f"{name}: {_shipped(name).title}", configs=[name], quote_others=False)
+        return _build(name, spec, {})
+    known = [*numbers, *stored, *shipped.names("configs"), "claims", "leaderboard"]
+    raise UserError(f"There is no table '{name}' in {folder}. {suggest(name, known)}")
 
 
 def of_result(result: Result) -> Table:
@@ -141,7 +151,7 @@ def of_result(result: Result) -> Table:
     return _build(name, spec, {name: result})
 
 
-def _fills_cells(name: str, result: Result) -> bool:
+def fills_cells(name: str, result: Result) -> bool:
     """Only real data of the right set does: not a user's own config that shares a name."""
     if result.record.synthetic or name not in shipped.names("configs"):
         return False
@@ -154,7 +164,10 @@ def _shipped(name: str) -> loading.Config:
 
 
 def _build(name: str, spec: Spec, stored: dict[str, Result]) -> Table:
-    table, classes = Table(name, spec.title, spec), Table(name, f"{spec.title}, by class", spec)
+    table, classes = (
+        Table(name, spec.title, spec),
+        Table(f"{name}-classes", f"{spec.title}, by class", spec),
+    )
     alone = name in stored  # a result's own table shows just what it ran
     for config in spec.configs:
         settings = stored[config].record.config if alone else Settings.of(_shipped(config))

@@ -126,6 +126,8 @@ class Outcome:
     def summary(self) -> dict[str, Any]:
         table = self.predictions
         row: dict[str, Any] = self.keys | _rate(table["correct"], table["probe"]) | self.swept
+        if len(by_draw := table.groupby("repeat")["correct"].mean()) > 1:
+            row |= {"draws": len(by_draw), "deviation": 100 * by_draw.std()}
         row["absent"] = int(np.isinf(table["rank"]).sum())
         row |= (100 * pd.concat(self._survivors).mean()).to_dict()
         if self.held_out is not None and self.held_out.any():

@@ -47,6 +47,7 @@ class Settings(Part):
     methods: list[MethodRecord]
     sweep: list[str]
     seed: int
+    leaderboard: bool = True
 
     @classmethod
     def of(cls, config: Config) -> Self:
@@ -71,6 +72,7 @@ class Settings(Part):
             methods=methods,
             sweep=config.sweep,
             seed=config.seed,
+            leaderboard=config.leaderboard,
         )
 
 

@@ -1,0 +1,167 @@
+"""Methods by benchmarks, from whatever results there are: a board for each kind of sample."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+from graslab.datasets.samples import plural
+from graslab.evaluation.statistics import friedman
+from graslab.report.printout import Printout
+from graslab.report.printouts import deviation, result_marks, titled
+from graslab.results.folders import Result
+
+Method = tuple[str, tuple[str, ...]]  # its name, and its steps
+
+
+@dataclass
+class Benchmark:
+    """The results that share their samples and splits. The first one names them."""
+
+    results: list[Result] = field(default_factory=list)
+    rates: dict[Method, float] = field(default_factory=dict)  # the mean over the splits
+    deviations: dict[Method, float] = field(default_factory=dict)  # over the draws of one split
+
+    @property
+    def name(self) -> str:
+        return self.results[0].folder.name
+
+    @property
+    def data(self) -> tuple[str, str | None]:
+        protocol = self.results[0].record.config.protocol
+        return protocol.dataset, protocol.path
+
+    @property
+    def marks(self) -> list[str]:
+        return sorted({mark for result in self.results for mark in result_marks(result)})
+
+    def add(self, result: Result) -> None:
+        self.results.append(result)
+        for method in result.record.config.methods:
+            lines = result.summary[result.summary["method"] == method.name]
+            if (key := (method.name, tuple(method.steps))) not in self.rates:
+                self.rates[key] = round(lines["rank1"].mean(), 6)
+                if len(lines) == 1 and pd.notna(spread := lines.iloc[0].get("deviation")):
+                    self.deviations[key] = spread
+
+    def published(self) -> dict[str, tuple[float, str]]:
+        """By method: the mean over the splits, if each has a figure, and the source."""
+        record = self.results[0].record
+        return {
+            method: (fmean(rates[split] for split in record.data.counts), block.source)
+            for block in record.config.protocol.published
+            for method, rates in block.rank1.items()
+            if not (block.at or record.synthetic) and rates.keys() >= record.data.counts.keys()
+        }
+
+
+def benchmarks(results: Iterable[Result]) -> dict[str, list[Benchmark]]:
+    """By kind of sample. A sweep is left out, as its best value was picked on the probes."""
+    found: dict[str, dict[str, Benchmark]] = defaultdict(lambda: defaultdict(Benchmark))
+    for result in sorted(results, key=lambda result: (len(result.folder.name), result.folder.name)):
+        record = result.record
+        if record.config.leaderboard and not record.config.sweep:
+            found[record.kind][record.data.digest].add(result)
+    return {kind: sorted(own.values(), key=lambda b: b.name) for kind, own in found.items()}
+
+
+def boards(results: Iterable[Result]) -> list[Printout]:
+    return [_board(kind, columns) for kind, columns in benchmarks(results).items()]
+
+
+def records(results: Iterable[Result]) -> pd.DataFrame:
+    """One row a cell."""
+    rows = []
+    for kind, columns in benchmarks(results).items():
+        names, (ranks, _) = _names(columns), _mean_ranks(columns)
+        for column in columns:
+            place = {"kind": kind, "benchmark": column.name}
+            for method, rate in column.rates.items():
+                figures = {
+                    "deviation": column.deviations.get(method),
+                    "mean_rank": ranks.get(method),
+                }
+                measured = {"method": names[method], "rank1": rate, "status": "measured"}
+                rows.append(place | measured | figures | {"marks": "; ".join(column.marks)})
+            for name, (rate, source) in column.published().items():
+                published = {"method": name, "rank1": rate, "status": "published", "source": source}
+                rows.append(place | published)
+    return pd.DataFrame(rows).round(2)
+
+
+def _board(kind: str, columns: list[Benchmark]) -> Printout:
+    names, (ranks, verdict) = _names(columns), _mean_ranks(columns)
+
+    def standing(method: Method) -> tuple[float, float]:
+        rates = [column.rates[method] for column in columns if method in column.rates]
+        return ranks.get(method, np.inf), -fmean(rates)
+
+    def text(method: Method, column: Benchmark) -> str:
+        rate = column.rates.get(method)
+        return "" if rate is None else f"{rate:.2f}{deviation(column.deviations.get(method))}"
+
+    methods = sorted(names, key=standing)
+    rows = [
+        [
+            names[m],
+            *(text(m, column) for column in columns),
+            f"{ranks[m]:.2f}" if m in ranks else "",
+        ]
+        for m in methods
+    ]
+    published = [column.published() for column in columns]
+    for name in dict.fromkeys(name for own in published for name in own):
+        figures = [f"{own[name][0]:.2f}" if name in own else "" for own in published]
+        rows.append([f"{name} (published)", *figures, ""])
+    best = {
+        (methods.index(method), position)
+        for position, column in enumerate(columns, 1)
+        for method, rate in column.rates.items()
+        if rate == max(column.rates.values())
+    }
+    notes = [
+        "Rank one in percent: the mean over a benchmark's splits, \u00b1 the deviation over draws."
+    ]
+    notes.append(verdict)
+    if sources := dict.fromkeys(source for own in published for _, source in own.values()):
+        notes.append(f"Published, and not ranked: {'; '.join(sources)}.")
+    marks = list(dict.fromkeys(mark for column in columns for mark in column.marks))
+    header = ["method", *("\n".join([c.name, *c.marks]) for c in columns), "mean rank"]
+    title = titled(f"Leaderboard for {plural(kind)}", marks)
+    return Printout(title, header, rows, notes, f"leaderboard-{kind}", best)
+
+
+def _names(columns: list[Benchmark]) -> dict[Method, str]:
+    """Where two recipes share a name, the later is told apart by the steps that it adds."""
+    names: dict[Method, str] = {}
+    first_steps: dict[str, tuple[str, ...]] = {}
+    for name, steps in (method for column in columns for method in column.rates):
+        usual = first_steps.setdefault(name, steps)
+        added = [step for step in steps if step not in usual] or steps
+        names[name, steps] = name if steps == usual else f"{name} ({', '.join(added)})"
+    return names
+
+
+def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Method, float], str]:
+    """Over the largest block that has no gap, with no data set counted twice."""
+    methods = list(_names(columns))
+    blocks = []
+    for pair in combinations(methods, 2):
+        shared = [column for column in columns if column.rates.keys() >= set(pair)]
+        block = sorted({c.data: c for c in reversed(shared)}.values(), key=lambda c: c.name)
+        if len(block) > 1:
+            blocks.append(([m for m in methods if all(m in c.rates for c in block)], block))
+    if not blocks:
+        return {}, "Ranks need two methods that have both run on two data sets."
+    ranked, block = max(blocks, key=lambda pair: len(pair[0]) * len(pair[1]))
+    test = friedman(np.array([[column.rates[method] for method in ranked] for column in block]))
+    verdict = (
+        f"Ranks are over {', '.join(column.name for column in block)}. Friedman's test that the "
+        f"methods differ: p = {test.p:.2g}. Two of them differ if their mean ranks are "
+        f"{test.critical_difference:.2f} apart (Nemenyi, at 5%)."
+    )
+    return dict(zip(ranked, test.mean_ranks, strict=True)), verdict

@@ -141,3 +141,10 @@ def test_a_label_is_selected_however_its_accents_are_spelt():
     table = SAMPLES.assign(label=SAMPLES["label"].replace("a", "Zoë B"))
     protocol = Protocol(dataset="x", leave_out="sample", probes={"label": "Zoe\u0308\u00a0B"})
     assert len(trials.design(protocol, {"x": table}, 0).trials[0].probes) == 6
+
+
+def test_a_run_announces_how_often_it_must_train(graslab, generated):
+    changes = ["--set", "draw=null", "--set", "leave_out=sample", "--set", "repeats=1"]
+    said = graslab("run", "virus", "--data", generated, "--set", "methods=[dcc, msm]", *changes).err
+    assert "dcc must train 20 more times" in said
+    assert "msm must" not in said

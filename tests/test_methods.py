@@ -15,7 +15,7 @@ from graslab.methods import Recipe, lookup
 from graslab.methods.named import METHODS
 from graslab.steps import Classifier, Unchanged, points
 from graslab.steps.classify import perturbations, ridge, stiefel
-from graslab.steps.classify.transforms import scatter
+from graslab.steps.classify.dcc import rotations, scatter
 from graslab.steps.features import relighting
 from tests import literal
 from tests.conftest import distances, fitted, gestures, portraits, predicted, samples, scores_of
@@ -233,12 +233,13 @@ def test_large_sets_get_a_dimension_at_which_spans_need_not_meet(random):
 
 def test_the_scatter_of_dcc_is_that_of_its_canonical_vectors(random):
     scaled, bases = random.normal(size=(4, 9, 3)), np.linalg.qr(random.normal(size=(4, 6, 3))).Q
-    rivals, terms = [np.array(j, int) for j in ([1, 3], [0], [], [1, 2])], []
+    pairs, terms = np.array([[0, 1, 2], [0, 3, 1], [1, 3, 1], [2, 3, 1]]), []
     for i, j in [(0, 1), (0, 3), (1, 0), (3, 1), (3, 2)]:
         left, _, right = np.linalg.svd(bases[i].T @ bases[j])
         difference = scaled[i] @ left - scaled[j] @ right.T
         terms.append(difference @ difference.T)
-    assert_allclose(scatter(scaled, bases, rivals), np.mean(terms, axis=0), atol=1e-12)
+    found = scatter(scaled.mT, pairs, rotations(bases.mT, pairs))
+    assert_allclose(found, np.mean(terms, axis=0), atol=1e-12)
 
 
 def test_uniform_patterns_by_hand():

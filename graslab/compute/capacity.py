@@ -13,11 +13,13 @@ import psutil
 from graslab.compute.cache import Cache
 from graslab.compute.plan import Block, Comparison
 from graslab.compute.study import Study
+from graslab.datasets.groups import allowed, folds
 from graslab.errors import UserError, notice
 from graslab.methods import Model
 
 WORKER_BYTES = 200 * 2**20  # an interpreter with its libraries
 SCORE_BYTES = 8
+FEW_REFITS = 5
 WORKING_COPIES = 4  # of the largest matrix, while its statistics are taken
 
 
@@ -85,6 +87,24 @@ def announce(blocks: Sequence[Block], workers: int) -> None:
             f"{name} costs up to {count / 1e12:,.2f} TFLOP: {minutes:,.1f} minutes at this "
             "machine's multiply rate. Ctrl-C stops it, and the same command resumes."
         )
+
+
+def announce_refits(blocks: Sequence[Block]) -> None:
+    """Say which methods must train once for each fold, as that can outlast all else."""
+    refits: Counter[str] = Counter()
+    for block in blocks:
+        comparison = block.comparison
+        names = [n for n, r in block.recipes if r.classify.learns() and r.classify.refits()]
+        if comparison.leaves_out and names:
+            count = len(folds(allowed(block.probes, comparison.gallery.samples)))
+            refits.update(dict.fromkeys(names, count))
+    for name, count in refits.items():
+        if count > FEW_REFITS:
+            notice(
+                f"{name} must train {count:,} more times, once without each thing that is left "
+                "out. The folds share their points and kernel. Ctrl-C stops it, and the same "
+                "command resumes."
+            )
 
 
 @cache

@@ -70,6 +70,7 @@ class Engine:
             if self.workers.is_local:
                 self.workers.count = capacity.check_work(blocks, self.cache, self.workers.count)
             capacity.announce(blocks, self.workers.count)
+            capacity.announce_refits(blocks)
             self._embed_for(blocks)
             self._fit(blocks)
             self._match(blocks)

@@ -10,6 +10,7 @@ from graslab.steps.classifier import Classifier, Scores
 from graslab.steps.classify.bundles import TangentBundle
 from graslab.steps.classify.cascade import Cascade, OneFeature, Vote
 from graslab.steps.classify.components import LDA, PCA
+from graslab.steps.classify.dcc import DCC
 from graslab.steps.classify.discriminants import CDL, GDA, GGDA
 from graslab.steps.classify.hulls import AffineHull, ConvexHull, Oja
 from graslab.steps.classify.kernel_angles import KernelMSM
@@ -30,7 +31,7 @@ from graslab.steps.classify.perturbations import BruteForce, OneSided, TwoSided
 from graslab.steps.classify.ridge import Ridge
 from graslab.steps.classify.stiefel import CGHP, CSQ, Geodesic, Naive, Novelty
 from graslab.steps.classify.tensor_cca import TensorCCA
-from graslab.steps.classify.transforms import CMSM, DCC, MCMSM
+from graslab.steps.classify.transforms import CMSM, MCMSM
 from graslab.steps.classify.warping import DTW
 from graslab.steps.classify.words import PLSA, WordSVM
 from graslab.steps.embed.plain import Covariance, Mean, Members, OrderedSet, Vector

@@ -34,12 +34,14 @@ class Pool:
     Attributes:
         load: The stored arrays of the point with this number.
         remember: Fetches what is known of this pool under a name, or computes and keeps it.
+        shared: For what a classifier works out in one fold, and can use in the next.
     """
 
     embedding: Embedding
     count: int
     load: Callable[[int], Arrays]
     remember: Callable[[str, Callable[[], Arrays]], Arrays] = _recompute
+    shared: dict[str, Any] = field(default_factory=dict)
     _grams: dict[str, Arrays] = field(default_factory=dict)
 
     def points(self) -> "Points":

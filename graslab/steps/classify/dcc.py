@@ -1,0 +1,129 @@
+"""Discriminant canonical correlations. Here a basis is held as rows, (p, n), as BLAS likes them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from graslab.arrays import Array, Arrays
+from graslab.geometry import orthonormal_basis
+from graslab.geometry.bases import ranks, svd
+from graslab.steps.classifier import Classifier
+from graslab.steps.classify.discriminants import discriminants
+from graslab.steps.classify.transforms import transformed
+from graslab.steps.points import Points
+
+LEAST_EIGENVALUE = 1e-14  # as a share of the largest
+
+
+class DCC(Classifier):
+    """Discriminant canonical correlations (Kim, Kittler and Cipolla 2007).
+
+    A linear map T is learnt so that canonical correlations are high within a class and low
+    between classes. The similarity is their sum after T.
+
+    Attributes:
+        components: The columns of T.
+        rivals: The nearest sets of each kind that enter the scatters.
+        iterations: Of learning T.
+        ridge: As for `GDA`.
+    """
+
+    fits = ("subspaces",)
+    components: PositiveInt = 150
+    rivals: PositiveInt = 10
+    iterations: int = Field(3, ge=1, le=100)
+    ridge: PositiveFloat = 0.01
+
+    def gallery_kernel(self) -> str:
+        return "projection"
+
+    def fit(self, gallery: Points) -> Arrays:
+        rows = np.ascontiguousarray(gallery.only_factor().mT, float)
+        (count, p, n), labels = rows.shape, gallery.labels
+        # With few sets, the scatters lie in a smaller space.
+        span = orthonormal_basis(rows.reshape(-1, n).T) if count * p < n else np.eye(n)
+        same, nearness = np.equal.outer(labels, labels), gallery.kernel(gallery)
+        if same.all():
+            return {"transform": span}
+        rows = _times(rows, span) if count * p < n else rows
+        kinds = [
+            self._pairs(nearness, ~same),
+            self._pairs(nearness, same & ~np.eye(count, dtype=bool)),
+        ]
+        # The first T is the identity, so every fold that has a pair starts with the same rotation.
+        transform = self._step(rows, kinds, [_first_rotations(gallery, rows, own) for own in kinds])
+        for _ in range(self.iterations - 1):
+            scaled, images = _normalised(rows, transform)
+            transform = self._step(scaled, kinds, [rotations(images, own) for own in kinds])
+        return {"transform": span @ transform}
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        a, b = (transformed(side.only_factor(), fitted["transform"]) for side in (probes, gallery))
+        widest = np.maximum.outer(ranks(a), ranks(b)).clip(min=1)
+        return 1 - np.stack([np.linalg.svdvals(x.T @ b).sum(axis=-1) for x in a]) / widest
+
+    def _pairs(self, nearness: Array, eligible: Array) -> Array:
+        """Rows of i, j > i, and whether one of the two chose the other or both did."""
+        order = np.argsort(np.where(eligible, -nearness, np.inf), axis=1)[:, : self.rivals]
+        chosen = np.zeros(eligible.shape, int)
+        np.put_along_axis(chosen, order, np.take_along_axis(eligible, order, axis=1), axis=1)
+        times = np.triu(chosen + chosen.T)
+        return np.column_stack([*times.nonzero(), times[times > 0]])
+
+    def _step(self, rows: Array, kinds: list[Array], turns: list[Array]) -> Array:
+        between, within = (scatter(rows, *own) for own in zip(kinds, turns, strict=True))
+        return discriminants(between, within, self.ridge, self.components)
+
+
+def rotations(images: Array, pairs: Array) -> Array:
+    """Q_ij Q_ji' for each pair: the orthogonal factor of the product of its orthonormal bases."""
+    p = images.shape[1]
+    products = np.empty((len(pairs), p, p))
+    for i, run in _runs(pairs):
+        products[run] = images[pairs[run, 1]] @ images[i].T
+    left, _, right = svd(products.mT)
+    return left @ right
+
+
+def scatter(rows: Array, pairs: Array, turns: Array) -> Array:
+    """The mean of (P_i Q_ij - P_j Q_ji)(...)' over the pairs.
+
+    The rotations Q are orthogonal, so a term is P_i P_i' + P_j P_j' - C - C', with
+    C = P_i Q_ij Q_ji' P_j'. Summing over j first leaves one large product a set, not a pair.
+    """
+    (count, _, n), (first, second, times) = rows.shape, pairs.T
+    degrees = np.bincount(first, times, count) + np.bincount(second, times, count)
+    partners, weighted = degrees[:, None, None] / 2 * rows, times[:, None, None] * turns
+    for i, run in _runs(pairs):
+        partners[i] -= np.hstack(list(weighted[run])) @ rows[second[run]].reshape(-1, n)
+    half = rows.reshape(-1, n).T @ partners.reshape(-1, n)
+    return (half + half.T) / max(times.sum(), 1)
+
+
+def _first_rotations(gallery: Points, rows: Array, pairs: Array) -> Array:
+    known = gallery.pool.shared.setdefault("rotations", {})
+    keys = list(map(tuple, gallery.indices[pairs[:, :2]].tolist()))
+    new = [k for k, key in enumerate(keys) if key not in known]
+    known |= zip([keys[k] for k in new], rotations(rows, pairs[new]), strict=True)
+    return np.array([known[key] for key in keys]).reshape(-1, rows.shape[1], rows.shape[1])
+
+
+def _normalised(rows: Array, transform: Array) -> tuple[Array, Array]:
+    """Each basis P, scaled so that T'P is orthonormal; and T'P."""
+    images = _times(rows, transform)
+    values, vectors = np.linalg.eigh(images @ images.mT)
+    is_direction = values > LEAST_EIGENVALUE * values.max()
+    scaling = vectors.mT * np.where(is_direction, values, np.inf)[..., None] ** -0.5
+    return scaling @ rows, scaling @ images
+
+
+def _times(rows: Array, matrix: Array) -> Array:
+    """As one product, and not one a set."""
+    return (rows.reshape(-1, rows.shape[-1]) @ matrix).reshape(*rows.shape[:2], -1)
+
+
+def _runs(pairs: Array) -> Iterator[tuple[int, slice]]:
+    """Each first member, and the rows of its pairs."""
+    firsts, starts, lengths = np.unique(pairs[:, 0], return_index=True, return_counts=True)
+    return zip(firsts, map(slice, starts, starts + lengths), strict=True)

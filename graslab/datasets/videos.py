@@ -9,7 +9,7 @@ import av
 import av.logging
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from graslab import limits
 from graslab.arrays import Array
@@ -18,6 +18,8 @@ from graslab.errors import UserError
 # Only containers that hold their own frames: a playlist could point at other files or hosts.
 CONTAINERS = "avi,mov,matroska,asf,mpeg,mpegts,mpegvideo,m4v,h264,hevc,flv,ogg,dv,mxf"
 SPARE_FRAMES = 2.5  # by which the length that a whole file states may exceed what it holds
+WITH_LUMA_BYTES = {"yuv420p", "yuv422p", "yuv444p"}
+BLACK, WHITE = 16, 235  # in video, unless it says that it has the full range
 
 Complaint = tuple[int, str, str]  # a level, the part of FFmpeg that speaks, and its message
 
@@ -34,15 +36,17 @@ def video_frames(
     Damage is an error, unless the file is known to end early.
     """
     options, converter = {"format_whitelist": CONTAINERS}, VideoReformatter()
-    conversion = cv2.COLOR_BGR2RGB if colour else cv2.COLOR_BGR2GRAY
     try:
         with (
             _listening() as complaints,
             av.open(str(path.absolute()), options=options, metadata_errors="ignore") as file,
         ):
             for frame in _decoded(path, file, complaints):
-                bgr = converter.reformat(frame, format="bgr24", threads=1).to_ndarray()
-                pixels = cv2.cvtColor(bgr, conversion)
+                if not colour and frame.format.name in WITH_LUMA_BYTES:
+                    pixels = _luma(frame)
+                else:
+                    pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+                    pixels = pixels if colour else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
                 if quarter_turns := round(frame.rotation / 90):
                     pixels = np.ascontiguousarray(np.rot90(pixels, quarter_turns))
                 yield pixels, frame.time
@@ -50,6 +54,16 @@ def video_frames(
         if not ends_early:
             reason = getattr(error, "strerror", error)
             raise UserError(f"{path}: damaged, cut short or not a video ({reason})") from None
+
+
+def _luma(frame: Any) -> Array:
+    """The grey that the frame holds already, which spares a trip through RGB."""
+    plane = frame.planes[0]
+    levels = np.ndarray((frame.height, frame.width), np.uint8, plane, 0, (plane.line_size, 1))
+    if frame.color_range == ColorRange.JPEG:
+        return levels.copy()
+    gain = 255 / (WHITE - BLACK)
+    return cv2.addWeighted(levels, gain, levels, 0, -gain * BLACK)  # rounded, and clipped to bytes
 
 
 @contextmanager
@@ -75,12 +89,12 @@ def _decoded(path: Path, file: Any, complaints: list[Complaint]) -> Iterator[Any
     indexed = len(video.index_entries)
     limits.check_frames(path, indexed)
 
-    found, end = 0, 0.0
+    found, ends = 0, dict.fromkeys(file.streams, 0)  # sound may outlast the picture
     for packet in file.demux():
         stamp = packet.dts if packet.pts is None else packet.pts
-        if stamp is not None:  # sound may outlast the picture
-            end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
-        if packet.stream is video:
+        stream = packet.stream
+        ends[stream] = max(ends.get(stream, 0), (stamp or 0) + (packet.duration or 0))
+        if stream is video:
             found += packet.size > 0
             frames = packet.decode()
             if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
@@ -94,6 +108,7 @@ def _decoded(path: Path, file: Any, complaints: list[Complaint]) -> Iterator[Any
     for _, speaker, message in complaints:
         if speaker == file.format.name:
             raise _Damaged(message.strip())
+    end = max(ticks * float(stream.time_base or 0) for stream, ticks in ends.items())
     frame_time = 1 / float(video.guessed_rate or 1)
     stated = max((file.duration or 0) / av.time_base, video.frames * frame_time)
     if 0 < end < stated - SPARE_FRAMES * frame_time:

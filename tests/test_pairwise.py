@@ -15,6 +15,7 @@ from graslab.geometry import (
     projection_kernel,
 )
 from graslab.geometry.pairwise import float32_error
+from graslab.geometry.vectors import gaussian_kernel
 
 
 def stack(random, *shape):
@@ -97,3 +98,9 @@ def test_many_small_factors(random, monkeypatch, few):
     for other in (a, b):
         expected = [[np.sum((x.mT @ y) ** 2) for y in other] for x in a]
         assert_allclose(kernels.summed_overlaps(a, other), expected)
+
+
+def test_a_gaussian_kernel_keeps_its_digits_far_from_the_origin(random):
+    a, b = (1000 + random.normal(size=(2, 6, 50))).astype(np.float32)
+    expected = np.exp(-np.sum((a[:, None].astype(float) - b) ** 2, axis=2) / 100)
+    np.testing.assert_allclose(gaussian_kernel(a, b, 100), expected, atol=1e-5)

@@ -191,7 +191,8 @@ class Engine:
             pipeline.entry(-1, sample): sample for sample in samples if pipeline.keeps_points
         }
         missing = [sample for key, sample in distinct.items() if not self.cache.has(key)]
-        return [partial(tasks.embed, pipeline, name, chunk) for chunk in self._chunks(missing)]
+        chunks = self._chunks(missing)
+        return [partial(tasks.embed, pipeline, name, chunk, self.cache) for chunk in chunks]
 
     def _embed_for(self, blocks: list[Block]) -> None:
         wanted: dict[str, tuple[str, Pipeline, list[Sample]]] = {}

@@ -78,10 +78,10 @@ def transform(pipeline: Pipeline, sources: list[Source]) -> None:
     pipeline.costly_features(sources)
 
 
-def embed(pipeline: Pipeline, name: str, samples: list[Sample]) -> None:
+def embed(pipeline: Pipeline, name: str, samples: list[Sample], cache: Cache) -> None:
     with blaming(name):
-        for sample in samples:
-            pipeline.point(sample)
+        for sample, point in zip(samples, pipeline.embedded(samples), strict=True):
+            cache.put(pipeline.entry(-1, sample), point)
 
 
 def compare(gallery: Enrolment, kind: str, tile: Tile) -> None:

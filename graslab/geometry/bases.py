@@ -154,7 +154,7 @@ def leading_bases(matrices: Array, dimension: int) -> Array:
 
     It goes through A'A: quicker than an SVD, but blind below a millionth of the largest direction.
     """
-    a = matrices.astype(float)
+    a = matrices.astype(float, copy=False)
     values, vectors = np.linalg.eigh(a.mT @ a)
     values = values[..., None, ::-1][..., :dimension]  # descending, and shaped as a row
     vectors = vectors[..., ::-1][..., :dimension]

@@ -8,19 +8,22 @@ from graslab.arrays import Array
 
 
 def log_moments(rows: Array, floor: float) -> Array:
-    """log(I + X'X / (m floor)), as a vector: (..., m, n) -> (..., n (n + 1) / 2).
+    """log(I + X'X / (m floor)), as a float32 vector: (..., m, n) -> (..., n (n + 1) / 2).
 
     That is the logarithm of the second moments with `floor` added to their diagonal, less a
     constant. Euclidean distances between these vectors are log-Euclidean distances.
     """
     m, n = rows.shape[-2:]
-    x = rows / np.sqrt(m * floor)
+    x = rows.astype(float, copy=False) / np.sqrt(m * floor)
     if n <= m:
         values, vectors = np.linalg.eigh(x.mT @ x)
-        return as_vector(vectors * np.log1p(values.clip(min=0))[..., None, :] @ vectors.mT)
-    values, vectors = np.linalg.eigh(x @ x.mT)  # the same non-zero eigenvalues, more cheaply
-    values, directions = values.clip(min=1e-12), x.mT @ vectors
-    return as_vector(directions * (np.log1p(values) / values)[..., None, :] @ directions.mT)
+        root = np.sqrt(np.log1p(values.clip(min=0)))[..., None] * vectors.mT
+    else:
+        values, vectors = np.linalg.eigh(x @ x.mT)  # the same non-zero eigenvalues, more cheaply
+        values = values.clip(min=1e-12)
+        root = np.sqrt(np.log1p(values) / values)[..., None] * vectors.mT @ x
+    root = root.astype(np.float32)
+    return as_vector(np.ascontiguousarray(root.mT) @ root)
 
 
 def as_vector(symmetric: Array) -> Array:

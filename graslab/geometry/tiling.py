@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from graslab.arrays import Array
 
 T = TypeVar("T")
+R = TypeVar("R")
 Tile = Callable[[slice, slice], Array]
 
 
@@ -30,7 +31,7 @@ def pairs(rows: list[slice], columns: list[slice], symmetric: bool) -> list[tupl
     return list(combinations_with_replacement(rows, 2) if symmetric else product(rows, columns))
 
 
-def in_parallel(work: Callable[[T], Array], items: list[T]) -> Iterator[Array]:
+def in_parallel(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
     """`map`, with one BLAS thread an item, so that what follows a product is parallel too."""
     threads = min((library["num_threads"] for library in blas().info()), default=1)
     if threads == 1 or len(items) < 2:

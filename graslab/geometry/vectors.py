@@ -15,3 +15,15 @@ def euclidean(a: Array, b: Array) -> Array:
     for i, j in np.argwhere(squared < CANCELLATION * lengths):
         squared[i, j] = np.sum((a[i] - b[j]) ** 2)
     return np.sqrt(squared)
+
+
+def gaussian_kernel(a: Array, b: Array, width: float) -> Array:
+    """exp(-|a - b|^2 / width) for all pairs: (a, n), (b, n) -> (a, b), in the vectors' precision.
+
+    Moving the origin to one of them keeps their products from cancelling.
+    """
+    origin = b[0].astype(np.result_type(b, np.float32))
+    y = b - origin
+    x = y if a is b else a - origin
+    squared = np.add.outer(np.vecdot(x, x), np.vecdot(y, y)) - 2 * (x @ y.T)
+    return np.exp(squared.clip(min=0) / -width, dtype=float)

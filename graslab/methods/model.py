@@ -160,13 +160,22 @@ class Model:
     def _embedded(self, block: Sequence[Sample], every: Sequence[Sample]) -> Points:
         """If one cannot be read, all that cannot are listed together."""
         try:
-            points = self.pipeline.points(block)
+            points = self._for_probes().points(block)
             points.pool.hold()
             return points
         except UserError:
             if len(problems := list(self.pipeline.problems(every))) > 1:
                 raise listing("These cannot be used:", problems) from None
             raise
+
+    def _for_probes(self) -> Pipeline:
+        """Points that no cache keeps need only the descriptions that the gallery chose."""
+        if self.pipeline.store:
+            return self.pipeline
+        embed = self.recipe.embed.narrowed(self.classifier.chosen_descriptions(self.fitted))
+        pipeline = Pipeline(replace(self.recipe, embed=embed))
+        pipeline.learnt = self.pipeline.learnt
+        return pipeline
 
     def _remembered(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         if self.pipeline.store is None:

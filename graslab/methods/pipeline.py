@@ -1,6 +1,6 @@
 """From files to points: a recipe's first three steps, through the cache."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Protocol
 
@@ -16,6 +16,8 @@ from graslab.steps import Features, Points
 from graslab.steps.base import Survey
 from graslab.steps.factors import joined
 from graslab.steps.points import Pool
+
+BATCH_BYTES = 2**23  # of arrays that are embedded together
 
 
 class Store(Protocol):
@@ -134,7 +136,7 @@ class Pipeline:
         for position, step in enumerate(steps):
             if not step.costly:
                 learnt = self.learnt[position] if step.trains_on else {}
-                arrays = _each(partial(step.transform, learnt=learnt), arrays)
+                arrays = _joined({name: step.transform(a, learnt) for name, a in arrays.items()})
         return arrays
 
     @cached_property
@@ -152,22 +154,35 @@ class Pipeline:
         return self.learnt
 
     def point(self, sample: Sample) -> Arrays:
-        def compute() -> Arrays:
-            return _each(self.recipe.embed.embed, self.arrays(sample))
-
         if self.store and self.keeps_points:
-            return self.store.fetch(self.entry(-1, sample), compute)
-        return compute()
+            return self.store.fetch(self.entry(-1, sample), lambda: next(self.embedded([sample])))
+        return next(self.embedded([sample]))
+
+    def embedded(self, samples: Sequence[Sample]) -> Iterator[Arrays]:
+        """Their points, computed afresh and in batches."""
+        batch: list[Arrays] = []
+        size = 0
+        for count, sample in enumerate(samples, 1):
+            batch.append(self.arrays(sample))
+            size += sum(array.nbytes for array in batch[-1].values())
+            if size > BATCH_BYTES or count == len(samples):
+                outputs = self.recipe.embed.embed_all([a for own in batch for a in own.values()])
+                in_turn = iter(outputs)
+                yield from (_joined({name: next(in_turn) for name in own}) for own in batch)
+                batch, size = [], 0
 
     def points(self, samples: Sequence[Sample]) -> Points:
         """Without labels. They load from the store when asked for, or else are held."""
-        pool = Pool(self.recipe.embed, len(samples), lambda k: self.point(samples[k]))
-        if store := self.store:
-            key = digest(self.key, [sample.key for sample in samples])
-            pool.remember = lambda name, compute: store.fetch(digest(key, name), compute)
-        else:
-            pool.hold()
-        return pool.points()
+        if not (store := self.store):
+            held = list(self.embedded(samples))
+            return Pool(self.recipe.embed, len(held), held.__getitem__).points()
+        key = digest(self.key, [sample.key for sample in samples])
+        return Pool(
+            self.recipe.embed,
+            len(samples),
+            load=lambda k: self.point(samples[k]),
+            remember=lambda name, compute: store.fetch(digest(key, name), compute),
+        ).points()
 
     def gallery(self, samples: Sequence[Sample], seed: int) -> Points:
         """Its classes are numbered in the order of their sorted labels."""
@@ -198,11 +213,12 @@ def _named(output: Array | Arrays) -> Arrays:
     return {name: np.asarray(array) for name, array in named.items()}
 
 
-def _each(step: Callable[[Array], Array | Arrays], arrays: Arrays) -> Arrays:
+def _joined(outputs: Mapping[str, Array | Arrays]) -> Arrays:
+    """What a step made of each named array, under one set of names."""
     return {
-        joined(outer, inner): output
-        for outer, array in arrays.items()
-        for inner, output in _named(step(array)).items()
+        joined(outer, inner): array
+        for outer, output in outputs.items()
+        for inner, array in _named(output).items()
     }
 
 

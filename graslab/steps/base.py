@@ -113,6 +113,14 @@ class Embedding(Step):
     def embed(self, array: Array) -> Arrays:
         """What is stored of one sample."""
 
+    def embed_all(self, arrays: Sequence[Array]) -> list[Arrays]:
+        """Of several samples, for an embedding that is quicker in batches."""
+        return [self.embed(array) for array in arrays]
+
+    def narrowed(self, descriptions: Sequence[str]) -> Self:
+        """For probes, which need only what the gallery chose. It may still give the others."""
+        return self
+
     def expand(self, stored: Arrays) -> Arrays:
         """The factors, for an embedding that stores something smaller."""
         return stored

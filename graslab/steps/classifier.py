@@ -158,6 +158,10 @@ class Classifier(Step):
             scores.choices[rows] = part.choices
         return scores
 
+    def chosen_descriptions(self, fitted: Arrays) -> tuple[str, ...]:
+        """Those of a point that `score` reads, if it chose some."""
+        return ()
+
     def gallery_kernel(self) -> str | None:
         """The kind of kernel matrix that `fit` asks for, which workers can then share out."""
         return None

@@ -12,7 +12,7 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.geometry import binet_cauchy_kernel, pairwise_distances, product_distances
 from graslab.geometry.kernels import overlaps, summed_overlaps
-from graslab.geometry.vectors import euclidean
+from graslab.geometry.vectors import euclidean, gaussian_kernel
 
 DESCRIPTION, MIRRORED = ":", "mirrored "
 VECTOR_AXES, BASIS_AXES = 2, 3  # of a stack
@@ -72,7 +72,7 @@ def kernels(a: Arrays, b: Arrays, kind: str, spreads: dict[str, float]) -> Array
 def _kernel(a: Array, b: Array, kind: str, spread: float) -> Array:
     """Vectors get a Gaussian kernel, as wide as the gallery's `spread`."""
     if b.ndim == VECTOR_AXES:
-        return np.exp(-(euclidean(a, b) ** 2) / (spread or 1))
+        return gaussian_kernel(a, b, spread or 1)
     if kind == "binet-cauchy":
         pairs = zip(each_basis({"": a}), each_basis({"": b}), strict=True)
         return np.mean([binet_cauchy_kernel(x, y) for x, y in pairs], axis=0)

@@ -188,12 +188,15 @@ class Points:
         first, *rest = factors.own(self.kernels(other, kind)).values()
         return sum(rest, first) / (1 + len(rest)) if rest else first
 
-    def kernels(self, other: "Points", kind: str = "projection") -> Arrays:
-        """`kernel` for each description. A gallery's own is computed once for all its folds."""
+    def kernels(
+        self, other: "Points", kind: str = "projection", only: tuple[str, ...] = ()
+    ) -> Arrays:
+        """`kernel` for each description, or `only` some. A gallery's own is computed once."""
         if self.pool is other.pool:
             block = np.ix_(self.indices, other.indices)
-            return {name: gram[block] for name, gram in self.pool.gram(kind).items()}
-        return self.once(("kernels", other, kind), lambda: self._cross_kernels(other, kind))
+            grams = self.pool.gram(kind)
+            return {name: grams[name][block] for name in only or grams}
+        return self.once((other, kind, only), lambda: self._cross_kernels(other, kind, only))
 
     def in_tiles(
         self, gallery: "Points", score: Callable[["Points", "Points"], Array], point_bytes: int
@@ -212,7 +215,7 @@ class Points:
             scores[row, rivals] = score(self.take([int(row)]), gallery.take(rivals))[0]
         return scores
 
-    def _cross_kernels(self, other: "Points", kind: str) -> Arrays:
+    def _cross_kernels(self, other: "Points", kind: str, only: tuple[str, ...]) -> Arrays:
         size = other.pool.point_bytes
         found: Arrays = {}
         bands = slices(len(self), KERNEL_TILE_BYTES // size)
@@ -221,6 +224,7 @@ class Points:
             if not columns.start:
                 band = self.take(rows).factors()
             tile = other.take(columns).factors()
+            tile = {k: v for k, v in tile.items() if not only or factors.kernel_name(k) in only}
             for name, values in factors.kernels(band, tile, kind, other.pool.spreads).items():
                 found.setdefault(name, np.empty((len(self), len(other))))[rows, columns] = values
         return found

@@ -5,6 +5,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from graslab.arrays import Array, Arrays
 from graslab.geometry.tiling import slices
+from graslab.geometry.vectors import gaussian_kernel
 from graslab.steps.classifier import Classifier
 from graslab.steps.embed.plain import rows_of
 from graslab.steps.parameters import Side
@@ -45,21 +46,16 @@ class KernelMSM(Classifier):
             components = [_components(y, width, dimension) for y in sets]
             images, ends = np.vstack(sets), np.cumsum([len(y) for y in sets])[:-1]
             for row, (x, a) in zip(distances, asked, strict=True):
-                halves = np.hsplit(a.T @ _gaussian(x, images, width), ends)
+                halves = np.hsplit(a.T @ gaussian_kernel(x, images, width), ends)
                 products = [half @ b for half, b in zip(halves, components, strict=True)]
                 cosines = np.linalg.svdvals(np.stack(products))[:, : self.truncate]
                 row[some] = np.sqrt((1 - np.mean(cosines**2, axis=1)).clip(min=0))
         return distances
 
 
-def _gaussian(x: Array, y: Array, width: float) -> Array:
-    squared = np.add.outer(np.vecdot(x, x), np.vecdot(y, y)) - 2 * x @ y.T
-    return np.exp(-squared.clip(min=0) / width)
-
-
 def _components(members: Array, width: float, dimension: int) -> Array:
     """A = V S^-1/2 of K = VSV', so that the mapped members times A are orthonormal."""
-    values, vectors = np.linalg.eigh(_gaussian(members, members, width))
+    values, vectors = np.linalg.eigh(gaussian_kernel(members, members, width))
     values, vectors = values[::-1][:dimension], vectors[:, ::-1][:, :dimension]
     scaled = vectors / np.sqrt(np.where(values > LEAST_EIGENVALUE * values[0], values, np.inf))
     return np.pad(scaled, ((0, 0), (0, dimension - len(values))))

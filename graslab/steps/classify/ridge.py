@@ -9,7 +9,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from graslab.arrays import Array, Arrays
 from graslab.datasets.groups import choosers, folds
 from graslab.errors import UserError
-from graslab.geometry.tiling import slices
+from graslab.geometry.tiling import in_parallel, slices
 from graslab.steps.classifier import (
     CHOICE,
     ROWS_AT_ONCE,
@@ -51,10 +51,18 @@ class Candidate:
     def __str__(self) -> str:
         return PLUS.join(self.descriptions) + WITH_MIRROR * self.mirrored
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the kernels that it is the mean of."""
+        mirrored = (MIRRORED + name for name in self.descriptions if self.mirrored)
+        return (*self.descriptions, *mirrored)
+
     def of(self, kernels: Arrays) -> Array:
-        first, *rest = [kernels[name] for name in self.descriptions]
-        rest += [kernels[MIRRORED + name] for name in self.descriptions if self.mirrored]
+        first, *rest = [kernels[name] for name in self.names]
         return sum(rest, first) / (1 + len(rest)) if rest else first
+
+    def between(self, points: Points, gallery: Points) -> Array:
+        return self.of(points.kernels(gallery, only=self.names))
 
 
 class Ridge(Classifier):
@@ -85,6 +93,9 @@ class Ridge(Classifier):
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return 1 - self._kernel(probes, gallery, fitted) @ fitted["weights"]
 
+    def chosen_descriptions(self, fitted: Arrays) -> tuple[str, ...]:
+        return Candidate.named(fitted[CHOICE].item()).descriptions
+
     def unlikeness(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return -self._kernel(probes, gallery, fitted)
 
@@ -102,7 +113,7 @@ class Ridge(Classifier):
             inverse = self._inverse(best, gallery)
             for block in slices(len(members), ROWS_AT_ONCE):
                 some = np.array(members[block])
-                k = best.of(probes.take(some).kernels(gallery))
+                k = best.between(probes.take(some), gallery)
                 distances = _without(k @ inverse, inverse, allowed[some], gallery.labels)
                 matches = class_minima(np.where(allowed[some], -k, np.inf), gallery.labels)[1]
                 scores.put(some, Scores(distances, matches, np.array(str(best))))
@@ -116,10 +127,10 @@ class Ridge(Classifier):
         return Cost(USUAL_BLOCK, memory)
 
     def _kernel(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return Candidate.named(fitted[CHOICE].item()).of(probes.kernels(gallery))
+        return Candidate.named(fitted[CHOICE].item()).between(probes, gallery)
 
     def _inverse(self, candidate: Candidate, gallery: Points) -> Array:
-        return _regularised_inverse(candidate.of(gallery.kernels(gallery)), self.ridge)
+        return _regularised_inverse(candidate.between(gallery, gallery), self.ridge)
 
     def _choose(self, gallery: Points) -> Candidate:
         """The fewest misses, then the least squared error, when each group is left out."""
@@ -131,12 +142,17 @@ class Ridge(Classifier):
         labels, balance = gallery.labels, _balance(gallery.labels)
         indicators = np.eye(len(balance))[labels]
 
-        misses, errors = {}, {}
-        for candidate in Candidate.all_of(kernels):
+        def trial(candidate: Candidate) -> tuple[Array, float]:
             inverse = _regularised_inverse(candidate.of(kernels).copy(), self.ridge)
             residuals = left_out_residuals(inverse, labels, gallery.groups)
-            misses[candidate] = ((indicators - residuals) * balance).argmax(axis=1) != labels
-            errors[candidate] = misses[candidate].sum(), np.sum(residuals**2)
+            predicted = ((indicators - residuals) * balance).argmax(axis=1)
+            return predicted != labels, np.sum(residuals**2)
+
+        candidates, misses, errors = Candidate.all_of(kernels), {}, {}
+        for candidate, (missed, squared) in zip(
+            candidates, in_parallel(trial, candidates), strict=True
+        ):
+            misses[candidate], errors[candidate] = missed, (missed.sum(), squared)
         best = min(errors, key=lambda candidate: errors[candidate])
         first_alone = next(candidate for candidate in errors if len(candidate.descriptions) == 1)
         gain = misses[first_alone].sum() - misses[best].sum()

@@ -1,7 +1,8 @@
 """Movement as a product of manifolds, made of snippets: a few moments, end to end."""
 
+from collections.abc import Sequence
 from functools import cache
-from typing import Literal
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +10,7 @@ from pydantic import Field
 from graslab.arrays import Array, Arrays
 from graslab.geometry.bases import leading_bases
 from graslab.geometry.spd import log_moments
+from graslab.geometry.tiling import in_parallel, slices
 from graslab.imaging.clips import resampled
 from graslab.steps.base import Embedding
 from graslab.steps.factors import DESCRIPTION
@@ -20,7 +22,7 @@ CLIP_HALF, SERIES_HALF = (2, 2, 4), (3, 2, 3)
 MOST_VALUES = 64  # in a snippet whose second moments are taken
 MOMENT_FLOOR = 0.01  # of the gallery's variance: smaller movements count as none
 RHYTHM_SNIPPET, MOST_SNIPPETS = 12, 20_000
-LEAST_MOMENTS = 4
+LEAST_MOMENTS, SERIES_AT_ONCE = 4, 24
 
 
 def snippets(rows: Array, length: int, spacing: int, most: int = MOST_SNIPPETS) -> Array:
@@ -75,10 +77,18 @@ class Snippets(Embedding):
         ("spans", "moments", "course", "rhythm"), min_length=1
     )
 
+    def narrowed(self, descriptions: Sequence[str]) -> Self:
+        own = [name for name in descriptions if name in get_args(Description)]
+        return self.with_parameters(descriptions=own) if own else self
+
     def embed(self, array: Array) -> Arrays:
-        if array.ndim == 2:
-            return self._of_series(array)
-        return self._spans(array.reshape(len(array), -1), CLIP_HALF)
+        return self.embed_all([array])[0]
+
+    def embed_all(self, arrays: Sequence[Array]) -> list[Arrays]:
+        if arrays[0].ndim > 2:
+            return [self._spans(clip.reshape(len(clip), -1), CLIP_HALF) for clip in arrays]
+        batches = [arrays[some] for some in slices(len(arrays), SERIES_AT_ONCE)]
+        return [point for points in in_parallel(self._of_series, batches) for point in points]
 
     def _spans(self, rows: Array, half: tuple[int, int, int]) -> Arrays:
         whole = leading_span(snippets(rows, self.snippet, self.spacing), self.dimension)
@@ -86,29 +96,36 @@ class Snippets(Embedding):
             return {"snippets": whole}
         length, spacing, dimension = half
         parts = leading_span(halves(snippets(rows, length, spacing)), dimension)
-        return {"snippets": whole, "halves": parts.reshape(-1, *parts.shape[-2:])}
+        return {"snippets": whole, "halves": parts}
 
-    def _of_series(self, series: Array) -> Arrays:
-        frames = max(LEAST_MOMENTS, self.frames)
-        active = _unpadded(series)
-        course = resampled(active, frames)
+    def _of_series(self, batch: Sequence[Array]) -> list[Arrays]:
+        """Until the end, each array has a first axis for the batch."""
+        frames, active = max(LEAST_MOMENTS, self.frames), list(map(_unpadded, batch))
+        courses = np.stack([resampled(series, frames) for series in active])
         # A velocity is the change over one spacing, which makes it about as large as a position.
-        velocity = self.spacing * np.gradient(course, axis=0)
-        movement = np.stack([course, course - course.mean(axis=0), velocity])
-        found: Arrays = {}
+        velocities = self.spacing * np.gradient(courses, axis=1)
+        movement = np.stack([courses, courses - courses.mean(axis=1)[:, None], velocities], axis=1)
+        found: dict[str, Any] = {}
         if "spans" in self.descriptions:
-            spans = self._spans(movement, SERIES_HALF)
-            found |= {f"spans{DESCRIPTION}{name}": span for name, span in spans.items()}
+            for name, spans in self._spans(movement, SERIES_HALF).items():
+                found[f"spans{DESCRIPTION}{name}"] = spans.reshape(
+                    len(batch), -1, *spans.shape[-2:]
+                )
         if "moments" in self.descriptions:
             moments = _moments(movement, self.snippet, self.spacing, by_halves=self.halves)
-            found |= {f"moments{DESCRIPTION}{k}": vector for k, vector in enumerate(moments)}
+            parts = moments.reshape(len(batch), -1, moments.shape[-1]).swapaxes(0, 1)
+            found |= {f"moments{DESCRIPTION}{k}": part for k, part in enumerate(parts)}
         if "course" in self.descriptions:
-            found[f"course{DESCRIPTION}"] = resampled(series, frames).astype(np.float32).ravel()
+            found[f"course{DESCRIPTION}"] = [
+                np.float32(resampled(s, frames)).ravel() for s in batch
+            ]
         if "rhythm" in self.descriptions:
-            own_rate = active if len(active) > frames else course
-            spacing = 1 if series.shape[1] * RHYTHM_SNIPPET <= MOST_VALUES else 2
-            (found[f"rhythm{DESCRIPTION}"],) = _moments(own_rate, RHYTHM_SNIPPET, spacing)
-        return found
+            spacing = 1 if courses.shape[2] * RHYTHM_SNIPPET <= MOST_VALUES else 2
+            found[f"rhythm{DESCRIPTION}"] = [
+                _moments(series if len(series) > frames else course, RHYTHM_SNIPPET, spacing)
+                for series, course in zip(active, courses, strict=True)
+            ]
+        return [{name: stack[k] for name, stack in found.items()} for k in range(len(batch))]
 
 
 def _moments(rows: Array, snippet: int, spacing: int, by_halves: bool = False) -> Array:
@@ -116,8 +133,7 @@ def _moments(rows: Array, snippet: int, spacing: int, by_halves: bool = False) -
     if rows.shape[-1] > MOST_VALUES:
         rows = rows @ _narrowing(rows.shape[-1])
     parts = snippets(rows, min(snippet, MOST_VALUES // rows.shape[-1]), spacing)
-    vectors = log_moments(halves(parts) if by_halves else parts, MOMENT_FLOOR)
-    return vectors.reshape(-1, vectors.shape[-1]).astype(np.float32)
+    return log_moments(halves(parts) if by_halves else parts, MOMENT_FLOOR)
 
 
 @cache

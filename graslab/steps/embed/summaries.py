@@ -1,7 +1,8 @@
 """A set described in several ways, for a gallery to choose among."""
 
+from collections.abc import Sequence
 from math import ceil
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -48,6 +49,10 @@ class Summaries(Embedding):
             dimension=usable_dimension(self.dimension, gallery),
             members=shared_count(self.members, gallery),
         )
+
+    def narrowed(self, descriptions: Sequence[str]) -> Self:
+        own = [name for name in descriptions if name in get_args(Description)]
+        return self.with_parameters(descriptions=own) if own else self
 
     def embed(self, array: Array) -> Arrays:
         is_pictures = array.ndim == 3 and min(array.shape[1:]) >= CELL

@@ -7,16 +7,21 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_info
 
-from scripts.benchmarks import kernels, runs
+from scripts.benchmarks import defaults, kernels, papers, runs
 
 PARTS = {
     "kernels": kernels.measure,
+    "faces": defaults.faces,
+    "series": defaults.series,
+    "baselines": papers.baselines,
+    "claims": papers.claims,
     "grm": runs.grm,
     "resume": runs.resume,
     "plus": runs.plus,
     "feret": runs.feret,
     "video": runs.video,
     "scale": runs.scale,
+    "reproduce": papers.reproduce,
 }
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)

@@ -1,7 +1,7 @@
 """Running the command line, and watching all its processes."""
 
 import json
-import subprocess
+import os
 import sys
 import time
 from contextlib import suppress
@@ -27,13 +27,17 @@ class Usage:
 
 
 def run(folder: Path, data: Path, *arguments: str, kill_after: float | None = None) -> Usage:
-    """`graslab run`, with its results and cache under a folder."""
-    places = ["--data", data, "--out", folder / "results", "--cache", folder / "cache"]
-    command = [sys.executable, "-m", "graslab", "run", *arguments, *places]
+    return command(folder, "run", *arguments, "--data", str(data), kill_after=kill_after)
+
+
+def command(folder: Path, *arguments: str, kill_after: float | None = None) -> Usage:
+    """A command of graslab, in a folder that gets its results, its cache and its `log`."""
+    words = [sys.executable, "-m", "graslab", *arguments]
+    settings = os.environ | {"GRASLAB_CACHE": str(folder / "cache")}
     folder.mkdir(parents=True, exist_ok=True)
     start, peak, busy = time.perf_counter(), 0, {}
     with (folder / "log").open("w") as log:
-        process = psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT)
+        process = psutil.Popen(words, stdout=log, stderr=log, cwd=folder, env=settings)
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
@@ -41,7 +45,7 @@ def run(folder: Path, data: Path, *arguments: str, kill_after: float | None = No
                 busy |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             if kill_after and time.perf_counter() - start > kill_after:
                 process.kill()
-            time.sleep(0.1)
+            time.sleep(0.05)
     seconds = time.perf_counter() - start
     if process.returncode and not kill_after:
         sys.exit((folder / "log").read_text())

@@ -70,8 +70,9 @@ def fetch(
     from graslab.datasets import fetching
     from graslab.datasets.addresses import PUBLICATIONS
 
-    for name in set(names) - PUBLICATIONS.keys():
-        raise UserError(f"There is no data set '{name}'. {suggest(name, PUBLICATIONS)}")
+    for name in names:
+        if name not in PUBLICATIONS:
+            raise UserError(f"There is no data set '{name}'. {suggest(name, PUBLICATIONS)}")
     for name in dict.fromkeys(names):
         publication = PUBLICATIONS[name]
         credit = f"  Terms:  {publication.terms}\n  Cite:   {publication.citation}"

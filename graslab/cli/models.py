@@ -41,11 +41,8 @@ def fit(
         model = galleries.fit(config, data, engine)
         saving.save(model, out)
     contents = f"{len(model.names)} {plural(model.form.kind)} in {len(model.classes)} classes"
-    print(
-        terminal.printable(
-            f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB): {model.method} on {contents}."
-        )
-    )
+    size = f"{out.stat().st_size / 1e6:,.1f} MB"
+    print(terminal.printable(f"Wrote {out} ({size}): {model.method} on {contents}."))
     print("It holds their names, and data derived from the samples. Share it as you would them.")
 
 
@@ -110,12 +107,8 @@ def identify(
             with terminal.engine(cache, cache_size, jobs) as engine:
                 engine.prepare(model, samples)
         rows = identifying.identify(model, samples, top)
-    _print(
-        rows,
-        threshold,
-        f"{'Segments' if timeline else 'The nearest classes'} by {model.method}",
-        format,
-    )
+    title = f"{'Segments' if timeline else 'The nearest classes'} by {model.method}"
+    _print(rows, threshold, title, format)
 
 
 def _timelines(

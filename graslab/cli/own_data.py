@@ -96,12 +96,8 @@ def cluster(
         )
     clustering.write(found, out)
     if format is options.ListFormat.csv:
-        print(
-            rows_text(
-                [("sample", "cluster"), *zip(found.names, found.groups.tolist(), strict=True)]
-            ),
-            end="",
-        )
+        pairs = zip(found.names, found.groups.tolist(), strict=True)
+        print(rows_text([("sample", "cluster"), *pairs]), end="")
     else:
         rows = [
             [str(group), str(len(own)), some(own, LISTED_MEMBERS)]

@@ -93,8 +93,9 @@ def _leaderboard(results: Path, names: list[str], format: Format) -> None:
     from graslab.results.csv_text import csv_text
 
     stored = folders.find(results)
-    for name in set(names) - stored.keys():
-        raise UserError(f"There is no result '{name}' in {results}. {suggest(name, stored)}")
+    for name in names:
+        if name not in stored:
+            raise UserError(f"There is no result '{name}' in {results}. {suggest(name, stored)}")
     chosen = [stored[name] for name in names or stored]
     if not leaderboard.benchmarks(chosen):
         raise UserError(f"{results} holds no result without a sweep. Run a config first.")

@@ -100,9 +100,8 @@ class Engine:
     def strangers(self, answers: Sequence[Answer]) -> list[Array]:
         """For each, how near its gallery's samples come to the gallery without their own class."""
         galleries = [Enrolment(a.pipeline, a.trial.gallery, a.trial.seed) for a in answers]
-        found = dict(
-            self.run("Setting thresholds", [partial(tasks.strangers, g) for g in galleries])
-        )
+        work = [partial(tasks.strangers, gallery) for gallery in galleries]
+        found = dict(self.run("Setting thresholds", work))
         return [found[position] for position in range(len(answers))]
 
     def read(self, requests: Sequence[Request], fingerprints: bool = False) -> dict[Source, str]:
@@ -195,21 +194,22 @@ class Engine:
         return [partial(tasks.embed, pipeline, name, chunk, self.cache) for chunk in chunks]
 
     def _embed_for(self, blocks: list[Block]) -> None:
-        wanted: dict[str, tuple[str, Pipeline, list[Sample]]] = {}
+        """Once for each embedding, however many comparisons share it."""
+        sharing = defaultdict(list)
         for block in blocks:
-            gallery = block.comparison.gallery
-            fresh = block.recipes[0][0], gallery.pipeline, list[Sample]()
-            wanted.setdefault(gallery.pipeline.keys[-1], fresh)[2].extend(
-                [*gallery.samples, *block.probes]
-            )
-        self.finish(
-            "Embedding", [task for one in wanted.values() for task in self._embedding(*one)]
-        )
+            sharing[block.comparison.gallery.pipeline.keys[-1]].append(block)
+        work: list[Task] = []
+        for own in sharing.values():
+            (name, _), pipeline = own[0].recipes[0], own[0].comparison.gallery.pipeline
+            samples = [s for b in own for s in (*b.comparison.gallery.samples, *b.probes)]
+            work += self._embedding(name, pipeline, samples)
+        self.finish("Embedding", work)
 
     def _compare(self, wanted: Iterable[tuple[Enrolment, Recipe]]) -> None:
         """Share out the tiles of each large kernel matrix."""
         work: list[Task] = []
-        for gallery, kind in {(g, recipe.classify.gallery_kernel()): 0 for g, recipe in wanted}:
+        kernels = dict.fromkeys((own, recipe.classify.gallery_kernel()) for own, recipe in wanted)
+        for gallery, kind in kernels:
             tiles = gallery.model().gallery.pool.gram_tiles() if kind else []
             if kind and len(tiles) > 1:
                 work += [partial(tasks.compare, gallery, kind, tile) for tile in tiles]

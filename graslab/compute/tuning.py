@@ -16,11 +16,11 @@ from graslab.errors import UserError
 from graslab.evaluation import ranks
 from graslab.evaluation.trials import Trial
 
-Job = tuple[Variant, Trial]
+Attempt = tuple[Variant, Trial]  # one method at one trial
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ScoredRows:
     """Some probes of a trial, scored with the values that their gallery chose."""
 
     rows: Array
@@ -28,10 +28,10 @@ class Part:
     answer: Answer
 
 
-def answer_all(jobs: Sequence[Job], engine: Engine) -> dict[Job, list[Part]]:
+def answer_all(attempts: Sequence[Attempt], engine: Engine) -> dict[Attempt, list[ScoredRows]]:
     """Only the chosen candidate ever meets a probe. The files must have been read."""
     wanted = []
-    for (variant, trial), rows_with in _choices(jobs, engine).items():
+    for (variant, trial), rows_with in _choices(attempts, engine).items():
         for choice, rows in rows_with.items():
             probes = tuple(trial.probes[row] for row in rows)
             own = trial if len(rows_with) == 1 else replace(trial, probes=probes)
@@ -39,8 +39,8 @@ def answer_all(jobs: Sequence[Job], engine: Engine) -> dict[Job, list[Part]]:
             wanted.append(((variant, trial), rows, choice, request))
     parts = defaultdict(list)
     answers = engine.answer([request for *_, request in wanted])
-    for (job, rows, choice, _), answer in zip(wanted, answers, strict=True):
-        parts[job].append(Part(np.array(rows), choice, answer))
+    for (attempt, rows, choice, _), answer in zip(wanted, answers, strict=True):
+        parts[attempt].append(ScoredRows(np.array(rows), choice, answer))
     return parts
 
 
@@ -49,17 +49,17 @@ def choose(variant: Variant, trial: Trial, engine: Engine) -> str:
     if len(variant.candidates) == 1:
         return next(iter(variant.candidates))
     engine.read([Request(variant.name, recipe, trial) for recipe in variant.candidates.values()])
-    job = variant, _inner_trial(trial, trial.gallery)
-    return _best([job], engine)[job]
+    attempt = variant, _inner_trial(trial, trial.gallery)
+    return _best([attempt], engine)[attempt]
 
 
-def _choices(jobs: Sequence[Job], engine: Engine) -> dict[Job, dict[str, list[int]]]:
-    """For each job, the rows of the probes that get each choice."""
-    tuned = [(variant, trial) for variant, trial in jobs if len(variant.candidates) > 1]
+def _choices(attempts: Sequence[Attempt], engine: Engine) -> dict[Attempt, dict[str, list[int]]]:
+    """For each attempt, the rows of the probes that get each choice."""
+    tuned = [(variant, trial) for variant, trial in attempts if len(variant.candidates) > 1]
     inner = {trial: _inner_trials(trial) for trial in dict.fromkeys(trial for _, trial in tuned)}
     best = _best([(variant, one) for variant, trial in tuned for one in inner[trial]], engine)
     choices = {}
-    for variant, trial in jobs:
+    for variant, trial in attempts:
         if len(variant.candidates) == 1:
             rows_with = {choice: list(range(len(trial.probes))) for choice in variant.candidates}
         else:
@@ -97,18 +97,18 @@ def _inner_trial(trial: Trial, gallery: Sequence[Sample]) -> Trial:
     return Trial(trial.split, trial.repeat, samples, samples, trial.training, trial.seed)
 
 
-def _best(jobs: Sequence[Job], engine: Engine) -> dict[Job, str]:
+def _best(attempts: Sequence[Attempt], engine: Engine) -> dict[Attempt, str]:
     """The fewest misses; then the best ranks of the true classes; then the first listed."""
     requests = {
         (variant, trial, choice): Request(variant.name, recipe, trial)
-        for variant, trial in jobs
+        for variant, trial in attempts
         for choice, recipe in variant.candidates.items()
     }
     answers = engine.answer(list(requests.values())) if requests else []
     errors = dict(zip(requests, map(_error, answers), strict=True))
     return {
         (variant, trial): min(variant.candidates, key=lambda choice: errors[variant, trial, choice])
-        for variant, trial in jobs
+        for variant, trial in attempts
     }
 
 

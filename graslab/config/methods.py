@@ -43,7 +43,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedMethod:
     """One item of `methods`."""
 
     name: str
@@ -74,8 +74,8 @@ def variants(
         raise document.error(at, f"past the limit of {limits.SWEEP_POINTS} combinations.")
     for entry in entries:
         fixed = entry.own(forced)
-        for key in entry.own(sweep).keys() & entry.own(tune):
-            raise document.error(("tune",), f"'{key}' is in 'sweep' too. Keep it in one.")
+        if in_both := sorted(entry.own(sweep).keys() & entry.own(tune)):
+            raise document.error(("tune",), f"'{in_both[0]}' is in 'sweep' too. Keep it in one.")
         free = {key: axis for key, axis in entry.own(tune).items() if key not in fixed}
         for point in _combinations(entry, sweep, fixed):
             settings = entry.own(common) | entry.settings | entry.own(point) | fixed
@@ -102,7 +102,7 @@ def _settings(document: Document, values: Mapping[str, Any], at: Location) -> Se
     return {key: (value, document.place((*at, key))) for key, value in values.items()}
 
 
-def _combinations(entry: Entry, axes: Settings, fixed: Settings) -> Iterator[Settings]:
+def _combinations(entry: ListedMethod, axes: Settings, fixed: Settings) -> Iterator[Settings]:
     """Of the axes that are this method's parameters. One that is fixed keeps just that value."""
     choices = {
         key: [fixed[parameter]] if parameter in fixed else [(value, place) for value in values]
@@ -112,7 +112,7 @@ def _combinations(entry: Entry, axes: Settings, fixed: Settings) -> Iterator[Set
     return (dict(zip(choices, point, strict=True)) for point in product(*choices.values()))
 
 
-def _check_keys(settings: Settings, entries: list[Entry]) -> None:
+def _check_keys(settings: Settings, entries: list[ListedMethod]) -> None:
     for key, (_, place) in settings.items():
         if not any(entry.parameter(key) for entry in entries):
             known = {
@@ -124,7 +124,7 @@ def _check_keys(settings: Settings, entries: list[Entry]) -> None:
             raise UserError(f"{place}: no method here has the key '{key}'. {hint}")
 
 
-def _configured(entry: Entry, settings: Settings, origin: str) -> Recipe:
+def _configured(entry: ListedMethod, settings: Settings, origin: str) -> Recipe:
     for key, (_, place) in settings.items():
         if key not in (known := entry.recipe.parameters):
             raise UserError(f"{place}: {entry.name}: unknown key '{key}'. {suggest(key, known)}")
@@ -144,7 +144,7 @@ def _checked(step: Step, name: str, settings: Settings, origin: str) -> Step:
 
 def _entries(
     document: Document, file: ConfigFile, forced: Settings, extra: Mapping[str, MethodLike]
-) -> Iterator[Entry]:
+) -> Iterator[ListedMethod]:
     is_list, names = isinstance(document.content["methods"], list), set()
     for position, item in enumerate(file.methods):
         at: Location = ("methods", position) if is_list else ("methods",)
@@ -166,10 +166,12 @@ def _entries(
             is_new = based_on is None and {"embed", "classify"} <= set(given)
             base = None if is_new else lookup(str(based_on or name), extra)
         recipe = _composed(base, steps, name)
-        yield Entry(name, recipe, {key: s for key, s in settings.items() if key not in ROLES})
+        yield ListedMethod(
+            name, recipe, {key: s for key, s in settings.items() if key not in ROLES}
+        )
 
 
-def _without_steps(settings: Settings, entries: list[Entry]) -> Settings:
+def _without_steps(settings: Settings, entries: list[ListedMethod]) -> Settings:
     roles = {key for entry in entries for role in ROLES for key in (role, f"{entry.name}.{role}")}
     return {key: setting for key, setting in settings.items() if key not in roles}
 

@@ -17,6 +17,7 @@ from graslab.datasets.number_tables import TIME_NAME, Numbers, read_number_table
 from graslab.errors import UserError, some
 
 SEQUENCE_CORRELATION = 0.25  # between consecutive rows, from which they are taken to be in order
+LOOKED_AT = 9  # files, to guess their kind
 MOST_COORDINATES = 4  # a last axis this short holds colours or coordinates, and is no width
 
 
@@ -31,9 +32,8 @@ def read_array(path: Path) -> Numbers:
 
 def guess_kind(paths: list[Path]) -> Literal["series", "clip"]:
     """From a few files. Where they could be of several kinds, it is an error that asks."""
-    examples = [
-        read_array(paths[k]) for k in np.unique(np.linspace(0, len(paths) - 1, 9, dtype=int))
-    ]
+    spread = np.unique(np.linspace(0, len(paths) - 1, LOOKED_AT, dtype=int))
+    examples = [read_array(paths[k]) for k in spread]
     values, name = examples[0].values, paths[0]
     if values.ndim == 1 or any(example.times is not None for example in examples):
         return "series"

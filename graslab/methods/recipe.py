@@ -90,8 +90,9 @@ class Recipe:
     def with_parameters(self, **parameters: Any) -> "Recipe":
         """A copy in which every step that has one of these parameters takes its new value."""
         known = self.parameters
-        for key in parameters.keys() - known:
-            raise UserError(f"unknown key '{key}'. {suggest(key, known)}")
+        for key in parameters:
+            if key not in known:
+                raise UserError(f"unknown key '{key}'. {suggest(key, known)}")
         return self.with_steps([_changed(step, parameters) for step in self.steps])
 
     def with_steps(self, steps: list[Any]) -> "Recipe":

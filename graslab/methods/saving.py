@@ -198,11 +198,11 @@ def _model(header: Header, arrays: Arrays) -> Model:
     for k, name in enumerate(header.factors):
         values, start = arrays[f"factor-{k}"], 0
         for point, shape in zip(points, arrays[f"shapes-{k}"].tolist(), strict=True):
-            point[name] = values[start : (start := start + prod(shape))].reshape(shape)
+            point[name] = values[start : start + prod(shape)].reshape(shape)
+            start += prod(shape)
     labels, groups = arrays["labels"], arrays["groups"]
-    if not np.array_equal(np.unique(labels), np.arange(len(header.classes))) or len(labels) != len(
-        points
-    ):
+    has_every_class = np.array_equal(np.unique(labels), np.arange(len(header.classes)))
+    if not has_every_class or len(labels) != len(points):
         raise ValueError("its labels do not fit its gallery")
     pool = Pool(embed, len(points), points.__getitem__)
     gallery = Points(pool, np.arange(len(points)), labels, groups, header.seed)

@@ -1,6 +1,7 @@
 """Bars and curves. Call these within `style.styled()`."""
 
 from collections.abc import Iterator
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,9 +44,8 @@ def of_table(table: Table) -> Iterator[tuple[str, Figure]]:
             yield f"{name}-curves", curves(result)
         every = confusions(table, result)
         is_small = len(result.record.classes) <= confusion.ANNOTATED
-        for k, one in enumerate(
-            every[:MOST_CONFUSIONS] if is_small else of_first_method(every)[-1:], 1
-        ):
+        shown = every[:MOST_CONFUSIONS] if is_small else of_first_method(every)[-1:]
+        for k, one in enumerate(shown, 1):
             counts = one.counts.to_numpy()
             rows, columns = counts.nonzero()
             true = one.counts.columns.get_indexer(one.counts.index)[rows]
@@ -99,7 +99,7 @@ def _panels(
     title: str, count: int, columns: int, width: float, height: float
 ) -> tuple[Figure, Any]:
     columns = min(count, columns)
-    rows = -(-count // columns)
+    rows = ceil(count / columns)
     figure = style.blank(title, max(6, width * columns), height * rows + 0.8)
     panels = figure.subplots(rows, columns, squeeze=False).ravel()
     for spare in panels[count:]:

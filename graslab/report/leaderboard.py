@@ -15,7 +15,7 @@ from graslab.report.printout import Printout
 from graslab.report.printouts import deviation, result_marks, titled
 from graslab.results.folders import Result
 
-Method = tuple[str, tuple[str, ...]]  # its name, and its steps
+Entrant = tuple[str, tuple[str, ...]]  # a method's name, and its steps
 
 
 @dataclass
@@ -23,8 +23,8 @@ class Benchmark:
     """The results that share their samples and splits. The first one names them."""
 
     results: list[Result] = field(default_factory=list)
-    rates: dict[Method, float] = field(default_factory=dict)  # the mean over the splits
-    deviations: dict[Method, float] = field(default_factory=dict)  # over the draws of one split
+    rates: dict[Entrant, float] = field(default_factory=dict)  # the mean over the splits
+    deviations: dict[Entrant, float] = field(default_factory=dict)  # over the draws of one split
 
     @property
     def name(self) -> str:
@@ -96,11 +96,11 @@ def records(results: Iterable[Result]) -> pd.DataFrame:
 def _board(kind: str, columns: list[Benchmark]) -> Printout:
     names, (ranks, verdict) = _names(columns), _mean_ranks(columns)
 
-    def standing(method: Method) -> tuple[float, float]:
+    def standing(method: Entrant) -> tuple[float, float]:
         rates = [column.rates[method] for column in columns if method in column.rates]
         return ranks.get(method, np.inf), -fmean(rates)
 
-    def text(method: Method, column: Benchmark) -> str:
+    def text(method: Entrant, column: Benchmark) -> str:
         rate = column.rates.get(method)
         return "" if rate is None else f"{rate:.2f}{deviation(column.deviations.get(method))}"
 
@@ -135,9 +135,9 @@ def _board(kind: str, columns: list[Benchmark]) -> Printout:
     return Printout(title, header, rows, notes, f"leaderboard-{kind}", best)
 
 
-def _names(columns: list[Benchmark]) -> dict[Method, str]:
+def _names(columns: list[Benchmark]) -> dict[Entrant, str]:
     """Where two recipes share a name, the later is told apart by the steps that it adds."""
-    names: dict[Method, str] = {}
+    names: dict[Entrant, str] = {}
     first_steps: dict[str, tuple[str, ...]] = {}
     for name, steps in (method for column in columns for method in column.rates):
         usual = first_steps.setdefault(name, steps)
@@ -146,7 +146,7 @@ def _names(columns: list[Benchmark]) -> dict[Method, str]:
     return names
 
 
-def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Method, float], str]:
+def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Entrant, float], str]:
     """Over the largest block that has no gap, with no data set counted twice."""
     methods = list(_names(columns))
     blocks = []

@@ -43,9 +43,8 @@ class Rate:
     @classmethod
     def of(cls, row: dict[str, Any], prefix: str = "") -> "Rate":
         value, low, high, n = (row[prefix + key] for key in ("rank1", "ci_low", "ci_high", "n"))
-        return cls(
-            value, low, high, n, row["deviation"] if row.get(f"{prefix}draws", 0) > 1 else None
-        )
+        has_draws = row.get(f"{prefix}draws", 0) > 1
+        return cls(value, low, high, n, row["deviation"] if has_draws else None)
 
 
 @dataclass
@@ -164,10 +163,8 @@ def _shipped(name: str) -> loading.Config:
 
 
 def _build(name: str, spec: Spec, stored: dict[str, Result]) -> Table:
-    table, classes = (
-        Table(name, spec.title, spec),
-        Table(f"{name}-classes", f"{spec.title}, by class", spec),
-    )
+    table = Table(name, spec.title, spec)
+    classes = Table(f"{name}-classes", f"{spec.title}, by class", spec)
     alone = name in stored  # a result's own table shows just what it ran
     for config in spec.configs:
         settings = stored[config].record.config if alone else Settings.of(_shipped(config))

@@ -9,7 +9,7 @@ from graslab.datasets.samples import Sample
 from graslab.methods import Model
 
 
-class Candidate(NamedTuple):
+class Match(NamedTuple):
     query: str
     rank: int
     label: str
@@ -17,11 +17,11 @@ class Candidate(NamedTuple):
     match: str  # the gallery sample
 
 
-def identify(model: Model, samples: Sequence[Sample], top: int) -> list[Candidate]:
+def identify(model: Model, samples: Sequence[Sample], top: int) -> list[Match]:
     """For each query, its `top` nearest classes."""
     distances, matches = model.score_samples(samples).by_class(model.gallery.labels)
     return [
-        Candidate(sample.name, rank, model.classes[c], round(row[c], 6), model.names[matched[c]])
+        Match(sample.name, rank, model.classes[c], round(row[c], 6), model.names[matched[c]])
         for sample, row, matched in zip(samples, distances, matches, strict=True)
         for rank, c in enumerate(np.argsort(row, kind="stable")[:top], 1)
     ]

@@ -18,7 +18,7 @@ from graslab.compute import capacity
 from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
 from graslab.compute.study import Study, check_copies, prepare
-from graslab.compute.tuning import Job, Part, answer_all
+from graslab.compute.tuning import Attempt, ScoredRows, answer_all
 from graslab.compute.workers import Task
 from graslab.config import loading, shipped
 from graslab.config.loading import Config
@@ -99,48 +99,55 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     return Result(target)
 
 
-def _parts(study: Study, engine: Engine) -> dict[Job, list[Part]]:
-    jobs = [(variant, trial) for variant in study.config.variants for trial in study.trials]
+def _parts(study: Study, engine: Engine) -> dict[Attempt, list[ScoredRows]]:
+    attempts = [(variant, trial) for variant in study.config.variants for trial in study.trials]
     requests = [
         Request(variant.name, recipe, trial)
-        for variant, trial in jobs
+        for variant, trial in attempts
         for recipe in variant.candidates.values()
     ]
     # A known data set is taken as published, though a few of its images may be copies.
     if fingerprints := engine.read(requests, fingerprints=study.config.is_own):
         for trial in study.trials:
             check_copies(trial, fingerprints)
-    return answer_all(jobs, engine)
+    return answer_all(attempts, engine)
 
 
-def _thresholds(parts: dict[Job, list[Part]], engine: Engine) -> dict[Job, Array]:
+def _thresholds(parts: dict[Attempt, list[ScoredRows]], engine: Engine) -> dict[Attempt, Array]:
     """Where there are strangers: for each probe, from the gallery samples that it may meet."""
-    jobs = [(v, trial) for v, trial in parts if trial.strangers and v.recipe.classify.comparable]
-    wanted = [(job, part) for job in jobs for part in parts[job]]
-    found = {(variant, trial): np.empty(len(trial.probes)) for variant, trial in jobs}
+    attempts = [
+        (v, trial) for v, trial in parts if trial.strangers and v.recipe.classify.comparable
+    ]
+    wanted = [(attempt, part) for attempt in attempts for part in parts[attempt]]
+    found = {(variant, trial): np.empty(len(trial.probes)) for variant, trial in attempts}
     nearest = engine.strangers([part.answer for _, part in wanted])
-    for (job, part), distances in zip(wanted, nearest, strict=True):
+    for (attempt, part), distances in zip(wanted, nearest, strict=True):
         trial = part.answer.trial
         for rows, kept in folds(allowed(trial.probes, trial.gallery)):
-            found[job][part.rows[rows]] = threshold_of(distances[kept], trial.false_accepts)
+            found[attempt][part.rows[rows]] = threshold_of(distances[kept], trial.false_accepts)
     return found
 
 
 def _take_scores(
-    outcome: Outcome, parts: dict[Job, list[Part]], thresholds: dict[Job, Array], folder: Path
+    outcome: Outcome,
+    parts: dict[Attempt, list[ScoredRows]],
+    thresholds: dict[Attempt, Array],
+    folder: Path,
 ) -> None:
     trials = [trial for trial in outcome.study.trials if trial.split == outcome.split]
     for trial in trials:
-        job = outcome.variant, trial
-        scores = Scores.joined([(part.rows, _scores(part, outcome.variant)) for part in parts[job]])
+        attempt = outcome.variant, trial
+        scores = Scores.joined(
+            [(part.rows, _scores(part, outcome.variant)) for part in parts[attempt]]
+        )
         repeat = f"_repeat{trial.repeat}" if len(trials) > 1 else ""
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
-        outcome.add(trial, scores, thresholds.get(job))
+        outcome.add(trial, scores, thresholds.get(attempt))
     del scores
     outcome.close()
 
 
-def _scores(part: Part, variant: Variant) -> Scores:
+def _scores(part: ScoredRows, variant: Variant) -> Scores:
     """With all that the gallery chose: tuned values, values that it overruled, and descriptions."""
     scores, used = part.answer.scores(), part.answer.pipeline.recipe.parameters
     given = variant.candidates[part.choice].parameters

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # workers draw too, and need not load pandas for it
 
 SHEET_SAMPLES, SHEET_FRAMES, SHEET_WIDTH = 60, 8, 1600
 SHEET_SIDE, SHOWN_SIDE, SERIES_SIDE, SHOWN_IMAGES = 60, 120, 600, 10
+WHOLE_STACK = 25  # images, up to which all are shown
 LEAST_SIDE = 3  # of an array that is worth drawing as a picture
 
 
@@ -97,7 +98,7 @@ def _grey(array: Array, is_colour: bool) -> Array:
 def _images(array: Array) -> Array:
     """Of a field over time, the first component. Of a long stack, an even spread."""
     stack = (array[:, 0] if array.ndim == 4 else array).reshape(-1, *array.shape[-2:])
-    return stack if len(stack) <= 25 else _spread(stack, SHOWN_IMAGES)
+    return stack if len(stack) <= WHOLE_STACK else _spread(stack, SHOWN_IMAGES)
 
 
 def _spread(images: Array, most: int) -> Array:

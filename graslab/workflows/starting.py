@@ -114,17 +114,13 @@ def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, li
     if dataset == "folder" or is_array_file(table["path"][0]):
         lines.append(f"  kind: {kind}  # {MEANINGS[str(kind)]}; --kind names another")
     lines += _split_lines(source, table)
-    lines.append(f"methods: [{METHODS[str(kind)]}]  # see docs/methods.md")
-    if has_uncropped_faces(table):
-        lines += [
-            "parameters:",
-            "  detect: yes  # these are uncropped faces; no takes them as they are",
-        ]
+    methods = "gpm-plus, gpm" if "boxes" in table else METHODS[str(kind)]
+    lines.append(f"methods: [{methods}]  # see docs/methods.md")
     if "boxes" in table:
-        lines[-1:] = [
-            "methods: [gpm-plus, gpm]  # see docs/methods.md",
-            "parameters: {align: boxes}",
-        ]
+        lines.append("parameters: {align: boxes}")
+    elif has_uncropped_faces(table):
+        lines.append("parameters:")
+        lines.append("  detect: yes  # these are uncropped faces; no takes them as they are")
     return "\n".join(lines) + "\n", index.remarks
 
 

@@ -57,9 +57,8 @@ class SVM(OnKernel):
     def fit(self, gallery: Points) -> Arrays:
         width = self.width * np.mean(1 - gallery.kernel(gallery)) or 1
         kernel = self._gaussian(gallery, gallery, width)
-        return one_against_the_rest(kernel, gallery.labels, self.penalty) | {
-            "width": np.array(width)
-        }
+        machines = one_against_the_rest(kernel, gallery.labels, self.penalty)
+        return machines | {"width": np.array(width)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return 1 - margins(self._gaussian(probes, gallery, float(fitted["width"])), fitted)

@@ -149,9 +149,8 @@ class Ridge(Classifier):
             return predicted != labels, np.sum(residuals**2)
 
         candidates, misses, errors = Candidate.all_of(kernels), {}, {}
-        for candidate, (missed, squared) in zip(
-            candidates, in_parallel(trial, candidates), strict=True
-        ):
+        outcomes = in_parallel(trial, candidates)
+        for candidate, (missed, squared) in zip(candidates, outcomes, strict=True):
             misses[candidate], errors[candidate] = missed, (missed.sum(), squared)
         best = min(errors, key=lambda candidate: errors[candidate])
         first_alone = next(candidate for candidate in errors if len(candidate.descriptions) == 1)

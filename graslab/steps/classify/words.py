@@ -1,6 +1,7 @@
 """A bag of local features as counts of visual words, which the gallery's features define."""
 
 import warnings
+from math import ceil
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -13,6 +14,7 @@ from graslab.steps.points import Points
 
 MOST_FEATURES, K_MEANS_STEPS = 20_000, 10  # that words are learnt from, and in
 EM_STEPS, EM_STARTS = 100, 3
+TINY = 1e-300  # in place of zero, under a logarithm or a fraction
 
 
 class BagOfWords(Classifier):
@@ -30,7 +32,7 @@ class BagOfWords(Classifier):
         """The `words`, and the gallery's `histograms` of them."""
         from sklearn.cluster import KMeans
 
-        random, share = np.random.default_rng(gallery.seed), -(-MOST_FEATURES // len(gallery))
+        random, share = np.random.default_rng(gallery.seed), ceil(MOST_FEATURES / len(gallery))
         features = np.vstack([random.permutation(_features(bag))[:share] for bag in gallery])
         count = min(self.words, len(features))
         model = KMeans(count, init="random", n_init=1, max_iter=K_MEANS_STEPS, random_state=0)
@@ -80,7 +82,8 @@ class PLSA(BagOfWords):
         counts, indicators = fitted["histograms"], np.eye(gallery.labels.max() + 1)[gallery.labels]
         shape = EM_STARTS, self.topics * indicators.shape[1], counts.shape[1]
         tries = [mixtures(counts, start, learn=True) for start in random.uniform(1, 2, shape)]
-        mixed, topics = max(tries, key=lambda t: np.sum(counts * np.log(t[0] @ t[1] + 1e-300)))
+        likelihoods = [np.sum(counts * np.log(mixed @ topics + TINY)) for mixed, topics in tries]
+        mixed, topics = tries[np.argmax(likelihoods)]
         names = _shares(mixed.T @ (indicators / indicators.sum(axis=0)))
         return fitted | {"topics": topics, "names": names}
 
@@ -112,7 +115,7 @@ def _features(bag: Arrays) -> Array:
 
 
 def _shares(rows: Array) -> Array:
-    return rows / rows.sum(axis=1, keepdims=True).clip(min=1e-300)
+    return rows / rows.sum(axis=1, keepdims=True).clip(min=TINY)
 
 
 def _chi_square(a: Array, b: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from math import ceil
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -31,7 +32,7 @@ def snippets(rows: Array, length: int, spacing: int, most: int = MOST_SNIPPETS) 
     length = min(length, moments)
     spacing = min(spacing, max(1, (moments - 1) // max(1, length - 1)))
     count = moments - (length - 1) * spacing
-    starts = np.arange(0, count, -(-count // most))
+    starts = np.arange(0, count, ceil(count / most))
     taken = rows.take(starts[:, None] + spacing * np.arange(length), axis=-2)
     return taken.reshape(*rows.shape[:-2], len(starts), -1)
 
@@ -108,9 +109,8 @@ class Snippets(Embedding):
         found: dict[str, Any] = {}
         if "spans" in self.descriptions:
             for name, spans in self._spans(movement, SERIES_HALF).items():
-                found[f"spans{DESCRIPTION}{name}"] = spans.reshape(
-                    len(batch), -1, *spans.shape[-2:]
-                )
+                by_series = spans.reshape(len(batch), -1, *spans.shape[-2:])
+                found[f"spans{DESCRIPTION}{name}"] = by_series
         if "moments" in self.descriptions:
             moments = _moments(movement, self.snippet, self.spacing, by_halves=self.halves)
             parts = moments.reshape(len(batch), -1, moments.shape[-1]).swapaxes(0, 1)

@@ -44,9 +44,8 @@ class Motion(Features):
 
     def transform(self, array: Array, learnt: Arrays) -> Array | Arrays:
         if array.ndim == FIELD_AXES:  # the reader made it
-            return {"field": array} | (
-                {MIRRORED + "field": array[..., ::-1]} if self.mirror else {}
-            )
+            mirrored = {MIRRORED + "field": array[..., ::-1]} if self.mirror else {}
+            return {"field": array} | mirrored
         if array.ndim != FRAMES_AXES:
             return array
         if len(array) < 2 or min(array.shape[1:]) < LEAST_SIDE:
@@ -55,9 +54,8 @@ class Motion(Features):
         for name in self.channels:
             found[name] = field = fields.pooled(CHANNELS[name](array), CELL)
             if self.mirror:
-                found[MIRRORED + name] = np.einsum(
-                    "ij,tjyx->tiyx", IN_A_MIRROR[name], field[..., ::-1]
-                )
+                flipped = field[..., ::-1]
+                found[MIRRORED + name] = np.einsum("ij,tjyx->tiyx", IN_A_MIRROR[name], flipped)
         return found
 
 
@@ -75,9 +73,8 @@ class Scale(Features):
     def adapted(self, gallery: Survey) -> Self:
         if gallery.kind != "series" or (self.centre and self.spread):
             return self
-        means, variances = zip(
-            *((x.mean(axis=0), x.var(axis=0)) for x in gallery.arrays), strict=True
-        )
+        moments = [(series.mean(axis=0), series.var(axis=0)) for series in gallery.arrays]
+        means, variances = zip(*moments, strict=True)
         centre = np.mean(means, axis=0)
         spread = np.sqrt(np.mean(variances, axis=0) + np.var(means, axis=0))
         is_constant = spread <= 1e-12 * abs(centre)

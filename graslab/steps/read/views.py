@@ -56,11 +56,10 @@ class Views(Reader):
         change = activity.changes(scene)
         active = activity.active_frames(change) if self.trim else slice(None)
         scene, corner = scene[active], np.median(corners[active], axis=0)
+        frame_size, scene_size = frames.shape[1:][::-1], scene.shape[1:][::-1]  # width, height
         draw = {
-            "whole": lambda: self._held(scene, np.r_[corner, corner + frames.shape[:0:-1]]),
-            "box": lambda: self._held(
-                scene, activity.motion_box(change) * np.tile(scene.shape[:0:-1], 2)
-            ),
+            "whole": lambda: self._held(scene, np.r_[corner, corner + frame_size]),
+            "box": lambda: self._held(scene, activity.motion_box(change) * np.tile(scene_size, 2)),
             "track": lambda: self._tracked(Decoded("clip", scene), "auto"),
         }
         views = {view + DESCRIPTION: draw[view]() for view in VIEWS[self.align]}

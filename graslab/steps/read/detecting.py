@@ -1,11 +1,14 @@
 """Faces in photos, for every reader of pictures."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from graslab.arrays import Array
+from graslab.datasets.pictures import size_of
 from graslab.datasets.pretrained import Unavailable, face_detector
 from graslab.datasets.samples import EYES, Decoded, Source
 from graslab.errors import UserError
@@ -51,10 +54,11 @@ def could_be_photos(sources: Sequence[Source]) -> list[Array]:
     """A few of the images, unless they are too small to hold a face and its surroundings."""
     images = []
     for k in np.unique(np.linspace(0, len(sources) - 1, LOOKED_AT, dtype=int)):
-        try:
-            images.append(sources[k].decode().values)
-        except UserError:
-            continue  # reading will report it, together with any others
+        origin = sources[k].origin
+        stated = size_of(origin) if isinstance(origin, Path) else None
+        if stated is None or min(stated) >= LEAST_PHOTO_SIDE:
+            with suppress(UserError):  # reading will report it, together with any others
+                images.append(sources[k].decode().values)
     return [image for image in images if min(image.shape) >= LEAST_PHOTO_SIDE]
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["fit", "geometry", "load", "run", "trials"]
 _HOMES = {"run": "api", "fit": "api", "trials": "api", "load": "methods.saving"}
 

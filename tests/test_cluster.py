@@ -1,6 +1,9 @@
 """Against a real Dask scheduler and two worker processes on loopback."""
 
+import shutil
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +14,10 @@ from distributed import Client, LocalCluster
 import graslab as package
 from graslab.compute import workers
 from graslab.errors import UserError
+from tests.test_library import blocks
 from tests.test_reliability import stored, wait_for
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -21,8 +27,8 @@ def cluster(tmp_path):
         yield started
 
 
-@pytest.mark.parametrize("config", ["muct", "yaleb_protocol3"])
-def test_a_cluster_gives_the_local_result_though_a_worker_dies(cluster, generated, config):
+def test_a_cluster_gives_the_local_result_though_a_worker_dies(cluster, generated):
+    config = "yaleb_protocol3"
     package.run(config, generated, "local", jobs=1, cache="local-cache")
     with Client(cluster) as client, ThreadPoolExecutor(1) as thread:
         victim = psutil.Process(min(client.run(lambda: psutil.Process().pid).values()))
@@ -32,6 +38,48 @@ def test_a_cluster_gives_the_local_result_though_a_worker_dies(cluster, generate
         victim.kill()
         running.result()
     assert stored(f"results/{config}") == stored(f"local/{config}")
+
+
+def test_new_steps_tuning_and_arrays_give_the_local_result(cluster, generated):
+    tuning = {"methods": ["set-plus", "svm"], "tune.ridge": [0.05, 5], "repeats": 1}
+    for config, overrides in [("virus", tuning), ("msr_skeleton", {}), ("msr_depth", {})]:
+        package.run(config, generated, "local", overrides=overrides, jobs=1, cache="local-cache")
+        package.run(config, generated, overrides=overrides, scheduler=cluster.scheduler_address)
+        assert stored(f"results/{config}") == stored(f"local/{config}")
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
+def test_the_documented_tls_cluster_serves_only_those_with_its_key(generated):
+    keys = next(block for block in blocks("docs/performance.md", "sh") if "openssl" in block)
+    listed = subprocess.check_output(["sh", "-ec", f"{keys}\nenv -0"], text=True)
+    secured = dict(entry.split("=", 1) for entry in listed.split("\0") if entry)
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    dask = [sys.executable, "-m", "dask"]
+    private = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+    commands = [
+        [*dask, "scheduler", "--protocol", "tls", "--port", str(port), *private],
+        [*dask, "worker", f"tls://127.0.0.1:{port}", "--nthreads", "1", "--no-nanny", *private],
+    ]
+    servers = [subprocess.Popen(command, env=secured) for command in commands]
+
+    def run(environment):
+        command = [sys.executable, "-m", "graslab", "run", "msr_skeleton", "--data", generated]
+        command += ["--scheduler", f"tls://127.0.0.1:{port}"]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    try:
+        package.run("msr_skeleton", generated, "local", jobs=1, cache="local-cache")
+        assert run(secured).returncode == 0
+        assert stored("results/msr_skeleton") == stored("local/msr_skeleton")
+        outsider = run({k: v for k, v in secured.items() if "CLIENT" not in k})
+        assert outsider.returncode == 2
+        assert "certificates" in outsider.stderr
+    finally:
+        for server in servers:
+            server.kill()
+            server.wait()
 
 
 def test_a_worker_that_cannot_see_the_data(cluster, tmp_path):

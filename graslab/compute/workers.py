@@ -111,10 +111,12 @@ def start(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
         raise UserError("--scheduler needs Dask. Install graslab with its [dask] extra.") from None
     try:
         client = Client(scheduler, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError):
+    except (OSError, ValueError, TypeError, RuntimeError) as error:  # the last two are of TLS
+        reason = str(error).partition("\n")[0]
         raise UserError(
-            f"No Dask scheduler answers at {scheduler}. Check the address, such as "
-            "tcp://host:8786, or leave out --scheduler to run here."
+            f"No Dask scheduler answers at {scheduler} ({reason}). Check the address, such as "
+            "tls://host:8786, and the certificates in Dask's settings; or leave out --scheduler "
+            "to run here."
         ) from None
     with client:
         _wait_for_a_worker(client)

@@ -128,3 +128,14 @@ def test_a_method_composed_of_named_steps():
     ]
     assert other.steps == [steps.Pixels(size=(9, 9)), steps.Unfoldings(), steps.Ridge()]
     assert gpm.classify == steps.NearestMean()
+
+
+def test_an_override_tunes_one_method():
+    (gda, other) = config.load("eth80", ["methods=[gda, dcc]", "tune.gda.ridge=[1, 2]"]).variants
+    assert (gda.tuned, other.tuned) == ({"ridge": ["1", "2"]}, {})
+
+
+def test_other_methods_need_not_have_the_files_parameters():
+    assert [v.name for v in config.load("eth80", ["methods=[oja]"]).variants] == ["oja"]
+    with pytest.raises(UserError, match="no method here has the key 'dimension'"):
+        config.load("eth80", ["methods=[oja]", "tune.dimension=[1, 2]"])

@@ -90,6 +90,8 @@ def _apply(document: Document, changes: dict[str, Setting]) -> dict[str, Setting
         location: Location = tuple(key.split("."))
         if location[0] in ("parameters", "methods") and len(location) > 1:
             forced[key.partition(".")[2]] = setting
+        elif location[0] in ("sweep", "tune"):  # whose keys may be `method.parameter`
+            _assign(document, tuple(key.split(".", 1)), setting)
         elif location[0] in ConfigFile.model_fields:
             _assign(document, location, setting)
         elif location[0] in Protocol.model_fields:

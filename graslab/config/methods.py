@@ -68,7 +68,10 @@ def variants(
     )
     entries = list(_entries(document, file, forced, extra))
     common, forced = (_without_steps(settings, entries) for settings in (common, forced))
-    _check_keys(common | sweep | tune | forced, entries)
+    optional = common | tune
+    if _is_override(document.place(("methods",))):  # the file's keys may be for its own methods
+        optional = {key: given for key, given in optional.items() if _is_override(given[1])}
+    _check_keys(optional | sweep | forced, entries)
     if prod(map(len, [*file.sweep.values(), *file.tune.values()])) > limits.SWEEP_POINTS:
         at = ("tune" if tune else "sweep",)
         raise document.error(at, f"past the limit of {limits.SWEEP_POINTS} combinations.")
@@ -86,6 +89,10 @@ def variants(
             swept = {key: shown(value) for key, (value, _) in point.items()}
             tuned = {key: list(map(shown, values)) for key, (values, _) in free.items()}
             yield Variant(entry.name, swept, candidates, tuned)
+
+
+def _is_override(place: str) -> bool:
+    return place.startswith("--set ")
 
 
 def _in_words(settings: Settings) -> str:

@@ -1,5 +1,6 @@
 """Reading pictures in colour."""
 
+import cv2
 import numpy as np
 
 from graslab.arrays import Array
@@ -37,4 +38,10 @@ class Colour(Reader):
         return np.stack([self._picture(picture) for picture in values])
 
     def _picture(self, values: Array) -> Array:
-        return resize(values, self.size).round().clip(0, 255).astype(np.uint8)
+        """A small one grows by cubic interpolation, as networks' own preprocessing has it."""
+        height, width = values.shape[:2]
+        if width < self.size[0] and height < self.size[1]:
+            sized = cv2.resize(values.astype(np.float32), self.size, interpolation=cv2.INTER_CUBIC)
+        else:
+            sized = resize(values, self.size)
+        return sized.round().clip(0, 255).astype(np.uint8)

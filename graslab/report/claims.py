@@ -146,7 +146,7 @@ def _finding(claim: Claim, place: str, results: dict[str, Result]) -> Finding | 
         holds, text = _compared(claim, lines, _selected(tests, wanted | {"probes": ["all"]}))
     else:
         return None
-    return Finding(bool(holds), f"{name} {text}", "; ".join(printouts.result_marks(result)))
+    return Finding(bool(holds), f"{name} {text}", "; ".join(lines["marks"].unique()))
 
 
 def _selected(table: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame:

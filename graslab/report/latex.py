@@ -81,5 +81,5 @@ def _line(cells: list[str]) -> str:
 
 
 def _text(text: str) -> str:
-    escaped = text.translate(str.maketrans(ESCAPES))
+    escaped = text.translate(str.maketrans(ESCAPES)).replace("--", "-{}-")
     return escaped if "\n" not in text else r"\shortstack{" + escaped.replace("\n", r"\\") + "}"

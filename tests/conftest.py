@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.linalg  # noqa: F401  (it has its own BLAS, which must be loaded to be limited)
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from graslab import cli
 from graslab.datasets import pretrained
@@ -39,6 +41,13 @@ def isolated(tmp_path, monkeypatch, server):
         "GRASLAB_MIRROR", f"{server.address}/{tmp_path.name}"
     )  # never a real address
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread():
+    """Tests share the cores already, and BLAS threads that wait for each other are very slow."""
+    with threadpool_limits(1):
+        yield
 
 
 @dataclass

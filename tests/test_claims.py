@@ -82,6 +82,7 @@ def test_bare_table_folds_what_was_not_run_and_says_where_it_looked(graslab):
     assert str(Path("results").absolute()) in out
 
 
+@pytest.mark.slow
 def test_reproduce_runs_what_has_data_resumes_and_ends_with_claims(graslab, generated, monkeypatch):
     assert "data fetch" in graslab("reproduce", code=2).err
     shutil.copytree(generated / "yaleb", "data/yaleb")

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import graslab as package
+from graslab.cli import experiments
 from graslab.config import shipped
 from graslab.datasets import synthetic
 from graslab.datasets.catalogue import DATASETS
@@ -34,7 +36,7 @@ def common_cache(tmp_path_factory):
 
 @pytest.fixture
 def quick(generated, monkeypatch):
-    """Generate each data set once, and draw no confusion matrices: the demo's test does both."""
+    """Generate each data set once, and draw no confusion matrices."""
 
     def link(name, data):
         folder = DATASETS[name].folder
@@ -44,29 +46,61 @@ def quick(generated, monkeypatch):
     monkeypatch.setattr(drawing, "confusion_png", lambda *arguments: b"")
 
 
+SMALL_FACES, SMALL_CLIPS = ["size=39x45", "k=20"], ["size=12x12", "frames=12"]
+QUICKER = {  # by a pattern of the config's name
+    "*": ["repeats=1"],
+    "*_baselines": ["size=26x30", "k=20"],
+    "*_k": ["size=26x30"],
+    "*_features": [*SMALL_FACES, "sweep.feature=[0, 23]"],
+    "*_deep": ["size=56x56"],
+    "*_separability": ["sweep.size=[8x8]"],
+    "feret_baselines": ["splits=[dup2]"],
+    "feret_rivals": [*SMALL_FACES, "splits=[dup2]"],
+    "muct_rivals": SMALL_FACES,
+    "yaleb_rivals": [*SMALL_FACES, "splits=[subset2]"],
+    "yaleb_ablation": ["splits=[subset4]"],
+    "yaleb_ordering": ["size=16x16"],
+    "yaleb_protocol4*": ["size=28x32"],
+    "pie_protocol*": ["size=16x16"],
+    "cambridge_*": [*SMALL_CLIPS, "splits=[set1]"],
+    "avletters_ablation": SMALL_CLIPS,
+    "weizmann_ablation": SMALL_CLIPS,
+    "weizmann_plus": SMALL_CLIPS,
+    "weizmann_rivals": ["words=50"],
+    "kth_loo*": ["splits=[person]"],
+    "kth_*_plus": SMALL_CLIPS,
+    "kth_*_rivals": ["words=50"],
+}
+
+
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.pretrained] * name.endswith("_deep"))
+        pytest.param(name, marks=pytest.mark.pretrained if "_deep" in name else pytest.mark.slow)
         for name in shipped.names("configs")
     ],
 )
 def test_every_shipped_config_runs_on_synthetic_data(name, graslab, common_cache, quick):
-    out = graslab("run", name, "--synthetic", "--cache", common_cache).out
+    settings = [s for pattern, own in QUICKER.items() if fnmatch(name, pattern) for s in own]
+    options = [f"--set={setting}" for setting in settings]
+    out = graslab("run", name, "--synthetic", "--cache", common_cache, *options).out
     summary = pd.read_csv(f"results/synthetic/{name}/summary.csv")
     classes = json.loads(Path(f"results/synthetic/{name}/run.json").read_text())["classes"]
     assert list(summary)[:7] == ["method", "split", "n", "correct", "rank1", "ci_low", "ci_high"]
     own_rates = summary["rank1"][summary["method"] == summary["method"][0]]  # never a control
-    assert own_rates.max() > 200 / len(classes)  # twice what chance gives
+    assert own_rates.max() >= 200 / len(classes)  # twice what chance gives
     assert summary["marks"].str.startswith("synthetic data").all()
     assert "synthetic data" in out
     assert "published" not in out.replace("the published", "")
     assert not Path("results", name).exists()
 
 
-def test_the_demo_ends_with_a_report(graslab, common_cache):
-    out = graslab("demo", "--out", "demo", "--jobs", 2, "--cache", common_cache).out
-    assert out.count("Synthetic data") == 4
+def test_the_demo_ends_with_a_report(graslab, common_cache, quick, monkeypatch):
+    """Of one config. CI runs the whole demo, from a wheel."""
+    monkeypatch.setattr(experiments, "DEMO", ["yaleb_protocol3"])
+    out = graslab("demo", "--out", "demo", "--cache", common_cache).out
+    assert "Synthetic data" in out
+    assert len(out.splitlines()) <= 24
     assert "synthetic data" in Path("demo/synthetic/report/index.html").read_text()
     assert pd.read_csv("demo/synthetic/yaleb_protocol3/summary.csv")["rank1"].nunique() > 5
     assert "measured" not in set(

@@ -167,6 +167,14 @@ def test_the_examples_of_the_library_page_run():
     assert len(examples) >= 3
 
 
+def test_the_documented_step_runs(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    exec(blocks("docs/extending.md", "python")[1], {"__name__": "__main__"})
+    summary = pd.read_csv("results/synthetic/weizmann/summary.csv")
+    assert summary["method"].tolist() == ["differences-gda"]
+    assert summary["rank1"][0] > 50
+
+
 def test_the_configs_in_the_docs_load():
     from graslab.config import loading as config
 
@@ -182,6 +190,7 @@ def test_every_method_is_documented():
     assert [name for name in METHODS if f"`{name}`" not in page] == []
 
 
+@pytest.mark.slow
 def test_the_documented_plugin_runs_and_an_edit_to_it_is_recomputed(tmp_path):
     (source, *_), (settings,) = (blocks("docs/extending.md", kind) for kind in ("python", "toml"))
     ((group, points),) = tomllib.loads(settings)["project"]["entry-points"].items()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
 
 from graslab.geometry import (
     METRICS,
@@ -104,3 +105,10 @@ def test_a_gaussian_kernel_keeps_its_digits_far_from_the_origin(random):
     a, b = (1000 + random.normal(size=(2, 6, 50))).astype(np.float32)
     expected = np.exp(-np.sum((a[:, None].astype(float) - b) ** 2, axis=2) / 100)
     np.testing.assert_allclose(gaussian_kernel(a, b, 100), expected, atol=1e-5)
+
+
+def test_threads_change_no_distance(random):
+    bases = np.linalg.qr(random.normal(size=(300, 40, 8))).Q
+    serial = pairwise_distances(bases, metric="geodesic")
+    with threadpool_limits(2):
+        assert np.allclose(pairwise_distances(bases, metric="geodesic"), serial, atol=1e-12)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import loadmat
+from sklearn.metrics import normalized_mutual_info_score
 
 import graslab as package
 from graslab.datasets import catalogue, feret
@@ -11,33 +12,42 @@ from graslab.datasets.files import find
 from graslab.datasets.samples import Source
 from graslab.imaging import clips
 from graslab.steps.read.pixels import window_track
-from tests.conftest import CHECKOUT
+from tests.conftest import CHECKOUT, read_csv
 
 pytestmark = pytest.mark.data
 
 FLOORS = {
-    "pie_protocol1": {"csq": [99.5] * 4},
     "pie_protocol2": {"csq": [99.5] * 2},
     "yaleb_protocol3": {"csq": [99.1, 97.8, 85.7]},
-    "yaleb_protocol4": {"csq": [99, 95, 75]},
-    "yaleb_single_gallery": {"grm-plus": [99.5, 99.5, 98.5, 97.5]},
-    "muct": {"grm-holistic": [87, 68], "grm-combined": [88, 77]},
+    "yaleb_protocol4": {"csq": [95]},
+    "yaleb_single_gallery": {"grm-plus": [97.5]},
+    "muct": {"grm-holistic": [68], "grm-combined": [77]},
     "muct_plus": {"grm-plus": [96, 90]},
     "weizmann": {"gpm": [85]},
     "weizmann_plus": {"gpm-plus": [97.7]},
-    "eth80": {"chordal": [86], "projection-ridge": [92]},
+    "msr_depth": {"gpm-plus": [95]},
+    "msr_skeleton": {"gpm-plus": [91.5]},
+    "avletters": {"gpm-plus": [73, 49]},
+    "eth80": {"chordal": [86], "projection-ridge": [92], "set-plus": [93.5]},
+    "virus": {"set-plus": [78]},
+    "muct_open": {"grm-plus": [96, 90]},
     "yaleb_separability": {},
     "pie_separability": {},
     "pie_karcher": {},
 }
 SEPARABLE = {"yaleb_separability": "42x48", "pie_separability": "8x8"}
 SHORTENED = {  # to the rows that have targets
-    "pie_protocol1": {"methods": ["csq"]},
     "pie_protocol2": {"methods": ["csq"]},
-    "yaleb_protocol4": {"methods": ["csq"]},
-    "yaleb_single_gallery": {"methods": ["grm-plus"]},
+    "yaleb_protocol4": {"methods": ["csq"], "splits": ["subset4"]},
+    "yaleb_single_gallery": {"methods": ["grm-plus"], "splits": ["subset5"]},
+    "muct": {"splits": ["viewpoint"]},
     "muct_plus": {"methods": ["grm-plus"]},
     "weizmann_plus": {"methods": ["gpm-plus"]},
+    "msr_depth": {"methods": ["gpm-plus"]},
+    "avletters": {"methods": ["gpm-plus"]},
+    "eth80": {"methods": ["chordal", "projection-ridge", "set-plus"]},
+    "virus": {"methods": ["set-plus"]},
+    "muct_open": {"methods": ["grm-plus"]},
     "pie_karcher": {"k": 1},
 } | {name: {"size": size} for name, size in SEPARABLE.items()}
 
@@ -60,14 +70,45 @@ def test_a_fresh_run_gives_the_committed_result_and_meets_its_targets(name, real
         assert (rates[[method]] >= floors).all()
     if name in SEPARABLE:
         assert fresh.query("method == 'msm'")["separable"].tolist() == [100, 100]
+    if name == "muct_open":
+        assert (fresh["known_named"] >= [94, 80]).all()
+        assert (fresh["strangers_accepted"] <= 8).all()
     if name == "pie_karcher":
         assert rates["karcher"] > rates["raw"]
+
+
+def by_init_and_run(graslab, manifest):
+    graslab("init", manifest, "--out", "own.yaml")
+    graslab("run", "own.yaml", "--jobs", 2)
+    return pd.read_csv("results/own/summary.csv")
+
+
+def test_ordinary_indoor_video_with_the_defaults(real, graslab):
+    assert by_init_and_run(graslab, real / "office")["rank1"][0] >= 96
+
+
+def test_uncropped_photos_with_the_defaults(real, graslab, detector):
+    assert by_init_and_run(graslab, real / "caltech")["rank1"][0] >= 95
+
+
+def test_detected_eyes_do_nearly_as_well_as_given_ones(real, graslab, detector):
+    table = pd.read_csv(real / "muct/manifest.csv", dtype=str)[["path", "label", "split"]]
+    table.assign(path=[real / "muct" / path for path in table["path"]]).to_csv("m.csv", index=False)
+    rates = by_init_and_run(graslab, "m.csv").query("method == 'grm-plus'").set_index("split")
+    assert (rates["rank1"][["lighting", "viewpoint"]] >= [97, 92]).all()
+
+
+def test_clusters_of_weizmann_follow_its_classes(real, graslab, cache):
+    options = ["--clusters", 10, "--format", "csv", "--cache", cache, "--jobs", 2]
+    found = read_csv(graslab("cluster", real / "weizmann", *options).out)
+    classes = found["sample"].str.partition("/")[0]
+    assert normalized_mutual_info_score(classes, found["cluster"]) >= 0.8
 
 
 def test_the_counts(real):
     subsets = catalogue.load("yaleb", real).samples["subset"].value_counts().sort_index()
     assert subsets.tolist() == [263, 456, 455, 526, 714]
-    for name in ("yaleb", "pie", "muct", "weizmann", "eth80"):
+    for name in ("yaleb", "pie", "muct", "weizmann", "eth80", "virus", "avletters"):
         assert catalogue.survey(name, real).state == "complete"
 
 

@@ -183,6 +183,7 @@ def serial(generated, tmp_path_factory):
     return stored(folder / "muct")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_resumes_to_the_serial_result(generated, serial, stop):
     process = start(generated, "--jobs", "2")
@@ -197,6 +198,7 @@ def test_an_interrupted_run_resumes_to_the_serial_result(generated, serial, stop
     assert stored("results/muct") == serial
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_both_survive(generated, serial):
     both = [start(generated, "--jobs", "1"), start(generated, "--jobs", "1", "--set", "k=20")]
     assert [process.wait() for process in both] == [0, 0]

@@ -52,7 +52,7 @@ QUICKER = {  # by a pattern of the config's name
     "*_baselines": ["size=26x30", "k=20"],
     "*_k": ["size=26x30"],
     "*_features": [*SMALL_FACES, "sweep.feature=[0, 23]"],
-    "*_deep": ["size=56x56"],
+    "*_deep": ["size=56x56", "protocol=eth80"],  # Virus's stand-in is just noise to a network
     "*_separability": ["sweep.size=[8x8]"],
     "feret_baselines": ["splits=[dup2]"],
     "feret_rivals": [*SMALL_FACES, "splits=[dup2]"],

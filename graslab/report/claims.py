@@ -80,7 +80,7 @@ def printout(found: list[Verdict], folder: Path) -> Printout:
     rows = [[f"{v.claim.says} ({v.claim.source})", v.verdict, v.evidence] for v in found]
     counts = pd.Series([v.verdict for v in found]).value_counts()
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-    title = f"The papers' claims, by the results in {folder}: {tally}"
+    title = f"The papers' claims, judged from the folder '{folder}': {tally}"
     return Printout(title, ["claim", "verdict", "evidence"], rows, catalogue().notes, "claims")
 
 

@@ -10,7 +10,7 @@ claims:
   - {says: CSQ's rates on PIE, source: "tables 4.1, 4.2", method: csq, rates: ["4.1", "4.2"]}
   - {says: CSQ's rates in protocol III, source: table 4.3, method: csq, rates: "4.3"}
   - {says: CSQ's rates in protocol IV, source: table 4.4, method: csq, rates: "4.4"}
-  - says: Its baselines' rates
+  - says: CSQ's baselines' rates
     source: table 4.3
     method: [geodesic, cghp, naive, novelty]
     rates: "4.3"
@@ -36,7 +36,7 @@ claims:
     source: table 5.1
     method: [grm-holistic, grm-local, grm-combined]
     rates: "5.1"
-  - says: Its baselines' rates
+  - says: GRM's baselines' rates
     source: table 5.2
     method: [brute-force, tangent-one-sided, tangent-two-sided]
     rates: "5.2"

@@ -3,8 +3,6 @@
 import unicodedata
 from pathlib import Path
 
-import chardet
-
 from graslab import limits
 from graslab.errors import UserError, notice
 
@@ -23,6 +21,8 @@ def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
         raise UserError(f"{path}: cannot read it ({error.strerror}).") from None
     if len(content) > limit:
         raise UserError(f"{path}: larger than the limit of {limit // 1024:,} KiB.")
+    import chardet  # late, as workers seldom read text
+
     encoding = chardet.detect(
         content, max_bytes=limit, include_encodings=UNICODE + CODE_PAGES, compat_names=False
     )["encoding"]

@@ -1,9 +1,15 @@
-"""The array types that every layer shares."""
+"""The array types that every layer shares, and a way to look at a few of many."""
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
 Size = tuple[int, int]  # width, height
+
+
+def spread_over(count: int, most: int) -> Array:
+    """At most so many positions in range(count), evenly from the first to the last."""
+    return np.linspace(0, count - 1, min(most, count), dtype=int)

@@ -10,7 +10,7 @@ from typing import IO, Literal
 import numpy as np
 
 from graslab import limits
-from graslab.arrays import Array, Arrays
+from graslab.arrays import Array, Arrays, spread_over
 from graslab.datasets.files import suffix
 from graslab.datasets.matlab import read_variables
 from graslab.datasets.number_tables import TIME_NAME, Numbers, read_number_table
@@ -32,8 +32,7 @@ def read_array(path: Path) -> Numbers:
 
 def guess_kind(paths: list[Path]) -> Literal["series", "clip"]:
     """From a few files. Where they could be of several kinds, it is an error that asks."""
-    spread = np.unique(np.linspace(0, len(paths) - 1, LOOKED_AT, dtype=int))
-    examples = [read_array(paths[k]) for k in spread]
+    examples = [read_array(paths[k]) for k in spread_over(len(paths), LOOKED_AT)]
     values, name = examples[0].values, paths[0]
     if values.ndim == 1 or any(example.times is not None for example in examples):
         return "series"

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from graslab.arrays import spread_over
 from graslab.datasets.clips import is_clip, shrunk
 from graslab.datasets.files import SPREADSHEETS, sample_files, suffix
 from graslab.datasets.samples import Kind, Sample, Source, is_array_file, plural
@@ -47,7 +48,7 @@ class Form:
         if self.kind not in ("clip", "series"):
             return self
         lengths, seconds = [], []
-        for k in np.unique(np.linspace(0, len(gallery) - 1, MEASURED, dtype=int)):
+        for k in spread_over(len(gallery), MEASURED):
             decoded = gallery[k].sources[0].decode()
             lengths.append(len(decoded.values))
             seconds.append(np.nan if decoded.times is None else np.ptp(decoded.times))

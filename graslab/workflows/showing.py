@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from graslab.arrays import Array
+from graslab.arrays import Array, spread_over
 from graslab.compute.cache import Cache
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError
@@ -102,4 +100,4 @@ def _images(array: Array) -> Array:
 
 
 def _spread(images: Array, most: int) -> Array:
-    return images[np.linspace(0, len(images) - 1, min(most, len(images))).astype(int)]
+    return images[spread_over(len(images), most)]

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from graslab.arrays import Array
+from graslab.arrays import Array, spread_over
 from graslab.datasets.pictures import size_of
 from graslab.datasets.pretrained import Unavailable, face_detector
 from graslab.datasets.samples import EYES, Decoded, Source
@@ -53,7 +53,7 @@ class Detection(Step):
 def could_be_photos(sources: Sequence[Source]) -> list[Array]:
     """A few of the images, unless they are too small to hold a face and its surroundings."""
     images = []
-    for k in np.unique(np.linspace(0, len(sources) - 1, LOOKED_AT, dtype=int)):
+    for k in spread_over(len(sources), LOOKED_AT):
         origin = sources[k].origin
         stated = size_of(origin) if isinstance(origin, Path) else None
         if stated is None or min(stated) >= LEAST_PHOTO_SIDE:

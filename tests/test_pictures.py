@@ -57,8 +57,10 @@ def heic(picture):
     with av.open("frame.mp4", "w") as file:
         stream = file.add_stream("libx265", options={"x265-params": "log-level=none:qp=4"})
         stream.height, stream.width = picture.shape
-        file.mux(stream.encode(av.VideoFrame.from_ndarray(np.dstack([picture] * 3), "rgb24")))
-        file.mux(stream.encode())
+        rgb = av.VideoFrame.from_ndarray(np.dstack([picture] * 3), "rgb24")
+        (packet,) = [*stream.encode(rgb), *stream.encode()]
+        packet.pts = packet.dts = 0  # a lone frame's own decoding time is arbitrary
+        file.mux(packet)
     with av.open("frame.mp4") as file:
         settings = bytes(file.streams.video[0].codec_context.extradata)
         frame = bytes(next(file.demux()))

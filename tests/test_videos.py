@@ -89,6 +89,12 @@ def test_damage_in_the_middle_names_the_file(frames):
         read_clip(Path("phone.mp4"))
 
 
+def test_tags_that_are_not_utf8_do_not_stop_a_video(frames):
+    path = film("divx.avi", frames)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4v\xff"))
+    assert len(read_clip(path).frames) == 40
+
+
 def test_a_phone_held_upright(frames):
     content = bytearray(film("phone.mp4", np.rot90(frames, 1, (1, 2))).read_bytes())
     quarter_turn = [0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30]

@@ -21,6 +21,9 @@ SPARE_FRAMES = 2.5  # by which the length that a whole file states may exceed wh
 WITH_LUMA_BYTES = {"yuv420p", "yuv422p", "yuv444p"}
 BLACK, WHITE = 16, 235  # in video, unless it says that it has the full range
 
+# PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8 unless told otherwise.
+# Later releases accept them, and no longer have the option.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__[:3] == "18." else {}
 Complaint = tuple[int, str, str]  # a level, the part of FFmpeg that speaks, and its message
 
 
@@ -39,7 +42,7 @@ def video_frames(
     try:
         with (
             _listening() as complaints,
-            av.open(str(path.absolute()), options=options, metadata_errors="ignore") as file,
+            av.open(str(path.absolute()), options=options, **LENIENT_TAGS) as file,
         ):
             for frame in _decoded(path, file, complaints):
                 if not colour and frame.format.name in WITH_LUMA_BYTES:

@@ -79,5 +79,6 @@ def inner_folds(gallery: Sequence[Sample]) -> Array:
     """A fold for each sample. Whole groups are dealt out, class by class, to spread each class."""
     groups = independent_groups(gallery)
     _, first_members = np.unique(groups, return_index=True)
-    by_class = np.argsort([gallery[k].label for k in first_members], kind="stable")
+    labels = np.array([sample.label for sample in gallery])
+    by_class = np.argsort(labels[first_members], kind="stable")
     return np.argsort(by_class)[groups] % INNER_FOLDS

@@ -29,7 +29,8 @@ def svd(matrices: Array) -> tuple[Array, Array, Array]:
         import scipy.linalg
 
         one = partial(scipy.linalg.svd, full_matrices=False, lapack_driver="gesvd")
-        return np.vectorize(one, signature="(n,p)->(n,k),(k),(k,p)")(matrices)
+        u, s, vt = np.vectorize(one, signature="(n,p)->(n,k),(k),(k,p)")(matrices)
+        return u, s, vt
 
 
 def orthonormal_basis(matrix: ArrayLike) -> Array:

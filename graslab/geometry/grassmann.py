@@ -51,7 +51,7 @@ def geodesic(point: Array, other: Array, t: ArrayLike) -> Array:
 
     The axes of `t` come first in the result.
     """
-    return unchecked_exp(as_point(point), np.multiply.outer(t, log(point, other)))
+    return unchecked_exp(as_point(point), np.multiply.outer(as_real(t), log(point, other)))
 
 
 def transport(point: Array, other: Array, tangent_vector: Array) -> Array:

@@ -60,7 +60,7 @@ def log(point: Array, other: Array, tolerance: float = 1e-11, max_steps: int = 1
 
 def geodesic(point: Array, other: Array, t: ArrayLike) -> Array:
     """The path from Y, at t = 0, to X, at t = 1. The axes of `t` come first in the result."""
-    tangents = np.multiply.outer(t, log(point, other))
+    tangents = np.multiply.outer(as_real(t), log(point, other))
     return exp(np.broadcast_to(point, tangents.shape), tangents)
 
 

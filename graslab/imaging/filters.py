@@ -62,7 +62,7 @@ def standardise(vectors: Array) -> Array:
 def local_binary_patterns(image: Array, radius: int) -> Array:
     """Uniform 8-point codes, 0 to 57, and 58 for all others. The border is dropped."""
     inner = (slice(radius, -radius),) * 2
-    codes = np.zeros(image[inner].shape, int)
+    codes: Array = np.zeros(image[inner].shape, int)
     for bit in range(8):
         dx, dy = radius * np.cos(bit * np.pi / 4), radius * np.sin(bit * np.pi / 4)
         shift = np.array([[1, 0, dx], [0, 1, dy]]).round(9)
@@ -71,4 +71,5 @@ def local_binary_patterns(image: Array, radius: int) -> Array:
     every = np.arange(256, dtype=np.uint8)
     rotated = every >> 1 | every << 7
     uniform = np.bitwise_count(every ^ rotated) <= 2
-    return np.where(uniform, uniform.cumsum() - 1, UNIFORM_CODES)[codes]
+    numbers: Array = np.where(uniform, uniform.cumsum() - 1, UNIFORM_CODES)
+    return numbers[codes]

@@ -226,5 +226,6 @@ def _gathered(sample: Sample, parts: list[Arrays]) -> Arrays:
     """A set's files give one member each, or several."""
     if sample.kind != "set":
         return parts[0]
-    join = np.stack if sample.sources[0].kind == "image" else np.concatenate
-    return {name: join([part[name] for part in parts]) for name in parts[0]}
+    if sample.sources[0].kind == "image":
+        return {name: np.stack([part[name] for part in parts]) for name in parts[0]}
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -58,7 +58,7 @@ def pair_weights(labels: Array, balance: float) -> Array:
     """c, such that the cost is the sum of c_ij d_ij^2."""
     apart = np.not_equal.outer(labels, labels)
     together = ~apart & ~np.eye(len(labels), dtype=bool)
-    return together / max(1, together.sum()) - balance * apart / max(1, apart.sum())
+    return together / max(1, int(together.sum())) - balance * apart / max(1, int(apart.sum()))
 
 
 def cost_and_gradient(w: Array, bases: Array, weights: Array) -> tuple[float, Array]:

@@ -35,22 +35,24 @@ def frames(random):
     return np.stack([scene[:, 5 * k : 5 * k + 128] for k in range(40)])
 
 
-def film(name, frames, sound=0):
-    codec, pixels = FORMS[name]
+def film(name, frames, sound=0, sound_codec="aac", sound_rate=8000, codec=None, **options):
+    usual_codec, pixels = FORMS[name]
+    codec, (height, width) = codec or usual_codec, frames.shape[1:]
     with av.open(name, "w") as file:
-        options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
-        video = file.add_stream(codec, rate=25, options=options, bit_rate=3_000_000)
-        video.height, video.width, video.pix_fmt = *frames.shape[1:], pixels
+        options |= {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        picture = {"height": height, "width": width, "pix_fmt": pixels, "bit_rate": 3_000_000}
+        video = file.add_stream(codec, rate=25, options=options, **picture)
         if "hdr" in name:
             video.codec_context.color_primaries = BT2020
             video.codec_context.color_trc = HYBRID_LOG_GAMMA
-        audio = file.add_stream("aac", rate=8000, layout="mono") if sound else None
+        audio = file.add_stream(sound_codec, rate=sound_rate, layout="mono") if sound else None
         for frame in frames:
             file.mux(video.encode(av.VideoFrame.from_ndarray(np.dstack([frame] * 3), "rgb24")))
         file.mux(video.encode())
         if audio:
-            silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound), "i2"), "s16", "mono")
-            silence.rate, silence.pts = 8000, 0
+            levels = np.zeros((1, int(sound_rate * sound)), "i2")
+            silence = av.AudioFrame.from_ndarray(levels, "s16", "mono")
+            silence.rate, silence.pts = sound_rate, 0
             file.mux(audio.encode(silence) + audio.encode())
     return Path(name)
 
@@ -63,9 +65,33 @@ def test_a_whole_video_gives_all_its_frames_upright(name, frames):
     assert clip.times[-1] == pytest.approx(39 / 25)
 
 
-@pytest.mark.parametrize("name", ["a.mkv", "phone.mp4"])
-def test_sound_that_outlasts_the_picture_is_no_damage(name, frames):
-    assert len(read_clip(film(name, frames, sound=4)).frames) == 40
+SOUNDS = [("a.mkv", codec) for codec in ("aac", "libmp3lame", "flac", "libopus", "pcm_s16le")]
+SOUNDS += [
+    ("phone.mp4", "aac"),
+    ("a.webm", "libopus"),
+    ("a.flv", "aac"),
+    ("divx.avi", "libmp3lame"),
+]
+
+
+@pytest.mark.parametrize(("name", "codec"), SOUNDS)
+@pytest.mark.parametrize("seconds", [0.5, 1.6, 4])
+@pytest.mark.parametrize("rate", [8000, 48000])
+def test_the_length_of_the_sound_is_no_damage(name, codec, seconds, rate, frames):
+    assert len(read_clip(film(name, frames, seconds, codec, rate)).frames) == 40
+
+
+def test_a_video_with_sound_that_is_cut_short_is_damaged(frames):
+    path = film("a.mkv", frames, sound=1.6)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(UserError, match="cut short"):
+        read_clip(path)
+
+
+@pytest.mark.parametrize("codec", ["mpeg4", "libx264", "mpeg2video"])
+def test_an_avi_with_b_frames_keeps_its_clock(codec, frames):
+    clip = read_clip(film("divx.avi", frames, codec=codec, bf="2"))
+    assert clip.times == pytest.approx(np.arange(40) / 25)
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -95,10 +121,24 @@ def test_tags_that_are_not_utf8_do_not_stop_a_video(frames):
     assert len(read_clip(path).frames) == 40
 
 
-def test_a_phone_held_upright(frames):
-    content = bytearray(film("phone.mp4", np.rot90(frames, 1, (1, 2))).read_bytes())
-    quarter_turn = [0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30]
-    struct.pack_into(">9i", content, content.index(b"tkhd") + 44, *quarter_turn)
+# The display matrix's a, b, c and d, and how a camera that writes it stores what a player shows.
+DISPLAYS = {
+    "quarter turn": ((0, 1, -1, 0), lambda shown: np.rot90(shown, 1, (1, 2))),
+    "half turn": ((-1, 0, 0, -1), lambda shown: np.rot90(shown, 2, (1, 2))),
+    "three quarters": ((0, -1, 1, 0), lambda shown: np.rot90(shown, 3, (1, 2))),
+    "mirrored": ((-1, 0, 0, 1), lambda shown: shown[:, :, ::-1]),
+    "flipped": ((1, 0, 0, -1), lambda shown: shown[:, ::-1]),
+    "transposed": ((0, 1, 1, 0), lambda shown: shown.mT),
+    "transverse": ((0, -1, -1, 0), lambda shown: shown[:, ::-1, ::-1].mT),
+}
+
+
+@pytest.mark.parametrize("display", DISPLAYS)
+def test_a_video_is_turned_and_mirrored_as_a_player_shows_it(display, frames):
+    (a, b, c, d), stored = DISPLAYS[display]
+    content = bytearray(film("phone.mp4", stored(frames)).read_bytes())
+    matrix = [a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30]
+    struct.pack_into(">9i", content, content.index(b"tkhd") + 44, *matrix)
     Path("phone.mp4").write_bytes(content)
     assert abs(read_clip(Path("phone.mp4")).frames - 1.0 * frames).mean() < 4
 

@@ -47,9 +47,21 @@ def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Cli
             limits.check_frames(path, len(frames))
     if not frames:
         raise UserError(f"{path}: no frame can be decoded")
-    seconds = np.array(times, float)  # NaN where a frame has no time
-    is_timed = len(frames) > 1 and bool((np.diff(seconds) > 0).all())
-    return Clip(np.stack(frames), scale, seconds - seconds[0] if is_timed else None)
+    return Clip(np.stack(frames), scale, _clock(np.array(times, float)))
+
+
+def _clock(stamps: Array) -> Array | None:
+    """Seconds from the first frame, given stamps that are NaN where a frame has none.
+
+    Frames arrive in the order of display, but AVI stamps them in the order of decoding, and leaves
+    without a stamp the last ones that its decoder held back. Those keep the usual pace.
+    """
+    known = np.sort(stamps[np.isfinite(stamps)])
+    steps = np.diff(known)
+    if len(known) <= max(1, len(stamps) // 2) or not (steps > 0).all():
+        return None
+    held_back = known[-1] + np.median(steps) * np.arange(1, len(stamps) - len(known) + 1)
+    return np.concatenate([known, held_back]) - known[0]
 
 
 def shrunk(frame: Array) -> Array:

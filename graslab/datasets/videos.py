@@ -17,7 +17,7 @@ from graslab.errors import UserError
 
 # Only containers that hold their own frames: a playlist could point at other files or hosts.
 CONTAINERS = "avi,mov,matroska,asf,mpeg,mpegts,mpegvideo,m4v,h264,hevc,flv,ogg,dv,mxf"
-SPARE_FRAMES = 2.5  # by which the length that a whole file states may exceed what it holds
+SPARE_PACKETS = 2.5  # by which the length that a whole file states may exceed what it holds
 WITH_LUMA_BYTES = {"yuv420p", "yuv422p", "yuv444p"}
 BLACK, WHITE = 16, 235  # in video, unless it says that it has the full range
 
@@ -34,7 +34,7 @@ class _Damaged(Exception):
 def video_frames(
     path: Path, colour: bool = False, ends_early: bool = False
 ) -> Iterator[tuple[Array, float | None]]:
-    """Each upright frame as bytes, grey or RGB, with its time in seconds if it has one.
+    """Each frame as a player shows it, in grey or RGB bytes, with its time in seconds if it has one.
 
     Damage is an error, unless the file is known to end early.
     """
@@ -44,15 +44,15 @@ def video_frames(
             _listening() as complaints,
             av.open(str(path.absolute()), options=options, **LENIENT_TAGS) as file,
         ):
+            display = None
             for frame in _decoded(path, file, complaints):
                 if not colour and frame.format.name in WITH_LUMA_BYTES:
                     pixels = _luma(frame)
                 else:
                     pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
                     pixels = pixels if colour else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-                if quarter_turns := round(frame.rotation / 90):
-                    pixels = np.ascontiguousarray(np.rot90(pixels, quarter_turns))
-                yield pixels, frame.time
+                display = _display_matrix(frame) if display is None else display
+                yield _as_displayed(pixels, display), frame.time
     except (av.FFmpegError, _Damaged) as error:
         if not ends_early:
             reason = getattr(error, "strerror", error)
@@ -67,6 +67,24 @@ def _luma(frame: Any) -> Array:
         return levels.copy()
     gain = 255 / (WHITE - BLACK)
     return cv2.addWeighted(levels, gain, levels, 0, -gain * BLACK)  # rounded, and clipped to bytes
+
+
+def _display_matrix(frame: Any) -> Array:
+    """[[a, b], [c, d]], by which a player moves the pixel (x, y) to (ax + cy, bx + dy)."""
+    stated = frame.side_data.get("DISPLAYMATRIX")
+    if stated is None:
+        return np.eye(2)
+    return np.frombuffer(bytes(stated), np.int32).reshape(3, 3)[:2, :2].astype(float)
+
+
+def _as_displayed(pixels: Array, display: Array) -> Array:
+    """Turned by the nearest quarter turns, and mirrored, as the display matrix asks."""
+    (a, b), (c, d) = display
+    if abs(b) > abs(a):
+        pixels, rightward, downward = pixels.swapaxes(0, 1), c, b
+    else:
+        rightward, downward = a, d
+    return np.ascontiguousarray(pixels[:: -1 if downward < 0 else 1, :: -1 if rightward < 0 else 1])
 
 
 @contextmanager
@@ -92,11 +110,15 @@ def _decoded(path: Path, file: Any, complaints: list[Complaint]) -> Iterator[Any
     indexed = len(video.index_entries)
     limits.check_frames(path, indexed)
 
-    found, ends = 0, dict.fromkeys(file.streams, 0)  # sound may outlast the picture
+    frame_seconds = 1 / float(video.guessed_rate or 1)
+    found, end, longest_packet = 0, 0.0, frame_seconds  # the last two in seconds, of any stream
     for packet in file.demux():
-        stamp = packet.dts if packet.pts is None else packet.pts
         stream = packet.stream
-        ends[stream] = max(ends.get(stream, 0), (stamp or 0) + (packet.duration or 0))
+        tick = float(stream.time_base or 0)
+        start = (packet.dts if packet.pts is None else packet.pts) or 0
+        end = max(end, tick * (start + (packet.duration or 0)))
+        if stream.type == "audio":
+            longest_packet = max(longest_packet, tick * (packet.duration or 0))
         if stream is video:
             found += packet.size > 0
             frames = packet.decode()
@@ -111,8 +133,8 @@ def _decoded(path: Path, file: Any, complaints: list[Complaint]) -> Iterator[Any
     for _, speaker, message in complaints:
         if speaker == file.format.name:
             raise _Damaged(message.strip())
-    end = max(ticks * float(stream.time_base or 0) for stream, ticks in ends.items())
-    frame_time = 1 / float(video.guessed_rate or 1)
-    stated = max((file.duration or 0) / av.time_base, video.frames * frame_time)
-    if 0 < end < stated - SPARE_FRAMES * frame_time:
+    # The stated length is the longest stream's. A sound's may count packets that only prime its
+    # decoder, and at a low sampling rate each of those lasts for several frames.
+    stated = max((file.duration or 0) / av.time_base, video.frames * frame_seconds)
+    if 0 < end < stated - SPARE_PACKETS * longest_packet:
         raise _Damaged(f"it ends after {end:.1f} of its {stated:.1f} seconds")

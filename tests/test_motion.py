@@ -131,7 +131,7 @@ def test_series_of_any_shape(shape, random):
 
 
 def test_dtw_is_the_plain_recursion(random):
-    series = [random.normal(size=(length, 2)) for length in (5, 7, 4)]
+    series = [random.normal(size=(length, 2)) for length in (5, 7, 1, 2)]
 
     def plain(a, b):
         cost = np.full((len(a) + 1, len(b) + 1), np.inf)
@@ -142,10 +142,8 @@ def test_dtw_is_the_plain_recursion(random):
             )
         return np.sqrt(cost[-1, -1])
 
-    model = fitted("dtw", series, range(3), "series", centre=(0, 0), spread=(1, 1))
-    assert_allclose(
-        distances(model, series[:2]), [[plain(a, b) for b in series] for a in series[:2]]
-    )
+    model = fitted("dtw", series, range(4), "series", centre=(0, 0), spread=(1, 1))
+    assert_allclose(distances(model, series), [[plain(a, b) for b in series] for a in series])
 
 
 @pytest.mark.parametrize("shape", [(9, 4), (4, 9)])

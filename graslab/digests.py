@@ -12,7 +12,7 @@ from graslab.errors import UserError
 
 PACKAGE = Path(__file__).parent
 LENGTH = 32
-FOUNDATIONS = ("geometry", "imaging", "datasets")  # every step may call these
+FOUNDATIONS = ("geometry", "imaging", "formats", "datasets")  # every step may call these
 LIBRARIES = ("numpy", "scipy", "opencv-python-headless", "pillow", "av", "scikit-learn")
 
 
@@ -38,7 +38,7 @@ def of_file(path: Path) -> str:
 @cache
 def of_code(*patterns: str) -> str:
     """Of the source files of graslab that match, of its foundations and of their libraries."""
-    everything = [*patterns, *(f"{folder}/*.py" for folder in FOUNDATIONS)]
+    everything = [*patterns, *(f"{folder}/**/*.py" for folder in FOUNDATIONS)]
     sources = [path for pattern in everything for path in sorted(PACKAGE.glob(pattern))]
     return digest(*map(of_file, sources), versions())
 

@@ -15,10 +15,11 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from graslab import cli
-from graslab.datasets import pretrained
-from graslab.datasets.catalogue import DATASETS
+from graslab.datasets.catalogue import DATASETS, generate
+from graslab.datasets.downloads import pretrained
 from graslab.datasets.queries import of_array
-from graslab.datasets.synthetic import generate, layouts, motions
+from graslab.datasets.synthetic import motions
+from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import Head
 from graslab.methods import Model, lookup
 from graslab.methods.pipeline import Pipeline
@@ -118,9 +119,7 @@ def faces(tmp_path, random):
     for person in "abcd":
         head = Head(random)
         for k in range(3):
-            layouts.save(
-                tmp_path / f"faces/{person}/{k}.png", head.crop(random, (42, 48), 8 * k, 0)
-            )
+            save(tmp_path / f"faces/{person}/{k}.png", head.crop(random, (42, 48), 8 * k, 0))
     return tmp_path / "faces"
 
 

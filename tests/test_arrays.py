@@ -10,10 +10,10 @@ from scipy.io import savemat
 
 from graslab import limits
 from graslab.datasets import catalogue
-from graslab.datasets.array_files import read_array
 from graslab.datasets.samples import Source
-from graslab.datasets.synthetic.layouts import write
+from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
+from graslab.formats.array_files import read_array
 from tests.conftest import gestures, read_csv
 from tests.test_motion import strokes
 

@@ -12,10 +12,10 @@ import pytest
 import graslab as package
 from graslab.cli import experiments
 from graslab.config import shipped
-from graslab.datasets import synthetic
+from graslab.datasets import catalogue
 from graslab.datasets.catalogue import DATASETS
-from graslab.datasets.pictures import read_image
-from graslab.datasets.synthetic.layouts import save, write
+from graslab.datasets.synthetic.files import save, write
+from graslab.formats.pictures import read_image
 from graslab.workflows import drawing
 from tests.conftest import read_csv as read
 from tests.conftest import write_config
@@ -42,7 +42,7 @@ def quick(generated, monkeypatch):
         folder = DATASETS[name].folder
         (data / folder).symlink_to(generated / folder)
 
-    monkeypatch.setattr(synthetic, "generate", link)
+    monkeypatch.setattr(catalogue, "generate", link)
     monkeypatch.setattr(drawing, "confusion_png", lambda *arguments: b"")
 
 

@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.datasets import catalogue, manifests
-from graslab.datasets.actions import WEIZMANN_ACTIONS
-from graslab.datasets.pictures import read_image
+from graslab.datasets import catalogue
+from graslab.datasets.known.weizmann import WEIZMANN_ACTIONS
+from graslab.datasets.own import manifests
 from graslab.datasets.samples import EYES, Source
-from graslab.datasets.synthetic.layouts import save, write
+from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
+from graslab.formats.pictures import read_image
 
 CLEAN = """path,label,split,eye1_x,eye1_y,eye2_x,eye2_y
 img/é 1.png,Zoë,gallery,10.5,20,30,21

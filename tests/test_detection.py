@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import graslab as package
-from graslab.datasets import pretrained
+from graslab.datasets.downloads import pretrained
+from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
-from graslab.datasets.synthetic.layouts import save, write
 from graslab.steps.read import detecting
 from tests.conftest import read_csv, write_config
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from graslab.datasets import catalogue, fetching
-from graslab.datasets.addresses import PUBLICATIONS
+from graslab.datasets import catalogue
 from graslab.datasets.catalogue import DATASETS
+from graslab.datasets.downloads import fetching
 
 # Which of a stand-in's files an archive holds, and under what name.
 LAYOUTS = {
@@ -22,6 +22,11 @@ LAYOUTS = {
     "virus": lambda archive, file: f"Virus-734da88/{file}",
     "muct": lambda archive, file: archive.split("-")[1] == muct_part(file) and str(file),
 }
+
+
+def republish(monkeypatch, name, **changes):
+    publication = replace(DATASETS[name].publication, **changes)
+    monkeypatch.setitem(DATASETS, name, replace(DATASETS[name], publication=publication))
 
 
 def muct_part(file):
@@ -54,7 +59,8 @@ def publish(generated, mirror, monkeypatch):
     """Serve a stand-in, and take it for the whole of its data set."""
 
     def serve(name, extra=None):
-        root, publication, archives = generated / DATASETS[name].folder, PUBLICATIONS[name], []
+        root = generated / DATASETS[name].folder
+        publication, archives = DATASETS[name].publication, []
         files = [path.relative_to(root) for path in root.rglob("*") if path.is_file()]
         for archive in publication.archives:
             names = {LAYOUTS[name](archive.name, file): file for file in files}
@@ -64,14 +70,13 @@ def publish(generated, mirror, monkeypatch):
             archives.append(replace(archive, checksum=own))
         index = catalogue.load(name, generated)
         content = publication.content and fetching.content_digest(index)
-        changed = replace(publication, archives=tuple(archives), content=content)
-        monkeypatch.setitem(PUBLICATIONS, name, changed)
+        republish(monkeypatch, name, archives=tuple(archives), content=content)
         monkeypatch.setitem(DATASETS, name, replace(DATASETS[name], samples=len(index.samples)))
 
     return serve
 
 
-@pytest.mark.parametrize("name", [name for name, own in PUBLICATIONS.items() if own.archives])
+@pytest.mark.parametrize("name", [name for name in DATASETS if DATASETS[name].publication.archives])
 def test_each_data_set_arrives_whole(name, graslab, publish):
     publish(name)
     out = graslab("data", "fetch", name, "--yes").out
@@ -105,14 +110,14 @@ def test_finished_archives_outlast_a_dead_address(graslab, publish, mirror, serv
     ("name", "message"), [("yaleb", "checksum differs"), ("virus", "damaged, or is no archive")]
 )
 def test_other_bytes_are_refused(graslab, mirror, name, message):
-    (mirror / PUBLICATIONS[name].archives[0].name).write_text("<html>Moved</html>")
+    (mirror / DATASETS[name].publication.archives[0].name).write_text("<html>Moved</html>")
     assert message in graslab("data", "fetch", name, "--yes", code=2).err
     assert not list(Path("data").iterdir())
 
 
 def test_an_archive_without_a_checksum_must_hold_the_right_samples(graslab, publish, monkeypatch):
     publish("virus")
-    monkeypatch.setitem(PUBLICATIONS, "virus", replace(PUBLICATIONS["virus"], content="other"))
+    republish(monkeypatch, "virus", content="other")
     assert "of its samples differs" in graslab("data", "fetch", "virus", "--yes", code=2).err
     monkeypatch.setitem(DATASETS, "virus", replace(DATASETS["virus"], samples=1500))
     assert "160 of the 1500" in graslab("data", "fetch", "virus", "--yes", code=2).err
@@ -125,7 +130,7 @@ def test_an_archive_stays_within_its_folder_and_its_limit(
     graslab, publish, monkeypatch, name, member
 ):
     publish(name, {member: bytes(2_000_000 if member == "big" else 1)})
-    monkeypatch.setitem(PUBLICATIONS, name, replace(PUBLICATIONS[name], unpacked_bytes=10**6))
+    republish(monkeypatch, name, unpacked_bytes=10**6)
     message = graslab("data", "fetch", name, "--yes", code=2).err
     assert ("unpacks to more" if member == "big" else "outside its folder") in message
     assert not list(Path().rglob("out"))
@@ -145,4 +150,3 @@ def test_an_existing_copy_is_left_alone_and_other_sets_get_directions(graslab, m
     assert "left alone" in out
     assert "NIST" in out
     assert not server.requests
-    assert PUBLICATIONS.keys() == DATASETS.keys()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from graslab.datasets import catalogue
-from graslab.datasets.synthetic.layouts import write
+from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 
 

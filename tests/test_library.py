@@ -19,9 +19,8 @@ from sklearn.svm import SVC
 
 import graslab as package
 from graslab import steps
-from graslab.datasets.pictures import read_image
 from graslab.datasets.synthetic import motions
-from graslab.datasets.synthetic.layouts import write
+from graslab.datasets.synthetic.files import write
 from graslab.estimators import (
     ClipClassifier,
     Embedder,
@@ -29,6 +28,7 @@ from graslab.estimators import (
     ImageClassifier,
     ImageSetClassifier,
 )
+from graslab.formats.pictures import read_image
 from graslab.methods import Method, Recipe
 from graslab.methods.named import METHODS, steps_for
 from graslab.methods.recipe import ROLES

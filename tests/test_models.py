@@ -15,7 +15,7 @@ from sklearn.metrics import normalized_mutual_info_score
 import graslab as package
 from graslab import limits
 from graslab.datasets.synthetic import motions
-from graslab.datasets.synthetic.layouts import film, save, write
+from graslab.datasets.synthetic.files import film, save, write
 from graslab.errors import UserError
 from graslab.evaluation.open_set import open_set_curve
 from graslab.methods import Method

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from graslab.datasets.synthetic.layouts import write
+from graslab.datasets.synthetic.files import write
 from tests.conftest import CHECKOUT, read_csv, write_config
 
 FORMAT_1 = CHECKOUT / "tests/stored/results-1"

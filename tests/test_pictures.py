@@ -13,11 +13,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from graslab import limits
-from graslab.datasets.clips import is_clip, read_clip
-from graslab.datasets.pictures import read_image
 from graslab.datasets.samples import Source
-from graslab.datasets.synthetic.layouts import save
+from graslab.datasets.synthetic.files import save
 from graslab.errors import UserError
+from graslab.formats.clips import is_clip, read_clip
+from graslab.formats.pictures import read_image
 
 
 @pytest.fixture
@@ -166,7 +166,7 @@ def test_a_format_that_cannot_be_read_says_what_to_do():
 
 def test_importing_graslab_changes_no_other_library():
     state = "(cv2.utils.logging.getLogLevel(), dict(os.environ), av.logging.get_level())"
-    imports = "import graslab.api, graslab.datasets.videos"
+    imports = "import graslab.api, graslab.formats.videos"
     code = f"import os, av, cv2, sklearn; before = {state}; {imports}; assert before == {state}"
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -7,9 +7,10 @@ from scipy.io import loadmat
 from sklearn.metrics import normalized_mutual_info_score
 
 import graslab as package
-from graslab.datasets import catalogue, feret
-from graslab.datasets.files import find
+from graslab.datasets import catalogue
+from graslab.datasets.known import feret
 from graslab.datasets.samples import Source
+from graslab.formats.files import find
 from graslab.imaging import clips
 from graslab.steps.read.pixels import window_track
 from tests.conftest import CHECKOUT, read_csv

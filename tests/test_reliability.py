@@ -21,9 +21,9 @@ from graslab import digests
 from graslab.compute import capacity
 from graslab.compute.cache import Cache
 from graslab.compute.workers import Workers
-from graslab.datasets.pictures import read_image
 from graslab.datasets.samples import Source
-from graslab.datasets.synthetic.layouts import save
+from graslab.datasets.synthetic.files import save
+from graslab.formats.pictures import read_image
 from graslab.imaging.perturbation import Perturbations
 from graslab.methods import Model
 from graslab.methods.named import METHODS

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from graslab import limits
-from graslab.datasets.clips import read_clip
 from graslab.errors import UserError
+from graslab.formats.clips import read_clip
 
 FORMS = {
     "uncompressed.avi": ("rawvideo", "bgr24"),

@@ -67,14 +67,14 @@ def fetch(
 
     For the other data sets, it says how to get them.
     """
-    from graslab.datasets import fetching
-    from graslab.datasets.addresses import PUBLICATIONS
+    from graslab.datasets.catalogue import DATASETS
+    from graslab.datasets.downloads import fetching
 
     for name in names:
-        if name not in PUBLICATIONS:
-            raise UserError(f"There is no data set '{name}'. {suggest(name, PUBLICATIONS)}")
+        if name not in DATASETS:
+            raise UserError(f"There is no data set '{name}'. {suggest(name, DATASETS)}")
     for name in dict.fromkeys(names):
-        publication = PUBLICATIONS[name]
+        publication = DATASETS[name].publication
         credit = f"  Terms:  {publication.terms}\n  Cite:   {publication.citation}"
         if not publication.archives:
             print(f"{name} has no public address. {fetching.by_hand(name, data)}\n{credit}")

@@ -16,7 +16,7 @@ from graslab.compute.plan import Block, Comparison, Request, plan
 from graslab.compute.study import UNUSABLE, check_files
 from graslab.compute.tasks import Enrolment
 from graslab.compute.workers import Task, Workers
-from graslab.datasets.downloading import Progress
+from graslab.datasets.downloads.transfer import Progress
 from graslab.datasets.samples import Sample, Source
 from graslab.errors import blaming, listing
 from graslab.evaluation.trials import Trial

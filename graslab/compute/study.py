@@ -14,10 +14,10 @@ from graslab.config.loading import Config
 from graslab.datasets import catalogue
 from graslab.datasets.queries import Form
 from graslab.datasets.samples import Sample, Source, plural
-from graslab.datasets.text import plain_name
 from graslab.digests import digest
 from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
+from graslab.formats.text import plain_name
 from graslab.methods import Recipe
 
 UNUSABLE = "These files cannot be used. Mend them, or take them out of the data and its lists:"

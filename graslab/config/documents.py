@@ -9,8 +9,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from graslab import limits
-from graslab.datasets.text import read_text
 from graslab.errors import UserError, suggest
+from graslab.formats.text import read_text
 
 M = TypeVar("M", bound=BaseModel)
 Location = tuple[str | int, ...]

@@ -1,96 +1,44 @@
-"""The known data sets: how each is indexed, and where users get it."""
+"""Listing the samples of a data set, whether it is a known one or a user's own."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from graslab.datasets import actions, faces, feret, folders, manifests, msr, objects
+from graslab.datasets.known import (
+    avletters,
+    cambridge,
+    eth80,
+    feret,
+    kth,
+    msr,
+    muct,
+    pie,
+    virus,
+    weizmann,
+    yaleb,
+)
+from graslab.datasets.own import folders, manifests
 from graslab.datasets.samples import EYES, Kind
 from graslab.errors import MissingData, UserError, some
 
 OWN = ("folder", "manifest")
-
-
-@dataclass(frozen=True)
-class DataSet:
-    folder: str
-    index: Callable[[Path], pd.DataFrame]
-    kind: Kind
-    samples: int
-    classes: int
-    needs: str
-    origin: str
-
-
 DATASETS = {
-    "yaleb": DataSet(
-        "yaleb", faces.yaleb, "image", 2414, 38,
-        "CroppedYale, with files such as yaleB01/yaleB01_P00A+000E+00.pgm",
-        "the Extended Yale Face Database B, cropped images (Lee, Ho and Kriegman 2005)",
-    ),
-    "pie": DataSet(
-        "pie", faces.pie, "image", 2856, 68,
-        "PIE_pose27.mat, or the original frames (04000/ILLUM/27_02.jpg) with an eye file",
-        "CMU PIE (Sim, Baker and Bsat 2003), from CMU; or Deng Cai's 32x32 crops of it",
-    ),
-    "feret": DataSet(
-        "feret", feret.grey, "image", 3307, 1196,
-        "NIST's grey FERET tree, or CSU's .pgm images with their lists and coords.3368",
-        "NIST, which releases the Color FERET Database (grey images included) under an agreement",
-    ),
-    "colorferet": DataSet(
-        "feret", feret.colour, "image", 2722, 994,
-        "NIST's colour images (00001_930831_fa_a.ppm.bz2), ground truths and partitions",
-        "NIST, which releases the Color FERET Database under an agreement",
-    ),
-    "muct": DataSet(
-        "muct", faces.muct, "image", 828, 276,
-        "jpg/i000qa-fn.jpg and so on, with muct76-opencv.csv or a manifest.csv",
-        "the MUCT Face Database (Milborrow, Morkel and Nicolls 2010), www.milbo.org/muct",
-    ),
-    "cambridge": DataSet(
-        "cambridge", actions.cambridge, "clip", 900, 9,
-        "Set1 to Set5, with frames such as Set1/0000/0000/frame-0000.jpg",
-        "the Cambridge Hand Gesture data set (Kim, Wong and Cipolla 2007)",
-    ),
-    "kth": DataSet(
-        "kth", actions.kth, "clip", 599, 6,
-        "videos such as boxing/person01_boxing_d1_uncomp.avi",
-        "the KTH action database (Schuldt, Laptev and Caputo 2004)",
-    ),
-    "weizmann": DataSet(
-        "weizmann", actions.weizmann, "clip", 90, 10,
-        "videos such as bend/daria_bend.avi",
-        "Weizmann's Actions as Space-Time Shapes (Blank et al. 2005)",
-    ),
-    "eth80": DataSet(
-        "eth80", objects.eth80, "image", 3280, 8,
-        "views such as apple1/apple1-000-000.png",
-        "the ETH-80 image set (Leibe and Schiele 2003)",
-    ),
-    "virus": DataSet(
-        "virus", objects.virus, "image", 1500, 15,
-        "pictures such as 1/1/1.png, in a folder a class and then a folder a set",
-        "Virus (Kylberg et al. 2011), as sets by Chen et al.: github.com/chenchkx/Virus",
-    ),
-    "msr_depth": DataSet(
-        "msr", msr.depth, "clip", 557, 20,
-        "depth maps such as a01_s01_e01_sdepth.bin, or the same as .mat",
-        "MSR Action3D (Li, Zhang and Liu 2010), from its first author's page",
-    ),
-    "msr_skeleton": DataSet(
-        "msr", msr.skeleton, "series", 557, 20,
-        "skeletons such as a01_s01_e01_skeleton3D.txt",
-        "MSR Action3D (Li, Zhang and Liu 2010), from its first author's page",
-    ),
-    "avletters": DataSet(
-        "avletters", actions.avletters, "clip", 780, 26,
-        "clips such as Lips/A1_Anya-lips.mat",
-        "AVLetters (Matthews, Cootes, Bangham, Cox and Harvey 2002)",
-    ),
-}  # fmt: skip
+    "yaleb": yaleb.DATA_SET,
+    "pie": pie.DATA_SET,
+    "feret": feret.GREY,
+    "colorferet": feret.COLOUR,
+    "muct": muct.DATA_SET,
+    "cambridge": cambridge.DATA_SET,
+    "kth": kth.DATA_SET,
+    "weizmann": weizmann.DATA_SET,
+    "eth80": eth80.DATA_SET,
+    "virus": virus.DATA_SET,
+    "msr_depth": msr.DEPTH,
+    "msr_skeleton": msr.SKELETON,
+    "avletters": avletters.DATA_SET,
+}
 
 
 @dataclass(frozen=True)
@@ -126,6 +74,15 @@ def load(name: str, data: Path) -> Index:
             f"  To try the same config without it, add --synthetic."
         ) from None
     return indexed(table.assign(kind=dataset.kind), root)
+
+
+def generate(name: str, data: Path) -> None:
+    """Write a stand-in for a known data set under a data root. It is the same every time."""
+    if name not in DATASETS:
+        raise UserError(f"--synthetic stands in for the known data sets, not for your own {name}.")
+    root = data / DATASETS[name].folder
+    root.mkdir(parents=True, exist_ok=True)
+    DATASETS[name].stand_in(root, np.random.default_rng(list(name.encode())))
 
 
 def load_own(name: str, path: Path, kind: Kind | None) -> Index:

@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from graslab.arrays import spread_over
-from graslab.datasets.clips import is_clip, shrunk
-from graslab.datasets.files import SPREADSHEETS, sample_files, suffix
 from graslab.datasets.samples import Kind, Sample, Source, is_array_file, plural
-from graslab.datasets.text import read_text
 from graslab.errors import UserError, listing, notice, some
+from graslab.formats.clips import is_clip, shrunk
+from graslab.formats.files import SPREADSHEETS, sample_files, suffix
+from graslab.formats.text import read_text
 
 MEASURED = 15  # samples, for a usual length
 SHORT_PERCENTILE = 10
@@ -140,7 +140,7 @@ def _found(path: Path, kind: Kind) -> list[tuple[str, str, Source]]:
 
 
 def _listed(manifest: Path, kind: Kind) -> list[tuple[str, str, Source]]:
-    from graslab.datasets import manifests  # which loads pandas
+    from graslab.datasets.own import manifests  # which loads pandas
 
     table = manifests.index(manifest, labelled=False, kind=kind)
     is_shared = table.duplicated("path", keep=False)

@@ -10,14 +10,14 @@ import numpy as np
 
 from graslab import digests, limits
 from graslab.arrays import Array, Arrays
-from graslab.datasets.array_files import read_array
-from graslab.datasets.clips import frame_files, read_clip
-from graslab.datasets.files import ARRAYS, suffix
-from graslab.datasets.matlab import read_faces
-from graslab.datasets.number_tables import Numbers
-from graslab.datasets.numbers import shaped
-from graslab.datasets.pictures import read_image
 from graslab.errors import UserError, blaming
+from graslab.formats.array_files import read_array
+from graslab.formats.clips import frame_files, read_clip
+from graslab.formats.files import ARRAYS, suffix
+from graslab.formats.matlab import read_faces
+from graslab.formats.number_tables import Numbers
+from graslab.formats.numbers import shaped
+from graslab.formats.pictures import read_image
 
 Kind = Literal["image", "set", "clip", "series"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from graslab.datasets.text import plain_name
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Draw, Selection, Strangers
+from graslab.formats.text import plain_name
 
 Unit = tuple[str, str]  # a class, and one of the things that are drawn whole from it
 

@@ -15,10 +15,10 @@ from pydantic import BaseModel, ConfigDict
 import graslab
 from graslab import limits, ownership
 from graslab.arrays import Array, Arrays
-from graslab.datasets.array_files import stored_array
-from graslab.datasets.files import SPREADSHEETS
 from graslab.datasets.queries import Form
 from graslab.errors import UserError
+from graslab.formats.array_files import stored_array
+from graslab.formats.files import SPREADSHEETS
 from graslab.methods.model import Model
 from graslab.methods.named import GROUP, lookup, name_of, steps_for
 from graslab.methods.pipeline import Pipeline

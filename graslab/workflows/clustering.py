@@ -11,7 +11,8 @@ from graslab.arrays import Array
 from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
 from graslab.compute.study import check_files, check_method, check_widths
-from graslab.datasets import catalogue, folders, manifests
+from graslab.datasets import catalogue
+from graslab.datasets.own import folders, manifests
 from graslab.datasets.samples import Kind, plural
 from graslab.errors import UserError, notice
 from graslab.evaluation import clusters

@@ -58,7 +58,7 @@ def data_root(
     if not synthetic:
         yield data
         return
-    from graslab.datasets.synthetic import generate
+    from graslab.datasets.catalogue import generate
 
     with TemporaryDirectory(prefix=".data-", dir=within) as folder:
         for name in dict.fromkeys(name for config in configs for name in config.datasets()):

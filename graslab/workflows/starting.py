@@ -15,13 +15,13 @@ from graslab.config.documents import Document
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
 from graslab.datasets import catalogue
-from graslab.datasets.files import SPREADSHEETS
-from graslab.datasets.folders import GALLERY_WORDS, names_one_of
-from graslab.datasets.pretrained import Unavailable, face_detector
+from graslab.datasets.downloads.pretrained import Unavailable, face_detector
+from graslab.datasets.own.folders import GALLERY_WORDS, names_one_of
 from graslab.datasets.samples import EYES, Kind, Source, is_array_file, plural
 from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.protocol import Protocol, Split
 from graslab.evaluation.trials import set_attribute
+from graslab.formats.files import SPREADSHEETS
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES

@@ -8,7 +8,7 @@ import numpy as np
 
 import graslab
 from graslab.datasets import catalogue
-from graslab.datasets.synthetic import layouts
+from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import Head
 from graslab.estimators import SeriesClassifier
 from graslab.imaging.clips import resampled
@@ -62,7 +62,7 @@ def faces(data: Path, scratch: Path) -> Iterator[str]:
     for person in range(5000):
         head = Head(random)
         for k, light in enumerate(random.uniform(-50, 50, 2)):
-            layouts.save(many / f"faces/{person}/{k}.png", head.crop(random, (64, 72), light, 0))
+            save(many / f"faces/{person}/{k}.png", head.crop(random, (64, 72), light, 0))
     longer, usage = _init_and_run(many)
     yield f"10,000 generated faces in 5,000 classes: {usage}; {usage.timings}"
     yield f"  {longer / seconds:.1f} times as long as the {len(files)}"

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 import graslab
 from graslab.config import loading
-from graslab.datasets.synthetic import layouts
+from graslab.datasets.known import kth
 from graslab.geometry import product_distances
 from graslab.geometry.tensors import modified_hosvd
 from graslab.methods import Model, lookup
@@ -58,7 +58,7 @@ def baselines(data: Path, scratch: Path) -> Iterator[str]:
 
 
 def reproduce(data: Path, scratch: Path) -> Iterator[str]:
-    layouts.kth(scratch / "data/kth", np.random.default_rng(0), range(1, 26), (160, 120), 480)
+    kth.stand_in(scratch / "data/kth", np.random.default_rng(0), range(1, 26), (160, 120), 480)
     usage = command(scratch, "reproduce", "--data", "data")
     yield f"599 generated videos: {usage}; {usage.timings}"
     command(scratch, "table", "6.7", "6.2")

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from graslab.datasets import catalogue
-from graslab.datasets.feret import GREY_LISTS, GREY_STEM, read_lists
-from graslab.datasets.files import find
+from graslab.datasets.known import cambridge, kth
+from graslab.datasets.known.feret import GREY_LISTS, GREY_STEM, grey_stand_in, read_lists
 from graslab.datasets.samples import Source
-from graslab.datasets.synthetic import layouts, motions
+from graslab.datasets.synthetic import motions
+from graslab.datasets.synthetic.files import film, write
+from graslab.formats.files import find
 from graslab.methods import lookup
 from scripts.benchmarks.process import run
 from tests import literal
@@ -80,7 +82,7 @@ def plus(data: Path, scratch: Path) -> Iterator[str]:
 
 def feret(data: Path, scratch: Path) -> Iterator[str]:
     lists = read_lists(find(data / "feret"), GREY_STEM, GREY_LISTS)
-    layouts.feret(scratch / "data/feret", np.random.default_rng(0), lists, (256, 384))
+    grey_stand_in(scratch / "data/feret", np.random.default_rng(0), lists, (256, 384))
     configs = [f"feret_{split}" for split in ("fb", "fc", "dup1", "dup2")]
     yield f"generated faces under the real lists, {[len(stems) for stems in lists.values()]}"
     yield str(run(scratch, scratch / "data", *configs, *only(*GRMS)))
@@ -88,8 +90,8 @@ def feret(data: Path, scratch: Path) -> Iterator[str]:
 
 def video(data: Path, scratch: Path) -> Iterator[str]:
     random = np.random.default_rng(0)
-    layouts.cambridge(scratch / "data/cambridge", random, 20, (320, 240), 71)
-    layouts.kth(scratch / "data/kth", random, range(1, 26), (160, 120), 480)
+    cambridge.stand_in(scratch / "data/cambridge", random, 20, (320, 240), 71)
+    kth.stand_in(scratch / "data/kth", random, range(1, 26), (160, 120), 480)
     for config in ("cambridge", "kth_loo"):
         usage = run(scratch / config, scratch / "data", config, *only("gpm", "gm"))
         share = usage.timings["matching"] / usage.seconds
@@ -106,15 +108,15 @@ def scale(data: Path, scratch: Path) -> Iterator[str]:
         lists = {s: [f"{p:05d}{code}" for p in range(count)] for s, code in stems.items()}
         lists["fb"] = lists["fb"][:128]
         folder = scratch / f"faces{count}"
-        layouts.feret(folder / "data/feret", random, lists)
+        grey_stand_in(folder / "data/feret", random, lists)
         usage = run(folder, folder / "data", "feret_fb", *only(*GRMS))
         yield f"{count} generated gallery faces, 128 probes: {usage}; {usage.timings}"
     for count in (900, 9000):
         folder = scratch / f"clips{count}"
         for k in range(count):
             frames = motions.hand(random, k % 9, k % 5 + 1, (64, 48), 32)
-            layouts.film(folder / f"clips/{k % 9}/{k}.avi", frames, (64, 48))
+            film(folder / f"clips/{k % 9}/{k}.avi", frames, (64, 48))
         config = "protocol: {dataset: folder, path: clips, leave_out: sample}\nmethods: [gpm]\n"
-        layouts.write(folder / "clips.yaml", config)
+        write(folder / "clips.yaml", config)
         usage = run(folder, folder, str(folder / "clips.yaml"))
         yield f"{count} generated clips, all against all: {usage}; {usage.timings}"

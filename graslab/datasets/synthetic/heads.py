@@ -5,9 +5,11 @@ import numpy as np
 from numpy.random import Generator
 
 from graslab.arrays import Array, Size
-from graslab.datasets.faces import YALE_LANDMARKS
+from graslab.datasets.landmarks import YALE_LANDMARKS
 from graslab.imaging.registration import to_pixels, warp, with_mouth
 
+PHOTO = (128, 192)
+CROPPED_VARIETY = 2  # to be told apart under so few lights, people must differ more
 SIDE = 64
 LANDMARKS = np.array([[0.32, 0.38], [0.68, 0.38], [0.5, 0.72]])
 

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.pretrained import network_digest, network_folder
+from graslab.datasets.downloads.pretrained import network_digest, network_folder
 from graslab.datasets.samples import Kind
 from graslab.errors import UserError
 from graslab.geometry.tiling import slices

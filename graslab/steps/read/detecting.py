@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.datasets.pictures import size_of
-from graslab.datasets.pretrained import Unavailable, face_detector
+from graslab.datasets.downloads.pretrained import Unavailable, face_detector
 from graslab.datasets.samples import EYES, Decoded, Source
 from graslab.errors import UserError
+from graslab.formats.pictures import size_of
 from graslab.imaging.detection import SEARCH_SIDES, find_eyes
 from graslab.steps.base import Step
 

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array
-from graslab.datasets.numbers import check_axes
 from graslab.datasets.samples import Decoded, Kind
 from graslab.errors import UserError
+from graslab.formats.numbers import check_axes
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, to_pixels, warp, with_mouth
 from graslab.steps.base import Reader, Step

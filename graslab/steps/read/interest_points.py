@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array
-from graslab.datasets.numbers import check_axes
 from graslab.datasets.samples import Decoded
+from graslab.formats.numbers import check_axes
 from graslab.imaging import cuboids
 from graslab.imaging.registration import resize
 from graslab.steps.base import Reader

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.numbers import check_axes
 from graslab.datasets.samples import Decoded, Kind
 from graslab.errors import UserError
+from graslab.formats.numbers import check_axes
 from graslab.imaging import clips
 from graslab.imaging.registration import cut, resize, to_pixels, warp, with_mouth
 from graslab.imaging.tracking import find_actor

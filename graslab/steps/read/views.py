@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.numbers import check_axes
 from graslab.datasets.samples import Decoded, Kind
+from graslab.formats.numbers import check_axes
 from graslab.imaging import activity, clips, drift
 from graslab.imaging.registration import cut
 from graslab.steps.base import Reader

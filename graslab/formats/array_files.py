@@ -11,10 +11,10 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array, Arrays, spread_over
-from graslab.datasets.files import suffix
-from graslab.datasets.matlab import read_variables
-from graslab.datasets.number_tables import TIME_NAME, Numbers, read_number_table
 from graslab.errors import UserError, some
+from graslab.formats.files import suffix
+from graslab.formats.matlab import read_variables
+from graslab.formats.number_tables import TIME_NAME, Numbers, read_number_table
 
 SEQUENCE_CORRELATION = 0.25  # between consecutive rows, from which they are taken to be in order
 LOOKED_AT = 9  # files, to guess their kind

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.datasets.array_files import guess_kind, read_array
-from graslab.datasets.clips import is_clip
-from graslab.datasets.files import sample_files
 from graslab.datasets.samples import Kind, is_array_file
-from graslab.datasets.text import plain_name
 from graslab.errors import UserError, listing, notice
+from graslab.formats.array_files import guess_kind, read_array
+from graslab.formats.clips import is_clip
+from graslab.formats.files import sample_files
+from graslab.formats.text import plain_name
 
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
 PROBE_WORDS = ["test", "testing", "val", "valid", "validation", "dev", "eval", "evaluation"]

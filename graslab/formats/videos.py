@@ -34,7 +34,7 @@ class _Damaged(Exception):
 def video_frames(
     path: Path, colour: bool = False, ends_early: bool = False
 ) -> Iterator[tuple[Array, float | None]]:
-    """Each frame as a player shows it, in grey or RGB bytes, with its time in seconds if it has one.
+    """Each frame as a player shows it, in grey or RGB bytes, and its time in seconds, if any.
 
     Damage is an error, unless the file is known to end early.
     """

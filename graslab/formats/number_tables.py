@@ -11,8 +11,8 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array
-from graslab.datasets.text import plain_name, read_text
 from graslab.errors import UserError
+from graslab.formats.text import plain_name, read_text
 
 UNIT = r"[ _]?[(\[]?(s|secs?|seconds?|ms|millis|milliseconds|[uµn]s|min|id|index|no|number)?[)\]]?$"
 TIME_NAME = re.compile(

@@ -10,9 +10,9 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array
-from graslab.datasets.files import IMAGES, UNREADABLE, VIDEOS, find, suffix
-from graslab.datasets.pictures import animation_frames, is_animated, read_image
 from graslab.errors import UserError
+from graslab.formats.files import IMAGES, UNREADABLE, VIDEOS, find, suffix
+from graslab.formats.pictures import animation_frames, is_animated, read_image
 
 CLIP_SIDE = 320  # larger frames shrink as they are decoded: methods see far fewer pixels
 
@@ -76,7 +76,7 @@ def _frames(path: Path, colour: bool, ends_early: bool) -> Iterator[tuple[Array,
         return _folder_frames(path, colour)
     if suffix(path) in IMAGES:
         return animation_frames(path, colour)
-    from graslab.datasets.videos import video_frames  # FFmpeg is slow to load
+    from graslab.formats.videos import video_frames  # FFmpeg is slow to load
 
     return video_frames(path, colour, ends_early)
 

@@ -1,15 +1,21 @@
-"""Indexers for grey and colour FERET. The lists decide what a sample is."""
+"""Grey and colour FERET. The lists decide what a sample is."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from graslab.datasets.files import IMAGES, find, stem, suffix
+from graslab.arrays import Array, Size
+from graslab.datasets.known.data_set import DataSet, Publication
 from graslab.datasets.samples import EYES
-from graslab.datasets.text import read_rows, read_text
+from graslab.datasets.synthetic.files import save, write
+from graslab.datasets.synthetic.heads import PHOTO, Head
 from graslab.errors import UserError
+from graslab.formats.files import IMAGES, find, stem, suffix
+from graslab.formats.text import read_rows, read_text
 
 GREY_STEM = r"\d{5}[a-z]{2}\d{3}[a-z]*_\d{6}"
 GREY_LISTS = {  # NIST's name, then CSU's
@@ -23,6 +29,7 @@ COLOUR_STEM = r"\d{5}_\d{6}_[a-z]{2}(?:_[a-z])?"
 COLOUR_LISTS = {"gallery": r"fa\.txt", "fb": r"fb\.txt", "dup1": r"dup1\.txt", "dup2": r"dup2\.txt"}
 NO_EYES = "no eye coordinates in the ground truths or coords.3368"
 LOOK_ALIKES = {"thumbnails", "smaller", "normalized", "normalised"}
+CHANGE = {"gallery": 0, "fb": 0.3, "fc": 0.8, "dup1": 0.9, "dup2": 1}
 
 
 def grey(root: Path) -> pd.DataFrame:
@@ -104,3 +111,77 @@ def _index(root: Path, pattern: str, names: dict[str, str]) -> pd.DataFrame:
         for name in listed
     ]  # fmt: skip
     return pd.DataFrame(rows)
+
+
+def grey_stand_in(
+    root: Path, random: Generator, lists: dict[str, list[str]] | None = None, size: Size = PHOTO
+) -> None:
+    """NIST's tree: compressed palette TIFFs, ground truths and partitions."""
+    codes = {"gallery": "fa010_930831", "fb": "fb010_930831", "fc": "bk010_960521"}
+    codes |= {"dup1": "fa010_940128", "dup2": "fb010d_960530"}
+    if lists is None:
+        lists = {split: [f"{p:05d}{code}" for p in range(1, 15)] for split, code in codes.items()}
+        lists["dup1"] = lists["dup1"][:6] + lists["dup2"]
+    root /= "colorferet/dvd2/gray_feret_cd1"
+    names = {"gallery": "gallery", "fb": "probe_fafb_expression", "fc": "probe_fafc_diffcamera"}
+    for split, stems in lists.items():
+        name = names.get(split, f"probe_dup_{split[-1]}_temporal")
+        write(root / f"partitions/by_previously_reported/feret/{name}.names", "\n".join(stems))
+    for image_name, image, (right, left) in _portraits(random, lists, size):
+        save(root / f"data/images/{image_name}.tif.bz2", image, "P")
+        truth = "left_eye_coords= {:.0f} {:.0f}\nright_eye_coords= {:.0f} {:.0f}\n"
+        write(root / f"data/ground_truths/name_value/{image_name}.gnd", truth.format(*left, *right))
+
+
+def colour_stand_in(root: Path, random: Generator) -> None:
+    codes = {"gallery": "930831_fa_a", "fb": "930831_fb", "dup1": "940128_fa", "dup2": "960530_fa"}
+    lists = {split: [f"{p:05d}_{code}" for p in range(1, 9)] for split, code in codes.items()}
+    root /= "colorferet/dvd1"
+    for split, stems in lists.items():
+        lines = "".join(f"{image_name[:5]} {image_name}.ppm\n" for image_name in stems)
+        write(root / f"doc/partitions/{split.replace('gallery', 'fa')}.txt", lines)
+    for image_name, image, (right, left) in _portraits(random, lists, PHOTO):
+        save(root / f"data/images/{image_name[:5]}/{image_name}.ppm.bz2", image, "RGB")
+        truth = "left_eye_coordinates={:.0f} {:.0f}\nright_eye_coordinates={:.0f} {:.0f}\n"
+        path = root / f"data/ground_truths/name_value/{image_name[:5]}/{image_name}.txt"
+        write(path, truth.format(*left, *right))
+
+
+def _portraits(
+    random: Generator, lists: dict[str, list[str]], size: Size
+) -> Iterable[tuple[str, Array, Array]]:
+    changes = {image_name: CHANGE[split] for split, stems in lists.items() for image_name in stems}
+    for image_name, change in changes.items():
+        yield (
+            image_name,
+            *Head(np.random.default_rng(int(image_name[:5]))).photo(random, size, change),
+        )
+
+
+PUBLICATION = Publication(
+    "https://www.nist.gov/itl/products-and-services/color-feret-database",
+    "Phillips, Moon, Rizvi and Rauss, The FERET Evaluation Methodology, TPAMI 2000",
+    "released under an agreement with NIST",
+)
+GREY = DataSet(
+    folder="feret",
+    index=grey,
+    kind="image",
+    samples=3307,
+    classes=1196,
+    needs="NIST's grey FERET tree, or CSU's .pgm images with their lists and coords.3368",
+    origin="NIST, which releases the Color FERET Database, grey images too, under an agreement",
+    publication=PUBLICATION,
+    stand_in=grey_stand_in,
+)
+COLOUR = DataSet(
+    folder="feret",
+    index=colour,
+    kind="image",
+    samples=2722,
+    classes=994,
+    needs="NIST's colour images (00001_930831_fa_a.ppm.bz2), ground truths and partitions",
+    origin="NIST, which releases the Color FERET Database under an agreement",
+    publication=PUBLICATION,
+    stand_in=colour_stand_in,
+)

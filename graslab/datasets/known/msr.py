@@ -1,18 +1,23 @@
-"""Indexers and decoders for MSR Action3D's depth clips and skeletons."""
+"""MSR Action3D: depth clips and skeletons."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
 from graslab import limits
 from graslab.arrays import Array
-from graslab.datasets.files import find, suffix
-from graslab.datasets.matlab import read_variables
-from graslab.datasets.text import read_text
+from graslab.datasets.known.data_set import DataSet, Publication
+from graslab.datasets.synthetic import motions
+from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
+from graslab.formats.files import find, suffix
+from graslab.formats.matlab import read_variables
+from graslab.formats.text import read_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +25,7 @@ if TYPE_CHECKING:
 TAKE = r"a(\d\d)_s(\d\d)_e\d\d"  # action, person, take
 JOINTS, FULL_HEIGHT = 20, 240
 EMPTY_TAKE = "a13_s09_e02"  # its skeleton is all zeros
+BODY_GREY = 95  # an actor is darker, and the scene brighter
 
 
 def depth(root: Path) -> "pd.DataFrame":
@@ -73,3 +79,55 @@ def _index(root: Path, ending: str, decoder: Callable[[Path], Array]) -> "pd.Dat
                 half = "odd" if int(person) % 2 else "even"
                 rows[take] = {"path": path, "label": action, "person": person, "half": half}
     return pd.DataFrame([rows[take] | {"decoder": decoder} for take in sorted(rows)])
+
+
+def depth_stand_in(root: Path, random: Generator) -> None:
+    size = (40, 30)
+    for take, action in _takes():
+        frames = np.stack(list(motions.actor(random, action, size, 24, zoom=False)))
+        depths = np.where(frames < BODY_GREY, 500 + frames.astype(int), 0)
+        write(
+            root / f"depth/{take}_sdepth.bin",
+            np.r_[len(frames), size, depths.ravel()].astype("<u4").tobytes(),
+        )
+
+
+def skeleton_stand_in(root: Path, random: Generator) -> None:
+    for take, action in _takes():
+        joints = motions.skeleton(random, action, int(random.integers(25, 50))).reshape(-1, 3)
+        lines = (f"{x:.4f} {y:.4f} {z:.4f} 1\n" for x, y, z in joints)
+        write(root / f"skeleton/{take}_skeleton3D.txt", "".join(lines))
+
+
+def _takes() -> Iterable[tuple[str, str]]:
+    actions = ["bend", "jack", "boxing", "handclapping", "wave1"]
+    for (number, action), person in product(enumerate(actions, 1), range(1, 7)):
+        yield f"a{number:02d}_s{person:02d}_e01", action
+
+
+PUBLICATION = Publication(
+    "https://sites.google.com/view/wanqingli/data-sets/msr-action3d",
+    "Li, Zhang and Liu, Action Recognition Based on a Bag of 3D Points, CVPR Workshops 2010",
+)
+DEPTH = DataSet(
+    folder="msr",
+    index=depth,
+    kind="clip",
+    samples=557,
+    classes=20,
+    needs="depth maps such as a01_s01_e01_sdepth.bin, or the same as .mat",
+    origin="MSR Action3D (Li, Zhang and Liu 2010), from its first author's page",
+    publication=PUBLICATION,
+    stand_in=depth_stand_in,
+)
+SKELETON = DataSet(
+    folder="msr",
+    index=skeleton,
+    kind="series",
+    samples=557,
+    classes=20,
+    needs="skeletons such as a01_s01_e01_skeleton3D.txt",
+    origin="MSR Action3D (Li, Zhang and Liu 2010), from its first author's page",
+    publication=PUBLICATION,
+    stand_in=skeleton_stand_in,
+)

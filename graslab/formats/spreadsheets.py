@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.datasets.text import plain_name, read_text
 from graslab.errors import UserError, listing
+from graslab.formats.text import plain_name, read_text
 
 TITLE_ROWS = 50
 

@@ -13,9 +13,8 @@ from typing import IO
 
 from graslab import digests
 from graslab.datasets import catalogue
-from graslab.datasets.addresses import PUBLICATIONS
 from graslab.datasets.catalogue import DATASETS
-from graslab.datasets.downloading import Progress, download
+from graslab.datasets.downloads.transfer import Progress, download
 from graslab.errors import UserError
 
 DOWNLOADS = ".downloads"  # under the data root, until a data set is in place
@@ -31,7 +30,7 @@ def is_taken(name: str, data: Path) -> bool:
 
 
 def by_hand(name: str, data: Path) -> str:
-    dataset, page = DATASETS[name], PUBLICATIONS[name].page
+    dataset, page = DATASETS[name], DATASETS[name].publication.page
     return (
         f"To get it by hand:\n  From:   {dataset.origin}\n"
         + f"          {page}\n" * bool(page)
@@ -41,7 +40,7 @@ def by_hand(name: str, data: Path) -> str:
 
 def fetch(name: str, data: Path, mirror: str | None, progress: Progress) -> None:
     """It appears whole or not at all. Archives that arrived whole are kept until it does."""
-    publication, kept = PUBLICATIONS[name], data / DOWNLOADS / name
+    publication, kept = DATASETS[name].publication, data / DOWNLOADS / name
     try:
         kept.mkdir(parents=True, exist_ok=True)
         archives = [download(file, kept, mirror, progress) for file in publication.archives]
@@ -71,7 +70,7 @@ def content_digest(samples: catalogue.Index) -> str:
 
 
 def _check(name: str, root: Path, archives: list[Path]) -> None:
-    found, content = catalogue.survey(name, root), PUBLICATIONS[name].content
+    found, content = catalogue.survey(name, root), DATASETS[name].publication.content
     if found.state != "complete":
         fault = f"it holds {found.samples} of the {DATASETS[name].samples} samples"
     elif content and content_digest(catalogue.load(name, root)) != content:

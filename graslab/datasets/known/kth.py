@@ -1,53 +1,30 @@
-"""Indexers for Cambridge, KTH, Weizmann and AVLetters."""
+"""The KTH actions."""
 
 import re
+from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from graslab.arrays import Array
-from graslab.datasets.array_files import read_array
-from graslab.datasets.files import IMAGES, VIDEOS, find, stem, suffix
+from graslab.arrays import Array, Size
+from graslab.datasets.known.data_set import MB, DataSet, Publication, archives_under
 from graslab.datasets.samples import fixed_window
-from graslab.datasets.text import read_rows
-from graslab.errors import UserError
+from graslab.datasets.synthetic import motions
+from graslab.datasets.synthetic.files import film
+from graslab.formats.files import VIDEOS, find, stem, suffix
+from graslab.formats.text import read_rows
 
-GESTURES = ["FL", "FR", "FC", "SL", "SR", "SC", "VL", "VR", "VC"]
+PAGE = "https://www.csc.kth.se/cvap/actions/"
 KTH_ACTIONS = ["boxing", "handclapping", "handwaving", "jogging", "running", "walking"]
-WEIZMANN_ACTIONS = [
-    "bend",
-    "jack",
-    "jump",
-    "pjump",
-    "run",
-    "side",
-    "skip",
-    "walk",
-    "wave1",
-    "wave2",
-]
 KTH_ENDS_EARLY = (1, "boxing", 4)
-LIPS_HEIGHT = 60  # as AVLetters is distributed
 
 Video = tuple[int, str, int]  # person, action, scenario
 
 
-def cambridge(root: Path) -> pd.DataFrame:
-    clips = {}
-    for folder in dict.fromkeys(path.parent for path in find(root, IMAGES)):
-        if found := re.search(r"/set([1-5])[/_](\d+)[/_](\d+)$", folder.as_posix(), re.I):
-            clips[tuple(map(int, found.groups()))] = folder
-    first = int(max((gesture for _, gesture, _ in clips), default=0) == len(GESTURES))
-    if any(not 0 <= gesture - first < len(GESTURES) for _, gesture, _ in clips):
-        raise UserError(f"{root}: expected the gesture folders 0000 to 0008.")
-    return pd.DataFrame(
-        {"path": clips[key], "label": GESTURES[key[1] - first], "illumination": str(key[0])}
-        for key in sorted(clips)
-    )
-
-
-def kth(root: Path) -> pd.DataFrame:
+def index(root: Path) -> pd.DataFrame:
     """One sample a video. Alignment files, where present, become the tracks `hand` and `boxes`."""
     files = find(root)
     videos: dict[Video, Path] = {}
@@ -101,23 +78,45 @@ def _kth_boxes(files: list[Path], wanted: set[Video]) -> dict[Video, Array]:
     return {key: t[np.unique(t[:, 0], return_index=True)[1]] for key, t in tracks.items()}
 
 
-def weizmann(root: Path) -> pd.DataFrame:
-    """A digit after an action other than wave marks a second take, as in `lena_run2`."""
-    rows = {}
-    for path in find(root, VIDEOS):
-        pattern = rf"([a-z]+)_({'|'.join(WEIZMANN_ACTIONS)})\d?"
-        if found := re.fullmatch(pattern, stem(path).lower()):
-            rows[found[0]] = {"path": path, "label": found[2], "person": found[1]}
-    return pd.DataFrame([rows[key] for key in sorted(rows)])
+def stand_in(
+    root: Path,
+    random: Generator,
+    people: Iterable[int] = (2, 3, 11),
+    size: Size = (96, 72),
+    frames: int = 48,
+) -> None:
+    for person, action, scenario in product(people, KTH_ACTIONS, range(1, 5)):
+        if (person, action, scenario) != (13, "handclapping", 3):
+            clip = motions.actor(random, action, size, frames, zoom=scenario == 2)
+            film(root / f"{action}/person{person:02d}_{action}_d{scenario}_uncomp.avi", clip, size)
 
 
-def avletters(root: Path) -> pd.DataFrame:
-    rows = {}
-    for path in find(root, [".mat"]):
-        if found := re.fullmatch(r"([a-z])([1-3])_([a-z]+)-lips", stem(path).lower()):
-            attributes = {"label": found[1].upper(), "repetition": found[2], "person": found[3]}
-            rows[found[0]] = {"path": path, **attributes}
-    table = pd.DataFrame([rows[key] for key in sorted(rows)])
-    if rows and (shape := read_array(table["path"][0]).values.shape)[1] < LIPS_HEIGHT:
-        table["substitute"] = f"lips reduced to {shape[2]}x{shape[1]}"
-    return table
+DATA_SET = DataSet(
+    folder="kth",
+    index=index,
+    kind="clip",
+    samples=599,
+    classes=6,
+    needs="videos such as boxing/person01_boxing_d1_uncomp.avi",
+    origin="the KTH action database (Schuldt, Laptev and Caputo 2004)",
+    publication=Publication(
+        PAGE,
+        "Schuldt, Laptev and Caputo, Recognizing Human Actions: A Local SVM Approach, ICPR 2004",
+        "for non-commercial use",
+        archives_under(
+            PAGE,
+            {
+                "walking.zip": "sha1:a3e81537271a0ab4576591774baa38c2d97b7e3a",
+                "jogging.zip": "sha1:21943bdbcef9dad106db0d74661e49eaeaa15a25",
+                "running.zip": "sha1:da83bb313edfd4455fffdda6263696fa10d43c6f",
+                "boxing.zip": "sha1:adb36ed9c29c846d44d2ba15f348bd115c951bbd",
+                "handwaving.zip": "sha1:0792f7cd69f7f895a205c08ac212ddaa7177e370",
+                "handclapping.zip": "sha1:d3b81261aa822ef63d0d1523f945bfaff27814d2",
+            },
+            500 * MB,
+        ),
+        size="about 1.15 GB",
+        unpacked_bytes=4000 * MB,
+    ),
+    stand_in=stand_in,
+)

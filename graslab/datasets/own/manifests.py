@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.array_files import guess_kind
-from graslab.datasets.clips import is_clip
 from graslab.datasets.samples import EYES, Kind, is_array_file
-from graslab.datasets.spreadsheets import read_spreadsheet
-from graslab.datasets.text import plain_name
 from graslab.errors import UserError, listing, suggest
+from graslab.formats.array_files import guess_kind
+from graslab.formats.clips import is_clip
+from graslab.formats.spreadsheets import read_spreadsheet
+from graslab.formats.text import plain_name
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]

@@ -16,8 +16,8 @@ from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, PLANA
 
 from graslab import limits
 from graslab.arrays import Array, Size
-from graslab.datasets.files import UNREADABLE, suffix
 from graslab.errors import UserError
+from graslab.formats.files import UNREADABLE, suffix
 
 FORMATS = ["JPEG", "PNG", "PPM", "TIFF", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000", "DIB", "PCX"]
 FORMATS += ["SUN", "TGA"]

@@ -1,0 +1,1 @@
+"""The layouts in which users keep their own data."""

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from graslab.compute.cache import Cache
+from graslab.compute.memory import free_memory
 from graslab.compute.plan import Block, Comparison
 from graslab.compute.study import Study
 from graslab.datasets.groups import allowed, folds
@@ -21,20 +21,6 @@ WORKER_BYTES = 200 * 2**20  # an interpreter with its libraries
 SCORE_BYTES = 8
 FEW_REFITS = 5
 WORKING_COPIES = 4  # of the largest matrix, while its statistics are taken
-
-
-def free_memory() -> int:
-    """Within the limits of a container or `ulimit -v`, where there are any."""
-    ceilings = [psutil.virtual_memory().available]
-    group = Path("/sys/fs/cgroup/memory.max")
-    if group.exists() and (text := group.read_text().strip()).isdigit():
-        ceilings.append(int(text))
-    if (
-        hasattr(psutil, "RLIMIT_AS")
-        and (ceiling := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0
-    ):
-        ceilings.append(ceiling)
-    return min(ceilings)
 
 
 def check_results(study: Study, out: Path) -> None:

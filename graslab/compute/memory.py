@@ -1,0 +1,65 @@
+"""How much memory this process may still take."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+OWN_GROUPS = Path("/proc/self/cgroup")
+GROUPS_ROOT = Path("/sys/fs/cgroup")
+# The files of a control group that hold its limit and its use, and the line of `memory.stat` that
+# counts the cached files which the kernel would drop before it killed a process.
+VERSION_1 = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
+VERSION_2 = ("memory.max", "memory.current", "inactive_file")
+MIB = 2**20
+
+
+def free_memory() -> int:
+    """In bytes, within the limits of a container, a SLURM job and `ulimit -v`."""
+    ceilings = [psutil.virtual_memory().available, *_room_in_control_groups(), *_room_in_slurm()]
+    if hasattr(psutil, "RLIMIT_AS"):
+        address_space, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
+        if address_space > 0:
+            ceilings.append(address_space)
+    return max(0, min(ceilings))
+
+
+def _room_in_control_groups() -> Iterator[int]:
+    """Linux holds a process to the limit of its own control group and of every group above it."""
+    memberships = OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else []
+    for membership in memberships:
+        _, controllers, name = membership.split(":", 2)
+        if not controllers:
+            root, files = GROUPS_ROOT, VERSION_2
+        elif "memory" in controllers.split(","):
+            root, files = GROUPS_ROOT / "memory", VERSION_1
+        else:
+            continue
+        group = Path(name.lstrip("/"))
+        for level in (group, *group.parents):
+            with suppress(OSError, ValueError):  # a level that is hidden, or whose limit is "max"
+                yield _room_in(root / level, *files)
+
+
+def _room_in(group: Path, limit_file: str, usage_file: str, cache_line: str) -> int:
+    room = int((group / limit_file).read_text())
+    with suppress(OSError):
+        room -= int((group / usage_file).read_text())
+        statistics = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+        room += int(statistics.get(cache_line, 0))
+    return room
+
+
+def _room_in_slurm() -> Iterator[int]:
+    """SLURM may enforce a job's memory by polling, with no control group. It counts in MiB."""
+    for_the_node = _slurm_number("SLURM_MEM_PER_NODE")
+    for_the_cores = _slurm_number("SLURM_MEM_PER_CPU") * (_slurm_number("SLURM_CPUS_ON_NODE") or 1)
+    if granted := for_the_node or for_the_cores:
+        yield granted * MIB - psutil.Process().memory_info().rss
+
+
+def _slurm_number(name: str) -> int:
+    text = os.environ.get(name, "")
+    return int(text) if text.isdecimal() else 0

@@ -1,0 +1,70 @@
+"""Limits and habits of the systems that graslab runs on, imitated where we cannot run there."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from graslab.compute import memory
+from graslab.datasets.synthetic.files import write
+
+MIB = 2**20
+UNLIMITED = str(2**63 - 4096)
+
+
+@pytest.fixture
+def control_groups(monkeypatch):
+    def lay_out(memberships, files):
+        write(Path("own"), memberships)
+        for name, content in files.items():
+            write(Path("groups", name), str(content))
+        monkeypatch.setattr(memory, "OWN_GROUPS", Path("own"))
+        monkeypatch.setattr(memory, "GROUPS_ROOT", Path("groups"))
+
+    return lay_out
+
+
+def test_the_limit_of_a_version_1_group_above_ours_is_respected(control_groups):
+    files = {
+        "memory/job/step/memory.limit_in_bytes": UNLIMITED,
+        "memory/job/memory.limit_in_bytes": 100 * MIB,
+        "memory/job/memory.usage_in_bytes": 70 * MIB,
+        "memory/job/memory.stat": f"cache 5\ntotal_inactive_file {30 * MIB}\n",
+    }
+    control_groups("5:cpu,cpuacct:/job\n4:memory:/job/step\n", files)
+    assert memory.free_memory() == 60 * MIB
+
+
+def test_the_limit_of_a_version_2_group_is_respected(control_groups):
+    files = {"job/task/memory.max": "max", "job/memory.max": 90 * MIB, "job/memory.current": MIB}
+    control_groups("0::/job/task\n", files)
+    assert memory.free_memory() == 89 * MIB
+
+
+def test_a_container_sees_its_own_group_at_the_root(control_groups):
+    control_groups("4:memory:/docker/abc\n", {"memory/memory.limit_in_bytes": 50 * MIB})
+    assert memory.free_memory() == 50 * MIB
+
+
+@pytest.mark.parametrize(
+    "granted",
+    [{"SLURM_MEM_PER_NODE": "300"}, {"SLURM_MEM_PER_CPU": "100", "SLURM_CPUS_ON_NODE": "3"}],
+)
+def test_the_memory_of_a_slurm_job_is_respected(monkeypatch, granted):
+    for name, value in granted.items():
+        monkeypatch.setenv(name, value)
+    assert memory.free_memory() < 300 * MIB
+
+
+def test_a_worker_ends_with_its_parent_even_where_orphans_keep_their_parents_number():
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
+        program = (
+            "import os, time; from graslab.compute import workers; "
+            f"os.getppid = lambda: {parent.pid}; workers._follow({parent.pid}); "
+            "print(flush=True); time.sleep(30)"
+        )
+        with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as worker:
+            worker.stdout.readline()
+            parent.kill()
+            assert worker.wait() == 1

@@ -68,7 +68,7 @@ def test_colour_is_kept_and_features_are_cached_across_classifiers(graslab, colo
     config = write_config("own", "[mean]", colours, "parameters: {features: network, size: 56x56}")
     graslab("run", config)
     assert pd.read_csv("results/own/summary.csv")["rank1"][0] == 100
-    monkeypatch.setattr(network, "_forward", None)
+    monkeypatch.setattr(network, "forward", None)
     assert "100.00" in graslab("run", config, "--set", "methods=[msm]").out
 
 

@@ -20,7 +20,8 @@ FACE_DETECTOR = RemoteFile(  # YuNet (Wu, Peng and Yu 2023), under the MIT licen
     "sha256:8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     most_bytes=232_589,
 )
-NETWORK_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
+NETWORK_FILES = ("config.json", "preprocessor_config.json", "model*.safetensors*")
+PROCESSOR_FILE = "processor_config.json"  # where a model for pictures and text may keep the second
 
 
 class Unavailable(UserError):
@@ -72,8 +73,8 @@ def network_folder(name: str) -> Path:
 
 
 @cache
-def network_digest(folder: Path) -> str:
-    files = sorted(path for pattern in NETWORK_FILES for path in folder.glob(pattern))
+def network_digest(folder: Path, patterns: tuple[str, ...]) -> str:
+    files = sorted(path for pattern in patterns for path in folder.glob(pattern))
     return digests.digest(*map(digests.of_file, files))
 
 
@@ -86,7 +87,7 @@ def _from_the_hub(name: str) -> Path:
     """A copy that was downloaded before is used without asking the network."""
     from huggingface_hub import snapshot_download
 
-    download = partial(snapshot_download, name, allow_patterns=NETWORK_FILES)
+    download = partial(snapshot_download, name, allow_patterns=[*NETWORK_FILES, PROCESSOR_FILE])
     with suppress(OSError, ValueError):
         if _is_network(folder := Path(str(download(local_files_only=True)))):
             return folder

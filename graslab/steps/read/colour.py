@@ -10,6 +10,10 @@ from graslab.imaging.registration import resize
 from graslab.steps.base import Reader
 from graslab.steps.parameters import Frames, Size
 
+HIGHEST_FRACTION = 4  # fractional values that stay under this go from 0 to 1, and not to 255
+OVERSHOOT = 0.15  # of the range, by which a picture may exceed it
+STRAY_PERCENT = 1  # of the pixels at each end, which may exceed it by more
+
 
 class Colour(Reader):
     """The whole picture in RGB bytes, (height, width, 3). Of a set or a clip, a stack of them.
@@ -28,9 +32,7 @@ class Colour(Reader):
         values = sample.values
         if values.ndim != (3 if sample.kind == "image" else 4):
             raise UserError("holds vectors, and not pictures")
-        low, high = float(values.min()), float(values.max())
-        if low < 0 or not 1 < high <= 255:  # an array in other units
-            values = (values - min(low, 0)) * (255 / (max(high, 1) - min(low, 0)))
+        values = _in_bytes_range(values)
         if sample.kind == "image":
             return self._picture(values)
         if sample.kind == "clip":
@@ -45,3 +47,20 @@ class Colour(Reader):
         else:
             sized = resize(values, self.size)
         return sized.round().clip(0, 255).astype(np.uint8)
+
+
+def _in_bytes_range(values: Array) -> Array:
+    """Values from 0 to 255, whether they came so, from 0 to 1, or in some other unit.
+
+    Filtering and resizing leave a picture a little outside its range. That is clipped later, and
+    does not change the unit.
+    """
+    low, high = float(values.min()), float(values.max())
+    are_whole = values.dtype.kind != "f" or np.array_equal(values, np.rint(values))
+    is_in_fractions = high <= 1 or (high <= HIGHEST_FRACTION and not are_whole)
+    white = 1 if is_in_fractions else 255
+    floor, ceiling = np.percentile(values, [STRAY_PERCENT, 100 - STRAY_PERCENT])
+    if floor >= -OVERSHOOT * white and ceiling <= (1 + OVERSHOOT) * white:
+        return values * (255 / white) if is_in_fractions else values
+    black = min(low, 0)
+    return (values - black) * (255 / (max(high, 1) - black))

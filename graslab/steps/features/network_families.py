@@ -1,0 +1,156 @@
+"""How each family of pretrained network is used. Only this module imports torch."""
+
+import inspect
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.datasets.downloads.pretrained import PROCESSOR_FILE
+from graslab.errors import UserError
+
+Readout = Literal["documented", "hidden"]
+Preparation = Callable[[Array], Array]  # (count, height, width, 3) bytes -> the network's input
+IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
+PREPROCESSOR_FILE = "preprocessor_config.json"
+
+# Families by their `model_type`. These have a class token, and so many other tokens before the
+# patches, beside any registers that their config counts.
+OTHER_TOKENS = {
+    "beit": 0, "data2vec-vision": 0, "deit": 1, "dinov2": 0, "dinov2_with_registers": 0,
+    "dinov3_vit": 0, "vit": 0, "vit_mae": 0, "vit_msn": 0,
+}  # fmt: skip
+# These pool the picture into one vector themselves.
+POOLING = {
+    "bit", "convnext", "convnextv2", "dinov3_convnext", "efficientnet", "focalnet", "mobilenet_v1",
+    "mobilenet_v2", "mobilevit", "mobilevitv2", "regnet", "resnet", "siglip",
+    "siglip_vision_model", "swin", "swinv2", "timm_wrapper",
+}  # fmt: skip
+# These project that vector into the space that they share with text.
+PROJECTING = {"clip", "clip_vision_model"}
+
+
+def forward(folder: Path, pictures: Array, readout: Readout) -> Array:
+    """(count, height, width, 3) bytes -> (count, features)."""
+    import torch
+
+    network, prepare = _loaded(folder, readout)
+    tower = getattr(network, "vision_model", network)  # of a model for pictures and text
+    takes_any_size = "interpolate_pos_encoding" in inspect.signature(tower.forward).parameters
+    options = {"interpolate_pos_encoding": True} if takes_any_size else {}
+    try:
+        with torch.inference_mode():
+            inputs = torch.from_numpy(prepare(pictures).astype(np.float32))
+            output = tower(pixel_values=inputs.to(network.device), **options)
+            if readout == "hidden":
+                return _summary(output.last_hidden_state.cpu().numpy())
+            return _documented_vectors(network, output)
+    except (ValueError, RuntimeError, AttributeError, AssertionError) as error:
+        raise UserError(f"the network in {folder} fails at this 'size' ({error}).") from None
+
+
+def _documented_vectors(network: Any, output: Any) -> Array:
+    family = network.config.model_type
+    if family in OTHER_TOKENS:
+        skipped = OTHER_TOKENS[family] + getattr(network.config, "num_register_tokens", 0)
+        return _summary(output.last_hidden_state.cpu().numpy(), skipped)
+    pooled = output.pooler_output.flatten(1)
+    if hasattr(network, "visual_projection"):
+        pooled = network.visual_projection(pooled)
+    return pooled.cpu().numpy()
+
+
+def _summary(hidden: Array, skipped: int = 0) -> Array:
+    """The class token beside the mean of the patches' tokens; or the mean of a map."""
+    if hidden.ndim == 4:
+        return hidden.mean(axis=(2, 3))
+    return np.hstack([hidden[:, 0], hidden[:, 1 + skipped :].mean(axis=1)])
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, readout: Readout) -> tuple[Any, Preparation]:
+    """The network, on a GPU if there is one, and what prepares its pictures."""
+    import torch
+
+    try:
+        with _quietly():
+            network, missing_weights = _network(folder, readout)
+            prepare = _preparation(folder, network.config, readout)
+    except Exception as error:  # three libraries, each with errors of its own
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(f"the network in {folder} does not load ({reason})") from None
+    family = network.config.model_type
+    uses_pooler = readout == "documented" and family not in OTHER_TOKENS
+    if untrained := [key for key in missing_weights if uses_pooler or "pooler" not in key]:
+        raise UserError(f"the network in {folder} lacks weights, such as {untrained[0]}.")
+    tower = getattr(network, "vision_model", network)
+    if "pixel_values" not in inspect.signature(tower.forward).parameters:
+        raise UserError(f"the network in {folder} does not take pictures.")
+    if readout == "documented" and family not in {*OTHER_TOKENS, *POOLING, *PROJECTING}:
+        raise UserError(
+            f"the network in {folder} is of the family '{family}', and graslab does not know how "
+            "its features are meant to be read. To take its last layer as it is, set 'readout' "
+            "to 'hidden'."
+        )
+    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    return network.float().eval().to(device), prepare
+
+
+def _network(folder: Path, readout: Readout) -> tuple[Any, list[str]]:
+    """The network, and the names of the weights that its files lack."""
+    import transformers
+
+    safely = {"trust_remote_code": False, "local_files_only": True}
+    config = transformers.AutoConfig.from_pretrained(folder, **safely)
+    if config.model_type == "vit_mae":  # which otherwise hides most patches, at random
+        config.mask_ratio = 0.0
+    was_saved_projecting = "CLIPVisionModelWithProjection" in (config.architectures or [])
+    projects = was_saved_projecting and readout == "documented"
+    loader = transformers.CLIPVisionModelWithProjection if projects else transformers.AutoModel
+    network, report = loader.from_pretrained(
+        folder, config=config, use_safetensors=True, output_loading_info=True, **safely
+    )
+    return network, sorted(report["missing_keys"])
+
+
+def _preparation(folder: Path, config: Any, readout: Readout) -> Preparation:
+    """The model's own preprocessing, but for resizing, which the reader has done."""
+    if readout == "hidden":
+        file = folder / PREPROCESSOR_FILE
+        given = IMAGENET | (json.loads(file.read_bytes()) if file.is_file() else {})
+        return partial(_standardised, given["image_mean"], given["image_std"])
+    if config.model_type == "timm_wrapper":
+        return partial(_standardised, config.pretrained_cfg["mean"], config.pretrained_cfg["std"])
+    if not any((folder / name).is_file() for name in (PREPROCESSOR_FILE, PROCESSOR_FILE)):
+        return partial(_standardised, IMAGENET["image_mean"], IMAGENET["image_std"])
+    from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+    processor = AutoImageProcessor.from_pretrained(
+        folder, trust_remote_code=False, local_files_only=True
+    )
+    unsized = {"do_resize": False, "do_center_crop": False, "input_data_format": "channels_last"}
+    return lambda pictures: processor(list(pictures), return_tensors="np", **unsized).pixel_values
+
+
+def _standardised(mean: Sequence[float], deviation: Sequence[float], pictures: Array) -> Array:
+    return ((pictures / 255 - mean) / deviation).transpose(0, 3, 1, 2)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    from transformers.utils import logging
+
+    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -1,7 +1,9 @@
 import io
 import os
+import re
 import sys
 import threading
+import time
 from dataclasses import dataclass
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +14,7 @@ import pandas as pd
 import pytest
 import scipy.linalg  # noqa: F401  (it has its own BLAS, which must be loaded to be limited)
 from hypothesis import settings
+from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 from graslab import cli
@@ -193,3 +196,53 @@ def distances(model, arrays):
 
 def predicted(model, arrays):
     return scores_of(model, arrays).by_class(model.gallery.labels)[0].argmin(axis=1)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.S)
+
+
+def stored(folder):
+    """Every number of a result."""
+    distances = {
+        p.name: np.load(p)["distances"].tobytes() for p in Path(folder).glob("distances/*")
+    }
+    return distances, [Path(folder, f"{n}.csv").read_text() for n in ("summary", "predictions")]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def waves(random, labels):
+    """Many periods, at a rate that gives the class, in any phase and of any length."""
+    rates = (0.35 + 0.12 * labels) * random.normal(1, 0.02, len(labels))
+    phases = (
+        np.arange(random.integers(200, 300))[:, None] * r + random.uniform(0, 7) for r in rates
+    )
+    return [np.sin(p + np.arange(3)) + random.normal(0, 0.3, (len(p), 3)) for p in phases]
+
+
+def strokes(random, labels):
+    """One bump, whose channel and sign give the class."""
+    series = []
+    for label in labels:
+        time = np.linspace(-3, 3, random.integers(20, 60)) + random.normal(0, 0.5)
+        values = random.normal(0, 0.1, (len(time), 3))
+        values[:, label // 2] += (-1) ** label * np.exp(-(time**2))
+        series.append(values)
+    return series
+
+
+@st.composite
+def bases(draw, count):
+    n = draw(st.integers(3, 12))
+    shape = count, n, draw(st.integers(1, n - 1))
+    return np.linalg.qr(np.random.default_rng(draw(st.integers(0, 10**6))).normal(size=shape)).Q
+
+
+def line(angle):
+    return np.array([[np.cos(angle)], [np.sin(angle)]])

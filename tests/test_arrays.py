@@ -14,8 +14,7 @@ from graslab.datasets.samples import Source
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 from graslab.formats.array_files import read_array
-from tests.conftest import gestures, read_csv
-from tests.test_motion import strokes
+from tests.conftest import gestures, read_csv, strokes
 
 VALUES = np.array([[1.5, -2], [0.25, 3], [4, 0.001], [-1, 7], [2, 2]])
 PLAIN = "1.5,-2\n0.25,3\n4,1e-3\n-1,7\n2,2\n"

@@ -14,8 +14,7 @@ from distributed import Client, LocalCluster
 import graslab as package
 from graslab.compute import workers
 from graslab.errors import UserError
-from tests.test_library import blocks
-from tests.test_reliability import stored, wait_for
+from tests.conftest import blocks, stored, wait_for
 
 pytestmark = pytest.mark.slow
 

@@ -3,7 +3,6 @@ import tracemalloc
 import numpy as np
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pymanopt.manifolds import Grassmann
 from scipy.linalg import expm, null_space, subspace_angles
@@ -20,20 +19,10 @@ from graslab.geometry import (
     tensors,
 )
 from graslab.geometry.bases import leading_bases, svd
+from tests.conftest import bases, line
 
 E = np.eye(4)
 metrics = pytest.mark.parametrize("metric", METRICS)
-
-
-@st.composite
-def bases(draw, count):
-    n = draw(st.integers(3, 12))
-    shape = count, n, draw(st.integers(1, n - 1))
-    return np.linalg.qr(np.random.default_rng(draw(st.integers(0, 10**6))).normal(size=shape)).Q
-
-
-def line(angle):
-    return np.array([[np.cos(angle)], [np.sin(angle)]])
 
 
 def planes(first, second):

@@ -1,6 +1,5 @@
 import os
 import pickle
-import re
 import subprocess
 import sys
 import tomllib
@@ -32,8 +31,7 @@ from graslab.formats.pictures import read_image
 from graslab.methods import Method, Recipe
 from graslab.methods.named import METHODS, steps_for
 from graslab.methods.recipe import ROLES
-from tests.conftest import CHECKOUT, gestures, portraits, write_config
-from tests.test_motion import strokes
+from tests.conftest import CHECKOUT, blocks, gestures, portraits, strokes, write_config
 
 
 @pytest.fixture
@@ -154,10 +152,6 @@ def test_recipes_and_classes_run_with_nothing_installed(faces):
 def test_every_step_is_documented():
     page = (CHECKOUT / "docs/extending.md").read_text("utf-8")
     assert [name for role in ROLES for name in steps_for(role) if f"`{name}`" not in page] == []
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.S)
 
 
 def test_the_examples_of_the_library_page_run():

@@ -17,7 +17,7 @@ from graslab.geometry import (
     stiefel,
     tangent_pca,
 )
-from tests.test_geometry import bases, line
+from tests.conftest import bases, line
 
 shares = st.floats(0, 1)
 

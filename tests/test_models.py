@@ -22,9 +22,7 @@ from graslab.methods import Method
 from graslab.methods.named import METHODS
 from graslab.methods.saving import HEADER
 from graslab.workflows.timelines import best_path, sliding_windows
-from tests.conftest import CHECKOUT, fitted, gestures, portraits, read_csv
-from tests.test_arrays import folder_of
-from tests.test_motion import strokes, waves
+from tests.conftest import CHECKOUT, fitted, gestures, portraits, read_csv, strokes, waves
 
 
 def test_a_saved_model_answers_as_its_gallery_does_from_paths_and_arrays(graslab, faces):
@@ -248,7 +246,9 @@ def test_the_timeline_of_a_long_video(graslab, random):
 
 def test_the_timeline_of_a_series(graslab, random):
     labels = np.arange(12) % 3
-    folder_of([series[:80] for series in waves(random, labels)], labels)
+    for k, series in enumerate(waves(random, labels)):
+        Path(f"own/{labels[k]}").mkdir(parents=True, exist_ok=True)
+        np.save(f"own/{labels[k]}/{k}.npy", series[:80])
     np.save("long.npy", np.vstack([series[:200] for series in waves(random, np.array([2, 0, 1]))]))
     out = graslab("identify", "own", "long.npy", "--timeline", "--format", "csv").out
     assert read_csv(out)["label"].tolist() == ["2", "0", "1"]

@@ -12,7 +12,7 @@ from graslab.geometry.spd import log_moments
 from graslab.imaging import activity, clips, drift
 from graslab.steps import Motion
 from graslab.steps.embed.snippets import snippets
-from tests.conftest import distances, fitted, predicted
+from tests.conftest import distances, fitted, predicted, strokes, waves
 
 ACTIONS = ["walk", "jack", "bend", "wave1", "pjump"]
 
@@ -86,26 +86,6 @@ def test_mirrored_fields_are_those_of_the_mirror_image(random):
     ours, theirs = (Motion().transform(side, {}) for side in (clip, clip[..., ::-1]))
     for name in ("flow", "change", "edges"):
         assert np.corrcoef(ours[f"mirrored {name}"].ravel(), theirs[name].ravel())[0, 1] > 0.99
-
-
-def waves(random, labels):
-    """Many periods, at a rate that gives the class, in any phase and of any length."""
-    rates = (0.35 + 0.12 * labels) * random.normal(1, 0.02, len(labels))
-    phases = (
-        np.arange(random.integers(200, 300))[:, None] * r + random.uniform(0, 7) for r in rates
-    )
-    return [np.sin(p + np.arange(3)) + random.normal(0, 0.3, (len(p), 3)) for p in phases]
-
-
-def strokes(random, labels):
-    """One bump, whose channel and sign give the class."""
-    series = []
-    for label in labels:
-        time = np.linspace(-3, 3, random.integers(20, 60)) + random.normal(0, 0.5)
-        values = random.normal(0, 0.1, (len(time), 3))
-        values[:, label // 2] += (-1) ** label * np.exp(-(time**2))
-        series.append(values)
-    return series
 
 
 def levels(random, labels):

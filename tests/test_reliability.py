@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +28,7 @@ from graslab.methods import Model
 from graslab.methods.named import METHODS
 from graslab.results.folders import Result
 from graslab.steps import Gradient
-from tests.conftest import write_config
+from tests.conftest import stored, wait_for, write_config
 
 
 @pytest.fixture
@@ -52,25 +51,10 @@ def work(monkeypatch):
     return counts
 
 
-def stored(folder):
-    """Every number of a result."""
-    distances = {
-        p.name: np.load(p)["distances"].tobytes() for p in Path(folder).glob("distances/*")
-    }
-    return distances, [Path(folder, f"{n}.csv").read_text() for n in ("summary", "predictions")]
-
-
 def start(data, *arguments):
     command = [sys.executable, "-m", "graslab", "run", "muct", "--data", data, *arguments]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     return psutil.Popen(command, text=True, start_new_session=True, **pipes)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_another_order_of_methods_recomputes_nothing(graslab, faces, work):

@@ -4,70 +4,38 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
-from graslab import limits
 from graslab.arrays import Array
 from graslab.datasets.known.data_set import DataSet, Publication
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import write
-from graslab.errors import UserError
-from graslab.formats.files import find, suffix
-from graslab.formats.matlab import read_variables
+from graslab.formats.files import find
+from graslab.formats.msr import read_depth, read_skeleton
 from graslab.formats.text import read_text
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 TAKE = r"a(\d\d)_s(\d\d)_e\d\d"  # action, person, take
-JOINTS, FULL_HEIGHT = 20, 240
+FULL_HEIGHT = 240
 EMPTY_TAKE = "a13_s09_e02"  # its skeleton is all zeros
 BODY_GREY = 95  # an actor is darker, and the scene brighter
 
 
-def depth(root: Path) -> "pd.DataFrame":
+def depth(root: Path) -> pd.DataFrame:
     table = _index(root, r"_sdepth\.(bin|mat)", read_depth)
     if len(table) and (shape := read_depth(table["path"][0]).shape[1:])[0] < FULL_HEIGHT:
         table["substitute"] = f"depth maps reduced to {shape[1]}x{shape[0]}"
     return table
 
 
-def skeleton(root: Path) -> "pd.DataFrame":
+def skeleton(root: Path) -> pd.DataFrame:
     return _index(root, r"_skeleton(3d)?\.txt", read_skeleton)
 
 
-def read_depth(path: Path) -> Array:
-    """(frames, height, width), with 0 as the background."""
-    if suffix(path) == ".mat":
-        maps = read_variables(path).get("depth", np.empty(0))
-        if maps.ndim != 3:
-            raise UserError(f"{path}: expected 'depth', as height x width x time")
-        return np.moveaxis(maps, -1, 0).astype(np.float32)
-    limits.check_values(path, path.stat().st_size // 4)
-    words = np.fromfile(path, "<u4")
-    frames, width, height = map(int, words[:3]) if len(words) > 3 else (0, 0, 0)
-    if len(words) != 3 + frames * width * height or not frames:
-        raise UserError(f"{path}: damaged or cut short; its size is not what its header says")
-    return words[3:].reshape(frames, height, width).astype(np.float32)
-
-
-def read_skeleton(path: Path) -> Array:
-    """(frames, 60): x, y and z of each joint. Frames in which tracking failed are dropped."""
-    try:
-        rows = np.array(read_text(path).split(), float).reshape(-1, JOINTS, 4)
-    except ValueError:
-        raise UserError(f"{path}: expected {JOINTS} rows a frame of 'x y z confidence'") from None
-    frames = rows[..., :3].reshape(len(rows), 3 * JOINTS)
-    return frames[frames.any(axis=1)]
-
-
-def _index(root: Path, ending: str, decoder: Callable[[Path], Array]) -> "pd.DataFrame":
+def _index(root: Path, ending: str, decoder: Callable[[Path], Array]) -> pd.DataFrame:
     """The customary 557 takes if their list is there, and otherwise all."""
-    import pandas as pd  # workers decode, and need not load it
-
     files = find(root)
     lists = [path for path in files if path.name.lower().startswith("files_used")]
     customary = {found[0] for path in lists for found in re.finditer(TAKE, read_text(path))}

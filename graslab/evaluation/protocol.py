@@ -97,6 +97,7 @@ class Protocol(Split):
     splits_by: str | None = None  # one split for each value of this attribute outside the gallery
     classes: list[str] = []  # their order in tables
     development: int | None = Field(None, ge=2)  # every nth class may be used to choose settings
+    clusters: Values | None = None  # up to two attributes whose probes succeed or fail together
     note: str = ""  # shown with every figure
     published: list[Published] = []
 

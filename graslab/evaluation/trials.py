@@ -114,7 +114,8 @@ class Design:
     counts: dict[str, dict[str, int]]  # of files, by split and then role
     shortfalls: dict[str, str]  # by split, for a partial copy
     problems: dict[Source, str]  # that the indexers found
-    substitutes: list[str]
+    substitutes: dict[str, list[str]]  # by split: how its files differ from the original ones
+    table: pd.DataFrame  # of the protocol's own data set, with the attributes of every sample
 
     @property
     def kind(self) -> Kind:
@@ -127,6 +128,7 @@ def design(
     """`tables` holds each data set that the protocol names. Training samples are made if needed."""
     sources = {name: Sources(table) for name, table in tables.items()}
     table, trials, counts, shortfalls = tables[protocol.dataset], [], {}, {}
+    substitutes = {}
     for name, split in splits(protocol, table).items():
         pools = {"gallery": select(table, split.gallery), "probes": select(table, split.probes)}
         training: tuple[Sample, ...] = ()
@@ -139,6 +141,8 @@ def design(
         counts[name] = {role: len(pool) for role, pool in pools.items()}
         if shortfall := _shortfall(counts[name], split):
             shortfalls[name] = shortfall
+        if differences := _substitutes(pools, trains):
+            substitutes[name] = differences
         sets, strangers = set_attribute(split, table), stranger_classes(table, split.strangers)
         for repeat in range(split.repeats):
             gallery, probes = pools["gallery"], pools["probes"]
@@ -160,8 +164,13 @@ def design(
             trials.append(trial)
     check_one_kind([sample for trial in trials for sample in (*trial.gallery, *trial.probes)])
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
-    substitutes = {text for own in sources.values() for text in own.marked("substitute").values()}
-    return Design(trials, counts, shortfalls, problems, sorted(substitutes))
+    return Design(trials, counts, shortfalls, problems, substitutes, table)
+
+
+def _substitutes(pools: Mapping[str, pd.DataFrame], trains: bool) -> list[str]:
+    """What the indexers said of the files that one split uses."""
+    used = [pool for role, pool in pools.items() if trains or role != "train"]
+    return sorted({text for pool in used for text in pool.get("substitute", []) if text})
 
 
 def trial_seed(seed: int, repeat: int = 0) -> int:

@@ -179,7 +179,7 @@ def _record(study: Study, synthetic: bool) -> Record:
         edited=edited,
         synthetic=synthetic,
         partial={} if synthetic else design.shortfalls,
-        substitute=[] if synthetic else design.substitutes,
+        substitute=[] if synthetic else sorted(set().union(*design.substitutes.values())),
         shared_people=list(dict.fromkeys(t.split for t in study.trials if shares_people(t))),
         remarks=study.remarks,
         notes={name: note for name, note in notes.items() if note},

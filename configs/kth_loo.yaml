@@ -1,5 +1,6 @@
-# Table 6.2. Nearly all of the time goes on dcc, which trains anew for each of the 624 folds.
+# Table 6.2
 protocol: kth_loo
-methods: [gpm, gm, dcc, euclidean, correlation]
+methods: [gpm, gm, euclidean, correlation]
 parameters:
   align: auto  # or hand, or boxes, given their files
+  short: loop  # as section 6.6.2 says

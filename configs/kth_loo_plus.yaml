@@ -2,5 +2,5 @@ title: GPM-plus and tensor CCA on KTH, leaving out a person or a clip
 protocol: kth_loo
 methods:
   - gpm-plus
-  - gpm: {align: auto}
-  - tcca: {align: auto}
+  - gpm: {align: auto, short: loop}
+  - tcca: {align: auto, short: loop}

@@ -1,7 +1,8 @@
-title: GPM and local features on KTH, leaving out a person
+title: GPM, DCC and local features on KTH, leaving out a person
 protocol: kth_loo
 splits: [person]
 methods:
-  - gpm: {align: auto}
+  - gpm: {align: auto, short: loop}
+  - dcc: {align: auto, short: loop}
   - stip-svm
   - stip-plsa

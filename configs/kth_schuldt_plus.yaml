@@ -2,5 +2,5 @@ title: GPM-plus and tensor CCA on KTH, by Schuldt's split
 protocol: kth_schuldt
 methods:
   - gpm-plus
-  - gpm: {align: auto}
-  - tcca: {align: auto}
+  - gpm: {align: auto, short: loop}
+  - tcca: {align: auto, short: loop}

@@ -1,6 +1,7 @@
-title: GPM and local features on KTH, by Schuldt's split
+title: GPM, DCC and local features on KTH, by Schuldt's split
 protocol: kth_schuldt
 methods:
-  - gpm: {align: auto}
+  - gpm: {align: auto, short: loop}
+  - dcc: {align: auto, short: loop}
   - stip-svm
   - stip-plsa

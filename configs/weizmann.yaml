@@ -2,3 +2,4 @@ protocol: weizmann
 methods: [gpm, gm, dcc, euclidean, correlation]
 parameters:
   align: auto
+  short: loop  # these movements repeat

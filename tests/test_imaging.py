@@ -51,6 +51,13 @@ def test_a_clip_is_cut_from_the_middle_or_looped():
     assert clips.middle(np.arange(3), 7).tolist() == [0, 1, 2, 0, 1, 2, 0]
 
 
+def test_a_short_clip_is_stretched_unless_its_movement_repeats():
+    clip = Decoded("clip", np.arange(3.0)[:, None, None] * np.ones((4, 4)))
+    assert_allclose(Pixels(frames=5).read(clip)[:, 0, 0], [0, 0.5, 1, 1.5, 2])
+    assert_allclose(Pixels(frames=5, short="loop").read(clip)[:, 0, 0], [0, 1, 2, 0, 1])
+    assert_allclose(Pixels(frames=2).read(clip)[:, 0, 0], [0, 1])
+
+
 @pytest.mark.parametrize(
     ("action", "zoom"), [("running", False), ("handclapping", False), ("boxing", True)]
 )
@@ -73,6 +80,11 @@ def test_an_empty_scene_keeps_whole_frames():
 def test_hand_alignment_is_clipped_to_the_video():
     frames = np.arange(10, dtype=np.uint8)[:, None, None] * np.ones((30, 40), np.uint8)
     sample = Decoded("clip", frames, tracks={"hand": fixed_window(7, 24, 30, 5, 45, 100)})
-    assert Pixels(align="hand", frames=4).read(sample)[:, 0, 0].round().tolist() == [7, 8, 9, 7]
+    assert Pixels(align="hand", frames=4, short="loop").read(sample)[:, 0, 0].round().tolist() == [
+        7,
+        8,
+        9,
+        7,
+    ]
     with pytest.raises(UserError, match="no 'boxes' alignment"):
         Pixels(align="boxes").read(sample)

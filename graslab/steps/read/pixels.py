@@ -33,8 +33,10 @@ class PixelParameters(Detection):
         frame: Where a face's eyes and mouth go, as fractions.
         patch: The part to keep: a name, or left, top, right and bottom as fractions.
         align: How a clip is cropped around its actor.
-        frames: The middle frames of a clip, looped if there are fewer. A series is resampled
-            to this many moments.
+        frames: How many of a clip's middle frames to keep. A series is resampled to this many
+            time steps.
+        short: How a clip with fewer frames is lengthened. `loop` starts it again, which suits
+            only a movement that repeats, such as walking (section 6.6.2).
     """
 
     size: Size | None = None
@@ -42,6 +44,7 @@ class PixelParameters(Detection):
     patch: Patch = PATCHES["face"]
     align: Literal["none", "auto", "hand", "boxes"] = "none"
     frames: Frames = 32
+    short: Literal["resample", "loop"] = "resample"
 
 
 class Pixels(PixelParameters, Reader):
@@ -49,9 +52,7 @@ class Pixels(PixelParameters, Reader):
 
     def read(self, sample: Decoded) -> Array:
         if sample.kind == "clip":
-            check_axes(sample.values, "clip", 3)
-            track = clips.middle(window_track(sample, self.align), self.frames)
-            return cut(clips.crop(sample.values, track, self.size or CLIP_SIZE), self.patch)
+            return self._clip(sample)
         if sample.kind == "series":
             return clips.resampled(sample.values, self.frames)
         if sample.kind == "set":
@@ -59,6 +60,13 @@ class Pixels(PixelParameters, Reader):
                 return sample.values
             return np.stack([self._image(Decoded("image", image)) for image in sample.values])
         return self._image(sample)
+
+    def _clip(self, sample: Decoded) -> Array:
+        check_axes(sample.values, "clip", 3)
+        track = window_track(sample, self.align)
+        length = self.frames if self.short == "loop" else min(self.frames, len(track))
+        frames = clips.crop(sample.values, clips.middle(track, length), self.size or CLIP_SIZE)
+        return cut(clips.resampled(frames, self.frames), self.patch)
 
     def _image(self, sample: Decoded) -> Array:
         check_axes(sample.values, "image", 2)

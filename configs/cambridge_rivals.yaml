@@ -1,0 +1,3 @@
+title: GPM and DCC on Cambridge
+protocol: cambridge
+methods: [gpm, dcc]

@@ -152,11 +152,9 @@ def test_a_timm_model_gets_its_own_statistics(pictures):
     timm = pytest.importorskip("timm", reason="needs timm")
     import torch
 
-    model = timm.create_model("test_vit", img_size=SIDE, num_classes=0).eval()
+    model = timm.create_model("test_convnext", num_classes=0).eval()
     model.pretrained_cfg |= {"mean": (0.1, 0.2, 0.3), "std": (0.9, 0.5, 0.1)}
-    timm.models._hub.save_for_hf(
-        model, "model", model_args={"img_size": SIDE}, safe_serialization=True
-    )
+    timm.models._hub.save_for_hf(model, "model", safe_serialization=True)
     inputs = (pictures / 255 - model.pretrained_cfg["mean"]) / model.pretrained_cfg["std"]
     check_features(model(torch.tensor(inputs).float().permute(0, 3, 1, 2)), pictures)
 

@@ -1,6 +1,7 @@
 """What a viewer shows is what is read."""
 
 import bz2
+import io
 import struct
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
@@ -51,37 +53,13 @@ def tiff(planes, photometric, separate=False):
 
 
 def heic(picture):
-    """One HEVC frame in the least boxes that make a HEIC file."""
-    import av
+    content = io.BytesIO()
+    pillow_heif.from_pillow(Image.fromarray(picture).convert("RGB")).save(content, quality=100)
+    return content.getvalue()
 
-    with av.open("frame.mp4", "w") as file:
-        stream = file.add_stream("libx265", options={"x265-params": "log-level=none:qp=4"})
-        stream.height, stream.width = picture.shape
-        rgb = av.VideoFrame.from_ndarray(np.dstack([picture] * 3), "rgb24")
-        (packet,) = [*stream.encode(rgb), *stream.encode()]
-        packet.pts = packet.dts = 0  # a lone frame's own decoding time is arbitrary
-        file.mux(packet)
-    with av.open("frame.mp4") as file:
-        settings = bytes(file.streams.video[0].codec_context.extradata)
-        frame = bytes(next(file.demux()))
 
-    def box(name, *parts):
-        return struct.pack(">I4s", 8 + sum(map(len, parts)), name) + b"".join(parts)
-
-    start, version = box(b"ftyp", b"heic\0\0\0\0mif1heic"), bytes(4)
-    place = struct.pack(">BBHHHHII", 0x44, 0, 1, 1, 0, 1, len(start) + 8, len(frame))
-    size = box(b"ispe", version, struct.pack(">II", *picture.shape[::-1]))
-    limited_range = box(b"colr", b"nclx", struct.pack(">HHHB", 1, 13, 6, 0))
-    properties = box(b"ipco", box(b"hvcC", settings), size, limited_range)
-    uses = box(b"ipma", version, struct.pack(">IHBBBB", 1, 1, 3, 0x81, 2, 3))
-    meta = [
-        box(b"hdlr", bytes(8), b"pict", bytes(13)),
-        box(b"pitm", version, b"\0\1"),
-        box(b"iloc", version, place),
-        box(b"iinf", version, b"\0\1", box(b"infe", b"\2\0\0\0\0\1\0\0hvc1\0")),
-        box(b"iprp", properties, uses),
-    ]
-    return start + box(b"mdat", frame) + box(b"meta", version, *meta)
+def test_the_heic_reader_has_libheifs_security_fixes():
+    assert tuple(map(int, pillow_heif.libheif_version().split("."))) >= (1, 23, 6)
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.pgm", "a.tif.bz2", "a.webp", "a.avif"])

@@ -107,12 +107,12 @@ def _identified(file: IO[bytes]) -> Image.Image:
     try:
         return Image.open(file, formats=FORMATS)
     except Image.UnidentifiedImageError:
-        import pi_heif  # asked directly, so that no plug-in changes what Pillow does for others
+        import pillow_heif  # asked directly, as a plug-in would change what Pillow does for others
 
         file.seek(0)
-        if not pi_heif.is_supported(file):
+        if not pillow_heif.is_supported(file):
             raise
-        return pi_heif.HeifImageFile(file)
+        return pillow_heif.HeifImageFile(file)
 
 
 def _shown(picture: Image.Image, file: IO[bytes] | None, colour: bool) -> Array:

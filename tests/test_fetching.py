@@ -150,3 +150,23 @@ def test_an_existing_copy_is_left_alone_and_other_sets_get_directions(graslab, m
     assert "left alone" in out
     assert "NIST" in out
     assert not server.requests
+
+
+def test_a_repacked_archive_can_be_accepted_and_marks_every_result(graslab, publish, mirror):
+    publish("yaleb")
+    with zipfile.ZipFile(mirror / "CroppedYale.zip", "a") as archive:
+        archive.writestr("README", "Repacked.")
+    message = graslab("data", "fetch", "yaleb", "--yes", code=2).err
+    for way_forward in ("--accept-changed", "web.archive.org", "Academic Torrents"):
+        assert way_forward in message
+    graslab("data", "fetch", "yaleb", "--yes", "--accept-changed")
+    Path("own.yaml").write_text(
+        "protocol: {dataset: yaleb, leave_out: sample}\nmethods: [euclidean]"
+    )
+    assert "unverified download" in graslab("run", "own.yaml").out
+
+
+def test_accepting_changes_does_not_mark_an_unchanged_archive(graslab, publish):
+    publish("virus")
+    graslab("data", "fetch", "virus", "--yes", "--accept-changed")
+    assert "substitute" not in catalogue.load("virus", Path("data")).samples

@@ -62,6 +62,10 @@ def fetch(
         str | None,
         Option(metavar="URL", envvar="GRASLAB_MIRROR", help="Has the archives, by their names."),
     ] = None,
+    accept_changed: Annotated[
+        bool,
+        Option("--accept-changed", help="Take an archive whose checksum differs, and mark it."),
+    ] = False,
 ) -> None:
     """Download, check and unpack kth, yaleb, muct, weizmann, eth80 or virus.
 
@@ -86,7 +90,7 @@ def fetch(
             print(f"{name}\n  Source: {first}{more}\n  Size:   {publication.size}\n{credit}")
             if yes or confirm(f"Download it to {data}?", abort=True):
                 with closing(terminal.Bars()) as bars:
-                    fetching.fetch(name, data, mirror, bars.phase)
+                    fetching.fetch(name, data, mirror, bars.phase, accept_changed)
                 print(f"{name} is in {data}. Next: graslab reproduce, or graslab list")
 
 

@@ -24,6 +24,7 @@ from graslab.datasets.samples import EYES, Kind
 from graslab.errors import MissingData, UserError, some
 
 OWN = ("folder", "manifest")
+UNVERIFIED = ".unverified"  # a file in a copy whose download differed from the published one
 DATASETS = {
     "yaleb": yaleb.DATA_SET,
     "pie": pie.DATA_SET,
@@ -73,6 +74,10 @@ def load(name: str, data: Path) -> Index:
             f"  Unpack it anywhere inside that folder, or name another data root with --data.\n"
             f"  To try the same config without it, add --synthetic."
         ) from None
+    if (root / UNVERIFIED).exists():
+        mark = "an unverified download, which differs from the published archive"
+        other_marks = table.get("substitute", pd.Series("", table.index)).fillna("")
+        table["substitute"] = [f"{other}; {mark}" if other else mark for other in other_marks]
     return indexed(table.assign(kind=dataset.kind), root)
 
 

@@ -5,7 +5,7 @@ import shutil
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
@@ -14,11 +14,15 @@ from typing import IO
 from graslab import digests
 from graslab.datasets import catalogue
 from graslab.datasets.catalogue import DATASETS
-from graslab.datasets.downloads.transfer import Progress, download
+from graslab.datasets.downloads.transfer import REPACKING_ROOM, ChangedFile, Progress, download
 from graslab.errors import UserError
 
 DOWNLOADS = ".downloads"  # under the data root, until a data set is in place
 MOST_FILES = 50_000
+ACCEPTING = (
+    "If its owner has repacked it, and you trust the source, add --accept-changed. Results on "
+    "that copy will be marked."
+)
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
@@ -30,32 +34,52 @@ def is_taken(name: str, data: Path) -> bool:
 
 
 def by_hand(name: str, data: Path) -> str:
-    dataset, page = DATASETS[name], DATASETS[name].publication.page
+    dataset = DATASETS[name]
+    publication = dataset.publication
+    archives = [archive.address for archive in publication.archives]
+    sources = [dataset.origin, publication.page, *archives, *publication.other_sources]
     return (
-        f"To get it by hand:\n  From:   {dataset.origin}\n"
-        + f"          {page}\n" * bool(page)
-        + f"  Needed: {dataset.needs}\n  Unpack it anywhere inside {data / dataset.folder}"
+        "To get it by hand:\n  From:   "
+        + "\n          ".join(filter(None, sources))
+        + f"\n  Needed: {dataset.needs}\n  Unpack it anywhere inside {data / dataset.folder}"
     )
 
 
-def fetch(name: str, data: Path, mirror: str | None, progress: Progress) -> None:
-    """It appears whole or not at all. Archives that arrived whole are kept until it does."""
+def fetch(
+    name: str, data: Path, mirror: str | None, progress: Progress, accept_changed: bool = False
+) -> None:
+    """It appears whole or not at all. What has been downloaded is kept until it does.
+
+    With `accept_changed`, archives may differ from the published ones, and the copy says so.
+    """
     publication, kept = DATASETS[name].publication, data / DOWNLOADS / name
     try:
-        kept.mkdir(parents=True, exist_ok=True)
-        archives = [download(file, kept, mirror, progress) for file in publication.archives]
+        archives = {
+            file: download(file, kept, mirror, progress, accept_changed)
+            for file in publication.archives
+        }
         with TemporaryDirectory(prefix="unpacking-", dir=kept) as scratch:
             folder = Path(scratch, DATASETS[name].folder)
-            room, advance = publication.unpacked_bytes, progress("Unpacking", len(archives))
-            for archive in archives:
+            room = publication.unpacked_bytes * (REPACKING_ROOM if accept_changed else 1)
+            advance = progress("Unpacking", len(archives))
+            for archive in archives.values():
                 room -= _unpacked(archive, folder, room)
                 advance(1)
-            _check(name, Path(scratch), archives)
-            folder.replace(data / folder.name)  # which fails unless that place is still free
-        for archive in archives:
-            archive.unlink()
+            found = catalogue.survey(name, Path(scratch))
+            difference = _difference(name, Path(scratch), found)
+            if difference and not (accept_changed and found.samples):
+                _delete(archives.values())  # or the next try would use them again
+                raise ChangedFile(f"the download is not the published data set: {difference}.")
+            if difference or not all(file.matches(path) for file, path in archives.items()):
+                (folder / catalogue.UNVERIFIED).touch()
+            with suppress(FileNotFoundError):
+                (data / folder.name).rmdir()  # which fails unless that place is still free
+            folder.rename(data / folder.name)
+        _delete(archives.values())
     except (UserError, OSError) as error:
-        raise UserError(f"{name}: {error}\n{by_hand(name, data)}") from None
+        can_accept = isinstance(error, ChangedFile) and not accept_changed
+        advice = [ACCEPTING] if can_accept else []
+        raise UserError("\n".join([f"{name}: {error}", *advice, by_hand(name, data)])) from None
     finally:
         with suppress(OSError):
             kept.rmdir()
@@ -69,17 +93,19 @@ def content_digest(samples: catalogue.Index) -> str:
     )
 
 
-def _check(name: str, root: Path, archives: list[Path]) -> None:
-    found, content = catalogue.survey(name, root), DATASETS[name].publication.content
+def _difference(name: str, root: Path, found: catalogue.Survey) -> str:
+    """How a copy differs from the published data set, if it does."""
+    content = DATASETS[name].publication.content
     if found.state != "complete":
-        fault = f"it holds {found.samples} of the {DATASETS[name].samples} samples"
-    elif content and content_digest(catalogue.load(name, root)) != content:
-        fault = "the checksum of its samples differs"
-    else:
-        return
-    for archive in archives:  # or the next try would use them again
+        return f"it holds {found.samples} of the {DATASETS[name].samples} samples"
+    if content and content_digest(catalogue.load(name, root)) != content:
+        return "the checksum of its samples differs"
+    return ""
+
+
+def _delete(archives: Iterable[Path]) -> None:
+    for archive in archives:
         archive.unlink()
-    raise UserError(f"the download is not the published data set: {fault}.")
 
 
 def _unpacked(archive: Path, folder: Path, room: int) -> int:

@@ -24,6 +24,7 @@ class Publication:
         size: Of the download, in words.
         unpacked_bytes: All its archives together may unpack to no more.
         content: The digest of its sample files, where its archive's own bytes can change.
+        other_sources: Where else a person can get it.
     """
 
     page: str
@@ -33,6 +34,7 @@ class Publication:
     size: str = ""
     unpacked_bytes: int = 0
     content: str = ""
+    other_sources: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ DATA_SET = DataSet(
     needs="CroppedYale, with files such as yaleB01/yaleB01_P00A+000E+00.pgm",
     origin="the Extended Yale Face Database B, cropped images (Lee, Ho and Kriegman 2005)",
     publication=Publication(
-        "https://vision.ucsd.edu/datasets/extended-yale-face-database-b-b",
+        "",  # the owners' page leads to no archive
         "Georghiades, Belhumeur and Kriegman, TPAMI 2001; for the crops, Lee, Ho and Kriegman, "
         "TPAMI 2005",
         "for research; not to be put in another public database without Yale's permission",
@@ -89,6 +89,7 @@ DATA_SET = DataSet(
         ),
         size="58 MB",
         unpacked_bytes=300 * MB,
+        other_sources=("or Academic Torrents, aad8bf8e6ee5d8a3bf46c7ab5adfacdd8ad36247",),
     ),
     stand_in=stand_in,
 )

@@ -102,6 +102,7 @@ def _index(root: Path, pattern: str, names: dict[str, str]) -> pd.DataFrame:
             "sample": name,
             "label": name[:5],
             "split": split,
+            "session": name.split("_")[1],  # the date
             **dict(zip(EYES, eyes.get(name, [np.nan] * 4), strict=True)),
             "problem": "listed, but there is no such image" if name not in images
             else "" if name in eyes

@@ -26,7 +26,8 @@ BODY_GREY = 95  # an actor is darker, and the scene brighter
 def depth(root: Path) -> pd.DataFrame:
     table = _index(root, r"_sdepth\.(bin|mat)", read_depth)
     if len(table) and (shape := read_depth(table["path"][0]).shape[1:])[0] < FULL_HEIGHT:
-        table["substitute"] = f"depth maps reduced to {shape[1]}x{shape[0]}"
+        reduced = f"depth maps reduced to {shape[1]}x{shape[0]}"
+        table["substitute"] = ", and ".join([reduced, *table.get("substitute", [])[:1]])
     return table
 
 
@@ -46,7 +47,10 @@ def _index(root: Path, ending: str, decoder: Callable[[Path], Array]) -> pd.Data
             if take in customary or not (customary or take == EMPTY_TAKE):
                 half = "odd" if int(person) % 2 else "even"
                 rows[take] = {"path": path, "label": action, "person": person, "half": half}
-    return pd.DataFrame([rows[take] | {"decoder": decoder} for take in sorted(rows)])
+    table = pd.DataFrame([rows[take] | {"decoder": decoder} for take in sorted(rows)])
+    if rows and not customary:
+        table["substitute"] = "every take, as the list of the customary 557 is not there"
+    return table
 
 
 def depth_stand_in(root: Path, random: Generator) -> None:

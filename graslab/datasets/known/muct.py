@@ -15,8 +15,18 @@ from graslab.errors import UserError, listing
 from graslab.formats.files import find, stem
 from graslab.formats.spreadsheets import read_spreadsheet
 
+NAME = r"i(\d{3})([q-z])([a-e])-\w\w\.jpe?g"  # person, lighting, camera
+
 
 def index(root: Path) -> pd.DataFrame:
+    samples = _listed(root)
+    if len(samples):
+        names = (re.fullmatch(NAME, path.name.lower()) for path in samples["path"])
+        samples["light"] = [found[2] if found else "" for found in names]
+    return samples
+
+
+def _listed(root: Path) -> pd.DataFrame:
     """A manifest if there is one; otherwise the same three splits of the original download."""
     files = find(root)
     named = {path.name.lower(): path for path in reversed(files)}
@@ -27,7 +37,7 @@ def index(root: Path) -> pd.DataFrame:
     splits |= {(light, "d"): "viewpoint" for light in "ruxz"}
     rows = {}
     for path in files:
-        found = re.fullmatch(r"i(\d{3})([q-z])([a-e])-\w\w\.jpe?g", path.name.lower())
+        found = re.fullmatch(NAME, path.name.lower())
         if found and (split := splits.get((found[2], found[3]))):
             rows[stem(path).lower()] = {"path": path, "label": found[1], "split": split}
     if not rows:

@@ -3,7 +3,9 @@
 import re
 from itertools import product
 from pathlib import Path
+from typing import Any
 
+import cv2
 import pandas as pd
 from numpy.random import Generator
 
@@ -26,16 +28,48 @@ WEIZMANN_ACTIONS = [
     "wave1",
     "wave2",
 ]
+# The frames of the original clips that a copy in wide use has lengthened, by their owners' masks.
+# The originals have two shorter takes where that copy has one clip of Lena's.
+ORIGINAL_FRAMES = {
+    "eli_run": 49,
+    "lena_run": 31,
+    "moshe_run": 41,
+    "shahar_run": 45,
+    "lena_skip": 56,
+    "moshe_skip": 54,
+    "shahar_skip": 45,
+    "eli_walk": 72,
+    "lena_walk": 73,
+    "moshe_walk": 78,
+    "shahar_walk": 83,
+}
+SPARE_FRAMES = 3  # by which decoders' counts may differ
 
 
 def index(root: Path) -> pd.DataFrame:
     """A digit after an action other than wave marks a second take, as in `lena_run2`."""
-    rows = {}
+    rows: dict[str, dict[str, Any]] = {}
     for path in find(root, VIDEOS):
         pattern = rf"([a-z]+)_({'|'.join(WEIZMANN_ACTIONS)})\d?"
         if found := re.fullmatch(pattern, stem(path).lower()):
             rows[found[0]] = {"path": path, "label": found[2], "person": found[1]}
-    return pd.DataFrame([rows[key] for key in sorted(rows)])
+    table = pd.DataFrame([rows[key] for key in sorted(rows)])
+    longer = [
+        name
+        for name, frames in ORIGINAL_FRAMES.items()
+        if name in rows and _frame_count(rows[name]["path"]) > frames + SPARE_FRAMES
+    ]
+    if longer:
+        table["substitute"] = f"a copy with clips longer than the originals ({len(longer)} of them)"
+    return table
+
+
+def _frame_count(path: Path) -> int:
+    """By the file's header; 0 if it has none."""
+    video = cv2.VideoCapture(str(path))
+    count = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
+    video.release()
+    return count
 
 
 def stand_in(root: Path, random: Generator, people: str = "abcd", size: Size = (96, 72)) -> None:

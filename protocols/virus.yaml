@@ -1,6 +1,7 @@
 title: Virus textures, with three sets a class as the gallery
 dataset: virus
 sets: set
+clusters: []  # its classes are not people
 draw: {gallery: 3}
 repeats: 20
 splits:

@@ -109,7 +109,8 @@ def test_the_leaderboard(graslab, generated):
     assert measured.loc[("cdl", "virus"), "deviation"] == pytest.approx(spread, abs=0.01)
     for format in ("text", "markdown", "latex"):
         out = graslab("table", "leaderboard", "--format", format).out
-        assert all(word in out for word in ("SPDNet (published)", "partial data", "Friedman"))
+        assert all(word in out for word in ("SPDNet (published)", "partial data", "too few"))
+        assert "Nemenyi" not in out
     assert "two data sets" in graslab("table", "leaderboard", "virus").out
 
 

@@ -1,13 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from graslab.datasets.groups import allowed, choosers, independent_groups
 from graslab.errors import UserError
-from graslab.evaluation import ranks, statistics, trials
+from graslab.evaluation import ranks, trials
 from graslab.evaluation.protocol import Protocol
 from graslab.steps import Scores
 
@@ -55,20 +53,6 @@ def test_roc_and_separation(random):
     assert ranks.equal_error_rate(far, tar) == pytest.approx(0.1587, abs=0.01)
     assert ranks.separation(np.array([1, 3]), np.array([2, 4, 5, 6])) == (-1, 0.25)
     assert ranks.equal_error_rate(*ranks.roc(np.array([1]), np.array([2]))) == 0
-
-
-@pytest.mark.parametrize(("correct", "n"), [(0, 10), (7, 10), (120, 120)])
-def test_the_interval_is_wilsons(correct, n):
-    expected = binomtest(correct, n).proportion_ci(method="wilson")
-    assert_allclose(statistics.wilson(correct / n, n), expected, atol=1e-12)
-
-
-def test_repeats_are_no_new_evidence():
-    a, b, probes = np.array([1] * 9 + [0] * 3), np.array([0] * 8 + [1] * 3 + [0]), np.arange(12)
-    assert statistics.mcnemar(a, b, probes) == (8, 2, pytest.approx(binomtest(2, 10).pvalue))
-    repeated = (np.tile(values, 5) for values in (a, b, probes))
-    assert statistics.mcnemar(*repeated) == statistics.mcnemar(a, b, probes)
-    assert statistics.effective_size(np.tile(probes, 5)) == 12
 
 
 def test_draws_are_disjoint_and_seeded():

@@ -1,47 +1,153 @@
-"""Intervals and paired tests. A probe seen in several repeats is one piece of evidence."""
+"""Intervals and paired tests for probes that are not independent, and a test across data sets.
 
-from statistics import NormalDist
+Probes that share a person, a condition or a drawn gallery succeed and fail together. Each of these
+is a way of clustering them. The clusters give a design effect (Kish 1965), which shrinks the number
+of probes to the number of independent ones that they are worth. docs/results.md gives the method.
+"""
+
+from collections.abc import Sequence
+from math import factorial, inf
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betainc, ndtri, stdtr, stdtrit  # scipy.stats is slow to import
 
 from graslab.arrays import Array
 
-Z = NormalDist().inv_cdf(0.975)
+SIGNIFICANCE = 0.05
 PERMUTATIONS = 9999
+# Where a method seldom errs, the clusters in which it would fail may not have been sampled. So for
+# a rate, probes of one cluster have at least this correlation, which is halved by so many errors.
+PRIOR_CORRELATION, PRIOR_ERRORS = 0.2, 20
 
 
-def wilson(rate: float, n: float) -> tuple[float, float]:
-    """Wilson's 95% score interval for a proportion."""
-    centre = (rate + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half = Z * (rate * (1 - rate) / n + Z**2 / (4 * n**2)) ** 0.5 / (1 + Z**2 / n)
-    return max(0.0, min(centre - half, rate)), min(1.0, max(centre + half, rate))
+class Precision(NamedTuple):
+    """What a set of probes is worth."""
+
+    size: float  # as a number of independent probes
+    degrees: float  # of freedom in that estimate; infinite if no probes share a cluster
+
+    def quantile(self, alpha: float) -> float:
+        """Student's t, for a two-sided interval that misses with the probability `alpha`."""
+        return float(
+            -ndtri(alpha / 2) if self.degrees == inf else -stdtrit(self.degrees, alpha / 2)
+        )
 
 
-def effective_size(probes: Array) -> float:
-    """Kish's sample size, with each probe weighted by how often it occurs."""
-    counts = np.unique(probes, return_counts=True)[1]
-    return float(counts.sum() ** 2 / (counts @ counts))
+class Proportion(NamedTuple):
+    """The share of probes that a method gets right."""
+
+    value: float
+    precision: Precision
+
+    def interval(self, alpha: float = SIGNIFICANCE) -> tuple[float, float]:
+        """Wilson's score interval, at the effective size."""
+        rate, n, t = self.value, self.precision.size, self.precision.quantile(alpha)
+        centre = (rate + t**2 / (2 * n)) / (1 + t**2 / n)
+        half = t * (rate * (1 - rate) / n + t**2 / (4 * n**2)) ** 0.5 / (1 + t**2 / n)
+        return max(0.0, min(centre - half, rate)), min(1.0, max(centre + half, rate))
 
 
-def mcnemar(correct_a: Array, correct_b: Array, probes: Array) -> tuple[int, int, float]:
-    """The probes that each method does better on, and the exact two-sided p of that split."""
-    difference = np.bincount(np.unique(probes, return_inverse=True)[1], 1.0 * correct_a - correct_b)
-    a, b = int((difference > 0).sum()), int((difference < 0).sum())
-    return a, b, sign_test(a, b)
+class Difference(NamedTuple):
+    """Of two methods on the same probes, from the shares that only one of them gets right."""
+
+    wins: float
+    losses: float
+    precision: Precision
+
+    @property
+    def value(self) -> float:
+        return self.wins - self.losses
+
+    def interval(self, alpha: float = SIGNIFICANCE) -> tuple[float, float]:
+        """Bonett and Price's (2012) interval, at the effective size."""
+        n, t = self.precision.size, self.precision.quantile(alpha)
+        wins, losses = ((share * n + 1) / (n + 2) for share in (self.wins, self.losses))
+        centre = wins - losses
+        half = t * ((wins + losses - centre**2) / (n + 2)) ** 0.5
+        return max(-1.0, min(centre - half, self.value)), min(1.0, max(centre + half, self.value))
+
+    @property
+    def p(self) -> float:
+        """McNemar's exact two-sided test at the effective size, referred to Student's t."""
+        fewer, more = sorted(self.precision.size * share for share in (self.wins, self.losses))
+        tail = min(0.5, betainc(more, fewer + 1, 0.5)) if more else 0.5  # of the binomial
+        degrees = self.precision.degrees
+        return 2 * float(tail if degrees == inf or not tail else stdtr(degrees, ndtri(tail)))
 
 
-def sign_test(wins: int, losses: int) -> float:
-    """The exact two-sided p of so uneven a split."""
-    from scipy.special import bdtr  # the binomial distribution; scipy.stats is slow to import
+def proportion(
+    correct: Array, probes: Array, clusters: Sequence[Array] = (), weights: Array | None = None
+) -> Proportion:
+    """Every array has an entry for each answer. A probe that several draws repeat counts once.
 
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+    Args:
+        correct: 1 for a right answer, and 0 for a wrong one.
+        probes: Which probe it answers.
+        clusters: For each way of clustering, the cluster that its probe is in.
+        weights: Its weight in the mean; by default all are equal.
+    """
+    weights = _normalised(weights, len(correct))
+    rate = float(np.clip(weights @ correct, 0, 1))
+    distinct = 1 / np.sum(np.bincount(_numbered(probes), weights) ** 2)  # Kish's effective size
+    rarer_outcomes = distinct * min(rate, 1 - rate)
+    least = PRIOR_CORRELATION * PRIOR_ERRORS / (PRIOR_ERRORS + rarer_outcomes)
+    size, degrees = _precision(correct - rate, rate * (1 - rate), clusters, weights, least)
+    return Proportion(rate, Precision(min(size, distinct), degrees))
+
+
+def difference(
+    first: Array, second: Array, clusters: Sequence[Array] = (), weights: Array | None = None
+) -> Difference:
+    """The first method's lead. Where draws repeat probes, a way of clustering must join those."""
+    weights, lead = _normalised(weights, len(first)), 1.0 * first - second
+    wins, losses = float(weights @ (lead > 0)), float(weights @ (lead < 0))
+    mean = wins - losses
+    variance = wins + losses - mean**2
+    return Difference(wins, losses, _precision(lead - mean, variance, clusters, weights))
+
+
+def _precision(
+    residuals: Array,
+    variance: float,
+    clusters: Sequence[Array],
+    weights: Array,
+    least_correlation: float = 0,
+) -> Precision:
+    """Each way of clustering adds to the variance of the mean what a jackknife over it finds.
+
+    `variance` is that of one answer, and the variances of the mean are in units of it.
+    """
+    independent = float(weights @ weights)
+    total, uncertainty = independent, 0.0
+    for codes in map(_numbered, clusters):
+        shares = np.bincount(codes, weights)
+        if (count := len(shares)) in (1, len(codes)):
+            continue  # all probes are in one cluster, or each is alone
+        left_out = np.bincount(codes, weights * residuals) / (1 - shares)  # each one's shift
+        jackknife = (count - 1) / count * float(left_out @ left_out)
+        measured = jackknife / variance if variance > 1e-12 else 0.0
+        assumed = independent + least_correlation * (float(shares @ shares) - independent)
+        clustered = max(measured, assumed)
+        total += clustered - independent
+        uncertainty += clustered**2 / (count - 1)
+    if not uncertainty:
+        return Precision(1 / total, inf)
+    return Precision(1 / total, total**2 / uncertainty)  # Satterthwaite's degrees of freedom
+
+
+def _numbered(names: Array) -> Array:
+    return np.unique(names, return_inverse=True)[1]
+
+
+def _normalised(weights: Array | None, count: int) -> Array:
+    return np.full(count, 1 / count) if weights is None else weights / weights.sum()
 
 
 class RankTest(NamedTuple):
     mean_ranks: list[float]
-    p: float
-    critical_difference: float
+    p: float | None  # None where no ranks could be significant
+    critical_difference: float | None  # None where no two mean ranks could be so far apart
 
 
 def friedman(rates: Array) -> RankTest:
@@ -54,7 +160,12 @@ def friedman(rates: Array) -> RankTest:
     (sets, methods), ranks = rates.shape, rankdata(-rates, axis=1)
     shuffled = np.random.default_rng(0).permuted(np.tile(ranks, (PERMUTATIONS, 1, 1)), axis=2)
     as_extreme = shuffled.mean(axis=1).var(axis=1) >= ranks.mean(axis=0).var() - 1e-9
-    q = studentized_range.ppf(0.95, methods, np.inf)
+    q = studentized_range.ppf(1 - SIGNIFICANCE, methods, np.inf)
     critical = q * np.sqrt(methods * (methods + 1) / (12 * sets))
     p = (1 + as_extreme.sum()) / (1 + PERMUTATIONS)
-    return RankTest(ranks.mean(axis=0).tolist(), float(p), float(critical))
+    orders = factorial(methods) ** (sets - 1)  # full agreement is one of so many
+    return RankTest(
+        mean_ranks=ranks.mean(axis=0).tolist(),
+        p=float(p) if orders > 1 / SIGNIFICANCE else None,
+        critical_difference=float(critical) if critical <= methods - 1 else None,
+    )

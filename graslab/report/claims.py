@@ -9,7 +9,7 @@ import pandas as pd
 
 from graslab.config import documents
 from graslab.evaluation.protocol import Schema, Values
-from graslab.evaluation.statistics import sign_test
+from graslab.evaluation.statistics import Difference, Precision
 from graslab.report import printouts, tables
 from graslab.report.printout import Printout
 from graslab.report.tables import SIGNIFICANCE
@@ -173,7 +173,7 @@ def _compared(claim: Claim, lines: pd.DataFrame, tests: pd.DataFrame) -> tuple[b
         back = tests[(tests["method_a"] == rival) & (tests["method_b"] == method)]
         wins = forth["a_better"].sum() + back["b_better"].sum()
         losses = forth["b_better"].sum() + back["a_better"].sum()
-        differ = (p := sign_test(wins, losses)) < SIGNIFICANCE
+        differ = (p := Difference(wins, losses, Precision(1, float("inf"))).p) < SIGNIFICANCE
         holds = differ and wins > losses if claim.beats else not (differ and wins < losses)
         outcomes.append((holds, -rates[rival], rival, p))
     holds, _, rival, p = min(outcomes)

@@ -85,7 +85,7 @@ claims:
     beats: gm
     own: [cambridge, kth_loo/person]
     stand_ins: [weizmann, msr_depth, avletters/speaker]
-  - {says: GPM beats DCC, source: table 6.1, method: gpm, beats: dcc, own: cambridge, stand_ins: weizmann}
+  - {says: GPM beats DCC, source: table 6.1, method: gpm, beats: dcc, own: cambridge_rivals, stand_ins: weizmann}
   - says: GPM beats tensor CCA
     source: table 6.1
     method: gpm

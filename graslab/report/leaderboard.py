@@ -43,7 +43,7 @@ class Benchmark:
         self.results.append(result)
         for method in result.record.config.methods:
             lines = result.summary[result.summary["method"] == method.name]
-            if (key := (method.name, tuple(method.steps))) not in self.rates:
+            if (key := (method.name, method.step_names)) not in self.rates:
                 self.rates[key] = round(lines["rank1"].mean(), 6)
                 if len(lines) == 1 and pd.notna(spread := lines.iloc[0].get("deviation")):
                     self.deviations[key] = spread
@@ -152,16 +152,24 @@ def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Entrant, float], str]:
     blocks = []
     for pair in combinations(methods, 2):
         shared = [column for column in columns if column.rates.keys() >= set(pair)]
-        block = sorted({c.data: c for c in reversed(shared)}.values(), key=lambda c: c.name)
+        first_of_data: dict[tuple[str, str | None], Benchmark] = {}
+        for column in shared:
+            first_of_data.setdefault(column.data, column)
+        block = list(first_of_data.values())
         if len(block) > 1:
             blocks.append(([m for m in methods if all(m in c.rates for c in block)], block))
     if not blocks:
         return {}, "Ranks need two methods that have both run on two data sets."
     ranked, block = max(blocks, key=lambda pair: len(pair[0]) * len(pair[1]))
     test = friedman(np.array([[column.rates[method] for method in ranked] for column in block]))
-    verdict = (
-        f"Ranks are over {', '.join(column.name for column in block)}. Friedman's test that the "
-        f"methods differ: p = {test.p:.2g}. Two of them differ if their mean ranks are "
-        f"{test.critical_difference:.2f} apart (Nemenyi, at 5%)."
-    )
-    return dict(zip(ranked, test.mean_ranks, strict=True)), verdict
+    sentences = [f"Ranks are over {', '.join(column.name for column in block)}."]
+    if test.p is not None:
+        sentences.append(f"Friedman's test that the methods differ: p = {test.p:.2g}.")
+    if test.critical_difference is None:
+        sentences.append("These data sets are too few to tell any two methods apart by rank.")
+    else:
+        sentences.append(
+            f"Two methods differ if their mean ranks are {test.critical_difference:.2f} apart "
+            "(Nemenyi, at 5%)."
+        )
+    return dict(zip(ranked, test.mean_ranks, strict=True)), " ".join(sentences)

@@ -13,6 +13,7 @@ from graslab.report.printout import Printout
 from graslab.report.tables import Table
 from graslab.results import folders
 from graslab.results.folders import Result
+from graslab.results.record import MethodRecord
 from graslab.results.writing import needs_key
 
 VERDICTS = (tables.WITHIN, "above", "below", "not run")
@@ -98,7 +99,7 @@ def _details(result: Result) -> list[Printout]:
     found = [_provenance(result), printouts.details(result, "equal error rates", {"eer": "EER, %"})]
     if (tests := result.table("paired.csv")) is not None:
         header = [name.replace("_", " ") for name in tests]
-        title = printouts.result_title(result, "McNemar's exact tests")
+        title = printouts.result_title(result, "McNemar's tests")
         found.append(Printout(title, header, tests.astype(str).to_numpy().tolist()))
     rates = result.table("classes.csv")
     if rates is not None and len(result.record.classes) <= printouts.PRINTED_CLASSES:
@@ -121,15 +122,7 @@ def _provenance(result: Result) -> Printout:
     options += ["--synthetic"] if record.synthetic else []
     counts = [f"{split}: {_pairs(roles)}" for split, roles in record.data.counts.items()]
     protocol = record.config.protocol.model_dump(exclude={"published", "note"}, exclude_unset=True)
-    methods = {
-        method.name: f"{' > '.join(method.steps)}\n"
-        + _pairs(
-            method.parameters
-            | dict.fromkeys(method.swept, "swept")
-            | {key: f"tuned among [{', '.join(values)}]" for key, values in method.tuned.items()}
-        )
-        for method in record.config.methods
-    }
+    methods = {method.name: _steps(method) for method in record.config.methods}
     rows = [
         ["command", " ".join(["graslab run", record.name, *options])],
         ["seed", str(record.seed)],
@@ -145,3 +138,14 @@ def _provenance(result: Result) -> Printout:
 
 def _pairs(mapping: dict[str, Any]) -> str:
     return ", ".join(f"{key} {value}" for key, value in mapping.items())
+
+
+def _steps(method: MethodRecord) -> str:
+    """A line for each step, and one for the parameters that are not one step's own."""
+    lines = []
+    for step in method.steps:
+        fixed = {key: value for key, value in step.parameters.items() if key not in method.swept}
+        lines.append(f"{step.name}: {_pairs(fixed)}" if fixed else step.name)
+    tuned = {key: f"tuned among [{', '.join(values)}]" for key, values in method.tuned.items()}
+    others = method.parameters | dict.fromkeys(method.swept, "swept") | tuned
+    return "\n".join([*lines, _pairs(others)]).strip()

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from graslab.evaluation.statistics import SIGNIFICANCE
 from graslab.report.printout import Printout
-from graslab.report.tables import SIGNIFICANCE, Cell, Rate, Row, Table
+from graslab.report.tables import Cell, Rate, Row, Table
 from graslab.results.folders import Result
+from graslab.results.record import variant_name
 
 PRINTED_CLASSES = 12
 PRINTED_CONFUSIONS = 6  # with more, only the first method's
@@ -73,7 +75,7 @@ def overview(results: list[Result]) -> Printout:
 
 def row_name(row: Row) -> str:
     method, swept = row
-    return ", ".join([method, *(f"{key}={value}" for key, value in swept)])
+    return variant_name(method, dict(swept))
 
 
 def titled(title: str, marks: list[str]) -> str:
@@ -165,12 +167,24 @@ def notes_of(table: Table) -> list[str]:
         has_draws = any(cell.rate and cell.rate.deviation is not None for cell in cells)
         spread = " \u00b1 its deviation over draws" if has_draws else ""
         notes.append(f"Rank one in percent{spread}, with its 95% interval.")
+        notes += dict.fromkeys(filter(None, map(_allowance, table.results)))
     if any(cell.beaten for cell in cells):
-        notes.append(f"* Below the best method of its run (McNemar, p < {SIGNIFICANCE}).")
+        notes.append(f"* Below the best method of its run (paired test, p < {SIGNIFICANCE}).")
     if sizes := [cell.held_out.n for cell in cells if cell.held_out]:
         counts = "/".join(map(str, dict.fromkeys(map(int, sizes))))
         notes.append(f"Held out: without the people that settings were chosen on (n={counts}).")
     return notes + sources_and_remarks(table)
+
+
+def _allowance(result: Result) -> str:
+    """What the intervals and tests of a result allow for."""
+    if (attributes := result.record.clusters) is None:
+        return (
+            f"{result.record.name} is from an earlier release, whose intervals and tests take "
+            "probes to be independent. Run it again to allow for shared people and conditions."
+        )
+    shared = " or ".join("class" if name == "label" else name for name in attributes)
+    return f"Intervals and tests allow for probes of the same {shared}." if shared else ""
 
 
 def sources_and_remarks(table: Table) -> list[str]:
@@ -190,7 +204,10 @@ def remarks(result: Result) -> Iterator[str]:
     elif record.config.protocol.note:
         yield record.config.protocol.note
     yield from (f"Partial data in {split}: {text}." for split, text in record.partial.items())
-    yield from (f"Substitute data: {text}." for text in record.substitute)
+    for text in dict.fromkeys(text for texts in record.substitute.values() for text in texts):
+        splits = [split for split, texts in record.substitute.items() if text in texts]
+        where = "" if len(splits) == len(record.data.counts) else f" in {', '.join(splits)}"
+        yield f"Substitute data{where}: {text}."
     yield from record.remarks
     if record.shared_people:
         yield (

@@ -11,11 +11,11 @@ from typing import Any, Literal
 from graslab.config import documents, loading, shipped
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Schema
+from graslab.evaluation.statistics import SIGNIFICANCE
 from graslab.results import folders
 from graslab.results.folders import Result
 from graslab.results.record import ProtocolRecord, Settings
 
-SIGNIFICANCE = 0.05
 WITHIN = "within our interval"
 Row = tuple[str, tuple[tuple[str, str], ...]]  # a method, and its swept values
 

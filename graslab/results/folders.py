@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from graslab import digests
 from graslab.errors import UserError
-from graslab.results.record import FORMAT, Part, Record, migrated
+from graslab.results.record import FORMAT, HIT, SURVIVES, Part, Record, migrated
 
 TEXT_COLUMNS = ["method", "split", "label", "file", "marks", "chosen", "method_a", "method_b"]
 TEXT_COLUMNS += ["probes"]
@@ -77,6 +77,17 @@ class Result:
         with self._checked("curves.json") as path:
             stored = TypeAdapter(dict[str, Curves]).validate_json(path.read_bytes())
             return {file: stored[file] for file in self.summary["file"]}
+
+    @cached_property
+    def hits(self) -> pd.DataFrame | None:
+        """Which probes each method got right, and what they share. Format 3 added it."""
+        if "hits.csv" not in self.record.files:
+            return None
+        with self._checked("hits.csv") as path:
+            names = pd.read_csv(path, nrows=0).columns
+            text = [name for name in names if not name.startswith((HIT, SURVIVES))]
+            table = pd.read_csv(path, dtype=dict.fromkeys(text, str), na_filter=False)
+            return table.assign(split=table["split"].str.removeprefix("'"))
 
     def table(self, name: str) -> pd.DataFrame | None:
         """One of the other CSV files, if this copy of the result has it."""

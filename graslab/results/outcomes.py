@@ -15,15 +15,17 @@ from graslab.arrays import Array
 from graslab.compute.study import Study
 from graslab.config.methods import Variant
 from graslab.evaluation import ranks
+from graslab.evaluation.dependence import Probes, describe, shared_attributes
 from graslab.evaluation.open_set import open_set_curve
-from graslab.evaluation.statistics import effective_size, mcnemar, wilson
 from graslab.evaluation.trials import Trial
+from graslab.results.record import HIT, SURVIVES, variant_name
 from graslab.steps import Scores
 
 CURVE_POINTS, HISTOGRAM_BINS = 24, 40
 LEAST_FALSE_ACCEPTS = 1e-4  # where a stored ROC curve starts
 LONGEST_WORD = 40  # in a file's name
 LISTED_CHOICES = 3
+EVERY_ROW = slice(None)
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class Outcome:
     variant: Variant
     split: str
     file: str  # the stem of its files
+    described: pd.DataFrame  # a row for each prediction: its probe, and what that shares
     _predictions: list[pd.DataFrame] = field(default_factory=list)
     _strangers: list[pd.DataFrame] = field(default_factory=list)
     _survivors: list[pd.DataFrame] = field(default_factory=list)
@@ -112,6 +115,22 @@ class Outcome:
         return pd.concat(self._predictions, ignore_index=True)
 
     @cached_property
+    def probes(self) -> Probes:
+        return Probes.of(self.described)
+
+    @cached_property
+    def correct(self) -> Array:
+        return self.predictions["correct"].to_numpy()
+
+    def hits(self) -> dict[str, Array]:
+        """Its columns of hits.csv."""
+        name = variant_name(self.variant.name, self.variant.swept)
+        columns, survivors = {HIT + name: self.correct}, pd.concat(self._survivors)
+        if "survives1" in survivors and not self.variant.swept:
+            columns[SURVIVES + name] = survivors["survives1"].to_numpy(int)
+        return columns
+
+    @cached_property
     def strangers(self) -> pd.DataFrame:
         """What each stranger was taken for."""
         return pd.concat(self._strangers, ignore_index=True)
@@ -125,13 +144,13 @@ class Outcome:
 
     def summary(self) -> dict[str, Any]:
         table = self.predictions
-        row: dict[str, Any] = self.keys | _rate(table["correct"], table["probe"]) | self.swept
+        row: dict[str, Any] = self.keys | self._rate() | self.swept
         if len(by_draw := table.groupby("repeat")["correct"].mean()) > 1:
             row |= {"draws": len(by_draw), "deviation": 100 * by_draw.std()}
         row["absent"] = int(np.isinf(table["rank"]).sum())
         row |= (100 * pd.concat(self._survivors).mean()).to_dict()
         if self.held_out is not None and self.held_out.any():
-            rate = _rate(table["correct"][self.held_out], table["probe"][self.held_out])
+            rate = self._rate(self.held_out)
             row |= {f"held_out_{name}": value for name, value in rate.items()}
         if "known" in table:
             row["strangers"] = len(self.strangers)
@@ -153,11 +172,17 @@ class Outcome:
         return curves
 
     def per_class(self) -> Iterator[dict[str, Any]]:
-        probes, correct = (self.predictions[name].to_numpy() for name in ("probe", "correct"))
         rows_of = self.predictions.groupby("label").indices
         for label in self.study.classes:
             if (rows := rows_of.get(label)) is not None:
-                yield self.keys | self.swept | {"label": label} | _rate(correct[rows], probes[rows])
+                yield self.keys | self.swept | {"label": label} | self._rate(rows)
+
+    def _rate(self, rows: Array | slice = EVERY_ROW) -> dict[str, Any]:
+        correct = self.correct[rows]
+        n, hits = len(correct), int(correct.sum())
+        low, high = self.probes.take(rows).rate(correct).interval()
+        interval = {"ci_low": 100 * low, "ci_high": 100 * high}
+        return {"n": n, "correct": hits, "rank1": 100 * hits / n} | interval
 
     def confusion(self) -> Array:
         """Three rows: true classes, predicted classes, and how often each pair occurs."""
@@ -170,6 +195,7 @@ def outcomes(study: Study) -> list[Outcome]:
     """One for each method and split, with no trial added yet."""
     found: list[Outcome] = []
     taken = set()
+    described = {split: _described(study, split) for split in study.design.counts}
     for variant in study.config.variants:
         for split in study.design.counts:
             words = [variant.name, split, *(f"{k}-{v}" for k, v in variant.swept.items())]
@@ -178,31 +204,51 @@ def outcomes(study: Study) -> list[Outcome]:
             while file.lower() in taken:  # users' text never reaches a path, so names can collide
                 file += f"_{len(found)}"
             taken.add(file.lower())
-            found.append(Outcome(study, variant, split, file))
+            found.append(Outcome(study, variant, split, file, described[split]))
     return found
 
 
+def _described(study: Study, split: str) -> pd.DataFrame:
+    """The probes of every draw of a split, but for the impostors."""
+    attributes, parts = shared_attributes(study.config.protocol, study.design), []
+    for trial in study.trials:
+        if trial.split == split:
+            probes = describe(trial, study.design.table, attributes)
+            parts.append(probes[~probes["label"].isin(trial.strangers)])
+    return pd.concat(parts, ignore_index=True)
+
+
+def hits(every: Sequence[Outcome]) -> pd.DataFrame:
+    """A row for each probe of each draw, and a column for each method. Probes go by number."""
+    splits = []
+    for split in dict.fromkeys(outcome.split for outcome in every):
+        own = [outcome for outcome in every if outcome.split == split]
+        columns = {name: values for outcome in own for name, values in outcome.hits().items()}
+        splits.append(pd.concat([own[0].described, pd.DataFrame(columns)], axis=1))
+    table = pd.concat(splits, ignore_index=True)
+    return table.assign(probe=pd.factorize(table["probe"])[0])
+
+
 def paired(every: Sequence[Outcome]) -> Iterator[dict[str, Any]]:
-    """McNemar's test between methods on the same split, at the same swept values."""
+    """The paired test between methods on the same split, at the same swept values."""
     for a, b in combinations(every, 2):
         common = a.variant.swept.keys() & b.variant.swept.keys()
         alike = all(a.swept[key] == b.swept[key] for key in common)
         if a.split != b.split or a.variant.name == b.variant.name or not alike:
             continue
         names = {"split": a.split, "method_a": a.variant.name, "method_b": b.variant.name}
-        for part, keep in (("all", slice(None)), ("held out", a.held_out)):
-            if keep is not None:
-                x, y = (side.predictions["correct"].to_numpy()[keep] for side in (a, b))
-                a_better, b_better, p = mcnemar(x, y, a.predictions["probe"].to_numpy()[keep])
-                test = {"probes": part, "a_better": a_better, "b_better": b_better, "p": f"{p:.3g}"}
-                yield names | a.swept | b.variant.swept | test
+        for part, rows in (("all", EVERY_ROW), ("held out", a.held_out)):
+            if rows is not None and len(a.correct[rows]):
+                test = _test(a.probes.take(rows), a.correct[rows], b.correct[rows])
+                yield names | a.swept | b.variant.swept | {"probes": part} | test
 
 
-def _rate(correct: Any, probes: Any) -> dict[str, Any]:
-    n, hits = len(correct), int(correct.sum())
-    low, high = wilson(hits / n, effective_size(np.asarray(probes)))
-    interval = {"ci_low": 100 * low, "ci_high": 100 * high}
-    return {"n": n, "correct": hits, "rank1": 100 * hits / n} | interval
+def _test(probes: Probes, a: Array, b: Array) -> dict[str, Any]:
+    lead, by_probe = probes.lead(a, b), np.bincount(probes.probe, a - b)
+    low, high = lead.interval()
+    points = {"difference": lead.value, "ci_low": low, "ci_high": high}
+    counts = {"a_better": int((by_probe > 0).sum()), "b_better": int((by_probe < 0).sum())}
+    return counts | {"p": f"{lead.p:.3g}"} | {k: round(100 * v, 2) for k, v in points.items()}
 
 
 def _tally(choices: pd.Series) -> str:

@@ -1,6 +1,7 @@
 """The typed record of a run, which is its `run.json`."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -9,9 +10,10 @@ from graslab.config.loading import Config
 from graslab.evaluation.protocol import Published
 from graslab.methods.named import name_of
 
-FORMAT = 2
+FORMAT = 3
 SYNTHETIC, PARTIAL, SUBSTITUTE = "synthetic data", "partial data", "substitute data"
 CHANGED, SHARED_PEOPLE = "changed settings", "shared people"
+HIT, SURVIVES = "hit:", "survives:"  # before a method's name, as columns of hits.csv
 
 
 class Part(BaseModel):
@@ -31,13 +33,22 @@ class ProtocolRecord(Part):
     published: list[Published] = []
 
 
+class StepRecord(Part):
+    name: str
+    parameters: dict[str, Any]  # but for those that are tuned
+
+
 class MethodRecord(Part):
     name: str
-    steps: list[str]
+    steps: list[StepRecord]
     control: bool
     swept: dict[str, str]
     tuned: dict[str, list[str]] = {}  # the values that each gallery chose among
-    parameters: dict[str, Any]  # but for those
+    parameters: dict[str, Any] = {}  # formats 1 and 2 did not say which step had which
+
+    @property
+    def step_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(step.name for step in self.steps))
 
 
 class Settings(Part):
@@ -55,15 +66,16 @@ class Settings(Part):
         methods = [
             MethodRecord(
                 name=variant.name,
-                steps=list(dict.fromkeys(name_of(type(step)) for step in variant.recipe.steps)),
+                steps=[
+                    StepRecord(
+                        name=name_of(type(step)),
+                        parameters=step.model_dump(mode="json", exclude=set(variant.tuned)),
+                    )
+                    for step in variant.recipe.steps
+                ],
                 control=variant.recipe.control,
                 swept=variant.swept,
                 tuned=variant.tuned,
-                parameters={
-                    key: value
-                    for key, value in variant.recipe.parameters.items()
-                    if key not in variant.tuned
-                },
             )
             for variant in config.variants
         ]
@@ -91,7 +103,8 @@ class Record(Part):
     edited: bool  # whether it differs from the shipped config of its name
     synthetic: bool
     partial: dict[str, str]  # by split
-    substitute: list[str]
+    substitute: dict[str, list[str]]  # by split
+    clusters: list[str] | None  # the attributes that intervals allow for; unknown before format 3
     shared_people: list[str]  # the splits in which a probe meets its own person
     remarks: list[str]  # on files that were left out
     notes: dict[str, str]  # by method
@@ -108,7 +121,7 @@ class Record(Part):
         flags = {
             SYNTHETIC: self.synthetic,
             PARTIAL: split in self.partial,
-            SUBSTITUTE: self.substitute,
+            SUBSTITUTE: split in self.substitute,
             CHANGED: self.overrides or self.edited,
             SHARED_PEOPLE: split in self.shared_people,
         }
@@ -125,7 +138,18 @@ def migrated(stored: dict[str, Any]) -> dict[str, Any]:
         for method in stored["config"]["methods"]:
             kind = method.pop("class")
             method |= {"steps": [kind], "control": kind in ("Euclidean", "Correlation")}
+    if stored["format"] <= 2:
+        texts = stored["substitute"]  # were said of the whole result
+        stored["substitute"] = dict.fromkeys(stored["data"]["counts"], texts) if texts else {}
+        stored["clusters"] = None
+        for method in stored["config"]["methods"]:
+            method["steps"] = [{"name": name, "parameters": {}} for name in method["steps"]]
     return stored
+
+
+def variant_name(method: str, swept: Mapping[str, str]) -> str:
+    """Such as `grm-holistic, k=16`."""
+    return ", ".join([method, *(f"{key}={value}" for key, value in swept.items())])
 
 
 def json_text(mapping: dict[str, Any]) -> str:

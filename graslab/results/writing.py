@@ -11,7 +11,7 @@ from graslab.datasets.groups import allowed
 from graslab.evaluation.trials import Trial
 from graslab.results.csv_text import csv_text, rows_text
 from graslab.results.folders import file_digest
-from graslab.results.outcomes import Outcome, paired
+from graslab.results.outcomes import Outcome, hits, paired
 from graslab.results.record import Record, json_text
 from graslab.steps import Scores
 
@@ -28,6 +28,7 @@ def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> N
     tables = {
         "summary": summary,
         "predictions": predictions,
+        "hits": hits(outcomes),
         "strangers": pd.concat([outcome.strangers for outcome in outcomes]),
         "classes": pd.DataFrame(row for one in outcomes for row in one.per_class()).round(2),
         "paired": pd.DataFrame(paired(outcomes)),

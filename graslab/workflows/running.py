@@ -25,6 +25,7 @@ from graslab.config.loading import Config
 from graslab.config.methods import Variant
 from graslab.datasets.groups import allowed, folds
 from graslab.errors import UserError, notice
+from graslab.evaluation.dependence import shared_attributes
 from graslab.evaluation.trials import shares_people
 from graslab.methods.model import threshold_of
 from graslab.results import writing
@@ -179,7 +180,8 @@ def _record(study: Study, synthetic: bool) -> Record:
         edited=edited,
         synthetic=synthetic,
         partial={} if synthetic else design.shortfalls,
-        substitute=[] if synthetic else sorted(set().union(*design.substitutes.values())),
+        substitute={} if synthetic else design.substitutes,
+        clusters=shared_attributes(config.protocol, design),
         shared_people=list(dict.fromkeys(t.split for t in study.trials if shares_people(t))),
         remarks=study.remarks,
         notes={name: note for name, note in notes.items() if note},

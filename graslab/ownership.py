@@ -1,79 +1,163 @@
 """One rule: graslab replaces or deletes only what it can prove that it wrote.
 
-A single file proves it by a seal, which is a last line with the checksum of the rest. A result
-folder proves it by its record, and a cache entry by its name and place.
+A single file proves it by a seal, which is a last line with the checksum of the rest, and is
+replaced only by a file of its own kind. A result folder proves it by its record, and a cache entry
+by its name and place.
 """
 
 import os
+import platform
+import re
+import stat
+import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import IO
-from uuid import uuid4
+
+import psutil
 
 from graslab.errors import UserError
 
 SEAL = b"\n<!-- written by graslab, checksum %08x -->\n"
-SEAL_LENGTH = len(SEAL % 0)
+CONFIG_SEAL = b"# Written by graslab, checksum %08x. Once edited, it is never replaced.\n"
+ANY_SEAL = re.compile(rb"[Ww]ritten by graslab, checksum [0-9a-f]{8}")
+END_BYTES = 128  # enough of either end of a file to tell its kind, or to find its seal
 CHUNK = 2**22
-# A report that is stored with results of format 1 has no seal, but these lines in its head.
-FORMAT_1_REPORT, HEAD_BYTES = b'href="data:,">\n<title>graslab report</title>', 400
+# How each kind of file begins. A model is a NumPy archive too, so it is tried first.
+BEGINNINGS = {
+    "model": rb"PK.{28}graslab-model", "npz": rb"PK", "png": rb"\x89PNG", "pdf": rb"%PDF",
+    "html": rb"(?i)\s*<(!doctype|html)", "config": rb"#",
+}  # fmt: skip
+PART_PREFIX = f".graslab-{zlib.crc32(platform.node().encode()):08x}-"  # then the process's number
 
 
 def is_ours(path: Path) -> bool:
     """Whether this is a file that graslab sealed, and that nobody has changed since."""
     if path.is_symlink() or not path.is_file():
         return False
+    seal = _seal_for(_kind_in(path))
     with path.open("rb") as file:
-        if FORMAT_1_REPORT in file.read(HEAD_BYTES):
-            return True
-        file.seek(0)
-        checksum = _checksum(file, path.stat().st_size - SEAL_LENGTH)
-        return file.read() == SEAL % checksum
+        checksum = _checksum(file, path.stat().st_size - len(seal % 0))
+        return file.read() == seal % checksum
 
 
-def is_free(path: Path) -> bool:
-    return not os.path.lexists(path) or is_ours(path)
+def has_seal(path: Path) -> bool:
+    """Whether graslab wrote this file, judged quickly by its end alone."""
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - END_BYTES))
+        return bool(ANY_SEAL.search(file.read()))
 
 
-def check_free(path: Path, option: str = "--out") -> None:
+def is_output_folder(folder: Path) -> bool:
+    """Whether it is a result, or the report that lies among results."""
+    if folder.name == "report" and (folder / "index.html").is_file():
+        return any(map(_is_result, folder.parent.iterdir()))
+    return _is_result(folder)
+
+
+def is_free(path: Path, kind: str | None = None) -> bool:
+    """Whether a file of this kind may be written here. By default, its suffix names its kind."""
+    if not os.path.lexists(path):
+        return True
+    kind = kind or path.suffix.lower().removeprefix(".")
+    return is_ours(path) and _kind_in(path) == (kind if kind in BEGINNINGS else None)
+
+
+def first_free(path: Path, is_usable: Callable[[Path], bool] = is_free) -> Path:
+    """For a name that the user did not choose: it, or else the first of `name-2`, `name-3`..."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return path if is_usable(path) else next(filter(is_usable, numbered))
+
+
+def check_free(path: Path, option: str = "--out", kind: str | None = None) -> None:
     """Raise if writing here would destroy something."""
-    if not is_free(path):
+    if not is_free(path, kind):
+        reason = "is another kind of file" if is_ours(path) else "is not as graslab wrote it"
         raise UserError(
-            f"{path} exists already, and is not as graslab wrote it. Move it away, or name "
-            f"another file with {option}."
+            f"{path} exists already, and {reason}. Move it away, or name another file with "
+            f"{option}."
         )
 
 
 @contextmanager
-def writing(path: Path, option: str = "--out", seal: bool = True) -> Iterator[IO[bytes]]:
-    """A file that appears whole or not at all. One without a `seal` is the user's from then on."""
-    check_free(path, option)
-    partial = path.with_name(f".{uuid4().hex}.part")
+def writing(path: Path, option: str = "--out", kind: str | None = None) -> Iterator[IO[bytes]]:
+    """A sealed file that appears whole or not at all. Until then, only its owner can read it."""
+    check_free(path, option, kind)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("x+b") as file:
-            yield file
-            if seal:
+        with _part_beside(path) as partial:
+            with partial.open("r+b") as file:
+                yield file
                 length = file.seek(0, os.SEEK_END)
                 file.seek(0)
-                file.write(SEAL % _checksum(file, length))
-        partial.replace(path)
+                file.write(_seal_for(kind) % _checksum(file, length))
+            partial.chmod(_permissions_for(path))
+            partial.replace(path)
     except OSError as error:
-        raise UserError(f"Cannot write {path} ({error.strerror}).") from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+        may_be_open = isinstance(error, PermissionError) and path.exists()  # as Windows says it
+        advice = " If another program has it open, close it there." if may_be_open else ""
+        raise UserError(f"Cannot write {path} ({error.strerror}).{advice}") from None
 
 
-def write(path: Path, content: bytes, option: str = "--out", seal: bool = True) -> None:
+def write(path: Path, content: bytes, option: str = "--out", kind: str | None = None) -> None:
     """A file that holds this content already is left alone."""
     if not (
         path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
     ):
-        with writing(path, option, seal) as file:
+        with writing(path, option, kind) as file:
             file.write(content)
+
+
+@contextmanager
+def _part_beside(path: Path) -> Iterator[Path]:
+    """A new, private file. Those that killed processes of this machine left are deleted first."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for earlier in path.parent.glob(f"{PART_PREFIX}*-*.part"):
+        writer = earlier.name.removeprefix(PART_PREFIX).partition("-")[0]
+        if writer.isdecimal() and not _is_running(int(writer)):
+            with suppress(OSError):
+                earlier.unlink()
+    handle, name = tempfile.mkstemp(".part", f"{PART_PREFIX}{os.getpid()}-", path.parent)
+    os.close(handle)
+    try:
+        yield Path(name)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def _is_running(process: int) -> bool:
+    try:
+        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)
+
+
+def _permissions_for(path: Path) -> int:
+    """Those of the file that it replaces, or else those that any new file of this user gets."""
+    if path.exists():
+        return stat.S_IMODE(path.stat().st_mode)
+    mask = os.umask(0o077)  # setting the mask is the only way to read it
+    os.umask(mask)
+    return 0o666 & ~mask
+
+
+def _is_result(folder: Path) -> bool:
+    record = folder / "run.json"
+    return os.path.isfile(record) and b'"graslab"' in record.read_bytes()  # noqa: PTH113
+
+
+def _kind_in(path: Path) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(END_BYTES)
+    return next((kind for kind in BEGINNINGS if re.match(BEGINNINGS[kind], start, re.S)), None)
+
+
+def _seal_for(kind: str | None) -> bytes:
+    return CONFIG_SEAL if kind == "config" else SEAL
 
 
 def _checksum(file: IO[bytes], length: int) -> int:

@@ -1,13 +1,20 @@
 """graslab moves, replaces or deletes only what it can prove that it wrote."""
 
+import filecmp
 import json
+import os
 import shutil
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from graslab import ownership
+from graslab.datasets import catalogue
 from graslab.datasets.synthetic.files import write
 from tests.conftest import CHECKOUT, read_csv, write_config
 
@@ -76,6 +83,7 @@ def test_clearing_the_cache_keeps_files_that_only_look_like_entries(graslab, fac
     assert sorted(snapshot("here")) == sorted(mine)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_the_cache_is_private_to_its_owner(graslab, faces):
     Path("cache").mkdir(0o755)
     graslab("run", write_config())
@@ -151,7 +159,79 @@ def test_a_result_of_format_1_opens_whole_and_is_kept_whole(graslab, faces):
         "own: grm-plus, test",
         "CMC and ROC",
     ):
-        assert part in Path("results/report/index.html").read_text()
+        assert part in Path("results/report/index-2.html").read_text(encoding="utf-8")
+    assert filecmp.cmp("results/report/index.html", FORMAT_1 / "report/index.html", shallow=False)
     graslab("run", write_config())
     (kept,) = Path("results/own/previous").iterdir()
     assert {path.relative_to(kept): data for path, data in snapshot(kept).items()} == before
+
+
+@pytest.mark.parametrize("out", ["results", ".", "a"])
+def test_what_graslab_wrote_is_never_a_sample(graslab, faces, monkeypatch, out):
+    monkeypatch.chdir(faces)
+    graslab("init", ".")
+    graslab("run", "faces.yaml", "--set", "methods=euclidean", "--out", out, "--cache", "b/cache")
+    graslab("report", "--results", out)
+    graslab("show", ".", "--out", "a/seen.png")
+    graslab("cluster", ".", "--method", "euclidean")
+    graslab("fit", ".", "--method", "euclidean", "--out", "c/model.npz")
+    index = catalogue.load_own("folder", faces, None)
+    assert len(index.samples) == 12
+    assert not index.remarks
+
+
+def test_a_file_is_replaced_only_by_one_of_its_own_kind(graslab, faces):
+    graslab("fit", faces, "--method", "euclidean", "--out", "model.png")
+    graslab("init", faces)
+    before = snapshot(".")
+    assert "another kind" in graslab("init", faces, "--out", "model.png", code=2).err
+    assert "another kind" in graslab("show", faces, "--out", "model.png", code=2).err
+    assert "another kind" in graslab("fit", faces, "--out", "faces.yaml", code=2).err
+    assert snapshot(".") == before
+
+
+def test_a_page_without_a_seal_is_kept_whatever_it_holds():
+    write(page := Path("index.html"), '<link href="data:,">\n<title>graslab report</title> mine')
+    assert ownership.first_free(page) == Path("index-2.html")
+
+
+def test_data_of_the_same_name_gets_its_own_clusters_and_config(graslab, faces):
+    for place in ("a/data", "b/data", "a/data"):
+        shutil.copytree(faces, place, dirs_exist_ok=True)
+        graslab("cluster", place, "--method", "euclidean")
+        graslab("init", place)
+    assert sorted(path.name for path in Path("results/clusters").iterdir()) == ["data", "data-2"]
+    assert '"a/data"' in Path("data.yaml").read_text()
+    assert '"b/data"' in Path("data-2.yaml").read_text()
+    assert (
+        "other data" in graslab("cluster", "b/data", "--out", "results/clusters/data", code=2).err
+    )
+    assert "other data" in graslab("init", "b/data", "--out", "data.yaml", code=2).err
+
+
+def test_init_replaces_its_config_until_the_user_edits_it(graslab, random):
+    for name in ("a/0", "a/1", "b/0", "b/1"):
+        write(Path(f"arrays/{name}.npy"), b"")
+        np.save(f"arrays/{name}.npy", random.normal(size=(20, 12)))
+    graslab("init", "arrays", "--kind", "set")
+    graslab("init", "arrays", "--kind", "series")
+    text = Path("arrays.yaml").read_text()
+    assert "kind: series" in text
+    Path("arrays.yaml").write_text(text + "seed: 1\n")
+    assert "not as graslab wrote it" in graslab("init", "arrays", "--kind", "set", code=2).err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_what_a_killed_writer_leaves_is_private_and_is_deleted_by_the_next():
+    program = (
+        "import os, pathlib; from graslab import ownership\n"
+        "with ownership.writing(pathlib.Path('model')): os._exit(1)"
+    )
+    subprocess.run([sys.executable, "-c", program])
+    (left,) = Path().glob(".*.part")
+    assert stat.S_IMODE(left.stat().st_mode) == 0o600
+    with ownership.writing(Path("slow")):
+        ownership.write(Path("quick"), b"")
+        assert len(list(Path().glob(".*.part"))) == 1  # that of the writer which is still running
+    Path("plain").touch()
+    assert Path("slow").stat().st_mode == Path("plain").stat().st_mode

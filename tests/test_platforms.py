@@ -1,5 +1,6 @@
 """Limits and habits of the systems that graslab runs on, imitated where we cannot run there."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from graslab.compute import memory
 from graslab.datasets.synthetic.files import write
+from tests.conftest import write_config
 
 MIB = 2**20
 UNLIMITED = str(2**63 - 4096)
@@ -68,3 +70,49 @@ def test_a_worker_ends_with_its_parent_even_where_orphans_keep_their_parents_num
             worker.stdout.readline()
             parent.kill()
             assert worker.wait() == 1
+
+
+def test_a_config_on_another_drive_names_its_data_in_full(graslab, faces, monkeypatch):
+    def across_drives(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "relpath", across_drives)
+        graslab("init", "faces")
+    assert faces.as_posix() in Path("faces.yaml").read_text()
+
+
+def test_redirected_output_is_utf8_whatever_the_local_code_page(faces):
+    (faces / "a").rename(faces / "李")
+    command = ["identify", "faces", "faces/李/0.png", "--method", "euclidean", "--format", "csv"]
+    in_a_code_page = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    out = subprocess.check_output([sys.executable, "-m", "graslab", *command], env=in_a_code_page)
+    assert ",1,李," in out.decode("utf-8")
+
+
+def refuse_to_move(monkeypatch, method, is_open):
+    """Windows neither replaces an open file nor moves the folder that it is in."""
+    move = getattr(Path, method)
+
+    def refusing(source, target):
+        if is_open(source, target):
+            raise PermissionError(13, "Access is denied")
+        return move(source, target)
+
+    monkeypatch.setattr(Path, method, refusing)
+
+
+def test_a_result_with_an_open_file_stays_whole(graslab, faces, monkeypatch):
+    graslab("run", write_config())
+    before = Path("results/own/summary.csv").read_bytes()
+    refuse_to_move(monkeypatch, "rename", lambda source, _: source.name == "own")
+    assert "Close it" in graslab("run", "own.yaml", "--set", "size=4x4", code=2).err
+    assert Path("results/own/summary.csv").read_bytes() == before
+
+
+def test_an_open_model_stays_whole(graslab, faces, monkeypatch):
+    graslab("fit", faces, "--method", "euclidean", "--out", "model")
+    before = Path("model").read_bytes()
+    refuse_to_move(monkeypatch, "replace", lambda _, target: Path(target).name == "model")
+    assert "has it open" in graslab("fit", faces, "--method", "lbp", "--out", "model", code=2).err
+    assert Path("model").read_bytes() == before

@@ -43,7 +43,9 @@ def _options(
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be beyond the terminal's encoding
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows would write a redirected table in its local code page, and so lose labels.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     logger, notices = logging.getLogger("graslab"), terminal.Notices()
     logger.addHandler(notices)
     try:

@@ -35,7 +35,7 @@ def fit(
     from graslab.methods import saving
     from graslab.workflows import galleries, starting
 
-    ownership.check_free(out)
+    ownership.check_free(out, kind="model")
     config = starting.single_method(gallery, method, overrides or [], options.kind_of(kind))
     with terminal.engine(cache, cache_size, jobs) as engine:
         model = galleries.fit(config, data, engine)

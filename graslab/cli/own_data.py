@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from graslab import ownership
 from graslab.cli import options, terminal
+from graslab.errors import UserError, some
 from graslab.limits import CACHE_GB
 
 LISTED_MEMBERS = 12
@@ -22,13 +23,17 @@ def init(
 ) -> None:
     """Write a short config for your own images, image sets, videos or series."""
     from graslab.config.loading import RESERVED_NAMES
-    from graslab.workflows.starting import first_config
+    from graslab.workflows.starting import first_config, is_for_other_data
 
     name = source.resolve().name if source.is_dir() else source.stem
     is_usable = name.lower() not in RESERVED_NAMES and not name.startswith(".")
-    out = out or Path(f"{name if is_usable else 'my_' + name}.yaml")
-    text = first_config(source, out.parent, options.kind_of(kind))
-    ownership.write(out, text.encode(), seal=False)
+    text = first_config(source, out.parent if out else Path(), options.kind_of(kind))
+    if out is None:
+        usual = Path(f"{name if is_usable else 'my_' + name}.yaml")
+        out = ownership.first_free(usual, lambda path: not is_for_other_data(path, text))
+    elif is_for_other_data(out, text):
+        raise UserError(f"{out} is the config of other data. Name another file with --out.")
+    ownership.write(out, text.encode(), kind="config")
     print(terminal.printable(f"{text}\nWrote {out}. Next: graslab run {shlex.quote(str(out))}"))
 
 
@@ -82,19 +87,19 @@ def cluster(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Group unlabelled images, sets, clips or series. Labels, if there are any, are not used."""
-    from graslab.errors import some
     from graslab.report.printout import Printout
     from graslab.results.csv_text import rows_text
     from graslab.workflows import clustering
 
     name = source.resolve().name if source.is_dir() else source.stem
-    out = out or options.RESULTS / "clusters" / name
-    clustering.check_free(out)
+    usual = options.RESULTS / "clusters" / name
+    out = out or ownership.first_free(usual, lambda folder: clustering.is_free(folder, source))
+    clustering.check_free(out, source)
     with terminal.engine(cache, cache_size, jobs) as engine:
         found = clustering.cluster(
             source, options.kind_of(kind), method, overrides or [], clusters, engine
         )
-    clustering.write(found, out)
+    clustering.write(found, out, source)
     if format is options.ListFormat.csv:
         pairs = zip(found.names, found.groups.tolist(), strict=True)
         print(rows_text([("sample", "cluster"), *pairs]), end="")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from graslab import ownership
 from graslab.cli import options, terminal
 from graslab.errors import UserError, suggest
 
@@ -68,7 +69,7 @@ def report(
     from graslab.report import page
 
     _check_folder(results)
-    out = out or results / "report"
+    out = out or ownership.first_free(results / "report" / "index.html")
     out = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
     page.write(results, out, samples, titles)
     print(f"The report is {out}")

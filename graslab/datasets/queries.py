@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from graslab.errors import UserError, listing, notice, some
 from graslab.formats.clips import is_clip, shrunk
 from graslab.formats.files import SPREADSHEETS, sample_files, suffix
 from graslab.formats.text import read_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MEASURED = 15  # samples, for a usual length
 SHORT_PERCENTILE = 10
@@ -73,10 +76,13 @@ class Form:
 def queries(given: Iterable[Any], form: Form, colour: bool = False) -> list[Sample]:
     """A path may be a sample, a folder of samples or a manifest. Anything else is one array."""
     found: list[Sample] = []
+    origins: list[str] = []  # the path that each sample was found under
     for position, query in enumerate(given):
         if isinstance(query, str | os.PathLike):
-            found += _at(Path(query), form)
+            found += (samples := _at(Path(query), form))
+            origins += [os.fspath(query)] * len(samples)
             continue
+        origins.append("")
         sample = of_array(query, form.kind, f"sample {position}")
         (source,) = sample.sources
         if form.kind == "clip" and len(source.shape) == 3:  # as a video's frames are, when decoded
@@ -86,7 +92,20 @@ def queries(given: Iterable[Any], form: Form, colour: bool = False) -> list[Samp
     sources = (source for sample in found for source in sample.sources)
     if problems := [problem for source in sources if (problem := form.mismatch(source))]:
         raise listing("These cannot be compared with the gallery:", problems)
-    return found
+    return _named_apart(found, origins)
+
+
+def _named_apart(samples: Sequence[Sample], origins: Sequence[str]) -> list[Sample]:
+    """Two manifests may give one name to different sets. Those names then include the manifest."""
+    contents = defaultdict(set)
+    for sample in samples:
+        contents[sample.name].add(tuple(map(str, sample.sources)))
+    return [
+        replace(sample, name=f"{origin}: {sample.name}")
+        if len(contents[sample.name]) > 1
+        else sample
+        for sample, origin in zip(samples, origins, strict=True)
+    ]
 
 
 def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
@@ -144,12 +163,22 @@ def _listed(manifest: Path, kind: Kind) -> list[tuple[str, str, Source]]:
 
     table = manifests.index(manifest, labelled=False, kind=kind)
     is_shared = table.duplicated("path", keep=False)
+    set_names = _set_names(manifest, table)
     listed = []
     for line, record in table.to_dict("index").items():
         name = f"{record['path']} (line {line})" if is_shared[line] else str(record["path"])
         source = Source.of(record | {"path": record["path"].absolute()})
-        listed.append((name, record.get("set", str(manifest)), source))
+        listed.append((name, set_names[line], source))
     return listed
+
+
+def _set_names(manifest: Path, table: "pd.DataFrame") -> "pd.Series":
+    """As in a gallery, a set lies within one class and one split, whatever its name."""
+    names = table["set"] if "set" in table else table["kind"].map(lambda _: str(manifest))
+    for scope in ("label", "split"):
+        if scope in table and table.groupby(names)[scope].nunique().max() > 1:
+            names = table[scope] + "/" + names
+    return names
 
 
 def _like_the_gallery(source: Source, form: Form) -> Source:

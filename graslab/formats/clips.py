@@ -11,7 +11,7 @@ import numpy as np
 from graslab import limits
 from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.formats.files import IMAGES, UNREADABLE, VIDEOS, find, suffix
+from graslab.formats.files import IMAGES, UNREADABLE, VIDEOS, suffix, users_files
 from graslab.formats.pictures import animation_frames, is_animated, read_image
 
 CLIP_SIDE = 320  # larger frames shrink as they are decoded: methods see far fewer pixels
@@ -29,7 +29,7 @@ def is_clip(path: Path) -> bool:
 
 
 def frame_files(folder: Path) -> list[Path]:
-    return find(folder, IMAGES | UNREADABLE)
+    return users_files(folder, IMAGES | UNREADABLE)
 
 
 def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Clip:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
+from graslab import ownership
 from graslab.errors import UserError, listing
 
 
@@ -25,6 +26,7 @@ VIDEOS = _suffixes(
 UNREADABLE = _suffixes("arw cr2 cr3 dcm dng exr jxl nef orf psd raf rw2 svg")
 ARRAYS = _suffixes("csv mat npy npz tsv")
 SPREADSHEETS = _suffixes("csv ods tsv txt xls xlsx")
+CACHE_ENTRY = ".graslab"
 CLUTTER = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir"])
 
 
@@ -39,6 +41,21 @@ def stem(path: Path) -> str:
 
 def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in CLUTTER
+
+
+def users_files(root: Path, suffixes: Collection[str] | None = None) -> list[Path]:
+    """As `find`, but without anything that graslab wrote there, as that is never a sample."""
+    files = [path for path in find(root, suffixes) if suffix(path) != CACHE_ENTRY]
+    folders = {folder for parent in {p.parent for p in files} for folder in _way_to(parent, root)}
+    outputs = set(filter(ownership.is_output_folder, folders))
+    if outputs:
+        files = [path for path in files if outputs.isdisjoint(path.parents)]
+    return [path for path in files if not ownership.has_seal(path)]
+
+
+def _way_to(folder: Path, root: Path) -> list[Path]:
+    """The folder, and those above it that lie within the root."""
+    return [folder, *folder.parents][: len(folder.relative_to(root).parts)]
 
 
 def find(root: Path, suffixes: Collection[str] | None = None) -> list[Path]:
@@ -66,7 +83,7 @@ def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
     """
     if not root.is_dir():
         raise UserError(f"{root}: no such folder.")
-    every = find(root)
+    every = users_files(root)
     if dangling := [str(path) for path in every if not path.exists()]:
         raise listing("These links lead nowhere. Mend them, or remove them:", dangling)
     media = [path for path in every if suffix(path) in IMAGES | VIDEOS | UNREADABLE]

@@ -83,7 +83,7 @@ def save(model: Model, path: Path, option: str = "--out") -> None:
         arrays["strangers"] = model.stranger_distances
     if len(gallery) * gallery.pool.stored_bytes > limits.MODEL_BYTES:
         raise UserError(f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB.")
-    with ownership.writing(path, option) as file, zipfile.ZipFile(file, "w") as archive:
+    with ownership.writing(path, option, "model") as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header.model_dump(mode="json")))
         for name, array in (*arrays.items(), *_flattened(gallery, header.factors)):
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:

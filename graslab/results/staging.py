@@ -47,7 +47,13 @@ def staging(target: Path) -> Iterator[Path]:
             new.rename(target)
             return
         _carry_over(Result(target), Result(new))
-        target.rename(old)
+        try:
+            target.rename(old)
+        except PermissionError:  # Windows moves no folder in which a file is open
+            raise UserError(
+                f"{target} cannot be replaced, as another program has it or one of its files "
+                "open. Close it there, and the same command resumes."
+            ) from None
         new.rename(target)
         old.rename(scratch / "old")
 
@@ -66,7 +72,9 @@ def _scratch(target: Path) -> Iterator[Path]:
     for folder in target.parent.iterdir():
         if folder.name.startswith(prefix) and ownership.is_ours(folder / MARKER):
             shutil.rmtree(folder, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as name:
+    with tempfile.TemporaryDirectory(
+        prefix=prefix, dir=target.parent, ignore_cleanup_errors=True
+    ) as name:
         ownership.write(Path(name, MARKER), b"")
         yield Path(name)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graslab import limits, ownership
+from graslab import digests, limits, ownership
 from graslab.arrays import Array
 from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
@@ -69,18 +69,40 @@ def cluster(
     return Clustering(title, [sample.name for sample in samples], distances, groups)
 
 
-def check_free(folder: Path) -> None:
+def is_free(folder: Path, source: Path) -> bool:
+    """Whether the folder holds no clustering but one of this same data, as graslab wrote it."""
+    if not all(ownership.is_free(folder / name) for name in (MATRIX, MAP)):
+        return False
+    if not (folder / MATRIX).exists():
+        return True
+    with np.load(folder / MATRIX) as stored:
+        return stored.get("source") == _place_digest(source)
+
+
+def check_free(folder: Path, source: Path) -> None:
     for name in (MATRIX, MAP):
         ownership.check_free(folder / name)
+    if not is_free(folder, source):
+        raise UserError(f"{folder} holds the clusters of other data. Name another with --out.")
 
 
-def write(found: Clustering, folder: Path) -> None:
+def _place_digest(source: Path) -> str:
+    """It tells one data folder from another, and does not give away where either lies."""
+    return digests.digest(str(source.resolve()))
+
+
+def write(found: Clustering, folder: Path, source: Path) -> None:
     from graslab.report import sample_figures, style
 
     places = clusters.plane_map(found.distances)
     with ownership.writing(folder / MATRIX) as file:
         np.savez(
-            file, distances=found.distances, samples=found.names, clusters=found.groups, map=places
+            file,
+            distances=found.distances,
+            samples=found.names,
+            clusters=found.groups,
+            map=places,
+            source=_place_digest(source),
         )
     with style.styled():
         figure = sample_figures.group_map(places, found.groups, found.title)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from graslab import ownership
 from graslab.compute.study import UNUSABLE, check_trials, plan_trials
 from graslab.config import documents, loading, shipped
 from graslab.config.documents import Document
@@ -104,7 +105,7 @@ def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, li
     if (classes := table["label"].nunique()) < 2:
         label = table["label"].iloc[0]
         raise UserError(f"{source} holds just one class, '{label}'. Recognition needs two or more.")
-    path = Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
+    path = _way_from(folder, source)
     lines = [
         f"# {count} {plural(str(kind))} in {classes} classes.",
         "protocol:",
@@ -122,6 +123,21 @@ def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, li
         lines.append("parameters:")
         lines.append("  detect: yes  # these are uncropped faces; no takes them as they are")
     return "\n".join(lines) + "\n", index.remarks
+
+
+def is_for_other_data(config: Path, text: str) -> bool:
+    """Whether `init` wrote this file for other data than the config that `text` holds."""
+    if not (config.exists() and ownership.is_free(config, "config")):
+        return False
+    earlier, new = documents.read(config), documents.parse(text, str(config))
+    return earlier.content["protocol"]["path"] != new.content["protocol"]["path"]
+
+
+def _way_from(folder: Path, source: Path) -> str:
+    try:
+        return Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return source.resolve().as_posix()
 
 
 def has_uncropped_faces(table: pd.DataFrame) -> bool:

@@ -116,3 +116,16 @@ def test_an_open_model_stays_whole(graslab, faces, monkeypatch):
     refuse_to_move(monkeypatch, "replace", lambda _, target: Path(target).name == "model")
     assert "has it open" in graslab("fit", faces, "--method", "lbp", "--out", "model", code=2).err
     assert Path("model").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "command", [["init", "all.csv"], ["run", "own.yaml"], ["fit", "own.yaml", "--out", "m"]]
+)
+def test_too_many_series_are_refused_before_any_is_read(graslab, monkeypatch, command):
+    """None of the files exists, so reading would give another error."""
+    monkeypatch.setattr(memory, "free_memory", lambda: 500 * MIB)
+    Path("all.csv").write_text("path,label\n" + "".join(f"{k}.csv,{k % 5}\n" for k in range(5000)))
+    protocol = "{dataset: manifest, path: all.csv, kind: series, leave_out: sample}"
+    write_config(methods="[gpm-plus]", protocol=protocol)
+    options = ["--kind", "series"] if command[0] == "init" else []
+    assert "gallery of 5,000 needs at least" in graslab(*command, *options, code=2).err

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 from natsort import natsorted
 
+from graslab.compute import memory
 from graslab.config.loading import Config
 from graslab.datasets import catalogue
 from graslab.datasets.queries import Form
@@ -19,7 +20,9 @@ from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
 from graslab.methods import Recipe
+from graslab.steps.classifier import Workload
 
+BYTES_A_PAIR = 40  # its score, and the copies that its statistics take
 UNUSABLE = "These files cannot be used. Mend them, or take them out of the data and its lists:"
 
 
@@ -79,6 +82,7 @@ def plan_trials(config: Config, data: Path) -> Study:
         for variant in config.variants:
             for trial in study.trials:
                 check_method(variant.name, variant.recipe, trial)
+                check_size(variant.name, variant.recipe, trial)
     return study
 
 
@@ -113,6 +117,19 @@ def check_method(name: str, recipe: Recipe, trial: Trial) -> None:
     for step in recipe.features:
         if not all(attribute in known for attribute in step.trains_on):
             raise UserError(f"'{name}' must be trained first. {step.training_advice}")
+
+
+def check_size(name: str, recipe: Recipe, trial: Trial) -> None:
+    """Refuse, by its counts alone, a trial that could not fit however small its samples are."""
+    gallery, probes = len(trial.gallery), len(trial.probes)
+    least_work = Workload(recipe.embed, 1, 1, max(probes, 1), gallery, trial.leaves_out)
+    need = max(recipe.classify.cost(least_work).memory, BYTES_A_PAIR * probes * gallery)
+    if need > (free := memory.free_memory()):
+        matching = f"{probes:,} probes with " if probes else ""
+        raise UserError(
+            f"'{name}' on {matching}a gallery of {gallery:,} needs at least {need / 1e9:,.1f} GB "
+            f"of memory, but {free / 1e9:,.1f} GB is free. Use fewer samples, or a larger machine."
+        )
 
 
 def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str]) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from graslab.compute.engine import Engine
-from graslab.compute.study import check_files, check_method, check_widths, load_tables
+from graslab.compute.study import check_files, check_method, check_size, check_widths, load_tables
 from graslab.compute.tuning import choose
 from graslab.config.loading import Config
 from graslab.datasets.samples import Sample
@@ -39,6 +39,7 @@ def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -
         trial = Trial("gallery", 0, gallery, (), training, trial_seed(config.seed))
         check_one_kind(gallery)
         check_method(variant.name, variant.recipe, trial)
+        check_size(variant.name, variant.recipe, trial)
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
     check_files([*gallery, *training], problems)
     check_widths(gallery)

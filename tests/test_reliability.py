@@ -168,12 +168,13 @@ def serial(generated, tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["interrupt", "kill"])
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX process groups")
 def test_an_interrupted_run_resumes_to_the_serial_result(generated, serial, stop):
     process = start(generated, "--jobs", "2")
     wait_for(lambda: len(list(Path("cache").rglob("*.graslab"))) > 80)
     workers = process.children()
-    os.killpg(process.pid, stop) if stop == signal.SIGINT else process.kill()
+    os.killpg(process.pid, signal.SIGINT) if stop == "interrupt" else process.kill()
     assert process.wait() != 0
     assert "Traceback" not in process.stderr.read()
     wait_for(lambda: all(not w.is_running() or w.status() == "zombie" for w in workers))

@@ -36,7 +36,7 @@ def test_the_design_effect_is_that_of_a_literal_jackknife(random):
     a, b = (random.random(len(people)) < chance for chance in (people / 8, 0.5))
     lead = 1.0 * a - b
     without = np.array([lead[people != person].mean() for person in range(8)])
-    variance = 7 / 8 * np.sum((without - lead.mean()) ** 2)
+    variance = np.sum((without - lead.mean()) ** 2)
     assert difference(a, b, [people]).precision == pytest.approx((lead.var() / variance, 7))
 
 

@@ -16,6 +16,7 @@ from graslab.arrays import Array
 
 SIGNIFICANCE = 0.05
 PERMUTATIONS = 9999
+ROUNDING = 1e-12
 # Where a method seldom errs, the clusters in which it would fail may not have been sampled. So for
 # a rate, probes of one cluster have at least this correlation, which is halved by so many errors.
 PRIOR_CORRELATION, PRIOR_ERRORS = 0.2, 20
@@ -116,24 +117,24 @@ def _precision(
 ) -> Precision:
     """Each way of clustering adds to the variance of the mean what a jackknife over it finds.
 
-    `variance` is that of one answer, and the variances of the mean are in units of it.
+    `variance` is that of one answer, and the variances of the mean are in units of it. The total is
+    at least what `least_correlation` within the largest clusters would give.
     """
     independent = float(weights @ weights)
-    total, uncertainty = independent, 0.0
+    total, least, uncertainty, fewest = independent, independent, 0.0, inf
     for codes in map(_numbered, clusters):
         shares = np.bincount(codes, weights)
         if (count := len(shares)) in (1, len(codes)):
             continue  # all probes are in one cluster, or each is alone
-        left_out = np.bincount(codes, weights * residuals) / (1 - shares)  # each one's shift
-        jackknife = (count - 1) / count * float(left_out @ left_out)
-        measured = jackknife / variance if variance > 1e-12 else 0.0
-        assumed = independent + least_correlation * (float(shares @ shares) - independent)
-        clustered = max(measured, assumed)
-        total += clustered - independent
+        shifts = np.bincount(codes, weights * residuals) / (1 - shares)  # on leaving each out
+        jackknife = float(shifts @ shifts)  # without the usual (count - 1) / count, to be safe
+        clustered = max(independent, jackknife / variance if variance > ROUNDING else 0)
+        total, fewest = total + clustered - independent, min(fewest, count)
         uncertainty += clustered**2 / (count - 1)
-    if not uncertainty:
-        return Precision(1 / total, inf)
-    return Precision(1 / total, total**2 / uncertainty)  # Satterthwaite's degrees of freedom
+        least = max(least, independent + least_correlation * float(shares @ shares - independent))
+    satterthwaite = total**2 / uncertainty if uncertainty else inf
+    degrees = max(satterthwaite, fewest - 1)
+    return Precision(1 / max(total, least), degrees)
 
 
 def _numbered(names: Array) -> Array:

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_info
 
-from scripts.benchmarks import defaults, kernels, papers, runs
+from scripts.benchmarks import coverage, defaults, kernels, papers, runs
 
 PARTS = {
     "kernels": kernels.measure,
@@ -15,6 +15,7 @@ PARTS = {
     "series": defaults.series,
     "baselines": papers.baselines,
     "claims": papers.claims,
+    "coverage": coverage.measure,
     "grm": runs.grm,
     "resume": runs.resume,
     "plus": runs.plus,

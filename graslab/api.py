@@ -14,6 +14,8 @@ from graslab.compute.cache import Cache
 from graslab.compute.engine import start
 from graslab.compute.study import prepare
 from graslab.config import loading
+from graslab.datasets import in_memory
+from graslab.datasets.catalogue import Index
 from graslab.datasets.samples import Kind
 from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
@@ -67,7 +69,8 @@ def run(
 
 
 def fit(
-    gallery: Location,
+    gallery: Location | Iterable[Any],
+    y: Any = None,
     method: MethodLike | None = None,
     *,
     kind: Kind | None = None,
@@ -79,15 +82,26 @@ def fit(
     """Fit a method to a gallery, as `graslab fit` does. The model can `predict` and `save`.
 
     Args:
-        gallery: A folder of classes, a manifest or a config.
+        gallery: The path of a folder, a manifest, a whole data set or a config. Or the samples
+            themselves: one array, one DataFrame, or a list of arrays, DataFrames or paths.
+        y: The label of each sample. After a path, which holds its own labels, the second argument
+            is the method.
         method: A name, a recipe, or a `Method`. By default, the config's first or the recommended.
         kind: What a sample is, where it cannot be guessed.
         data, overrides, jobs, cache: As for `run`.
     """
+    changes = [_setting(*change) for change in (overrides or {}).items()]
+    source: Path | Index
+    if isinstance(gallery, str | os.PathLike):
+        if y is not None and (method is not None or not (isinstance(y, str) or _is_object(y))):
+            raise UserError(f"{gallery} holds its own labels, so give no y.")
+        source, method = Path(gallery), method or y
+    else:
+        reading, changes = loading.reading_in(changes, kind)
+        source = in_memory.index(gallery, y, reading)
     extra: dict[str, MethodLike] = {}
     (name,) = _by_name([method], extra, keys_name=False)
-    changes = [_setting(*change) for change in (overrides or {}).items()]
-    config = starting.single_method(Path(gallery), name, changes, kind, extra)
+    config = starting.single_method(source, name, changes, kind, extra)
     with start(_cache(cache), jobs) as engine:
         return galleries.fit(config, _data_root(data), engine)
 

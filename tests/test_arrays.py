@@ -1,5 +1,6 @@
 """Arrays and CSV files as samples."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from scipy.io import savemat
 
 from graslab import limits
 from graslab.datasets import catalogue
+from graslab.datasets.own import roles
 from graslab.datasets.samples import Source
+from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 from graslab.formats.array_files import read_array
@@ -37,23 +40,77 @@ SAVED = {
     "a column of labels": with_column("activity,x,y\n", ["wave"] * 5),
     "semicolons and decimal commas": TIMED.replace(",", ";").replace(".", ","),
     "tabs, bom and crlf": "\ufeff" + TIMED.replace(",", "\t").replace("\n", "\r\n"),
+    "a closing total": TIMED + "Total,6.75,10.001\n",
+    "a header that is repeated": f"x,y\n{PLAIN}".replace("4,", "x,y\n4,"),
+    "numpy's header": "# x y\n" + PLAIN.replace(",", " "),
+    "newest first": "time,x,y\n" + "".join(reversed(TIMED.splitlines(keepends=True)[1:])),
     "spaces": PLAIN.replace(",", "   "),
     "blank rows and spare columns": f"x,y\n{PLAIN}".replace("\n", ",,\n,,,\n"),
     "quoted decimal commas": '"1,5",-2\n"0,25",3\n4,"0,001"\n-1,7\n2,2\n',
 }
 
 
+def series_in(name, **keys):
+    """As a gallery of this one file would read it."""
+    source = Source(Path(name), "series", reading=Reading(**keys))
+    columns = roles.of_tables([source.table()], source.reading.columns)
+    return replace(source, reading=source.reading.settled(columns=columns)).decode()
+
+
 @pytest.mark.parametrize("form", SAVED)
 def test_a_series_as_saved_gives_the_clean_values(form):
     write(Path("a.csv"), SAVED[form])
-    assert_allclose(read_array(Path("a.csv")).values, VALUES)
+    assert_allclose(series_in("a.csv").values, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells"),
+    [
+        (",", ['"1,234.5"', "12.25", '"1,000,000"', "7"]),
+        (";", ["1.234,5", "12,25", "1.000.000", "7"]),
+        (";", ["1 234,5", "12,25", "1\u00a0000\u00a0000", "7"]),
+        ("\t", ["1'234.5", "12.25", "1'000'000", "7"]),
+    ],
+)
+def test_thousands_may_be_separated(separator, cells):
+    rows = [f"{cell}{separator}{k % 2}" for k, cell in enumerate(cells)]
+    write(Path("a.csv"), "\n".join([f"load{separator}on", *rows]))
+    assert_allclose(series_in("a.csv").values[:, 0], [1234.5, 12.25, 1e6, 7])
+
+
+@pytest.mark.parametrize("empty", ["", "NA", "n/a", "NaN"])
+def test_a_short_gap_is_filled_along_time_and_counted(empty):
+    write(Path("a.csv"), PLAIN.replace("4,", f"{empty},"))
+    series = series_in("a.csv")
+    assert (series.values[2, 0], series.filled) == ((0.25 - 1) / 2, 1)
 
 
 def test_the_clock_is_kept():
     write(Path("a.csv"), with_column("timestamp_ms,x,y\n", range(5000, 5100, 20)))
-    assert_allclose(read_array(Path("a.csv")).times, np.arange(5) / 50)
-    np.savez("a.npz", pose=VALUES, time=np.arange(5), rate=50, note="left")
-    assert_allclose(read_array(Path("a.npz")).values, VALUES)
+    assert_allclose(series_in("a.csv").times, np.arange(5) / 50)
+    np.savez("a.npz", pose=VALUES, time=np.arange(5) / 50, rate=50, note="left")
+    assert_allclose(series_in("a.npz").values, VALUES)
+    assert_allclose(series_in("a.npz").times, np.arange(5) / 50)
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"s": {"data": VALUES, "fs": 50}},
+        {"s": {"data": VALUES}, "t": np.arange(5) / 50},
+        {"c": np.array([VALUES, "note"], object), "t": np.arange(5) / 50},
+        {"eeg": VALUES.T, "t": np.arange(5) / 50},
+        {"x": VALUES[:, 0], "y": VALUES[:, 1], "t": np.arange(5) / 50},
+    ],
+)
+def test_matlab_data_is_found_in_structs_and_cells_and_beside_its_clock(variables):
+    savemat("a.mat", variables)
+    assert_allclose(series_in("a.mat").values, VALUES)
+
+
+def test_one_of_several_arrays_can_be_named():
+    savemat("a.mat", {"raw": 2 * VALUES, "clean": VALUES})
+    assert_allclose(series_in("a.mat", variable="clean").values, VALUES)
 
 
 @pytest.mark.parametrize(
@@ -61,24 +118,21 @@ def test_the_clock_is_kept():
     [
         ("a.npy", lambda p: np.save(p, np.array([{}], object)), "pickled.*plain array"),
         ("a.npz", lambda p: np.savez(p, x=np.array([{}], object)), "pickled"),
-        ("a.npz", lambda p: np.savez(p, x=VALUES, y=VALUES), r"several arrays \(x, y\). Save just"),
+        ("a.npz", lambda p: np.savez(p, x=VALUES, y=VALUES), r"x \(5, 2\), y .*variable=x"),
+        ("a.mat", lambda p: savemat(p, {"t": np.arange(5)}), "no array of measurements"),
         ("a.mat", lambda p: savemat(p, {"x": VALUES, "y": VALUES}), "several arrays"),
         ("a.mat", lambda p: write(p, "text"), "not a MATLAB file"),
         ("a.npy", lambda p: np.save(p, VALUES * np.nan), "NaN.*Fill in"),
         ("a.npy", lambda p: np.save(p, VALUES * 1j), "real numbers"),
         ("a.npy", lambda p: write(p, ""), "damaged"),
+        ("a.csv", lambda p: write(p, PLAIN.replace("7", "7o")), "line 4, column '2': '7o'"),
+        ("a.csv", lambda p: write(p, PLAIN + "1,\n2,\n3,\n4,\n" + PLAIN), "line 6.*4 empty"),
         (
             "a.csv",
-            lambda p: write(p, PLAIN.replace("4,", ",")),
-            "line 3, column 1: a value is missing",
+            lambda p: write(p, "x,y\n" + PLAIN * 9 + "1,234.5,2\n" + PLAIN),
+            "line 47 has more",
         ),
-        (
-            "a.csv",
-            lambda p: write(p, PLAIN.replace("1.5", "")),
-            "line 1, column 1: a value is missing",
-        ),
-        ("a.csv", lambda p: write(p, PLAIN.replace("7", "n/a")), "line 4, column 2: 'n/a'"),
-        ("a.csv", lambda p: write(p, PLAIN.replace("7", "NaN")), "NaN"),
+        ("a.csv", lambda p: write(p, "1,234\t2\n5,678\t3\n"), "decimal comma or a thousands"),
         ("a.csv", lambda p: write(p, "x,y\n"), "no rows of numbers"),
     ],
 )
@@ -93,7 +147,7 @@ def test_limits(monkeypatch):
     np.save("a.npy", VALUES), np.savez_compressed("a.npz", VALUES), savemat("a.mat", {"x": VALUES})
     write(Path("a.csv"), PLAIN)
     for name in ("a.npy", "a.npz", "a.mat", "a.csv"):
-        with pytest.raises(UserError, match=f"{name}: 10 values, past the limit of 9"):
+        with pytest.raises(UserError, match=f"{name}: .*10 values, past the limit of 9"):
             read_array(Path(name))
 
 
@@ -152,7 +206,7 @@ def test_a_manifest_of_csv_series_and_a_csv_query(graslab, random):
     )
 
 
-def test_unequal_or_reordered_columns_name_the_file(graslab, random):
+def test_a_file_of_another_width_is_named(graslab, random):
     labels = np.arange(6) % 2
     series = strokes(random, labels)
     folder_of(series, labels, ["csv"])
@@ -161,10 +215,7 @@ def test_unequal_or_reordered_columns_name_the_file(graslab, random):
     message = "narrow.npy: has 2 columns, where the others have 3"
     assert message in graslab("identify", "own.yaml", "narrow.npy", code=2).err
     Path("narrow.npy").rename("own/0/0-narrow.npy")
-    pd.DataFrame(series[1], columns=list("yxz")).to_csv("own/1/swapped.csv", index=False)
-    problems = graslab("run", "own.yaml", code=2).err
-    assert message in problems
-    assert "swapped.csv: its columns must come in the order x, y, z" in problems
+    assert message in graslab("run", "own.yaml", code=2).err
 
 
 def test_the_two_forms_of_msr_depth_agree(generated, tmp_path):
@@ -175,7 +226,7 @@ def test_the_two_forms_of_msr_depth_agree(generated, tmp_path):
     savemat(tmp_path / "msr/a01_s01_e01_sdepth.mat", {"depth": np.moveaxis(frames, 0, -1)})
     (record,) = catalogue.load("msr_depth", tmp_path).samples.to_dict("records")
     assert_allclose(Source.of(record).decode().values, frames)
-    assert record["substitute"] == "depth maps reduced to 40x30"
+    assert record["substitute"].startswith("depth maps reduced to 40x30")
 
 
 def test_msr_skeletons_drop_failed_frames_and_follow_the_customary_list(tmp_path):

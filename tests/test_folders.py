@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from graslab.datasets import catalogue
+from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 
@@ -13,7 +14,7 @@ from graslab.errors import UserError
 def index(*names, kind=None):
     for name in names:
         write(Path("root", name), "")
-    return catalogue.load_own("folder", Path("root"), kind)
+    return catalogue.load_own("folder", Path("root"), Reading(kind=kind))
 
 
 def test_odd_names_are_samples_and_clutter_is_not():

@@ -14,13 +14,14 @@ from graslab.limits import CACHE_GB
 
 if TYPE_CHECKING:
     from graslab.datasets.samples import Sample
+    from graslab.datasets.schema import Columns
     from graslab.methods import Model
 
 FEW_FILES = 16  # for no more queries than this, starting workers costs more than it saves
 
 
 def fit(
-    gallery: Annotated[Path, Argument(help="A folder of classes, a manifest or a config.")],
+    gallery: Annotated[Path, Argument(help="A folder, a manifest, a file of samples or a config.")],
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
     method: options.MethodName = None,
     kind: options.KindOfSample = None,
@@ -47,11 +48,10 @@ def fit(
 
 
 def identify(
-    gallery: Annotated[
-        Path, Argument(help="A model from 'fit'; or a folder of classes, a manifest or a config.")
-    ],
+    gallery: Annotated[Path, Argument(help="A model from 'fit', or anything that 'fit' takes.")],
     queries: Annotated[
-        list[Path], Argument(metavar="QUERY...", help="Samples, folders of them, or a manifest.")
+        list[Path],
+        Argument(metavar="QUERY...", help="Samples; or folders, lists or files of them."),
     ],
     method: options.MethodName = None,
     kind: options.KindOfSample = None,
@@ -84,12 +84,16 @@ def identify(
         raise UserError("--window and --draw go with --timeline.")
     if draw:
         options.check_png(draw, "--draw")
+    columns = None
     if saving.is_model(gallery):
+        columns, overrides = _columns_in(overrides or [])
         if method or kind or overrides:
             raise UserError(
                 f"{gallery} is fitted already. Give --method, --kind and --set to 'fit'."
             )
         model = saving.load(gallery)
+        if sentence := model.form.reading.described():
+            terminal.say(sentence.replace("Read", "The gallery was read", 1))
     else:
         from graslab.workflows import galleries, starting
 
@@ -97,7 +101,11 @@ def identify(
         with terminal.engine(cache, cache_size, jobs) as engine:
             model = galleries.fit(config, data, engine, with_lengths=timeline)
     threshold = None if false_accepts is None else model.threshold(false_accepts)
-    samples = list({sample.name: sample for sample in samples_of(queries, model.form)}.values())
+    samples = list(
+        {
+            sample.name: sample for sample in samples_of(queries, model.form, columns=columns)
+        }.values()
+    )
 
     rows: Sequence[Any]
     if timeline:
@@ -109,6 +117,16 @@ def identify(
         rows = identifying.identify(model, samples, top)
     title = f"{'Segments' if timeline else 'The nearest classes'} by {model.method}"
     _print(rows, threshold, title, format)
+
+
+def _columns_in(overrides: list[str]) -> "tuple[Columns | None, list[str]]":
+    """With a fitted model, the overrides under `columns` describe the queries."""
+    own = [text for text in overrides if text.startswith("columns")]
+    if not own:
+        return None, overrides
+    from graslab.config.loading import reading_in
+
+    return reading_in(own)[0].columns, [text for text in overrides if text not in own]
 
 
 def _timelines(

@@ -15,19 +15,28 @@ LISTED_MEMBERS = 12
 
 
 def init(
-    source: Annotated[Path, Argument(metavar="DATA", help="One subfolder a class; or a manifest.")],
+    source: Annotated[
+        Path,
+        Argument(metavar="DATA", help="A folder, a manifest, or a whole data set in one file."),
+    ],
     out: Annotated[
         Path | None, Option(help="The config to write.", show_default="DATA's name + .yaml")
     ] = None,
     kind: options.KindOfSample = None,
+    overrides: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Say how to read it, as in columns.clock=time."),
+    ] = None,
 ) -> None:
     """Write a short config for your own images, image sets, videos or series."""
     from graslab.config.loading import RESERVED_NAMES
     from graslab.workflows.starting import first_config, is_for_other_data
 
-    name = source.resolve().name if source.is_dir() else source.stem
+    name = source.resolve().name if source.is_dir() else source.stem.removesuffix("_TRAIN")
     is_usable = name.lower() not in RESERVED_NAMES and not name.startswith(".")
-    text = first_config(source, out.parent if out else Path(), options.kind_of(kind))
+    text = first_config(
+        source, out.parent if out else Path(), options.kind_of(kind), overrides or []
+    )
     if out is None:
         usual = Path(f"{name if is_usable else 'my_' + name}.yaml")
         out = ownership.first_free(usual, lambda path: not is_for_other_data(path, text))
@@ -68,7 +77,9 @@ def show(
 
 
 def cluster(
-    source: Annotated[Path, Argument(metavar="DATA", help="A folder of samples, or a manifest.")],
+    source: Annotated[
+        Path, Argument(metavar="DATA", help="A folder, a manifest or a file of samples.")
+    ],
     clusters: Annotated[
         int | None, Option(min=1, metavar="K", help="How many groups.", show_default="chosen")
     ] = None,

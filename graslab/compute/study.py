@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,8 +12,9 @@ from natsort import natsorted
 from graslab.compute import memory
 from graslab.config.loading import Config
 from graslab.datasets import catalogue
-from graslab.datasets.queries import Form
-from graslab.datasets.samples import Sample, Source, plural
+from graslab.datasets.own import roles
+from graslab.datasets.samples import Sample, Source, announce_gaps, plural
+from graslab.datasets.schema import Reading
 from graslab.digests import digest
 from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
@@ -59,22 +59,32 @@ class Study:
         return digest([(split, *map(described, samples)) for split, *samples in sides])
 
 
+def listed(config: Config) -> Config:
+    """With a user's own data indexed, and with what that inferred in its protocol."""
+    protocol = config.protocol
+    if not config.is_own:
+        return config
+    path = config.folder / Path(protocol.path or "").expanduser()
+    index = config.index or catalogue.load_own(protocol.dataset, path, protocol.reading)
+    return replace(config, index=index, protocol=protocol.settled(**index.reading.keys_given()))
+
+
 def load_tables(config: Config, data: Path) -> tuple[dict[str, pd.DataFrame], list[str]]:
     """Each data set's samples, and remarks on what was left out."""
     tables, remarks = {}, []
     for name in config.datasets():
-        if name in catalogue.OWN:
-            path = config.folder / Path(config.protocol.path or "").expanduser()
-            index = catalogue.load_own(name, path, config.protocol.kind)
-        else:
-            index = catalogue.load(name, data)
+        index = (name in catalogue.OWN and listed(config).index) or catalogue.load(name, data)
         tables[name] = index.samples
         remarks += index.remarks
     return tables, remarks
 
 
 def plan_trials(config: Config, data: Path) -> Study:
-    """Check the protocol and the methods against the lists of samples, but open no sample."""
+    """Check the protocol and the methods against the lists of samples.
+
+    No sample is opened, unless the roles of its columns are still to be decided.
+    """
+    config = listed(config)
     tables, remarks = load_tables(config, data)
     trains = any(step.trains_on for v in config.variants for step in v.recipe.features)
     with blaming(config.name):
@@ -83,7 +93,11 @@ def plan_trials(config: Config, data: Path) -> Study:
             for trial in study.trials:
                 check_method(variant.name, variant.recipe, trial)
                 check_size(variant.name, variant.recipe, trial)
-    return study
+        reading = roles.of_files(sample for trial in study.trials for sample in trial.gallery)
+    if reading is None or config.index is None:
+        return study
+    table = catalogue.with_reading(config.index.samples, reading)
+    return plan_trials(replace(config, index=catalogue.Index(table, remarks, reading)), data)
 
 
 def check_trials(study: Study) -> None:
@@ -101,7 +115,8 @@ def prepare(config: Config, data: Path) -> Study:
     samples = (s for t in study.trials for s in (*t.gallery, *t.probes, *t.training))
     check_files(samples, study.design.problems)
     if config.is_own:
-        check_widths([s for trial in study.trials for s in (*trial.gallery, *trial.probes)])
+        announce(study.config.protocol.reading)
+        check_arrays([s for trial in study.trials for s in (*trial.gallery, *trial.probes)])
     return study
 
 
@@ -145,21 +160,28 @@ def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str])
         raise listing(UNUSABLE, [*problems.values(), *_damaged(sources.keys() - problems)])
 
 
-def check_widths(samples: Sequence[Sample]) -> None:
-    """Arrays are not resized, so all must have the columns that most have."""
+def announce(reading: Reading) -> None:
+    if sentence := reading.described():
+        notice(sentence)
+
+
+def check_arrays(samples: Sequence[Sample]) -> None:
+    """Arrays are not resized, so all must be as wide as most are. Filled gaps are counted aloud."""
     sources = dict.fromkeys(
         s for sample in samples for s in sample.sources if s.kind in ("set", "series")
     )
-    by_outline = defaultdict(list)
+    by_width, problems = defaultdict(list), []
     for source in sources:
-        with suppress(UserError):  # reading will report it, together with any others
-            by_outline[source.width, source.outline[1]].append(source)
-    if len(by_outline) > 1:
-        width, columns = max(by_outline, key=lambda outline: len(by_outline[outline]))
-        usual = Form(samples[0].kind, width=width, columns=columns)
-        readable = (source for alike in by_outline.values() for source in alike)
-        if problems := list(filter(None, map(usual.mismatch, readable))):
-            raise listing(UNUSABLE, problems)
+        try:
+            by_width[source.width].append(source)
+        except UserError as error:
+            problems.append(str(error))
+    usual = max(by_width, key=lambda width: len(by_width[width]), default=None)
+    readable = [source for alike in by_width.values() for source in alike]
+    problems += filter(None, (source.misfit(usual) for source in readable))
+    if problems:
+        raise listing(UNUSABLE, problems)
+    announce_gaps(readable)
 
 
 def _damaged(sources: Iterable[Source]) -> Iterator[str]:

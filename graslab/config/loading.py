@@ -9,7 +9,8 @@ from graslab.config import documents, methods, shipped
 from graslab.config.documents import Document, Location
 from graslab.config.methods import Setting, Variant
 from graslab.config.schema import ConfigFile
-from graslab.datasets.catalogue import DATASETS, OWN
+from graslab.datasets.catalogue import DATASETS, OWN, Index
+from graslab.datasets.schema import Kind, Reading
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Protocol
 from graslab.methods.named import MethodLike
@@ -28,10 +29,11 @@ class Config:
     seed: int
     overrides: list[str]
     leaderboard: bool
+    index: Index | None = None  # of a user's own data, once it has been listed
 
     @property
     def is_own(self) -> bool:
-        """Whether its data is a user's folder or manifest."""
+        """Whether its data is a user's folder, manifest or file."""
         return self.protocol.dataset in OWN
 
     def datasets(self) -> list[str]:
@@ -81,6 +83,19 @@ def build(
     )
     _check_datasets(document, config)
     return config
+
+
+def reading_in(overrides: Sequence[str], kind: Kind | None = None) -> tuple[Reading, list[str]]:
+    """The overrides that say how data is read, as a reading; and the others."""
+    document, others = Document("--set", {"kind": kind} if kind else {}), []
+    for text in overrides:
+        key, setting = _override(text)
+        location = tuple(key.removeprefix("protocol.").split("."))
+        if location[0] in Reading.model_fields:
+            _assign(document, location, setting)
+        else:
+            others.append(text)
+    return document.validate(Reading, document.content), others
 
 
 def _apply(document: Document, changes: dict[str, Setting]) -> dict[str, Setting]:
@@ -163,4 +178,4 @@ def _check_datasets(document: Document, config: Config) -> None:
                 at, f"unknown data set '{name}'. {suggest(name, [*DATASETS, *OWN])}"
             )
     if (config.protocol.dataset in OWN) != bool(config.protocol.path):
-        raise document.error(at, "'path' goes with the data sets 'folder' and 'manifest' alone.")
+        raise document.error(at, "'path' goes with 'folder', 'manifest' and 'file' alone.")

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
-from graslab.evaluation.protocol import Schema, Values
+from graslab.datasets.schema import Schema
+from graslab.evaluation.protocol import Values
 
 Axes = dict[str, Annotated[list[Any], Field(min_length=1)]]
 

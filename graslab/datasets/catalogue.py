@@ -19,11 +19,13 @@ from graslab.datasets.known import (
     weizmann,
     yaleb,
 )
-from graslab.datasets.own import folders, manifests
-from graslab.datasets.samples import EYES, Kind
+from graslab.datasets.own import folders, manifests, whole
+from graslab.datasets.samples import EYES
+from graslab.datasets.schema import Reading
 from graslab.errors import MissingData, UserError, some
+from graslab.formats.files import is_array_file, is_manifest
 
-OWN = ("folder", "manifest")
+OWN = ("folder", "manifest", "file")
 UNVERIFIED = ".unverified"  # a file in a copy whose download differed from the published one
 DATASETS = {
     "yaleb": yaleb.DATA_SET,
@@ -56,6 +58,7 @@ class Index:
 
     samples: pd.DataFrame  # a row for each file: sample, path, label, kind and attributes
     remarks: list[str]  # on what was left out
+    reading: Reading = field(default_factory=Reading)  # of a user's data, with what was inferred
 
 
 def load(name: str, data: Path) -> Index:
@@ -90,12 +93,39 @@ def generate(name: str, data: Path) -> None:
     DATASETS[name].stand_in(root, np.random.default_rng(list(name.encode())))
 
 
-def load_own(name: str, path: Path, kind: Kind | None) -> Index:
-    """The samples of a user's `folder` or `manifest`."""
+def own_data_at(path: Path) -> tuple[str, Path]:
+    """Which of the `OWN` forms a user's data has, and the path that a protocol gives for it."""
+    if not path.exists():
+        raise UserError(f"{path}: no such file or folder.")
+    if (path / "manifest.csv").is_file():
+        return "manifest", path / "manifest.csv"
+    if path.is_dir():
+        return "file" if whole.files_at(path) else "folder", path
+    return "file" if is_array_file(path) and not is_manifest(path) else "manifest", path
+
+
+def load_own(name: str, path: Path, reading: Reading, labelled: bool = True) -> Index:
+    """The samples of a user's `folder`, `manifest` or `file`."""
     path = path.absolute()
-    if name == "folder":
-        return indexed(folders.index(path, kind), path)
-    return indexed(manifests.index(path, kind=kind), path.parent)
+    if name == "file":
+        table, reading, remarks = whole.index(path, reading, labelled)
+        index = indexed(table, path)
+        return Index(index.samples, [*remarks, *index.remarks], reading)
+    if name == "manifest":
+        table = manifests.index(path, labelled, reading)
+        index = indexed(table if "label" in table else table.assign(label=""), path.parent)
+    elif labelled:
+        table, reading = folders.index(path, reading)
+        index = indexed(table, path)
+    else:
+        index = indexed(folders.unlabelled(path, reading), path)
+    return Index(with_reading(index.samples, reading), index.remarks, reading)
+
+
+def with_reading(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Its series, sets and arrays will be read so. Pictures and videos need no such keys."""
+    has_numbers = (table["kind"] == "series") | table["path"].map(is_array_file)
+    return table.assign(_reading=[reading if needs else None for needs in has_numbers])
 
 
 def indexed(table: pd.DataFrame, root: Path) -> Index:
@@ -113,7 +143,9 @@ def indexed(table: pd.DataFrame, root: Path) -> Index:
     for reason, rows in table.groupby(reasons, sort=False):
         if reason:
             files = list(rows["sample"].unique())
-            count = f"{len(files)} file{'s' * (len(files) > 1)}"
+            count = (
+                f"{len(files)} {'sample' if '_values' in table else 'file'}{'s' * (len(files) > 1)}"
+            )
             remarks.append(f"Left out {count} ({reason}): {some(files, 5)}.")
     samples = table[reasons == ""].drop(columns="left_out", errors="ignore")
     return Index(samples.reset_index(drop=True), remarks)

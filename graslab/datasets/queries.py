@@ -1,98 +1,173 @@
-"""Unlabelled samples, from the paths and arrays that a user hands to a model."""
+"""Unlabelled samples, from the paths, arrays and DataFrames that a user hands to a model."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graslab.arrays import spread_over
-from graslab.datasets.samples import Kind, Sample, Source, is_array_file, plural
-from graslab.errors import UserError, listing, notice, some
+from graslab.datasets.form import Form as Form
+from graslab.datasets.own.axes import arranged
+from graslab.datasets.recordings import channel_names
+from graslab.datasets.samples import Sample, Source, announce_gaps, plural
+from graslab.datasets.schema import Columns, Kind, Reading, are_positions
+from graslab.errors import UserError, blaming, listing, notice, some
 from graslab.formats.clips import is_clip, shrunk
-from graslab.formats.files import SPREADSHEETS, sample_files, suffix
-from graslab.formats.text import read_text
+from graslab.formats.files import is_array_file, is_manifest, sample_files
+from graslab.formats.tables import UNNAMED, Table, table_of_frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MEASURED = 15  # samples, for a usual length
-SHORT_PERCENTILE = 10
+Listed = tuple[str, str, Source]  # a file's name, the name of the set that it would be in, and it
 
 
-@dataclass(frozen=True)
-class Form:
-    """What a gallery's samples are like, and so what a query must be like."""
+def queries(
+    given: Iterable[Any], form: Form, colour: bool = False, columns: Columns | None = None
+) -> list[Sample]:
+    """A path may be a sample, a folder of samples, a manifest or a file of many samples. Anything
+    else is one array or DataFrame.
 
-    kind: Kind
-    has_eyes: bool = False  # its faces came with eye coordinates
-    landmarks: list[list[float]] | None = None  # of its crops, where their data set knows them
-    width: int | None = None  # the channels of a series, or the length of a set's vectors
-    columns: tuple[str, ...] = ()  # their names, where a header gave them
-    length: int | None = None  # of a usual clip or series, in frames
-    seconds: float | None = None  # the same, where the files have a clock
-    short_share: float = 1  # of that length, which the shorter ones have
-
-    @classmethod
-    def of(cls, gallery: Iterable[Sample]) -> Self:
-        first = next(iter(gallery))
-        source = first.sources[0]
-        landmarks = None if source.landmarks is None else source.landmarks.tolist()
-        columns = source.outline[1] if source.width else ()
-        has_eyes = source.eyes is not None or source.expects_eyes
-        return cls(first.kind, has_eyes, landmarks, source.width, columns)
-
-    def with_lengths(self, gallery: Sequence[Sample]) -> Self:
-        """From a few of the samples, which are decoded for it."""
-        if self.kind not in ("clip", "series"):
-            return self
-        lengths, seconds = [], []
-        for k in spread_over(len(gallery), MEASURED):
-            decoded = gallery[k].sources[0].decode()
-            lengths.append(len(decoded.values))
-            seconds.append(np.nan if decoded.times is None else np.ptp(decoded.times))
-        usual = float(np.median(seconds))
-        short, length = np.percentile(lengths, [SHORT_PERCENTILE, 50])
-        share = round(short / length, 2)
-        return replace(
-            self, length=int(length), seconds=usual if usual > 0 else None, short_share=share
-        )
-
-    def mismatch(self, source: Source) -> str:
-        """What keeps a sample's values from being compared with the gallery's, if anything."""
-        if source.width != self.width:
-            mine, theirs = (f"{n} columns" if n else "pictures" for n in (source.width, self.width))
-            return f"{source}: has {mine}, where the others have {theirs}. Give all the same."
-        columns = source.outline[1] if source.width else ()
-        if columns != self.columns and sorted(columns) == sorted(self.columns):
-            return f"{source}: its columns must come in the order {', '.join(self.columns)}."
-        return ""
-
-
-def queries(given: Iterable[Any], form: Form, colour: bool = False) -> list[Sample]:
-    """A path may be a sample, a folder of samples or a manifest. Anything else is one array."""
+    Args:
+        columns: What the user says of the queries' columns, such as the unit of their clock.
+    """
     found: list[Sample] = []
     origins: list[str] = []  # the path that each sample was found under
     for position, query in enumerate(given):
-        if isinstance(query, str | os.PathLike):
-            found += (samples := _at(Path(query), form))
-            origins += [os.fspath(query)] * len(samples)
-            continue
-        origins.append("")
-        sample = of_array(query, form.kind, f"sample {position}")
-        (source,) = sample.sources
-        if form.kind == "clip" and len(source.shape) == 3:  # as a video's frames are, when decoded
-            frames = source.decode(colour).values
-            source = replace(source, origin=np.stack(list(map(shrunk, frames))))
-        found.append(replace(sample, sources=(_like_the_gallery(source, form),)))
-    sources = (source for sample in found for source in sample.sources)
-    if problems := [problem for source in sources if (problem := form.mismatch(source))]:
+        is_path = isinstance(query, str | os.PathLike)
+        samples = _at(Path(query), form) if is_path else [_in_memory(query, position, form, colour)]
+        found += samples
+        origins += [os.fspath(query) if is_path else ""] * len(samples)
+    fitted: list[Sample] = []
+    problems: list[str] = []
+    for sample in found:
+        try:
+            sources = tuple(_like_the_gallery(source, form, columns) for source in sample.sources)
+            problems += filter(None, (source.misfit(form.width) for source in sources))
+            fitted.append(replace(sample, sources=sources))
+        except UserError as error:
+            problems.append(str(error))
+    if problems:
         raise listing("These cannot be compared with the gallery:", problems)
-    return _named_apart(found, origins)
+    announce_gaps(source for sample in fitted for source in sample.sources if source.has_columns)
+    return _named_apart(fitted, origins)
+
+
+def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
+    """A DataFrame of a series or a set keeps the names of its columns."""
+    if hasattr(values, "columns") and kind in ("series", "set"):
+        with blaming(name):
+            return Sample(name, label, kind, (Source(table_of_frame(values), kind, name),))
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise UserError(f"{name}: its parts differ in shape") from None
+    return Sample(name, label, kind, (Source(array, kind, name),))
+
+
+def _in_memory(values: Any, position: int, form: Form, colour: bool) -> Sample:
+    """An array may have the axes of its kind, or those of the arrays that the gallery came in."""
+    sample = of_array(values, form.kind, f"sample {position}")
+    (source,) = sample.sources
+    if not isinstance(array := source.origin, np.ndarray):
+        return sample
+    if form.reading.axes and _has_the_gallerys_axes(array, form):
+        with blaming(source):
+            source = replace(source, origin=(array := arranged(array, form.reading)))
+    if form.kind == "series" and form.reading.axes and array.ndim and array.dtype.kind in "biuf":
+        source = replace(source, origin=Table.of_array(array))  # which may be padded with NaN
+    elif form.kind == "series" and form.reading.columns.ignore and source.width != form.width:
+        source = replace(source, origin=Table.of_array(array))
+    elif form.kind == "clip" and len(source.shape) == 3:  # as a video's frames are, when decoded
+        source = replace(source, origin=np.stack(list(map(shrunk, source.decode(colour).values))))
+    return replace(sample, sources=(source,))
+
+
+def _has_the_gallerys_axes(array: np.ndarray, form: Form) -> bool:
+    axes = [axis for axis in form.reading.axes or [] if axis != "sample"]
+    if form.reading.shape:
+        return array.ndim == 1
+    is_as_its_kind = axes == ["channel", "time"] and array.shape[-1:] == (form.width,)
+    return array.ndim == len(axes) and not (is_as_its_kind and len(array) != form.width)
+
+
+def _at(path: Path, form: Form) -> list[Sample]:
+    members: dict[str, list[Source]] = defaultdict(list)
+    listed = _listed(path, form) if is_manifest(path) else _within(path, form) or _found(path, form)
+    for name, set_name, source in listed:
+        if source.kind != form.kind and (source.kind, form.kind) != ("image", "set"):
+            kinds = plural(form.kind)
+            raise UserError(
+                f"{source}: the gallery holds {kinds}, so the queries must be {kinds} too."
+            )
+        is_member = form.kind == "set" and (source.kind == "image" or source.shape[0] == 1)
+        members[set_name if is_member else name].append(source)
+    return [Sample(name, "", form.kind, tuple(sources)) for name, sources in members.items()]
+
+
+def _within(path: Path, form: Form) -> list[Listed]:
+    """The samples of a file that holds many."""
+    if not is_array_file(path):
+        return []
+    from graslab.datasets.own import whole  # which loads pandas
+
+    if not whole.holds_many(path, form.reading):
+        return []
+    collection = whole.read(path, whole.for_queries(path, form.reading, form.kind), labelled=False)
+    records = whole.rows_of(collection, str(path), str(path)).to_dict("records")
+    return [(record["sample"], record["sample"], Source.of(record)) for record in records]
+
+
+def _found(path: Path, form: Form) -> list[Listed]:
+    if not path.exists():
+        raise UserError(f"{path}: no such file or folder.")
+    files, others = sample_files(path) if path.is_dir() else ([path], [])
+    if others:
+        notice(f"Left out, as they are not samples by their names: {some(list(map(str, others)))}.")
+    if is_array_file(files[0]):
+        if path.is_dir() and form.columns and all("/" in name for name in form.columns):
+            files = list(dict.fromkeys(file.parent for file in files))  # of a recording's sensors
+        reading = Reading(variable=form.reading.variable)
+        return [
+            (str(file), str(file.parent), Source(file.absolute(), form.kind, reading=reading))
+            for file in files
+        ]
+    if form.kind == "clip" and path.is_dir():  # a still is a frame of its folder
+        files = list(dict.fromkeys(file if is_clip(file) else file.parent for file in files))
+    return [
+        (
+            str(file),
+            str(file.parent if path.is_dir() else path),
+            Source(file.absolute(), "clip" if is_clip(file) else "image"),
+        )
+        for file in files
+    ]
+
+
+def _listed(manifest: Path, form: Form) -> list[Listed]:
+    from graslab.datasets.own import manifests  # which loads pandas
+
+    table = manifests.index(manifest, labelled=False, reading=Reading(kind=form.kind))
+    is_shared = table.duplicated("path", keep=False)
+    set_names = _set_names(manifest, table)
+    reading, listed = Reading(variable=form.reading.variable), []
+    for line, record in table.to_dict("index").items():
+        name = f"{record['path']} (line {line})" if is_shared[line] else str(record["path"])
+        source = Source.of(record | {"path": record["path"].absolute(), "_reading": reading})
+        listed.append((name, set_names[line], source))
+    return listed
+
+
+def _set_names(manifest: Path, table: "pd.DataFrame") -> "pd.Series":
+    """As in a gallery, a set lies within one class and one split, whatever its name."""
+    names = table["set"] if "set" in table else table["kind"].map(lambda _: str(manifest))
+    for scope in ("label", "split"):
+        if scope in table and table.groupby(names)[scope].nunique().max() > 1:
+            names = table[scope] + "/" + names
+    return names
 
 
 def _named_apart(samples: Sequence[Sample], origins: Sequence[str]) -> list[Sample]:
@@ -108,81 +183,41 @@ def _named_apart(samples: Sequence[Sample], origins: Sequence[str]) -> list[Samp
     ]
 
 
-def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise UserError(f"{name}: its parts differ in shape") from None
-    return Sample(name, label, kind, (Source(array, kind, name),))
-
-
-def is_manifest(path: Path) -> bool:
-    """Whether a table lists samples, rather than being one."""
-    if suffix(path) not in SPREADSHEETS or not path.is_file():
-        return False
-    return not is_array_file(path) or bool(re.search(r"\bpath\b", read_text(path)[:5000], re.I))
-
-
-def _at(path: Path, form: Form) -> list[Sample]:
-    members: dict[str, list[Source]] = defaultdict(list)
-    listed = _listed(path, form.kind) if is_manifest(path) else _found(path, form.kind)
-    for name, set_name, source in listed:
-        if source.kind != form.kind and (source.kind, form.kind) != ("image", "set"):
-            kinds = plural(form.kind)
-            raise UserError(
-                f"{source}: the gallery holds {kinds}, so the queries must be {kinds} too."
-            )
-        is_member = form.kind == "set" and (source.kind == "image" or source.shape[0] == 1)
-        members[set_name if is_member else name].append(_like_the_gallery(source, form))
-    return [Sample(name, "", form.kind, tuple(sources)) for name, sources in members.items()]
-
-
-def _found(path: Path, kind: Kind) -> list[tuple[str, str, Source]]:
-    """Each file's name, the name of the set that it would be in, and its source."""
-    if not path.exists():
-        raise UserError(f"{path}: no such file or folder.")
-    files, others = sample_files(path) if path.is_dir() else ([path], [])
-    if others:
-        notice(f"Left out, as they are not samples by their names: {some(list(map(str, others)))}.")
-    if is_array_file(files[0]):
-        return [(str(file), str(file.parent), Source(file.absolute(), kind)) for file in files]
-    if kind == "clip" and path.is_dir():  # a still is a frame of its folder
-        files = list(dict.fromkeys(file if is_clip(file) else file.parent for file in files))
-    return [
-        (
-            str(file),
-            str(file.parent if path.is_dir() else path),
-            Source(file.absolute(), "clip" if is_clip(file) else "image"),
-        )
-        for file in files
-    ]
-
-
-def _listed(manifest: Path, kind: Kind) -> list[tuple[str, str, Source]]:
-    from graslab.datasets.own import manifests  # which loads pandas
-
-    table = manifests.index(manifest, labelled=False, kind=kind)
-    is_shared = table.duplicated("path", keep=False)
-    set_names = _set_names(manifest, table)
-    listed = []
-    for line, record in table.to_dict("index").items():
-        name = f"{record['path']} (line {line})" if is_shared[line] else str(record["path"])
-        source = Source.of(record | {"path": record["path"].absolute()})
-        listed.append((name, set_names[line], source))
-    return listed
-
-
-def _set_names(manifest: Path, table: "pd.DataFrame") -> "pd.Series":
-    """As in a gallery, a set lies within one class and one split, whatever its name."""
-    names = table["set"] if "set" in table else table["kind"].map(lambda _: str(manifest))
-    for scope in ("label", "split"):
-        if scope in table and table.groupby(names)[scope].nunique().max() > 1:
-            names = table[scope] + "/" + names
-    return names
-
-
-def _like_the_gallery(source: Source, form: Form) -> Source:
+def _like_the_gallery(source: Source, form: Form, stated: Columns | None) -> Source:
+    if source.has_columns and form.width:
+        table = source.table()
+        with blaming(source):
+            columns = _columns_of(table, form, stated or Columns())
+        return replace(source, reading=(source.reading or Reading()).settled(columns=columns))
     if source.eyes is not None:
         return source
     landmarks = np.array(form.landmarks) if form.landmarks else None
     return replace(source, landmarks=landmarks, expects_eyes=form.has_eyes)
+
+
+def _columns_of(table: Table, form: Form, stated: Columns) -> Columns:
+    """The gallery's channels, by name where both have names. A query may have its own clock."""
+    from graslab.datasets.own import roles  # which loads pandas
+
+    gallery = Columns() if form.reading.is_wide else form.reading.columns
+    has_names = len(set(form.columns)) == form.width
+    measured = [name for name in table.numbers if name != UNNAMED]
+    has_the_same_positions = set(measured) == {
+        *(gallery.channels or []),
+        *gallery.ignore,
+        gallery.clock,
+    } - {None}
+    if stated.channels:
+        known = stated
+    elif has_names and table.has_header:
+        known = stated.with_roles(
+            channels=channel_names(table, Columns(channels=list(form.columns)))
+        )
+    elif are_positions(gallery.channels or []) and has_the_same_positions:
+        known = stated.with_roles(channels=gallery.channels)
+    elif len(measured) <= (form.width or 0):
+        known = stated.with_roles(channels=measured)
+    else:
+        known = stated
+    starts = np.zeros(1, int)
+    return roles.of_recordings(table, starts, known, form.kind == "series", form.seconds_a_step)

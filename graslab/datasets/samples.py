@@ -1,32 +1,30 @@
 """A `Sample` is what gets recognised. It lies in one or more `Source`s, which decode to arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
 from graslab import digests, limits
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, blaming
-from graslab.formats.array_files import read_array
+from graslab.datasets.recordings import Recording, as_series, recording
+from graslab.datasets.schema import KINDS as KINDS
+from graslab.datasets.schema import Kind as Kind
+from graslab.datasets.schema import Reading
+from graslab.errors import UserError, blaming, notice, some
+from graslab.formats.array_files import VARIABLE_FILES, read_array, read_columns, sensor_files
 from graslab.formats.clips import frame_files, read_clip
-from graslab.formats.files import ARRAYS, suffix
+from graslab.formats.files import is_array_file, suffix
 from graslab.formats.matlab import read_faces
-from graslab.formats.number_tables import Numbers
 from graslab.formats.numbers import shaped
 from graslab.formats.pictures import read_image
+from graslab.formats.tables import Table
 
-Kind = Literal["image", "set", "clip", "series"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
 TRACKS = ["hand", "boxes"]
-
-
-def is_array_file(path: Path) -> bool:
-    return suffix(path) in ARRAYS | {".txt"}
 
 
 def plural(kind: str) -> str:
@@ -39,13 +37,13 @@ class Decoded:
 
     Attributes:
         kind: What `values` holds: an image (height, width), a clip (frames, height, width), a
-            series (moments, channels), or a set, with its members along the first axis.
+            series (time steps, channels), or a set, with its members along the first axis.
         values: Pictures go from 0 to 255. In colour they have a last axis of 3.
         eyes: (2, 2) pixels, the left of the picture first.
         landmarks: Of a cropped face: its eyes and mouth, as (3, 2) fractions.
         tracks: Alignments from files, by name.
-        times: Of a clip's frames or a series' moments, in seconds.
-        columns: The names of a series' channels.
+        times: Of a clip's frames or a series' time steps, in seconds.
+        filled: How many empty cells of a series were filled in.
         expects_eyes: Whether the other faces that it will meet are registered by their eyes.
     """
 
@@ -55,15 +53,15 @@ class Decoded:
     landmarks: Array | None = None
     tracks: Arrays = field(default_factory=dict)
     times: Array | None = None
-    columns: tuple[str, ...] = ()
+    filled: int = 0
     expects_eyes: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One file, folder of frames or array, and what its data set says about its geometry."""
+    """One file, folder, array or table, and what its data set says about its geometry."""
 
-    origin: Path | Array
+    origin: Path | Array | Table
     kind: Kind = "image"
     title: str = ""  # for messages about an array
     row: int | None = None  # within a matrix of faces
@@ -73,6 +71,7 @@ class Source:
     expects_eyes: bool = False
     ends_early: bool = False  # a known defect of the file as distributed
     decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
+    reading: Reading | None = None  # of a user's arrays and tables
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
@@ -80,7 +79,9 @@ class Source:
         eyes = np.array([record.get(name, np.nan) for name in EYES], float).reshape(2, 2)
         landmarks = record.get("landmarks")
         return cls(
-            origin=Path(record["path"]),
+            origin=record["_values"] if "_values" in record else Path(record["path"]),
+            title=record.get("_title", ""),
+            reading=record.get("_reading"),
             kind=record["kind"],
             row=record.get("row"),
             eyes=None if np.isnan(eyes).any() else eyes[np.argsort(eyes[:, 0], kind="stable")],
@@ -106,8 +107,9 @@ class Source:
         """The digest of everything else that decides what a method sees."""
         points = [None if p is None else p.tolist() for p in (self.eyes, self.landmarks)]
         tracks = {name: track.tolist() for name, track in self.tracks.items()}
+        reading = self.reading and self.reading.model_dump(exclude_defaults=True)
         return digests.digest(
-            self.kind, self.row, points, tracks, bool(self.decoder), self.expects_eyes
+            self.kind, self.row, points, tracks, bool(self.decoder), self.expects_eyes, reading
         )
 
     @cached_property
@@ -115,10 +117,26 @@ class Source:
         return digests.digest(self.content, self.geometry)
 
     @cached_property
-    def outline(self) -> tuple[tuple[int, ...], tuple[str, ...]]:
-        """The shape of its values, and the names of their columns if it has any."""
+    def outline(self) -> tuple[tuple[int, ...], int]:
+        """The shape of its values, and how many of them were filled in."""
         decoded = self.decode()
-        return decoded.values.shape, decoded.columns
+        return decoded.values.shape, decoded.filled
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether it is read as a table, whose columns each have a role."""
+        if not isinstance(self.origin, Path):
+            return isinstance(self.origin, Table)
+        is_text = is_array_file(self.origin) and suffix(self.origin) not in VARIABLE_FILES
+        return not self.decoder and (self.kind == "series" or (self.kind == "set" and is_text))
+
+    def table(self) -> Table:
+        """All the columns of one that `has_columns`."""
+        if isinstance(self.origin, Table):
+            return self.origin
+        table = read_columns(Path(str(self.origin)), (self.reading or Reading()).variable)
+        with blaming(self):
+            return as_series(table) if self.kind == "series" else table
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -128,6 +146,13 @@ class Source:
     def width(self) -> int | None:
         """The channels of a series, or the length of a set's vectors. Pictures are resized."""
         return self.shape[1] if self.kind in ("set", "series") and len(self.shape) == 2 else None
+
+    def misfit(self, width: int | None) -> str:
+        """What keeps it from being compared with samples of this width, if anything."""
+        if self.width == width:
+            return ""
+        mine, theirs = (f"{n} columns" if n else "pictures" for n in (self.width, width))
+        return f"{self}: has {mine}, where the others have {theirs}. Give all the same."
 
     def check_unchanged(self) -> None:
         if self._current_content() != self.content:
@@ -145,17 +170,24 @@ class Source:
     def _decoded(self, colour: bool) -> Decoded:
         marks = self.eyes, self.landmarks, self.tracks
         bare = Decoded(self.kind, np.empty(0), *marks, expects_eyes=self.expects_eyes)
-        if not isinstance(path := self.origin, Path):
-            numbers = Numbers(path)
+        path = self.origin
+        if self.has_columns:
+            table, columns = self.table(), (self.reading or Reading()).columns
+            with blaming(self):
+                numbers = recording(table, columns, is_series=self.kind == "series")
+        elif not isinstance(path, Path):
+            numbers = Recording(np.asarray(path))
         elif self.row is not None:
-            numbers = Numbers(read_faces(path)[0][self.row].astype(np.float32))
+            numbers = Recording(read_faces(path)[0][self.row].astype(np.float32))
         elif self.decoder:
-            numbers = Numbers(self.decoder(path))
+            numbers = Recording(self.decoder(path))
         elif is_array_file(path):
-            numbers = read_array(path)
+            stored = read_array(path, (self.reading or Reading()).variable)
+            numbers = Recording(stored.values, next(iter(stored.vectors.values()), None))
         elif self.kind == "clip":
             clip = read_clip(path, colour, self.ends_early)
-            tracks = {name: track * [1, *[clip.scale] * 4] for name, track in self.tracks.items()}
+            scales = [1, clip.scale, clip.scale, clip.scale, clip.scale]  # a frame, then its box
+            tracks = {name: track * scales for name, track in self.tracks.items()}
             return replace(bare, values=clip.frames, tracks=tracks, times=clip.times)
         else:
             return replace(bare, values=read_image(path, colour))
@@ -163,7 +195,7 @@ class Source:
             values = shaped(numbers.values, self.kind, colour)
         if self.kind == "clip":
             limits.check_frames(self, len(values))
-        return replace(bare, values=values, times=numbers.times, columns=numbers.columns)
+        return replace(bare, values=values, times=numbers.times, filled=numbers.filled)
 
     def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
         if (eyes < 0).any() or (eyes > [width, height]).any():
@@ -172,14 +204,28 @@ class Source:
             raise UserError(f"{self}: its eyes coincide; give them in pixels")
 
     def _current_content(self) -> str:
+        if isinstance(self.origin, Table):
+            return digests.digest({name: _of_array(a) for name, a in self.origin.numbers.items()})
         if not isinstance(self.origin, Path):
-            array = self.origin
-            return digests.digest(array.shape, array.dtype.str, digests.of_bytes(array.tobytes()))
+            return _of_array(self.origin)
+        if self.origin.is_dir() and self.kind == "series":
+            return digests.digest({f.name: digests.of_file(f) for f in sensor_files(self.origin)})
         if self.origin.is_dir():
             return digests.digest(*map(digests.of_file, frame_files(self.origin)))
         if self.row is not None:
             return _shared_content(self.origin, self.origin.stat().st_ctime_ns)
         return digests.of_file(self.origin)
+
+
+def announce_gaps(sources: Iterable[Source]) -> None:
+    filled = {str(source): source.outline[1] for source in sources if source.outline[1]}
+    if filled:
+        count = sum(filled.values())
+        notice(f"Filled in {count:,} empty cells along time, in: {some(list(filled), 3)}.")
+
+
+def _of_array(array: Array) -> str:
+    return digests.digest(array.shape, array.dtype.str, digests.of_bytes(array.tobytes()))
 
 
 @lru_cache(maxsize=1)

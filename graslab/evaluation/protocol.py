@@ -2,14 +2,10 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from graslab import limits
-from graslab.datasets.samples import Kind
-
-
-class Schema(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+from graslab.datasets.schema import Reading, Schema
 
 
 def _listed(value: Any) -> Any:
@@ -86,13 +82,12 @@ class Published(Schema):
     at: dict[str, str] = {}  # the swept values that they belong to
 
 
-class Protocol(Split):
+class Protocol(Split, Reading):
     """Its own split settings are the defaults of every split."""
 
     title: str = ""
     dataset: str
-    path: str | None = None  # of a `folder` or `manifest`, relative to the file that names it
-    kind: Kind | None = None  # of a `folder`, or of the arrays in a `manifest`; guessed by default
+    path: str | None = None  # of a user's own data, relative to the file that names it
     splits: dict[str, Split | None] = {}
     splits_by: str | None = None  # one split for each value of this attribute outside the gallery
     classes: list[str] = []  # their order in tables

@@ -16,6 +16,7 @@ from graslab.errors import UserError, listing
 from graslab.evaluation.protocol import Protocol, Split
 from graslab.evaluation.selection import column, draw, select, stranger_classes
 
+RECORDING = "_recording"  # the column in which an indexer names each sample's recording
 LISTED = 20  # names in one error
 
 
@@ -74,7 +75,8 @@ class Sources:
         names = column(rows, sets or "sample")
         if sets and names.nunique() < len(set(zip(names, rows["label"], strict=True))):
             names = rows["label"] + "/" + names  # several classes use one name
-        groups = names if leave_out in (None, "sample") else column(rows, leave_out)
+        recordings = rows.get(RECORDING, names)  # samples of one recording never meet
+        groups = recordings if leave_out in (None, "sample") else column(rows, leave_out)
         groups, people = groups.to_dict(), rows.get("person", pd.Series()).to_dict()
         members: dict[tuple[str, str], list[int]] = defaultdict(list)
         for row, name, label in zip(rows.index, names, rows["label"], strict=True):
@@ -147,7 +149,8 @@ def design(
         for repeat in range(split.repeats):
             gallery, probes = pools["gallery"], pools["probes"]
             if split.draw:
-                unit = split.draw.unit or (sets if sets and sets != "label" else "sample")
+                whole = RECORDING if RECORDING in table else "sample"
+                unit = split.draw.unit or (sets if sets and sets != "label" else whole)
                 random = np.random.default_rng([seed, repeat])
                 gallery, probes = draw(gallery, probes, split.draw, unit, random)
             gallery = gallery[~gallery["label"].isin(strangers)]

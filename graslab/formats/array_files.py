@@ -1,57 +1,89 @@
-"""Samples that are stored as arrays: NumPy, MATLAB and CSV files."""
+"""Files that hold one sample as numbers: NumPy, MATLAB and text files."""
 
 import zipfile
 import zlib
+from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO, Literal
+from typing import IO
 
 import numpy as np
 
 from graslab import limits
-from graslab.arrays import Array, Arrays, spread_over
-from graslab.errors import UserError, some
-from graslab.formats.files import suffix
-from graslab.formats.matlab import read_variables
-from graslab.formats.number_tables import TIME_NAME, Numbers, read_number_table
+from graslab.arrays import Array, Arrays
+from graslab.errors import UserError, some, suggest
+from graslab.formats import matlab
+from graslab.formats.column_names import is_time_name
+from graslab.formats.files import ARRAYS, TEXT_ARRAYS, suffix, users_files
+from graslab.formats.series_archives import read_archive
+from graslab.formats.tables import UNNAMED, Table, read_table
 
-SEQUENCE_CORRELATION = 0.25  # between consecutive rows, from which they are taken to be in order
-LOOKED_AT = 9  # files, to guess their kind
-MOST_COORDINATES = 4  # a last axis this short holds colours or coordinates, and is no width
-
-
-def read_array(path: Path) -> Numbers:
-    """The one array that a file holds. Nothing is ever unpickled."""
-    if suffix(path) == ".mat":
-        return _only_array(path, _unflattened(read_variables(path)))
-    if suffix(path) in (".npy", ".npz"):
-        return _only_array(path, _numpy_arrays(path))
-    return read_number_table(path)
+VARIABLE_FILES = (".mat", ".npy", ".npz")
+ARCHIVE_FILES = (".ts", ".arff")
+NOTE_SHARE = 0.1  # an array that is so much smaller than the sample is a note on it
 
 
-def guess_kind(paths: list[Path]) -> Literal["series", "clip"]:
-    """From a few files. Where they could be of several kinds, it is an error that asks."""
-    examples = [read_array(paths[k]) for k in spread_over(len(paths), LOOKED_AT)]
-    values, name = examples[0].values, paths[0]
-    if values.ndim == 1 or any(example.times is not None for example in examples):
-        return "series"
-    if values.ndim == 2:
-        if np.mean([_order(example.values) for example in examples]) > SEQUENCE_CORRELATION:
-            return "series"
-        choices = "series, if its rows are moments; set, if they are members; or image"
-    elif (values.ndim == 3) == (values.shape[-1] > MOST_COORDINATES):
-        return "clip"
-    else:
-        choices = "series, if it holds points over time; image or clip, if it is in colour; or set"
-    raise UserError(f"{name} has shape {values.shape}. Say what it is with --kind: {choices}.")
+@dataclass(frozen=True)
+class Stored:
+    """The array that a file holds, and the vectors beside it that are as long as it."""
+
+    values: Array
+    vectors: Arrays = field(default_factory=dict)
 
 
-def _order(rows: Array) -> float:
-    """The mean correlation of each column with itself one row later."""
-    centred = np.nan_to_num(rows.astype(float) - rows.mean(axis=0), posinf=0, neginf=0)
-    energy, lagged = np.sum(centred**2, axis=0), np.sum(centred[1:] * centred[:-1], axis=0)
-    return float(np.mean(lagged[energy > 0] / energy[energy > 0])) if energy.any() else 0
+def read_variables(path: Path) -> Arrays:
+    """Of a NumPy or MATLAB file. Nothing is ever unpickled."""
+    return (
+        _unflattened(matlab.read_variables(path)) if suffix(path) == ".mat" else _numpy_arrays(path)
+    )
+
+
+def read_array(path: Path, variable: str | None = None) -> Stored:
+    """The one sample of a file, or the `variable` that holds it."""
+    if suffix(path) in VARIABLE_FILES:
+        return _only_array(path, read_variables(path), variable)
+    if suffix(path) in ARCHIVE_FILES:
+        series, _ = read_archive(path)
+        if len(series) > 1:
+            raise UserError(f"{path}: holds a whole data set. Name it alone, and not its folder.")
+        return Stored(series[0])
+    table = read_table(path)
+    return Stored(table.matrix(name for name in table.names if name != UNNAMED))
+
+
+def read_columns(path: Path, variable: str | None = None) -> Table:
+    """The one sample of a file as a table; or of a folder, with a file for each of its sensors."""
+    if path.is_dir():
+        return _side_by_side(
+            {file.stem.lower(): read_columns(file, variable) for file in sensor_files(path)}
+        )
+    if suffix(path) not in (*VARIABLE_FILES, *ARCHIVE_FILES):
+        return read_table(path)
+    stored = read_array(path, variable)
+    if stored.values.dtype.kind == "c":
+        raise UserError(f"{path}: holds complex values, but a sample is of real numbers")
+    table = Table.of_array(stored.values)
+    vectors = {name.lower(): vector.astype(float) for name, vector in stored.vectors.items()}
+    return replace(table, names=[*table.names, *vectors], numbers=table.numbers | vectors)
+
+
+def sensor_files(folder: Path) -> list[Path]:
+    return users_files(folder, ARRAYS | TEXT_ARRAYS)
+
+
+def _side_by_side(sensors: dict[str, Table]) -> Table:
+    """Sensors cover the same time at their own rates. A slower one repeats its rows."""
+    count = max(map(len, sensors.values()))
+    numbers: Arrays = {}
+    dates: set[str] = set()
+    faults: dict[str, str] = {}
+    for sensor, table in sorted(sensors.items()):
+        rows = np.linspace(0, len(table) - 1, count).round().astype(int)
+        numbers |= {f"{sensor}/{name}": values[rows] for name, values in table.numbers.items()}
+        dates |= {f"{sensor}/{name}" for name in table.dates}
+        faults |= {f"{sensor}/{name}": f"{sensor}: {text}" for name, text in table.faults.items()}
+    return Table(list(numbers), numbers, {}, frozenset(dates), faults)
 
 
 def _numpy_arrays(path: Path) -> Arrays:
@@ -94,25 +126,52 @@ def stored_array(path: Path, file: IO[bytes], size: int) -> Array:
 
 
 def _unflattened(variables: Arrays) -> Arrays:
-    """MATLAB has no vectors, only thin matrices. And a clip may be stored as `vid`, with one
-    column-major frame a column, beside its `siz`: height, width and frames."""
+    """A clip may be stored as `vid`, with one column-major frame a column, beside its `siz`:
+    height, width and frames."""
     if {"vid", "siz"} <= variables.keys() and variables["siz"].prod() == variables["vid"].size:
         shape = variables["siz"].astype(int).ravel()
         return {"vid": np.moveaxis(variables["vid"].reshape(shape, order="F"), -1, 0)}
-    return {k: v.ravel() if v.ndim == 2 and 1 in v.shape else v for k, v in variables.items()}
+    return variables
 
 
-def _only_array(path: Path, arrays: Arrays) -> Numbers:
-    """Single numbers and text beside it are notes, and a vector named like `time` is its clock."""
-    found = {name: a for name, a in arrays.items() if a.size > 1 and a.dtype.kind in "biufc"}
-    clocks = [name for name, a in found.items() if a.ndim == 1 and TIME_NAME.match(name)]
-    times = found.pop(clocks[0]) if clocks and len(found) > 1 else None
-    if not found:
-        raise UserError(f"{path}: holds no array of numbers. Save the sample as one.")
-    if len(found) > 1:
+def _only_array(path: Path, variables: Arrays, wanted: str | None) -> Stored:
+    """Text and small arrays beside it are notes. Vectors alone are the columns of one table."""
+    arrays = {
+        name: a for name, a in _opened(variables).items() if a.dtype.kind in "biufc" and a.size > 1
+    }
+    clocks = {name: a for name, a in arrays.items() if a.ndim == 1 and is_time_name(name)}
+    if wanted is not None and wanted not in arrays and len(arrays) > 1:
+        raise UserError(f"{path}: has no array '{wanted}'. {suggest(wanted, arrays)}")
+    candidates = {name: array for name, array in arrays.items() if name not in clocks}
+    if not candidates:
+        raise UserError(f"{path}: holds no array of measurements. Save the sample as one.")
+    largest = max(array.size for array in candidates.values())
+    large = {name: a for name, a in candidates.items() if a.size > NOTE_SHARE * largest}
+    if wanted in arrays:
+        large = {str(wanted): arrays[str(wanted)]}
+    if len(large) > 1 and {array.shape for array in large.values()} == {(largest,)}:
+        vectors = {name: array for name, array in arrays.items() if array.shape == (largest,)}
+        return Stored(np.empty((largest, 0)), vectors)
+    if len(large) > 1:
+        listed = some([f"{name} {array.shape}" for name, array in large.items()])
         raise UserError(
-            f"{path}: holds several arrays ({some(list(found))}). Save just the sample in it."
+            f"{path}: holds several arrays: {listed}. Name the sample with the key 'variable', "
+            f"as in --set variable={next(iter(large))}."
         )
-    (values,) = found.values()
+    (values,) = large.values()
     limits.check_values(path, values.size)
-    return Numbers(values, times if times is not None and len(times) == len(values) else None)
+    lengths = {len(clock) for clock in clocks.values()}
+    if values.ndim == 2 and len(values) not in lengths and values.shape[1] in lengths:
+        values = values.T  # its clock shows that it has a row for each channel
+    return Stored(values, {name: a for name, a in clocks.items() if len(a) == len(values)})
+
+
+def _opened(variables: Arrays) -> Arrays:
+    """The cells of a cell array are named as MATLAB names them, and NumPy's fields likewise."""
+    opened: Arrays = {}
+    for name, array in variables.items():
+        if array.dtype == object:
+            opened |= {f"{name}{{{k}}}": cell for k, cell in enumerate(array, 1)}
+        else:
+            opened |= {field: array[field] for field in array.dtype.names or ()} or {name: array}
+    return opened

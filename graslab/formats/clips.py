@@ -11,7 +11,7 @@ import numpy as np
 from graslab import limits
 from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.formats.files import IMAGES, UNREADABLE, VIDEOS, suffix, users_files
+from graslab.formats.files import IMAGES, UNREADABLE, VIDEOS, is_array_file, suffix, users_files
 from graslab.formats.pictures import animation_frames, is_animated, read_image
 
 CLIP_SIDE = 320  # larger frames shrink as they are decoded: methods see far fewer pixels
@@ -25,7 +25,8 @@ class Clip:
 
 
 def is_clip(path: Path) -> bool:
-    return suffix(path) in VIDEOS or path.is_dir() or is_animated(path)
+    is_video = suffix(path) in VIDEOS and not is_array_file(path)
+    return is_video or path.is_dir() or is_animated(path)
 
 
 def frame_files(folder: Path) -> list[Path]:
@@ -53,8 +54,8 @@ def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Cli
 def _clock(stamps: Array) -> Array | None:
     """Seconds from the first frame, given stamps that are NaN where a frame has none.
 
-    Frames arrive in the order of display, but AVI stamps them in the order of decoding, and leaves
-    without a stamp the last ones that its decoder held back. Those keep the usual pace.
+    Frames arrive in the order of display, but AVI stamps them in the order of decoding. Frames
+    without a stamp are counted at the end, at the usual pace.
     """
     known = np.sort(stamps[np.isfinite(stamps)])
     steps = np.diff(known)

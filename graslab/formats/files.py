@@ -1,6 +1,7 @@
 """Finding files, and telling what they hold by their names."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -24,8 +25,11 @@ VIDEOS = _suffixes(
 )
 # These hold pictures too, but in forms that must be converted first.
 UNREADABLE = _suffixes("arw cr2 cr3 dcm dng exr jxl nef orf psd raf rw2 svg")
-ARRAYS = _suffixes("csv mat npy npz tsv")
+ARRAYS = _suffixes("arff csv mat npy npz tsv")
+TEXT_ARRAYS = _suffixes("dat ts txt")  # these may as well be notes, or videos
 SPREADSHEETS = _suffixes("csv ods tsv txt xls xlsx")
+SNIFFED_BYTES, HEADER_BYTES = 256, 10_000
+NOTES = re.compile(r"readme|licen[cs]e|notes?\b|info\b", re.IGNORECASE)
 CACHE_ENTRY = ".graslab"
 CLUTTER = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir"])
 
@@ -37,6 +41,23 @@ def suffix(path: Path) -> str:
 
 def stem(path: Path) -> str:
     return path.name.split(".")[0]
+
+
+def is_array_file(path: Path) -> bool:
+    """Whether it holds numbers. A `.ts` file is a series if it is text, and otherwise a video."""
+    if suffix(path) == ".ts" and path.is_file():
+        with path.open("rb") as file:
+            return bool(re.match(rb"(\xef\xbb\xbf)?\s*[#@%][^\0]{16}", file.read(SNIFFED_BYTES)))
+    return suffix(path) in ARRAYS | TEXT_ARRAYS - {".ts"}
+
+
+def is_manifest(path: Path) -> bool:
+    """Whether a table lists samples, rather than holding their values."""
+    if suffix(path) not in SPREADSHEETS or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(HEADER_BYTES).replace(b"\0", b"")  # which UTF-16 has between letters
+    return not is_array_file(path) or bool(re.search(rb"(?i)(?<![a-z_])path(?![a-z_])", start))
 
 
 def is_clutter(name: str) -> bool:
@@ -86,8 +107,13 @@ def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
     every = users_files(root)
     if dangling := [str(path) for path in every if not path.exists()]:
         raise listing("These links lead nowhere. Mend them, or remove them:", dangling)
-    media = [path for path in every if suffix(path) in IMAGES | VIDEOS | UNREADABLE]
-    arrays = [path for path in every if suffix(path) in ARRAYS]
+    numeric = list(filter(is_array_file, every))
+    pictorial = (path for path in every if suffix(path) in IMAGES | VIDEOS | UNREADABLE)
+    media = [path for path in pictorial if not is_array_file(path)]
+    arrays = [path for path in numeric if suffix(path) in ARRAYS]
+    texts = [p for p in numeric if suffix(p) in TEXT_ARRAYS and not NOTES.match(p.name)]
+    if len(texts) > 2 * (len(arrays) + len(media)):  # more than a note beside each sample
+        arrays = texts
     arrays = [path for path in arrays if path.parent != root] or arrays  # not a list beside them
     if not (files := arrays if len(arrays) > len(media) else media):
         raise UserError(f"{root}: holds no images, videos or arrays.")

@@ -1,31 +1,62 @@
 """MATLAB files."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from math import prod
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 
-NOT_NUMBERS = ("cell", "struct", "object", "char", "sparse", "function", "opaque")
+UNREAD = ("object", "function", "opaque")
 
 
 def read_variables(path: Path) -> Arrays:
-    """Those that are plain arrays of numbers."""
+    """Its arrays, without MATLAB's spare axes. The fields of a struct are named `struct.field`.
+
+    A cell array comes as an array of objects, with an array or a text in each.
+    """
     from scipy.io import loadmat, whosmat
 
     try:
-        shapes = {name: shape for name, shape, kind in whosmat(path) if kind not in NOT_NUMBERS}
+        shapes = {name: shape for name, shape, kind in whosmat(path) if kind not in UNREAD}
         limits.check_values(path, sum(map(prod, shapes.values())))
         content = loadmat(path, variable_names=list(shapes)) if shapes else {}
-        return {name: content[name] for name in shapes}
+        return dict(found for name in shapes for found in _unwrapped(name, content[name]))
     except UserError:
         raise
     except NotImplementedError:
         raise UserError(f"{path}: MATLAB's format 7.3 cannot be read. Save it with -v7.") from None
     except Exception as error:  # scipy raises a dozen kinds for a damaged file
         raise UserError(f"{path}: damaged, or not a MATLAB file ({error}).") from None
+
+
+def _unwrapped(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    if hasattr(value, "toarray"):  # a sparse matrix
+        value = value.toarray()
+    if not isinstance(value, np.ndarray):
+        return
+    if value.dtype.names:
+        for field in value.dtype.names:
+            yield from _unwrapped(f"{name}.{field}", value[field])
+    elif value.dtype == object and value.size == 1:
+        yield from _unwrapped(name, value.item())
+    elif value.dtype == object:
+        cells = np.empty(value.size, object)
+        for position, cell in enumerate(value.ravel(order="F")):
+            cells[position] = _without_spare_axis(np.asarray(cell))
+        yield name, cells
+    else:
+        yield name, _without_spare_axis(value)
+
+
+def _without_spare_axis(array: Array) -> Array:
+    """MATLAB has no vectors, only thin matrices."""
+    return array.ravel() if array.ndim == 2 and 1 in array.shape else array
 
 
 def read_faces(path: Path) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ SHAPES = {
     "image": "(height, width)",
     "set": "(members, values) or (members, height, width)",
     "clip": "(frames, height, width)",
-    "series": "(moments, channels)",
+    "series": "(time steps, channels)",
 }
 
 

@@ -18,7 +18,7 @@ from graslab.arrays import Array, Arrays
 from graslab.datasets.queries import Form
 from graslab.errors import UserError
 from graslab.formats.array_files import stored_array
-from graslab.formats.files import SPREADSHEETS
+from graslab.formats.files import SPREADSHEETS, is_array_file
 from graslab.methods.model import Model
 from graslab.methods.named import GROUP, lookup, name_of, steps_for
 from graslab.methods.pipeline import Pipeline
@@ -118,7 +118,7 @@ def is_model(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(4096)
     is_text = path.suffix.lower() in SPREADSHEETS | {".yaml", ".yml"} or b"protocol" in start
-    return HEADER.encode() in start or not is_text
+    return HEADER.encode() in start or not (is_text or is_array_file(path))
 
 
 def _flattened(gallery: Points, factors: list[str]) -> Iterator[tuple[str, Array]]:

@@ -10,11 +10,12 @@ from graslab import digests, limits, ownership
 from graslab.arrays import Array
 from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
-from graslab.compute.study import check_files, check_method, check_widths
+from graslab.compute.study import announce, check_arrays, check_files, check_method
+from graslab.config import loading
 from graslab.datasets import catalogue
-from graslab.datasets.own import folders, manifests
+from graslab.datasets.own import roles
 from graslab.datasets.samples import Kind, plural
-from graslab.errors import UserError, notice
+from graslab.errors import UserError, blaming, notice
 from graslab.evaluation import clusters
 from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute
@@ -47,7 +48,11 @@ def cluster(
     count: int | None,
     engine: Engine,
 ) -> Clustering:
-    table = _index(source, kind).samples
+    reading, overrides = loading.reading_in(overrides, kind)
+    index = catalogue.load_own(*catalogue.own_data_at(source), reading, labelled=False)
+    for remark in index.remarks:
+        notice(remark)
+    table = index.samples
     samples = Sources(table).samples(table, set_attribute(Split(), table))
     check_one_kind(samples)
     things = f"{len(samples)} {plural(samples[0].kind)}"
@@ -56,11 +61,15 @@ def cluster(
             f"{source} holds {things}. Clustering takes from {max(LEAST_SAMPLES, count or 0)} to "
             f"the limit of {limits.CLUSTERED_SAMPLES:,}."
         )
+    with blaming(source):
+        inferred = roles.of_files(samples)
+    samples = roles.read_as(samples, inferred)
+    announce(inferred or index.reading)
     variant = starting.method_for(table, samples[0].kind, method, overrides)
     trial = Trial("all", 0, samples, samples)
     check_method(variant.name, variant.recipe, trial)
     check_files(samples, {})
-    check_widths(samples)
+    check_arrays(samples)
     distances = _distances(variant.name, variant.recipe, trial, engine)
     engine.cache.prune()
     groups = clusters.spectral_groups(distances, count)
@@ -107,20 +116,6 @@ def write(found: Clustering, folder: Path, source: Path) -> None:
     with style.styled():
         figure = sample_figures.group_map(places, found.groups, found.title)
         ownership.write(folder / MAP, style.encode(figure))
-
-
-def _index(source: Path, kind: Kind | None) -> catalogue.Index:
-    source = source.absolute()
-    manifest = source / "manifest.csv" if source.is_dir() else source
-    if manifest.is_file():
-        table, root = manifests.index(manifest, labelled=False, kind=kind), manifest.parent
-        table = table if "label" in table else table.assign(label="")
-    else:
-        table, root = folders.unlabelled(source, kind), source
-    index = catalogue.indexed(table, root)
-    for remark in index.remarks:
-        notice(remark)
-    return index
 
 
 def _distances(name: str, recipe: Recipe, trial: Trial, engine: Engine) -> Array:

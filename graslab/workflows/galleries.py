@@ -1,11 +1,21 @@
 """Fitting a model to a whole gallery."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from graslab.compute.engine import Engine
-from graslab.compute.study import check_files, check_method, check_size, check_widths, load_tables
+from graslab.compute.study import (
+    announce,
+    check_arrays,
+    check_files,
+    check_method,
+    check_size,
+    listed,
+    load_tables,
+)
 from graslab.compute.tuning import choose
 from graslab.config.loading import Config
+from graslab.datasets.own import roles
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError, blaming, notice
 from graslab.evaluation.selection import select, stranger_classes
@@ -18,6 +28,7 @@ def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -
 
     A timeline needs the samples' usual length, which takes decoding a few.
     """
+    config = listed(config)
     tables, remarks = load_tables(config, data)
     for remark in remarks:
         notice(remark)
@@ -40,12 +51,17 @@ def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -
         check_one_kind(gallery)
         check_method(variant.name, variant.recipe, trial)
         check_size(variant.name, variant.recipe, trial)
+        inferred = roles.of_files(gallery)
+    gallery, reading = roles.read_as(gallery, inferred), inferred or protocol.reading
+    trial = replace(trial, gallery=gallery)
+    announce(reading)
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
     check_files([*gallery, *training], problems)
-    check_widths(gallery)
+    check_arrays(gallery)
     if choice := choose(variant, trial, engine):
         notice(f"The gallery chose {choice}.")
     model = engine.model(variant.name, variant.candidates[choice], trial)
+    model.form = replace(model.form, reading=reading)
     if with_lengths:
         model.form = model.form.with_lengths(gallery)
     engine.cache.prune()

@@ -1,7 +1,5 @@
 """A first config for a user's own samples."""
 
-import json
-import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -16,56 +14,55 @@ from graslab.config.documents import Document
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
 from graslab.datasets import catalogue
-from graslab.datasets.downloads.pretrained import Unavailable, face_detector
-from graslab.datasets.own.folders import GALLERY_WORDS, names_one_of
-from graslab.datasets.samples import EYES, Kind, Source, is_array_file, plural
-from graslab.errors import UserError, blaming, listing, notice
-from graslab.evaluation.protocol import Protocol, Split
-from graslab.evaluation.trials import set_attribute
-from graslab.formats.files import SPREADSHEETS
+from graslab.datasets.catalogue import Index
+from graslab.datasets.samples import Kind
+from graslab.datasets.schema import Reading
+from graslab.errors import UserError, listing, notice
+from graslab.formats.files import SPREADSHEETS, is_array_file, suffix
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
-from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_be_photos
-
-METHODS = {  # the first of each is the recommended one
-    "image": "grm-plus, correlation",
-    "set": "set-plus, chordal, mean",
-    "clip": "gpm-plus, gpm: {align: auto}",
-    "series": "gpm-plus, dtw",
-}
-MEANINGS = {
-    "image": "each file is one picture",
-    "set": "pictures or rows, in no order",
-    "clip": "frames in order",
-    "series": "rows are moments, and columns channels",
-}
+from graslab.workflows.drafting import METHODS, Draft, has_uncropped_faces
 
 
-def first_config(source: Path, folder: Path, kind: Kind | None = None) -> str:
+def first_config(
+    source: Path, folder: Path, kind: Kind | None = None, overrides: Sequence[str] = ()
+) -> str:
     """The text of a config, to be saved in `folder`. It is tried on the lists of samples first."""
-    text, remarks = _config_text(source, folder, kind)
-    config = loading.build(str(source), documents.parse(text, str(source)), folder)
-    config = replace(config, folder=Path(), protocol=_located(config.protocol, folder))
-    check_trials(study := plan_trials(config, Path()))
+    reading, others = loading.reading_in(overrides, kind)
+    if others:
+        keys = ", ".join(Reading.model_fields)
+        raise UserError(f"--set {others[0]}: init takes only {keys}. Edit the config for the rest.")
+    dataset, source = catalogue.own_data_at(source)
+    index = catalogue.load_own(dataset, source, reading)
+    draft = Draft.of(dataset, source, index, folder)
+    config = loading.build(str(source), draft.document(index.reading), folder)
+    check_trials(study := plan_trials(replace(config, index=index), Path()))
     if problems := study.design.problems:
         raise listing(UNUSABLE, (f"{file}: {problem}" for file, problem in problems.items()))
-    for remark in remarks:
+    for remark in index.remarks:
         notice(remark)
-    return text
+    return draft.text(study.config.protocol.reading)
 
 
 def single_method(
-    source: Path,
+    source: Path | Index,
     method: str | None,
     overrides: Sequence[str],
     kind: Kind | None = None,
     extra: Mapping[str, MethodLike] | None = None,
 ) -> Config:
-    """A config, or what `init` would write for a folder or manifest, with just one method."""
-    if source.is_dir() or source.suffix.lower() in SPREADSHEETS:
-        document = documents.parse(_config_text(source, Path(), kind)[0], str(source))
+    """A config, or what `init` would write for a user's data, with just one method."""
+    index = None
+    if isinstance(source, Index):
+        index, name, folder = source, "X", Path()
+        document = Draft.of("file", Path(name), index, folder).document(index.reading)
+    elif is_data(source):
+        reading, overrides = loading.reading_in(overrides, kind)
         name, folder = source.resolve().name, Path()
+        dataset, source = catalogue.own_data_at(source)
+        index = catalogue.load_own(dataset, source, reading)
+        document = Draft.of(dataset, source, index, folder).document(index.reading)
     else:
         path = shipped.locate("configs", source)
         document, name, folder = documents.read(path), path.stem, path.parent
@@ -77,7 +74,13 @@ def single_method(
             document.content[section] = {key: given[key] for key in given if key in known}
         document.content |= {"methods": [method], "sweep": {}}
     config = loading.build(name, document, folder, overrides, extra)
-    return replace(config, variants=[v for v in config.variants if method in (None, v.name)][:1])
+    variants = [variant for variant in config.variants if method in (None, variant.name)]
+    return replace(config, variants=variants[:1], index=index)
+
+
+def is_data(source: Path) -> bool:
+    """Whether it is a user's data, rather than a config."""
+    return source.is_dir() or suffix(source) in SPREADSHEETS or is_array_file(source)
 
 
 def method_for(
@@ -91,100 +94,9 @@ def method_for(
     return loading.build(name, document, Path(), overrides).variants[0]
 
 
-def _config_text(source: Path, folder: Path, kind: Kind | None) -> tuple[str, list[str]]:
-    if not source.exists():
-        raise UserError(f"{source}: no such folder or manifest.")
-    if (source / "manifest.csv").is_file():
-        source /= "manifest.csv"
-    dataset = "folder" if source.is_dir() else "manifest"
-    index = catalogue.load_own(dataset, source, kind)
-    table = index.samples
-    is_gathered = set_attribute(Split(), table) is not None
-    kind = "set" if is_gathered else table["kind"].iloc[0]
-    count = table.groupby(["label", "set" if is_gathered else "sample"]).ngroups
-    if (classes := table["label"].nunique()) < 2:
-        label = table["label"].iloc[0]
-        raise UserError(f"{source} holds just one class, '{label}'. Recognition needs two or more.")
-    path = _way_from(folder, source)
-    lines = [
-        f"# {count} {plural(str(kind))} in {classes} classes.",
-        "protocol:",
-        f"  dataset: {dataset}",
-        f"  path: {_quoted(path)}  # relative to this file",
-    ]
-    if dataset == "folder" or is_array_file(table["path"][0]):
-        lines.append(f"  kind: {kind}  # {MEANINGS[str(kind)]}; --kind names another")
-    lines += _split_lines(source, table)
-    methods = "gpm-plus, gpm" if "boxes" in table else METHODS[str(kind)]
-    lines.append(f"methods: [{methods}]  # see docs/methods.md")
-    if "boxes" in table:
-        lines.append("parameters: {align: boxes}")
-    elif has_uncropped_faces(table):
-        lines.append("parameters:")
-        lines.append("  detect: yes  # these are uncropped faces; no takes them as they are")
-    return "\n".join(lines) + "\n", index.remarks
-
-
 def is_for_other_data(config: Path, text: str) -> bool:
     """Whether `init` wrote this file for other data than the config that `text` holds."""
     if not (config.exists() and ownership.is_free(config, "config")):
         return False
     earlier, new = documents.read(config), documents.parse(text, str(config))
     return earlier.content["protocol"]["path"] != new.content["protocol"]["path"]
-
-
-def _way_from(folder: Path, source: Path) -> str:
-    try:
-        return Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
-    except ValueError:  # on Windows, no relative path leads to another drive
-        return source.resolve().as_posix()
-
-
-def has_uncropped_faces(table: pd.DataFrame) -> bool:
-    """By a look at a few of the images, if they come without eyes."""
-    if (table["kind"] != "image").any():
-        return False
-    if table.reindex(columns=EYES).notna().any(axis=None):
-        if (lacking := table[table["expects_eyes"]]).empty:
-            return False
-        with blaming(
-            f"{lacking['sample'].iloc[0]} has no eyes, so {GIVE_EYES}; or detect them, but"
-        ):
-            return bool(face_detector())
-    images = could_be_photos([Source.of(record) for record in table.to_dict("records")])
-    try:
-        return bool(images) and are_uncropped_faces(images)
-    except Unavailable as error:
-        notice(f"Images are taken as already cropped, as {error}")
-        return False
-
-
-def _located(protocol: Protocol, folder: Path) -> Protocol:
-    """With its path followed from a folder that need not exist yet."""
-    return protocol.model_copy(update={"path": str((folder / (protocol.path or "")).resolve())})
-
-
-def _split_lines(source: Path, table: pd.DataFrame) -> list[str]:
-    names = list(table["split"].unique()) if "split" in table else []
-    if len(names) < 2:
-        has_people = "person" in table and table.groupby("label")["person"].nunique().max() > 1
-        left_out = "person" if has_people else "sample"
-        return [f"  leave_out: {left_out}  # a probe meets every {left_out} but its own"]
-    galleries = [name for name in names if names_one_of(name, GALLERY_WORDS)]
-    if not galleries:
-        raise UserError(
-            f"{source}: no split is named 'gallery' or 'train'; found {', '.join(names)}."
-        )
-    # Beside a gallery, a training split is of other people, for the methods that need them.
-    named = [name for name in galleries if names_one_of(name, ["gallery"])] or galleries
-    training = [name for name in galleries if name not in named]
-    lines = [f"  gallery: {_selection(named)}", "  splits_by: split  # the others are probes"]
-    return [*lines, f"  train: {{where: {_selection(training)}}}"] if training else lines
-
-
-def _selection(splits: list[str]) -> str:
-    return f"{{split: [{', '.join(name if name.isalnum() else _quoted(name) for name in splits)}]}}"
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -1,7 +1,7 @@
-"""Labelling a long clip or series, moment by moment."""
+"""Labelling a long clip or series, step by step."""
 
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -10,11 +10,14 @@ import numpy as np
 from graslab.arrays import Array
 from graslab.datasets.queries import of_array
 from graslab.datasets.samples import Decoded, Sample
-from graslab.errors import UserError
+from graslab.datasets.schema import Reading
+from graslab.errors import UserError, notice
 from graslab.geometry.tiling import slices
 from graslab.methods import Model
 
 STEPS_A_WINDOW, LEAST_WINDOW, WINDOWS_AT_ONCE = 6, 4, 32
+PAUSE = 10  # a step that takes this many times as long as a slow one is a pause
+SLOW_PERCENTILE = 90
 SWITCH_COST = 0.1  # a change of label must gain a usual lead over this share of a window
 
 
@@ -38,25 +41,66 @@ def timeline(
     """Score sliding windows, and cut the whole into segments that each have one label."""
     if model.form.kind not in ("clip", "series"):
         raise UserError("--timeline needs a gallery of clips or series.")
-    decoded = sample.sources[0].decode(model.recipe.read.colour)
-    count, length = len(decoded.values), window or _usual_window(model, decoded)
+    source = sample.sources[0]
+    columns = (source.reading or Reading()).columns
+    if columns.clock and not columns.clock_unit:
+        raise UserError(
+            f"{source}: its clock '{columns.clock}' may count in more than one unit. Name it, as "
+            "in --set columns.clock_unit=ms; or count rows, with --set columns.clock=null."
+        )
+    if columns.clock:
+        notice(f"{source}: its clock is '{columns.clock}', in {columns.clock_unit}.")
+    decoded = source.decode(model.recipe.read.colour)
+    stretches = between_pauses(len(decoded.values), decoded.times)
+    length = window or _usual_window(model, decoded, stretches)
+    by_frame = _distances(model, sample, decoded.values, stretches, length, progress)
+    usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
+    segments = []
+    for frames in stretches:
+        labels = best_path(by_frame[frames], SWITCH_COST * length * usual_lead)
+        segments += _segments(sample.name, labels, by_frame, frames, decoded.times, model.classes)
+    return segments
+
+
+def between_pauses(count: int, times: Array | None) -> list[slice]:
+    """The stretches of frames within which the clock keeps running."""
+    if times is None or count < 2:
+        return [slice(0, count)]
+    steps = np.diff(times)
+    slow_step = np.percentile(steps, SLOW_PERCENTILE, method="lower")
+    edges = [0, *(1 + np.flatnonzero(steps > PAUSE * slow_step)).tolist(), count]
+    return [slice(*pair) for pair in pairwise(edges)]
+
+
+def _distances(
+    model: Model,
+    sample: Sample,
+    values: Array,
+    stretches: list[slice],
+    length: int,
+    progress: Callable[[str, float], Callable[[float], None]],
+) -> Array:
+    """(frames, classes): a weighted mean over the windows that hold each frame."""
+    count = len(values)
     # As long as a usual gallery sample, and as a short one, which fits better between two changes.
     lengths = {length, round(length * model.form.short_share)}
-    windows = [frames for size in sorted(lengths) for frames in sliding_windows(count, size)]
+    windows = [
+        slice(stretch.start + frames.start, stretch.start + frames.stop)
+        for stretch in stretches
+        for size in sorted(lengths)
+        for frames in sliding_windows(stretch.stop - stretch.start, size)
+    ]
     advance, totals = progress("Matching", len(windows)), np.zeros((count, len(model.classes)))
     weights = np.zeros((count, 1))
     for block in slices(len(windows), WINDOWS_AT_ONCE):
-        parts = [of_array(decoded.values[w], sample.kind, sample.name) for w in windows[block]]
+        parts = [of_array(values[w], sample.kind, sample.name) for w in windows[block]]
         distances, _ = model.score_samples(parts).by_class(model.gallery.labels)
         for frames, row in zip(windows[block], distances, strict=True):
             weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # most at its middle
             totals[frames] += weight * row
             weights[frames] += weight
         advance(len(parts))
-    by_frame = totals / weights
-    usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
-    labels = best_path(by_frame, SWITCH_COST * length * usual_lead)
-    return _segments(sample.name, labels, by_frame, decoded.times, model.classes)
+    return totals / weights
 
 
 def sliding_windows(count: int, length: int) -> list[slice]:
@@ -80,20 +124,29 @@ def best_path(costs: Array, switch: float) -> Array:
     return path
 
 
-def _usual_window(model: Model, decoded: Decoded) -> int:
+def _usual_window(model: Model, decoded: Decoded, stretches: list[slice]) -> int:
     """In the query's own frames, which may come at another rate than the gallery's."""
-    form = model.form
-    if form.seconds and decoded.times is not None and decoded.times[-1] > 0:
-        return round(form.seconds * (len(decoded.times) - 1) / decoded.times[-1]) + 1
-    return form.length or len(decoded.values)
+    form, count = model.form, len(decoded.values)
+    if form.seconds and decoded.times is not None:
+        running = sum(np.ptp(decoded.times[frames]) for frames in stretches)
+        if running > 0:
+            return round(form.seconds * (count - len(stretches)) / running) + 1
+    return form.length or count
 
 
 def _segments(
-    name: str, labels: Array, by_frame: Array, times: Array | None, classes: list[str]
+    name: str,
+    labels: Array,
+    by_frame: Array,
+    frames: slice,
+    times: Array | None,
+    classes: list[str],
 ) -> list[Segment]:
-    clock = np.arange(len(labels)) if times is None else times
-    edges = np.r_[clock, clock[-1] + (np.median(np.diff(clock)) if len(clock) > 1 else 1)].round(3)
-    segments, start = [], 0
+    """Of one stretch of `frames`, which have these labels."""
+    clock = np.arange(len(by_frame)) if times is None else times
+    usual_step = np.median(np.diff(clock)) if len(clock) > 1 else 1
+    edges = np.r_[clock[: frames.stop], clock[frames.stop - 1] + usual_step].round(3)
+    segments, start = [], frames.start
     for label, run in groupby(labels):
         end = start + len(list(run))
         distance = round(float(by_frame[start:end, label].mean()), 6)

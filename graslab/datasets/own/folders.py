@@ -5,29 +5,43 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.datasets.samples import Kind, is_array_file
+from graslab.datasets.own import file_names
+from graslab.datasets.own.kinds import guess_kind, is_one_vector
+from graslab.datasets.schema import Kind, Reading
 from graslab.errors import UserError, listing, notice
-from graslab.formats.array_files import guess_kind, read_array
 from graslab.formats.clips import is_clip
-from graslab.formats.files import sample_files
+from graslab.formats.files import is_array_file, sample_files
 from graslab.formats.text import plain_name
 
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
 PROBE_WORDS = ["test", "testing", "val", "valid", "validation", "dev", "eval", "evaluation"]
 PROBE_WORDS += ["probe", "probes", "query", "queries"]
 FRAME_NAME = re.compile(r"(frame|frm)\W?_?\d+$", re.IGNORECASE)
+SENSOR = re.compile(
+    r"(?<![a-z])(acc|gyr|mag|baro|pressure|gravity|orientation|quat|imu|gps|e[emc]g|ppg)[a-z]*",
+    re.IGNORECASE,
+)
 
 
-def index(root: Path, kind: Kind | None = None) -> pd.DataFrame:
+def index(root: Path, reading: Reading) -> tuple[pd.DataFrame, Reading]:
     """`<class>/<image>`, `<class>/<video>`, `<class>/<set>/<image>` or `<class>/<clip>/<frame>`.
 
     Folders such as `train` and `test`, above or just within the classes, are splits. Rows of
-    image sets are images, with their folder in the column `set`.
+    image sets are images, with their folder in the column `set`. Where there are no folders for
+    the classes, the labels are in the files' names.
     """
     files, others = sample_files(root)
     top = _below_wrappers(root, files)
     places = [path.relative_to(top).parts for path in files]
-    if _lone_class(top, root, places, None if is_array_file(files[0]) else kind):
+    if _is_flat(places) and not reading.label_pattern:
+        pattern = file_names.pattern_for(files, not (is_array_file(files[0]) or is_clip(files[0])))
+        reading = reading.settled(label_pattern=pattern) if pattern else reading
+    if reading.label_pattern:  # as if each file lay in its class's folder
+        labels = file_names.labels_in(files, reading.label_pattern)
+        has_splits = _are_splits({place[0] for place in places})
+        above = [place[:1] if has_splits else () for place in places]
+        places = [(*a, label, p[-1]) for a, label, p in zip(above, labels, places, strict=True)]
+    elif _lone_class(top, root, places, None if is_array_file(files[0]) else reading.kind):
         raise UserError(
             f"{root} holds just one class, '{top.name}'. Recognition needs two or more, each in "
             "a subfolder."
@@ -42,18 +56,18 @@ def index(root: Path, kind: Kind | None = None) -> pd.DataFrame:
     table = pd.DataFrame({"path": files, "label": [plain_name(place[0]) for place in places]})
     if splits:
         table["split"] = splits
-    table = of_kind(top, table, [len(place) > 2 for place in places], kind)
-    return pd.concat([table, not_samples(others)], ignore_index=True) if others else table
+    table = of_kind(top, table, [len(place) > 2 for place in places], reading)
+    return pd.concat([table, not_samples(others)], ignore_index=True) if others else table, reading
 
 
-def unlabelled(root: Path, kind: Kind | None = None) -> pd.DataFrame:
+def unlabelled(root: Path, reading: Reading) -> pd.DataFrame:
     """Samples at any depth. Images are single, unless they lie two folders deep or are frames."""
     files, others = sample_files(root)
-    top = _below_wrappers(root, files)
+    top, kind = _below_wrappers(root, files), reading.kind
     depths = [len(path.relative_to(top).parts) - 1 for path in files]
     are_gathered = kind in ("set", "clip") or all(FRAME_NAME.search(path.stem) for path in files)
     nested = [depth >= (1 if are_gathered else 2) for depth in depths]
-    table = of_kind(top, pd.DataFrame({"path": files, "label": ""}), nested, kind)
+    table = of_kind(top, pd.DataFrame({"path": files, "label": ""}), nested, reading)
     if not kind and min(depths) == 1 and table["kind"].eq("image").all() and "set" not in table:
         notice("Each image is taken as a sample. If each folder is one, add --kind set or clip.")
     return pd.concat([table, not_samples(others)], ignore_index=True) if others else table
@@ -63,14 +77,14 @@ def not_samples(paths: list[Path]) -> pd.DataFrame:
     return pd.DataFrame({"path": paths, "left_out": "not samples, by their names"})
 
 
-def of_kind(root: Path, table: pd.DataFrame, nested: list[bool], kind: Kind | None) -> pd.DataFrame:
+def of_kind(root: Path, table: pd.DataFrame, nested: list[bool], reading: Reading) -> pd.DataFrame:
     """Turn a row for each file into rows of samples of one kind, which is guessed if not given.
 
     A `nested` file lies in a folder of its own, as a set's images and a clip's frames do.
     """
-    files = list(table["path"])
+    files, kind = list(table["path"]), reading.kind
     if is_array_file(files[0]):
-        return _of_arrays(root, table, nested, kind)
+        return _of_arrays(root, table, nested, reading)
     if kind == "series":
         raise UserError(f"{root} holds pictures or videos, but a series is an array or a CSV file.")
     moving = [is_clip(path) for path in files]
@@ -91,18 +105,50 @@ def of_kind(root: Path, table: pd.DataFrame, nested: list[bool], kind: Kind | No
 
 
 def _of_arrays(
-    root: Path, table: pd.DataFrame, nested: list[bool], kind: Kind | None
+    root: Path, table: pd.DataFrame, nested: list[bool], reading: Reading
 ) -> pd.DataFrame:
     """Each file is a sample, but single vectors in a folder of their own are a set's members."""
-    files = list(table["path"])
-    if kind in (None, "set") and all(nested) and read_array(files[0]).values.ndim == 1:
+    files, kind = list(table["path"]), reading.kind
+    if kind in (None, "set") and all(nested) and is_one_vector(files[0], reading):
         if kind is None:
             raise UserError(
                 f"{files[0]} is one vector. Say what it is with --kind: set, if its folder holds "
                 "the members of one; or series."
             )
         table = table.assign(set=[path.parent.relative_to(root).as_posix() for path in files])
-    return table.assign(kind=kind or guess_kind(files))
+    table = table.assign(kind=(kind := kind or guess_kind(files, reading)))
+    return _in_recordings(table, all(nested)) if kind == "series" else table
+
+
+def _in_recordings(table: pd.DataFrame, are_nested: bool) -> pd.DataFrame:
+    """The files of one recording share much, so they become one sample, or at least never meet.
+
+    A recording is a folder within a class, or the files whose names differ only by a sensor's.
+    """
+    files = list(table["path"])
+    folders = pd.Series([path.parent for path in files], table.index)
+    if are_nested and are_sensors(files):
+        return table.assign(path=folders).drop_duplicates("path")
+    if are_nested and folders.groupby(table["label"]).nunique().max() > 1:
+        recordings = folders.map(str)
+    else:
+        recordings = folders.map(str) + "/" + [SENSOR.sub("", path.stem) for path in files]
+    if not recordings.duplicated().any():
+        return table
+    notice("Files of one recording, by their folder or their names, are never compared.")
+    return table.assign(_recording=pd.factorize(recordings)[0].astype(str))
+
+
+def are_sensors(files: list[Path]) -> bool:
+    """Whether every folder holds files of the same names, which are those of sensors."""
+    names = pd.Series([path.stem.lower() for path in files])
+    contents = set(names.groupby([str(path.parent) for path in files]).agg(frozenset))
+    return (
+        len(contents) == 1
+        and names.nunique() > 1
+        and bool(names.map(SENSOR.match).any())
+        and not names.str.contains(r"\d$").all()
+    )
 
 
 def names_one_of(name: str, words: list[str]) -> bool:
@@ -133,13 +179,22 @@ def _lone_class(top: Path, root: Path, places: list[tuple[str, ...]], kind: Kind
     return top != root and max(map(len, places)) <= sample_depth
 
 
+def _is_flat(places: list[tuple[str, ...]]) -> bool:
+    """Whether no folder lies between the top, or a split, and the files."""
+    depths = set(map(len, places))
+    return depths == {1} or (depths == {2} and _are_splits({place[0] for place in places}))
+
+
+def _are_splits(names: set[str]) -> bool:
+    splits = [name for name in names if names_one_of(name, GALLERY_WORDS + PROBE_WORDS)]
+    return len(splits) >= 2 and 2 * len(splits) > len(names)
+
+
 def _split_level(places: list[tuple[str, ...]]) -> int | None:
     """The depth at which folders name splits: above the classes, or just within them."""
+    has_classes = any(len(place) > 2 for place in places)
     for level in (0, 1):
-        names = {place[level] for place in places if len(place) > level + 1}
-        splits = [name for name in names if names_one_of(name, GALLERY_WORDS + PROBE_WORDS)]
-        has_classes = any(len(place) > 2 for place in places)
-        if has_classes and len(splits) >= 2 and 2 * len(splits) > len(names):
+        if has_classes and _are_splits({p[level] for p in places if len(p) > level + 1}):
             return level
     return None
 

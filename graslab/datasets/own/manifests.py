@@ -8,26 +8,29 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.samples import EYES, Kind, is_array_file
+from graslab.datasets.own.kinds import guess_kind
+from graslab.datasets.samples import EYES
+from graslab.datasets.schema import Reading
 from graslab.errors import UserError, listing, suggest
-from graslab.formats.array_files import guess_kind
 from graslab.formats.clips import is_clip
+from graslab.formats.column_names import PERSON_WORDS, is_one_of
+from graslab.formats.files import is_array_file
 from graslab.formats.spreadsheets import read_spreadsheet
 from graslab.formats.text import plain_name
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]
 RESERVED += ["left_out", "decoder", "expects_eyes"]
-PERSON = re.compile(
-    r"(person|subject|actor|speaker|participant|performer|signer|user)(_?(id|name|no|number))?"
-)
+RESERVED += ["_values", "_title", "_reading", "_recording"]
 
 
-def index(path: Path, labelled: bool = True, kind: Kind | None = None) -> pd.DataFrame:
+def index(path: Path, labelled: bool = True, reading: Reading | None = None) -> pd.DataFrame:
     """`path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes.
 
-    `kind` says what its array files hold, and is guessed if not given.
+    The `kind` of the reading says what its array files hold, and is guessed if not given.
     """
+    reading = reading or Reading()
+    kind = reading.kind
     required = ["path", "label"] if labelled else ["path"]
     table = read_spreadsheet(path, required, numbers=EYES)
     if table.empty:
@@ -35,7 +38,7 @@ def index(path: Path, labelled: bool = True, kind: Kind | None = None) -> pd.Dat
     table = table.rename(columns={name: f"{name}_" for name in RESERVED})
     for name in table.columns.difference(["path", "boxes", *EYES]):
         table[name] = table[name].map(plain_name)
-    people = [name for name in table if PERSON.fullmatch(name)]
+    people = [name for name in table if is_one_of(name, PERSON_WORDS)]
     if people and "person" not in table:
         table["person"] = table[people[0]]
     for name in table.columns.intersection([*required, "split", "set"]):
@@ -47,7 +50,7 @@ def index(path: Path, labelled: bool = True, kind: Kind | None = None) -> pd.Dat
     arrays = [file for file in table["path"] if is_array_file(file)]
     if arrays and not kind:
         present = [file for file in arrays if file.exists()]
-        kind = "set" if "set" in table or not present else guess_kind(present)
+        kind = "set" if "set" in table or not present else guess_kind(present, reading)
     table["kind"] = [
         kind if is_array_file(file) else "clip" if is_clip(file) else "image"
         for file in table["path"]

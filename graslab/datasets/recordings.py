@@ -1,0 +1,126 @@
+"""From a table to the values of one series or set, as its schema says. Nothing is guessed here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.datasets.schema import Columns, are_positions, find_column
+from graslab.errors import UserError, some
+from graslab.formats.column_names import UNITS
+from graslab.formats.tables import UNNAMED, Table
+
+# A gap is short if it is within either of these: so many rows, or this share of all the rows.
+SHORT_GAP_ROWS, SHORT_GAP_SHARE = 3, 0.05
+DISORDER = 0.25  # if a clock goes back in more than this share of its steps, rows are sorted by it
+
+
+@dataclass(frozen=True)
+class Recording:
+    values: Array  # (rows, channels)
+    times: Array | None = None  # in seconds from the first row
+    filled: int = 0  # the empty cells that were filled in
+
+
+def as_series(table: Table) -> Table:
+    """A single row of many values is one channel, written sideways."""
+    is_sideways = len(table) == 1 and len(table.numbers) > 1
+    names = [name for name in table.numbers if name != UNNAMED]
+    return Table.of_array(table.matrix(names).ravel()) if is_sideways else table
+
+
+def recording(table: Table, columns: Columns, is_series: bool = True) -> Recording:
+    """The channels in the schema's order. Short gaps in a series are filled along time."""
+    names = channel_names(table, columns)
+    values = table.matrix(names)
+    clock_name = columns.clock and find_column(columns.clock, table.numbers)
+    clock = table.numbers[clock_name] if clock_name else None
+    if clock is not None and np.sum(np.diff(clock) < 0) > DISORDER * len(clock):
+        order = np.argsort(clock, kind="stable")
+        table, values, clock = table.take(order), values[order], clock[order]
+    filled = 0
+    if (is_empty := np.isnan(values)).any():
+        rows = without_padding(is_empty)
+        table, values = table.take(rows), values[rows]
+        clock = None if clock is None else clock[rows]
+        longest = max(SHORT_GAP_ROWS, int(SHORT_GAP_SHARE * len(values))) if is_series else 0
+        _check_gaps(table, names, is_empty[rows], longest)
+        values, filled = interpolated(values), int(is_empty[rows].sum())
+    has_times = clock is not None and columns.clock_unit is not None
+    return Recording(values, _seconds(clock, columns.clock_unit) if has_times else None, filled)
+
+
+def channel_names(table: Table, columns: Columns) -> list[str]:
+    """The table's own names for the schema's channels."""
+    measured = [name for name in table.numbers if name != UNNAMED]
+    if columns.channels is None:
+        return measured
+    found = [find_column(name, table.names) for name in columns.channels]
+    is_positional = are_positions(columns.channels)
+    if is_positional and not table.has_header:
+        known = {*columns.channels, *columns.ignore, columns.clock}
+        fits = not columns.model_fields_set >= {"ignore"} or all(
+            name in known for name in measured if name.isdecimal()
+        )
+    else:
+        fits = not is_positional
+    if fits and all(found):
+        return list(map(str, found))
+    if table.has_header and not is_positional:
+        raise UserError(
+            f"its columns are {some(table.names, 20)}, but the channels are "
+            f"{some(columns.channels, 20)}. Rename its columns, or change 'columns.channels'."
+        )
+    measured = [name for name in measured if name != columns.clock or name.isdecimal()]
+    if len(measured) != len(columns.channels):
+        raise UserError(
+            f"has {len(measured)} columns, where the others have {len(columns.channels)}. Give "
+            "all the same, or a header that names them."
+        )
+    return measured
+
+
+def without_padding(is_empty: Array) -> slice:
+    """The rows from the first to the last that hold any value."""
+    rows = np.flatnonzero(~is_empty.all(axis=1))
+    if not len(rows):
+        raise UserError("holds only NaN and empty cells. Fill in those values.")
+    return slice(rows[0], rows[-1] + 1)
+
+
+def interpolated(values: Array) -> Array:
+    """(rows, channels), with each NaN on the line between its neighbours."""
+    rows, values = np.arange(len(values)), values.copy()
+    for column in values.T:
+        if (is_empty := np.isnan(column)).any() and not is_empty.all():
+            column[is_empty] = np.interp(rows[is_empty], rows[~is_empty], column[~is_empty])
+    return values
+
+
+def _check_gaps(table: Table, names: list[str], is_empty: Array, longest: int) -> None:
+    for name, column in zip(names, is_empty.T, strict=True):
+        starts, ends = np.flatnonzero(np.diff(np.r_[0, column, 0])).reshape(-1, 2).T
+        for start, length in zip(starts, ends - starts, strict=True):
+            if length > longest or length == len(column):
+                raise UserError(
+                    f"{table.place(int(start))}, column '{name}': {length} empty or NaN in a row, "
+                    f"where up to {longest} can be filled in. Fill in those values, or add the "
+                    "column to 'columns.ignore'."
+                )
+
+
+def _seconds(clock: Array | None, unit: str | None) -> Array | None:
+    """Rising times. A clock that wraps round keeps its pace, and a coarse one is interpolated."""
+    if clock is None or unit is None or np.isnan(clock).all():
+        return None
+    steps = np.diff(interpolated(clock[:, None])[:, 0])
+    if not (steps > 0).any():
+        return None
+    steps[steps < 0] = np.median(steps[steps > 0])
+    times = np.r_[0, np.cumsum(steps)]
+    ticks = np.flatnonzero(np.r_[True, steps > 0])
+    if len(ticks) < len(times):
+        pace = times[-1] / ticks[-1]
+        rows = np.arange(len(times))
+        times = np.interp(rows, ticks, times[ticks]) + pace * (rows - ticks[-1]).clip(min=0)
+    return times * UNITS[unit]

@@ -1,0 +1,157 @@
+"""How a user's data is read. It is inferred once, written down, and from then on only followed."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PositiveInt,
+    model_validator,
+)
+
+from graslab.errors import some
+from graslab.formats.column_names import without_unit
+from graslab.formats.text import plain_name
+
+Kind = Literal["image", "set", "clip", "series"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour"]
+
+
+def _listed(value: Any) -> Any:
+    return re.split(r"\s*,\s*", value) if isinstance(value, str) else value
+
+
+def _sides(value: Any) -> Any:
+    return re.split(r"\s*[x,]\s*", value) if isinstance(value, str) else value
+
+
+def _with_one_group(pattern: str) -> str:
+    try:
+        if re.compile(pattern).groups:
+            return pattern
+    except re.error as error:
+        raise ValueError(f"it is no regular expression ({error})") from None
+    raise ValueError("put brackets around the part that is the label")
+
+
+Name = Annotated[str, AfterValidator(lambda name: plain_name(name).lower())]
+Names = Annotated[list[Name], BeforeValidator(_listed)]
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Columns(Schema):
+    """The role of each column, by its name; or by its position from 1, where there is no header.
+
+    Attributes:
+        channels: The measurements, which are all that a method sees.
+        clock_unit: None where it is not known. Only timelines need it.
+        sample: Of a long table: the columns whose values together name a recording.
+    """
+
+    channels: Names | None = None
+    clock: Name | None = None
+    clock_unit: Literal["ns", "us", "ms", "s", "min", "h"] | None = None
+    ignore: Names = []
+    sample: Names = []
+    label: Name | None = None
+    person: Name | None = None
+
+    @model_validator(mode="after")
+    def _has_one_role_each(self) -> Self:
+        others = {*self.ignore, *self.sample, self.clock, self.label, self.person}
+        if twice := [name for name in self.channels or [] if name in others]:
+            raise ValueError(f"'{twice[0]}' is a channel and has another role too. Keep one")
+        return self
+
+    def with_roles(self, **roles: Any) -> Self:
+        return self.model_validate(self.model_dump(exclude_unset=True) | roles)
+
+    def __str__(self) -> str:
+        unit = f"in {self.clock_unit}" if self.clock_unit else "in an unknown unit"
+        roles = {
+            "channels": some(self.channels or [], 12),
+            "clock": f"{self.clock}, {unit}" if self.clock else "",
+            "sample": some(self.sample),
+            "label": self.label,
+            "person": self.person,
+            "ignored": some(self.ignore, 12),
+        }
+        return "; ".join(f"{role}: {names}" for role, names in roles.items() if names)
+
+
+class Reading(Schema):
+    """The keys of a protocol that say how its files become samples. docs/your-data.md has them.
+
+    Attributes:
+        variable: The array of a NumPy or MATLAB file that holds the sample, or all the samples.
+        label_variable: The array that holds their labels.
+        axes: Of an array that holds all the samples.
+        shape: The height and width of pictures that are stored as flat rows.
+        label_pattern: Finds a label in a file's name, as its first group.
+    """
+
+    kind: Kind | None = None
+    columns: Columns = Columns()
+    variable: str | None = None
+    label_variable: str | None = None
+    axes: Annotated[list[Axis], BeforeValidator(_listed)] | None = None
+    shape: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_sides)] | None = None
+    label_pattern: Annotated[str, AfterValidator(_with_one_group)] | None = None
+
+    @property
+    def reading(self) -> "Reading":
+        """These keys alone, where they are part of a protocol."""
+        return Reading(**self.keys_given())
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its columns are those of a table with a row for each sample."""
+        return bool(self.axes and self.columns.label)
+
+    def keys_given(self) -> dict[str, Any]:
+        """Those that were stated or inferred, in the order in which a config lists them."""
+        given = (key for key in Reading.model_fields if key in self.model_fields_set)
+        return {
+            key: getattr(self, key) for key in given if getattr(self, key) not in (None, Columns())
+        }
+
+    def settled(self, **keys: Any) -> Self:
+        return self.model_copy(update=keys)
+
+    def described(self) -> str:
+        """A sentence for users; empty where the kind says it all."""
+        facts = {
+            "samples": self.variable,
+            "labels": self.label_variable,
+            "labels in the file names": self.label_pattern,
+            "axes": ", ".join(self.axes or []),
+            "height and width": "x".join(map(str, self.shape or ())),
+        }
+        parts = [f"{name}: {fact}" for name, fact in facts.items() if fact]
+        parts += filter(None, [str(self.columns)])
+        return f"Read with {'; '.join(parts)}." if parts else ""
+
+
+def find_column(wanted: str, names: Iterable[str]) -> str | None:
+    """The name itself; or else the one that differs only in punctuation, or by stating a unit."""
+    if wanted in names:
+        return wanted
+    letters, unit = without_unit(wanted)
+    alike = [
+        name
+        for name, (own_letters, own_unit) in ((name, without_unit(name)) for name in names)
+        if own_letters == letters and (own_unit == unit or not (own_unit and unit))
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    return "1" in names or all(map(str.isdecimal, names))

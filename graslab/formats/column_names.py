@@ -1,0 +1,62 @@
+"""What the name of a column says about it."""
+
+import re
+
+UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}  # in seconds
+UNIT_WORDS = {
+    "ns": "ns nsec nanos nanoseconds",
+    "us": "us µs μs usec micros microseconds",
+    "ms": "ms msec millis milliseconds",
+    "s": "s sec secs seconds",
+    "min": "min mins minutes",
+    "h": "h hr hours",
+}
+TIME_WORDS = "time times timestamp timestamps stamp datetime elapsed clock epoch utc zeit"
+CALENDAR_WORDS = "date year month day hour minute second millisecond"
+COUNTER_WORDS = "frame frames index idx sample step counter packet row seq no number # unnamed"
+LABEL_WORDS = "label labels class classes target category activity gesture action"
+PERSON_WORDS = "person subject actor speaker participant performer signer user"
+RECORDING_WORDS = (
+    "recording sample series sequence segment instance case window trial session take repetition "
+    "rep file filename id"
+)
+QUALIFIERS = {"id", "name", "no", "number", "num", "code", "index", "idx", "type"}
+
+
+def words_of(name: str) -> list[str]:
+    """Of a name such as `gyro/Time_ms` or `s.t`, without the sensor or struct that it lies in."""
+    own = re.sub(r"^\w+[/.](?=\w)", "", name.lower())
+    return re.findall(r"[^\W\d_]+|#", own)
+
+
+def unit_in(name: str) -> str | None:
+    words = set(words_of(name))
+    return next((unit for unit, names in UNIT_WORDS.items() if words & set(names.split())), None)
+
+
+def is_time_name(name: str) -> bool:
+    words = words_of(name)
+    is_bare = words[:1] == ["t"] and (len(words) == 1 or bool(unit_in(name)))
+    is_a_unit = len(words) == 1 and words[0] in ("seconds", "millis", "milliseconds", "ms")
+    has_digits = bool(re.search(r"\d", name.rpartition("/")[2]))
+    has_time_word = any(word in TIME_WORDS.split() or "timestamp" in word for word in words)
+    return has_time_word or ((is_bare or is_a_unit) and not has_digits)
+
+
+def is_one_of(name: str, vocabulary: str) -> bool:
+    """Whether it is a word of the vocabulary, perhaps with `id` or the like, as in `class_id`."""
+    pattern = f"({'|'.join(vocabulary.split())})({'|'.join(QUALIFIERS)})?"
+    return bool(re.fullmatch(pattern, "".join(words_of(name)))) and not re.search(r"\d", name)
+
+
+def is_identifier(name: str) -> bool:
+    """Whether it names who or what was recorded, rather than a measurement."""
+    is_an_id = words_of(name)[-1:] == ["id"]
+    return is_an_id or is_one_of(name, f"{LABEL_WORDS} {PERSON_WORDS} {RECORDING_WORDS}")
+
+
+def without_unit(name: str) -> tuple[str, str]:
+    """The letters and digits of a name such as `a_x (g)`, and the unit in its brackets."""
+    found = re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", name)
+    bare, unit = found.groups() if found else (name, "")
+    return re.sub(r"[\W_]", "", bare), unit.replace(" ", "")

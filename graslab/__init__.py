@@ -5,7 +5,7 @@ from typing import Any
 
 __version__ = "0.2.0"
 __all__ = ["fit", "geometry", "load", "run", "trials"]
-_HOMES = {"run": "api", "fit": "api", "trials": "api", "load": "methods.saving"}
+_HOMES = {"run": "api", "fit": "api", "trials": "api", "load": "methods.model"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sys
 from functools import cache
 from importlib.metadata import version
@@ -12,7 +13,7 @@ from graslab.errors import UserError
 
 PACKAGE = Path(__file__).parent
 LENGTH = 32
-FOUNDATIONS = ("geometry", "imaging", "formats", "datasets")  # every step may call these
+IMPORT = re.compile(r"^ *from (graslab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 LIBRARIES = ("numpy", "scipy", "opencv-python-headless", "pillow", "av", "scikit-learn")
 
 
@@ -36,49 +37,62 @@ def of_file(path: Path) -> str:
 
 
 @cache
-def of_code(*patterns: str) -> str:
-    """Of the source files of graslab that match, of its foundations and of their libraries."""
-    everything = [*patterns, *(f"{folder}/**/*.py" for folder in FOUNDATIONS)]
-    sources = [path for pattern in everything for path in sorted(PACKAGE.glob(pattern))]
-    return digest(*map(of_file, sources), versions())
-
-
-@cache
 def versions() -> dict[str, str]:
     return {name: version(name) for name in LIBRARIES}
 
 
-def of_methods() -> str:
-    """Of all the code that computes scores."""
-    return of_code("steps/**/*.py", "methods/*.py")
+@cache
+def of_code(*patterns: str) -> str:
+    """Of graslab's source files that match, and of the versions of its libraries."""
+    sources = [path for pattern in patterns for path in sorted(PACKAGE.glob(pattern))]
+    return digest(*map(of_file, sources), versions())
+
+
+@cache
+def of_module(module: str) -> str:
+    """Of one of graslab's modules and all that it imports from graslab, directly or not."""
+    reached, waiting = set(), {module}
+    while waiting:
+        reached |= waiting
+        waiting = set().union(*map(imports_of, waiting)) - reached
+    return digest([of_file(_source_of(name)) for name in sorted(reached)], versions())
+
+
+@cache
+def imports_of(module: str) -> set[str]:
+    """The modules of graslab from which this one imports, at its top or within a function."""
+    found = set()
+    for origin, names in IMPORT.findall(_source_of(module).read_text("utf-8")):
+        for name in re.findall(r"\w+", names):
+            is_module = name.islower() and _source_of(f"{origin}.{name}").exists()
+            found.add(f"{origin}.{name}" if is_module else origin)
+    return found
+
+
+def _source_of(module: str) -> Path:
+    path = PACKAGE.joinpath(*module.split(".")[1:])
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
 def of_class(kind: type) -> str:
-    """Of the code that a class may run, so that an edit to it is a new algorithm.
+    """Of the code that a class may run, so that an edit to that code makes a new algorithm."""
+    if kind.__module__.startswith("graslab."):
+        return digest(kind.__qualname__, of_module(kind.__module__))
+    toolkit = of_code("geometry/*.py", "imaging/*.py", "steps/**/*.py", "methods/method.py")
+    return digest(kind.__qualname__, toolkit, list(map(_of_outside_class, kind.__mro__)))
 
-    That is its folder for a class of graslab, and its whole package for an installed one. A class
-    from a script or a notebook is known by its compiled methods and all that they refer to.
-    """
-    return digest(kind.__qualname__, *filter(None, map(_of_own_code, kind.__mro__)))
 
-
-def _of_own_code(kind: type) -> str | None:
-    package, *inner = kind.__module__.split(".")
-    if package == "graslab":
-        own = "/".join([*inner[:-1], "*"] if len(inner) > 2 else inner)
-        return of_code(f"{own}.py", "steps/parameters.py", "methods/pipeline.py")
-    if package == "pydantic" or package in sys.stdlib_module_names:
-        return None
-    module = sys.modules.get(kind.__module__)
+def _of_outside_class(kind: type) -> str:
+    """Its whole package; or, for a class of a script, its methods and all that they refer to."""
+    package, module = kind.__module__.partition(".")[0], sys.modules.get(kind.__module__)
+    if package in {"graslab", "pydantic", *sys.stdlib_module_names}:
+        return ""
     if package != "__main__" and getattr(module, kind.__qualname__, None) is kind:
         return _of_package(package, kind.__module__)
     import cloudpickle  # only to be hashed: nothing is ever loaded from these bytes
 
-    members = {
-        name: member
-        for name, member in vars(kind).items()
-        if not name.startswith(("__", "_abc", "model_"))
-    }
+    machinery = "__", "_abc", "model_"
+    members = {name: m for name, m in vars(kind).items() if not name.startswith(machinery)}
     return of_bytes(cloudpickle.dumps(members))
 
 

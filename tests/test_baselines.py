@@ -77,7 +77,7 @@ def test_kernel_angles_are_plain_angles_after_an_explicit_map(sets):
     def rms_sine(x, y):
         both = np.vstack([x, y])
         squared = np.sum((both[:, None] - both) ** 2, axis=2)
-        mapped = sqrtm(np.exp(-squared / model.fitted["width"]))
+        mapped = sqrtm(np.exp(-squared / model.matcher.fitted["width"]))
         a, b = (padded_basis(part, 3) for part in np.hsplit(mapped, [len(x)]))
         return np.sqrt(np.mean(np.sin(principal_angles(a, b)[:2]) ** 2))
 
@@ -95,7 +95,7 @@ def test_the_log_euclidean_kernel(sets):
 def test_ggda_solves_its_eigenproblem(sets):
     gallery, _ = sets
     options = {"dimension": 2, "neighbours": 9, "balance": 2, "ridge": 1e-9}
-    directions = fitted("ggda", gallery, LABELS, "set", **options).fitted["directions"]
+    directions = fitted("ggda", gallery, LABELS, "set", **options).matcher.fitted["directions"]
     cosines = np.cos(for_pairs(principal_angles, spans(gallery), spans(gallery)))
     k = np.mean(cosines**2, axis=2) + cosines[..., 0]
     k -= k.mean(axis=1, keepdims=True)
@@ -167,8 +167,8 @@ def test_set_plus_finds_a_texture_that_spans_miss(random):
 def test_set_plus_keeps_its_spans_until_another_description_is_clearly_better(random):
     labels = np.arange(12) % 3
     sets = random.normal(size=(3, 6, 20))[labels] + random.normal(0, 0.1, (12, 6, 20)) + 1
-    assert fitted("set-plus", sets, labels, "set").fitted["choice"] == "spans"
-    assert fitted("set-plus", sets, labels, "set", caution=0).fitted["choice"] != "spans"
+    assert fitted("set-plus", sets, labels, "set").matcher.choice.descriptions == ("spans",)
+    assert str(fitted("set-plus", sets, labels, "set", caution=0).matcher.choice) != "spans"
 
 
 def test_rings_ignore_a_rotation(random):

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from graslab.datasets.groups import allowed, choosers, independent_groups
+from graslab.datasets.groups import allowed, independent_groups
 from graslab.errors import UserError
 from graslab.evaluation import ranks, trials
 from graslab.evaluation.protocol import Protocol
+from graslab.methods.choosing import Chooser
 from graslab.steps import Scores
 
 SAMPLES = pd.DataFrame(
@@ -114,11 +115,11 @@ def test_shared_people_are_noticed_unless_they_are_the_classes():
 @pytest.mark.parametrize("people", [3, 25, 60])
 def test_nobody_takes_part_in_their_own_choice(people):
     groups = np.arange(60) % people
-    batches = choosers(np.not_equal.outer(groups, groups), groups)
-    assert len(batches) == min(people, 10)
-    assert sorted(row for rows, _ in batches for row in rows) == list(range(60))
-    for rows, chooses in batches:
-        assert not set(groups[rows]) & set(groups[chooses])
+    inner = Chooser(np.arange(60) % 2, groups, np.not_equal.outer(groups, groups)).inner_galleries
+    assert len(inner) == min(people, 10)
+    assert sorted(row for gallery in inner for row in gallery.rows) == list(range(60))
+    for gallery in inner:
+        assert not set(groups[gallery.rows]) & set(groups[gallery.members])
 
 
 def test_a_label_is_selected_however_its_accents_are_spelt():

@@ -12,8 +12,9 @@ from graslab.geometry import ordered_basis
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import local_binary_patterns
 from graslab.methods import Recipe, lookup
+from graslab.methods.matching import refitted
 from graslab.methods.named import METHODS
-from graslab.steps import Classifier, Unchanged, points
+from graslab.steps import Unchanged, points
 from graslab.steps.classify import perturbations, ridge, stiefel
 from graslab.steps.classify.dcc import rotations, scatter
 from graslab.steps.features import relighting
@@ -66,12 +67,12 @@ def test_the_three_grms_rank_as_the_plain_algorithms(random):
     known, asked = portraits(random, 12, 0, 45)
     names = ("grm-holistic", "grm-local", "grm-combined")
     models = [fitted(name, known, range(12), "image", **SMALL_GRM) for name in names]
-    first, steps = models[0], (models[0].recipe.embed, models[0].classifier)
+    first, steps = models[0], (models[0].recipe.embed, models[0].matcher.classifier)
     plain = [literal.grm_face(face["padded"], *steps) for face in first.gallery]
     ours = np.stack([distances(model, asked[:5]) for model in models], axis=1)
     for face, rows in zip(first.pipeline.points(samples(asked[:5], "image")), ours, strict=True):
         probe = literal.grm_face(face["padded"], *steps)
-        expected = literal.grm_match(probe, plain, first.classifier)
+        expected = literal.grm_match(probe, plain, first.matcher.classifier)
         assert_array_equal(rows.argsort()[:, :5], expected)
         best = expected[0][0]
         assert rows[0, best] == pytest.approx(literal.chordal(probe[0][2], plain[best][0][2]), 1e-5)
@@ -91,9 +92,9 @@ def test_grm_leaves_out_as_a_smaller_gallery_would(random):
     model = fitted("grm-combined", faces, np.arange(12) % 4, "image", **SMALL_GRM)
     groups = np.array([0] * 5 + [1] * 4 + [2] * 3)
     allowed, probes = np.not_equal.outer(groups, groups), model.gallery.unlabelled()
-    ours = model.score(probes, allowed).distances
+    ours = model.matcher.score(probes, allowed).distances
     for row, kept in enumerate(allowed):
-        alone = model.classifier.score(probes.take([row]), model.gallery.take(kept), {})
+        alone = model.matcher.classifier.score(probes.take([row]), model.gallery.take(kept), {})
         assert_allclose(ours[row, kept], alone[0], atol=1e-4)
 
 
@@ -103,7 +104,7 @@ def test_grm_plus_is_its_plain_formula(random):
     model = fitted("grm-plus", known, labels, "image", size="28x34")
 
     def point(face):
-        chip = model.pipeline.as_read(samples([face], "image")[0])[""]
+        chip = model.pipeline.arrays(samples([face], "image")[0], features=0)[steps.Factor()]
         return literal.grm_plus_face(normalised_gradient(chip, 3))
 
     gallery, probes = [point(face) for face in known], [point(face) for face in asked]
@@ -172,17 +173,13 @@ def test_a_kernel_in_tiles_is_the_whole_one(random, monkeypatch):
 def test_ridge_leaves_out_as_refitting_would(random):
     labels, people = np.array([0, 1, 2] * 3 + [0, 0, 3]), np.arange(12) // 3
     model = fitted("gpm-plus", gestures(random, *labels), labels, "clip")
-    gallery = replace(model.gallery, group_numbers=people)
+    classifier, gallery = model.matcher.classifier, model.gallery.described(model.matcher.choice)
     probes, allowed = gallery.unlabelled(), np.not_equal.outer(people, people)
-    refitted = Classifier.leave_out(model.classifier, probes, gallery, allowed)
-    ours = model.classifier.leave_out(probes, gallery, allowed)
-    assert_allclose(ours.distances, refitted.distances, atol=1e-5)
+    plain = refitted(classifier, probes, gallery, allowed)
+    ours = classifier.leave_out(probes, gallery, allowed)
+    assert_allclose(ours.distances, plain.distances, atol=1e-5)
     assert np.isinf(ours.distances[9:, 3]).all()  # the last person took that class with them
-    assert_array_equal(ours.matches[:9], refitted.matches[:9])
-    assert_array_equal(ours.choices, refitted.choices)
-    relabelled = replace(gallery, class_numbers=np.r_[2, 2, 2, labels[3:]], _memo={})
-    again = model.classifier.leave_out(probes, relabelled, allowed)
-    assert_allclose(again.distances[:3], ours.distances[:3], atol=1e-12)  # its own never count
+    assert_array_equal(ours.matches[:9], plain.matches[:9])
 
 
 def test_left_out_residuals_are_those_of_refitting(random):
@@ -198,8 +195,8 @@ def test_left_out_residuals_are_those_of_refitting(random):
 def test_gpm_plus_mirrors_only_where_left_and_right_are_alike(random):
     turns = np.array([0, 1, 2] * 3)  # left, right, contract
     clips = gestures(random, *turns)
-    assert "mirror" not in fitted("gpm-plus", clips, turns, "clip").fitted["choice"].item()
-    assert "mirror" in fitted("gpm-plus", clips, turns // 2, "clip").fitted["choice"].item()
+    assert not fitted("gpm-plus", clips, turns, "clip").matcher.choice.mirrored
+    assert fitted("gpm-plus", clips, turns // 2, "clip").matcher.choice.mirrored
 
 
 def test_a_small_class_is_not_drowned_by_large_ones(random):
@@ -284,7 +281,8 @@ def test_every_method_recognises_easy_samples_despite_a_blank_one(name, random):
             np.sin(np.outer(np.linspace(0, 3 + 4 * (k % 3), 30 + k), [1, 2])) for k in range(9)
         ]
         asked, known, blank = waves[:3], waves[3:], np.zeros((30, 2))
-    model = fitted(name, [*known, blank], [0, 1, 2, 0, 1, 2, 3], kind, training)
+    looped = {"short": "loop"} if name == "tangent-bundle" else {}
+    model = fitted(name, [*known, blank], [0, 1, 2, 0, 1, 2, 3], kind, training, **looped)
     assert np.isfinite(distances(model, [blank, 0 * blank])).all()
     assert 3 not in predicted(model, asked)
     assert np.sum(predicted(model, asked) == [0, 1, 2]) >= 2

@@ -101,7 +101,7 @@ def flip_a_byte(path):
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
         (lambda path: path.write_bytes(b""), "damaged"),
         (flip_a_byte, "damaged"),
-        (lambda path: rewritten(path, with_header(format=2)), "later graslab"),
+        (lambda path: rewritten(path, with_header(format=3)), "later graslab"),
         (lambda path: rewritten(path, with_header(classes=["a"])), "damaged"),
         (
             lambda path: rewritten(path, lambda m: m | {"labels.npy": m["labels.npy"][:-8]}),

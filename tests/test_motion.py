@@ -10,7 +10,7 @@ from graslab.datasets.synthetic.heads import texture
 from graslab.estimators import ClipClassifier, SeriesClassifier
 from graslab.geometry.spd import log_moments
 from graslab.imaging import activity, clips, drift
-from graslab.steps import Motion
+from graslab.steps import Factor, Motion
 from graslab.steps.embed.snippets import snippets
 from tests.conftest import distances, fitted, predicted, strokes, waves
 
@@ -68,7 +68,7 @@ def test_where_the_drift_is_the_class_the_gallery_keeps_it(random):
     scenes = [np.uint8(128 + 30 * texture(random, (48, 48), 1.5)) for _ in labels]
     films = [panned(s[None].repeat(20, axis=0), c - 1) for s, c in zip(scenes, labels, strict=True)]
     model = fitted("gpm-plus", films[:12], labels[:12], "clip")
-    assert "camera" in model.fitted["choice"].item()
+    assert "camera" in model.matcher.choice.descriptions
     assert np.mean(predicted(model, films[12:]) == labels[12:]) > 0.8
 
 
@@ -78,14 +78,15 @@ def test_the_gallery_chooses_the_view_and_an_explicit_one_holds(random):
     chosen = ClipClassifier("gpm-plus").fit(mouths[:12], labels[:12], groups=np.arange(12) // 4)
     assert chosen.score(mouths[12:], labels[12:]) == 1
     tracked = fitted("gpm-plus", mouths[:12], labels[:12], "clip", align="auto")
-    assert tracked.fitted["choice"].item().startswith("track")
+    assert tracked.matcher.choice.descriptions == ("track",)
 
 
 def test_mirrored_fields_are_those_of_the_mirror_image(random):
     clip = np.float32(np.stack(list(motions.hand(random, 3, 5, (32, 32), 12))))
     ours, theirs = (Motion().transform(side, {}) for side in (clip, clip[..., ::-1]))
     for name in ("flow", "change", "edges"):
-        assert np.corrcoef(ours[f"mirrored {name}"].ravel(), theirs[name].ravel())[0, 1] > 0.99
+        mirrored = ours[Factor(name, mirrored=True)]
+        assert np.corrcoef(mirrored.ravel(), theirs[Factor(name)].ravel())[0, 1] > 0.99
 
 
 def levels(random, labels):

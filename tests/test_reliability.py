@@ -24,7 +24,7 @@ from graslab.datasets.samples import Source
 from graslab.datasets.synthetic.files import save
 from graslab.formats.pictures import read_image
 from graslab.imaging.perturbation import Perturbations
-from graslab.methods import Model
+from graslab.methods.matching import Matcher
 from graslab.methods.named import METHODS
 from graslab.results.folders import Result
 from graslab.steps import Gradient
@@ -47,7 +47,7 @@ def work(monkeypatch):
 
     watch(Source, "decode")
     watch(Perturbations, "nearest")
-    watch(Model, "score", lambda model, probes, allowed=None: len(probes))
+    watch(Matcher, "score", lambda matcher, probes, allowed=None: len(probes))
     return counts
 
 

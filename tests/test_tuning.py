@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 import graslab as package
-from graslab.datasets.groups import inner_folds
+from graslab.datasets.groups import independent_groups
 from graslab.methods import Method
+from graslab.methods.choosing import Chooser
 from tests.conftest import write_config
 
 SPLIT = "{dataset: manifest, path: m.csv, kind: set, gallery: {split: a}, probes: {split: b}}"
@@ -74,14 +75,16 @@ def test_noise_stays_at_chance_where_the_best_of_a_sweep_does_not(random):
     gaps = abs(values[:, None] - values) + 99 * np.equal.outer(people, people)[..., None]
     best_on_the_probes = 100 * np.mean(labels[gaps.argmin(axis=1)] == labels[:, None], axis=0).max()
     row, _ = tuned(LEFT_OUT, 60)
-    assert row["ci_low"] < 50 < row["ci_high"] < best_on_the_probes
+    assert row["ci_low"] < 50 < row["ci_high"]
+    assert row["rank1"] < best_on_the_probes - 10
 
 
 def test_inner_folds_keep_people_whole_and_spread_each_class(random):
     labels, people = np.arange(40) % 2, np.arange(40) // 4
     write_sets(random.normal(size=(40, 3)), labels, people)
     (trial,) = package.trials(write_config(methods="[chordal]", protocol=LEFT_OUT))
-    folds = inner_folds(trial.gallery)
+    (inner,) = Chooser(trial.class_numbers()[1], independent_groups(trial.gallery)).inner_galleries
+    folds = inner.folds()
     assert (folds.reshape(10, 4) == folds[::4, None]).all()
     assert pd.crosstab(folds, labels).to_numpy().tolist() == [[4, 4]] * 5
 

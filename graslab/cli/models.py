@@ -33,14 +33,13 @@ def fit(
 ) -> None:
     """Fit a method to a gallery, and save it as one file that 'identify' can use anywhere."""
     from graslab.datasets.samples import plural
-    from graslab.methods import saving
     from graslab.workflows import galleries, starting
 
     ownership.check_free(out, kind="model")
     config = starting.single_method(gallery, method, overrides or [], options.kind_of(kind))
     with terminal.engine(cache, cache_size, jobs) as engine:
         model = galleries.fit(config, data, engine)
-        saving.save(model, out)
+        model.save(out, "--out")
     contents = f"{len(model.names)} {plural(model.form.kind)} in {len(model.classes)} classes"
     size = f"{out.stat().st_size / 1e6:,.1f} MB"
     print(terminal.printable(f"Wrote {out} ({size}): {model.method} on {contents}."))
@@ -78,6 +77,7 @@ def identify(
     """Rank a gallery's classes for unlabelled images, sets, clips or series."""
     from graslab.datasets.queries import queries as samples_of
     from graslab.methods import saving
+    from graslab.methods.model import load
     from graslab.workflows import identifying
 
     if (window or draw) and not timeline:
@@ -91,7 +91,7 @@ def identify(
             raise UserError(
                 f"{gallery} is fitted already. Give --method, --kind and --set to 'fit'."
             )
-        model = saving.load(gallery)
+        model = load(gallery)
         if sentence := model.form.reading.described():
             terminal.say(sentence.replace("Read", "The gallery was read", 1))
     else:
@@ -151,13 +151,19 @@ def _timelines(
 def _print(
     rows: Sequence[Any], threshold: float | None, title: str, format: options.ListFormat
 ) -> None:
+    import numpy as np
+
+    from graslab.methods.open_set import accepted
     from graslab.report.printout import Printout
     from graslab.results.csv_text import rows_text
 
     header, notes = list(rows[0]._fields), []
+    distances = np.array([row.distance for row in rows])
+    rows = [row._replace(distance=round(row.distance, 6)) for row in rows]
     if threshold is not None:
         header.append("known")
-        rows = [(*row, "yes" if row.distance < round(threshold, 6) else "no") for row in rows]
+        answers = zip(rows, accepted(distances, threshold), strict=True)
+        rows = [(*row, "yes" if is_known else "no") for row, is_known in answers]
         notes.append(f"Known means a distance below {threshold:.6g}.")
     if format is options.ListFormat.csv:
         print(rows_text([header, *rows]), end="")

@@ -16,10 +16,14 @@ from graslab.compute.study import Study
 from graslab.datasets.groups import allowed, folds
 from graslab.errors import UserError, notice
 from graslab.methods import Model
+from graslab.methods.pipeline import EMBEDDED
+from graslab.steps.classifier import learns, refits
 
 WORKER_BYTES = 200 * 2**20  # an interpreter with its libraries
 SCORE_BYTES = 8
 FEW_REFITS = 5
+RESUMES = "Ctrl-C stops it, and the same command resumes."
+SMALLER = "a smaller 'size' or gallery"
 WORKING_COPIES = 4  # of the largest matrix, while its statistics are taken
 
 
@@ -30,30 +34,29 @@ def check_results(study: Study, out: Path) -> None:
 
 def check_matrices(comparisons: Sequence[Comparison]) -> None:
     sizes = {c: SCORE_BYTES * len(c.probes) * len(c.gallery.samples) for c in comparisons}
-    held = sum(size * len(comparison.recipes) for comparison, size in sizes.items())
-    need = held + WORKING_COPIES * max(sizes.values())
+    held = sum(size * len(comparison.classifiers) for comparison, size in sizes.items())
+    need = held + WORKING_COPIES * max(sizes.values(), default=0)
     _check_memory(need, "The distance matrices need", "fewer samples or methods")
 
 
 def check_model(model: Model) -> None:
-    _check_memory(model.cost(1).memory + WORKER_BYTES, "it needs", "a smaller 'size' or gallery")
+    _check_memory(model.matcher.cost(1).memory + WORKER_BYTES, "it needs", SMALLER)
 
 
 def check_work(blocks: Sequence[Block], store: Cache, workers: int) -> int:
-    """Returns how many of the workers fit in memory at once."""
-    needs = []
-    points: dict[tuple[str, str], int] = {}
+    """Refuse work that cannot fit, and return how many of the workers fit in memory at once."""
+    needs, point_sizes = [], {}
     for block in blocks:
         comparison = block.comparison
-        for name, recipe in block.recipes:
-            cost = comparison.model.with_recipe(recipe).cost(len(block.rows), comparison.leaves_out)
-            needs.append((cost.memory + WORKER_BYTES, name))
-        pipeline, size = comparison.gallery.pipeline, comparison.model.gallery.pool.stored_bytes
-        samples = (*comparison.gallery.samples, *block.probes)
-        points |= {(pipeline.keys[-1], sample.key): size for sample in samples}
+        for matrix in block.matrices:
+            cost = matrix.matcher.cost(len(block.rows), comparison.leaves_out)
+            needs.append((cost.memory + WORKER_BYTES, matrix.name))
+        embedding = comparison.gallery.pipeline.keys[EMBEDDED]
+        for sample in (*comparison.gallery.samples, *block.probes):
+            point_sizes[embedding, sample.key] = comparison.points.pool.stored_bytes
     need, name = max(needs)
-    _check_memory(need, f"'{name}' needs", "a smaller 'size' or gallery")
-    stored = min(sum(points.values()), store.cap_gb * 1e9)
+    _check_memory(need, f"'{name}' needs", SMALLER)
+    stored = min(sum(point_sizes.values()), store.cap_gb * 1e9)
     if stored > _free_disk(store.root):  # only then is it worth counting what is already there
         stored -= sum(size for _, size, _ in store.entries())
         _check_disk(store.root, stored, "the cache", "--cache, or lower --cache-size")
@@ -61,35 +64,26 @@ def check_work(blocks: Sequence[Block], store: Cache, workers: int) -> int:
 
 
 def announce(blocks: Sequence[Block], workers: int) -> None:
-    """Say what the costly methods will take."""
+    """Say what the costly methods will take, and which must train once for each fold."""
     operations: Counter[str] = Counter()
+    fits: Counter[str] = Counter()
     for block in blocks:
-        for name, recipe in block.recipes:
-            model = block.comparison.model.with_recipe(recipe)
-            operations[name] += int(model.cost(len(block.rows)).operations * block.pairs)
-    for name, count in (+operations).items():
-        minutes = count / multiply_rate() / workers / 60
-        notice(
-            f"{name} costs up to {count / 1e12:,.2f} TFLOP: {minutes:,.1f} minutes at this "
-            "machine's multiply rate. Ctrl-C stops it, and the same command resumes."
-        )
-
-
-def announce_refits(blocks: Sequence[Block]) -> None:
-    """Say which methods must train once for each fold, as that can outlast all else."""
-    refits: Counter[str] = Counter()
-    for block in blocks:
-        comparison = block.comparison
-        names = [n for n, r in block.recipes if r.classify.learns() and r.classify.refits()]
-        if comparison.leaves_out and names:
-            count = len(folds(allowed(block.probes, comparison.gallery.samples)))
-            refits.update(dict.fromkeys(names, count))
-    for name, count in refits.items():
-        if count > FEW_REFITS:
+        for matrix in block.matrices:
+            classifier, comparison = matrix.matcher.classifier, block.comparison
+            operations[matrix.name] += int(matrix.matcher.cost(1).operations * block.pairs)
+            if comparison.leaves_out and learns(classifier) and refits(classifier):
+                fits[matrix.name] += len(folds(allowed(block.probes, comparison.gallery.samples)))
+    for name, count in operations.items():
+        if count:
+            minutes = count / multiply_rate() / workers / 60
             notice(
-                f"{name} must train {count:,} more times, once without each thing that is left "
-                "out. The folds share their points and kernel. Ctrl-C stops it, and the same "
-                "command resumes."
+                f"{name} costs up to {count / 1e12:,.2f} TFLOP: {minutes:,.1f} minutes at this "
+                f"machine's multiply rate. {RESUMES}"
+            )
+        if fits[name] > FEW_REFITS:
+            notice(
+                f"{name} must train {fits[name]:,} more times, once without each thing that is "
+                f"left out. The folds share their points and kernel. {RESUMES}"
             )
 
 

@@ -1,7 +1,7 @@
 """Merging what is asked for into as few probe x gallery matrices as give the same scores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil
@@ -10,14 +10,19 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.compute.cache import Cache
-from graslab.compute.tasks import Enrolment, NamedRecipe
+from graslab.compute.tasks import Enrolment
 from graslab.datasets.groups import allowed
 from graslab.datasets.samples import Sample
 from graslab.digests import digest
+from graslab.errors import blaming
 from graslab.evaluation.trials import Trial
-from graslab.methods import Model, Recipe
+from graslab.methods import Recipe
+from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import Pipeline
-from graslab.steps import Scores
+from graslab.steps import Classifier, Points, Scores
+from graslab.steps.base import cache_key
+from graslab.steps.classifier import refits
+from graslab.steps.factors import Choice
 
 # Probes in a block. Smaller blocks lose less at an interruption, but each passes over the gallery.
 LEAST_PAIRWISE_BLOCK, LEAST_BLOCK, WORTHWHILE_BLOCK = 128, 16, 48
@@ -34,74 +39,95 @@ class Request:
 
 
 @dataclass(eq=False)
+class Matrix:
+    """One classifier's scores in a comparison, as they are filled in."""
+
+    name: str  # of its method
+    matcher: Matcher
+    key: str  # of all that a probe's row of scores depends on, but for the probe
+    scores: Scores
+    is_missing: Array  # for each row
+
+
+@dataclass(eq=False)
 class Comparison:
-    """Some probes against one gallery, by recipes that differ only in their classifiers."""
+    """Some probes against one gallery, by methods that differ only in their classifiers."""
 
     gallery: Enrolment
     probes: tuple[Sample, ...]
-    recipes: list[NamedRecipe]
-    leaves_out: bool  # and so the classifiers must know; a pairwise one's pairs are masked later
-    scores: dict[str, Scores] = field(default_factory=dict)  # by the recipe's key
-    missing: dict[str, Array] = field(default_factory=dict)  # the rows still to compute
+    classifiers: dict[str, tuple[str, Classifier]]  # with their methods' names, by recipe key
+    is_pairwise: bool  # if so, it scores every pair, and what a trial leaves out is masked later
+    leaves_out: bool
+    matrices: dict[str, Matrix] = field(default_factory=dict)  # by recipe key
+
+    @property
+    def name(self) -> str:
+        """Of its first method."""
+        return next(iter(self.classifiers.values()))[0]
 
     @cached_property
-    def model(self) -> Model:
-        return self.gallery.model()
+    def points(self) -> Points:
+        return self.gallery.points()
+
+    def recall(self, cache: Cache) -> None:
+        """Start each matrix with the rows that earlier runs finished, in whatever blocks."""
+        for recipe_key, (name, classifier) in self.classifiers.items():
+            key, is_missing = self._key(classifier), np.ones(len(self.probes), bool)
+            scores = Scores.blank(len(self.probes), self.points.labels, classifier.scores_classes)
+            for block in cache.get_all(key):
+                places = {row_key: place for place, row_key in enumerate(block["probes"])}
+                rows = np.flatnonzero([row_key in places for row_key in self._row_keys])
+                choices = np.fromiter(map(Choice.model_validate_json, block["choices"]), object)
+                stored = Scores(block["distances"], block.get("matches"), choices)
+                scores.put(rows, stored.take([places[k] for k in self._row_keys[rows]]))
+                is_missing[rows] = False
+            matcher = Matcher(classifier, self.points)
+            self.matrices[recipe_key] = Matrix(name, matcher, key, scores, is_missing)
+
+    def store(self, cache: Cache, matrix: Matrix, rows: Array, part: Scores) -> None:
+        matrix.scores.put(rows, part)
+        arrays = {name: array for name, array in vars(part).items() if array is not None}
+        arrays["choices"] = np.array([choice.model_dump_json() for choice in part.choices])
+        arrays["probes"] = self._row_keys[rows]
+        cache.put(f"{matrix.key}/{digest(arrays['probes'].tobytes().decode())}", arrays)
+
+    def blocks(self, workers: int, siblings: int) -> Iterator["Block"]:
+        """The work that remains. `siblings` is the number of comparisons that share the workers.
+
+        The cuts do not depend on what is done already, so a resumed run does the same arithmetic
+        as an uninterrupted one.
+        """
+        matrices, count = list(self.matrices.values()), len(self.probes)
+        if not any(matrix.is_missing.any() for matrix in matrices):
+            return
+        size = self._block_size(max(2, workers), siblings)
+        for rows in np.array_split(np.arange(count), ceil(count / size)):
+            if lacking := [matrix for matrix in matrices if matrix.is_missing[rows].any()]:
+                is_missing = np.any([matrix.is_missing[rows] for matrix in lacking], axis=0)
+                yield Block(self, rows[is_missing], lacking)
 
     def of_trial(self, recipe: Recipe, trial: Trial) -> Scores:
-        """Infinite for the pairs that the trial leaves out."""
-        scores = self.scores[recipe.key]
-        rows = _positions(trial.probes, self.probes)
-        if not recipe.classify.pairwise:
+        """One trial's part of a matrix. It is infinite for the pairs that the trial leaves out."""
+        scores, rows = self.matrices[recipe.key].scores, _positions(trial.probes, self.probes)
+        if not self.is_pairwise:
             return scores if rows == list(range(len(self.probes))) else scores.take(rows)
         distances = scores.distances[np.ix_(rows, _positions(trial.gallery, self.gallery.samples))]
         if trial.leaves_out:
             distances[~allowed(trial.probes, trial.gallery)] = np.inf
         return Scores(distances, None, scores.choices[rows])
 
-    def recall(self, cache: Cache) -> None:
-        """Fill in the rows that earlier runs finished, whatever blocks they came in."""
-        for _, recipe in self.recipes:
-            of_classes = recipe.classify.scores_classes
-            scores = Scores.blank(len(self.probes), self.model.gallery.labels, of_classes)
-            missing = np.ones(len(self.probes), bool)
-            for block in cache.get_all(self._key(recipe)):
-                places = {key: place for place, key in enumerate(block["probes"])}
-                rows = np.flatnonzero([key in places for key in self._row_keys])
-                stored = Scores(block["distances"], block.get("matches"), block["choices"])
-                scores.put(rows, stored.take([places[key] for key in self._row_keys[rows]]))
-                missing[rows] = False
-            self.scores[recipe.key], self.missing[recipe.key] = scores, missing
-
-    def store(self, cache: Cache, recipe: Recipe, rows: Array, part: Scores) -> None:
-        self.scores[recipe.key].put(rows, part)
-        keys = self._row_keys[rows]
-        arrays = {name: array for name, array in vars(part).items() if array is not None}
-        cache.put(
-            f"{self._key(recipe)}/{digest(keys.tobytes().decode())}", arrays | {"probes": keys}
-        )
-
-    def blocks(self, workers: int, siblings: int) -> Iterator["Block"]:
-        """What remains of each block. The cuts do not depend on what is done, so a resumed run
-        does the same arithmetic as an uninterrupted one. `siblings` share the workers."""
+    def _block_size(self, workers: int, siblings: int) -> int:
         count = len(self.probes)
-        for rows in np.array_split(np.arange(count), ceil(count / self._size(workers, siblings))):
-            lacking = {recipe.key: self.missing[recipe.key][rows] for _, recipe in self.recipes}
-            if recipes := [named for named in self.recipes if lacking[named[1].key].any()]:
-                yield Block(self, rows[np.any(list(lacking.values()), axis=0)], recipes)
-
-    def _size(self, workers: int, siblings: int) -> int:
-        count, lanes = len(self.probes), max(2, workers)
-        models = [self.model.with_recipe(recipe) for _, recipe in self.recipes]
-        costs = [model.cost(count, self.leaves_out) for model in models]
-        if models[0].classifier.pairwise:
-            size = max(LEAST_PAIRWISE_BLOCK, ceil(count / max(2, workers / siblings)))
+        costs = [matrix.matcher.cost(count, self.leaves_out) for matrix in self.matrices.values()]
+        if self.is_pairwise:
+            least, blocks = LEAST_PAIRWISE_BLOCK, max(2, workers / siblings)
         elif all(cost.is_one_piece for cost in costs):
-            size = count
+            least, blocks = count, 1
         else:
-            rounds = np.clip(count // (WORTHWHILE_BLOCK * lanes), 1, MOST_ROUNDS)
-            size = max(LEAST_BLOCK, ceil(count / ceil(rounds * lanes / siblings)))
-        return min(size, *(cost.block for cost in costs))
+            rounds = np.clip(count // (WORTHWHILE_BLOCK * workers), 1, MOST_ROUNDS)
+            least, blocks = LEAST_BLOCK, ceil(rounds * workers / siblings)
+        wanted = max(least, ceil(count / blocks))
+        return min(wanted, *(cost.block for cost in costs))
 
     @cached_property
     def _row_keys(self) -> Array:
@@ -109,13 +135,11 @@ class Comparison:
             return np.array([digest(s.key, sorted(s.groups)) for s in self.probes], "S32")
         return np.array([sample.key for sample in self.probes], "S32")
 
-    def _key(self, recipe: Recipe) -> str:
-        """Everything that a probe's row of scores depends on, but for the probe."""
-        classifier, samples = recipe.classify, self.gallery.samples
-        parts = [self.gallery.pipeline.key, recipe.key, [sample.key for sample in samples]]
-        if not classifier.pairwise:
-            points = self.model.gallery
-            parts += [points.labels.tolist(), points.groups.tolist(), str(points.seed)]
+    def _key(self, classifier: Classifier) -> str:
+        samples, points = self.gallery.samples, self.points
+        parts = [self.gallery.pipeline.key, cache_key(classifier), [s.key for s in samples]]
+        if not self.is_pairwise:
+            parts.append(digest(points.labels.tolist(), points.groups.tolist(), points.seed))
         if self.leaves_out:
             parts.append(digest([sorted(sample.groups) for sample in samples]))
         return digest(parts)
@@ -123,11 +147,11 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Block:
-    """Some rows of a comparison, and the recipes that lack them."""
+    """Some rows of a comparison, and the matrices that lack them."""
 
     comparison: Comparison
     rows: Array
-    recipes: list[NamedRecipe]
+    matrices: list[Matrix]
 
     @property
     def probes(self) -> list[Sample]:
@@ -143,46 +167,53 @@ def plan(pipelines: dict[Request, Pipeline]) -> dict[Request, Comparison]:
     by_recipe = defaultdict(list)
     for request, pipeline in pipelines.items():
         by_recipe[pipeline.key, pipeline.recipe.key].append(request)
-    families = defaultdict(list)  # of recipes with the same points, trials and way of scoring
-    for (points, _), requests in by_recipe.items():
-        trials = tuple(dict.fromkeys(request.trial for request in requests))
-        classifier = requests[0].recipe.classify
-        families[points, trials, classifier.pairwise, classifier.refits()].append(requests)
 
-    answers: dict[Request, Comparison] = {}
-    for (_, trials, pairwise, _), members in families.items():
-        recipes = [(requests[0].name, pipelines[requests[0]].recipe) for requests in members]
-        for merged in _merged(trials, pairwise):
+    # A family of requests has the same points and trials, and leaves out in the same way.
+    families: dict[tuple[str, tuple[Trial, ...], bool, bool], list[Request]] = defaultdict(list)
+    for (points_key, _), requests in by_recipe.items():
+        first, trials = requests[0], tuple(dict.fromkeys(request.trial for request in requests))
+        classifier, one_point = (
+            first.recipe.classify,
+            pipelines[first].points(trials[0].gallery[:1]),
+        )
+        with blaming(first.name):
+            is_pairwise = Matcher(classifier, one_point).is_pairwise
+        families[points_key, trials, is_pairwise, refits(classifier)] += requests
+
+    comparisons: dict[Request, Comparison] = {}
+    for (_, trials, is_pairwise, must_refit), requests in families.items():
+        classifiers = {pipelines[r].recipe.key: (r.name, r.recipe.classify) for r in requests}
+        for merged in _merged(trials, is_pairwise):
             probes, gallery = _sides(merged)
-            leaves_out = merged[0].leaves_out and not pairwise
-            if leaves_out and recipes[0][1].classify.refits():  # keep each fold in few blocks
+            leaves_out = merged[0].leaves_out and not is_pairwise
+            if leaves_out and must_refit:  # keep each fold in as few blocks as can be
                 probes = tuple(sorted(probes, key=lambda sample: sorted(sample.groups)))
-            enrolment = Enrolment(pipelines[members[0][0]], gallery, merged[0].seed)
-            comparison = Comparison(enrolment, probes, recipes, leaves_out)
-            answers |= {r: comparison for rs in members for r in rs if r.trial in merged}
-    return answers
+            enrolment = Enrolment(pipelines[requests[0]], gallery, merged[0].seed)
+            comparison = Comparison(enrolment, probes, classifiers, is_pairwise, leaves_out)
+            comparisons |= {request: comparison for request in requests if request.trial in merged}
+    return comparisons
 
 
-def _merged(trials: tuple[Trial, ...], pairwise: bool) -> list[list[Trial]]:
+def _merged(trials: Sequence[Trial], is_pairwise: bool) -> list[list[Trial]]:
     """Trials with one gallery share a comparison. For pairwise methods all do, if it saves work."""
-    groups = defaultdict(list)
+    sharing = defaultdict(list)
     for trial in trials:
         gallery = tuple(sample.identity for sample in trial.gallery)
-        folds = trial if trial.leaves_out else None
-        groups[gallery if pairwise else (gallery, trial.seed, folds)].append(trial)
-    separate = list(groups.values())
-    if pairwise and _pairs(trials) <= sum(map(_pairs, separate)):
+        own_folds = trial if trial.leaves_out else None
+        sharing[gallery if is_pairwise else (gallery, trial.seed, own_folds)].append(trial)
+    if is_pairwise and _pairs(trials) <= sum(map(_pairs, sharing.values())):
         return [list(trials)]
-    return separate
+    return list(sharing.values())
 
 
-def _sides(trials: Iterable[Trial]) -> tuple[tuple[Sample, ...], tuple[Sample, ...]]:
+def _sides(trials: Sequence[Trial]) -> tuple[tuple[Sample, ...], tuple[Sample, ...]]:
+    """The distinct probes of these trials, and their distinct gallery samples."""
     probes = {sample.identity: sample for trial in trials for sample in trial.probes}
     gallery = {sample.identity: sample for trial in trials for sample in trial.gallery}
     return tuple(probes.values()), tuple(gallery.values())
 
 
-def _pairs(trials: Iterable[Trial]) -> int:
+def _pairs(trials: Sequence[Trial]) -> int:
     probes, gallery = _sides(trials)
     return len(probes) * len(gallery)
 

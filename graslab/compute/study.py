@@ -20,9 +20,10 @@ from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
 from graslab.methods import Recipe
-from graslab.steps.classifier import Workload
+from graslab.steps.classifier import KernelClassifier
 
 BYTES_A_PAIR = 40  # its score, and the copies that its statistics take
+KERNEL_BYTES_A_PAIR = 32  # of gallery samples, for a kernel and the matrices made from it
 UNUSABLE = "These files cannot be used. Mend them, or take them out of the data and its lists:"
 
 
@@ -131,14 +132,19 @@ def check_method(name: str, recipe: Recipe, trial: Trial) -> None:
     known = trial.training[0].attributes if trial.training else {}
     for step in recipe.features:
         if not all(attribute in known for attribute in step.trains_on):
-            raise UserError(f"'{name}' must be trained first. {step.training_advice}")
+            raise UserError(
+                f"'{name}' must be trained first, on other people with the attributes "
+                f"{', '.join(step.trains_on)}. Add 'train' to the protocol, such as "
+                "--set train.dataset=yaleb."
+            )
 
 
 def check_size(name: str, recipe: Recipe, trial: Trial) -> None:
     """Refuse, by its counts alone, a trial that could not fit however small its samples are."""
     gallery, probes = len(trial.gallery), len(trial.probes)
-    least_work = Workload(recipe.embed, 1, 1, max(probes, 1), gallery, trial.leaves_out)
-    need = max(recipe.classify.cost(least_work).memory, BYTES_A_PAIR * probes * gallery)
+    need = BYTES_A_PAIR * probes * gallery
+    if isinstance(recipe.classify, KernelClassifier):
+        need = max(need, KERNEL_BYTES_A_PAIR * gallery**2)
     if need > (free := memory.free_memory()):
         matching = f"{probes:,} probes with " if probes else ""
         raise UserError(

@@ -1,8 +1,8 @@
-"""Choosing among a method's candidates within each gallery, by inner folds."""
+"""Scoring each method at each trial with the values of `tune` that its gallery chooses."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
@@ -10,108 +10,111 @@ from graslab.arrays import Array
 from graslab.compute.engine import Answer, Engine
 from graslab.compute.plan import Request
 from graslab.config.methods import Variant
-from graslab.datasets.groups import allowed, choosers, independent_groups, inner_folds
-from graslab.datasets.samples import Sample
+from graslab.datasets.groups import allowed, independent_groups
 from graslab.errors import UserError
-from graslab.evaluation import ranks
 from graslab.evaluation.trials import Trial
-
-Attempt = tuple[Variant, Trial]  # one method at one trial
-
-
-@dataclass(frozen=True, eq=False)
-class ScoredRows:
-    """Some probes of a trial, scored with the values that their gallery chose."""
-
-    rows: Array
-    choice: str  # empty for a method that is not tuned
-    answer: Answer
+from graslab.methods.choosing import Chooser, InnerGallery, validation_of
+from graslab.steps import Scores
+from graslab.steps.classifier import Validation
+from graslab.steps.factors import Choice
 
 
-def answer_all(attempts: Sequence[Attempt], engine: Engine) -> dict[Attempt, list[ScoredRows]]:
-    """Only the chosen candidate ever meets a probe. The files must have been read."""
-    wanted = []
-    for (variant, trial), rows_with in _choices(attempts, engine).items():
-        for choice, rows in rows_with.items():
-            probes = tuple(trial.probes[row] for row in rows)
-            own = trial if len(rows_with) == 1 else replace(trial, probes=probes)
-            request = Request(variant.name, variant.candidates[choice], own)
-            wanted.append(((variant, trial), rows, choice, request))
-    parts = defaultdict(list)
-    answers = engine.answer([request for *_, request in wanted])
-    for (attempt, rows, choice, _), answer in zip(wanted, answers, strict=True):
-        parts[attempt].append(ScoredRows(np.array(rows), choice, answer))
-    return parts
+@dataclass(eq=False)
+class Attempt:
+    """One method at one trial.
+
+    Attributes:
+        rows: The probes that get each choice of values. Without `tune`, all get the empty one.
+        answers: For the probes of each choice.
+    """
+
+    variant: Variant
+    trial: Trial
+    rows: dict[Choice, Array] = field(default_factory=dict)
+    answers: dict[Choice, Answer] = field(default_factory=dict)
+
+    def request(self, choice: Choice, trial: Trial) -> Request:
+        return Request(self.variant.name, self.variant.candidates[choice], trial)
+
+    @property
+    def candidates(self) -> list[Request]:
+        return [self.request(choice, self.trial) for choice in self.variant.candidates]
+
+    def scores(self) -> Scores:
+        """Of all its probes, in the trial's order."""
+        parts = [answer.scores(tuned) for tuned, answer in self.answers.items()]
+        if len(parts) == 1:
+            return parts[0]
+        labels, of_classes = self.trial.class_numbers()[1], parts[0].matches is not None
+        scores = Scores.blank(len(self.trial.probes), labels, of_classes)
+        for rows, part in zip(self.rows.values(), parts, strict=True):
+            scores.put(rows, part)
+        return scores
+
+    def thresholds(self) -> Array | None:
+        """One for each probe, where there are impostors and the method can tell them."""
+        parts = [a.thresholds for a in self.answers.values() if a.thresholds is not None]
+        if not parts:
+            return None
+        return np.concatenate(parts)[np.argsort(np.concatenate(list(self.rows.values())))]
 
 
-def choose(variant: Variant, trial: Trial, engine: Engine) -> str:
-    """The choice of a trial's whole gallery."""
-    if len(variant.candidates) == 1:
-        return next(iter(variant.candidates))
-    engine.read([Request(variant.name, recipe, trial) for recipe in variant.candidates.values()])
-    attempt = variant, _inner_trial(trial, trial.gallery)
-    return _best([attempt], engine)[attempt]
-
-
-def _choices(attempts: Sequence[Attempt], engine: Engine) -> dict[Attempt, dict[str, list[int]]]:
-    """For each attempt, the rows of the probes that get each choice."""
-    tuned = [(variant, trial) for variant, trial in attempts if len(variant.candidates) > 1]
-    inner = {trial: _inner_trials(trial) for trial in dict.fromkeys(trial for _, trial in tuned)}
-    best = _best([(variant, one) for variant, trial in tuned for one in inner[trial]], engine)
-    choices = {}
-    for variant, trial in attempts:
-        if len(variant.candidates) == 1:
-            rows_with = {choice: list(range(len(trial.probes))) for choice in variant.candidates}
-        else:
-            rows_with = defaultdict(list)
-            for one, rows in inner[trial].items():
-                rows_with[best[variant, one]].extend(rows)
-        choices[variant, trial] = {choice: sorted(rows) for choice, rows in rows_with.items()}
-    return choices
-
-
-def _inner_trials(trial: Trial) -> Mapping[Trial, Array]:
-    """Each with the rows that it chooses for. None holds what one of those probes may not meet."""
-    if not trial.leaves_out:
-        return {_inner_trial(trial, trial.gallery): np.arange(len(trial.probes))}
-    mask, groups = allowed(trial.probes, trial.gallery), independent_groups(trial.gallery)
-    return {
-        _inner_trial(trial, [trial.gallery[k] for k in np.flatnonzero(chooses)]): rows
-        for rows, chooses in choosers(mask, groups)
+def choose(attempts: Sequence[Attempt], engine: Engine) -> None:
+    """Fill in the attempts' rows. The inner trials of all are computed together, to share work."""
+    tuned = [attempt for attempt in attempts if len(attempt.variant.candidates) > 1]
+    choosers = {trial: _chooser(trial) for trial in {attempt.trial for attempt in tuned}}
+    inner_trials = {
+        inner: _inner_trial(trial, inner)
+        for trial, chooser in choosers.items()
+        for inner in chooser.inner_galleries
     }
+    requests = {
+        (attempt, inner, choice): attempt.request(choice, inner_trials[inner])
+        for attempt in tuned
+        for inner, choice in product(
+            choosers[attempt.trial].inner_galleries, attempt.variant.candidates
+        )
+    }
+    tried: dict[Attempt, dict[InnerGallery, dict[Choice, Validation]]] = {a: {} for a in tuned}
+    for (attempt, inner, choice), found in engine.answer(requests).items():
+        _, labels = inner_trials[inner].class_numbers()
+        tried[attempt].setdefault(inner, {})[choice] = validation_of(found.scores(), labels)
+    for attempt in attempts:
+        if attempt in tried:
+            attempt.rows = choosers[attempt.trial].choose(tried[attempt].__getitem__)
+        else:
+            attempt.rows = dict.fromkeys(
+                attempt.variant.candidates, np.arange(len(attempt.trial.probes))
+            )
 
 
-def _inner_trial(trial: Trial, gallery: Sequence[Sample]) -> Trial:
-    """A gallery against itself, leaving out one fold at a time."""
-    folds = inner_folds(gallery).tolist()
-    labels = [sample.label for sample in gallery]
-    if len(set(zip(labels, folds, strict=True))) == len(set(labels)):
+def answer(attempts: Sequence[Attempt], engine: Engine) -> None:
+    """Fill in the attempts' answers. Only a chosen candidate ever meets a probe."""
+    requests = {}
+    for attempt in attempts:
+        for choice, rows in attempt.rows.items():
+            trial = attempt.trial
+            if len(attempt.rows) > 1:
+                trial = replace(trial, probes=tuple(trial.probes[row] for row in rows))
+            requests[attempt, choice] = attempt.request(choice, trial)
+    for (attempt, choice), found in engine.answer(requests).items():
+        attempt.answers[choice] = found
+
+
+def _chooser(trial: Trial) -> Chooser:
+    labels, groups = trial.class_numbers()[1], independent_groups(trial.gallery)
+    return Chooser(labels, groups, allowed(trial.probes, trial.gallery) if trial.probes else None)
+
+
+def _inner_trial(trial: Trial, inner: InnerGallery) -> Trial:
+    """An inner gallery against itself, leaving out one fold at a time."""
+    if not inner.has_matches:
         raise UserError(
             f"'tune' cannot choose in the split '{trial.split}': no class of its gallery has two "
             "samples that may meet. Add some, or use 'sweep' on other data."
         )
     samples = tuple(
-        replace(sample, groups=frozenset({str(fold)}))
-        for sample, fold in zip(gallery, folds, strict=True)
+        replace(trial.gallery[member], groups=frozenset({str(fold)}))
+        for member, fold in zip(inner.members, inner.folds(), strict=True)
     )
     return Trial(trial.split, trial.repeat, samples, samples, trial.training, trial.seed)
-
-
-def _best(attempts: Sequence[Attempt], engine: Engine) -> dict[Attempt, str]:
-    """The fewest misses; then the best ranks of the true classes; then the first listed."""
-    requests = {
-        (variant, trial, choice): Request(variant.name, recipe, trial)
-        for variant, trial in attempts
-        for choice, recipe in variant.candidates.items()
-    }
-    answers = engine.answer(list(requests.values())) if requests else []
-    errors = dict(zip(requests, map(_error, answers), strict=True))
-    return {
-        (variant, trial): min(variant.candidates, key=lambda choice: errors[variant, trial, choice])
-        for variant, trial in attempts
-    }
-
-
-def _error(answer: Answer) -> tuple[int, float]:
-    rank = ranks.rank(answer.scores(), *answer.trial.class_numbers()).rank
-    return int(np.sum(rank > 1)), -round(float(np.sum(1 / rank)), 9)

@@ -85,7 +85,7 @@ class Cluster(Workers):
             raise UserError(f"The cluster failed ({error}). The same command resumes.") from None
 
     def check(self, path: Path) -> None:
-        code = digests.of_methods()
+        code = digests.of_code("**/*.py")
         for worker, answer in self.client.run(_inspect, path, on_error="return").items():
             if isinstance(answer, Exception) or answer[0] != code:
                 raise UserError(
@@ -134,7 +134,7 @@ def _wait_for_a_worker(client: Any) -> None:
 
 
 def _inspect(path: Path) -> tuple[str, bool]:
-    return digests.of_methods(), os.access(path, os.R_OK)
+    return digests.of_code("**/*.py"), os.access(path, os.R_OK)
 
 
 def _perform(position: int, task: Task) -> tuple[int, Any]:

@@ -8,8 +8,6 @@ import numpy as np
 from graslab.arrays import Array
 from graslab.datasets.samples import Sample
 
-CHOICE_BATCHES, INNER_FOLDS = 10, 5
-
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:
     """(probes, gallery): the pairs that share no group."""
@@ -35,50 +33,22 @@ def folds(mask: Array) -> list[tuple[Array, Array]]:
 def independent_groups(gallery: Sequence[Sample]) -> Array:
     """A number for each sample, shared by those that must be left out together.
 
-    They are the protocol's groups, joined by people where a class has several. Where a class is
-    one person, leaving them out would leave nothing to recognise.
+    Samples are joined by the protocol's groups, and by their people if any class has several.
+    Where each class is one person, leaving a person out would leave nothing to recognise.
     """
+    from scipy.sparse import lil_array
+    from scipy.sparse.csgraph import connected_components
+
     people_of: dict[str, set[str]] = defaultdict(set)
     for sample in gallery:
         people_of[sample.label] |= sample.people
     by_people = any(len(people) > 1 for people in people_of.values())
-    leaders = list(range(len(gallery)))
-
-    def leader(k: int) -> int:
-        while leaders[k] != k:
-            leaders[k] = leaders[leaders[k]]  # shorten the way for next time
-            k = leaders[k]
-        return k
-
+    graph = lil_array((len(gallery), len(gallery)), dtype=bool)
     first_with: dict[tuple[str, str], int] = {}
     for k, sample in enumerate(gallery):
         ties = [("group", name) for name in sample.groups]
         ties += [("person", name) for name in sample.people if by_people]
         for tie in ties:
-            low, high = sorted([leader(k), leader(first_with.setdefault(tie, k))])
-            leaders[high] = low
-    groups = np.unique([leader(k) for k in range(len(gallery))], return_inverse=True)[1]
-    return groups if groups.any() else np.arange(len(gallery))
-
-
-def choosers(mask: Array, groups: Array) -> list[tuple[Array, Array]]:
-    """Who may choose settings for whom under leave-out: rows, and the gallery that chooses.
-
-    Choosing anew for each of hundreds of folds costs too much. So the groups are dealt into a few
-    batches, and a fold's choice is made without any batch that it leaves something out of.
-    """
-    batches = groups % CHOICE_BATCHES
-    chooses = np.empty_like(mask)
-    for rows, kept in folds(mask):
-        outside = ~np.isin(batches, batches[~kept])
-        chooses[rows] = outside if outside.any() else kept
-    return folds(chooses)
-
-
-def inner_folds(gallery: Sequence[Sample]) -> Array:
-    """A fold for each sample. Whole groups are dealt out, class by class, to spread each class."""
-    groups = independent_groups(gallery)
-    _, first_members = np.unique(groups, return_index=True)
-    labels = np.array([sample.label for sample in gallery])
-    by_class = np.argsort(labels[first_members], kind="stable")
-    return np.argsort(by_class)[groups] % INNER_FOLDS
+            graph[first_with.setdefault(tie, k), k] = True
+    count, groups = connected_components(graph, directed=False)
+    return groups if count > 1 else np.arange(len(gallery))

@@ -49,12 +49,13 @@ class _Classifier(ClassifierMixin, FlatParameters):
         if labels.shape != (len(samples),) or len(people) != len(samples):
             raise ValueError(f"expected one label and group for each of {len(samples)} samples")
         self.shape_ = common_shape(samples, recipe)
-        gallery = [
-            replace(sample, label=f"{label:09d}", people=frozenset({str(person)} - {"None"}))
-            for sample, label, person in zip(samples, labels, people, strict=True)
-        ]
+        gallery = []
+        for sample, number, person in zip(samples, labels, people, strict=True):
+            label = f"{number:09d}"  # the zeros make the labels sort as `classes_` does
+            who = frozenset() if person is None else frozenset({str(person)})
+            gallery.append(replace(sample, label=label, people=who))
         self.model_ = Model.of(Pipeline(recipe).adapted(gallery), gallery, self.random_state)
-        _ = self.model_.fitted
+        _ = self.model_.matcher.fitted
         return self
 
     def distances(self, X: Iterable[ArrayLike]) -> Array:
@@ -102,6 +103,6 @@ class ImageClassifier(_Classifier):
 
 
 class SeriesClassifier(_Classifier):
-    """X is (series, moments, channels), or a list of series of unequal lengths."""
+    """X is (series, time steps, channels), or a list of series of unequal lengths."""
 
     kind, default = "series", "gpm-plus"

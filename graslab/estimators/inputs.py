@@ -11,6 +11,7 @@ from graslab.datasets.queries import of_array
 from graslab.datasets.samples import Kind, Sample, plural
 from graslab.methods import Recipe
 from graslab.steps import Pixels, Unchanged
+from graslab.steps.abilities import NeedsOneLength
 
 
 def samples_of(X: Iterable[ArrayLike], kind: Kind) -> list[Sample]:
@@ -24,16 +25,15 @@ def common_shape(samples: list[Sample], recipe: Recipe, expected: Any = None) ->
     """What must agree between arrays that are not resized: all but the number of members."""
     if not isinstance(recipe.read, Unchanged) and samples[0].sources[0].width is None:
         return None
-    is_whole = samples[0].kind == "image" or not recipe.embed.takes_any_length
+    has_one_length = samples[0].kind == "image" or isinstance(recipe.embed, NeedsOneLength)
+    first_fixed_axis = 0 if has_one_length and isinstance(recipe.read, Unchanged) else 1
     for sample in samples:
         (source,) = sample.sources
         if sample.kind != "image" and len(source.shape) < 2:
             raise ValueError(
                 f"{source} has shape {source.shape}, which is not a whole {sample.kind}"
             )
-        shape = (
-            source.shape if is_whole and isinstance(recipe.read, Unchanged) else source.shape[1:]
-        )
+        shape = source.shape[first_fixed_axis:]
         expected = expected or shape
         if shape != expected:
             raise ValueError(

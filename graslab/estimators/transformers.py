@@ -17,7 +17,8 @@ from graslab.geometry import binet_cauchy_kernel, projection_kernel
 from graslab.methods import Recipe, lookup
 from graslab.methods.named import MethodLike, steps_for
 from graslab.methods.pipeline import Pipeline
-from graslab.steps import Embedding, Nearest, Points, Span, Unchanged
+from graslab.steps import Embedding, Nearest, Points
+from graslab.steps.factors import Choice, by_name
 
 KERNELS = {"projection": projection_kernel, "binet-cauchy": binet_cauchy_kernel}
 OUTPUTS = ("coordinates", "kernel", "distances", "points")
@@ -78,7 +79,7 @@ class Embedder(TransformerMixin, FlatParameters):
 
     def _output(self, points: Points) -> Any:
         if self.output == "points":
-            factors = points.factors()
+            factors = by_name(points.described(Choice(mirrored=True)).factors(with_mirrored=True))
             return factors if len(factors) > 1 else next(iter(factors.values()))
         if self.output == "distances":
             return points.distances(self.points_)
@@ -109,14 +110,10 @@ class GrassmannKernel(TransformerMixin, BaseEstimator):
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
         if self.kernel not in KERNELS:
             raise ValueError(f"unknown kernel '{self.kernel}'. {suggest(self.kernel, KERNELS)}")
-        recipe = Recipe(read=Unchanged(), embed=Span(dimension=self.dimension), classify=Nearest())
-        samples = samples_of(X, "set")
-        self.shape_ = common_shape(samples, recipe)
-        self.pipeline_ = Pipeline(recipe).adapted(samples)
-        self.bases_ = self.pipeline_.points(samples).only_factor()
+        self.embedder_ = Embedder("span", "set", "points", dimension=self.dimension)
+        self.bases_ = self.embedder_.fit_transform(X)
         return self
 
     def transform(self, X: Iterable[ArrayLike]) -> Array:
         check_is_fitted(self)
-        common_shape(samples := samples_of(X, "set"), self.pipeline_.recipe, self.shape_)
-        return KERNELS[self.kernel](self.pipeline_.points(samples).only_factor(), self.bases_)
+        return KERNELS[self.kernel](self.embedder_.transform(X), self.bases_)

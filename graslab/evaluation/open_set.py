@@ -1,13 +1,17 @@
-"""Telling the enrolled from strangers."""
+"""The curve of open-set identification."""
 
 import numpy as np
 
 from graslab.arrays import Array
+from graslab.methods.open_set import accepted
 
 
-def open_set_curve(known: Array, is_right: Array, strangers: Array, false_accepts: Array) -> Array:
-    """The share of known probes that are named rightly, where a threshold on the best distance
-    lets in at most each of these shares of the strangers."""
-    let_in = np.floor(false_accepts * len(strangers) + 1e-9).astype(int)
-    thresholds = np.append(np.sort(strangers), np.inf)[let_in]
-    return np.searchsorted(np.sort(known[is_right]), thresholds) / len(known)
+def open_set_curve(known: Array, is_right: Array, impostors: Array, false_accepts: Array) -> Array:
+    """The share of known probes that are accepted and named rightly, at each false accept rate.
+
+    `known` and `impostors` are least distances. Each threshold is the highest that accepts at most
+    its share of the impostors.
+    """
+    most_accepted = np.floor(false_accepts * len(impostors) + 1e-9).astype(int)
+    thresholds = np.append(np.sort(impostors), np.inf)[most_accepted]
+    return np.mean(accepted(known, thresholds[:, None]) & is_right, axis=1)

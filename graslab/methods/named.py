@@ -13,6 +13,80 @@ from graslab.methods.recipe import ROLES, Recipe
 GROUP = "graslab.methods"
 MethodLike = str | Recipe | Method | type[Method]
 
+STEPS: dict[str, type[s.Step]] = {
+    "colour": s.Colour,
+    "face": s.Face,
+    "interest-points": s.InterestPoints,
+    "padded-face": s.PaddedFace,
+    "pixels": s.Pixels,
+    "unchanged": s.Unchanged,
+    "views": s.Views,
+    "equalise": s.Equalise,
+    "gabor-jets": s.GaborJets,
+    "gradient": s.Gradient,
+    "motion": s.Motion,
+    "network": s.Network,
+    "patterns": s.Patterns,
+    "phase-patterns": s.PhasePatterns,
+    "relight": s.Relight,
+    "scale": s.Scale,
+    "covariance": s.Covariance,
+    "mean": s.Mean,
+    "members": s.Members,
+    "ordered-set": s.OrderedSet,
+    "shifted-cells": s.ShiftedCells,
+    "shifted-regions": s.ShiftedRegions,
+    "snippets": s.Snippets,
+    "span": s.Span,
+    "summaries": s.Summaries,
+    "tangents": s.Tangents,
+    "unfoldings": s.Unfoldings,
+    "vector": s.Vector,
+    "affine-hull": s.AffineHull,
+    "angles": s.Angles,
+    "borda": s.Borda,
+    "brute-force": s.BruteForce,
+    "cascade": s.Cascade,
+    "cdl": s.CDL,
+    "cghp": s.CGHP,
+    "chi-square": s.ChiSquare,
+    "city-block": s.CityBlock,
+    "cmsm": s.CMSM,
+    "convex-hull": s.ConvexHull,
+    "correlation": s.Correlation,
+    "csq": s.CSQ,
+    "dcc": s.DCC,
+    "dtw": s.DTW,
+    "first-factor": s.FirstFactor,
+    "gda": s.GDA,
+    "geodesic": s.Geodesic,
+    "ggda": s.GGDA,
+    "karcher-compression": s.KarcherCompression,
+    "kernel-msm": s.KernelMSM,
+    "lda": s.LDA,
+    "mcmsm": s.MCMSM,
+    "naive": s.Naive,
+    "nearest": s.Nearest,
+    "nearest-mean": s.NearestMean,
+    "novelty": s.Novelty,
+    "oja": s.Oja,
+    "one-feature": s.OneFeature,
+    "one-sided": s.OneSided,
+    "pca": s.PCA,
+    "plsa": s.PLSA,
+    "pml": s.PML,
+    "raw-compression": s.RawCompression,
+    "ridge": s.Ridge,
+    "sparse-coding": s.SparseCoding,
+    "summed-factors": s.SummedFactors,
+    "svm": s.SVM,
+    "tangent-bundle": s.TangentBundle,
+    "tensor-cca": s.TensorCCA,
+    "two-sided": s.TwoSided,
+    "vote": s.Vote,
+    "word-svm": s.WordSVM,
+}
+
 OURS = "our implementation"  # of a rival whose own figures the dissertation quotes
 TRAINED_SPAN = s.Span(dimension=10)
 LBP = Recipe(
@@ -112,15 +186,13 @@ METHODS = {
 
 
 def name_of(kind: type) -> str:
-    """`NearestMean` is `nearest-mean`, and `GDA` is `gda`."""
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower()
+    """A step's name in `STEPS`. A user's class is named after itself: `MyStep` is `my-step`."""
+    registered = {step: name for name, step in STEPS.items()}
+    return registered.get(kind) or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower()
 
 
 def steps_for(role: str) -> dict[str, type[s.Step]]:
-    """The steps that `graslab.steps` offers for a role, by name."""
-    classes = (value for value in vars(s).values() if isinstance(value, type))
-    base = ROLES[role]
-    return {name_of(kind): kind for kind in classes if issubclass(kind, base) and kind is not base}
+    return {name: kind for name, kind in STEPS.items() if issubclass(kind, ROLES[role])}
 
 
 def lookup(method: MethodLike, extra: Mapping[str, MethodLike] | None = None) -> Recipe:

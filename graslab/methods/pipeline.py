@@ -1,23 +1,25 @@
 """From files to points: a recipe's first three steps, through the cache."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
+from graslab import digests
 from graslab.arrays import Array, Arrays
 from graslab.datasets.groups import independent_groups
 from graslab.datasets.samples import Decoded, Sample, Source
-from graslab.digests import digest, of_bytes, of_methods
+from graslab.digests import digest
 from graslab.errors import UserError, blaming
-from graslab.methods.recipe import Recipe
-from graslab.steps import Features, Points
-from graslab.steps.base import Survey
-from graslab.steps.factors import joined
-from graslab.steps.points import Pool
+from graslab.methods.recipe import Recipe, kind_after
+from graslab.steps.abilities import EmbedsInBatches, Lazy, TransformsInBatches, Trivial
+from graslab.steps.base import Features, Survey, cache_key
+from graslab.steps.factors import Output, Point, as_point, packed, unpacked
+from graslab.steps.points import Points, Pool
 
 BATCH_BYTES = 2**23  # of arrays that are embedded together
+AS_READ, AFTER_COSTLY_STEP, BEFORE_EMBEDDING, EMBEDDED = 0, 1, -2, -1  # positions in `keys`
 
 
 class Store(Protocol):
@@ -25,15 +27,14 @@ class Store(Protocol):
 
     def has(self, key: str) -> bool: ...
 
-    def put(self, key: str, arrays: Arrays) -> None: ...
-
     def fetch(self, key: str, compute: Callable[[], Arrays]) -> Arrays: ...
 
 
 class Pipeline:
-    """Each step's key is its own parameters and code, chained to the key before it.
+    """Runs a recipe's reader, features and embedding on samples.
 
-    So recipes that begin alike share that work. Without a store, nothing is kept or hashed.
+    The cache key of each stage is its step's parameters and code, chained to the key before it,
+    so recipes that begin alike share that work. Without a store, nothing is kept or hashed.
     """
 
     def __init__(
@@ -41,7 +42,7 @@ class Pipeline:
     ) -> None:
         self.recipe, self.store = recipe, store
         self.training = training if any(step.trains_on for step in recipe.features) else ()
-        self.costly = [step for step in recipe.features if step.costly]
+        self.costly = next((step for step in recipe.features if step.costly), None)
 
     def __getstate__(self) -> dict[str, object]:
         """What was learnt is large, and travels through the store rather than with each task."""
@@ -49,49 +50,63 @@ class Pipeline:
 
     @cached_property
     def keys(self) -> list[str]:
-        """After the reader, after each features step, and after the embedding."""
-        chain = [self.recipe.read.cache_key()]
+        """One after the reader, one after each features step, and one after the embedding."""
+        own_code = digests.of_code("formats/*.py", "methods/pipeline.py")
+        chain = [digest(own_code, cache_key(self.recipe.read))]
         for position, step in enumerate(self.recipe.features):
-            chain.append(digest(chain[-1], step.cache_key(), self._lessons(position, step)))
-        embedding = self.recipe.embed
-        return [*chain, digest(chain[-1], embedding.cache_key(without=embedding.lazy))]
+            chain.append(digest(chain[-1], cache_key(step), self._training_key(position, step)))
+        embed = self.recipe.embed
+        unused_until_later = embed.lazy if isinstance(embed, Lazy) else ()
+        return [*chain, digest(chain[-1], cache_key(embed, without=unused_until_later))]
 
     @cached_property
     def key(self) -> str:
-        """Of all that decides the points, their lazy parts included, and what is made of them."""
-        return digest(self.keys[-1], self.recipe.embed.cache_key(), of_methods())
+        """Of the expanded points, and of the code that every classifier is run by."""
+        matching = digests.of_module("graslab.methods.matching")
+        return digest(self.keys[EMBEDDED], cache_key(self.recipe.embed), matching)
 
-    @property
+    @cached_property
     def keeps_points(self) -> bool:
-        has_cheap_features = len(self.recipe.features) > len(self.costly)
-        return has_cheap_features or not self.recipe.embed.is_trivial()
+        """Whether its points cost enough more than their last cached stage to be cached too."""
+        only_reshapes = isinstance(self.recipe.embed, Trivial) and self.recipe.embed.is_trivial()
+        return not only_reshapes or any(not step.costly for step in self.recipe.features)
 
     def entry(self, stage: int, of: Source | Sample) -> str:
-        """Where the store keeps what a stage makes of a source, or the last of a sample."""
+        """The cache key of what a stage makes of a file; or, once embedded, of a sample."""
         return digest(self.keys[stage], of.key)
+
+    def cached(self, stage: int, of: Source | Sample, compute: Callable[[], Point]) -> Point:
+        if self.store is None:
+            return compute()
+        return unpacked(self.store.fetch(self.entry(stage, of), lambda: packed(compute())))
 
     def adapted(self, gallery: Sequence[Sample]) -> "Pipeline":
         """With the parameters that its steps take from a gallery, which is seen without labels."""
         kind, steps = gallery[0].kind, self.recipe.steps
-        sizes = [sample.members for sample in gallery if kind == "set"]
+        set_sizes = [sample.members for sample in gallery if kind == "set"]
         pipeline = self
-        for position, step in enumerate(steps[1:-1]):
-            survey = Survey(kind, sizes, pipeline._each_array(gallery, position))
-            if (adapted := step.adapted(survey)) != step:
+        for position, step in enumerate([*self.recipe.features, self.recipe.embed]):
+            adapted = step.adapted(Survey(kind, set_sizes, pipeline._each_array(gallery, position)))
+            if adapted != step:
                 steps[1 + position] = adapted
                 pipeline = Pipeline(self.recipe.with_steps(steps), self.training, self.store)
-            kind = step.gives(kind) if isinstance(step, Features) else kind
+            kind = kind_after(step, kind)
         return pipeline
 
-    def read(self, source: Source, decoded: Decoded | None = None) -> Arrays:
+    def decode(self, source: Source) -> Decoded:
+        if self.store:  # the keys must stand for what is decoded
+            source.check_unchanged()
+        return source.decode(self.recipe.read.colour)
+
+    def read(self, source: Source, decoded: Decoded | None = None) -> Point:
         """The reader's arrays for one file."""
 
-        def compute() -> Arrays:
+        def compute() -> Point:
             sample = decoded or self.decode(source)
             with blaming(source):
-                return _named(self.recipe.read.read(sample))
+                return as_point(self.recipe.read.read(sample))
 
-        return self.store.fetch(self.entry(0, source), compute) if self.store else compute()
+        return self.cached(AS_READ, source, compute)
 
     def problems(self, samples: Sequence[Sample]) -> Iterator[str]:
         """A line for each file that cannot be read."""
@@ -101,101 +116,97 @@ class Pipeline:
             except UserError as error:
                 yield str(error)
 
-    def decode(self, source: Source) -> Decoded:
-        if self.store:  # the keys must stand for what is decoded
-            source.check_unchanged()
-        return source.decode(self.recipe.read.colour)
+    def costly_features(self, sources: Sequence[Source]) -> list[Point]:
+        """The costly step's arrays for each file. Those that the store lacks form one batch."""
+        step, store = self.recipe.features[0], self.store
 
-    def costly_features(self, sources: Sequence[Source]) -> list[Arrays]:
-        """Those of several files, of which the store's missing ones go through in one batch."""
-        store, (step,) = self.store, self.costly
+        def compute(some: Sequence[Source]) -> list[Point]:
+            inputs = list(map(self.read, some))
+            if inputs and isinstance(step, TransformsInBatches):
+                return _regrouped(inputs, step.transform_all(_arrays_of(inputs), {}))
+            return _regrouped(inputs, [step.transform(array, {}) for array in _arrays_of(inputs)])
 
-        def compute(some: Sequence[Source]) -> list[Arrays]:
-            arrays = [self.read(source)[""] for source in some]
-            return list(map(_named, step.transform_all(arrays, {}))) if arrays else []
+        def features_of(source: Source) -> Point:
+            return fresh.get(source) or compute([source])[0]  # if the store has lost it since
 
-        if store is None:
-            return compute(sources)
-        missing = [source for source in sources if not store.has(self.entry(1, source))]
-        fresh = dict(zip(missing, compute(missing), strict=True))
-        return [
-            store.fetch(self.entry(1, s), lambda s=s: fresh.get(s) or compute([s])[0])  # type: ignore[misc]
-            for s in sources
+        missing = [
+            s for s in sources if not (store and store.has(self.entry(AFTER_COSTLY_STEP, s)))
         ]
+        fresh = dict(zip(missing, compute(missing), strict=True))
+        return [self.cached(AFTER_COSTLY_STEP, s, partial(features_of, s)) for s in sources]
 
-    def as_read(self, sample: Sample) -> Arrays:
-        return _gathered(sample, [self.read(source) for source in sample.sources])
-
-    def arrays(self, sample: Sample, features: int | None = None) -> Arrays:
-        """After the reader and this many features steps; by default, all."""
+    def arrays(self, sample: Sample, features: int | None = None) -> Point:
+        """A sample after the reader and this many features steps; by default, all."""
         steps = self.recipe.features[:features]
         if self.costly and steps:
             arrays = _gathered(sample, self.costly_features(sample.sources))
         else:
-            arrays = self.as_read(sample)
+            arrays = _gathered(sample, list(map(self.read, sample.sources)))
         for position, step in enumerate(steps):
             if not step.costly:
                 learnt = self.learnt[position] if step.trains_on else {}
-                arrays = _joined({name: step.transform(a, learnt) for name, a in arrays.items()})
+                (arrays,) = _regrouped(
+                    [arrays], [step.transform(a, learnt) for a in arrays.values()]
+                )
         return arrays
 
     @cached_property
     def learnt(self) -> dict[int, Arrays]:
-        """From the protocol's training samples, by the position of the features step."""
-        self.learnt = {}  # a later step learns from what the earlier ones make of them
-        for position, step in enumerate(self.recipe.features):
-            if step.trains_on:
-                if not self.training:
-                    del self.learnt
-                    raise UserError(f"this method must be trained first. {step.training_advice}")
-                train = partial(self._train, position, step)
-                key = digest("learnt", self.keys[1 + position]) if self.store else ""
-                self.learnt[position] = self.store.fetch(key, train) if self.store else train()
+        """What each features step learnt from the protocol's training samples, by its position."""
+        trained = {k: step for k, step in enumerate(self.recipe.features) if step.trains_on}
+        if trained and not self.training:
+            raise UserError("this method must be trained first. Add 'train' to the protocol.")
+        self.learnt = {}  # filled in turn, as a later step learns from the earlier ones' output
+        for position, step in trained.items():
+            train = partial(self._train, position, step)
+            key = digest("learnt", self.keys[1 + position]) if self.store else ""
+            self.learnt[position] = self.store.fetch(key, train) if self.store else train()
         return self.learnt
 
-    def point(self, sample: Sample) -> Arrays:
-        if self.store and self.keeps_points:
-            return self.store.fetch(self.entry(-1, sample), lambda: next(self.embedded([sample])))
-        return next(self.embedded([sample]))
-
-    def embedded(self, samples: Sequence[Sample]) -> Iterator[Arrays]:
+    def embedded(self, samples: Sequence[Sample]) -> Iterator[Point]:
         """Their points, computed afresh and in batches."""
-        batch: list[Arrays] = []
-        size = 0
+        embed, batch, size = self.recipe.embed, [], 0
         for count, sample in enumerate(samples, 1):
             batch.append(self.arrays(sample))
             size += sum(array.nbytes for array in batch[-1].values())
             if size > BATCH_BYTES or count == len(samples):
-                outputs = self.recipe.embed.embed_all([a for own in batch for a in own.values()])
-                in_turn = iter(outputs)
-                yield from (_joined({name: next(in_turn) for name in own}) for own in batch)
+                if isinstance(embed, EmbedsInBatches):
+                    outputs = embed.embed_all(_arrays_of(batch))
+                else:
+                    outputs = list(map(embed.embed, _arrays_of(batch)))
+                yield from _regrouped(batch, outputs, is_embedded=True)
                 batch, size = [], 0
 
     def points(self, samples: Sequence[Sample]) -> Points:
-        """Without labels. They load from the store when asked for, or else are held."""
+        """Without labels. They load from the store when asked for, or else are held in memory."""
         if not (store := self.store):
             held = list(self.embedded(samples))
             return Pool(self.recipe.embed, len(held), held.__getitem__).points()
-        key = digest(self.key, [sample.key for sample in samples])
-        return Pool(
-            self.recipe.embed,
-            len(samples),
-            load=lambda k: self.point(samples[k]),
-            remember=lambda name, compute: store.fetch(digest(key, name), compute),
-        ).points()
+        pool_key = digest(self.key, [sample.key for sample in samples])
+
+        def load(number: int) -> Point:
+            compute = partial(next, self.embedded([samples[number]]))
+            return (
+                self.cached(EMBEDDED, samples[number], compute) if self.keeps_points else compute()
+            )
+
+        def remember(name: str, compute: Callable[[], Arrays]) -> Arrays:
+            return store.fetch(digest(pool_key, name), compute)
+
+        return Pool(self.recipe.embed, len(samples), load, remember).points()
 
     def gallery(self, samples: Sequence[Sample], seed: int) -> Points:
-        """Its classes are numbered in the order of their sorted labels."""
+        """With labels, as classes that are numbered in the order of their sorted names."""
         points = self.points(samples)
         labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
         return Points(points.pool, points.indices, labels, independent_groups(samples), seed)
 
-    def _lessons(self, position: int, step: Features) -> list[object]:
+    def _training_key(self, position: int, step: Features) -> list[object]:
         """What a step learns from; or, in a saved model, what it learnt."""
         if not step.trains_on:
             return []
         if not self.training:
-            return [of_bytes(array.tobytes()) for array in self.learnt[position].values()]
+            return [digests.of_bytes(array.tobytes()) for array in self.learnt[position].values()]
         return [(s.key, [s.attributes[name] for name in step.trains_on]) for s in self.training]
 
     def _train(self, position: int, step: Features) -> Arrays:
@@ -208,24 +219,24 @@ class Pipeline:
             yield from self.arrays(sample, features).values()
 
 
-def _named(output: Array | Arrays) -> Arrays:
-    named = output if isinstance(output, dict) else {"": output}
-    return {name: np.asarray(array) for name, array in named.items()}
+def _arrays_of(inputs: Sequence[Point]) -> list[Array]:
+    return [array for arrays in inputs for array in arrays.values()]
 
 
-def _joined(outputs: Mapping[str, Array | Arrays]) -> Arrays:
-    """What a step made of each named array, under one set of names."""
-    return {
-        joined(outer, inner): array
-        for outer, output in outputs.items()
-        for inner, array in _named(output).items()
-    }
+def _regrouped(
+    inputs: Sequence[Point], outputs: Iterable[Output], is_embedded: bool = False
+) -> list[Point]:
+    """Deal a step's outputs, one for each of `_arrays_of(inputs)`, back to their samples."""
+    in_turn = (as_point(output, is_embedded) for output in outputs)
+    return [
+        {made.made_from(source): a for source in arrays for made, a in next(in_turn).items()}
+        for arrays in inputs
+    ]
 
 
-def _gathered(sample: Sample, parts: list[Arrays]) -> Arrays:
-    """A set's files give one member each, or several."""
+def _gathered(sample: Sample, files: list[Point]) -> Point:
+    """One sample from its files. Each file of a set gives one member, or several."""
     if sample.kind != "set":
-        return parts[0]
-    if sample.sources[0].kind == "image":
-        return {name: np.stack([part[name] for part in parts]) for name in parts[0]}
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return files[0]
+    join: Any = np.stack if sample.sources[0].kind == "image" else np.concatenate
+    return {factor: join([file[factor] for file in files]) for factor in files[0]}

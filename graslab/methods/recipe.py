@@ -1,6 +1,6 @@
 """A method as four steps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,8 @@ from graslab import digests
 from graslab.datasets.samples import KINDS, Kind
 from graslab.errors import UserError, suggest
 from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
+from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader
+from graslab.steps.base import cache_key
 
 ROLES: dict[str, type[Step]] = {
     "read": Reader,
@@ -32,7 +34,7 @@ class Recipe:
 
     >>> from graslab.steps import GDA, Unfoldings
     >>> Recipe(embed=Unfoldings(), classify=GDA()).with_parameters(ridge=0.1).classify
-    GDA(kernel='projection', ridge=0.1)
+    GDA(caution=0, kernel='projection', ridge=0.1)
     """
 
     read: Reader
@@ -53,10 +55,12 @@ class Recipe:
         note: str = "",
     ) -> None:
         features = tuple(features) if isinstance(features, tuple | list) else (features,)
-        _check_role("read", [read] if read else [])
-        _check_role("features", features)
-        _check_role("embed", [embed])
-        _check_role("classify", [classify])
+        read = read or expected_reader([*features, embed]) or Pixels()
+        vars(self).update(read=read, features=features, embed=embed, classify=classify)
+        vars(self).update(control=control, note=note)
+        for role, step in zip(self.roles, self.steps, strict=True):
+            if not isinstance(step, base := ROLES[role]):
+                raise UserError(f"'{role}' takes an instance of {base.__name__}, not {step}.")
         if not set(embed.geometries) & set(classify.fits):
             raise UserError(
                 f"{type(classify).__name__} classifies {' or '.join(classify.fits)}, but "
@@ -64,9 +68,10 @@ class Recipe:
             )
         if any(step.costly for step in features[1:]):
             raise UserError("a costly step, such as a network, must be the first of the features.")
-        read = read or expected_reader([*features, embed]) or Pixels()
-        vars(self).update(read=read, features=features, embed=embed, classify=classify)
-        vars(self).update(control=control, note=note)
+
+    @property
+    def roles(self) -> list[str]:
+        return ["read", *["features"] * len(self.features), "embed", "classify"]
 
     @property
     def steps(self) -> list[Step]:
@@ -75,17 +80,22 @@ class Recipe:
     @cached_property
     def key(self) -> str:
         """The digest of every step's parameters and code."""
-        return digests.digest([step.cache_key() for step in self.steps])
+        return digests.digest([cache_key(step) for step in self.steps])
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Those of all its steps, by their flat keys."""
+        """By the flat keys that a config sets. Of two steps with one key, the later is shown."""
         return {k: v for step in self.steps for k, v in step.model_dump(mode="json").items()}
 
     @property
     def takes(self) -> list[Kind]:
         """The kinds of sample that it can compare."""
         return [kind for kind in KINDS if self._accepts(kind)]
+
+    def notes(self, kind: Kind) -> str:
+        """What tables must say beside its figures: its own note, and how it crops."""
+        cropping = self.read.note(kind) if isinstance(self.read, Crops) else ""
+        return ", ".join(filter(None, [self.note, cropping]))
 
     def with_parameters(self, **parameters: Any) -> "Recipe":
         """A copy in which every step that has one of these parameters takes its new value."""
@@ -103,19 +113,17 @@ class Recipe:
         for step in self.steps:
             if kind not in step.takes:
                 return False
-            kind = step.gives(kind) if isinstance(step, Features) else kind
+            kind = kind_after(step, kind)
         return True
 
 
+def kind_after(step: Step, kind: Kind) -> Kind:
+    return step.gives(kind) if isinstance(step, ChangesKind) else kind
+
+
 def expected_reader(steps: list[Step]) -> Reader | None:
-    """The one that the first step to expect any asks for."""
-    return next((step.reads_with() for step in steps if step.reads_with), None)
-
-
-def _check_role(role: str, steps: Iterable[object]) -> None:
-    for step in steps:
-        if not isinstance(step, ROLES[role]):
-            raise UserError(f"'{role}' takes an instance of {ROLES[role].__name__}, not {step}.")
+    """The reader that is expected by the first of these steps to expect one."""
+    return next((step.reads_with() for step in steps if isinstance(step, ExpectsReader)), None)
 
 
 def _changed(step: Step, parameters: Mapping[str, Any]) -> Step:

@@ -18,8 +18,10 @@ from graslab.evaluation import ranks
 from graslab.evaluation.dependence import Probes, describe, shared_attributes
 from graslab.evaluation.open_set import open_set_curve
 from graslab.evaluation.trials import Trial
+from graslab.methods.open_set import accepted
 from graslab.results.record import HIT, SURVIVES, variant_name
 from graslab.steps import Scores
+from graslab.steps.classifier import Shortlists
 
 CURVE_POINTS, HISTOGRAM_BINS = 24, 40
 LEAST_FALSE_ACCEPTS = 1e-4  # where a stored ROC curve starts
@@ -37,6 +39,7 @@ class Outcome:
     split: str
     file: str  # the stem of its files
     described: pd.DataFrame  # a row for each prediction: its probe, and what that shares
+    descriptions: set[str] = field(default_factory=set)  # that any of its galleries chose
     _predictions: list[pd.DataFrame] = field(default_factory=list)
     _strangers: list[pd.DataFrame] = field(default_factory=list)
     _survivors: list[pd.DataFrame] = field(default_factory=list)
@@ -66,15 +69,19 @@ class Outcome:
             "match": [trial.gallery[k].name for k in ranking.match],
             "distance": ranking.distance.round(6),
         }
-        if any(scores.choices):
-            columns["chosen"] = scores.choices
+        self.descriptions.update(*(choice.descriptions for choice in scores.choices))
+        if any(phrases := list(map(str, scores.choices))):
+            columns["chosen"] = phrases
         if thresholds is not None:
-            columns["known"] = np.where(ranking.distance < thresholds, "yes", "no")
+            columns["known"] = np.where(accepted(ranking.distance, thresholds), "yes", "no")
         table = pd.DataFrame(self.keys | self.swept | columns)
         is_stranger = table["label"].isin(trial.strangers).to_numpy()
         self._predictions.append(table[~is_stranger])
         self._strangers.append(table[is_stranger].drop(columns=["correct", "rank"]))
-        stages = enumerate(classifier.shortlists(len(trial.gallery)), 1)
+        kept = (
+            classifier.shortlists(len(trial.gallery)) if isinstance(classifier, Shortlists) else []
+        )
+        stages = enumerate(kept, 1)
         self._survivors.append(
             pd.DataFrame({f"survives{k}": ranking.place[~is_stranger] <= n for k, n in stages})
         )
@@ -100,12 +107,12 @@ class Outcome:
             "separable": 100 * np.mean(gaps > 0),
         }
         at = np.geomspace(max(1 / len(non_match), LEAST_FALSE_ACCEPTS), 1, CURVE_POINTS)
-        accepted = tar[far.searchsorted(at, "right") - 1]
+        true_accepts = tar[far.searchsorted(at, "right") - 1]
         ends = [match.min(), match.max(), non_match[0], non_match[-1]]
         edges = np.histogram_bin_edges(ends, HISTOGRAM_BINS)
         below = np.r_[non_match.searchsorted(edges[:-1]), len(non_match)]
         self._curves = {
-            "roc": [(100 * at).round(3).tolist(), (100 * accepted).round(2).tolist()],
+            "roc": [(100 * at).round(3).tolist(), (100 * true_accepts).round(2).tolist()],
             "range": edges[[0, -1]].round(6).tolist(),
             "histograms": [np.histogram(match, edges)[0].tolist(), np.diff(below).tolist()],
         }

@@ -6,7 +6,7 @@
 
 from graslab.datasets.samples import Decoded
 from graslab.steps.base import Embedding, Features, Reader, Step
-from graslab.steps.classifier import Classifier, Scores
+from graslab.steps.classifier import Classifier, KernelClassifier
 from graslab.steps.classify.bundles import TangentBundle
 from graslab.steps.classify.cascade import Cascade, OneFeature, Vote
 from graslab.steps.classify.components import LDA, PCA
@@ -40,6 +40,7 @@ from graslab.steps.embed.snippets import Snippets
 from graslab.steps.embed.spans import Span, Unfoldings
 from graslab.steps.embed.summaries import Summaries
 from graslab.steps.embed.tangents import Tangents
+from graslab.steps.factors import Factor
 from graslab.steps.features.gabor import GaborJets, PhasePatterns
 from graslab.steps.features.lighting import Equalise, Gradient, Patterns
 from graslab.steps.features.motion import Motion, Scale
@@ -51,3 +52,4 @@ from graslab.steps.read.faces import Face, PaddedFace
 from graslab.steps.read.interest_points import InterestPoints
 from graslab.steps.read.pixels import Pixels, Unchanged
 from graslab.steps.read.views import Views
+from graslab.steps.scores import Scores

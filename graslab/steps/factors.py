@@ -1,12 +1,13 @@
-"""Distances and kernels between two stacks of points, factor by factor.
+"""A point as typed factors, and the distances and kernels between two stacks of points."""
 
-Two marks in a factor's name have a meaning. `box:flow` belongs to the *description* `box`, which a
-classifier may choose among others. `box:mirrored flow` is that factor of the mirror image.
-"""
-
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
@@ -14,38 +15,111 @@ from graslab.geometry import binet_cauchy_kernel, pairwise_distances, product_di
 from graslab.geometry.kernels import overlaps, summed_overlaps
 from graslab.geometry.vectors import euclidean, gaussian_kernel
 
-DESCRIPTION, MIRRORED = ":", "mirrored "
-VECTOR_AXES, BASIS_AXES = 2, 3  # of a stack
+Geometry = Literal["vectors", "subspaces", "arrays"]
 
 
-def joined(outer: str, inner: str) -> str:
-    """The name of what a step makes of a named array."""
-    separator = "/" if outer and inner and not outer.endswith((DESCRIPTION, MIRRORED)) else ""
-    return outer + separator + inner
+class Factor(NamedTuple):
+    """What one array of a point is.
+
+    Attributes:
+        name: Tells it from the other factors of its description.
+        description: The representation that it belongs to. A gallery chooses among these.
+        geometry: `vectors` is a vector (n,). `subspaces` is an orthonormal basis (n, p), or
+            several of one shape (count, n, p). `arrays` have no distance of their own.
+        mirrored: Whether it is of the sample's mirror image.
+    """
+
+    name: str = ""
+    description: str = ""
+    geometry: Geometry = "arrays"
+    mirrored: bool = False
+
+    def __str__(self) -> str:
+        name = f"mirrored {self.name}" if self.mirrored else self.name
+        return f"{self.description}:{name}" if self.description else name
+
+    @property
+    def group(self) -> "Factor":
+        """What the factors whose kernels are averaged together have in common."""
+        return Factor(description=self.description, mirrored=self.mirrored)
+
+    def made_from(self, source: "Factor") -> "Factor":
+        """This output of a step, qualified by the input that the step made it from."""
+        name, description = _path(source.name, self.name), source.description
+        if self.description:
+            name, description = self.name, _path(source.description, source.name, self.description)
+        return Factor(name, description, self.geometry, source.mirrored or self.mirrored)
 
 
-def kernel_name(factor: str) -> str:
-    """Its description, marked if the factor is of the mirror image."""
-    description = factor.rpartition(DESCRIPTION)[0]
-    return MIRRORED + description if MIRRORED in factor else description
+Point = dict[Factor, Array]  # a stack of points is the same, with a first axis for the samples
+Output = Array | Mapping[Any, Array]  # of a step: one array, or several by name or by `Factor`
 
 
-def own(factors: Arrays) -> Arrays:
-    """Without those of the mirror image."""
-    return {name: factor for name, factor in factors.items() if MIRRORED not in name}
+class Choice(BaseModel):
+    """What a gallery chose. The empty choice keeps every description, without the mirror image.
+
+    Attributes:
+        values: Pairs of a parameter and its value, as a config would write it.
+        descriptions: Those of a point that count.
+        mirrored: Whether a sample stands for its mirror image too.
+    """
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    values: tuple[tuple[str, str], ...] = ()
+    descriptions: tuple[str, ...] = ()
+    mirrored: bool = False
+
+    def __str__(self) -> str:
+        phrases = [f"{parameter}={value}" for parameter, value in self.values]
+        phrases += [" + ".join(self.descriptions), "with its mirror image" if self.mirrored else ""]
+        return ", ".join(filter(None, phrases))
+
+    def includes(self, factor: Factor) -> bool:
+        is_described = not self.descriptions or factor.description in self.descriptions
+        return is_described and (self.mirrored or not factor.mirrored)
 
 
-def each_basis(factors: Arrays) -> list[Array]:
-    """A (count, n, p) stack for every subspace of a point."""
-    stacks = [stack for stack in own(factors).values() if stack.ndim > VECTOR_AXES]
-    several = (stack[:, None] if stack.ndim == BASIS_AXES else stack for stack in stacks)
-    return [basis for stack in several for basis in stack.swapaxes(0, 1)]
+def as_point(output: Output, is_embedded: bool = False) -> Point:
+    """A step's output by factor. An embedding's plain names get the geometry of their shapes."""
+    point = {}
+    for key, values in (output if isinstance(output, Mapping) else {"": output}).items():
+        array = np.asarray(values)
+        if not isinstance(key, Factor):
+            key = Factor(key, geometry=geometry_of(array.ndim) if is_embedded else "arrays")
+        point[key] = array
+    return point
 
 
-def distances(a: Arrays, b: Arrays, metric: str, truncate: int | None) -> Array:
+def geometry_of(axes: int) -> Geometry:
+    return "vectors" if axes == 1 else "subspaces" if axes > 1 else "arrays"
+
+
+def by_name(point: Point) -> Arrays:
+    return {str(factor): array for factor, array in point.items()}
+
+
+def packed(point: Point) -> Arrays:
+    """With each factor as JSON text, for the cache."""
+    return {json.dumps(factor): array for factor, array in point.items()}
+
+
+def unpacked(arrays: Arrays) -> Point:
+    return {_factor_in(text): array for text, array in arrays.items()}
+
+
+def each_basis(stacks: Point) -> list[Array]:
+    """A (samples, n, p) stack for every subspace of the points."""
+    subspaces = [stack for factor, stack in stacks.items() if factor.geometry == "subspaces"]
+    if not subspaces:
+        raise UserError("this classifier compares subspaces, but these points have none")
+    return [basis for stack in subspaces for basis in _subspaces_first(stack)]
+
+
+def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
     """The root of the summed squares of the factors' distances: (6.10), for subspaces."""
-    bases_a, bases_b = each_basis(a), each_basis(b)
-    parts = [euclidean(a[name], b[name]) for name in own(a) if a[name].ndim == VECTOR_AXES]
+    parts = [euclidean(a[factor], b[factor]) for factor in b if factor.geometry == "vectors"]
+    bases_a, bases_b = (each_basis(a), each_basis(b)) if len(parts) < len(b) else ([], [])
     if len(bases_a) == 1:
         parts.append(pairwise_distances(bases_a[0], bases_b[0], metric, truncate))
     elif (metric, truncate) != ("chordal", None):
@@ -55,27 +129,41 @@ def distances(a: Arrays, b: Arrays, metric: str, truncate: int | None) -> Array:
     return parts[0] if len(parts) == 1 else np.linalg.norm(parts, axis=0)
 
 
-def kernels(a: Arrays, b: Arrays, kind: str, spreads: dict[str, float]) -> Arrays:
-    """For each description, the mean kernel of its factors, from 0 to 1.
+def kernels(a: Point, b: Point, kind: str, spreads: Mapping[Factor, float]) -> Point:
+    """The mean kernel of each group of factors, from 0 to 1.
 
-    Under `mirrored NAME` is the same between the points a and the mirror images of b.
+    A mirrored group compares the points a, as they are, with the mirror images of b. Vectors get
+    a Gaussian kernel whose width is their spread in the gallery.
     """
-    totals: dict[str, Array | float] = defaultdict(float)
-    counts: dict[str, int] = defaultdict(int)
-    for name, stack in b.items():
-        key = kernel_name(name)
-        totals[key] += _kernel(a[name.replace(MIRRORED, "")], stack, kind, spreads.get(name, 0))
-        counts[key] += 1
-    return {key: np.asarray(total) / counts[key] for key, total in totals.items()}
+    totals: dict[Factor, Any] = defaultdict(float)
+    for factor, stack_b in b.items():
+        stack_a = a[factor._replace(mirrored=False)]
+        if factor.geometry == "vectors":
+            totals[factor.group] += gaussian_kernel(stack_a, stack_b, spreads[factor] or 1)
+        else:
+            totals[factor.group] += _subspace_kernel(stack_a, stack_b, kind)
+    sizes = Counter(factor.group for factor in b)
+    return {group: total / sizes[group] for group, total in totals.items()}
 
 
-def _kernel(a: Array, b: Array, kind: str, spread: float) -> Array:
-    """Vectors get a Gaussian kernel, as wide as the gallery's `spread`."""
-    if b.ndim == VECTOR_AXES:
-        return gaussian_kernel(a, b, spread or 1)
+def _subspace_kernel(a: Array, b: Array, kind: str) -> Array:
     if kind == "binet-cauchy":
-        pairs = zip(each_basis({"": a}), each_basis({"": b}), strict=True)
+        pairs = zip(_subspaces_first(a), _subspaces_first(b), strict=True)
         return np.mean([binet_cauchy_kernel(x, y) for x, y in pairs], axis=0)
-    if b.ndim == BASIS_AXES:
+    if b.ndim == 3:  # one basis a sample
         return overlaps(a, b) / b.shape[-1]
     return summed_overlaps(a, b) / (b.shape[1] * b.shape[-1])
+
+
+def _subspaces_first(stack: Array) -> Array:
+    """(samples, n, p) or (samples, count, n, p) -> (count, samples, n, p)."""
+    return stack.reshape(len(stack), -1, *stack.shape[-2:]).swapaxes(0, 1)
+
+
+def _path(*names: str) -> str:
+    return "/".join(filter(None, names))
+
+
+@cache
+def _factor_in(text: str) -> Factor:
+    return Factor(*json.loads(text))

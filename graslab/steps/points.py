@@ -1,9 +1,9 @@
 """Embedded samples, which load when asked for and are compared in tiles."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations_with_replacement, product
+from itertools import combinations_with_replacement
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,36 +13,34 @@ from graslab.errors import UserError
 from graslab.geometry.pairwise import EXACT_RANKS, near_ties
 from graslab.geometry.tiling import slices
 from graslab.steps import factors
+from graslab.steps.abilities import Lazy
 from graslab.steps.base import Embedding
+from graslab.steps.factors import Choice, Factor, Point, as_point, by_name, packed, unpacked
 
 T = TypeVar("T")
-Which = Array | slice | list[int]
 Tile = tuple[slice, slice]
 TILE_BYTES = 2**26  # of gallery points held at once
 KERNEL_TILE_BYTES = 2**28  # larger, as a kernel's tile first forms the projectors of its points
 TILE_ERROR = 2e-5  # by which float32 distances from two tiles may disagree
 
 
-def _recompute(key: str, compute: Callable[[], Arrays]) -> Arrays:
-    return compute()
-
-
 @dataclass(eq=False)
 class Pool:
-    """All the points of a gallery, or of a block of probes, and what is worked out once for them.
+    """All the points of a gallery, or of a block of probes, and what is computed once for them.
 
     Attributes:
-        load: The stored arrays of the point with this number.
-        remember: Fetches what is known of this pool under a name, or computes and keeps it.
-        shared: For what a classifier works out in one fold, and can use in the next.
+        load: Gives the stored form of the point with this number.
+        remember: Where there is a cache, fetches a result about this pool by name, or else
+            computes and stores it.
+        shared: What a classifier computes in one fold and can use again in the next.
     """
 
     embedding: Embedding
     count: int
-    load: Callable[[int], Arrays]
-    remember: Callable[[str, Callable[[], Arrays]], Arrays] = _recompute
+    load: Callable[[int], Point]
+    remember: Callable[[str, Callable[[], Arrays]], Arrays] | None = None
     shared: dict[str, Any] = field(default_factory=dict)
-    _grams: dict[str, Arrays] = field(default_factory=dict)
+    _grams: dict[str, Point] = field(default_factory=dict)
 
     def points(self) -> "Points":
         return Points(self, np.arange(self.count))
@@ -51,49 +49,60 @@ class Pool:
         """Keep every point in memory, for work that passes over them again and again."""
         self.load = [self.load(k) for k in range(self.count)].__getitem__
 
+    def expanded(self, number: int) -> Point:
+        """The factors of one point, which a lazy embedding must rebuild from what it stored."""
+        if isinstance(self.embedding, Lazy):
+            return as_point(self.embedding.expand(by_name(self.load(number))), is_embedded=True)
+        return self.load(number)
+
+    @cached_property
+    def layout(self) -> dict[Factor, int]:
+        """The factors that every point has, each with its size in bytes in the first point."""
+        return {factor: array.nbytes for factor, array in self.expanded(0).items()}
+
+    @property
+    def point_bytes(self) -> int:
+        return max(1, sum(self.layout.values()))
+
     @cached_property
     def stored_bytes(self) -> int:
         return max(1, sum(array.nbytes for array in self.load(0).values()))
 
     @cached_property
-    def point_bytes(self) -> int:
-        """With its factors expanded."""
-        return max(1, sum(x.nbytes for x in self.embedding.expand(self.load(0)).values()))
-
-    @cached_property
-    def spreads(self) -> dict[str, float]:
+    def spreads(self) -> dict[Factor, float]:
         """For each factor that is a vector, the mean squared distance between two points."""
-        names = [name for name, x in self.embedding.expand(self.load(0)).items() if x.ndim == 1]
-        sums: dict[str, Any] = dict.fromkeys(names, 0.0)
-        squares = dict.fromkeys(names, 0.0)
-        for k in range(self.count if names else 0):
-            point = self.embedding.expand(self.load(k))
-            for name in names:
-                vector = point[name].astype(float)
-                sums[name] += vector / self.count
-                squares[name] += vector @ vector / self.count
-        return {name: 2 * max(0.0, squares[name] - sums[name] @ sums[name]) for name in names}
+        vectors = [factor for factor in self.layout if factor.geometry == "vectors"]
+        means: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
+        mean_squares = dict.fromkeys(vectors, 0.0)
+        for point in map(self.expanded, range(self.count)) if vectors else ():
+            for factor in vectors:
+                x = point[factor].astype(float)
+                means[factor] += x / self.count
+                mean_squares[factor] += x @ x / self.count
+        return {f: 2 * max(0.0, mean_squares[f] - means[f] @ means[f]) for f in vectors}
 
     def gram_tiles(self) -> list[Tile]:
-        """The upper half of its kernel matrix."""
+        """The tiles of the upper half of its kernel matrix."""
         bands = slices(self.count, KERNEL_TILE_BYTES // self.point_bytes)
         return list(combinations_with_replacement(bands, 2))
 
-    def gram_tile(self, kind: str, rows: slice, columns: slice) -> Arrays:
+    def gram_tile(self, kind: str, rows: slice, columns: slice) -> Point:
         def compute() -> Arrays:
-            a = self.points().take(rows).factors()
-            b = a if rows == columns else self.points().take(columns).factors()
-            return factors.kernels(a, b, kind, self.spreads)
+            everything = self.points().described(Choice(mirrored=True))
+            b = everything.take(columns).factors(with_mirrored=True)
+            a = b if rows == columns else everything.take(rows).factors()
+            return packed(factors.kernels(a, b, kind, self.spreads))
 
-        return self.remember(f"{kind} kernel of {rows} and {columns}", compute)
+        name = f"{kind} kernel of {rows} and {columns}"
+        return unpacked(self.remember(name, compute) if self.remember else compute())
 
-    def gram(self, kind: str) -> Arrays:
-        """Its kernel matrix, by description."""
+    def gram(self, kind: str) -> Point:
+        """Its kernel matrix for each group of factors."""
         if kind not in self._grams:
-            gram: Arrays = {}
+            gram: Point = {}
             for rows, columns in self.gram_tiles():
-                for name, tile in self.gram_tile(kind, rows, columns).items():
-                    matrix = gram.setdefault(name, np.empty((self.count, self.count)))
+                for group, tile in self.gram_tile(kind, rows, columns).items():
+                    matrix = gram.setdefault(group, np.empty((self.count, self.count)))
                     matrix[rows, columns] = tile
                     matrix[columns, rows] = (tile + tile.T) / 2 if rows == columns else tile.T
             self._grams[kind] = gram
@@ -105,10 +114,11 @@ class Points:
     """Embedded samples: a gallery, or probes.
 
     `points["basis"]` stacks one stored array of every sample, and iterating gives each sample's
-    arrays. Only a gallery has `labels` and `groups`.
+    arrays by name. Only a gallery has `labels` and `groups`.
 
     Attributes:
         seed: For any random draws in `fit`.
+        choice: The descriptions that `factors`, `distances` and `kernel` use.
     """
 
     pool: Pool
@@ -116,7 +126,8 @@ class Points:
     class_numbers: Array | None = None
     group_numbers: Array | None = None
     seed: int = 0
-    _memo: dict[Hashable, Any] = field(default_factory=dict)
+    choice: Choice = field(default_factory=Choice)
+    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @cached_property
     def labels(self) -> Array:
@@ -134,44 +145,49 @@ class Points:
         return len(self.indices)
 
     def __iter__(self) -> Iterator[Arrays]:
-        return map(self.pool.load, self.indices)
+        return map(self.at, range(len(self)))
 
     def __getitem__(self, name: str) -> Array:
         """(count, ...). Zeros pad arrays that are smaller than the largest."""
-        return self.once("stored", lambda: _stacked(iter(self), len(self)))[name]
+        return self.once("stored", lambda: _stacked(self, len(self)))[name]
 
     def at(self, position: int | np.integer) -> Arrays:
         """The stored arrays of one sample."""
-        return self.pool.load(self.indices[position])
+        return by_name(self.pool.load(self.indices[position]))
 
-    def take(self, which: Which) -> "Points":
+    def take(self, which: Array | slice | list[int]) -> "Points":
         """Some of these points, by their positions or by a mask."""
-        classes, groups = (
-            None if numbers is None else numbers[which]
-            for numbers in (self.class_numbers, self.group_numbers)
-        )
-        return Points(self.pool, self.indices[which], classes, groups, self.seed)
+        classes = None if self.class_numbers is None else self.class_numbers[which]
+        groups = None if self.group_numbers is None else self.group_numbers[which]
+        return Points(self.pool, self.indices[which], classes, groups, self.seed, self.choice)
 
     def unlabelled(self) -> "Points":
-        return Points(self.pool, self.indices)
+        return Points(self.pool, self.indices, choice=self.choice)
+
+    def described(self, choice: Choice) -> "Points":
+        """These points, seen only through the chosen descriptions."""
+        return self.once(choice, lambda: replace(self, choice=choice))
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Work that several classifiers need for these points."""
+        """Compute something about these points once, however many classifiers ask for it."""
         if key not in self._memo:
             self._memo[key] = compute()
         return self._memo[key]
 
-    def factors(self) -> Arrays:
-        """Each factor, stacked over the samples."""
-        expanded = map(self.pool.embedding.expand, self)
-        return self.once("factors", lambda: _stacked(expanded, len(self)))
+    def factors(self, with_mirrored: bool = False) -> Point:
+        """Each chosen factor, stacked over the samples."""
+        chosen = filter(self.choice.includes, self.pool.layout)
+        wanted = tuple(factor for factor in chosen if with_mirrored or not factor.mirrored)
+        points = map(self.pool.expanded, self.indices)
+        parts = ({factor: point[factor] for factor in wanted} for point in points)
+        return self.once(wanted, lambda: _stacked(parts, len(self)))
 
     def only_factor(self) -> Array:
         """(count, n, p) bases or (count, n) vectors, for a classifier that takes no product."""
-        stacks = list(self.factors().values())
-        if len(stacks) > 1 or stacks[0].ndim > factors.BASIS_AXES:
+        stack, *others = self.factors().values()
+        if others or stack.ndim > 3:
             raise UserError("this classifier takes one factor a sample, and not a product of them")
-        return stacks[0]
+        return stack
 
     def distances(
         self, other: "Points", metric: str = "chordal", truncate: int | None = None
@@ -184,24 +200,16 @@ class Points:
         return self.in_tiles(other, compare, other.pool.point_bytes)
 
     def kernel(self, other: "Points", kind: str = "projection") -> Array:
-        """(self, other): the mean over all factors, from 0 to 1. `other` is the gallery."""
-        first, *rest = factors.own(self.kernels(other, kind)).values()
-        return sum(rest, first) / (1 + len(rest)) if rest else first
-
-    def kernels(
-        self, other: "Points", kind: str = "projection", only: tuple[str, ...] = ()
-    ) -> Arrays:
-        """`kernel` for each description, or `only` some. A gallery's own is computed once."""
-        if self.pool is other.pool:
-            block = np.ix_(self.indices, other.indices)
-            grams = self.pool.gram(kind)
-            return {name: grams[name][block] for name in only or grams}
-        return self.once((other, kind, only), lambda: self._cross_kernels(other, kind, only))
+        """(self, other): the mean over the descriptions, from 0 to 1. `other` is the gallery."""
+        if self.pool is not other.pool:
+            return self.once((other, kind), lambda: self._cross_kernel(other, kind))
+        block, grams = np.ix_(self.indices, other.indices), self.pool.gram(kind)
+        return _mean({group: grams[group][block] for group in filter(other.choice.includes, grams)})
 
     def in_tiles(
         self, gallery: "Points", score: Callable[["Points", "Points"], Array], point_bytes: int
     ) -> Array:
-        """Scores that depend on their two samples alone, so that any gallery fits in memory.
+        """Apply a pairwise score to one tile of the gallery at a time, to bound the memory.
 
         Near ties between two tiles are scored again in one, which settles them in float64.
         """
@@ -209,38 +217,40 @@ class Points:
         if len(tiles) == 1:
             return score(self, gallery)
         scores = np.hstack([score(self, gallery.take(tile)) for tile in tiles])
-        tied = near_ties(scores, TILE_ERROR, EXACT_RANKS)
+        tied, tile_size = near_ties(scores, TILE_ERROR, EXACT_RANKS), tiles[0].stop
         for row in np.flatnonzero(tied.any(axis=1)):
-            rivals = np.flatnonzero(tied[row])[: tiles[0].stop]
+            rivals = np.flatnonzero(tied[row])[:tile_size]
             scores[row, rivals] = score(self.take([int(row)]), gallery.take(rivals))[0]
         return scores
 
-    def _cross_kernels(self, other: "Points", kind: str, only: tuple[str, ...]) -> Arrays:
-        size = other.pool.point_bytes
-        found: Arrays = {}
-        bands = slices(len(self), KERNEL_TILE_BYTES // size)
-        tiles = slices(len(other), KERNEL_TILE_BYTES // 2 // size)
-        for rows, columns in product(bands, tiles):
-            if not columns.start:
-                band = self.take(rows).factors()
-            tile = other.take(columns).factors()
-            tile = {k: v for k, v in tile.items() if not only or factors.kernel_name(k) in only}
-            for name, values in factors.kernels(band, tile, kind, other.pool.spreads).items():
-                found.setdefault(name, np.empty((len(self), len(other))))[rows, columns] = values
-        return found
+    def _cross_kernel(self, other: "Points", kind: str) -> Array:
+        kernel = np.empty((len(self), len(other)))
+        points_at_once = KERNEL_TILE_BYTES // other.pool.point_bytes
+        for rows in slices(len(self), points_at_once):
+            a = self.take(rows).factors()
+            for columns in slices(len(other), points_at_once // 2):
+                b = other.take(columns).factors(with_mirrored=True)
+                kernel[rows, columns] = _mean(factors.kernels(a, b, kind, other.pool.spreads))
+        return kernel
 
 
-def _stacked(points: Iterator[Arrays], count: int) -> Arrays:
-    stacks: Arrays = {}
+def _mean(kernels: Point) -> Array:
+    first, *rest = (kernels[group] for group in sorted(kernels, key=lambda group: group.mirrored))
+    return sum(rest, first) / len(kernels) if rest else first
+
+
+def _stacked(points: Iterable[dict[T, Array]], count: int) -> dict[T, Array]:
+    """Stack each array over the points as they stream past, padding with zeros where needed."""
+    stacks: dict[T, Array] = {}
     for k, point in enumerate(points):
-        for name, array in point.items():
-            if name not in stacks:
-                stacks[name] = np.zeros((count, *array.shape), array.dtype)
-            if array.shape == stacks[name].shape[1:]:
-                stacks[name][k] = array
+        for key, array in point.items():
+            if key not in stacks:
+                stacks[key] = np.zeros((count, *array.shape), array.dtype)
+            if array.shape == stacks[key].shape[1:]:
+                stacks[key][k] = array
                 continue
-            growth = np.subtract(array.shape, stacks[name].shape[1:]).clip(min=0)
+            growth = np.subtract(array.shape, stacks[key].shape[1:]).clip(min=0)
             if growth.any():
-                stacks[name] = np.pad(stacks[name], [(0, 0), *((0, more) for more in growth)])
-            stacks[name][k][tuple(map(slice, array.shape))] = array
+                stacks[key] = np.pad(stacks[key], [(0, 0), *((0, more) for more in growth)])
+            stacks[key][k][tuple(map(slice, array.shape))] = array
     return stacks

@@ -21,7 +21,7 @@ from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute
 from graslab.methods import Recipe
 from graslab.steps import Nearest, Ridge
-from graslab.steps.classify.ridge import Candidate
+from graslab.steps.classifier import is_pairwise
 from graslab.workflows import starting
 
 MATRIX, MAP = "distances.npz", "map.png"
@@ -121,15 +121,16 @@ def write(found: Clustering, folder: Path, source: Path) -> None:
 def _distances(name: str, recipe: Recipe, trial: Trial, engine: Engine) -> Array:
     """A pairwise method's own. For any other, those that its embedding's kernel induces."""
     trial = replace(trial, gallery=tuple(replace(sample, label="") for sample in trial.gallery))
-    if recipe.classify.pairwise:
-        engine.read(requests := [Request(name, recipe, trial)])
-        distances = engine.answer(requests)[0].scores().distances
+    engine.read([request := Request(name, recipe, trial)])
+    if is_pairwise(recipe.classify):
+        distances = engine.answer({name: request})[name].scores().distances
         distances = (distances + distances.T) / 2 - min(0, distances.min())
     elif set(recipe.embed.geometries) & set(Nearest.fits):
-        points = engine.model(name, replace(recipe, classify=Ridge()), trial, fit=False).gallery
-        kernels = points.kernels(points)
-        everything = max(Candidate.all_of(kernels), key=lambda c: (len(c.descriptions), c.mirrored))
-        k = everything.of(kernels)
+        matcher = engine.model(name, replace(recipe, classify=Ridge()), trial, fit=False).matcher
+        offered = matcher.candidates(matcher.gallery)
+        everything = max(offered, key=lambda choice: (len(choice.descriptions), choice.mirrored))
+        points = matcher.gallery.described(everything)
+        k = points.kernel(points)
         distances = np.sqrt((np.add.outer(k.diagonal(), k.diagonal()) - 2 * k).clip(min=0))
     else:
         raise UserError(f"'{name}' has no distance between two samples. Choose another method.")

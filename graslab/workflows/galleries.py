@@ -13,7 +13,7 @@ from graslab.compute.study import (
     listed,
     load_tables,
 )
-from graslab.compute.tuning import choose
+from graslab.compute.tuning import Attempt, choose
 from graslab.config.loading import Config
 from graslab.datasets.own import roles
 from graslab.datasets.samples import Sample
@@ -58,7 +58,11 @@ def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
     check_files([*gallery, *training], problems)
     check_arrays(gallery)
-    if choice := choose(variant, trial, engine):
+    attempt = Attempt(variant, trial)
+    engine.read(attempt.candidates)
+    choose([attempt], engine)
+    (choice,) = attempt.rows
+    if choice.values:
         notice(f"The gallery chose {choice}.")
     model = engine.model(variant.name, variant.candidates[choice], trial)
     model.form = replace(model.form, reading=reading)

@@ -21,7 +21,7 @@ def identify(model: Model, samples: Sequence[Sample], top: int) -> list[Match]:
     """For each query, its `top` nearest classes."""
     distances, matches = model.score_samples(samples).by_class(model.gallery.labels)
     return [
-        Match(sample.name, rank, model.classes[c], round(row[c], 6), model.names[matched[c]])
+        Match(sample.name, rank, model.classes[c], row[c], model.names[matched[c]])
         for sample, row, matched in zip(samples, distances, matches, strict=True)
         for rank, c in enumerate(np.argsort(row, kind="stable")[:top], 1)
     ]

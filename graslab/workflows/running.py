@@ -4,36 +4,27 @@ import platform
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 import graslab
 from graslab import digests
-from graslab.arrays import Array
-from graslab.compute import capacity
+from graslab.compute import capacity, tuning
 from graslab.compute.engine import Engine
-from graslab.compute.plan import Request
 from graslab.compute.study import Study, check_copies, prepare
-from graslab.compute.tuning import Attempt, ScoredRows, answer_all
+from graslab.compute.tuning import Attempt
 from graslab.compute.workers import Task
 from graslab.config import loading, shipped
 from graslab.config.loading import Config
-from graslab.config.methods import Variant
-from graslab.datasets.groups import allowed, folds
 from graslab.errors import UserError, notice
 from graslab.evaluation.dependence import shared_attributes
 from graslab.evaluation.trials import shares_people
-from graslab.methods.model import threshold_of
 from graslab.results import writing
 from graslab.results.folders import Result
 from graslab.results.outcomes import Outcome, outcomes
 from graslab.results.record import FORMAT, Data, Record, Settings
 from graslab.results.staging import check_writable, staging
-from graslab.steps import Scores
 from graslab.workflows import drawing, showing
 
 
@@ -68,6 +59,8 @@ def data_root(
 
 
 def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Result:
+    """One study, from its checked trials to its result folder."""
+    # Prepare: stop if the result is there already, or if a new one could not be stored.
     start, target = time.perf_counter(), out / study.config.name
     record = _record(study, synthetic)
     if Result(target).is_whole(record.digest):
@@ -75,18 +68,28 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
         return Result(target)
     check_writable(target)
     capacity.check_results(study, out)
+    attempts = [Attempt(v, trial) for v in study.config.variants for trial in study.trials]
+
+    # Compute: read every file, let each gallery choose its tuned values, and score the probes.
     engine.timings.clear()
-    parts = _parts(study, engine)
-    thresholds = _thresholds(parts, engine)
+    candidates = [request for attempt in attempts for request in attempt.candidates]
+    # A known data set is taken as published, though a few of its images may be copies.
+    if fingerprints := engine.read(candidates, fingerprints=study.config.is_own):
+        for trial in study.trials:
+            check_copies(trial, fingerprints)
+    tuning.choose(attempts, engine)
+    tuning.answer(attempts, engine)
+
+    # Write: matrices, tables and figures go into a new folder, which then replaces the old one.
     try:
         with staging(target) as folder:
             rows = outcomes(study)
             for outcome in rows:
-                _take_scores(outcome, parts, thresholds, folder)
+                _take_scores(outcome, attempts, folder)
             writing.write_tables(folder, rows, record)
             sheets = showing.contact_sheets(study, rows, engine.cache)
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
-            writing.write_record(folder, record)
+            writing.write_record(folder, record)  # which the last figures are drawn from
             for name, png in drawing.result_pngs(Result(folder)).items():
                 (folder / name).write_bytes(png)
             record.timings = engine.timings | {"total": round(time.perf_counter() - start, 2)}
@@ -100,63 +103,16 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     return Result(target)
 
 
-def _parts(study: Study, engine: Engine) -> dict[Attempt, list[ScoredRows]]:
-    attempts = [(variant, trial) for variant in study.config.variants for trial in study.trials]
-    requests = [
-        Request(variant.name, recipe, trial)
-        for variant, trial in attempts
-        for recipe in variant.candidates.values()
-    ]
-    # A known data set is taken as published, though a few of its images may be copies.
-    if fingerprints := engine.read(requests, fingerprints=study.config.is_own):
-        for trial in study.trials:
-            check_copies(trial, fingerprints)
-    return answer_all(attempts, engine)
-
-
-def _thresholds(parts: dict[Attempt, list[ScoredRows]], engine: Engine) -> dict[Attempt, Array]:
-    """Where there are strangers: for each probe, from the gallery samples that it may meet."""
-    attempts = [
-        (v, trial) for v, trial in parts if trial.strangers and v.recipe.classify.comparable
-    ]
-    wanted = [(attempt, part) for attempt in attempts for part in parts[attempt]]
-    found = {(variant, trial): np.empty(len(trial.probes)) for variant, trial in attempts}
-    nearest = engine.strangers([part.answer for _, part in wanted])
-    for (attempt, part), distances in zip(wanted, nearest, strict=True):
-        trial = part.answer.trial
-        for rows, kept in folds(allowed(trial.probes, trial.gallery)):
-            found[attempt][part.rows[rows]] = threshold_of(distances[kept], trial.false_accepts)
-    return found
-
-
-def _take_scores(
-    outcome: Outcome,
-    parts: dict[Attempt, list[ScoredRows]],
-    thresholds: dict[Attempt, Array],
-    folder: Path,
-) -> None:
-    trials = [trial for trial in outcome.study.trials if trial.split == outcome.split]
-    for trial in trials:
-        attempt = outcome.variant, trial
-        scores = Scores.joined(
-            [(part.rows, _scores(part, outcome.variant)) for part in parts[attempt]]
-        )
-        repeat = f"_repeat{trial.repeat}" if len(trials) > 1 else ""
+def _take_scores(outcome: Outcome, attempts: Sequence[Attempt], folder: Path) -> None:
+    """Write the matrix of each of an outcome's draws, and add it to the outcome."""
+    draws = [a for a in attempts if a.variant is outcome.variant and a.trial.split == outcome.split]
+    for attempt in draws:
+        trial, scores = attempt.trial, attempt.scores()
+        repeat = f"_repeat{trial.repeat}" if len(draws) > 1 else ""
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
-        outcome.add(trial, scores, thresholds.get(attempt))
-    del scores
+        outcome.add(trial, scores, attempt.thresholds())
+    del scores  # closing takes as much memory again
     outcome.close()
-
-
-def _scores(part: ScoredRows, variant: Variant) -> Scores:
-    """With all that the gallery chose: tuned values, values that it overruled, and descriptions."""
-    scores, used = part.answer.scores(), part.answer.pipeline.recipe.parameters
-    given = variant.candidates[part.choice].parameters
-    changes = [
-        f"{key}={used[key]}" for key, value in given.items() if value not in (None, used[key])
-    ]
-    choices = [", ".join(filter(None, [part.choice, *changes, own])) for own in scores.choices]
-    return replace(scores, choices=np.array(choices))
 
 
 def _record(study: Study, synthetic: bool) -> Record:
@@ -165,11 +121,7 @@ def _record(study: Study, synthetic: bool) -> Record:
     if config.name in shipped.names("configs") and not config.overrides:
         original = loading.load(shipped.folder("configs") / f"{config.name}.yaml")
         edited = Settings.of(original) != settings
-    notes = {
-        variant.name: ", ".join(filter(None, [recipe.note, recipe.read.note(design.kind)]))
-        for variant in config.variants
-        for recipe in [variant.recipe]
-    }
+    notes = {variant.name: variant.recipe.notes(design.kind) for variant in config.variants}
     record = Record(
         format=FORMAT,
         name=config.name,
@@ -195,7 +147,7 @@ def _record(study: Study, synthetic: bool) -> Record:
         files={},
     )
     recipes = [recipe.key for variant in config.variants for recipe in variant.candidates.values()]
-    record.digest = digests.digest(record.text(), recipes, digests.of_code("*/**/*.py"))[:12]
+    record.digest = digests.digest(record.text(), recipes, digests.of_code("**/*.py"))[:12]
     return record
 
 

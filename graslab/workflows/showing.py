@@ -10,7 +10,8 @@ from graslab.datasets.samples import Sample
 from graslab.errors import UserError
 from graslab.imaging import montage
 from graslab.methods.pipeline import Pipeline
-from graslab.steps.factors import DESCRIPTION, own
+from graslab.steps.abilities import Crops, Draws
+from graslab.steps.factors import Factor
 
 if TYPE_CHECKING:  # workers draw too, and need not load pandas for it
     from graslab.compute.study import Study
@@ -30,16 +31,15 @@ def contact_sheets(
     samples = list(by_name.values())
     work: dict[str, Callable[[], bytes]] = {}
     for outcome in reversed(outcomes):  # of two readers with one name, the first is drawn
-        recipe = outcome.variant.recipe
-        if not (title := recipe.read.crops_name(study.design.kind)):
+        reader = outcome.variant.recipe.read
+        if not (isinstance(reader, Crops) and (title := reader.crops_name(study.design.kind))):
             continue
-        pipeline = Pipeline(recipe, store=cache)
-        chosen = " ".join(outcome.predictions.get("chosen", []))
-        names = list(pipeline.as_read(samples[0]))
-        for name in [n for n in names if n.removesuffix(DESCRIPTION) in chosen] or names:
+        pipeline = Pipeline(outcome.variant.recipe, store=cache)
+        views = list(pipeline.arrays(samples[0], features=0))
+        for view in [v for v in views if v.description in outcome.descriptions] or views:
             for page, start in enumerate(range(0, len(samples), SHEET_SAMPLES), 1):
-                file = f"crops/{name.removesuffix(DESCRIPTION) or title}_{page}.png"
-                work[file] = partial(_sheet, pipeline, name, samples[start : start + SHEET_SAMPLES])
+                file = f"crops/{view.description or view.name or title}_{page}.png"
+                work[file] = partial(_sheet, pipeline, view, samples[start : start + SHEET_SAMPLES])
     return work
 
 
@@ -60,12 +60,13 @@ def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
     trial, sample = max(found, key=lambda pair: pair[1].name == text)
     recipe = study.config.variants[0].recipe
     pipeline = Pipeline(recipe, trial.training, cache)
-    arrays = pipeline.as_read(sample)
+    arrays = pipeline.arrays(sample, features=0)
     panels = {f"as read {key}": _grey(a, recipe.read.colour) for key, a in arrays.items()}
     if recipe.features:
-        arrays = own(pipeline.arrays(sample))
-        panels |= {f"features {key}": array for key, array in arrays.items()}
-    panels |= recipe.embed.pictures(next(iter(arrays.values())))
+        arrays = pipeline.arrays(sample)
+        panels |= {f"features {key}": array for key, array in arrays.items() if not key.mirrored}
+    if isinstance(recipe.embed, Draws):
+        panels |= recipe.embed.pictures(next(iter(arrays.values())))
     side = SERIES_SIDE if sample.kind == "series" else SHOWN_SIDE
     if sample.kind == "series":  # a row for each channel
         panels = {title: (a - a.min()).T.repeat(LEAST_SIDE, axis=0) for title, a in panels.items()}
@@ -79,10 +80,10 @@ def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
     return montage.png(strips, columns=1)
 
 
-def _sheet(pipeline: Pipeline, name: str, samples: list[Sample]) -> bytes:
+def _sheet(pipeline: Pipeline, view: Factor, samples: list[Sample]) -> bytes:
     strips = []
     for sample in samples:
-        array = _grey(pipeline.as_read(sample)[name], pipeline.recipe.read.colour)
+        array = _grey(pipeline.arrays(sample, features=0)[view], pipeline.recipe.read.colour)
         images = _spread(array.reshape(-1, *array.shape[-2:]), SHEET_FRAMES)
         side, letters = (SHEET_SIDE, 60) if len(images) > 1 else (SHOWN_SIDE, 16)
         strips.append(montage.titled(sample.name[-letters:], montage.strip(images, side)))

@@ -149,7 +149,7 @@ def _segments(
     segments, start = [], frames.start
     for label, run in groupby(labels):
         end = start + len(list(run))
-        distance = round(float(by_frame[start:end, label].mean()), 6)
+        distance = float(by_frame[start:end, label].mean())
         when = float(edges[start]), float(edges[end]), "frames" if times is None else "seconds"
         segments.append(Segment(name, *when, classes[label], distance, start + 1, end))
         start = end

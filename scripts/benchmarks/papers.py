@@ -13,6 +13,7 @@ from graslab.datasets.known import kth
 from graslab.geometry import product_distances
 from graslab.geometry.tensors import modified_hosvd
 from graslab.methods import Model, lookup
+from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import Pipeline
 from scripts.benchmarks.kernels import best
 from scripts.benchmarks.process import command, run
@@ -30,7 +31,9 @@ def claims(data: Path, scratch: Path) -> Iterator[str]:
     probes = model.pipeline.points(faces[-PROBES:])
     recipes = [cascade, cascade.with_parameters(coarse=[]), lookup("brute-force")]
     with threadpool_limits(1):
-        works = [partial(model.with_recipe(r).score, probes.unlabelled()) for r in recipes]
+        works = [
+            partial(Matcher(r.classify, model.gallery).score, probes.unlabelled()) for r in recipes
+        ]
         staged, whole, brute = best(*works, rounds=1)
     yield f"GRM's cascade: {staged:.1f} s for {PROBES} probes against {len(faces) - PROBES} faces"
     yield f"  every feature against the whole gallery: {whole / staged:.1f} times as long"

@@ -16,12 +16,14 @@ from graslab.geometry.bases import ranks
 from graslab.geometry.kernels import overlaps_by_stacking
 from graslab.geometry.pairwise import chordal_squared, float32_error, near_ties
 from graslab.geometry.tiling import slices
-from graslab.steps.classifier import CHOICE_TEXT, Classifier, Cost, Scores, Workload
-from graslab.steps.embed.tangents import Tangents, tangents_of
+from graslab.steps.classifier import Classifier, Cost
+from graslab.steps.embed.tangents import tangents_of
 from graslab.steps.points import TILE_BYTES, Points
+from graslab.steps.scores import Scores
 
 EXACT_FINALISTS = 100  # near ties grow as the square of the list, and each rebuilds a basis
 BLOCK = 256  # probes whose bases are held at once
+PAIR_BYTES = 48  # in the six (probes, gallery) matrices of a search
 
 
 class Cascade(Classifier):
@@ -54,23 +56,21 @@ class Cascade(Classifier):
         everyone = np.ones((len(probes), len(gallery)), bool)
         return self.leave_out(probes, gallery, everyone).distances
 
-    def leave_out(
-        self, probes: Points, gallery: Points, allowed: Array, choice: str = ""
-    ) -> Scores:
+    def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
         """Nothing is learnt, so each probe merely starts with fewer candidates."""
         stages = self.coarse, self.keep, self.keep_at_least
         search = probes.once((stages, gallery), lambda: Search(self, probes, gallery, allowed))
-        distances = np.where(allowed, self.decide(search), np.inf)
-        return Scores(distances, None, np.zeros(len(probes), CHOICE_TEXT))
+        return Scores.of(np.where(allowed, self.decide(search), np.inf), None, gallery.choice)
 
     def decide(self, search: "Search") -> Array:
         return search.holistic
 
-    def cost(self, work: Workload) -> Cost:
-        tangents = tangents_of(work.embedding)
+    def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
+        tangents = tangents_of(gallery)
         pixels, regions = np.prod(tangents.size), np.prod(tangents.grid)
-        per_probe = max(4 * pixels * tangents.k, 2 * pixels**2 // regions) + 48 * work.gallery
-        return Cost(BLOCK, float(min(BLOCK, work.probes) * per_probe + 6 * TILE_BYTES))
+        basis_bytes, projector_bytes = 4 * pixels * tangents.k, 2 * pixels**2 // regions
+        probe_bytes = max(basis_bytes, projector_bytes) + PAIR_BYTES * len(gallery)
+        return Cost(BLOCK, float(min(BLOCK, probes) * probe_bytes + 6 * TILE_BYTES))
 
 
 class Vote(Cascade):
@@ -118,7 +118,7 @@ class Search:
     """One block of probes through the cascade, shared by every classifier with its stages."""
 
     def __init__(self, cascade: Cascade, probes: Points, gallery: Points, allowed: Array) -> None:
-        self.tangents: Tangents = tangents_of(gallery.pool.embedding)
+        self.tangents = tangents_of(gallery)
         self.probes, self.gallery, self.labels = probes.unlabelled(), gallery, gallery.labels
         self.beyond = self.tangents.k**0.5 + 1  # more than any chordal distance
         self.holistic = self._holistic(cascade, allowed)

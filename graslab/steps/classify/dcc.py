@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from graslab.arrays import Array, Arrays
 from graslab.geometry import orthonormal_basis
 from graslab.geometry.bases import ranks, svd
-from graslab.steps.classifier import Classifier
+from graslab.steps.classifier import KernelClassifier
 from graslab.steps.classify.discriminants import discriminants
 from graslab.steps.classify.transforms import transformed
 from graslab.steps.points import Points
@@ -16,7 +16,7 @@ from graslab.steps.points import Points
 LEAST_EIGENVALUE = 1e-14  # as a share of the largest
 
 
-class DCC(Classifier):
+class DCC(KernelClassifier):
     """Discriminant canonical correlations (Kim, Kittler and Cipolla 2007).
 
     A linear map T is learnt so that canonical correlations are high within a class and low
@@ -34,9 +34,6 @@ class DCC(Classifier):
     rivals: PositiveInt = 10
     iterations: int = Field(3, ge=1, le=100)
     ridge: PositiveFloat = 0.01
-
-    def gallery_kernel(self) -> str:
-        return "projection"
 
     def fit(self, gallery: Points) -> Arrays:
         rows = np.ascontiguousarray(gallery.only_factor().mT, float)

@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from graslab.arrays import Array, Arrays
 from graslab.geometry.kernels import overlaps
 from graslab.geometry.vectors import euclidean
-from graslab.steps.classifier import Classifier
+from graslab.steps.classifier import Classifier, KernelClassifier
 from graslab.steps.points import Points
 
 
@@ -43,7 +43,7 @@ def mapping(k: Array, directions: Array) -> Arrays:
     return {"directions": directions, "gallery": k @ directions, "blank": k.diagonal() == 0}
 
 
-class GDA(Classifier):
+class GDA(KernelClassifier):
     """Grassmann discriminant analysis: kernel LDA, then nearest neighbour (Hamm and Lee 2008).
 
     Attributes:
@@ -65,7 +65,7 @@ class GDA(Classifier):
         return nearest_mapped(probes.kernel(gallery, self.kernel), fitted)
 
 
-class GGDA(Classifier):
+class GGDA(KernelClassifier):
     """Graph-embedding discriminant analysis (Harandi et al. 2011), then nearest neighbour.
 
     With W_w and W_b the graphs of near friends and near foes, D their degrees and L = D - W, the
@@ -83,9 +83,6 @@ class GGDA(Classifier):
     balance: PositiveFloat = 10
     correlation: NonNegativeFloat = 1
     ridge: PositiveFloat = 0.01
-
-    def gallery_kernel(self) -> str:
-        return "projection"
 
     def fit(self, gallery: Points) -> Arrays:
         k, labels = self._kernel(gallery, gallery), gallery.labels

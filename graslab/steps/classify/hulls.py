@@ -42,7 +42,7 @@ class Oja(Classifier):
         squared_cosines = np.stack([np.sum(p**2, axis=2).mean(axis=0) for p in projections])
         return np.sqrt((1 - squared_cosines).clip(min=0))
 
-    def unlikeness(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+    def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         a, b = (np.stack([_unit(x).mean(axis=0) for x in rows_of(s)]) for s in (probes, gallery))
         return euclidean(a, b)
 

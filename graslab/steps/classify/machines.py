@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from graslab.arrays import Array, Arrays
-from graslab.steps.classifier import Classifier
+from graslab.steps.classifier import KernelClassifier
 from graslab.steps.points import Points
 
 LEAST_EIGENVALUE = 1e-7  # as a share of the largest
@@ -30,17 +30,7 @@ def margins(kernel: Array, machines: Arrays) -> Array:
     return kernel @ machines["weights"] + machines["offsets"]
 
 
-class OnKernel(Classifier):
-    scores_classes = True
-
-    def gallery_kernel(self) -> str:
-        return "projection"
-
-    def unlikeness(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return -probes.kernel(gallery)
-
-
-class SVM(OnKernel):
+class SVM(KernelClassifier):
     """A machine for each class against the rest; a class's distance is one less its margin.
 
     Between subspaces the kernel is exp(-d^2 / w), with d the chordal distance (Jayasumana et al.
@@ -51,6 +41,7 @@ class SVM(OnKernel):
         penalty: C, the cost of a sample within the margin.
     """
 
+    scores_classes = True
     width: PositiveFloat = 1
     penalty: PositiveFloat = 100
 
@@ -65,17 +56,18 @@ class SVM(OnKernel):
 
     def _gaussian(self, points: Points, gallery: Points, width: float) -> Array:
         kernel = points.kernel(gallery)
-        has_vectors = bool(gallery.pool.spreads)
+        has_vectors = any(map(gallery.choice.includes, gallery.pool.spreads))
         return kernel ** (1 / self.width) if has_vectors else np.exp((kernel - 1) / width)
 
 
-class SparseCoding(OnKernel):
+class SparseCoding(KernelClassifier):
     """Grassmann sparse coding (Harandi et al. 2013), with the gallery as the dictionary.
 
     The code y minimises |XX' - sum y_j D_j D_j'|^2 + sparsity |y|_1, with projectors scaled to
     length 1. A class's distance is the residual of its own part of the code.
     """
 
+    scores_classes = True
     sparsity: PositiveFloat = 0.01
 
     def fit(self, gallery: Points) -> Arrays:

@@ -4,7 +4,7 @@ import numpy as np
 
 from graslab.arrays import Array, Arrays
 from graslab.imaging.filters import standardise
-from graslab.steps.classifier import USUAL_BLOCK, Classifier, Cost, Workload
+from graslab.steps.classifier import USUAL_BLOCK, Classifier, Cost
 from graslab.steps.embed.tangents import Tangents, tangent_space, tangents_of
 from graslab.steps.points import Points
 
@@ -77,19 +77,19 @@ class OneSided(PerturbationMatcher):
     """From the probe to the gallery image's tangent plane (5.9)."""
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        tangents = tangents_of(gallery.pool.embedding)
+        tangents = tangents_of(gallery)
         y = np.stack([tangents.vectors(face, 0)[0] for face in probes]).astype(float)
         return np.column_stack([one_sided(*_plane(tangents, face), y) for face in gallery])
 
-    def cost(self, work: Workload) -> Cost:
-        return Cost(USUAL_BLOCK, 32 * work.point_bytes)
+    def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
+        return Cost(USUAL_BLOCK, 32 * gallery.pool.point_bytes)
 
 
 class TwoSided(PerturbationMatcher):
     """Between the two tangent planes (5.10)."""
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        tangents = tangents_of(gallery.pool.embedding)
+        tangents = tangents_of(gallery)
         planes = [_plane(tangents, face) for face in probes]
         scores = np.empty((len(probes), len(gallery)))
         for column, face in zip(scores.T, gallery, strict=True):
@@ -97,17 +97,17 @@ class TwoSided(PerturbationMatcher):
             column[:] = [two_sided(*known, *plane) for plane in planes]
         return scores
 
-    def cost(self, work: Workload) -> Cost:
-        block, tangents = 64, tangents_of(work.embedding)
+    def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
+        block, tangents = 64, tangents_of(gallery)
         operations = 2.0 * tangents.mask.sum() * tangents.k**2
-        return Cost(block, 3 * block * work.point_bytes, operations)
+        return Cost(block, 3 * block * gallery.pool.point_bytes, operations)
 
 
 class BruteForce(PerturbationMatcher):
     """One less the best correlation between any two perturbations (5.8)."""
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        tangents = tangents_of(gallery.pool.embedding)
+        tangents = tangents_of(gallery)
         held = {}
         for row, face in enumerate(probes):
             if (vectors := _unit_vectors(tangents, face)) is not None:
@@ -119,7 +119,7 @@ class BruteForce(PerturbationMatcher):
                     correlations[row, column] = probe.best_correlation(vectors)
         return 1 - correlations
 
-    def cost(self, work: Workload) -> Cost:
-        block, pixels = 24, float(tangents_of(work.embedding).mask.sum())
+    def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
+        block, pixels = 24, float(tangents_of(gallery).mask.sum())
         face_bytes = 6 * PERTURBATIONS * pixels  # float32, and its bounds
         return Cost(block, (block + 8) * face_bytes, 2 * pixels * PERTURBATIONS**2)

@@ -6,9 +6,9 @@ from pydantic import Field
 from graslab.arrays import Array, Arrays
 from graslab.geometry.bases import svd
 from graslab.geometry.tiling import slices
-from graslab.steps.classifier import Classifier, Cost, Workload
+from graslab.steps.classifier import USUAL_BLOCK, Classifier, Cost
 from graslab.steps.parameters import Side
-from graslab.steps.points import Points
+from graslab.steps.points import TILE_BYTES, Points
 
 CLIPS_AT_ONCE = 64
 OPERATIONS_A_BYTE = 75  # for each pair and iteration, by measurement
@@ -39,10 +39,10 @@ class TensorCCA(Classifier):
         ]
         return 1 - np.block(similarities)
 
-    def cost(self, work: Workload) -> Cost:
-        usual = super().cost(work)
-        operations = OPERATIONS_A_BYTE * work.point_bytes * self.iterations
-        return Cost(usual.block, usual.memory, operations)
+    def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
+        clip_bytes = gallery.pool.point_bytes
+        held = min(USUAL_BLOCK, probes) * clip_bytes + min(len(gallery) * clip_bytes, TILE_BYTES)
+        return Cost(USUAL_BLOCK, 6 * held, OPERATIONS_A_BYTE * clip_bytes * self.iterations)
 
     def _similarity(self, x: Array, y: Array) -> Array:
         """One clip, (1, I, J, K), against many, (count, I, J, K)."""

@@ -40,7 +40,7 @@ class BagOfWords(Classifier):
             words = model.fit(features).cluster_centers_
         return {"words": words, "histograms": histograms(gallery, words)}
 
-    def unlikeness(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+    def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return euclidean(histograms(probes, fitted["words"]), fitted["histograms"])
 
 

@@ -1,6 +1,6 @@
 """Embeddings that keep a sample's values, or their first two moments."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -10,6 +10,7 @@ from graslab.errors import UserError
 from graslab.geometry.bases import svd
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.embed.spans import as_columns, evenly, shared_count
+from graslab.steps.factors import Factor, Point
 from graslab.steps.points import Points
 
 
@@ -18,7 +19,7 @@ class Vector(Embedding):
 
     takes = ("image", "clip", "series")
     geometries = ("vectors",)
-    takes_any_length = False
+    needs_one_length: ClassVar = True
 
     def embed(self, array: Array) -> Arrays:
         return {"vector": array.ravel()}
@@ -33,8 +34,8 @@ class Members(Embedding):
     takes = ("set", "clip", "series")
     geometries = ("members",)
 
-    def embed(self, array: Array) -> Arrays:
-        return {"members": array}
+    def embed(self, array: Array) -> Point:
+        return {Factor("members"): array}
 
     def is_trivial(self) -> bool:
         return True
@@ -74,13 +75,14 @@ class Covariance(Embedding):
     def adapted(self, gallery: Survey) -> Self:
         return self.with_parameters(members=shared_count(self.members, gallery))
 
-    def embed(self, array: Array) -> Arrays:
+    def embed(self, array: Array) -> Point:
         array = evenly(array, self.members)
         columns = as_columns(array).astype(float)
         u, s, _ = svd(columns - columns.mean(axis=1, keepdims=True))
         variances = s**2 / max(1, len(array) - 1)
         floor = self.floor * variances.sum() or 1
-        return {"root": u * np.sqrt(np.log1p(variances / floor)), "level": np.log([floor])}
+        root = u * np.sqrt(np.log1p(variances / floor))
+        return {Factor("root"): root, Factor("level"): np.log([floor])}
 
 
 class OrderedSet(Embedding):
@@ -89,5 +91,6 @@ class OrderedSet(Embedding):
     takes = ("set",)
     geometries = ("ordered sets",)
 
-    def embed(self, array: Array) -> Arrays:
-        return {"image": array[0].ravel(), "set": np.ascontiguousarray(as_columns(array[1:]))}
+    def embed(self, array: Array) -> Point:
+        ordered_set = np.ascontiguousarray(as_columns(array[1:]))
+        return {Factor("image"): array[0].ravel(), Factor("set"): ordered_set}

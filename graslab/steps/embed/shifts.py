@@ -1,5 +1,7 @@
 """A face's regions as one point on a product of Grassmann manifolds (section 7.1)."""
 
+from typing import ClassVar
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
@@ -27,7 +29,7 @@ class ShiftedRegions(Embedding):
     """
 
     takes = ("image",)
-    reads_with = Face
+    reads_with: ClassVar = Face
     reach: int = Field(2, ge=0, le=5)
     region: Side = 10
     stride: Side = 6
@@ -58,7 +60,7 @@ class ShiftedCells(Embedding):
     """
 
     takes = ("image",)
-    reads_with = Face
+    reads_with: ClassVar = Face
     grid: tuple[Side, Side] = (8, 8)
 
     def embed(self, array: Array) -> Arrays:

@@ -1,4 +1,7 @@
-"""Movement as a product of manifolds, made of snippets: a few moments, end to end."""
+"""Movement as a product of manifolds, by delay embedding.
+
+A snippet is a few time steps laid end to end, so the snippets of a sample form a Hankel matrix.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -14,7 +17,7 @@ from graslab.geometry.spd import log_moments
 from graslab.geometry.tiling import in_parallel, slices
 from graslab.imaging.clips import resampled
 from graslab.steps.base import Embedding
-from graslab.steps.factors import DESCRIPTION
+from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import Frames, Side
 
 Description = Literal["spans", "moments", "course", "rhythm"]
@@ -23,25 +26,25 @@ CLIP_HALF, SERIES_HALF = (2, 2, 4), (3, 2, 3)
 MOST_VALUES = 64  # in a snippet whose second moments are taken
 MOMENT_FLOOR = 0.01  # of the gallery's variance: smaller movements count as none
 RHYTHM_SNIPPET, MOST_SNIPPETS = 12, 20_000
-LEAST_MOMENTS, SERIES_AT_ONCE = 4, 24
+LEAST_STEPS, SERIES_AT_ONCE = 4, 24
 
 
-def snippets(rows: Array, length: int, spacing: int, most: int = MOST_SNIPPETS) -> Array:
-    """(..., moments, n) -> (..., count, length n). They close up where there are few moments."""
-    moments = rows.shape[-2]
-    length = min(length, moments)
-    spacing = min(spacing, max(1, (moments - 1) // max(1, length - 1)))
-    count = moments - (length - 1) * spacing
-    starts = np.arange(0, count, ceil(count / most))
-    taken = rows.take(starts[:, None] + spacing * np.arange(length), axis=-2)
-    return taken.reshape(*rows.shape[:-2], len(starts), -1)
+def snippets(rows: Array, length: int, spacing: int) -> Array:
+    """(..., steps, n) -> (..., count, length n). They shrink to fit a short series."""
+    steps = rows.shape[-2]
+    length = min(length, steps)
+    widest_spacing = max(1, (steps - 1) // max(1, length - 1))
+    offsets = min(spacing, widest_spacing) * np.arange(length)
+    count = steps - offsets[-1]
+    starts = np.arange(0, count, ceil(count / MOST_SNIPPETS))
+    return rows.take(starts[:, None] + offsets, axis=-2).reshape(*rows.shape[:-2], len(starts), -1)
 
 
 def halves(rows: Array) -> Array:
-    """The first, middle and last half: (..., moments, n) -> (..., 3, moments / 2, n)."""
-    moments = rows.shape[-2]
-    length = max(1, moments // 2)
-    starts = np.array([0, moments // 4, moments - length])
+    """The first, middle and last half: (..., steps, n) -> (..., 3, steps / 2, n)."""
+    steps = rows.shape[-2]
+    length = max(1, steps // 2)
+    starts = np.array([0, steps // 4, steps - length])
     return rows.take(starts[:, None] + np.arange(length), axis=-2)
 
 
@@ -52,12 +55,15 @@ def leading_span(rows: Array, dimension: int) -> Array:
 
 
 class Snippets(Embedding):
-    """The leading span of the snippets, in which the order of frames counts but not the phase;
-    and spans within three halves, which keep the order of an action that happens once.
+    """The leading span of the snippets, in which the order of frames counts but not the phase.
 
-    A series has more descriptions, for a gallery to choose among: those `spans`, of its values,
-    of the same less their mean and of its velocities; their second `moments`; its whole `course`;
-    and its `rhythm`, which is the second moments of snippets at its own rate.
+    Spans within three halves keep the order of an action that happens once. A series has four
+    descriptions for a gallery to choose among:
+
+    - `spans`: those spans, of its values, of the same less their mean, and of its velocities;
+    - `moments`: the second moments of the same snippets;
+    - `course`: the whole series, resampled;
+    - `rhythm`: the second moments of long snippets, at the series' own rate.
 
     Attributes:
         snippet: The frames in one.
@@ -74,62 +80,60 @@ class Snippets(Embedding):
     dimension: Side = 8
     halves: bool = True
     frames: Frames = 32
-    descriptions: tuple[Description, ...] = Field(
-        ("spans", "moments", "course", "rhythm"), min_length=1
-    )
+    descriptions: tuple[Description, ...] = Field(get_args(Description), min_length=1)
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
         own = [name for name in descriptions if name in get_args(Description)]
         return self.with_parameters(descriptions=own) if own else self
 
-    def embed(self, array: Array) -> Arrays:
+    def embed(self, array: Array) -> Output:
         return self.embed_all([array])[0]
 
-    def embed_all(self, arrays: Sequence[Array]) -> list[Arrays]:
+    def embed_all(self, arrays: Sequence[Array]) -> list[Output]:
         if arrays[0].ndim > 2:
             return [self._spans(clip.reshape(len(clip), -1), CLIP_HALF) for clip in arrays]
         batches = [arrays[some] for some in slices(len(arrays), SERIES_AT_ONCE)]
         return [point for points in in_parallel(self._of_series, batches) for point in points]
 
     def _spans(self, rows: Array, half: tuple[int, int, int]) -> Arrays:
-        whole = leading_span(snippets(rows, self.snippet, self.spacing), self.dimension)
-        if not self.halves:
-            return {"snippets": whole}
-        length, spacing, dimension = half
-        parts = leading_span(halves(snippets(rows, length, spacing)), dimension)
-        return {"snippets": whole, "halves": parts}
+        spans = {
+            "snippets": leading_span(snippets(rows, self.snippet, self.spacing), self.dimension)
+        }
+        if self.halves:
+            length, spacing, dimension = half
+            spans["halves"] = leading_span(halves(snippets(rows, length, spacing)), dimension)
+        return spans
 
-    def _of_series(self, batch: Sequence[Array]) -> list[Arrays]:
+    def _of_series(self, batch: Sequence[Array]) -> list[Output]:
         """Until the end, each array has a first axis for the batch."""
-        frames, active = max(LEAST_MOMENTS, self.frames), list(map(_unpadded, batch))
+        frames, active = max(LEAST_STEPS, self.frames), list(map(_unpadded, batch))
         courses = np.stack([resampled(series, frames) for series in active])
         # A velocity is the change over one spacing, which makes it about as large as a position.
         velocities = self.spacing * np.gradient(courses, axis=1)
         movement = np.stack([courses, courses - courses.mean(axis=1)[:, None], velocities], axis=1)
-        found: dict[str, Any] = {}
+        found: dict[Factor, Any] = {}
         if "spans" in self.descriptions:
             for name, spans in self._spans(movement, SERIES_HALF).items():
                 by_series = spans.reshape(len(batch), -1, *spans.shape[-2:])
-                found[f"spans{DESCRIPTION}{name}"] = by_series
+                found[Factor(name, "spans", "subspaces")] = by_series
         if "moments" in self.descriptions:
             moments = _moments(movement, self.snippet, self.spacing, by_halves=self.halves)
             parts = moments.reshape(len(batch), -1, moments.shape[-1]).swapaxes(0, 1)
-            found |= {f"moments{DESCRIPTION}{k}": part for k, part in enumerate(parts)}
+            found |= {Factor(str(k), "moments", "vectors"): part for k, part in enumerate(parts)}
         if "course" in self.descriptions:
-            found[f"course{DESCRIPTION}"] = [
-                np.float32(resampled(s, frames)).ravel() for s in batch
-            ]
+            wholes = [np.float32(resampled(series, frames)).ravel() for series in batch]
+            found[Factor("", "course", "vectors")] = wholes
         if "rhythm" in self.descriptions:
             spacing = 1 if courses.shape[2] * RHYTHM_SNIPPET <= MOST_VALUES else 2
-            found[f"rhythm{DESCRIPTION}"] = [
+            found[Factor("", "rhythm", "vectors")] = [
                 _moments(series if len(series) > frames else course, RHYTHM_SNIPPET, spacing)
                 for series, course in zip(active, courses, strict=True)
             ]
-        return [{name: stack[k] for name, stack in found.items()} for k in range(len(batch))]
+        return [{factor: stack[k] for factor, stack in found.items()} for k in range(len(batch))]
 
 
 def _moments(rows: Array, snippet: int, spacing: int, by_halves: bool = False) -> Array:
-    """A vector for each part. Wide rows are first narrowed, and make shorter snippets."""
+    """The snippets' log second moments. Wide rows are first narrowed, and make shorter snippets."""
     if rows.shape[-1] > MOST_VALUES:
         rows = rows @ _narrowing(rows.shape[-1])
     parts = snippets(rows, min(snippet, MOST_VALUES // rows.shape[-1]), spacing)

@@ -1,6 +1,6 @@
 """A sample as the span of its members, or of its unfoldings."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -68,7 +68,7 @@ class Unfoldings(Embedding):
     """The row space of every unfolding (6.8). Mode 0 is time, and gives the span of the frames."""
 
     takes = ("clip",)
-    takes_any_length = False
+    needs_one_length: ClassVar = True
 
     def embed(self, array: Array) -> Arrays:
         bases = zip(modified_hosvd(array), array.shape, strict=True)

@@ -7,14 +7,14 @@ from typing import Literal, Self, get_args
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from graslab.arrays import Array, Arrays
+from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.geometry import padded_basis
 from graslab.geometry.spd import log_moments
 from graslab.imaging import fields, textures
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.embed.spans import as_columns, evenly, shared_count, usable_dimension
-from graslab.steps.factors import DESCRIPTION
+from graslab.steps.factors import Factor, Point, geometry_of
 from graslab.steps.parameters import Side
 
 Description = Literal["spans", "mean", "patches", "edges", "rings"]
@@ -54,15 +54,15 @@ class Summaries(Embedding):
         own = [name for name in descriptions if name in get_args(Description)]
         return self.with_parameters(descriptions=own) if own else self
 
-    def embed(self, array: Array) -> Arrays:
+    def embed(self, array: Array) -> Point:
         is_pictures = array.ndim == 3 and min(array.shape[1:]) >= CELL
         names = self.descriptions or (OF_PICTURES if is_pictures else OF_VECTORS)
         if not is_pictures and (others := [name for name in names if name not in OF_VECTORS]):
             raise UserError(f"the description '{others[0]}' needs grey pictures")
         return {
-            f"{name}{DESCRIPTION}{k}": factor.astype(np.float32)
+            Factor(str(k), name, geometry_of(values.ndim)): values.astype(np.float32)
             for name in names
-            for k, factor in enumerate(self._factors(name, array, is_pictures))
+            for k, values in enumerate(self._factors(name, array, is_pictures))
         }
 
     def _factors(self, name: Description, members: Array, is_pictures: bool) -> list[Array]:

@@ -1,7 +1,7 @@
 """A face as tangent spaces of its registration manifold (sections 5.2 and 5.3)."""
 
 from functools import cache
-from typing import Literal
+from typing import ClassVar, Literal, cast
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator
@@ -11,7 +11,9 @@ from graslab.errors import UserError
 from graslab.geometry import ordered_basis
 from graslab.imaging import filters
 from graslab.steps.base import Embedding
+from graslab.steps.factors import Factor, Point, by_name
 from graslab.steps.parameters import Place, Side, check_room
+from graslab.steps.points import Points
 from graslab.steps.read.faces import PaddedFace, PerturbationParameters
 
 SHOWN_NEIGHBOURS = 9
@@ -41,9 +43,9 @@ class Tangents(PerturbationParameters, Embedding):
     """
 
     takes = ("image",)
-    reads_with = PaddedFace
+    reads_with: ClassVar = PaddedFace
     geometries = ("tangents", "subspaces")
-    lazy = (
+    lazy: ClassVar = (
         "k",
         "equalise",
         "gabor_window",
@@ -75,14 +77,14 @@ class Tangents(PerturbationParameters, Embedding):
     def mask(self) -> Array:
         return _ellipse(self.size, self.mask_centre, self.mask_radii)
 
-    def embed(self, array: Array) -> Arrays:
+    def embed(self, array: Array) -> Point:
         if array.shape[::-1] != self.perturbations.padded_size or array.dtype != np.uint8:
             raise UserError("tangents need a 'padded-face' of the same size, linear and shift")
         if self.neighbours == "fixed":
             order = self.perturbations.smallest
         else:
             order = self.perturbations.nearest(array, self.mask)
-        return {"padded": array, "order": order.astype(np.int16)}
+        return {Factor("padded"): array, Factor("order"): order.astype(np.int16)}
 
     def expand(self, stored: Arrays) -> Arrays:
         return {"face": self.basis(stored, self.k).astype(np.float32)}
@@ -118,7 +120,7 @@ class Tangents(PerturbationParameters, Embedding):
         return [(rows - 1) * columns, rows * columns - 1] if min(self.grid) > 2 else []
 
     def pictures(self, array: Array) -> Arrays:
-        chips = self.chips(self.embed(array), SHOWN_NEIGHBOURS)
+        chips = self.chips(by_name(self.embed(array)), SHOWN_NEIGHBOURS)
         columns, rows = self.grid
         cells = filters.grid_cells(chips[:1], rows, columns).copy()
         cells[self._corners()] = 0
@@ -129,8 +131,6 @@ class Tangents(PerturbationParameters, Embedding):
         }
 
 
-def tangents_of(embedding: Embedding) -> Tangents:
-    """For the classifiers that rebuild bases of their own."""
-    if not isinstance(embedding, Tangents):
-        raise UserError("this classifier needs the embedding 'tangents'")
-    return embedding
+def tangents_of(points: Points) -> Tangents:
+    """The embedding of points whose geometry is `tangents`, which can rebuild their bases."""
+    return cast(Tangents, points.pool.embedding)

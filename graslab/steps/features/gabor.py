@@ -1,6 +1,7 @@
 """Faces as responses to a bank of Gabor filters: two of the rivals in table 5.1."""
 
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -32,7 +33,7 @@ class GaborJets(Features):
     of length 1 (Zou, Ji and Nagy 2007). (jets, 8)."""
 
     takes = ("image",)
-    reads_with = Face
+    reads_with: ClassVar = Face
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
         magnitudes = []
@@ -58,7 +59,7 @@ class PhasePatterns(Features):
     """
 
     takes = ("image",)
-    reads_with = Face
+    reads_with: ClassVar = Face
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
         from scipy.signal import fftconvolve

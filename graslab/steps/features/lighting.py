@@ -1,6 +1,6 @@
 """Features of a face that outlast a change of light."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -59,7 +59,7 @@ class Patterns(Features):
     """
 
     takes = ("image",)
-    reads_with = Face
+    reads_with: ClassVar = Face
     radius: int = Field(2, ge=1, le=8)
     grid: tuple[Side, Side] = (7, 7)
     weighted: bool = False

@@ -9,7 +9,7 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.imaging import fields
 from graslab.steps.base import Features, Survey
-from graslab.steps.factors import MIRRORED
+from graslab.steps.factors import Factor, Output
 
 Channel = Literal["flow", "change", "edges"]
 CHANNELS = {  # each gives (time, components, height, width)
@@ -42,20 +42,20 @@ class Motion(Features):
     channels: tuple[Channel, ...] = Field(("flow", "change", "edges"), min_length=1)
     mirror: bool = True
 
-    def transform(self, array: Array, learnt: Arrays) -> Array | Arrays:
-        if array.ndim == FIELD_AXES:  # the reader made it
-            mirrored = {MIRRORED + "field": array[..., ::-1]} if self.mirror else {}
-            return {"field": array} | mirrored
+    def transform(self, array: Array, learnt: Arrays) -> Output:
+        if array.ndim == FIELD_AXES:  # the reader made a field already, as of the camera's drift
+            mirrored = {Factor("field", mirrored=True): array[..., ::-1]} if self.mirror else {}
+            return {Factor("field"): array} | mirrored
         if array.ndim != FRAMES_AXES:
             return array
         if len(array) < 2 or min(array.shape[1:]) < LEAST_SIDE:
             raise UserError(f"motion needs 2 'frames', and a 'size' of {LEAST_SIDE}x{LEAST_SIDE}")
-        found: Arrays = {}
+        found = {}
         for name in self.channels:
-            found[name] = field = fields.pooled(CHANNELS[name](array), CELL)
+            found[Factor(name)] = field = fields.pooled(CHANNELS[name](array), CELL)
             if self.mirror:
-                flipped = field[..., ::-1]
-                found[MIRRORED + name] = np.einsum("ij,tjyx->tiyx", IN_A_MIRROR[name], flipped)
+                flipped = np.einsum("ij,tjyx->tiyx", IN_A_MIRROR[name], field[..., ::-1])
+                found[Factor(name, mirrored=True)] = flipped
         return found
 
 

@@ -1,6 +1,7 @@
 """A pretrained network's features."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -37,8 +38,9 @@ class Network(Features):
     """
 
     takes = ("image", "set", "clip")
-    reads_with = Colour
+    reads_with: ClassVar = Colour
     costly = True
+    uses_every_core: ClassVar = True
     model: str = Field("facebook/dinov2-small", min_length=1)
     readout: Readout = "documented"
 
@@ -49,16 +51,10 @@ class Network(Features):
     def gives(self, kind: Kind) -> Kind:
         return "series" if kind == "clip" else kind
 
-    def uses_every_core(self) -> bool:
-        return True
-
     def transform(self, array: Array, learnt: Arrays) -> Array:
-        return self._vectors([array])[0]
+        return self.transform_all([array], learnt)[0]
 
-    def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> list[Array | Arrays]:
-        return list(self._vectors(arrays))
-
-    def _vectors(self, arrays: Sequence[Array]) -> list[Array]:
+    def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> list[Array]:
         if any(array.ndim < 3 or array.shape[-1] != 3 for array in arrays):
             raise UserError("a network takes pictures in colour; read them with 'colour'")
         stacks = [array.reshape(-1, *array.shape[-3:]) for array in arrays]

@@ -77,10 +77,6 @@ class Relight(Features):
 
     takes = ("image",)
     trains_on = ("label", "light")
-    training_advice = (
-        "It needs other people under known lights: add 'train: {dataset: yaleb}' to the "
-        "protocol, or --set train.dataset=yaleb."
-    )
     lights: int = Field(9, ge=1, le=64)
     order: Literal["fixed", "shuffled"] = "fixed"
     shuffle: PositiveInt = 1

@@ -43,6 +43,9 @@ class Face(Detection, Reader):
     def crops_name(self, kind: Kind) -> str:
         return f"faces-{'x'.join(map(str, self.size))}" if self.detect else ""
 
+    def note(self, kind: Kind) -> str:
+        return ""
+
     def chip(self, image: Array, eyes: Array | None) -> Array:
         if eyes is None:
             return resize(image, self.size)

@@ -4,13 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from graslab.arrays import Array, Arrays
+from graslab.arrays import Array
 from graslab.datasets.samples import Decoded, Kind
 from graslab.formats.numbers import check_axes
 from graslab.imaging import activity, clips, drift
 from graslab.imaging.registration import cut
 from graslab.steps.base import Reader
-from graslab.steps.factors import DESCRIPTION
+from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import PATCHES, Frames, Patch, Size
 from graslab.steps.read.pixels import ALIGNMENTS, window_track
 
@@ -44,7 +44,7 @@ class Views(Reader):
     trim: bool = True
     steady: bool = True
 
-    def read(self, sample: Decoded) -> Array | Arrays:
+    def read(self, sample: Decoded) -> Output:
         if sample.kind == "series":
             return sample.values
         check_axes(frames := sample.values, "clip", 3)
@@ -62,9 +62,10 @@ class Views(Reader):
             "box": lambda: self._held(scene, activity.motion_box(change) * np.tile(scene_size, 2)),
             "track": lambda: self._tracked(Decoded("clip", scene), "auto"),
         }
-        views = {view + DESCRIPTION: draw[view]() for view in VIEWS[self.align]}
+        views = {Factor(description=view): draw[view]() for view in VIEWS[self.align]}
         if self.align == "choose" and self.steady:
-            views["camera" + DESCRIPTION] = clips.resampled(drift.compass(path), self.frames)
+            speeds = clips.resampled(drift.compass(path), self.frames)
+            views[Factor(description="camera")] = speeds
         return views
 
     def _held(self, frames: Array, box: Array) -> Array:

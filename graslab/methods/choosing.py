@@ -1,0 +1,103 @@
+"""Choosing within a gallery by cross-validation, among tuned values and descriptions alike."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.datasets.groups import folds
+from graslab.steps.classifier import Validation
+from graslab.steps.factors import Choice
+from graslab.steps.scores import Scores
+
+MOST_INNER_GALLERIES, INNER_FOLDS = 10, 5
+
+
+@dataclass(frozen=True, eq=False)
+class InnerGallery:
+    """The part of a gallery that chooses for some probes.
+
+    Attributes:
+        rows: Those probes.
+        members: The positions of its samples in the whole gallery.
+        labels, groups: Of those samples.
+    """
+
+    rows: Array
+    members: Array
+    labels: Array
+    groups: Array
+
+    def folds(self, in_closed_form: bool = False) -> Array:
+        """The inner fold of each sample. No group is ever split, unless there is only one.
+
+        Each group is a fold where that costs nothing more. Otherwise the groups are dealt into
+        five folds in the order of their classes, which spreads every class over the folds.
+        """
+        groups = self.groups if np.ptp(self.groups) else np.arange(len(self.groups))
+        _, first_members, group_of = np.unique(groups, return_index=True, return_inverse=True)
+        turn_of_group = np.argsort(np.argsort(self.labels[first_members], kind="stable"))
+        return turn_of_group[group_of] % (len(first_members) if in_closed_form else INNER_FOLDS)
+
+    @property
+    def has_matches(self) -> bool:
+        """Whether any sample can meet its own class in another fold."""
+        return len(set(zip(self.labels, self.folds(), strict=True))) > len(set(self.labels))
+
+
+class Chooser:
+    """Makes a choice for each probe from the gallery samples that the probe may meet.
+
+    Choosing anew for each of hundreds of left-out groups would cost too much. So the groups are
+    dealt into ten batches, and only those that a probe may meet whole make its inner gallery.
+
+    Args:
+        labels, groups: The class and the independent group of each gallery sample.
+        allowed: (probes, gallery), the pairs that may meet. By default, one probe meets them all.
+    """
+
+    def __init__(self, labels: Array, groups: Array, allowed: Array | None = None) -> None:
+        allowed = np.ones((1, len(labels)), bool) if allowed is None else allowed
+        batches, has_a_say = groups % MOST_INNER_GALLERIES, np.empty_like(allowed)
+        for rows, kept in folds(allowed):
+            in_whole_batch = ~np.isin(batches, batches[~kept])
+            has_a_say[rows] = in_whole_batch if in_whole_batch.any() else kept
+        self.inner_galleries = [
+            InnerGallery(rows, np.flatnonzero(kept), labels[kept], groups[kept])
+            for rows, kept in folds(has_a_say)
+        ]
+
+    def choose(
+        self, validate: Callable[[InnerGallery], Mapping[Choice, Validation]], caution: float = 0
+    ) -> dict[Choice, Array]:
+        """The rows of the probes that get each choice. `validate` tries every candidate."""
+        rows_with = defaultdict(list)
+        for inner in self.inner_galleries:
+            rows_with[_best(validate(inner), caution)].append(inner.rows)
+        return {choice: np.sort(np.concatenate(rows)) for choice, rows in rows_with.items()}
+
+
+def validation_of(scores: Scores, labels: Array) -> Validation:
+    """From a gallery's scores against its other folds. The loss is minus the summed 1 / rank."""
+    by_class, _ = scores.by_class(labels)
+    to_own_class = by_class[np.arange(len(labels)), labels]
+    ranks = (by_class <= to_own_class[:, None]).sum(axis=1)  # a tie counts against the candidate
+    ranks = np.where(np.isfinite(to_own_class), ranks, np.inf)
+    return Validation(ranks > 1, -round(float(np.sum(1 / ranks)), 9))
+
+
+def _best(tried: Mapping[Choice, Validation], caution: float) -> Choice:
+    """The fewest misses, then the least loss, then the first listed.
+
+    With caution, the first single description stays unless the best clearly beats it. In a small
+    gallery, the best of many candidates is often the best by chance.
+    """
+    best = min(tried, key=lambda choice: (tried[choice].missed.sum(), tried[choice].loss))
+    if not caution:
+        return best
+    plain = min(tried, key=lambda choice: len(choice.descriptions))
+    gain = tried[plain].missed.sum() - tried[best].missed.sum()
+    standard_error = np.sqrt(np.sum(tried[plain].missed != tried[best].missed))
+    return best if gain > caution * standard_error else plain

@@ -1,0 +1,240 @@
+"""Any classifier on one gallery: choosing descriptions, fitting, scoring and leaving out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from graslab.arrays import Array, Arrays
+from graslab.datasets.groups import folds
+from graslab.digests import digest
+from graslab.errors import UserError
+from graslab.geometry.tiling import in_parallel, slices
+from graslab.methods.choosing import Chooser, InnerGallery, validation_of
+from graslab.steps.base import cache_key
+from graslab.steps.classifier import (
+    USUAL_BLOCK,
+    Classifier,
+    Cost,
+    Costed,
+    CrossValidates,
+    KernelClassifier,
+    LeavesOut,
+    NamesMatches,
+    Validation,
+    is_pairwise,
+    learns,
+    refits,
+)
+from graslab.steps.factors import Choice
+from graslab.steps.points import TILE_BYTES, Points
+from graslab.steps.scores import Scores, class_minima
+
+MOST_TO_COMBINE = 4  # of more descriptions, only each alone and all together are tried
+LEAST_SHARE = 0.25  # of the gallery, in which a description must not be blank to be on offer
+MOST_REFITS = 10  # to find how near impostors come, for a classifier with no quicker way
+WORKING_COPIES = 6  # of its points, that a usual classifier holds
+
+
+@dataclass(eq=False)
+class Matcher:
+    """A classifier and its gallery. It chooses and fits when first asked for scores.
+
+    Where points have several descriptions, the classifier sees only those that were chosen.
+    """
+
+    classifier: Classifier
+    gallery: Points
+
+    def score(self, probes: Points, allowed: Array | None = None) -> Scores:
+        """One block of probes. With a mask, each meets only the gallery samples allowed to it."""
+        if allowed is None:
+            gallery = self.gallery.described(self.choice)
+            return _scored(self.classifier, probes.described(self.choice), gallery, self.fitted)
+        if not self.chooses:
+            return self._left_out(probes, allowed, self.choice)
+        scores = Scores.blank(len(probes), self.gallery.labels, self.classifier.scores_classes)
+        for choice, rows in self._choose(allowed).items():
+            scores.put(rows, self._left_out(probes.take(rows), allowed[rows], choice))
+        return scores
+
+    @cached_property
+    def choice(self) -> Choice:
+        """The choice of the whole gallery."""
+        (choice,) = self._choose(None) if self.chooses else self.candidates(self.gallery)
+        return choice
+
+    @cached_property
+    def fitted(self) -> Arrays:
+        """What the classifier learns from the whole gallery."""
+        if not learns(self.classifier):
+            return {}
+        gallery = self.gallery.described(self.choice)
+        return self._remembered("fitted", gallery, lambda: self.classifier.fit(gallery))
+
+    @cached_property
+    def impostor_distances(self) -> Array:
+        """How near each gallery sample comes to the gallery without its own class."""
+        gallery, labels = self.gallery.described(self.choice), self.gallery.labels
+        batches = labels % MOST_REFITS if refits(self.classifier) else labels
+
+        def compute() -> Arrays:
+            nearest = np.empty(len(gallery))
+            for rows in slices(len(gallery), self.cost(len(gallery), leaves_out=True).block):
+                others = np.not_equal.outer(batches[rows], batches)
+                scores = self._left_out(gallery.take(rows).unlabelled(), others, self.choice)
+                nearest[rows] = scores.distances.min(axis=1)
+            return {"nearest": nearest}
+
+        return self._remembered("impostors", gallery, compute)["nearest"]
+
+    @property
+    def chooses(self) -> bool:
+        return len(self._descriptions) > 1 or len(self._mirrorings) > 1
+
+    @property
+    def is_pairwise(self) -> bool:
+        """Whether a score depends on its two samples alone, and so on no label."""
+        return is_pairwise(self.classifier) and not self.chooses
+
+    @property
+    def can_refuse(self) -> bool:
+        """Whether a threshold on its scores can tell impostors."""
+        return self.classifier.comparable and bool(self.gallery.labels.any())
+
+    def cost(self, probes: int, leaves_out: bool = False) -> Cost:
+        if isinstance(self.classifier, Costed):
+            return self.classifier.cost(probes, self.gallery, leaves_out)
+        probe_bytes = min(USUAL_BLOCK, probes) * self.gallery.pool.point_bytes
+        gallery_bytes = len(self.gallery) * self.gallery.pool.point_bytes
+        if is_pairwise(self.classifier):
+            gallery_bytes = min(gallery_bytes, TILE_BYTES)
+        return Cost(USUAL_BLOCK, WORKING_COPIES * (probe_bytes + gallery_bytes))
+
+    def candidates(self, gallery: Points) -> list[Choice]:
+        """What this part of the gallery may choose, starting with all descriptions together."""
+        names = self._descriptions
+        if len(names) > 1:
+            shares = {name: self._is_present[name][gallery.indices].mean() for name in names}
+            names = [name for name in names if shares[name] >= LEAST_SHARE] or names
+        sizes = range(len(names), 0, -1) if len(names) <= MOST_TO_COMBINE else (len(names), 1)
+        subsets = [some for size in sizes for some in combinations(names, size)] or [()]
+        return [Choice(descriptions=some, mirrored=m) for m in self._mirrorings for some in subsets]
+
+    @cached_property
+    def _descriptions(self) -> list[str]:
+        """Those whose factors all have a geometry that the classifier fits."""
+        factors = self.gallery.pool.layout
+        unfit = {f.description for f in factors if f.geometry not in self.classifier.fits}
+        return list(dict.fromkeys(f.description for f in factors if f.description not in unfit))
+
+    @property
+    def _mirrorings(self) -> list[bool]:
+        """Only a kernel can let a sample stand for its mirror image."""
+        has_mirror = any(factor.mirrored for factor in self.gallery.pool.layout)
+        takes_mirror = isinstance(self.classifier, KernelClassifier)
+        return [False, True] if has_mirror and takes_mirror else [False]
+
+    @cached_property
+    def _is_present(self) -> Arrays:
+        """For each description, which points have it. Subspaces of rank 0 do not count."""
+        pool = self.gallery.pool
+
+        def compute() -> Arrays:
+            found = {factor.description: np.zeros(pool.count, bool) for factor in pool.layout}
+            for k in range(pool.count):
+                for factor, array in pool.expanded(k).items():
+                    found[factor.description][k] |= factor.geometry == "vectors" or array.any()
+            return found
+
+        return pool.remember("descriptions", compute) if pool.remember else compute()
+
+    def _choose(self, allowed: Array | None) -> dict[Choice, Array]:
+        caution = self.classifier.caution if isinstance(self.classifier, KernelClassifier) else 0
+        chooser = Chooser(self.gallery.labels, self.gallery.groups, allowed)
+        return chooser.choose(self._validations, caution)
+
+    def _validations(self, inner: InnerGallery) -> dict[Choice, Validation]:
+        classifier, gallery = self.classifier, self.gallery.take(inner.members)
+        candidates = self.candidates(gallery)
+        inner_folds = inner.folds(in_closed_form=isinstance(classifier, CrossValidates))
+        if not gallery.labels.any() or not (
+            inner.has_matches or isinstance(classifier, CrossValidates)
+        ):
+            return {candidates[0]: Validation(np.ones(len(gallery), bool), 0)}
+
+        def validate(choice: Choice) -> Validation:
+            if isinstance(classifier, CrossValidates):
+                return classifier.cross_validate(gallery.described(choice), inner_folds)
+            apart = np.not_equal.outer(inner_folds, inner_folds)
+            scores = Matcher(classifier, gallery)._left_out(gallery.unlabelled(), apart, choice)
+            return validation_of(scores, gallery.labels)
+
+        def compute() -> Arrays:
+            first = validate(candidates[0])  # alone, as it computes the kernels that all share
+            missed, losses = zip(first, *in_parallel(validate, candidates[1:]), strict=True)
+            return {"missed": np.array(missed), "losses": np.array(losses)}
+
+        found = self._remembered("validations", gallery, compute)
+        return dict(zip(candidates, map(Validation, found["missed"], found["losses"]), strict=True))
+
+    def _left_out(self, probes: Points, allowed: Array, choice: Choice) -> Scores:
+        classifier = self.classifier
+        probes, gallery = probes.described(choice), self.gallery.described(choice)
+        if isinstance(classifier, LeavesOut):
+            return classifier.leave_out(probes, gallery, allowed)
+        if not is_pairwise(classifier):
+            return refitted(classifier, probes, gallery, allowed)
+        scores = _scored(classifier, probes, gallery, {})
+        scores.distances[~allowed] = np.inf
+        return scores
+
+    def _remembered(self, name: str, gallery: Points, compute: Callable[[], Arrays]) -> Arrays:
+        """Through the cache, if there is one, under all that a classifier can read of a gallery."""
+        if gallery.pool.remember is None:
+            return compute()
+        members = [array.tolist() for array in (gallery.indices, gallery.labels, gallery.groups)]
+        settings = cache_key(self.classifier), gallery.choice.model_dump(), gallery.seed
+        return gallery.pool.remember(digest(name, members, settings), compute)
+
+
+def refitted(classifier: Classifier, probes: Points, gallery: Points, allowed: Array) -> Scores:
+    """Leave out in the literal way: fit anew for each fold, to the samples that it allows."""
+    scores = Scores.blank(len(probes), gallery.labels, classifier.scores_classes)
+    scores.choices.fill(gallery.choice)
+    gallery.pool.hold()
+    for rows, kept in folds(allowed):
+        fold = gallery.take(kept)
+        part = _scored(classifier, probes.take(rows), fold, classifier.fit(fold))
+        samples, classes = np.flatnonzero(kept), np.unique(gallery.labels[kept])
+        if scores.matches is None:
+            scores.distances[np.ix_(rows, samples)] = part.distances
+        else:
+            scores.distances[np.ix_(rows, classes)] = part.distances
+            scores.matches[np.ix_(rows, classes)] = samples[part.matches]
+    return scores
+
+
+def _scored(classifier: Classifier, probes: Points, gallery: Points, fitted: Arrays) -> Scores:
+    """A classifier's checked scores; in tiles, if it is pairwise."""
+
+    def score(some_probes: Points, some_gallery: Points) -> Array:
+        values = np.asarray(classifier.score(some_probes, some_gallery, fitted), float)
+        columns = gallery.labels.max() + 1 if classifier.scores_classes else len(some_gallery)
+        if values.shape != (len(some_probes), columns) or not np.isfinite(values).all():
+            raise UserError("score must return finite (probes, gallery) distances.")
+        return values
+
+    if is_pairwise(classifier):
+        distances = probes.in_tiles(gallery, score, gallery.pool.stored_bytes)
+    else:
+        distances = score(probes, gallery)
+    if not classifier.scores_classes:
+        return Scores.of(distances, None, gallery.choice)
+    if isinstance(classifier, NamesMatches):
+        to_samples = classifier.dissimilarity(probes, gallery, fitted)
+    else:
+        to_samples = probes.distances(gallery)
+    return Scores.of(distances, class_minima(to_samples, gallery.labels)[1], gallery.choice)

@@ -1,0 +1,71 @@
+"""The matrix of scores that every method ends in."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.geometry.tiling import slices
+from graslab.steps.factors import Choice
+
+ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How near each probe is to each gallery sample, or to each class.
+
+    Attributes:
+        distances: (probes, gallery), or (probes, classes). Infinite where a pair was left out.
+        matches: Where classes are scored, the gallery sample of each that is most like the probe.
+        choices: For each probe, the `Choice` that its gallery made.
+    """
+
+    distances: Array
+    matches: Array | None
+    choices: Array
+
+    @classmethod
+    def of(cls, distances: Array, matches: Array | None, choice: Choice) -> Self:
+        """Scores whose probes all had the same choice."""
+        return cls(distances, matches, np.full(len(distances), choice, object))
+
+    @classmethod
+    def blank(cls, probes: int, gallery_labels: Array, of_classes: bool) -> Self:
+        columns = gallery_labels.max() + 1 if of_classes else len(gallery_labels)
+        matches = np.zeros((probes, columns), np.int32) if of_classes else None
+        return cls.of(np.full((probes, columns), np.inf), matches, Choice())
+
+    def take(self, rows: Array | slice | list[int]) -> "Scores":
+        matches = None if self.matches is None else self.matches[rows]
+        return Scores(self.distances[rows], matches, self.choices[rows])
+
+    def put(self, rows: Array | slice, part: "Scores") -> None:
+        self.distances[rows], self.choices[rows] = part.distances, part.choices
+        if self.matches is not None:
+            self.matches[rows] = part.matches
+
+    def by_class(self, gallery_labels: Array) -> tuple[Array, Array]:
+        """(probes, classes): the distance to each class, and the sample that matched."""
+        if self.matches is not None:
+            return self.distances, self.matches
+        return class_minima(self.distances, gallery_labels)
+
+    def by_sample(self, gallery_labels: Array) -> Array:
+        """(probes, gallery). Where classes were scored, each sample carries its class's score."""
+        return self.distances if self.matches is None else self.distances[:, gallery_labels]
+
+
+def class_minima(values: Array, labels: Array) -> tuple[Array, Array]:
+    """The least value within each class, and its column: (probes, gallery) -> (probes, classes)."""
+    order = np.argsort(labels, kind="stable")
+    _, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
+    least = np.empty((len(values), len(starts)))
+    columns = np.empty(least.shape, np.int32)
+    for rows in slices(len(values), ROWS_AT_ONCE):
+        ordered = values[rows].take(order, axis=1)
+        least[rows] = np.minimum.reduceat(ordered, starts, axis=1)
+        is_least = ordered == least[rows].repeat(sizes, axis=1)
+        columns[rows] = np.minimum.reduceat(np.where(is_least, order, len(order)), starts, axis=1)
+    return least, columns

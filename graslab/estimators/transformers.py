@@ -80,7 +80,7 @@ class Embedder(TransformerMixin, FlatParameters):
     def _output(self, points: Points) -> Any:
         if self.output == "points":
             factors = by_name(points.described(Choice(mirrored=True)).factors(with_mirrored=True))
-            return factors if len(factors) > 1 else next(iter(factors.values()))
+            return dict(factors) if len(factors) > 1 else next(iter(factors.values()))
         if self.output == "distances":
             return points.distances(self.points_)
         kernel = points.kernel(self.points_)

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError
+from graslab.errors import UserError, some
 from graslab.geometry import binet_cauchy_kernel, pairwise_distances, product_distances
 from graslab.geometry.kernels import overlaps, summed_overlaps
 from graslab.geometry.vectors import euclidean, gaussian_kernel
@@ -95,8 +95,18 @@ def geometry_of(axes: int) -> Geometry:
     return "vectors" if axes == 1 else "subspaces" if axes > 1 else "arrays"
 
 
+class ByName(dict[str, Array]):
+    """A point's arrays, for a classifier that asks for them by name."""
+
+    def __missing__(self, name: str) -> Array:
+        raise UserError(
+            f"this classifier needs one array named '{name}', but the steps before it give "
+            f"{some(list(self), 3)}. Choose another classifier, or other steps."
+        )
+
+
 def by_name(point: Point) -> Arrays:
-    return {str(factor): array for factor, array in point.items()}
+    return ByName({str(factor): array for factor, array in point.items()})
 
 
 def packed(point: Point) -> Arrays:

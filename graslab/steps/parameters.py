@@ -1,4 +1,4 @@
-"""The types of parameters that several steps share."""
+"""The types of parameters, and the checks, that several steps share."""
 
 import re
 from typing import Annotated, Any
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from graslab import limits
+from graslab.arrays import Array
 from graslab.errors import UserError, suggest
 from graslab.geometry.angles import check_metric
 
@@ -59,4 +60,13 @@ def check_room(pixels: int, dimension: int, key: str) -> None:
         raise UserError(
             f"subspaces of dimension {dimension} fill the space of {pixels} pixels, so all would "
             f"be equal. Lower '{key}' or raise 'size'."
+        )
+
+
+def check_picture(array: Array, step: str, may_have_channels: bool = False) -> None:
+    """Refuse what an earlier step has made into something other than a picture."""
+    if array.ndim < 2 or (array.ndim > 2 and not may_have_channels):
+        raise UserError(
+            f"'{step}' takes a grey picture, but the step before it gives an array of shape "
+            f"{array.shape}. Replace one of the two; the embedding 'vector' takes any array."
         )

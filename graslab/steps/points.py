@@ -15,7 +15,7 @@ from graslab.geometry.tiling import slices
 from graslab.steps import factors
 from graslab.steps.abilities import Lazy
 from graslab.steps.base import Embedding
-from graslab.steps.factors import Choice, Factor, Point, as_point, by_name, packed, unpacked
+from graslab.steps.factors import ByName, Choice, Factor, Point, as_point, by_name, packed, unpacked
 
 T = TypeVar("T")
 Tile = tuple[slice, slice]
@@ -149,7 +149,7 @@ class Points:
 
     def __getitem__(self, name: str) -> Array:
         """(count, ...). Zeros pad arrays that are smaller than the largest."""
-        return self.once("stored", lambda: _stacked(self, len(self)))[name]
+        return self.once("stored", lambda: ByName(_stacked(self, len(self))))[name]
 
     def at(self, position: int | np.integer) -> Arrays:
         """The stored arrays of one sample."""

@@ -17,7 +17,7 @@ def discriminants(between: Array, within: Array, ridge: float, count: int) -> Ar
     from scipy.linalg import eigh
 
     n = len(within)
-    scale = np.trace(within + between) / n or 1
+    scale = abs(np.trace(within + between)) / n or 1
     leading = [max(0, n - count), n - 1] if 4 * count < n else None  # quicker only for a few
     vectors = eigh(between, within + ridge * scale * np.eye(n), subset_by_index=leading)[1]
     return vectors[:, ::-1][:, :count]

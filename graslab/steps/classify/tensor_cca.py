@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
 from graslab.geometry.bases import svd
 from graslab.geometry.tiling import slices
 from graslab.steps.classifier import USUAL_BLOCK, Classifier, Cost
@@ -33,6 +34,8 @@ class TensorCCA(Classifier):
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         y = _centred(gallery["members"])
+        if y.ndim != 4:
+            raise UserError("tensor CCA takes clips of grey frames; read them with 'pixels'")
         similarities = [
             [self._similarity(x[None], y[some]) for some in slices(len(y), CLIPS_AT_ONCE)]
             for x in _centred(probes["members"])

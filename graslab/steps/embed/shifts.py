@@ -12,7 +12,7 @@ from graslab.geometry import padded_basis
 from graslab.geometry.bases import leading_bases
 from graslab.imaging.filters import grid_cells
 from graslab.steps.base import Embedding
-from graslab.steps.parameters import Side, check_room
+from graslab.steps.parameters import Side, check_picture, check_room
 from graslab.steps.read.faces import Face
 
 NEIGHBOURS = 9  # a pixel, and the eight around it
@@ -36,6 +36,7 @@ class ShiftedRegions(Embedding):
     k: Side = 12
 
     def embed(self, array: Array) -> Arrays:
+        check_picture(array, "shifted-regions", may_have_channels=True)
         shape = array.shape[-2:]
         if not 2 <= self.region <= min(shape):
             raise UserError("'region' must lie between 2 and the shorter side of 'size'")
@@ -64,6 +65,7 @@ class ShiftedCells(Embedding):
     grid: tuple[Side, Side] = (8, 8)
 
     def embed(self, array: Array) -> Arrays:
+        check_picture(array, "shifted-cells")
         shifted = sliding_window_view(np.pad(array, 1, mode="edge"), array.shape)
         columns, rows = self.grid
         cells = grid_cells(shifted.reshape(NEIGHBOURS, *array.shape), rows, columns)

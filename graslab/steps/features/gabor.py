@@ -10,6 +10,7 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.imaging.filters import gabor_kernel, grid_cells
 from graslab.steps.base import Features
+from graslab.steps.parameters import check_picture
 from graslab.steps.read.faces import Face
 
 WAVELENGTHS = 4 * np.sqrt(2) ** np.arange(5)  # in pixels
@@ -36,6 +37,7 @@ class GaborJets(Features):
     reads_with: ClassVar = Face
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
+        check_picture(array, "gabor-jets")
         magnitudes = []
         for wavelength in WAVELENGTHS:
             filters = bank(wavelength)
@@ -64,6 +66,7 @@ class PhasePatterns(Features):
     def transform(self, array: Array, learnt: Arrays) -> Array:
         from scipy.signal import fftconvolve
 
+        check_picture(array, "phase-patterns")
         if min(array.shape) < CELLS:
             raise UserError(f"phase patterns need a 'size' of at least {CELLS}x{CELLS}")
         banks = map(bank, WAVELENGTHS)

@@ -6,10 +6,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import UNIFORM_CODES, equalise, grid_cells, local_binary_patterns
 from graslab.steps.base import Features
-from graslab.steps.parameters import Side
+from graslab.steps.parameters import Side, check_picture
 from graslab.steps.read.faces import Face
 
 CELL_WEIGHTS = np.array(
@@ -36,6 +37,7 @@ class Gradient(Features):
     contrast: float = Field(3, ge=0, le=100)
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
+        check_picture(array, "gradient", may_have_channels=True)
         return normalised_gradient(array, self.contrast)
 
 
@@ -45,6 +47,7 @@ class Equalise(Features):
     takes = ("image",)
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
+        check_picture(array, "equalise")
         levels = np.rint(255 * array.clip(min=0) / max(array.max(), 1e-30)).astype(np.uint8)
         return equalise(levels[None], np.ones(array.shape, bool))[0]
 
@@ -71,6 +74,9 @@ class Patterns(Features):
         return self
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
+        check_picture(array, "patterns")
+        if min(np.subtract(array.shape[::-1], self.grid)) < 2 * self.radius:
+            raise UserError("the picture is too small for the 'grid' and 'radius' of its patterns")
         columns, rows = self.grid
         cells = grid_cells(local_binary_patterns(array, self.radius)[None], rows, columns)[:, 0]
         counts = np.array([np.bincount(c, minlength=UNIFORM_CODES + 1) for c in cells])

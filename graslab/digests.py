@@ -13,7 +13,7 @@ from graslab.errors import UserError
 
 PACKAGE = Path(__file__).parent
 LENGTH = 32
-IMPORT = re.compile(r"^ *from (graslab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+IMPORT = re.compile(r"^ *from (graslab[\w.]*) import (\([^)]*\)|[^#\n]*)", re.MULTILINE)
 LIBRARIES = ("numpy", "scipy", "opencv-python-headless", "pillow", "av", "scikit-learn")
 
 

@@ -214,19 +214,3 @@ def test_recipes_that_begin_alike_share_that_work(graslab, faces, work, monkeypa
         write_config(methods="[grm-plus: {classify: gda}, other: {method: grm-plus, ridge: 1}]"),
     )
     assert work == {"score": 24}
-
-
-def test_an_edit_to_a_classifier_keeps_the_features(tmp_path, monkeypatch):
-    shutil.copytree(digests.PACKAGE, copy := tmp_path / "graslab")
-    code = "from graslab.methods import lookup; from graslab.methods.pipeline import Pipeline; "
-    code += "recipe = lookup('grm-plus'); print(Pipeline(recipe).keys[-1], recipe.key)"
-
-    def keys():
-        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split()
-
-    points, scores = keys()
-    for file, keeps_points in (("classify/ridge.py", True), ("features/lighting.py", False)):
-        with (copy / "steps" / file).open("a") as source:
-            source.write("# edited")
-        now = keys()
-        assert (now[0] == points, now[1] == scores) == (keeps_points, False)

@@ -69,7 +69,10 @@ class Cache:
                     folder.mkdir(PRIVATE, parents=True, exist_ok=True)
             partial.touch(PRIVATE & 0o666)
             partial.write_bytes(content)
-            partial.replace(path)
+            try:
+                partial.replace(path)
+            except PermissionError:  # on Windows, while another process reads the same entry
+                partial.unlink()
         except FileNotFoundError:
             pass  # another run cleared the cache meanwhile
         except OSError as error:

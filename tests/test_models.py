@@ -18,11 +18,23 @@ from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film, save, write
 from graslab.errors import UserError
 from graslab.evaluation.open_set import open_set_curve
-from graslab.methods import Method
+from graslab.methods import Method, migration
 from graslab.methods.named import METHODS
 from graslab.methods.saving import HEADER
 from graslab.workflows.timelines import best_path, sliding_windows
 from tests.conftest import CHECKOUT, fitted, gestures, portraits, read_csv, strokes, waves
+
+STORED, ANSWER_PARTS = CHECKOUT / "tests/stored/models-1", ("queries", "distances", "threshold")
+OLD_MODELS = [
+    "grm-plus",
+    "tangent-one-sided",
+    "set-plus",
+    "summaries-gda",
+    "cdl",
+    "gpm",
+    "clip-gpm-plus",
+    "series-gpm-plus",
+]
 
 
 def test_a_saved_model_answers_as_its_gallery_does_from_paths_and_arrays(graslab, faces):
@@ -75,6 +87,50 @@ def test_a_model_of_format_1_opens_and_answers_as_it_did():
     rising, falling = np.linspace([0, 0], [1, 2], 20), np.linspace([0, 0], [1, -2], 25)
     assert model.predict([rising, falling]) == ["rising", "falling"]
     assert model.distances([rising])[0] == pytest.approx([0.99471, 0.01501], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", OLD_MODELS)
+def test_a_model_of_each_kind_from_release_0_2_0_gives_the_answers_that_it_gave(name):
+    """The samples are generated. `answers.npz` has what that release said of three more."""
+    with np.load(STORED / "answers.npz") as stored:
+        queries, distances, threshold = (stored[f"{name} {part}"] for part in ANSWER_PARTS)
+    package.load(STORED / f"{name}.graslab").save("again")
+    for model in (package.load(STORED / f"{name}.graslab"), package.load("again")):
+        assert_allclose(model.distances(queries), distances, rtol=1e-3, atol=1e-3)
+        assert model.threshold(30) == pytest.approx(threshold)
+
+
+def test_a_network_in_a_model_from_release_0_2_0_is_read_out_as_it_was():
+    network = {"role": "features", "step": "network", "plugin": None, "parameters": {"model": "m"}}
+    migration.from_format_1({"steps": [network], "factors": [], "fitted": []}, {})
+    assert network["parameters"] == {"model": "m", "readout": "hidden"}
+
+
+def test_any_flipped_or_cut_byte_gives_the_same_answers_or_an_error_that_names_the_file(random):
+    arrays, path = random.normal(size=(4, 3, 6)), Path("spoilt.model")
+    fitted("gda", arrays, [0, 1, 0, 1], "set").save(path)
+    whole, expected = path.read_bytes(), package.load(path).distances(arrays[:1])
+    directory = whole.index(b"PK\x01\x02")
+    places = [*range(directory, directory + 130), *range(len(whole) - 90, len(whole))]
+    places += random.integers(0, directory, 100).tolist()
+    flipped = [
+        whole[:k] + bytes([whole[k] ^ bits]) + whole[k + 1 :]
+        for k in places
+        for bits in (8, 14, 255)
+    ]
+    refused = 0
+    for content in [
+        *flipped,
+        *(whole[:k] for k in places),
+        *(whole[:k] + whole[k + 1 :] for k in places),
+    ]:
+        path.write_bytes(content)
+        try:
+            assert_allclose(package.load(path).distances(arrays[:1]), expected)
+        except UserError as error:
+            refused += 1
+            assert str(error).startswith("spoilt.model: ")
+    assert refused > len(flipped)
 
 
 def rewritten(path, change, compression=zipfile.ZIP_STORED):

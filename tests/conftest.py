@@ -26,6 +26,7 @@ from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import Head
 from graslab.methods import Model, lookup
 from graslab.methods.pipeline import Pipeline
+from graslab.steps.features import network
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -246,3 +247,21 @@ def bases(draw, count):
 
 def line(angle):
     return np.array([[np.cos(angle)], [np.sin(angle)]])
+
+
+def small(step):
+    """A step or a recipe, with settings that make GRM and the bags of words quick."""
+    is_recipe = hasattr(step, "steps")
+    known = step.parameters if is_recipe else type(step).model_fields
+    if "linear" in known:
+        return step.with_parameters(size="14x16", **{"k": 4} if "k" in known else {})
+    quick = {"size": "24x24", "frames": 8, "words": 8, "points": 8, "subsets": 2, "iterations": 2}
+    return step.with_parameters(**{key: quick[key] for key in quick.keys() & known})
+
+
+@pytest.fixture
+def a_network_without_torch(monkeypatch):
+    """Its features are a picture's first 48 values."""
+    monkeypatch.setattr(network, "network_folder", lambda model: None)
+    monkeypatch.setattr(network, "network_digest", lambda folder, files: "")
+    monkeypatch.setattr(network, "forward", lambda _, x, __: x.reshape(len(x), -1)[:, :48] * 1.0)

@@ -12,7 +12,6 @@ from graslab.errors import UserError
 from graslab.methods import Model, Recipe
 from graslab.methods.named import steps_for
 from graslab.methods.pipeline import Pipeline
-from graslab.steps.features import network
 from tests.conftest import samples, write_config
 
 SHAPES = {"image": (16, 16), "set": (3, 12, 12), "clip": (6, 12, 12), "series": (12, 2)}
@@ -21,11 +20,7 @@ EMBEDDINGS, FEATURES = (list(steps_for(role).values()) for role in ("embed", "fe
 FOR_ANY_GEOMETRY = [steps.Nearest, steps.Oja, steps.CDL, steps.CSQ]
 
 
-@pytest.fixture(autouse=True)
-def a_network_without_torch(monkeypatch):
-    monkeypatch.setattr(network, "network_folder", lambda model: None)
-    monkeypatch.setattr(network, "network_digest", lambda folder, files: "")
-    monkeypatch.setattr(network, "forward", lambda _, x, __: x.reshape(len(x), -1)[:, :48] * 1.0)
+pytestmark = pytest.mark.usefixtures("a_network_without_torch")
 
 
 def works(kind, **roles):

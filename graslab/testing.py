@@ -1,0 +1,173 @@
+"""A conformance check that any step or `Method` can be put through."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graslab import steps
+from graslab.arrays import Array
+from graslab.compute.cache import Cache
+from graslab.datasets.queries import of_array
+from graslab.datasets.samples import Kind, Sample
+from graslab.errors import UserError
+from graslab.geometry.bases import as_bases
+from graslab.methods import Method, Model, Recipe, lookup
+from graslab.methods.matching import Matcher, refitted
+from graslab.methods.model import load
+from graslab.methods.named import STEPS, name_of, steps_for
+from graslab.methods.pipeline import Pipeline
+from graslab.methods.recipe import ROLES
+from graslab.steps.base import cache_key
+from graslab.steps.factors import each_basis
+
+SHAPES: dict[Kind, Any] = {
+    "set": (6, 16, 16),
+    "image": (48, 40),
+    "clip": (12, 24, 24),
+    "series": (40, 3),
+}
+CLASSES, GALLERY, PROBES, TRAINING = 3, 9, 3, 30
+TOLERANCE = 1e-3  # of the largest score, for float32 sums that are taken in another order
+
+
+def check_step(
+    step: Any, kind: Kind | None = None, samples: Iterable[ArrayLike] | None = None
+) -> None:
+    """Raise an `AssertionError` that names the first rule that a step breaks.
+
+    The step runs in a recipe of graslab's own steps. Its points must have the shapes that their
+    geometry promises. Its scores must be repeatable, depend on no other probe and on no label of
+    a probe, and come back unchanged from the cache and from a saved model.
+
+    Args:
+        step: A step or a `Method`, or its class; or a whole `Recipe`.
+        kind: Of sample. By default each that it takes; for a classifier, only one.
+        samples: Twelve arrays of that `kind`, where generated noise will not do.
+
+    >>> check_step(steps.Span(dimension=2), "set")
+    """
+    step = step() if isinstance(step, type) else step
+    kinds = [kind] if kind else [own for own in SHAPES if own in step.takes]
+    recipes = {own: recipe for own in kinds if (recipe := _around(step, own))}
+    _require(recipes, "None of graslab's steps fit it. Pass a whole Recipe, or another kind.")
+    is_only_classifier = isinstance(step, steps.Classifier) and not isinstance(step, Method)
+    for own_kind, recipe in list(recipes.items())[: 1 if is_only_classifier else None]:
+        arrays = list(_generated(own_kind, GALLERY + PROBES) if samples is None else samples)
+        if len(arrays) != GALLERY + PROBES or (samples is not None and kind is None):
+            raise ValueError(f"give {GALLERY + PROBES} samples, and their kind")
+        labelled = [of_array(a, own_kind, str(k), str(k % CLASSES)) for k, a in enumerate(arrays)]
+        _check_recipe(recipe, labelled[:GALLERY], labelled[GALLERY:])
+
+
+def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -> None:
+    # Training samples have three people under ten conditions, in whatever attributes are asked for.
+    names = [name for step in recipe.features for name in step.trains_on]
+    training = []
+    for k, array in enumerate(_generated(gallery[0].kind, TRAINING if names else 0)):
+        attributes = {name: str(k % CLASSES if name == "label" else k // CLASSES) for name in names}
+        training.append(replace(of_array(array, gallery[0].kind, str(k)), attributes=attributes))
+
+    def fitted(cache: Cache | None = None) -> Model:
+        return Model.of(Pipeline(recipe, training, cache).adapted(gallery), gallery)
+
+    def scores(model: Model, queries: Sequence[Sample] = probes) -> Array:
+        return model.score_samples(queries).distances
+
+    keys, model = list(map(cache_key, recipe.steps)), fitted()
+    _check_shapes(model.gallery)
+    try:
+        expected = scores(model)
+    except AttributeError as error:
+        _require("probes have no labels" not in str(error), "Labels: it asks for the probes' own.")
+        raise
+    _require_same(scores(fitted()), expected, "Determinism: a second fit gives other scores.")
+    alone = np.vstack([scores(model, [probe]) for probe in probes])
+    _require_same(alone, expected, "Independence: a probe's scores depend on the other probes.")
+    _check_leaving_out(model.matcher)
+
+    for step, key in zip(recipe.steps, keys, strict=True):
+        hidden = {*type(step).model_fields, *step.__private_attributes__} - {*step.model_dump()}
+        _require(not hidden, f"Cache key: it lacks {sorted(hidden)}. Use plain annotated fields.")
+        _require(cache_key(step) == key, "Cache key: it changes as the step runs. Keep no state.")
+    as_if_installed = {name_of(type(step)): type(step) for step in recipe.steps}
+    with TemporaryDirectory() as folder, patch.dict(STEPS, as_if_installed):
+        for state in ("cold", "warm"):
+            cached = scores(fitted(Cache(Path(folder, "cache"))))
+            _require_same(cached, expected, f"Cache key: a {state} cache gives other scores.")
+        model.save(path := Path(folder, "model"))
+        _require_same(scores(load(path)), expected, "Saving: the saved model gives other scores.")
+
+
+def _check_shapes(gallery: steps.Points) -> None:
+    for point in map(gallery.pool.expanded, gallery.indices):
+        _require(point.keys() == gallery.pool.layout.keys(), "Shapes: samples differ in factors.")
+        for factor, array in point.items():
+            is_real = array.dtype.kind in "biuf" and np.isfinite(array).all()
+            _require(is_real, f"Shapes: '{factor}' must hold finite real numbers.")
+            if factor.geometry == "subspaces" and "subspaces" in gallery.pool.embedding.geometries:
+                try:
+                    as_bases(np.concatenate(each_basis({factor: array[None]})))
+                except ValueError:
+                    raise AssertionError(
+                        f"Shapes: '{factor}' is not an orthonormal basis."
+                    ) from None
+
+
+def _check_leaving_out(matcher: Matcher) -> None:
+    """Leave out the first person, who has one sample of each class."""
+    classifier, people = matcher.classifier, np.arange(GALLERY) // CLASSES
+    gallery = replace(matcher.gallery, group_numbers=people)
+    probes, allowed = gallery.take(people == 0).unlabelled(), np.tile(people != 0, (CLASSES, 1))
+    scores = Matcher(classifier, gallery).score(probes, allowed)
+    relabelled = replace(gallery, class_numbers=np.where(people == 0, 0, gallery.labels))
+    again = Matcher(classifier, relabelled).score(probes, allowed).distances
+    _require_same(again, scores.distances, "Labels: a left-out probe's label changes its scores.")
+    choice = scores.choices[0]
+    literal = refitted(classifier, probes.described(choice), gallery.described(choice), allowed)
+    message = "Leaving out: `pairwise` or `leave_out` gives other scores than a smaller gallery."
+    _require_same(scores.distances, literal.distances, message)
+
+
+def _around(step: Any, kind: Kind) -> Recipe | None:
+    """The step in the first recipe that fits it and takes this kind of sample."""
+    if isinstance(step, Recipe | Method):
+        return lookup(step) if kind in step.takes else None
+    embeddings: list[Any] = [steps.Mean, steps.Span, steps.Vector, *steps_for("embed").values()]
+    classifiers: list[Any] = [steps.Nearest, *steps_for("classify").values()]
+    options: dict[str, Any] = {
+        "embed": [e() for e in embeddings],
+        "classify": [c() for c in classifiers],
+    }
+    options |= {role: [step] for role, base in ROLES.items() if isinstance(step, base)}
+    for chosen in product(*options.values()):
+        with suppress(UserError):
+            if kind in (recipe := Recipe(**dict(zip(options, chosen, strict=True)))).takes:
+                return recipe
+    return None
+
+
+def _generated(kind: Kind, count: int) -> Array:
+    """Smooth noise from 0 to 255, of which the samples of a class share a half."""
+    from scipy.ndimage import gaussian_filter
+
+    noise = np.random.default_rng(count).random((CLASSES + count, *SHAPES[kind]))
+    smooth = gaussian_filter(noise, sigma=0.7, axes=range(1, noise.ndim))
+    return 127 * (smooth[np.arange(count) % CLASSES] + smooth[CLASSES:])
+
+
+def _require_same(found: Array, expected: Array, message: str) -> None:
+    largest = abs(expected[np.isfinite(expected)]).max()
+    _require(np.allclose(found, expected, rtol=0, atol=TOLERANCE * largest), message)
+
+
+def _require(condition: object, message: str) -> None:
+    if not condition:
+        raise AssertionError(message)

@@ -18,7 +18,6 @@ from graslab.compute.cache import Cache
 from graslab.datasets.queries import of_array
 from graslab.datasets.samples import Kind, Sample
 from graslab.errors import UserError
-from graslab.geometry.bases import as_bases
 from graslab.methods import Method, Model, Recipe, lookup
 from graslab.methods.matching import Matcher, refitted
 from graslab.methods.model import load
@@ -28,12 +27,8 @@ from graslab.methods.recipe import ROLES
 from graslab.steps.base import cache_key
 from graslab.steps.factors import each_basis
 
-SHAPES: dict[Kind, Any] = {
-    "set": (6, 16, 16),
-    "image": (48, 40),
-    "clip": (12, 24, 24),
-    "series": (40, 3),
-}
+KINDS: list[Kind] = ["set", "image", "clip", "series"]  # a classifier gets the first that fits
+SHAPES = {"set": (6, 16, 16), "image": (48, 40), "clip": (12, 24, 24), "series": (40, 3)}
 CLASSES, GALLERY, PROBES, TRAINING = 3, 9, 3, 30
 TOLERANCE = 1e-3  # of the largest score, for float32 sums that are taken in another order
 
@@ -55,7 +50,7 @@ def check_step(
     >>> check_step(steps.Span(dimension=2), "set")
     """
     step = step() if isinstance(step, type) else step
-    kinds = [kind] if kind else [own for own in SHAPES if own in step.takes]
+    kinds = [kind] if kind else [own for own in KINDS if own in step.takes]
     recipes = {own: recipe for own in kinds if (recipe := _around(step, own))}
     _require(recipes, "None of graslab's steps fit it. Pass a whole Recipe, or another kind.")
     is_only_classifier = isinstance(step, steps.Classifier) and not isinstance(step, Method)
@@ -113,12 +108,11 @@ def _check_shapes(gallery: steps.Points) -> None:
             is_real = array.dtype.kind in "biuf" and np.isfinite(array).all()
             _require(is_real, f"Shapes: '{factor}' must hold finite real numbers.")
             if factor.geometry == "subspaces" and "subspaces" in gallery.pool.embedding.geometries:
-                try:
-                    as_bases(np.concatenate(each_basis({factor: array[None]})))
-                except ValueError:
-                    raise AssertionError(
-                        f"Shapes: '{factor}' is not an orthonormal basis."
-                    ) from None
+                bases = np.concatenate(each_basis({factor: array[None]}))
+                is_column = bases.any(axis=1, keepdims=True)  # as zero columns may pad a basis
+                identity = np.eye(array.shape[-1]) * is_column
+                is_basis = np.allclose(bases.mT @ bases, identity, atol=TOLERANCE)
+                _require(is_basis, f"Shapes: '{factor}' is not an orthonormal basis.")
 
 
 def _check_leaving_out(matcher: Matcher) -> None:

@@ -25,6 +25,7 @@ ENTRY = re.compile(r"[0-9a-f]{2}/([0-9a-f]{32}/)?[0-9a-f]{32}\.graslab(\.part)?"
 SHARDS = "[0-9a-f][0-9a-f]"
 PRIVATE = 0o700  # entries hold copies of users' pictures
 ABANDONED_SECONDS = 3600
+OVERSHOOT = 0.05  # of the cap, that one process may write before it enforces the cap
 CHECKSUM_BYTES, ALIGNMENT = 4, 16
 _unpruned = 0  # bytes that this process has written since it last enforced the cap
 
@@ -43,7 +44,7 @@ class Cache:
         return self.folder or user_cache_path("graslab", appauthor=False)
 
     def make_private(self) -> None:
-        """Close a folder that holds nothing but entries to other users."""
+        """Keep other users out of the folder, if it holds nothing but entries."""
         with suppress(OSError):
             if set(self.root.iterdir()) == set(self.root.glob(SHARDS)):
                 self.root.chmod(PRIVATE)
@@ -56,7 +57,8 @@ class Cache:
 
     def get_all(self, prefix: str) -> Iterator[Arrays]:
         """The entries whose keys are `prefix/...`."""
-        return filter(None, map(_read, sorted(self._path(f"{prefix}/_").parent.glob(f"*{SUFFIX}"))))
+        folder = self._path(prefix).with_suffix("")
+        return filter(None, map(_read, sorted(folder.glob(f"*{SUFFIX}"))))
 
     def put(self, key: str, arrays: Arrays) -> None:
         global _unpruned
@@ -83,7 +85,7 @@ class Cache:
                 "another folder with --cache; the same command then resumes."
             ) from None
         _unpruned += len(content)
-        if _unpruned > max(0.05 * self.cap_gb * 1e9, 1e6):
+        if _unpruned > max(OVERSHOOT * self.cap_gb * 1e9, 1e6):
             _unpruned = 0
             self.prune()
 

@@ -23,13 +23,7 @@ from graslab.datasets.samples import Sample, Source
 from graslab.errors import blaming, listing
 from graslab.evaluation.trials import Trial
 from graslab.methods import Model, Recipe
-from graslab.methods.pipeline import (
-    AFTER_COSTLY_STEP,
-    AS_READ,
-    BEFORE_EMBEDDING,
-    EMBEDDED,
-    Pipeline,
-)
+from graslab.methods.pipeline import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Pipeline
 from graslab.steps import Classifier, KernelClassifier, Scores
 from graslab.steps.abilities import TransformsInBatches
 from graslab.steps.classifier import learns
@@ -57,14 +51,14 @@ class Answer:
         """Their choices include the `tuned` values, and any values that the gallery overruled."""
         values = dict(tuned.values if tuned else ())
         for given, used in zip(self.request.recipe.steps, self.pipeline.recipe.steps, strict=True):
+            asked_for = given.model_dump(mode="json")
             for key, value in used.model_dump(mode="json").items():
-                if given.model_dump(mode="json")[key] not in (None, value):
+                if asked_for[key] not in (None, value):
                     values[key] = str(value)
         scores = self.comparison.of_trial(self.pipeline.recipe, self.request.trial)
-        completed = {
-            c: c.model_copy(update={"values": (*values.items(),)}) for c in {*scores.choices}
-        }
-        return replace(scores, choices=np.fromiter(map(completed.get, scores.choices), object))
+        update = {"values": tuple(values.items())}
+        choices = (choice.model_copy(update=update) for choice in scores.choices)
+        return replace(scores, choices=np.fromiter(choices, object)) if values else scores
 
 
 @dataclass
@@ -85,7 +79,8 @@ class Engine:
         for request in requests:
             pipeline, trial = self._pipeline(request), request.trial
             samples = (*trial.gallery, *trial.probes, *pipeline.training)
-            _, sources = wanted.setdefault(pipeline.keys[BEFORE_EMBEDDING], (pipeline, {}))
+            *_, features_key, _ = pipeline.keys
+            _, sources = wanted.setdefault(features_key, (pipeline, {}))
             sources |= dict.fromkeys(source for sample in samples for source in sample.sources)
         self._read(list(wanted.values()), fingerprints)
         every = {s for _, sources in wanted.values() for s in sources} if fingerprints else ()
@@ -159,10 +154,10 @@ class Engine:
     ) -> None:
         readers: dict[Source, dict[str, Pipeline]] = defaultdict(dict)
         for pipeline, sources in wanted:
-            for source in sources:
-                if not self.cache.has(pipeline.entry(AS_READ, source)):
-                    readers[source][pipeline.keys[AS_READ]] = pipeline
-                elif fingerprints and not self.cache.has(tasks.fingerprint_key(source)):
+            for source in pipeline.lacking(AS_READ, sources):
+                readers[source][pipeline.keys[AS_READ]] = pipeline
+            for source in sources if fingerprints else ():
+                if not self.cache.has(tasks.fingerprint_key(source)):
                     readers.setdefault(source, {})
         if paths := [source.origin for source in readers if isinstance(source.origin, Path)]:
             self.workers.check(paths[0])
@@ -176,7 +171,7 @@ class Engine:
         self._finish("Training", [partial(tasks.train, p) for p, _ in wanted if p.training])
 
     def _transform(self, pipeline: Pipeline, sources: Iterable[Source]) -> None:
-        missing = [s for s in sources if not self.cache.has(pipeline.entry(AFTER_COSTLY_STEP, s))]
+        missing = pipeline.lacking(AFTER_COSTLY_STEP, sources)
         work = [partial(tasks.transform, pipeline, chunk) for chunk in self._chunks(missing)]
         step = pipeline.costly
         uses_every_core = isinstance(step, TransformsInBatches) and step.uses_every_core
@@ -202,10 +197,7 @@ class Engine:
                 samples |= {sample.key: sample for sample in (*gallery.samples, *probes)}
         work = []
         for name, pipeline, samples in by_embedding.values():
-            missing = [
-                s for s in samples.values() if not self.cache.has(pipeline.entry(EMBEDDED, s))
-            ]
-            for chunk in self._chunks(missing):
+            for chunk in self._chunks(pipeline.lacking(EMBEDDED, samples.values())):
                 work.append(partial(tasks.embed, pipeline, name, chunk, self.cache))
         self._finish("Embedding", work)
 
@@ -244,9 +236,8 @@ class Engine:
     def _set_thresholds(self, answers: Iterable[Answer]) -> None:
         open_set, work = [], []
         for answer in answers:
-            if (
-                trial := answer.request.trial
-            ).strangers and answer.request.recipe.classify.comparable:
+            trial = answer.request.trial
+            if trial.strangers and answer.request.recipe.classify.comparable:
                 gallery = Enrolment(answer.pipeline, trial.gallery, trial.seed)
                 work.append(partial(tasks.thresholds, gallery, trial.probes, trial.false_accepts))
                 open_set.append(answer)

@@ -172,10 +172,8 @@ def plan(pipelines: dict[Request, Pipeline]) -> dict[Request, Comparison]:
     families: dict[tuple[str, tuple[Trial, ...], bool, bool], list[Request]] = defaultdict(list)
     for (points_key, _), requests in by_recipe.items():
         first, trials = requests[0], tuple(dict.fromkeys(request.trial for request in requests))
-        classifier, one_point = (
-            first.recipe.classify,
-            pipelines[first].points(trials[0].gallery[:1]),
-        )
+        classifier = first.recipe.classify
+        one_point = pipelines[first].points(first.trial.gallery[:1])  # which shows its descriptions
         with blaming(first.name):
             is_pairwise = Matcher(classifier, one_point).is_pairwise
         families[points_key, trials, is_pairwise, refits(classifier)] += requests

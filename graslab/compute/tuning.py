@@ -1,8 +1,8 @@
 """Scoring each method at each trial with the values of `tune` that its gallery chooses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import product
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from graslab.steps.classifier import Validation
 from graslab.steps.factors import Choice
 
 
-@dataclass(eq=False)
 class Attempt:
     """One method at one trial.
 
@@ -28,10 +27,10 @@ class Attempt:
         answers: For the probes of each choice.
     """
 
-    variant: Variant
-    trial: Trial
-    rows: dict[Choice, Array] = field(default_factory=dict)
-    answers: dict[Choice, Answer] = field(default_factory=dict)
+    def __init__(self, variant: Variant, trial: Trial) -> None:
+        self.variant, self.trial = variant, trial
+        self.rows = {next(iter(variant.candidates)): np.arange(len(trial.probes))}
+        self.answers: dict[Choice, Answer] = {}
 
     def request(self, choice: Choice, trial: Trial) -> Request:
         return Request(self.variant.name, self.variant.candidates[choice], trial)
@@ -62,30 +61,22 @@ class Attempt:
 def choose(attempts: Sequence[Attempt], engine: Engine) -> None:
     """Fill in the attempts' rows. The inner trials of all are computed together, to share work."""
     tuned = [attempt for attempt in attempts if len(attempt.variant.candidates) > 1]
-    choosers = {trial: _chooser(trial) for trial in {attempt.trial for attempt in tuned}}
-    inner_trials = {
-        inner: _inner_trial(trial, inner)
-        for trial, chooser in choosers.items()
-        for inner in chooser.inner_galleries
-    }
-    requests = {
-        (attempt, inner, choice): attempt.request(choice, inner_trials[inner])
-        for attempt in tuned
-        for inner, choice in product(
-            choosers[attempt.trial].inner_galleries, attempt.variant.candidates
-        )
-    }
-    tried: dict[Attempt, dict[InnerGallery, dict[Choice, Validation]]] = {a: {} for a in tuned}
-    for (attempt, inner, choice), found in engine.answer(requests).items():
-        _, labels = inner_trials[inner].class_numbers()
-        tried[attempt].setdefault(inner, {})[choice] = validation_of(found.scores(), labels)
-    for attempt in attempts:
-        if attempt in tried:
-            attempt.rows = choosers[attempt.trial].choose(tried[attempt].__getitem__)
-        else:
-            attempt.rows = dict.fromkeys(
-                attempt.variant.candidates, np.arange(len(attempt.trial.probes))
-            )
+    choosers, requests = {attempt.trial: _chooser(attempt.trial) for attempt in tuned}, {}
+    for trial, chooser in choosers.items():
+        for inner in chooser.inner_galleries:
+            inner_trial = _inner_trial(trial, inner)
+            for attempt in (attempt for attempt in tuned if attempt.trial is trial):
+                for choice in attempt.variant.candidates:
+                    requests[attempt, inner, choice] = attempt.request(choice, inner_trial)
+    answers = engine.answer(requests)
+
+    def validate(attempt: Attempt, inner: InnerGallery) -> dict[Choice, Validation]:
+        labels = np.unique(inner.labels, return_inverse=True)[1]
+        tried = attempt.variant.candidates
+        return {c: validation_of(answers[attempt, inner, c].scores(), labels) for c in tried}
+
+    for attempt in tuned:
+        attempt.rows = choosers[attempt.trial].choose(partial(validate, attempt))
 
 
 def answer(attempts: Sequence[Attempt], engine: Engine) -> None:

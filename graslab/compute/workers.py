@@ -138,7 +138,7 @@ def _inspect(path: Path) -> tuple[str, bool]:
 
 
 def _perform(position: int, task: Task) -> tuple[int, Any]:
-    """On one thread: workers share out the cores, and results then match a serial run's."""
+    """Run a task on one thread, since the workers already use every core between them."""
     import cv2
 
     threads = cv2.getNumThreads()

@@ -11,7 +11,7 @@ PERPLEXITY = 20
 
 
 def affinities(distances: Array) -> Array:
-    """High where two samples are each among the other's nearest. Ranks need no scale."""
+    """High where each of two samples is among the other's nearest, in any unit of distance."""
     from scipy.stats import rankdata
 
     neighbours = max(3, round(np.log2(len(distances))))
@@ -25,7 +25,8 @@ def group_count(affinity: Array) -> int:
     scale = edges.sum(axis=1) ** -0.5
     spectrum = np.linalg.eigvalsh(edges * scale * scale[:, None])[::-1]
     most = int(np.clip(len(affinity) // LEAST_GROUP_SIZE, 2, MOST_GROUPS))
-    return 2 + int(np.argmax(-np.diff(spectrum[1 : most + 1])))
+    gaps = -np.diff(spectrum[1 : most + 1])  # after the 2nd eigenvalue, after the 3rd, and so on
+    return 2 + int(gaps.argmax())
 
 
 def spectral_groups(distances: Array, count: int | None) -> Array:

@@ -49,18 +49,19 @@ def stranger_classes(table: pd.DataFrame, strangers: Strangers | None) -> frozen
 def draw(
     gallery: pd.DataFrame, probes: pd.DataFrame, sizes: Draw, by: str, random: np.random.Generator
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Disjoint draws from each class. One too small for both keeps half for its probes."""
-    known, asked = (list(zip(t["label"], column(t, by), strict=True)) for t in (gallery, probes))
-    may_be_probes = set(asked)
-    drawn: set[Unit] = set()
-    for pool in _shuffled_classes(known, random):
-        count = sizes.gallery
-        if may_be_probes.issuperset(pool) and len(pool) < sizes.gallery + (sizes.probes or 1):
-            count = min(count, ceil(len(pool) / 2))
-        drawn.update(pool[:count])
-    rest = _shuffled_classes([unit for unit in asked if unit not in drawn], random)
-    tested = {unit for pool in rest for unit in pool[: sizes.probes]}
-    return gallery.loc[[u in drawn for u in known]], probes.loc[[u in tested for u in asked]]
+    """Disjoint draws from each class. A class too small for both keeps half for its probes."""
+    gallery_units = list(zip(gallery["label"], column(gallery, by), strict=True))
+    probe_units = list(zip(probes["label"], column(probes, by), strict=True))
+    may_be_probes, wanted = set(probe_units), sizes.gallery + (sizes.probes or 1)
+    enrolled: set[Unit] = set()
+    for units in _shuffled_classes(gallery_units, random):
+        is_too_small = len(units) < wanted and may_be_probes.issuperset(units)
+        count = min(sizes.gallery, ceil(len(units) / 2)) if is_too_small else sizes.gallery
+        enrolled.update(units[:count])
+    rest = _shuffled_classes([unit for unit in probe_units if unit not in enrolled], random)
+    tested = {unit for units in rest for unit in units[: sizes.probes]}
+    is_enrolled = [unit in enrolled for unit in gallery_units]
+    return gallery.loc[is_enrolled], probes.loc[[unit in tested for unit in probe_units]]
 
 
 def _shuffled_classes(units: list[Unit], random: np.random.Generator) -> list[list[Unit]]:

@@ -157,13 +157,12 @@ class Matcher:
         return chooser.choose(self._validations, caution)
 
     def _validations(self, inner: InnerGallery) -> dict[Choice, Validation]:
+        """Each candidate's. Where the inner gallery cannot tell them apart, the first wins."""
         classifier, gallery = self.classifier, self.gallery.take(inner.members)
-        candidates = self.candidates(gallery)
-        inner_folds = inner.folds(in_closed_form=isinstance(classifier, CrossValidates))
-        if not gallery.labels.any() or not (
-            inner.has_matches or isinstance(classifier, CrossValidates)
-        ):
+        candidates, closed_form = self.candidates(gallery), isinstance(classifier, CrossValidates)
+        if len(set(inner.labels)) == 1 or not (closed_form or inner.has_matches):
             return {candidates[0]: Validation(np.ones(len(gallery), bool), 0)}
+        inner_folds = inner.folds(closed_form)
 
         def validate(choice: Choice) -> Validation:
             if isinstance(classifier, CrossValidates):

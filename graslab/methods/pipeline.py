@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -18,8 +18,9 @@ from graslab.steps.base import Features, Survey, cache_key
 from graslab.steps.factors import Output, Point, as_point, packed, unpacked
 from graslab.steps.points import Points, Pool
 
+T = TypeVar("T", Source, Sample)
 BATCH_BYTES = 2**23  # of arrays that are embedded together
-AS_READ, AFTER_COSTLY_STEP, BEFORE_EMBEDDING, EMBEDDED = 0, 1, -2, -1  # positions in `keys`
+AS_READ, AFTER_COSTLY_STEP, EMBEDDED = 0, 1, -1  # positions in `keys`
 
 
 class Store(Protocol):
@@ -75,6 +76,10 @@ class Pipeline:
         """The cache key of what a stage makes of a file; or, once embedded, of a sample."""
         return digest(self.keys[stage], of.key)
 
+    def lacking(self, stage: int, items: Iterable[T]) -> list[T]:
+        """The files or samples for which the store has nothing from this stage."""
+        return [one for one in items if not (self.store and self.store.has(self.entry(stage, one)))]
+
     def cached(self, stage: int, of: Source | Sample, compute: Callable[[], Point]) -> Point:
         if self.store is None:
             return compute()
@@ -118,7 +123,7 @@ class Pipeline:
 
     def costly_features(self, sources: Sequence[Source]) -> list[Point]:
         """The costly step's arrays for each file. Those that the store lacks form one batch."""
-        step, store = self.recipe.features[0], self.store
+        step = self.recipe.features[0]
 
         def compute(some: Sequence[Source]) -> list[Point]:
             inputs = list(map(self.read, some))
@@ -129,9 +134,7 @@ class Pipeline:
         def features_of(source: Source) -> Point:
             return fresh.get(source) or compute([source])[0]  # if the store has lost it since
 
-        missing = [
-            s for s in sources if not (store and store.has(self.entry(AFTER_COSTLY_STEP, s)))
-        ]
+        missing = self.lacking(AFTER_COSTLY_STEP, sources)
         fresh = dict(zip(missing, compute(missing), strict=True))
         return [self.cached(AFTER_COSTLY_STEP, s, partial(features_of, s)) for s in sources]
 
@@ -145,9 +148,8 @@ class Pipeline:
         for position, step in enumerate(steps):
             if not step.costly:
                 learnt = self.learnt[position] if step.trains_on else {}
-                (arrays,) = _regrouped(
-                    [arrays], [step.transform(a, learnt) for a in arrays.values()]
-                )
+                outputs = [step.transform(array, learnt) for array in arrays.values()]
+                (arrays,) = _regrouped([arrays], outputs)
         return arrays
 
     @cached_property
@@ -185,10 +187,9 @@ class Pipeline:
         pool_key = digest(self.key, [sample.key for sample in samples])
 
         def load(number: int) -> Point:
-            compute = partial(next, self.embedded([samples[number]]))
-            return (
-                self.cached(EMBEDDED, samples[number], compute) if self.keeps_points else compute()
-            )
+            sample = samples[number]
+            compute = partial(next, self.embedded([sample]))
+            return self.cached(EMBEDDED, sample, compute) if self.keeps_points else compute()
 
         def remember(name: str, compute: Callable[[], Arrays]) -> Arrays:
             return store.fetch(digest(pool_key, name), compute)

@@ -21,7 +21,7 @@ from graslab.steps.embed.tangents import tangents_of
 from graslab.steps.points import TILE_BYTES, Points
 from graslab.steps.scores import Scores
 
-EXACT_FINALISTS = 100  # near ties grow as the square of the list, and each rebuilds a basis
+EXACT_FINALISTS = 100  # whose order is settled in float64; each near tie rebuilds a basis
 BLOCK = 256  # probes whose bases are held at once
 PAIR_BYTES = 48  # in the six (probes, gallery) matrices of a search
 
@@ -30,9 +30,9 @@ class Cascade(Classifier):
     """GRM-Holistic: the whole face's tangent space, searched in stages (section 5.5).
 
     Attributes:
-        coarse: k at the stages before the last.
-        keep: The share of the gallery that survives each of them.
-        keep_at_least: The same as a count, so that a small gallery has something to vote on.
+        coarse: The dimension k of the tangent spaces at each stage before the last.
+        keep: The share of the gallery that survives each of those stages.
+        keep_at_least: The fewest that survive each, so that a small gallery has some to vote on.
     """
 
     fits = ("tangents",)
@@ -88,12 +88,12 @@ class Vote(Cascade):
     def decide(self, search: "Search") -> Array:
         features = search.features if self.face_votes else search.features[:, 1:]
         scores = features.shape[1] + search.holistic / search.beyond
-        for row, finalists, table in zip(scores, search.finalists, features, strict=True):
-            classes, present = search.labels[finalists], np.isfinite(table[-1])
-            for distances in table:
-                nearest = classes[distances == distances.min()]
-                if (nearest == nearest[0]).all():
-                    row[finalists[present & (classes == nearest[0])]] -= 1
+        for row, finalists, voters in zip(scores, search.finalists, features, strict=True):
+            classes, survived = search.labels[finalists], np.isfinite(voters[-1])
+            for distances in voters:
+                favourite, *tied = set(classes[distances == distances.min()])
+                if not tied:
+                    row[finalists[survived & (classes == favourite)]] -= 1
         return scores
 
 
@@ -144,7 +144,7 @@ class Search:
         return scores
 
     def _every_pair(self, rows: Array, alive: Array) -> Array:
-        """Squared distances, by a few large products. `rows` is (probes, k, n)."""
+        """Squared chordal distances, by a few large products. `rows` is (probes, k, n)."""
         k, squared = rows.shape[1], np.empty(alive.shape)
         for tile in slices(len(self.gallery), TILE_BYTES // rows[0].nbytes):
             faces = self.gallery.take(tile)
@@ -154,6 +154,7 @@ class Search:
         return squared
 
     def _living_pairs(self, rows: Array, alive: Array) -> Array:
+        """The same for only the pairs that are still alive, one gallery face at a time."""
         k, probe_ranks, squared = rows.shape[1], ranks(rows), np.full(alive.shape, np.inf)
         for j in np.flatnonzero(alive.any(axis=0)):
             basis = self.tangents.basis(self.gallery.at(j), k).astype(np.float32)
@@ -163,6 +164,7 @@ class Search:
         return squared
 
     def _settle(self, squared: Array, doubt: Array, k: int) -> None:
+        """Recompute the doubtful distances in float64, in place."""
         for i in np.flatnonzero(doubt.any(axis=1)):
             basis = self.tangents.basis(self.probes.at(i), k)
             for j in np.flatnonzero(doubt[i]):
@@ -187,6 +189,7 @@ class Search:
         return np.concatenate([whole, np.sqrt(squared)], axis=1)
 
     def _regions(self) -> Array:
+        """(probes, regions, m) squared distances, from the regions' projectors."""
         alive = self.holistic < self.beyond
         held = [self._projectors(face) for face in self.probes]
         squared = np.full((len(held), len(held[0][0]), self.finalists.shape[1]), np.inf)
@@ -221,14 +224,14 @@ def _upper_triangle(n: int) -> Array:
 
 
 def _nth_least(values: Array, counts: Array) -> Array:
-    """For each row, the last of its `count` least values, as a column."""
+    """The count-th least value of each row, as a column."""
     return np.take_along_axis(np.sort(values, axis=1), counts[:, None] - 1, axis=1)
 
 
 def _doubtful(squared: Array, k: int, counts: Array | None) -> Array:
-    """What float32 cannot decide: values near zero, and who is among a row's `count` nearest.
+    """Mark the distances that float32 cannot decide: those near zero, and near ties that matter.
 
-    With no counts, it is the order of the nearest, up to `EXACT_FINALISTS` of them.
+    A tie matters at the cut after a row's `count` nearest; or, with no counts, among its finalists.
     """
     error = float32_error(k)
     if counts is None:

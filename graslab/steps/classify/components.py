@@ -14,7 +14,7 @@ class PCA(Classifier):
     """Nearest neighbour among the gallery's principal components (Turk and Pentland 1991).
 
     Attributes:
-        components: How many to keep.
+        components: How many principal components to keep.
     """
 
     fits = ("vectors",)

@@ -1,6 +1,7 @@
 """Discriminant canonical correlations. Here a basis is held as rows, (p, n), as BLAS likes them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -9,7 +10,7 @@ from graslab.arrays import Array, Arrays
 from graslab.geometry import orthonormal_basis
 from graslab.geometry.bases import ranks, svd
 from graslab.steps.classifier import KernelClassifier
-from graslab.steps.classify.discriminants import discriminants
+from graslab.steps.classify.discriminants import discriminants, neighbour_graphs
 from graslab.steps.classify.transforms import transformed
 from graslab.steps.points import Points
 
@@ -24,7 +25,7 @@ class DCC(KernelClassifier):
 
     Attributes:
         components: The columns of T.
-        rivals: The nearest sets of each kind that enter the scatters.
+        rivals: How many nearest sets, of its own class and of others, each set is paired with.
         iterations: Of learning T.
         ridge: As for `GDA`.
     """
@@ -40,19 +41,19 @@ class DCC(KernelClassifier):
         (count, p, n), labels = rows.shape, gallery.labels
         # With few sets, the scatters lie in a smaller space.
         span = orthonormal_basis(rows.reshape(-1, n).T) if count * p < n else np.eye(n)
-        same, nearness = np.equal.outer(labels, labels), gallery.kernel(gallery)
-        if same.all():
+        if not labels.any():
             return {"transform": span}
         rows = _times(rows, span) if count * p < n else rows
-        kinds = [
-            self._pairs(nearness, ~same),
-            self._pairs(nearness, same & ~np.eye(count, dtype=bool)),
-        ]
+        graphs = neighbour_graphs(gallery.kernel(gallery), labels, self.rivals)
+        within, between = map(_pairs, graphs)
         # The first T is the identity, so every fold that has a pair starts with the same rotation.
-        transform = self._step(rows, kinds, [_first_rotations(gallery, rows, own) for own in kinds])
-        for _ in range(self.iterations - 1):
-            scaled, images = _normalised(rows, transform)
-            transform = self._step(scaled, kinds, [rotations(images, own) for own in kinds])
+        scaled, rotate = rows, partial(_first_rotations, gallery, rows)
+        for remaining in reversed(range(self.iterations)):
+            s_b, s_w = (scatter(scaled, pairs, rotate(pairs)) for pairs in (between, within))
+            transform = discriminants(s_b, s_w, self.ridge, self.components)
+            if remaining:
+                scaled, images = _normalised(rows, transform)
+                rotate = partial(rotations, images)
         return {"transform": span @ transform}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -60,17 +61,11 @@ class DCC(KernelClassifier):
         widest = np.maximum.outer(ranks(a), ranks(b)).clip(min=1)
         return 1 - np.stack([np.linalg.svdvals(x.T @ b).sum(axis=-1) for x in a]) / widest
 
-    def _pairs(self, nearness: Array, eligible: Array) -> Array:
-        """Rows of i, j > i, and whether one of the two chose the other or both did."""
-        order = np.argsort(np.where(eligible, -nearness, np.inf), axis=1)[:, : self.rivals]
-        chosen = np.zeros(eligible.shape, int)
-        np.put_along_axis(chosen, order, np.take_along_axis(eligible, order, axis=1), axis=1)
-        times = np.triu(chosen + chosen.T)
-        return np.column_stack([*times.nonzero(), times[times > 0]])
 
-    def _step(self, rows: Array, kinds: list[Array], turns: list[Array]) -> Array:
-        between, within = (scatter(rows, *own) for own in zip(kinds, turns, strict=True))
-        return discriminants(between, within, self.ridge, self.components)
+def _pairs(graph: Array) -> Array:
+    """A row for each edge: i, j > i, and how many of the two have the other as a neighbour."""
+    times = np.triu(graph.astype(int) + graph.T)
+    return np.column_stack([*times.nonzero(), times[times > 0]])
 
 
 def rotations(images: Array, pairs: Array) -> Array:
@@ -99,6 +94,7 @@ def scatter(rows: Array, pairs: Array, turns: Array) -> Array:
 
 
 def _first_rotations(gallery: Points, rows: Array, pairs: Array) -> Array:
+    """`rotations` before any T, which are kept for the other folds of this gallery."""
     known = gallery.pool.shared.setdefault("rotations", {})
     keys = list(map(tuple, gallery.indices[pairs[:, :2]].tolist()))
     new = [k for k, key in enumerate(keys) if key not in known]
@@ -116,11 +112,11 @@ def _normalised(rows: Array, transform: Array) -> tuple[Array, Array]:
 
 
 def _times(rows: Array, matrix: Array) -> Array:
-    """As one product, and not one a set."""
+    """rows @ matrix, as one large product rather than one for each set."""
     return (rows.reshape(-1, rows.shape[-1]) @ matrix).reshape(*rows.shape[:2], -1)
 
 
 def _runs(pairs: Array) -> Iterator[tuple[int, slice]]:
-    """Each first member, and the rows of its pairs."""
+    """Each set i, and the slice of the sorted pairs that start with it."""
     firsts, starts, lengths = np.unique(pairs[:, 0], return_index=True, return_counts=True)
     return zip(firsts, map(slice, starts, starts + lengths), strict=True)

@@ -1,5 +1,6 @@
 """Discriminant analysis on a kernel."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -33,6 +34,7 @@ def kernel_discriminants(k: Array, labels: Array, ridge: float) -> Array:
 
 
 def nearest_mapped(k: Array, fitted: Arrays) -> Array:
+    """Distances in the space of the discriminants, from the probes' kernel with the gallery."""
     distances = euclidean(k @ fitted["directions"], fitted["gallery"])
     # A blank sample maps to the origin, which is near any poor match.
     return np.where(fitted["blank"], distances.max(axis=1, keepdims=True), distances)
@@ -68,12 +70,12 @@ class GDA(KernelClassifier):
 class GGDA(KernelClassifier):
     """Graph-embedding discriminant analysis (Harandi et al. 2011), then nearest neighbour.
 
-    With W_w and W_b the graphs of near friends and near foes, D their degrees and L = D - W, the
-    directions maximise a'K(L_b + balance W_w)Ka over a'K D_w Ka.
+    W_w and W_b are the graphs of neighbours within and between classes, D their degrees, and
+    L = D - W. The directions maximise a'K(L_b + balance W_w)Ka over a'K D_w Ka.
 
     Attributes:
-        neighbours: Of each kind, that each sample is joined to.
-        balance: The weight of keeping friends near, against that of parting foes.
+        neighbours: How many each sample has in each graph.
+        balance: The weight of keeping a class together, against that of parting classes.
         correlation: The weight of the largest canonical correlation, beside the projection kernel.
         ridge: As for `GDA`.
     """
@@ -86,12 +88,11 @@ class GGDA(KernelClassifier):
 
     def fit(self, gallery: Points) -> Arrays:
         k, labels = self._kernel(gallery, gallery), gallery.labels
-        apart = np.not_equal.outer(labels, labels)
-        friends = neighbour_graph(k, ~apart & ~np.eye(len(k), dtype=bool), self.neighbours)
-        foes = neighbour_graph(k, apart, self.neighbours)
-        wanted = np.diag(foes.sum(axis=1)) - foes + self.balance * friends
-        degrees = friends.sum(axis=1).clip(min=1)
-        k_centred = k - k @ degrees[:, None] / degrees.sum()  # or a constant would lead
+        graphs = neighbour_graphs(k, labels, self.neighbours)
+        w_w, w_b = ((graph | graph.T).astype(float) for graph in graphs)
+        wanted = np.diag(w_b.sum(axis=1)) - w_b + self.balance * w_w
+        degrees = w_w.sum(axis=1).clip(min=1)
+        k_centred = k - k @ degrees[:, None] / degrees.sum()  # or a constant would come first
         between, within = k_centred @ wanted @ k_centred.T, k_centred * degrees @ k_centred.T
         ridge = self.ridge * np.trace(within) / (abs(np.trace(within + between)) or 1)
         return mapping(k, discriminants(between, within, ridge, max(1, labels.max())))
@@ -106,11 +107,12 @@ class GGDA(KernelClassifier):
         return k
 
 
-def neighbour_graph(nearness: Array, eligible: Array, count: int) -> Array:
-    """1 where either of two samples is among the other's nearest eligible ones, and else 0."""
-    order = np.argsort(np.where(eligible, -nearness, np.inf), axis=1, kind="stable")
-    chosen = eligible & (np.argsort(order, axis=1) < count)
-    return (chosen | chosen.T).astype(float)
+def neighbour_graphs(kernel: Array, labels: Array, count: int) -> Iterator[Array]:
+    """Masks of each sample's `count` nearest: those within its class, and those in others."""
+    apart = np.not_equal.outer(labels, labels)
+    for eligible in (~apart & ~np.eye(len(labels), dtype=bool), apart):
+        order = np.argsort(np.where(eligible, -kernel, np.inf), axis=1, kind="stable")
+        yield eligible & (np.argsort(order, axis=1) < count)
 
 
 class CDL(Classifier):

@@ -14,7 +14,7 @@ from graslab.steps.embed.plain import rows_of
 from graslab.steps.parameters import Side
 from graslab.steps.points import Points
 
-SUM_WEIGHT = 1e4  # of the equations that make a set's coefficients sum to 1, against the others
+SUM_WEIGHT = 1e4  # of the two equations that make each set's coefficients sum to 1
 
 
 class Oja(Classifier):
@@ -23,7 +23,7 @@ class Oja(Classifier):
     An image's distance is the sine of its angle with that span; a set's, their root mean square.
 
     Attributes:
-        components: Of a class's span, and at most half of the space.
+        components: The dimension of a class's span, which is kept to half that of the space.
     """
 
     fits = ("members", "vectors")
@@ -68,8 +68,8 @@ class AffineHull(Classifier):
         """Its mean (n,), and its directions as rows (k, n)."""
         mean = members.mean(axis=0)
         _, s, directions = svd(members - mean)
-        before = np.cumsum(s**2) - s**2
-        is_kept = (before < self.energy * np.sum(s**2)) & (s > 1e-9 * np.linalg.norm(members))
+        variance_before, is_noise = np.cumsum(s**2) - s**2, s <= 1e-9 * np.linalg.norm(members)
+        is_kept = (variance_before < self.energy * np.sum(s**2)) & ~is_noise
         return mean, directions[is_kept][: (len(mean) - 1) // 2]
 
 

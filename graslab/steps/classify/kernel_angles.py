@@ -16,13 +16,14 @@ LEAST_EIGENVALUE = 1e-9  # as a share of the largest
 
 
 class KernelMSM(Classifier):
-    """Kernel principal angles (Wolf and Shashua 2003), between each set's leading kernel
-    components. The distance is the root mean square of their sines.
+    """Principal angles between the sets' leading kernel components (Wolf and Shashua 2003).
+
+    The distance is the root mean square of their sines.
 
     Attributes:
         dimension: Of each span, and at most the smallest gallery set's size.
         truncate: How many of the smallest angles count; by default, all.
-        width: Of exp(-|x - y|^2 / w), in mean squared distances between two gallery images.
+        width: w in exp(-|x - y|^2 / w), in mean squared distances between two gallery images.
     """
 
     fits = ("members",)
@@ -46,8 +47,8 @@ class KernelMSM(Classifier):
             components = [_components(y, width, dimension) for y in sets]
             images, ends = np.vstack(sets), np.cumsum([len(y) for y in sets])[:-1]
             for row, (x, a) in zip(distances, asked, strict=True):
-                halves = np.hsplit(a.T @ gaussian_kernel(x, images, width), ends)
-                products = [half @ b for half, b in zip(halves, components, strict=True)]
+                a_k = np.hsplit(a.T @ gaussian_kernel(x, images, width), ends)  # A'K for each set
+                products = list(map(np.matmul, a_k, components))
                 cosines = np.linalg.svdvals(np.stack(products))[:, : self.truncate]
                 row[some] = np.sqrt((1 - np.mean(cosines**2, axis=1)).clip(min=0))
         return distances

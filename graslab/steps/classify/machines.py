@@ -18,7 +18,7 @@ def one_against_the_rest(kernel: Array, labels: Array, penalty: float) -> Arrays
 
     classes = labels.max() + 1
     weights, offsets = np.zeros((len(labels), classes)), np.zeros(classes)
-    for label in range(classes if classes > 1 else 0):
+    for label in range(classes) if classes > 1 else ():  # one class has no rest to stand against
         machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced", tol=1e-6)
         machine.fit(kernel, labels == label)
         weights[machine.support_, label] = machine.dual_coef_[0]

@@ -19,15 +19,15 @@ class Averaging(Step):
     """How a Karcher mean is sought.
 
     Attributes:
-        tolerance: The length of the mean logarithm at which it has converged.
-        max_steps: After these, not having converged is an error.
+        tolerance: It has converged when the mean logarithm is shorter than this.
+        max_steps: It is an error not to converge within so many.
     """
 
     tolerance: PositiveFloat = 1e-4
     max_steps: PositiveInt = 5000
 
     def mean(self, bases: Array) -> Array:
-        """Of the leading directions that all have; a blank subspace is left out."""
+        """The mean of bases that are cut to their least rank. Those of rank 0 are left out."""
         if not bases.any():
             return bases[0]
         bases = bases[ranks(bases) > 0]
@@ -67,7 +67,7 @@ class RawCompression(Classifier):
     """Each gallery set is compressed to the span of some of its images, drawn at random.
 
     Attributes:
-        k: How many.
+        k: How many images to draw.
         metric, truncate: As for `Angles`.
     """
 
@@ -94,7 +94,7 @@ class KarcherCompression(Averaging, RawCompression):
     """Each gallery set is compressed to the Karcher mean of several such spans.
 
     Attributes:
-        subsets: How many.
+        subsets: How many spans to average.
     """
 
     subsets: int = Field(16, ge=1, le=1000)

@@ -11,7 +11,7 @@ from graslab.steps.classify.transforms import transformed
 from graslab.steps.points import Points
 
 SETS_AT_ONCE = 64
-NO_LENGTH = 1e-10  # keeps the columns that pad a basis at zero
+LEAST_EIGENVALUE = 1e-10  # below it, a direction is only the padding of a basis
 
 
 class PML(Classifier):
@@ -55,19 +55,21 @@ class PML(Classifier):
 
 
 def pair_weights(labels: Array, balance: float) -> Array:
-    """c, such that the cost is the sum of c_ij d_ij^2."""
+    """The weights c for which the cost is the sum of c_ij d_ij^2."""
     apart = np.not_equal.outer(labels, labels)
     together = ~apart & ~np.eye(len(labels), dtype=bool)
     return together / max(1, int(together.sum())) - balance * apart / max(1, int(apart.sum()))
 
 
 def cost_and_gradient(w: Array, bases: Array, weights: Array) -> tuple[float, Array]:
-    """With Q_i = W'Y_i R_i orthonormal, d_ij^2 is p - |Q_i'Q_j|^2. The cost's slope in W'Y_i is
-    then -4 (I - Q_i Q_i') sum_j c_ij Q_j Q_j' Q_i R_i'."""
+    """With Q_i = W'Y_i R_i orthonormal, d_ij^2 is p - |Q_i'Q_j|^2.
+
+    The gradient in W'Y_i is then -4 (I - Q_i Q_i') sum_j c_ij Q_j Q_j' Q_i R_i'.
+    """
     count, _, p = bases.shape
     images = w.T @ bases
     values, vectors = np.linalg.eigh(images.mT @ images)
-    r = vectors / np.sqrt(np.where(values > NO_LENGTH, values, np.inf))[:, None]
+    r = vectors / np.sqrt(np.where(values > LEAST_EIGENVALUE, values, np.inf))[:, None]
     q = images @ r
     columns, pulls = np.hstack(list(q)), np.empty_like(q)
     for some in slices(count, SETS_AT_ONCE):

@@ -13,6 +13,13 @@ from graslab.steps.parameters import Metric
 from graslab.steps.points import Points
 
 
+def chi_square(a: Array, b: Array) -> Array:
+    """The sum of (x - y)^2 / (x + y) for all pairs of histograms: (a, n), (b, n) -> (a, b)."""
+    from sklearn.metrics.pairwise import additive_chi2_kernel
+
+    return -additive_chi2_kernel(np.array(a), np.array(b))  # it needs arrays that it may write
+
+
 class Nearest(Classifier):
     """By the points' own distance: chordal over all factors (6.10), or Euclidean."""
 
@@ -78,9 +85,7 @@ class ChiSquare(Classifier):
     pairwise = True
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        from sklearn.metrics.pairwise import additive_chi2_kernel
-
-        return -additive_chi2_kernel(probes.only_factor(), gallery.only_factor())
+        return chi_square(probes.only_factor(), gallery.only_factor())
 
 
 class CityBlock(Classifier):
@@ -100,7 +105,7 @@ class Borda(Classifier):
     """Each part of a vector ranks the gallery by its inner products. A distance is the mean rank.
 
     Attributes:
-        part: Its length.
+        part: The length of each part.
     """
 
     fits = ("vectors",)
@@ -110,11 +115,11 @@ class Borda(Classifier):
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         if (length := gallery.only_factor().shape[1]) % self.part:
             raise UserError(f"vectors of length {length} have no parts of length {self.part}")
-        a, b = (s.only_factor().reshape(len(s), -1, self.part) for s in (probes, gallery))
-        b, places = np.ascontiguousarray(b.transpose(1, 2, 0)), np.arange(len(gallery), dtype=float)
-        totals = np.empty((len(a), len(gallery)))
-        for total, parts in zip(totals, a, strict=True):
-            voters = parts.any(axis=1)  # a blank part would tie them all
-            order = np.argsort(-(parts[:, None] @ b)[voters, 0], axis=1)
-            total[:] = np.bincount(order.ravel(), np.tile(places, len(order)), len(gallery))
-        return totals / len(b)
+        asked, known = (s.only_factor().reshape(len(s), -1, self.part) for s in (probes, gallery))
+        known = np.ascontiguousarray(known.transpose(1, 2, 0))  # (parts, length, gallery)
+        places, totals = np.arange(len(gallery), dtype=float), []
+        for parts in asked:
+            voters = parts.any(axis=1)  # a blank part would tie the whole gallery
+            order = np.argsort(-(parts[:, None] @ known)[voters, 0], axis=1)
+            totals.append(np.bincount(order.ravel(), np.tile(places, len(order)), len(gallery)))
+        return np.array(totals) / len(known)

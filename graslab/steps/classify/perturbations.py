@@ -9,9 +9,9 @@ from graslab.steps.embed.tangents import Tangents, tangent_space, tangents_of
 from graslab.steps.points import Points
 
 PERTURBATIONS = 3**6
-BOUND_RANK = 96
+BOUND_RANK = 96  # leading directions, from which a correlation is bounded
 SLACK = 1e-4  # far above the float32 error of a correlation
-NEAR_TIE = 1e-5
+NEAR_TIE = 1e-5  # within which correlations are recomputed in float64
 
 
 def one_sided(x: Array, tangents_x: Array, y: Array) -> Array:
@@ -21,7 +21,7 @@ def one_sided(x: Array, tangents_x: Array, y: Array) -> Array:
 
 
 def two_sided(x: Array, tangents_x: Array, y: Array, tangents_y: Array) -> float:
-    """min |x + T a - y - U b|^2 (5.10): (5.9), less what U's part outside T explains."""
+    """min |x + T a - y - U b|^2 (5.10), which is (5.9) less what U explains outside T."""
     d, m = y - x, tangents_x.T @ tangents_y
     c = d @ tangents_y - d @ tangents_x @ m
     outside = (1 + 1e-10) * np.eye(len(c)) - m.T @ m  # solvable even where the planes meet

@@ -27,14 +27,14 @@ def csq(z: Array, y: Array) -> Array:
         vertical = np.einsum("aibj,aibj->ab", twice_k, twice_k) / 8
         return (horizontal + vertical) / (0.5 + vertical)
 
-    return map_products(z, y.view(), quotient)  # a view, as the quotient is never symmetric
+    return map_products(z, y.view(), quotient)  # a view, lest it be taken for symmetric
 
 
 def _frames(points: Points) -> Array:
     """Y for each sample: its set orthonormalised in order, with a positive diagonal."""
 
     def orthonormalise() -> Array:
-        frames = np.empty(points["set"].mT.shape).mT  # in the order that products want
+        frames = np.empty(points["set"].mT.shape).mT  # laid out in memory as BLAS needs
         for frame, z in zip(frames, points["set"], strict=True):
             frame[:] = ordered_basis(z)
         return frames
@@ -64,7 +64,7 @@ class OneWayMatcher(OrderedSetMatcher):
 
     @abstractmethod
     def measure(self, points: Points, y: Array) -> Array:
-        """(points, frames)."""
+        """The distance from each of the points to each frame Y: (points, frames)."""
 
 
 class CSQ(OneWayMatcher):

@@ -16,14 +16,14 @@ OPERATIONS_A_BYTE = 75  # for each pair and iteration, by measurement
 
 
 class TensorCCA(Classifier):
-    """Kim, Wong and Cipolla's (2007), without boosting.
+    """Tensor canonical correlations (Kim, Wong and Cipolla 2007), without their boosting.
 
     The similarity is the mean of the leading correlations of six analyses. Three share two axes
     of the clips and transform the third. Three share one axis and transform the other two.
 
     Attributes:
-        correlations: How many lead each analysis.
-        iterations: Of alternating between two transformed axes.
+        correlations: How many to take from each analysis.
+        iterations: How often to alternate between two transformed axes.
     """
 
     takes = ("clip",)

@@ -62,8 +62,8 @@ class MCMSM(CMSM):
     """CMSM's mean distance over several difference subspaces (Nishiyama et al. 2005, bagging).
 
     Attributes:
-        constraints: How many there are.
-        share: Of the classes, drawn at random, that each is made from.
+        constraints: How many difference subspaces to use.
+        share: The share of the classes, drawn at random, that each is made from.
     """
 
     constraints: int = Field(5, ge=1, le=100)

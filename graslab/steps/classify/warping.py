@@ -31,7 +31,7 @@ def warped_distances(probes: list[Array], gallery: list[Array]) -> Array:
 def _cheapest_paths(costs: Array) -> Array:
     """D[i, j] = c[i, j] + min(D[i-1, j], D[i, j-1], D[i-1, j-1]), in place: (m, n, tables).
 
-    The cells with one sum i + j do not depend on each other, so each such diagonal is one step.
+    The cells with one sum i + j do not depend on each other, so each diagonal is filled at once.
     """
     m, n, tables = costs.shape
     np.cumsum(costs[0], axis=0, out=costs[0])
@@ -49,7 +49,7 @@ class DTW(Classifier):
     """The nearest series after warping time, all channels together and with no window.
 
     Attributes:
-        longest: Longer series are resampled to this many moments, as the cost is quadratic.
+        longest: Longer series are resampled to this many time steps, as the cost is quadratic.
     """
 
     takes = ("series",)

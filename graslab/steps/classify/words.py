@@ -10,9 +10,11 @@ from graslab.arrays import Array, Arrays
 from graslab.geometry.vectors import euclidean
 from graslab.steps.classifier import Classifier
 from graslab.steps.classify.machines import margins, one_against_the_rest
+from graslab.steps.classify.nearest import chi_square
 from graslab.steps.points import Points
 
-MOST_FEATURES, K_MEANS_STEPS = 20_000, 10  # that words are learnt from, and in
+MOST_FEATURES = 20_000  # that words are learnt from
+K_MEANS_STEPS = 10
 EM_STEPS, EM_STARTS = 100, 3
 TINY = 1e-300  # in place of zero, under a logarithm or a fraction
 
@@ -21,7 +23,7 @@ class BagOfWords(Classifier):
     """Words are the centres of a k-means clustering.
 
     Attributes:
-        words: How many.
+        words: The size of the vocabulary.
     """
 
     fits = ("members",)
@@ -55,13 +57,13 @@ class WordSVM(BagOfWords):
 
     def fit(self, gallery: Points) -> Arrays:
         fitted = self.vocabulary(gallery)
-        squares = _chi_square(fitted["histograms"], fitted["histograms"])
+        squares = chi_square(fitted["histograms"], fitted["histograms"])
         width = np.array(squares.mean() or 1)
         machines = one_against_the_rest(np.exp(-squares / width), gallery.labels, self.penalty)
         return fitted | machines | {"width": width}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        squares = _chi_square(histograms(probes, fitted["words"]), fitted["histograms"])
+        squares = chi_square(histograms(probes, fitted["words"]), fitted["histograms"])
         return 1 - margins(np.exp(-squares / fitted["width"]), fitted)
 
 
@@ -72,7 +74,7 @@ class PLSA(BagOfWords):
     less its chance, summed over the probe's topics.
 
     Attributes:
-        topics: For each class. The paper has one, which suits only a few distinct classes.
+        topics: How many for each class. The paper has one, which suits only a few distinct classes.
     """
 
     topics: int = Field(2, ge=1, le=100)
@@ -84,8 +86,8 @@ class PLSA(BagOfWords):
         tries = [mixtures(counts, start, learn=True) for start in random.uniform(1, 2, shape)]
         likelihoods = [np.sum(counts * np.log(mixed @ topics + TINY)) for mixed, topics in tries]
         mixed, topics = tries[np.argmax(likelihoods)]
-        names = _shares(mixed.T @ (indicators / indicators.sum(axis=0)))
-        return fitted | {"topics": topics, "names": names}
+        class_given_topic = _shares(mixed.T @ (indicators / indicators.sum(axis=0)))
+        return fitted | {"topics": topics, "names": class_given_topic}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         mixed, _ = mixtures(histograms(probes, fitted["words"]), fitted["topics"], learn=False)
@@ -104,8 +106,8 @@ def mixtures(counts: Array, topics: Array, learn: bool) -> tuple[Array, Array]:
 
 def histograms(bags: Points, words: Array) -> Array:
     """(bags, words): the share of each bag's features that is nearest to each word."""
-    halves = np.vecdot(words, words) / 2
-    nearest = ((_features(bag) @ words.T - halves).argmax(axis=1) for bag in bags)
+    half_squares = np.vecdot(words, words) / 2  # the nearest w to x has the most x'w - |w|^2 / 2
+    nearest = ((_features(bag) @ words.T - half_squares).argmax(axis=1) for bag in bags)
     return _shares(np.array([np.bincount(own, minlength=len(words)) for own in nearest], float))
 
 
@@ -116,9 +118,3 @@ def _features(bag: Arrays) -> Array:
 
 def _shares(rows: Array) -> Array:
     return rows / rows.sum(axis=1, keepdims=True).clip(min=TINY)
-
-
-def _chi_square(a: Array, b: Array) -> Array:
-    from sklearn.metrics.pairwise import additive_chi2_kernel
-
-    return -additive_chi2_kernel(np.array(a), np.array(b))  # it needs arrays that it may write

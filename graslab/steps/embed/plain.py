@@ -1,4 +1,4 @@
-"""Embeddings that keep a sample's values, or their first two moments."""
+"""Embeddings that keep a sample's values, their mean or their covariance."""
 
 from typing import ClassVar, Self
 
@@ -29,7 +29,7 @@ class Vector(Embedding):
 
 
 class Members(Embedding):
-    """A set's members, a clip's frames or a series' moments, along the first axis."""
+    """A set's members, a clip's frames or a series' time steps, along the first axis."""
 
     takes = ("set", "clip", "series")
     geometries = ("members",)
@@ -42,8 +42,8 @@ class Members(Embedding):
 
 
 def rows_of(points: Points) -> list[Array]:
-    """Of `Members` or of a `Vector`: for each sample, a (count, values) matrix."""
-    if any(len(point) > 1 for point in points.take([0])):
+    """A (count, values) matrix for each point of the embeddings `Members` and `Vector`."""
+    if len(points.pool.layout) > 1:
         raise UserError("this classifier takes one array a sample, and not several")
     arrays = (np.atleast_2d(array) for point in points for array in point.values())
     return [array.reshape(len(array), -1).astype(float) for array in arrays]
@@ -64,7 +64,7 @@ class Covariance(Embedding):
 
     Attributes:
         floor: l, as a share of the trace of C.
-        members: How many of a set's count; see `shared_count`.
+        members: How many of a set's members to use; see `shared_count`.
     """
 
     takes = ("set", "clip", "series")

@@ -96,9 +96,8 @@ class Snippets(Embedding):
         return [point for points in in_parallel(self._of_series, batches) for point in points]
 
     def _spans(self, rows: Array, half: tuple[int, int, int]) -> Arrays:
-        spans = {
-            "snippets": leading_span(snippets(rows, self.snippet, self.spacing), self.dimension)
-        }
+        whole = snippets(rows, self.snippet, self.spacing)
+        spans = {"snippets": leading_span(whole, self.dimension)}
         if self.halves:
             length, spacing, dimension = half
             spans["halves"] = leading_span(halves(snippets(rows, length, spacing)), dimension)

@@ -21,14 +21,14 @@ def as_columns(members: Array) -> Array:
 def usable_dimension(wanted: int | None, gallery: Survey) -> int:
     """One dimension for every sample, lest a set's size give its class away.
 
-    It is at most the smallest gallery set's size. Unless a larger one that fits is wanted, it is
-    also small enough that two spans need not meet.
+    It is at most the smallest gallery set's size. A wanted dimension is kept if it leaves part of
+    the space free. Any other is cut to half of the space, so that two spans need not meet.
     """
-    room, members = as_columns(next(iter(gallery.arrays))).shape
+    ambient, members = as_columns(next(iter(gallery.arrays))).shape
     members = min(gallery.set_sizes, default=members)
-    if wanted and min(wanted, members) < room:
+    if wanted and min(wanted, members) < ambient:
         return min(wanted, members)
-    return max(1, min(members, wanted or MOST_DIMENSIONS, room // 2))
+    return max(1, min(members, wanted or MOST_DIMENSIONS, ambient // 2))
 
 
 def shared_count(wanted: int | None, gallery: Survey) -> int | None:
@@ -41,14 +41,14 @@ def shared_count(wanted: int | None, gallery: Survey) -> int | None:
 
 
 def evenly(members: Array, count: int | None) -> Array:
-    """At most so many, spread over them all."""
+    """At most `count` of the members, evenly spaced."""
     if count is None or count >= len(members):
         return members
     return members[np.linspace(0, len(members) - 1, count).round().astype(int)]
 
 
 class Span(Embedding):
-    """The span of a set's members, a clip's frames or a series' moments.
+    """The span of a set's members, a clip's frames or a series' time steps.
 
     Attributes:
         dimension: The leading directions to keep; see `usable_dimension`.

@@ -27,10 +27,12 @@ MOST_PIXELS = 2**19  # of a set, whose texture is measured
 
 
 class Summaries(Embedding):
-    """The `spans` of the members and of their coarse outlines, which suit views of one thing;
-    their `mean`; the log-Euclidean covariances of small `patches`, and of `edges` with their
-    places, which suit textures; and the mean spectra of `rings`, which suit round things at any
-    rotation.
+    """Several descriptions of a set, for a gallery to choose among.
+
+    - `spans`: of the members and of their coarse outlines, which suit views of one thing;
+    - `mean`: of the members;
+    - `patches`, `edges`: log-Euclidean covariances of local measures, which suit textures;
+    - `rings`: the mean spectra of rings about the centre, which suit round things at any rotation.
 
     Attributes:
         dimension: Of a span.

@@ -35,8 +35,8 @@ class Tangents(PerturbationParameters, Embedding):
     Attributes:
         mask_centre, mask_radii: The ellipse, as fractions of the chip.
         neighbours: The `adaptive` ones are nearest to this face; the `fixed` move pixels least.
-        k: How many span a tangent space.
-        equalise: By the histogram inside the mask.
+        k: How many neighbours span a tangent space.
+        equalise: Whether to equalise the histogram inside the mask.
         gabor_window: The filter's side; 0 for no filter.
         gabor_frequency, gabor_sigma, gabor_angle: Of (5.7).
         grid: The columns and rows of regions, less its two lower corners.
@@ -116,6 +116,7 @@ class Tangents(PerturbationParameters, Embedding):
         return [tangent_space(cell) for cell in np.delete(cells, self._corners(), axis=0)]
 
     def _corners(self) -> list[int]:
+        """The two lower corner cells, which lie outside a face."""
         columns, rows = self.grid
         return [(rows - 1) * columns, rows * columns - 1] if min(self.grid) > 2 else []
 

@@ -15,23 +15,25 @@ from graslab.steps.read.faces import Face
 
 WAVELENGTHS = 4 * np.sqrt(2) ** np.arange(5)  # in pixels
 ORIENTATIONS = 8
-SIGMA, REACH = 2 * np.pi, 2.5  # the envelope is a wavelength wide, and cut at so many of them
+SIGMA, REACH = 2 * np.pi, 2.5  # the envelope is one wavelength wide, and is cut at 2.5
 MARGIN = 3  # wavelengths at the border that have no jets, which leaves about the paper's 4172
-CELLS, BINS = 8, 16  # of the phase patterns: a side of their grid, and in a histogram
-NEIGHBOURS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]  # in turn
+CELLS, BINS = 8, 16  # phase patterns have an 8x8 grid of histograms, with 16 bins each
+NEIGHBOURS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]  # clockwise
 
 
 @cache
 def bank(wavelength: float) -> Array:
-    """(orientations, side, side)."""
+    """The complex filters of one wavelength: (orientations, side, side)."""
     side, frequency = 2 * int(REACH * wavelength) + 1, 2 * np.pi / wavelength
     angles = np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS
     return np.array([gabor_kernel(side, frequency, SIGMA, a) for a in angles], np.complex64)
 
 
 class GaborJets(Features):
-    """At each scale, on a grid of its wavelength, the magnitudes at 8 orientations, as a vector
-    of length 1 (Zou, Ji and Nagy 2007). (jets, 8)."""
+    """Gabor jets (Zou, Ji and Nagy 2007): (height, width) -> (jets, 8).
+
+    A jet is the unit vector of the magnitudes at 8 orientations. Each scale has a grid of them.
+    """
 
     takes = ("image",)
     reads_with: ClassVar = Face

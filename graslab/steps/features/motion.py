@@ -30,7 +30,7 @@ FRAMES_AXES, FIELD_AXES = 3, 4
 class Motion(Features):
     """Coarse fields of a clip's shape and motion, which outlast changes of light and clothing.
 
-    A series is its own channels already.
+    A series passes through unchanged.
 
     Attributes:
         channels: Optical `flow`; the `change` from frame to frame; the strength of `edges`.
@@ -73,8 +73,8 @@ class Scale(Features):
     def adapted(self, gallery: Survey) -> Self:
         if gallery.kind != "series" or (self.centre and self.spread):
             return self
-        moments = [(series.mean(axis=0), series.var(axis=0)) for series in gallery.arrays]
-        means, variances = zip(*moments, strict=True)
+        statistics = [(series.mean(axis=0), series.var(axis=0)) for series in gallery.arrays]
+        means, variances = zip(*statistics, strict=True)
         centre = np.mean(means, axis=0)
         spread = np.sqrt(np.mean(variances, axis=0) + np.var(means, axis=0))
         is_constant = spread <= 1e-12 * abs(centre)

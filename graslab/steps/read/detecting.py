@@ -17,17 +17,18 @@ from graslab.steps.base import Step
 
 GIVE_EYES = f"give its eyes in a manifest, in the columns {', '.join(EYES)}"
 LEAST_PHOTO_SIDE = 80  # pixels; anything smaller is a crop
-LOOKED_AT, LEAST_WITH_FACES = 9, 0.6  # images, and the share of them
-CROPPED_FROM = 0.38  # the distance between the eyes, over the shorter side, from which it is a crop
+LOOKED_AT = 9  # images, to judge whether a gallery holds photos of faces
+LEAST_WITH_FACES = 0.6  # the share of those in which a face must be found
+CROPPED_FROM = 0.38  # a face is cropped if its eyes are this share of the shorter side apart
 _found: WeakKeyDictionary[Decoded, Array | None] = WeakKeyDictionary()  # for all readers of a photo
 
 
 class Detection(Step):
-    """Where a face's eyes come from. Given ones always win.
+    """Where a face's eyes come from. Coordinates that are given are always preferred.
 
     Attributes:
-        detect: Whether to find the largest face in a picture that comes without eyes. One whose
-            data set has eyes for others is searched in any case.
+        detect: Whether to find the largest face in a picture that comes without eyes. That is
+            done in any case where the other pictures of its data set have eyes.
     """
 
     detect: bool = False

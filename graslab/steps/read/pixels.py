@@ -103,7 +103,7 @@ def window_track(clip: Decoded, align: str) -> Array:
     if align in ("none", "auto"):
         actor = find_actor(clip.values) if align == "auto" else np.empty(0)
         return clips.follow(actor) if len(actor) else clips.whole_frames(clip.values)
-    given = clip.tracks.get(align, np.empty((0, 5)))
+    given = clip.tracks.get(align, np.empty((0, 5)))  # frame, left, top, right, bottom
     given = given[(given[:, 0] >= 0) & (given[:, 0] < count)]
     if not len(given):
         raise UserError(f"has no '{align}' alignment; add its file, or use align: auto")

@@ -14,8 +14,7 @@ from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import PATCHES, Frames, Patch, Size
 from graslab.steps.read.pixels import ALIGNMENTS, window_track
 
-VIEWS = {"choose": ("whole", "box", "track"), "none": ("whole",), "box": ("box",)}
-VIEWS |= {"auto": ("track",)}
+VIEWS = {"choose": ["whole", "box", "track"], "none": ["whole"], "box": ["box"], "auto": ["track"]}
 NOTES = ALIGNMENTS | {"choose": "", "box": "the one box that holds the motion"}
 
 
@@ -47,7 +46,8 @@ class Views(Reader):
     def read(self, sample: Decoded) -> Output:
         if sample.kind == "series":
             return sample.values
-        check_axes(frames := sample.values, "clip", 3)
+        frames = sample.values
+        check_axes(frames, "clip", 3)
         if self.align not in VIEWS:
             return self._tracked(sample, self.align)
         frames = frames if frames.min() >= 0 else frames - frames.min()
@@ -57,18 +57,22 @@ class Views(Reader):
         active = activity.active_frames(change) if self.trim else slice(None)
         scene, corner = scene[active], np.median(corners[active], axis=0)
         frame_size, scene_size = frames.shape[1:][::-1], scene.shape[1:][::-1]  # width, height
-        draw = {
-            "whole": lambda: self._held(scene, np.r_[corner, corner + frame_size]),
-            "box": lambda: self._held(scene, activity.motion_box(change) * np.tile(scene_size, 2)),
-            "track": lambda: self._tracked(Decoded("clip", scene), "auto"),
+        boxes = {
+            "whole": np.r_[corner, corner + frame_size],
+            "box": activity.motion_box(change) * np.tile(scene_size, 2),
         }
-        views = {Factor(description=view): draw[view]() for view in VIEWS[self.align]}
+        views = {}
+        for view in VIEWS[self.align]:
+            if view == "track":
+                views[Factor(description=view)] = self._tracked(Decoded("clip", scene), "auto")
+            else:
+                views[Factor(description=view)] = self._in_box(scene, boxes[view])
         if self.align == "choose" and self.steady:
             speeds = clips.resampled(drift.compass(path), self.frames)
             views[Factor(description="camera")] = speeds
         return views
 
-    def _held(self, frames: Array, box: Array) -> Array:
+    def _in_box(self, frames: Array, box: Array) -> Array:
         track = np.column_stack([np.arange(len(frames)), np.tile(box, (len(frames), 1))])
         return cut(clips.resampled(clips.crop(frames, track, self.size), self.frames), self.patch)
 

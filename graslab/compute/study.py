@@ -56,8 +56,11 @@ class Study:
         def described(samples: Sequence[Sample]) -> str:
             return digest([(*s.identity, sorted(s.groups), sorted(s.people)) for s in samples])
 
-        sides = ((t.split, t.gallery, t.probes, t.training) for t in self.trials)
-        return digest([(split, *map(described, samples)) for split, *samples in sides])
+        parts = []
+        for trial in self.trials:
+            sides = map(described, (trial.gallery, trial.probes, trial.training))
+            parts.append((trial.split, *sides))
+        return digest(parts)
 
 
 def listed(config: Config) -> Config:
@@ -157,9 +160,9 @@ def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str])
     """Take every file's digest. If any is missing, list them with all that are damaged."""
     sources = dict.fromkeys(source for sample in samples for source in sample.sources)
     problems = {s: f"{s}: {known_problems[s]}" for s in sources if s in known_problems}
-    for source in sources:
+    for source in (source for source in sources if source not in known_problems):
         try:
-            _ = source in problems or source.key
+            _ = source.key  # which reads the file, and keeps its digest
         except UserError as error:
             problems[source] = str(error)
     if problems:
@@ -201,20 +204,20 @@ def _damaged(sources: Iterable[Source]) -> Iterator[str]:
 def check_copies(trial: Trial, fingerprints: Mapping[Source, str]) -> None:
     """Refuse a trial in which a probe meets its own pixels, under any name or label.
 
-    A blank has no fingerprint. Two people in one photo differ in both label and geometry.
+    A blank has no fingerprint. Two people in one photo are no copies: they differ in both their
+    labels and their eyes.
     """
     known = defaultdict(list)
     for sample in trial.gallery:
         for source in sample.sources:
             known[fingerprints[source]].append((sample, source))
-    copies = [
-        " and ".join(sorted([str(source), str(twin)]))
-        for probe in trial.probes
-        for source in probe.sources
-        for other, twin in (known[fingerprints[source]] if fingerprints[source] else [])
-        if not probe.groups & other.groups
-        and (probe.label == other.label or source.geometry == twin.geometry)
-    ]
+    copies = []
+    for probe in trial.probes:
+        for source in (source for source in probe.sources if fingerprints[source]):
+            for other, twin in known[fingerprints[source]]:
+                is_same_subject = probe.label == other.label or source.geometry == twin.geometry
+                if is_same_subject and probe.groups.isdisjoint(other.groups):
+                    copies.append(" and ".join(sorted([str(source), str(twin)])))
     if copies:
         raise listing(
             f"In the split '{trial.split}', a probe has a copy in the gallery. Remove one of:",

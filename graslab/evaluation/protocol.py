@@ -49,7 +49,7 @@ class Counts(Schema):
 
 
 class Strangers(Schema):
-    """Classes that are kept out of the gallery. Their probes should be refused."""
+    """Impostors: classes that are kept out of the gallery. Their probes should be refused."""
 
     every: int | None = Field(None, ge=2)  # every nth class, in natural order
     where: Selection | None = None  # the classes of these samples

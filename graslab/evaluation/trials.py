@@ -1,7 +1,7 @@
 """From a protocol and tables of samples to galleries and probes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
@@ -31,7 +31,7 @@ class Trial:
         probes: The samples to recognise. Each meets the gallery samples with none of its `groups`.
         training: Other people, for a method that must first learn from some.
         seed: For a method's own random draws.
-        strangers: The classes that were kept out of the gallery, but are among the probes.
+        strangers: The impostors: classes that are among the probes, but not in the gallery.
         false_accepts: The percentage of them that the gallery's threshold should let in.
     """
 
@@ -54,7 +54,7 @@ class Trial:
             yield list(compress(self.gallery, kept)), [self.probes[row] for row in rows]
 
     def class_numbers(self) -> tuple[Array, Array]:
-        """Of its probes and its gallery, by the gallery's sorted labels; -1 for any other."""
+        """The place of each probe's and gallery sample's label among the gallery's, or else -1."""
         classes, known = np.unique([sample.label for sample in self.gallery], return_inverse=True)
         return pd.Index(classes).get_indexer([sample.label for sample in self.probes]), known
 
@@ -95,11 +95,10 @@ class Sources:
 
     def training(self, rows: pd.DataFrame) -> tuple[Sample, ...]:
         """Samples that carry their attributes."""
-        samples = self.samples(rows.drop_duplicates("sample"))
-        records = rows.drop_duplicates("sample").to_dict("records")
+        rows = rows.drop_duplicates("sample")
         return tuple(
             replace(sample, attributes={k: v for k, v in record.items() if isinstance(v, str)})
-            for sample, record in zip(samples, records, strict=True)
+            for sample, record in zip(self.samples(rows), rows.to_dict("records"), strict=True)
         )
 
     def marked(self, name: str) -> dict[Source, str]:
@@ -138,7 +137,7 @@ def design(
             dataset = split.train.dataset or protocol.dataset
             pools["train"] = select(tables[dataset], split.train.where)
             if dataset == protocol.dataset:
-                _check_generic(name, pools["train"], pools["probes"])
+                _check_no_probe_is_trained_on(name, pools["train"], pools["probes"])
             training = sources[dataset].training(pools["train"]) if trains else ()
         counts[name] = {role: len(pool) for role, pool in pools.items()}
         if shortfall := _shortfall(counts[name], split):
@@ -159,12 +158,9 @@ def design(
                 sources[protocol.dataset].samples(side, sets, split.leave_out)
                 for side in (gallery, probes)
             )
-            trial = Trial(name, repeat, known, asked, training, trial_seed(seed, repeat))
-            if split.strangers:
-                trial = replace(
-                    trial, strangers=strangers, false_accepts=split.strangers.false_accepts
-                )
-            trials.append(trial)
+            false_accepts = split.strangers.false_accepts if split.strangers else 0
+            sides, own_seed = (known, asked, training), trial_seed(seed, repeat)
+            trials.append(Trial(name, repeat, *sides, own_seed, strangers, false_accepts))
     check_one_kind([sample for trial in trials for sample in (*trial.gallery, *trial.probes)])
     problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
     return Design(trials, counts, shortfalls, problems, substitutes, table)
@@ -181,6 +177,7 @@ def trial_seed(seed: int, repeat: int = 0) -> int:
 
 
 def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
+    """Those that it names; or one for each value of `splits_by` that gallery and training lack."""
     by = protocol.splits_by
     if by is None:
         return {name: protocol.split(name) for name in protocol.splits or ["test"]}
@@ -208,18 +205,24 @@ def check_one_kind(samples: Sequence[Sample]) -> None:
 
 def shares_people(trial: Trial) -> bool:
     """Whether a probe meets its own person in the gallery, although people are not the classes."""
-    roles = {(p, sample.label) for sample in (*trial.gallery, *trial.probes) for p in sample.people}
-    if len(roles) == len(dict(roles)) == len({label for _, label in roles}):
-        return False
-    groups_of = defaultdict(set)
+    samples = (*trial.gallery, *trial.probes)
+    pairs = {(person, sample.label) for sample in samples for person in sample.people}
+    people, labels = {person for person, _ in pairs}, {label for _, label in pairs}
+    is_one_person_a_class = len(pairs) == len(people) == len(labels)
+    return not is_one_person_a_class and _meets_its_own(trial, lambda sample: sample.people)
+
+
+def _meets_its_own(trial: Trial, values_of: Callable[[Sample], Iterable[str]]) -> bool:
+    """Whether any probe may meet a gallery sample that has one of its values, such as its label."""
+    groups_with = defaultdict(set)
     for sample in trial.gallery:
-        for person in sample.people:
-            groups_of[person].add(sample.groups)
+        for value in values_of(sample):
+            groups_with[value].add(sample.groups)
     return any(
-        not groups & probe.groups
+        groups.isdisjoint(probe.groups)
         for probe in trial.probes
-        for person in probe.people
-        for groups in groups_of[person]
+        for value in values_of(probe)
+        for groups in groups_with[value]
     )
 
 
@@ -246,19 +249,15 @@ def _check_sides(
 
 def check_winnable(trial: Trial, split: Split) -> None:
     """A trial that no method could score in, or in which a probe meets nobody, is a mistake."""
-    if split.strangers and len({probe.label in trial.strangers for probe in trial.probes}) < 2:
+    is_impostor = [probe.label in trial.strangers for probe in trial.probes]
+    if split.strangers and (all(is_impostor) or not any(is_impostor)):
         raise UserError(f"the split '{trial.split}' needs both strangers and known probes.")
-    groups_of = defaultdict(set)
-    for sample in trial.gallery:
-        groups_of[sample.label].add(sample.groups)
-    every = set().union(*groups_of.values())
-    if any(all(groups & probe.groups for groups in every) for probe in trial.probes):
+    gallery_groups = {sample.groups for sample in trial.gallery}
+    if any(all(groups & probe.groups for groups in gallery_groups) for probe in trial.probes):
         raise UserError(
             f"the split '{trial.split}' has no gallery left without one '{split.leave_out}'."
         )
-    if split.leave_out and not any(
-        not groups & probe.groups for probe in trial.probes for groups in groups_of[probe.label]
-    ):
+    if split.leave_out and not _meets_its_own(trial, lambda sample: [sample.label]):
         raise UserError(
             f"every class has just one {split.leave_out}, so leaving it out leaves nothing to "
             "match. Add a second to each class. To name new samples by such a gallery, use "
@@ -266,7 +265,7 @@ def check_winnable(trial: Trial, split: Split) -> None:
         )
 
 
-def _check_generic(name: str, train: pd.DataFrame, probes: pd.DataFrame) -> None:
+def _check_no_probe_is_trained_on(name: str, train: pd.DataFrame, probes: pd.DataFrame) -> None:
     if both := sorted(set(train["label"]) & set(probes["label"])):
         raise UserError(
             f"the split '{name}' trains on people who are among its probes: {', '.join(both)}. "

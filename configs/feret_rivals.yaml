@@ -1,3 +1,3 @@
 title: GRM and the rivals of table 5.1 on FERET
 protocol: feret
-methods: [grm-combined, lbp, weighted-lbp, sis, gabor-jets, hgpp]
+methods: [grm-combined, grm-holistic, lbp, weighted-lbp, sis, gabor-jets, hgpp]

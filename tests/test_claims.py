@@ -1,6 +1,6 @@
-"""Claims, the leaderboard, and output for a paper."""
+"""The claims, their verdicts, and `reproduce`."""
 
-import io
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,133 +9,213 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import friedmanchisquare
 
-from graslab.config import loading
+from graslab.config import shipped
 from graslab.datasets.catalogue import DATASETS
-from graslab.evaluation.statistics import friedman
-from graslab.report import claims, figures
-from graslab.report.claims import AWAITING, NOT_REPRODUCED, REPRODUCED, SUPPORTED, Claim
-from graslab.report.latex import latex
-from graslab.report.printout import Printout
-from tests.conftest import CHECKOUT, read_csv, write_config
+from graslab.report import claims, tables, verdicts
+from graslab.report.claims import Claim
+from graslab.report.findings import (
+    AWAITING,
+    CONTRADICTED,
+    EXCEEDED,
+    IF_SWAPPED,
+    INCONCLUSIVE,
+    REPRODUCED,
+)
+from graslab.results.folders import Result, Timing
+from graslab.results.shelf import Shelf
+from graslab.workflows import drawing
+from tests.conftest import CHECKOUT, read_csv
 
-STORED = CHECKOUT / "results"
+OWN, TWIN, OTHER = "yaleb_protocol3", "yaleb_protocol3_swapped", "weizmann"
 
 
-def result(wins, losses, marks=""):
-    summary = {"method": ["b", "a"], "split": "test", "correct": [50 + losses, 50 + wins]}
-    test = {"method_a": ["b"], "method_b": "a", "probes": "all", "split": "test"}
-    return SimpleNamespace(
-        summary=pd.DataFrame(summary | {"n": 100, "marks": marks}),
-        table=lambda name: pd.DataFrame(test | {"a_better": losses, "b_better": wins}),
+def result(config, speed=None, record=None, **rates):
+    """A stored result in which each method has this rate, or these by split, at random probes."""
+    found = Result(CHECKOUT / "results" / config)
+    splits = found.hits.groupby("split", sort=False)
+    noise = pd.Series(np.random.default_rng(0).random(len(found.hits)))
+    place = 100 * noise.groupby(splits.ngroup()).rank(pct=True)
+    columns = {
+        f"hit:{name.replace('_', '-')}": 1
+        * (place <= np.resize(rate, len(splits))[splits.ngroup()])
+        for name, rate in ({"euclidean": 0, "correlation": 0} | rates).items()
+    }
+    changed = {"hits": found.hits.assign(**columns), "speed": speed or {}}
+    vars(found).update(changed, record=found.record.model_copy(update=record or {}))
+    return found
+
+
+def judged(results, kind="beats", method="csq", **keys):
+    claim = Claim(says="", source="", kind=kind, method=method, **{"own": OWN} | keys)
+    return verdicts.judged(claim, {one.folder.name: one for one in results})
+
+
+@pytest.mark.parametrize(
+    ("printed", "swapped", "verdict"),
+    [
+        ((90, 60), (60, 90), REPRODUCED),
+        ((90, 90), (90, 60), IF_SWAPPED),
+        ((60, 90), (60, 90), CONTRADICTED),
+        ((90, 90), (90, 90), CONTRADICTED),  # the published lead of 69.9 is ruled out
+    ],
+)
+def test_a_comparison_follows_the_paired_test_in_both_readings(printed, swapped, verdict):
+    own = result(OWN, csq=printed[0], novelty=printed[1])
+    twin = result(TWIN, csq_swapped=swapped[0], novelty_swapped=swapped[1])
+    assert judged([own, twin], rivals="novelty").verdict == verdict
+
+
+def test_a_small_lead_is_inconclusive_unless_it_rules_out_the_published_one():
+    results = [result(OWN, geodesic=80.5, naive=80, correlation=80)]
+    assert judged(results, method="geodesic", rivals="correlation").verdict == INCONCLUSIVE
+    assert judged(results, method="geodesic", rivals="naive").verdict == CONTRADICTED
+
+
+def test_a_failure_as_printed_awaits_the_swapped_reading():
+    verdict = judged([result(OWN, csq=60, novelty=90)], rivals="novelty")
+    assert verdict.verdict == AWAITING
+    assert f"graslab run {TWIN}" in verdict.evidence
+
+
+@pytest.mark.parametrize(
+    ("rates", "verdict"),
+    [((82, 63, 60), REPRODUCED), ((82, 99, 60), EXCEEDED), ((40, 99, 60), CONTRADICTED)],
+)
+def test_a_claim_of_rates_is_exceeded_only_upwards(rates, verdict):
+    """The naive method's published rates are 81.67, 62.86 and 60."""
+    assert judged([result(OWN, naive=rates)], "rates", "naive").verdict == verdict
+
+
+def test_a_claim_of_rates_is_corrected_for_its_cells():
+    found = [judged([result(OWN, naive=(82, 63, r))], "rates", "naive") for r in range(44, 52)]
+    alone = [one.verdict for one in found if one.own.printed.cells[2].side(alpha=0.05) == -1]
+    assert set(alone) == {REPRODUCED, CONTRADICTED}
+
+
+@pytest.mark.parametrize("mark", ["substitute", "partial"])
+def test_a_reduced_copy_is_only_a_stand_in(mark):
+    marks = {"substitute": {"subset5": ["crops"]}, "partial": {"subset5": "1 of 2"}}
+    copy = result(OWN, record={mark: marks[mark]}, geodesic=90, naive=60)
+    keys = {"method": "geodesic", "rivals": "naive"}
+    verdict = judged([copy], **keys)
+    assert (verdict.verdict, verdict.stand_in) == (AWAITING, "agrees")
+    assert f"{mark} data" in verdict.evidence
+    assert judged([copy], own=f"{OWN}/subset4", **keys).verdict == REPRODUCED
+
+
+@pytest.mark.parametrize(
+    ("rates", "word"),
+    [
+        ({"geodesic": 95, "naive": 40}, "agrees"),
+        ({"geodesic": 40, "naive": 95}, "disagrees"),
+        ({"geodesic": 80, "naive": 79}, "inconclusive"),
+        ({"geodesic": 95, "naive": 40, "correlation": 95}, "uninformative"),
+    ],
+)
+def test_a_stand_in_never_changes_the_verdict(rates, word):
+    keys = {"method": "geodesic", "rivals": "naive", "stand_ins": OTHER}
+    own, other = result(OWN, geodesic=90, naive=60), result(OTHER, **rates)
+    for results, verdict in (([other], AWAITING), ([own, other], REPRODUCED)):
+        found = judged(results, **keys)
+        assert (found.verdict, found.stand_in) == (verdict, word)
+
+
+def test_stand_ins_that_differ_are_mixed():
+    results = [result(OTHER, a=95, b=40), result("msr_depth", a=40, b=95)]
+    assert (
+        judged(results, method="a", rivals="b", stand_ins=[OTHER, "msr_depth"]).stand_in == "mixed"
     )
 
 
 @pytest.mark.parametrize(
-    ("kind", "results", "verdict"),
+    ("kind", "rival", "verdict"),
     [
-        ("beats", {}, AWAITING),
-        ("beats", {"own": result(12, 1)}, REPRODUCED),
-        ("beats", {"own": result(5, 1), "other": result(30, 0)}, NOT_REPRODUCED),
-        ("beats", {"own": result(1, 12)}, NOT_REPRODUCED),
-        ("beats", {"other": result(12, 1)}, SUPPORTED),
-        ("beats", {"own": result(12, 1, "substitute data")}, SUPPORTED),
-        ("beats", {"own": result(12, 1, "partial data")}, AWAITING),
-        ("rivals", {"own": result(1, 5)}, REPRODUCED),
-        ("rivals", {"own": result(1, 12)}, NOT_REPRODUCED),
+        ("keeps_up", 50, REPRODUCED),
+        ("keeps_up", 85, INCONCLUSIVE),
+        ("keeps_up", 100, CONTRADICTED),
+        ("same", 80, REPRODUCED),
+        ("same", 75, INCONCLUSIVE),
+        ("same", 50, CONTRADICTED),
     ],
 )
-def test_a_verdict_follows_the_paired_test_and_the_data(kind, results, verdict):
-    claim = Claim(says="", source="", method="a", own="own", stand_ins="other", **{kind: "b"})
-    assert claims._judged(claim, results).verdict == verdict
+def test_a_claim_of_no_great_difference_needs_an_interval_within_it(kind, rival, verdict):
+    found = judged([result(OWN, a=80, b=rival)], kind, "a", rivals="b", within=5)
+    assert found.verdict == verdict
 
 
-def test_every_claim_names_methods_that_its_configs_run():
-    for claim in claims.catalogue().claims:
-        for place in (*claim.own, *claim.stand_ins):
-            config = loading.load(place.partition("/")[0])
-            assert {*claim.method, *claim.beats, *claim.rivals} <= {v.name for v in config.variants}
+@pytest.mark.parametrize(
+    ("slowed", "verdict"), [(400, REPRODUCED), (9, CONTRADICTED), (2000, EXCEEDED)]
+)
+def test_a_speed_up_is_met_within_a_factor_of_two(slowed, verdict):
+    speed = {"a": Timing(probes=1, gallery=1, seconds=1, slowed_seconds=slowed)}
+    assert judged([result(OWN, speed)], "speed_up", "a", published=500).verdict == verdict
+
+
+def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs():
+    catalogue, order = claims.catalogue().claims, list(claims.experiments())
+    assert len({claim.says for claim in catalogue}) == len(catalogue) >= 38
+    for claim in catalogue:
+        assert re.fullmatch(r"[A-Z].{20,}\.", claim.says)
+        assert {place.config for place in (*claim.own_places, *claim.stand_in_places)} <= set(order)
+    assert {name for spec in tables.dissertation().values() for name in spec.configs} <= set(order)
+    assert {name for name in shipped.names("configs") if name.endswith("_swapped")} <= set(order)
+    rivals = {"dcc", "tcca", "lbp", "stip-svm", "brute-force", "gpm-plus", "grm-plus"}
+    on_own_data = [name for name in order if name.startswith(("feret", "kth", "cambridge"))]
+    has_rivals = [
+        any(variant.name in rivals for variant in claims.shipped_config(name).variants)
+        for name in on_own_data
+    ]
+    assert has_rivals == sorted(has_rivals)
 
 
 def test_the_stored_results_give_the_verdicts_that_the_docs_quote(graslab):
-    assert len(graslab("table", "claims", "--results", STORED).out.splitlines()) <= 90
-    table = read_csv(graslab("table", "claims", "--results", STORED, "--format", "csv").out)
-    page = (CHECKOUT / "docs/reproduction.md").read_text()
+    outcome = graslab("table", "claims", "--format", "csv")
+    table = read_csv(outcome.out)
+    assert list(table) == ["claim", "source", "verdict", "evidence", "stand_in"]
+    page = (CHECKOUT / "docs/reproduction.md").read_text("utf-8")
     for row in table.itertuples():
-        assert f"| {row.claim} ({row.source}) | {row.verdict} |" in page
-    far_above = table.set_index("claim").loc["CSQ's rates in protocol III"]
-    assert far_above["verdict"] == NOT_REPRODUCED
+        assert f"| {row.claim} | {row.source} | {row.verdict} | {row.stand_in}" in page
+    tally = verdicts.tally([SimpleNamespace(word=word) for word in table["verdict"]])
+    assert tally in " ".join(page.split())
+    evidence = table.set_index("claim")["evidence"]["CGHP beats the novelty filter on Yale B."]
+    for part in ("Yale B", "cghp scores 88.8 against 33.7 for novelty", "difference +55.1, 95%"):
+        assert part in evidence
 
 
 def test_neither_synthetic_data_nor_other_settings_decide_a_claim(graslab, generated):
     graslab("run", "pie_separability", "--data", generated, "--set", "sweep.size=[8x8]")
-    graslab("run", "yaleb_protocol3", "--synthetic")
-    shutil.copytree("results/synthetic/yaleb_protocol3", "results/yaleb_protocol3")
-    assert set(read_csv(graslab("table", "claims", "--format", "csv").out)["verdict"]) == {AWAITING}
+    graslab("run", OWN, "--synthetic", "--set", "methods=[csq]")
+    shutil.copytree(f"results/synthetic/{OWN}", f"results/{OWN}")
+    outcome = graslab("table", "claims", "--own", "--format", "csv")
+    assert set(read_csv(outcome.out)["verdict"]) == {AWAITING}
+    assert f"your pie_separability, {OWN}" in outcome.err
+    assert not set(verdicts.usable(Shelf.open(Path("results")))[OWN].summary["marks"]) - {""}
 
 
-def test_bare_table_folds_what_was_not_run_and_says_where_it_looked(graslab):
-    out = graslab("table").out
-    assert len(out.splitlines()) < 25
-    assert "graslab run feret_baselines" in out
-    assert str(Path("results").absolute()) in out
-
-
-@pytest.mark.slow
-def test_reproduce_runs_what_has_data_resumes_and_ends_with_claims(graslab, generated, monkeypatch):
+def test_reproduce_first_says_what_will_run_and_for_how_long(graslab, generated, monkeypatch):
     assert "data fetch" in graslab("reproduce", code=2).err
     shutil.copytree(generated / "yaleb", "data/yaleb")
     assert "yaleb (384 of 2414 samples)" in graslab("reproduce", code=2).err
     monkeypatch.setitem(DATASETS, "yaleb", replace(DATASETS["yaleb"], samples=384))
-    monkeypatch.setattr(claims, "experiments", lambda: ["kth_loo", "yaleb_protocol3"])
-    outcome = graslab("reproduce")
-    assert "kth (missing)" in outcome.err
-    assert "GPM beats DCC" in outcome.out
-    page = Path("results/report/index.html").read_text()
-    assert page.index("GPM beats DCC") < page.index("Published figures") < page.index("<section")
-    assert "up to date" in graslab("reproduce").err
+    out = graslab("reproduce", "--dry-run").out
+    assert re.match(r"3 experiments will run, in about \d+ (s|min) with 1 worker", out)
+    assert OWN in out
+    assert "kth (missing)" in " ".join(out.split())
+    assert not Path("results").exists()
 
 
-def test_the_leaderboard(graslab, generated):
-    options = ["--data", generated, "--set", "methods=[set-plus, msm, cdl]", "--set", "repeats=3"]
-    graslab("run", "eth80", "virus", *options)
-    table = pd.read_csv(io.StringIO(graslab("table", "leaderboard", "--format", "csv").out))
-    measured = table[table["status"] == "measured"].set_index(["method", "benchmark"])
-    ranks = measured["rank1"].unstack().rank(ascending=False).mean(axis=1)
-    assert measured["mean_rank"].groupby("method").first().to_dict() == ranks.to_dict()
-    draws = pd.read_csv("results/virus/predictions.csv").groupby(["method", "repeat"])["correct"]
-    spread = 100 * draws.mean()["cdl"].std()
-    assert measured.loc[("cdl", "virus"), "deviation"] == pytest.approx(spread, abs=0.01)
-    for format in ("text", "markdown", "latex"):
-        out = graslab("table", "leaderboard", "--format", format).out
-        assert all(word in out for word in ("SPDNet (published)", "partial data", "too few"))
-        assert "Nemenyi" not in out
-    assert "two data sets" in graslab("table", "leaderboard", "virus").out
-
-
-def test_friedmans_test_agrees_with_its_approximation_on_many_data_sets(random):
-    rates = random.normal(size=(60, 4)) + np.array([0, 0, 0.2, 0.4])
-    test = friedman(rates)
-    assert test.p == pytest.approx(friedmanchisquare(*rates.T).pvalue, abs=0.015)
-    assert test.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 60)), abs=1e-3)
-
-
-def test_latex_aligns_numbers_and_stresses_the_best():
-    rows = [["a", "100.00 \u00b1 1.50\npublished 99.5"], ["b", "9.25* [1, 2]"]]
-    text = latex(Printout("Title (partial data)", ["method", "x"], rows, [], "4.3", {(0, 1)}))
-    for part in (
-        r"\caption{Title (partial data)}\label{tab:4.3}",
-        r"a & \textbf{100.00}&~$\pm$~1.50 \\",
-        r"\quad\emph{published} & 99.5\phantom{0}& \\",
-        r"b & 9.25&{*}~{[}1,~2{]} \\" + "\n\\bottomrule",
-    ):
-        assert part in text
-
-
-def test_figures_without_titles_keep_their_marks(graslab, faces, monkeypatch):
-    graslab("run", write_config(), "--set", "size=8x8")
-    titles = set()
-    monkeypatch.setattr(figures, "save", lambda f, stem: (titles.add(f.get_suptitle()) or b"", []))
-    graslab("report", "--no-titles")
-    assert titles == {"changed settings"}
+@pytest.mark.slow
+def test_every_claim_reaches_a_verdict_on_generated_data_and_says_so(graslab, monkeypatch):
+    monkeypatch.setattr(drawing, "confusion_png", lambda *arguments: b"")  # half of the time
+    outcome = graslab("reproduce", "--synthetic")
+    assert outcome.out.index("experiments will run") < outcome.out.index("The papers' claims")
+    options = ["--results", "results/synthetic", "--format", "csv"]
+    table = read_csv(graslab("table", "claims", *options).out)
+    reached = {f"{word} (synthetic data)" for word in verdicts.VERDICTS if word != AWAITING}
+    assert set(table["verdict"]) <= reached
+    assert table["evidence"].str.contains("synthetic data").all()
+    assert "synthetic data. They show" in Path("results/synthetic/report/index.html").read_text(
+        "utf-8"
+    )
+    assert "synthetic" not in graslab("table", "claims").out

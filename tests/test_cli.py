@@ -104,7 +104,7 @@ def test_the_demo_ends_with_a_report(graslab, common_cache, quick, monkeypatch):
     assert "synthetic data" in Path("demo/synthetic/report/index.html").read_text()
     assert pd.read_csv("demo/synthetic/yaleb_protocol3/summary.csv")["rank1"].nunique() > 5
     assert "measured" not in set(
-        read(graslab("table", "4.3", "--results", "demo", "--format", "csv").out)["status"]
+        read(graslab("table", "4.3", "--results", "demo", "--own", "--format", "csv").out)["status"]
     )
 
 

@@ -56,7 +56,7 @@ def test_a_report_keeps_the_users_page_and_figures(graslab, faces):
     for _ in range(2):  # its own page is replaced
         assert "own-curves.png" in graslab("report", "--out", "site/ours.html").err
     assert figure.read_text() == "mine"
-    write(Path("site/ours.html"), Path("site/ours.html").read_text().replace("Contents", "Index"))
+    write(Path("site/ours.html"), Path("site/ours.html").read_text().replace("Details", "More"))
     graslab("report", "--out", "site/ours.html", code=2)
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -7,11 +8,23 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graslab.report import confusion
-from graslab.report.tables import Cell, Rate
+from graslab.report import confusion, tables
+from graslab.results import shelf
 from tests.conftest import CHECKOUT, write_config
 
 LABELS = ["=1+1", "<b>x</b>", "a_b & 5%", "$x$", "../up", "[red]"]
+
+
+@pytest.fixture(autouse=True)
+def as_shipped(monkeypatch, stored_results):
+    monkeypatch.setattr(shelf, "shipped_folder", lambda: stored_results)
+
+
+@pytest.fixture(scope="module")
+def stored_results(tmp_path_factory):
+    """The clone's results as a wheel has them, even if they have been run again there."""
+    large = shutil.ignore_patterns("predictions.csv", "distances", "previous", "*.png", ".*")
+    return shutil.copytree(CHECKOUT / "results", tmp_path_factory.mktemp("x") / "s", ignore=large)
 
 
 def cells(graslab, *arguments):
@@ -36,7 +49,7 @@ def test_only_real_data_of_the_right_set_fills_a_cell(graslab, generated, faces)
     graslab("run", "yaleb_protocol3", "--synthetic", "--set", "methods=[csq]")
     graslab("run", write_config("pie_protocol1"))
     shutil.copytree("results/synthetic/yaleb_protocol3", "results/yaleb_protocol3")
-    assert set(cells(graslab, "4.1", "4.3")["status"]) == {"not run"}
+    assert set(cells(graslab, "4.1", "4.3", "--own")["status"]) == {"not run"}
     graslab("run", "yaleb_protocol3", "--data", generated, "--set", "methods=[csq]")
     table = cells(graslab, "4.3").set_index(["method", "split"])
     assert table.loc[("csq", "subset5"), "published"] == 85.79
@@ -53,13 +66,6 @@ def test_video_tables_average_splits_and_go_by_class(graslab, generated):
     assert table["rank1"].iloc[5:].mean() == pytest.approx(groups.mean(), abs=0.01)
     assert table.loc[["average", "running"], "published"].tolist() == [96, 91]
     assert set(table["note"]) == {"automatic alignment"}
-
-
-def test_verdicts():
-    rate = Rate(90, 85, 94, 100)
-    verdicts = [Cell(rate, published=value).verdict for value in (80, 85, 95)]
-    assert verdicts == ["above", "within our interval", "below"]
-    assert Cell(published=80).verdict == "not run"
 
 
 def test_users_text_stays_text(graslab, faces, tmp_path):
@@ -85,18 +91,84 @@ def test_users_text_stays_text(graslab, faces, tmp_path):
     assert not any("up" in path.stem or "=" in path.name for path in tmp_path.rglob("*"))
 
 
-def test_the_committed_results_fill_the_tables_and_the_report(graslab):
-    table = cells(graslab, "--results", CHECKOUT / "results").set_index(
-        ["table", "method", "split"]
-    )
-    assert table.loc[("4.7", "csq", "average"), "status"] == "measured"
-    assert table.loc[("4.7", "csq", "average"), "published"] == 94.36
+def test_graslabs_results_fill_in_where_the_user_has_none_and_tables_say_whose(graslab, generated):
+    table = cells(graslab).set_index(["table", "method", "split"])
+    assert table.loc[("4.7", "csq", "average"), ["status", "published"]].tolist() == [
+        "measured",
+        94.36,
+    ]
     assert table.loc[("5.1", "grm-combined", "dup2"), "status"] == "not run"
-    shutil.copytree(CHECKOUT / "results/yaleb_protocol3", "results/yaleb_protocol3")
+    assert "come with graslab, and not your own" in graslab("table", "4.3").out
+    graslab("run", "yaleb_protocol3", "--data", generated, "--set", "methods=[csq]")
+    assert "These are your own results." in graslab("table", "4.3").out
+    assert "Your own results are yaleb_protocol3. The others come" in graslab("table", "4.7").out
+    whose = cells(graslab, "4.3", "4.4").groupby("table")["whose"].first()
+    assert whose.to_dict() == {"4.3": "yours", "4.4": "graslab"}
+
+
+def test_a_copy_of_graslabs_result_is_not_taken_for_the_users(graslab, stored_results):
+    shutil.copytree(stored_results / "yaleb_protocol3", "results/yaleb_protocol3")
+    assert "not your own" in graslab("table", "4.3").out
+
+
+def test_piped_tables_fit_120_columns(graslab):
+    out = graslab("table").out + graslab("table", "claims").out + graslab("table", "6.7").out
+    out += graslab("table", "leaderboard").out
+    assert max(map(len, out.splitlines())) <= 120
+    assert "\u2026" not in out  # nothing is cut off
+
+
+def test_bare_table_folds_what_was_not_run_and_says_where_it_looked(graslab):
+    out = graslab("table", "--own").out
+    assert len(out.splitlines()) < 30
+    assert "graslab run feret_baselines" in out
+    assert str(Path("results").absolute()) in out.replace("\n", "")
+
+
+def test_figure_6_7_has_its_whole_published_matrices(graslab):
+    (table,) = tables.collect(shelf.Shelf.open(Path("results")), ["6.7"])
+    assert len(table.spec.confusions) == 4
+    for method, matrix in table.spec.confusions.items():
+        quoted = [table.by_class.cells[(method, ()), label].published for label in matrix]
+        assert np.diag(list(matrix.values())).tolist() == quoted
+    assert re.search(r"running +\. +39\.6 +58\.3 +2\.1", graslab("table", "6.7").out)
+    published = cells(graslab, "6.7").set_index(["method", "split"])["published"]
+    assert published["gm (confusion)", "running as jogging"] == 39.6
+
+
+def test_the_figures_of_faces_are_synthetic_unless_samples_are_asked_for(graslab, generated):
+    assert "synthetic" in graslab("table", "figure-4.2", "5.5").err
+    graslab("table", "5.5", "--samples", "--data", generated)
+    drawn = {path.stem for path in Path("results/report/figures").glob("*.png")}
+    assert drawn == {"figure-4.2", "figure-5.5", "figure-5.5-samples"}
+    assert "is not in" in graslab("table", "fig4.2", "--samples", code=2).err
+    assert "Table 4.2" in graslab("table", "4.2").out
+
+
+def test_the_report_opens_with_a_summary_and_all_its_links_lead_somewhere(graslab):
     graslab("report", "--out", "page.html")
-    page = Path("page.html").read_text()
-    assert page.index("within our interval") < page.index("<section")
-    assert "http" not in page.replace("base64", " ").split("<img")[0]
+    page = Path("page.html").read_text("utf-8")
+    parts = ["not your own", "Reproduced if swapped:", "wait for the original FERET data", "<img"]
+    places = [page.index(part) for part in (*parts, 'id="claims"', 'id="table-4.3"')]
+    assert places == sorted(places)
+    assert len(page) < 3e6
+    assert "Not run: <code>graslab run feret_baselines</code>" in page
+    assert "not run (" not in page
+    for target in re.findall(r'<a href="([^"]+)"', page):
+        assert f'id="{target[1:]}"' in page if target[0] == "#" else Path(target).is_file()
+
+
+def test_a_users_experiment_gets_a_page_about_it_alone(graslab, faces):
+    graslab("run", write_config("first"))
+    graslab("report")
+    page = Path("results/report/index.html").read_text("utf-8")
+    assert "<h1>first</h1>" in page
+    assert not any(word in page for word in ("dissertation", "FERET", "yaleb"))
+    graslab("run", write_config("second"))
+    graslab("report")
+    assert 'href="experiments/second.html"' in Path("results/report/index.html").read_text("utf-8")
+    assert "first:" not in Path("results/report/experiments/second.html").read_text("utf-8")
+    assert "no result 'secnod'" in graslab("report", "secnod", code=2).err
 
 
 def test_a_result_from_a_later_release_or_a_damaged_one_is_named(graslab, faces):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from graslab.cli import options, tables, terminal
 from graslab.errors import UserError, listing
@@ -34,7 +34,7 @@ def run(
     loaded = [loading.load(name, overrides or []) for name in configs]
     with terminal.engine(cache, cache_size, jobs, scheduler) as engine:
         for result in run_all(loaded, data, out, synthetic, engine):
-            terminal.show(printouts(of_result(result)))
+            terminal.show(printouts(of_result(result)), fit=True)
             terminal.say(f"The result files are in {result.folder}\n")
 
 
@@ -45,27 +45,36 @@ def reproduce(
     scheduler: options.Scheduler = None,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
+    synthetic: options.Synthetic = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would run.")] = False,
 ) -> None:
     """Run every experiment of the two papers whose data is there, and judge their claims."""
-    from graslab.workflows import reproducing
+    from graslab.results.staging import check_writable
+    from graslab.workflows import reproducing, running
 
-    agenda = reproducing.agenda(data)
+    agenda = reproducing.agenda(data, synthetic)
     lacking = ", ".join(f"{name} ({fault})" for name, fault in agenda.lacking.items())
     advice = f"Not usable in {data}: {lacking}. See: graslab data fetch NAME"
     if not agenda.ready:
         raise UserError(f"Nothing can run. {advice}")
-    failures = []
+    out, failures = out / "synthetic" if synthetic else out, []
     with terminal.engine(cache, cache_size, jobs, scheduler) as engine:
-        for number, config in enumerate(agenda.ready, 1):
-            terminal.say(f"[{number}/{len(agenda.ready)}] {config.name}: {config.title}")
-            if failure := reproducing.try_to_run(config, data, out, engine):
-                terminal.say(failure)
-                failures.append(config.name)
+        forecast = reproducing.forecast(agenda.ready, engine.workers.count, synthetic)
+        forecast.notes += [advice] if lacking else []
+        terminal.show([forecast], fit=True)
+        if dry_run:
+            return
+        check_writable(out / agenda.ready[0].name)
+        with running.data_root(agenda.ready, data, synthetic, out) as root:
+            for number, config in enumerate(agenda.ready, 1):
+                terminal.say(f"[{number}/{len(agenda.ready)}] {config.name}: {config.title}")
+                if failure := reproducing.try_to_run(config, root, out, engine, synthetic):
+                    terminal.say(failure)
+                    failures.append(config.name)
     if lacking:
         terminal.say(advice)
-    out.mkdir(parents=True, exist_ok=True)
     tables.table(["claims"], out)
-    tables.report(out)
+    tables.report(["claims"], out)
     if failures:
         raise listing("These failed, for the reasons given above:", failures)
 
@@ -84,5 +93,5 @@ def demo(
     with terminal.engine(cache, cache_size, jobs) as engine:
         results = list(run_all([loading.load(name) for name in DEMO], Path(), out, True, engine))
     terminal.show([overview(results)])
-    tables.report(out / "synthetic")
+    tables.report(list(DEMO), out / "synthetic")
     print("Next: 'graslab data fetch yaleb' and 'graslab reproduce', or 'graslab init YOUR_FOLDER'")

@@ -8,11 +8,12 @@ from typer import Argument, Option
 
 from graslab import ownership
 from graslab.cli import options, terminal
-from graslab.errors import UserError, suggest
+from graslab.errors import UserError
+from graslab.report.printout import Printout
 
 if TYPE_CHECKING:
-    from graslab.report.printout import Printout
     from graslab.report.tables import Table
+    from graslab.results.shelf import Shelf
 
 
 class Format(StrEnum):
@@ -23,6 +24,9 @@ class Format(StrEnum):
 
 
 Titles = Annotated[bool, Option(help="Whether figures have titles. Marks on their data stay.")]
+OnlyOwn = Annotated[
+    bool, Option("--own", help="Use your own results alone, and none that come with graslab.")
+]
 
 
 def table(
@@ -30,32 +34,47 @@ def table(
         list[str] | None,
         Argument(
             metavar="[TABLE]...",
-            help="'claims', 'leaderboard', a number such as 4.3, or a config.",
+            help="'claims', 'leaderboard', a number such as 4.3, figure-4.2, or a config.",
             show_default="all but the first two",
         ),
     ] = None,
     results: options.Results = options.RESULTS,
     format: Annotated[Format, Option(help="How to print them.")] = Format.text,
     titles: Titles = True,
+    only_own: OnlyOwn = False,
+    samples: Annotated[
+        bool, Option("--samples", help="Draw figures 4.2 and 5.5 with real faces, from --data.")
+    ] = False,
+    data: options.Data = options.DATA,
 ) -> None:
     """Print tables from stored results, measured beside published.
 
     'claims' gives a verdict on each claim of the two papers. 'leaderboard' sets methods against
-    data sets; configs after it narrow it to their results.
+    data sets; configs after it narrow it to their results. Where you have no result of your own,
+    the one that comes with graslab is shown.
     """
-    if results != options.RESULTS:
-        _check_folder(results)
+    shelf = _shelf(results, only_own)
     first, *rest = names or [""]
-    is_a_result = (results / first / "run.json").is_file()
-    if first == "claims" and not (rest or is_a_result):
-        _claims(results, format)
-    elif first == "leaderboard" and not is_a_result:
-        _leaderboard(results, rest, format)
+    if first == "claims" and not (rest or first in shelf.own):
+        _claims(shelf, format)
+    elif first == "leaderboard" and first not in shelf.own:
+        _leaderboard(shelf, rest, format)
     else:
-        _tables(results, names or [], format, titles)
+        drawn = _illustrate(shelf, names or [], data if samples else None, titles)
+        others = [name for name in names or [] if name not in drawn]
+        if others or not drawn:
+            _tables(shelf, others, format, titles)
 
 
 def report(
+    names: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[CONFIG]...",
+            help="The experiments to report on, or 'claims' for the two papers.",
+            show_default="the papers, unless you have run only other experiments",
+        ),
+    ] = None,
     results: options.Results = options.RESULTS,
     out: Annotated[
         Path | None, Option(help="An .html file, or a folder.", show_default="RESULTS/report")
@@ -64,62 +83,85 @@ def report(
         bool, Option("--samples", help="Include the contact sheets of faces and clips.")
     ] = False,
     titles: Titles = True,
+    only_own: OnlyOwn = False,
 ) -> None:
-    """Write one HTML page with verdicts, tables and figures; the figures also as PNG and PDF."""
+    """Write an HTML report with verdicts, tables and figures; the figures also as PNG and PDF."""
     from graslab.report import page
+    from graslab.report.site import Site
 
-    _check_folder(results)
+    shelf = _shelf(results, only_own)
     out = out or ownership.first_free(results / "report" / "index.html")
     out = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
-    page.write(results, out, samples, titles)
+    page.write(shelf, Site(out, samples, titles), names or [])
     print(f"The report is {out}")
 
 
-def _claims(results: Path, format: Format) -> None:
-    from graslab.report import claims
-    from graslab.results import folders
+def _shelf(results: Path, only_own: bool) -> "Shelf":
+    from graslab.results.shelf import Shelf
+
+    if results != options.RESULTS and not results.is_dir():
+        raise UserError(
+            f"{results}: no such folder. Run a config first, or name it with --results."
+        )
+    return Shelf.open(results, only_own)
+
+
+def _claims(shelf: "Shelf", format: Format) -> None:
+    from graslab.report import verdicts
     from graslab.results.csv_text import rows_text
 
-    found = claims.verdicts(folders.find(results))
+    found = verdicts.judge(verdicts.usable(shelf))
     if format is Format.csv:
-        rows = [(v.claim.says, v.claim.source, v.verdict, v.evidence) for v in found]
-        print(rows_text([("claim", "source", "verdict", "evidence"), *rows]), end="")
+        rows = [(v.claim.says, v.claim.source, v.verdict, v.evidence, v.stand_in) for v in found]
+        print(rows_text([("claim", "source", "verdict", "evidence", "stand_in"), *rows]), end="")
+        terminal.say(" ".join(verdicts.provenance(shelf)))
     else:
-        _print([claims.printout(found, results)], format)
+        _print([verdicts.printout(found, shelf, brief=format is Format.text)], format)
 
 
-def _leaderboard(results: Path, names: list[str], format: Format) -> None:
+def _leaderboard(shelf: "Shelf", names: list[str], format: Format) -> None:
+    """Of the user's results, if there are any. Those that come with graslab join them by name."""
     from graslab.report import leaderboard
-    from graslab.results import folders
     from graslab.results.csv_text import csv_text
 
-    stored = folders.find(results)
-    for name in names:
-        if name not in stored:
-            raise UserError(f"There is no result '{name}' in {results}. {suggest(name, stored)}")
-    chosen = [stored[name] for name in names or stored]
+    chosen = [shelf.named(name) for name in names or shelf.own or shelf.shipped]
     if not leaderboard.benchmarks(chosen):
-        raise UserError(f"{results} holds no result without a sweep. Run a config first.")
+        raise UserError(f"{shelf.folder} holds no result without a sweep. Run a config first.")
     if format is Format.csv:
         print(csv_text(leaderboard.records(chosen)), end="")
     else:
         _print(leaderboard.boards(chosen), format)
 
 
-def _tables(results: Path, names: list[str], format: Format, titles: bool) -> None:
+def _illustrate(shelf: "Shelf", names: list[str], data: Path | None, titles: bool) -> list[str]:
+    """Draw the figures of faces that are among these names, and return their names."""
+    from graslab.report.tables import illustration_in
+
+    numbers = {name: n for name in names if name not in shelf.own and (n := illustration_in(name))}
+    for number in numbers.values():
+        from graslab.workflows import illustrating
+
+        paths = illustrating.draw(number, data, shelf.folder / "report" / "figures", titles)
+        print(f"Drew {', '.join(map(str, paths)) or 'nothing'}")
+    if numbers and data is None:
+        terminal.say("The faces are synthetic. For real ones from your data, add --samples.")
+    return list(numbers)
+
+
+def _tables(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> None:
     from graslab.report import formats, printouts, tables
 
-    found = tables.collect(results, names)
+    found = tables.collect(shelf, names)
     if format is Format.csv:
         print(formats.csv(found), end="")
         return
     shown = [one for one in found if names or one.results]
     every = [printout for one in shown for printout in printouts.printouts(one)]
     if not names:
-        every.append(printouts.not_run([one for one in found if not one.results], results))
+        every.append(printouts.not_run([one for one in found if not one.results], shelf.folder))
     _print([one for one in every if one.rows or format is Format.text], format)
     if format is Format.text:
-        _draw([one for one in shown if one.spec.bars], results, titles)
+        _draw([one for one in shown if one.spec.bars], shelf.folder, titles)
 
 
 def _draw(tables: "list[Table]", results: Path, titles: bool) -> None:
@@ -135,18 +177,11 @@ def _draw(tables: "list[Table]", results: Path, titles: bool) -> None:
         terminal.say(f"Drew {', '.join(map(str, paths)) or 'nothing'}")
 
 
-def _print(printouts: "list[Printout]", format: Format) -> None:
+def _print(printouts: list[Printout], format: Format) -> None:
     from graslab.report.formats import markdown
     from graslab.report.latex import latex
 
     if format is Format.text:
-        terminal.show(printouts)
+        terminal.show(printouts, fit=True)
     else:
         print("\n".join(map(latex if format is Format.latex else markdown, printouts)), end="")
-
-
-def _check_folder(results: Path) -> None:
-    if not results.is_dir():
-        raise UserError(
-            f"{results}: no such folder. Run a config first, or name it with --results."
-        )

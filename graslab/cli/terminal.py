@@ -14,12 +14,12 @@ from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from graslab.report.printout import PROSE_WIDTH, Printout
+
 if TYPE_CHECKING:
     from graslab.compute.engine import Engine
-    from graslab.report.printout import Printout
 
-PROSE_WIDTH = 30  # a wider column is prose
-UNLIMITED_WIDTH = 400
+PIPED_WIDTH, UNLIMITED_WIDTH = 120, 400
 
 
 def printable(text: str) -> str:
@@ -44,18 +44,23 @@ class Notices(logging.Handler):
             say(message)
 
 
-def show(printouts: Iterable["Printout"]) -> None:
-    console = Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH, highlight=False)
+def show(printouts: Iterable[Printout], fit: bool = False) -> None:
+    """When piped, tables that must `fit` take 120 columns; others keep each row on one line."""
+    piped_width = PIPED_WIDTH if fit else UNLIMITED_WIDTH
+    console = Console(width=None if sys.stdout.isatty() else piped_width, highlight=False)
     for printout in printouts:
         if printout.title:
             console.print(Text(printable(printout.title), "bold"))
-        for columns in _runs(printout, console.width) if printout.rows else []:
+        widths = _widths(printout)
+        for columns in _runs(widths, console.width) if printout.rows else []:
             table = Table(
                 box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
             )
             for k in columns:
-                table.add_column(Text(printable(printout.header[k])), overflow="fold")
-            for row in printout.rows:
+                is_prose = widths[k] > PROSE_WIDTH
+                title = Text(printable(printout.header[k]))
+                table.add_column(title, overflow="fold", no_wrap=fit and not is_prose)
+            for row in printout.texts:
                 cells = [Text(printable(row[k])) for k in columns]
                 for cell in cells:
                     cell.highlight_regex(r"published \S+|not run.*|held out.*|\[[\d., ]+\]", "dim")
@@ -66,14 +71,18 @@ def show(printouts: Iterable["Printout"]) -> None:
         console.print()
 
 
-def _runs(printout: "Printout", width: int) -> list[list[int]]:
+def _widths(printout: Printout) -> list[int]:
+    """Of each column, with the space beside it."""
+    columns = zip(printout.header, *printout.texts, strict=True)
+    return [2 + max(len(line) for cell in c for line in cell.split("\n")) for c in columns]
+
+
+def _runs(widths: list[int], width: int) -> list[list[int]]:
     """The columns to print together, each run beside the first. Only prose is wrapped."""
-    columns = zip(printout.header, *printout.rows, strict=True)
-    widths = [2 + max(len(line) for cell in c for line in cell.split("\n")) for c in columns]
     runs = [[0]]
     for k in range(1, len(widths)):
         is_full = len(runs[-1]) > 1 and sum(widths[j] for j in [*runs[-1], k]) > width
-        if is_full and max(widths[1:]) < PROSE_WIDTH:
+        if is_full and max(widths[1:]) <= PROSE_WIDTH:
             runs.append([0])
         runs[-1].append(k)
     return runs

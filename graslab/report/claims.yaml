@@ -1,132 +1,391 @@
-# What the two papers claim. Each claim is about `method`, and is of one kind:
-#   rates     in these tables, its published rates lie within our 95% intervals
-#   beats     it is significantly ahead of each of these
-#   rivals    it is not significantly behind any of these
-#   at_least  this column of summary.csv reaches this value in every row
-#   leads     no other value of a sweep is ahead of this one in every split
-# `own` lists the configs on the papers' data, and `stand_ins` those that count while they are not
-# run. CONFIG/a+b keeps to some splits, whose probes must not overlap; `where`, to swept values.
+# What the two papers claim. claims.py describes the keys, and docs/reproduction.md the verdicts.
+data_sets:
+  yaleb: Yale B
+  pie: PIE
+  feret: FERET
+  muct: MUCT
+  cambridge: Cambridge
+  kth: KTH
+  weizmann: Weizmann
+  msr_depth: MSR Action3D
+  avletters: AVLetters
+
 claims:
-  - {says: CSQ's rates on PIE, source: "tables 4.1, 4.2", method: csq, rates: ["4.1", "4.2"]}
-  - {says: CSQ's rates in protocol III, source: table 4.3, method: csq, rates: "4.3"}
-  - {says: CSQ's rates in protocol IV, source: table 4.4, method: csq, rates: "4.4"}
-  - says: CSQ's baselines' rates
-    source: table 4.3
-    method: [geodesic, cghp, naive, novelty]
-    rates: "4.3"
-  - says: CSQ beats geodesic and naive
-    source: table 4.3
+  # Chapter 4
+  - says: CSQ scores 100% in protocol I, trained on a quarter of PIE and tested on the rest.
+    source: table 4.1
+    kind: rates
     method: csq
-    beats: [geodesic, naive]
-    own: yaleb_protocol3
-  - says: CSQ beats CGHP and novelty
-    source: table 4.3
+    own: pie_protocol1
+  - says: CSQ's four baselines score their published rates in protocol I.
+    source: table 4.1
+    kind: rates
+    method: &baselines [geodesic, cghp, naive, novelty]
+    own: pie_protocol1
+  - says: CSQ scores 100% in protocol II, trained on Extended Yale B and tested on PIE.
+    source: table 4.2
+    kind: rates
     method: csq
-    beats: [cghp, novelty]
+    own: pie_protocol2
+  - says: CSQ's four baselines score their published rates in protocol II.
+    source: table 4.2
+    kind: rates
+    method: *baselines
+    own: pie_protocol2
+  - says: CSQ scores its published rates on Yale B (protocol III).
+    source: table 4.3
+    kind: rates
+    method: csq
     own: yaleb_protocol3
-  - {says: CGHP beats novelty, source: table 4.3, method: cghp, beats: novelty, own: yaleb_protocol3}
-  - {says: Naive beats novelty, source: table 4.3, method: naive, beats: novelty, own: yaleb_protocol3}
-  - says: Shuffling the lights hurts CSQ
+  - says: CSQ's four baselines score their published rates on Yale B (protocol III).
+    source: table 4.3
+    kind: rates
+    method: *baselines
+    own: yaleb_protocol3
+  - says: CSQ scores its published rates in protocol IV, trained on PIE and tested on Yale B.
+    source: table 4.4
+    kind: rates
+    method: csq
+    own: yaleb_protocol4
+  - says: CSQ's four baselines score their published rates in protocol IV.
+    source: table 4.4
+    kind: rates
+    method: *baselines
+    own: yaleb_protocol4
+  - says: CSQ beats the geodesic and naive methods on Yale B.
+    source: table 4.3
+    kind: beats
+    method: csq
+    rivals: [geodesic, naive]
+    own: yaleb_protocol3
+  - says: CSQ beats CGHP and the novelty filter on Yale B.
+    source: table 4.3
+    kind: beats
+    method: csq
+    rivals: [cghp, novelty]
+    own: yaleb_protocol3
+  - says: CGHP beats the novelty filter on Yale B.
+    source: table 4.3
+    kind: beats
+    method: cghp
+    rivals: novelty
+    own: yaleb_protocol3
+  - says: The naive method beats the novelty filter on Yale B.
+    source: table 4.3
+    kind: beats
+    method: naive
+    rivals: novelty
+    own: yaleb_protocol3
+  - says: CGHP beats the geodesic method where the training lights are like the probes'.
+    source: table 4.3
+    kind: beats
+    method: cghp
+    rivals: geodesic
+    own: yaleb_protocol3
+  - says: The geodesic method beats CGHP where the training lights are unlike the probes'.
+    source: table 4.4
+    kind: beats
+    method: geodesic
+    rivals: cghp
+    own: yaleb_protocol4
+  - says: Trained on PIE, CSQ is still the best method on Yale B's subset 5.
+    source: table 4.4
+    kind: beats
+    method: csq
+    rivals: *baselines
+    own: yaleb_protocol4/subset5
+  - says: CSQ is the best method on average over the four protocols.
+    source: figure 4.7
+    kind: beats
+    method: csq
+    rivals: *baselines
+    own: &protocols [pie_protocol1, pie_protocol2, yaleb_protocol3, yaleb_protocol4]
+  - says: The geodesic method is second on average, ahead of the other baselines.
+    source: figure 4.7
+    kind: beats
+    method: geodesic
+    rivals: [cghp, naive, novelty]
+    own: *protocols
+  - says: CSQ is robust to its training set, and scores the same on PIE if subset 5 joins that set.
+    source: table 4.2
+    kind: same
+    within: 2
+    method: csq
+    rivals: csq
+    own: pie_protocol2/subsets34
+    rival_split: subsets345
+  - says: The novelty filter is not robust, and falls on PIE if subset 5 joins its training set.
+    source: table 4.2
+    kind: beats
+    method: novelty
+    rivals: novelty
+    own: pie_protocol2/subsets34
+    rival_split: subsets345
+  - says: Shuffling the order of the lights lowers CSQ's rate in protocol III.
     source: figure 4.8
+    kind: beats
     method: csq
-    beats: [shuffled-1, shuffled-2, shuffled-3, shuffled-4, shuffled-5, shuffled-6]
+    rivals: shuffled-?
+    pooled: yes
+    own: yaleb_ordering/protocol3
+  - says: Shuffling the order of the lights lowers CSQ's rate in protocol IV.
+    source: figure 4.8
+    kind: beats
+    method: csq
+    rivals: shuffled-?
+    pooled: yes
+    own: yaleb_ordering/protocol4
+  - says: The geodesic method ignores the order of the lights.
+    source: figure 4.8
+    kind: same
+    within: 2
+    method: geodesic
+    rivals: geodesic-shuffled
     own: yaleb_ordering/protocol3
 
-  - says: GRM's rates on FERET
+  # Chapter 5. MUCT has no ageing, so it stands in for no claim about Dup1 or Dup2 as such.
+  - says: The three GRM methods score their published rates on FERET.
     source: table 5.1
+    kind: rates
     method: [grm-holistic, grm-local, grm-combined]
-    rates: "5.1"
-  - says: GRM's baselines' rates
+    own: &feret [feret_fb, feret_fc, feret_dup1, feret_dup2]
+  - says: Brute force and the two tangent distances score their published rates on FERET.
     source: table 5.2
-    method: [brute-force, tangent-one-sided, tangent-two-sided]
-    rates: "5.2"
-  - says: GRM beats those baselines
+    kind: rates
+    method: &aligners [brute-force, tangent-one-sided, tangent-two-sided]
+    own: feret_baselines
+  - says: GRM-Holistic beats brute force and both tangent distances.
     source: table 5.2
+    kind: beats
     method: grm-holistic
-    beats: [brute-force, tangent-one-sided, tangent-two-sided]
-    own: feret_baselines/fb+fc+dup1
+    rivals: *aligners
+    own: feret_baselines
     stand_ins: muct_baselines
-  - says: GRM rivals the best untrained
+  - says: GRM-Combined is the best untrained method on FERET's Dup2.
     source: table 5.1
+    kind: beats
     method: grm-combined
     rivals: [lbp, sis, hgpp, gabor-jets]
     own: feret_rivals/dup2
-    stand_ins: [muct_rivals, yaleb_rivals]
-  - says: Regions' votes add to the face
+  - says: GRM-Combined is second among untrained methods on Dup1, ahead of LBP, SIS and HGPP.
     source: table 5.1
+    kind: beats
     method: grm-combined
-    beats: grm-holistic
-    own: [feret_fb, feret_dup1]
+    rivals: [lbp, sis, hgpp]
+    own: feret_rivals/dup1
+  - says: GRM-Holistic is second among untrained methods on Dup2, ahead of LBP, SIS and HGPP.
+    source: table 5.1
+    kind: beats
+    method: grm-holistic
+    rivals: [lbp, sis, hgpp]
+    own: feret_rivals/dup2
+  - says: GRM-Local beats GRM-Holistic.
+    source: table 5.1
+    kind: beats
+    method: grm-local
+    rivals: grm-holistic
+    own: *feret
     stand_ins: muct
-  - says: No region beats the whole face
+  - says: The votes of the regions and the whole face together beat the whole face alone.
+    source: table 5.1
+    kind: beats
+    method: grm-combined
+    rivals: grm-holistic
+    own: *feret
+    stand_ins: muct
+  - says: No single region does much better than the whole face.
     source: figure 5.8
-    method: grm-feature
-    leads: {feature: "0"}
+    kind: keeps_up
+    within: 5
+    method: grm-feature, feature=0
+    rivals: grm-feature, feature=*
     own: feret_features
     stand_ins: muct_features
-  - says: Adaptive neighbours beat fixed
+  - says: On Dup1, every single region does worse than the whole face.
+    source: figure 5.8
+    kind: beats
+    method: grm-feature, feature=0
+    rivals: grm-feature, feature=*
+    own: feret_features/dup1
+  - says: Each face's own nearest perturbations beat a fixed set of them.
     source: section 5.2.3
+    kind: beats
     method: adaptive
-    beats: fixed
-    own: feret_neighbours/fb+fc+dup1
+    rivals: fixed
+    own: feret_neighbours
     stand_ins: muct_neighbours
-  - says: 95% survive the first stage
+  - says: GRM's rate falls when the number of neighbours k grows past 128.
+    source: figure 5.3
+    kind: beats
+    method: grm-holistic, k=128
+    rivals: grm-holistic, k=256
+    own: feret_k
+    stand_ins: muct_k
+  - says: About 100 neighbours are best, so that no other k does much better.
+    source: figure 5.3
+    kind: keeps_up
+    within: 5
+    method: grm-holistic, k=100
+    rivals: grm-holistic, k=*
+    own: feret_k
+    stand_ins: muct_k
+  - says: With k = 16, the nearest tenth of the gallery holds 95% of the true matches.
     source: section 5.5
+    kind: survives
+    published: 95
     method: grm-holistic
-    at_least: {survives1: 95}
-    own: [feret_fb, feret_fc, feret_dup1, feret_dup2]
+    own: *feret
     stand_ins: muct
+  - says: The many-to-few search makes GRM's matching roughly 500 times as fast.
+    source: section 5.5
+    kind: speed_up
+    published: 500
+    method: grm-combined
+    slowed_by: {coarse: []}
+    own: feret_fc
+    stand_ins: muct/lighting
+    remark: >-
+      The paper's 500 is a count, of a twentieth of the gallery times 25 features, but the regions
+      are matched with or without the search, so this count allows at most 20.
 
-  - {says: GPM's rates on Cambridge, source: table 6.1, method: [gpm, gm], rates: "6.1"}
-  - {says: GPM's rates on KTH, source: "figure 6.7, table 6.2", method: [gpm, gm], rates: ["6.7", "6.2"]}
-  - says: GPM beats GM
-    source: tables 6.1, 6.2
-    method: gpm
-    beats: gm
-    own: [cambridge, kth_loo/person]
-    stand_ins: [weizmann, msr_depth, avletters/speaker]
-  - {says: GPM beats DCC, source: table 6.1, method: gpm, beats: dcc, own: cambridge_rivals, stand_ins: weizmann}
-  - says: GPM beats tensor CCA
+  # Chapter 6
+  - says: GPM and GM score their published rates on the Cambridge gestures.
     source: table 6.1
+    kind: rates
+    method: [gpm, gm]
+    own: cambridge
+  - says: GPM beats GM on the Cambridge gestures.
+    source: table 6.1
+    kind: beats
     method: gpm
-    beats: tcca
+    rivals: gm
+    own: cambridge
+    stand_ins: [avletters, msr_depth]
+  - says: GPM beats tensor CCA on the Cambridge gestures.
+    source: table 6.1
+    kind: beats
+    method: gpm
+    rivals: tcca
     own: cambridge_plus
     stand_ins: weizmann_plus
-  - says: GPM beats local features
-    source: table 6.2
+  - says: GPM beats discriminative CCA on the Cambridge gestures.
+    source: table 6.1
+    kind: beats
     method: gpm
-    beats: [stip-svm, stip-plsa]
+    rivals: dcc
+    own: cambridge_rivals
+    stand_ins: weizmann
+  - says: GPM and GM score their published rates on KTH under Schuldt's split.
+    source: figure 6.7
+    kind: rates
+    method: [gpm, gm]
+    own: kth_schuldt
+    remark: &by_hand The published rates used a hand alignment.
+  - says: GPM beats GM on KTH under Schuldt's split.
+    source: figure 6.7
+    kind: beats
+    method: gpm
+    rivals: gm
+    own: kth_schuldt
+    stand_ins: [weizmann, msr_depth]
+  - says: GPM beats the rates that BOF+SVM and LF+SVM published for KTH under Schuldt's split.
+    source: figure 6.7
+    kind: beats_quoted
+    method: gpm
+    rivals: [BOF+SVM, LF+SVM]
+    own: kth_schuldt
+    remark: *by_hand
+  - says: GPM and GM score their published rates on KTH, leaving one out.
+    source: table 6.2
+    kind: rates
+    method: [gpm, gm]
+    own: kth_loo/person
+    remark: *by_hand
+  - says: GPM beats GM on KTH, leaving one out.
+    source: table 6.2
+    kind: beats
+    method: gpm
+    rivals: gm
+    own: kth_loo/person
+    stand_ins: weizmann
+  - says: GPM beats GM on KTH's walking and running clips.
+    source: table 6.2
+    kind: beats
+    method: gpm
+    rivals: gm
+    classes: [walking, running]
+    own: kth_loo/person
+  - says: GPM beats tensor CCA on KTH, leaving one out.
+    source: table 6.2
+    kind: beats
+    method: gpm
+    rivals: tcca
+    own: kth_loo_plus/person
+    stand_ins: weizmann_plus
+  - says: GPM beats discriminative CCA on KTH, leaving one out.
+    source: table 6.2
+    kind: beats
+    method: gpm
+    rivals: dcc
+    own: kth_loo_rivals
+    stand_ins: weizmann
+  - says: GPM beats the methods of space-time interest points on KTH, leaving one out.
+    source: table 6.2
+    kind: beats
+    method: gpm
+    rivals: [stip-svm, stip-plsa]
     own: kth_loo_rivals
     stand_ins: [weizmann_rivals, msr_depth_rivals, avletters_rivals]
+  - says: GPM separates jogging from running, and gets more of those clips right than its rivals.
+    source: table 6.2
+    kind: beats
+    method: gpm
+    rivals: [dcc, stip-svm, stip-plsa]
+    classes: [jogging, running]
+    own: kth_loo_rivals
+  - says: GPM takes about 8 ms to match two videos.
+    source: section 6.7
+    kind: match_time
+    published: 8
+    method: gpm
+    own: cambridge/set1
+    stand_ins: weizmann
+    remark: The published time is that of unoptimised MATLAB, on a computer of 2010.
 
-  - says: Yale B is separable
-    source: Chang
-    method: msm
-    at_least: &separable {separable: 100}
-    where: {size: 42x48}
-    own: yaleb_separability
-  - says: It stays so down to 7x8
-    source: Chang
-    method: msm
-    at_least: *separable
-    where: {size: [21x24, 14x16, 8x8, 7x8]}
-    own: yaleb_separability
-  - says: PIE is, by the smallest angle
-    source: Chang
-    method: msm
-    at_least: *separable
+  # Chang's talk. Its figures are not in its text, so the sizes and patches are ours.
+  - says: The illumination subspaces of Yale B's ten people are Grassmann separable.
+    source: Chang, "Classification Result"
+    kind: separable
+    method: msm, size=42x48
+    own: yaleb_separability/people10
+  - says: Yale B stays Grassmann separable when its images are collapsed to a low resolution.
+    source: Chang, "Patch Collapsing"
+    kind: separable
+    method: ["msm, size=21x24", "msm, size=14x16", "msm, size=8x8", "msm, size=7x8"]
+    own: yaleb_separability/people10
+  - says: The illumination subspaces of PIE are Grassmann separable, with room lights on or off.
+    source: Chang, "Classification Result"
+    kind: separable
+    method: msm, size=32x32
     own: pie_separability
-  - {says: So are its patches, source: Chang, method: msm, at_least: *separable, own: pie_patches}
-  - {says: One Karcher direction scores 100, source: Chang, method: karcher, rates: pie_karcher}
-  - says: It beats one raw image
-    source: Chang
-    method: karcher
-    beats: raw
-    where: {k: 1}
+  - says: PIE stays Grassmann separable when its images are collapsed to a low resolution.
+    source: Chang, "Patch Collapsing"
+    kind: separable
+    method: ["msm, size=16x16", "msm, size=8x8", "msm, size=5x5"]
+    own: pie_separability
+  - says: PIE stays Grassmann separable from a patch of the face alone, such as the lip or nose.
+    source: Chang, "Patch Projection"
+    kind: separable
+    method: ["msm, patch=eyes", "msm, patch=nose", "msm, patch=lip"]
+    own: pie_patches
+  - says: A one-dimensional Karcher mean of PIE's lip patch recognises every probe.
+    source: Chang, "An Example Result"
+    kind: rates
+    method: karcher, k=1
     own: pie_karcher
-
-notes:
-  - Rates match if the published one is within our 95% interval. To beat takes McNemar's p < 0.05.
-  - A stand-in is other data, or a reduced copy. Every rival is our own implementation.
-  - "For the weak published baselines, see: graslab table yaleb_protocol3_swapped"
-other_configs: [yaleb_protocol3_swapped, yaleb_protocol4_swapped, pie_metrics]
+  - says: A one-dimensional Karcher mean beats one raw image as the gallery.
+    source: Chang, "An Example Result"
+    kind: beats
+    method: karcher, k=1
+    rivals: raw, k=1
+    own: pie_karcher

@@ -27,7 +27,7 @@
 "5.8": {title: Figure 5.8. Single features on FERET, configs: [feret_features], quote_others: no}
 "6.1":
   title: Table 6.1 and figure 6.5. Cambridge gestures
-  configs: [cambridge, cambridge_plus]
+  configs: [cambridge, cambridge_plus, cambridge_rivals]
   average: also
   bars: [set1, set2, set3, set4, average]
   figure: "6.4"
@@ -37,6 +37,35 @@
   configs: [kth_schuldt, kth_schuldt_plus, kth_schuldt_rivals]
   average: also
   per_class: average
+  confusions:  # percent of each true class; the columns are in the order of the rows
+    gpm:
+      walking: [97.9, 0, 2.1, 0, 0, 0]
+      jogging: [0, 100, 0, 0, 0, 0]
+      running: [4.8, 2.1, 91.0, 0, 2.1, 0]
+      boxing: [0, 0, 0, 97.2, 2.8, 0]
+      handclapping: [0, 0, 0, 0, 100, 0]
+      handwaving: [0, 0, 0, 0.7, 10.4, 89.6]
+    gm:
+      walking: [63.2, 34.7, 2.1, 0, 0, 0]
+      jogging: [0.7, 94.4, 4.9, 0, 0, 0]
+      running: [0, 39.6, 58.3, 2.1, 0, 0]
+      boxing: [0, 0, 0, 100, 0, 0]
+      handclapping: [0, 0, 0, 1.4, 97.2, 1.4]
+      handwaving: [0, 0, 0, 1.4, 4.9, 93.8]
+    BOF+SVM:
+      walking: [99.0, 1.0, 0, 0, 0, 0]
+      jogging: [4.0, 89.0, 7.0, 0, 0, 0]
+      running: [1.0, 19, 80.0, 0, 2.8, 0]
+      boxing: [0, 0, 0, 97.0, 0, 3.0]
+      handclapping: [0, 0, 0, 5.0, 95.0, 0.7]
+      handwaving: [0, 0, 0, 0, 9.0, 91.0]
+    LF+SVM:
+      walking: [83.8, 16.2, 0, 0, 0, 0]
+      jogging: [22.9, 60.4, 16.7, 0, 0, 0]
+      running: [6.3, 38.9, 54.9, 0, 0, 0]
+      boxing: [0.7, 0, 0, 97.9, 0.7, 0.7]
+      handclapping: [1.4, 0, 0, 35.4, 59.7, 3.5]
+      handwaving: [0.7, 0, 0, 20.8, 4.9, 73.6]
 "6.2":
   title: Table 6.2. KTH, leaving one out
   configs: [kth_loo, kth_loo_plus, kth_loo_rivals]

@@ -34,23 +34,30 @@ CURVES = {
 
 
 def of_table(table: Table) -> Iterator[tuple[str, Figure]]:
-    """Every figure that goes with a table, and a file name for each."""
+    """The figures of one of the dissertation's tables, and a file name for each."""
     if table.spec.bars:
         yield _bars_name(table), bars(table)
     for result in table.own_results:
-        name = result.folder.name
-        yield from ((f"{name}-{kind}", figure) for kind, figure in of_result(result))
-        if result.curves and not result.record.config.sweep:
-            yield f"{name}-curves", curves(result)
-        every = confusions(table, result)
-        is_small = len(result.record.classes) <= confusion.ANNOTATED
-        shown = every[:MOST_CONFUSIONS] if is_small else of_first_method(every)[-1:]
-        for k, one in enumerate(shown, 1):
-            counts = one.counts.to_numpy()
-            rows, columns = counts.nonzero()
-            true = one.counts.columns.get_indexer(one.counts.index)[rows]
-            sparse = np.vstack([true, columns, counts[rows, columns]])
-            yield f"{name}-confusion-{k}", confusion.figure(sparse, list(one.counts), one.title)
+        if result.record.config.sweep:
+            yield f"figure-{table.name}", sweep(result)
+
+
+def of_experiment(table: Table) -> Iterator[tuple[str, Figure]]:
+    """Every figure of the table of one result, and a file name for each."""
+    (result,) = table.results
+    name = result.folder.name
+    yield from ((f"{name}-{kind}", figure) for kind, figure in of_result(result))
+    if result.curves and not result.record.config.sweep:
+        yield f"{name}-curves", curves(result)
+    every = confusions(table, result)
+    is_small = len(result.record.classes) <= confusion.ANNOTATED
+    shown = every[:MOST_CONFUSIONS] if is_small else of_first_method(every)[-1:]
+    for k, one in enumerate(shown, 1):
+        counts = one.counts.to_numpy()
+        rows, columns = counts.nonzero()
+        true = one.counts.columns.get_indexer(one.counts.index)[rows]
+        sparse = np.vstack([true, columns, counts[rows, columns]])
+        yield f"{name}-confusion-{k}", confusion.figure(sparse, list(one.counts), one.title)
 
 
 def of_result(result: Result) -> Iterator[tuple[str, Figure]]:
@@ -140,9 +147,12 @@ def bars(table: Table) -> Figure:
                 axes.text(102, y + shift, f"{rate.value:.1f}", va="center", size=7.5, color=BLUE)
         axes.set_yticks(range(len(cells)), [row_name(row) for row, _ in cells])
         axes.set(title=column, xlim=(0, 110), xlabel="rank one, %")
-    measured = "measured, with 95% interval" if table.results else "measured: not run"
+    is_shipped = any(result.is_shipped for result in table.results)
+    measured = f"measured{' (stored with graslab)' * is_shipped}, with 95% interval"
+    measured = measured if table.results else "measured: not run"
     keys = [Patch(color=GREY, label="published"), Patch(color=BLUE, label=measured)]
-    figure.legend(handles=keys, loc="outside lower center", ncols=2)
+    is_quoted = any(cell.published is not None for cell in table.cells.values())
+    figure.legend(handles=keys if is_quoted else keys[1:], loc="outside lower center", ncols=2)
     return figure
 
 

@@ -26,7 +26,7 @@ def markdown(printout: Printout) -> str:
         line(["---"] * len(printout.header)),
     ]
     return "\n".join(
-        [*lines, *map(line, printout.rows), "", *(f"- {plain(n)}" for n in printout.notes), ""]
+        [*lines, *map(line, printout.texts), "", *(f"- {plain(n)}" for n in printout.notes), ""]
     )
 
 
@@ -44,10 +44,24 @@ def csv(tables: list[Table]) -> str:
                 figures |= {} if rate.deviation is None else {"deviation": rate.deviation}
                 line |= {"n": rate.n, "status": "measured", "marks": cell.marks}
                 line |= {name: round(value, 2) for name, value in figures.items()}
+                line["whose"] = "graslab" if cell.is_shipped else "yours"
                 line["note"] = notes.get(cell.config, {}).get(row[0], "")
             elif cell.config:
                 line |= {"status": "not run", "note": f"graslab run {cell.config}"}
             rows.append({"status": "published only"} | line)
+        rows += _published_confusions(table)
     columns = ["table", "method", "split", "n", "rank1", "ci_low", "ci_high"]
-    columns += ["published", "source", "status", "marks", "note", "deviation"]
+    columns += ["published", "source", "status", "marks", "note", "deviation", "whose"]
     return csv_text(pd.DataFrame(rows, columns=columns).astype({"n": "Int64", "published": float}))
+
+
+def _published_confusions(table: Table) -> list[dict[str, object]]:
+    """The cells beside the diagonal, which the rates by class do not hold."""
+    return [
+        {"table": table.name, "method": f"{method} (confusion)", "status": "published only"}
+        | {"split": f"{true} as {predicted}", "published": share, "source": table.title}
+        for method, matrix in table.spec.confusions.items()
+        for true, row in matrix.items()
+        for predicted, share in zip(matrix, row, strict=True)
+        if share and predicted != true
+    ]

@@ -1,9 +1,9 @@
-"""A printout as a LaTeX table. It needs the package booktabs, and no other."""
+"""A printout as a LaTeX table. It needs the package booktabs; a table of prose, longtable too."""
 
 import re
 from collections import defaultdict
 
-from graslab.report.printout import Printout
+from graslab.report.printout import PROSE_WIDTH, Line, Number, Printout, lines_of
 
 ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -17,63 +17,91 @@ ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "*": "{*}",
     "\u00b1": r"$\pm$",
 }
-NUMBER = re.compile(r"(-?\d+(\.\d+)?)((?:\*|\s).*|)")  # it, its fraction, and what follows
-NAMED_NUMBER = re.compile(r"(published|held out) (.*)")
+EMPTY_PAIR = "&"
 
 
 def latex(printout: Printout) -> str:
+    label = re.sub(r"[^a-z0-9.]+", "-", (printout.name or printout.title).lower()).strip("-")
+    caption = rf"\caption{{{_text(printout.title)}}}\label{{tab:{label}}}"
+    lines = [line for row in printout.rows for content in row for line in lines_of(content)]
+    has_numbers = any(isinstance(line, Number) for line in lines)
+    is_prose = not has_numbers and any(len(str(line)) > PROSE_WIDTH for line in lines)
+    return "\n".join((_prose if is_prose else _numbers)(printout, caption)) + "\n"
+
+
+def _numbers(printout: Printout, caption: str) -> list[str]:
     """Each column but the first is a pair: numbers, aligned at their points, and what follows."""
     first, *others = printout.header
     header = [_text(first), *(rf"\multicolumn{{2}}{{c}}{{{_text(name)}}}" for name in others)]
-    label = re.sub(r"[^a-z0-9.]+", "-", (printout.name or printout.title).lower()).strip("-")
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table}[htbp]\centering\footnotesize",
-            rf"\caption{{{_text(printout.title)}}}\label{{tab:{label}}}",
-            rf"\begin{{tabular}}{{l{'r@{}l' * len(others)}}}",
-            r"\toprule",
-            _line(header),
-            r"\midrule",
-            *(line for k in range(len(printout.rows)) for line in _lines(printout, k)),
-            r"\bottomrule",
-            r"\end{tabular}",
-            *(rf"\par\smallskip {_text(note)}" for note in printout.notes),
-            "\\end{table}\n",
-        ]
-    )
+    decimals = [0] * len(printout.header)  # the most that a number of each column has
+    for row in printout.rows:
+        for column, content in enumerate(row):
+            own = (line.decimals for line in lines_of(content) if isinstance(line, Number))
+            decimals[column] = max([decimals[column], *own])
+    return [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}[htbp]\centering\footnotesize",
+        caption,
+        rf"\begin{{tabular}}{{l{'r@{}l' * len(others)}}}",
+        r"\toprule",
+        _line(header),
+        r"\midrule",
+        *(line for row in range(len(printout.rows)) for line in _lines(printout, row, decimals)),
+        r"\bottomrule",
+        r"\end{tabular}",
+        *_notes(printout),
+        r"\end{table}",
+    ]
 
 
-def _lines(printout: Printout, row: int) -> list[str]:
+def _prose(printout: Printout, caption: str) -> list[str]:
+    """Paragraphs, over as many pages as they take. A column's width grows with its text."""
+    texts = printout.texts
+    sizes = [max(map(len, column)) ** 0.5 for column in zip(printout.header, *texts, strict=True)]
+    widths = (rf"\dimexpr {size / sum(sizes):.3f}\linewidth-2\tabcolsep" for size in sizes)
+    columns = "".join(f"p{{{width}}}" for width in widths)
+    return [
+        r"% Needs \usepackage{booktabs,longtable}",
+        r"{\footnotesize",
+        rf"\begin{{longtable}}{{{columns}}}",
+        _line([caption]),
+        r"\toprule",
+        _line([_text(name) for name in printout.header]),
+        r"\midrule",
+        *(_line([_text(cell.replace("\n", " ")) for cell in row]) for row in texts),
+        r"\bottomrule",
+        r"\end{longtable}",
+        *_notes(printout),
+        r"\par}",
+    ]
+
+
+def _notes(printout: Printout) -> list[str]:
+    return [rf"\par\smallskip {_text(note)}" for note in printout.notes]
+
+
+def _lines(printout: Printout, row: int, decimals: list[int]) -> list[str]:
     """The row itself, and under it a line for each further kind of thing that its cells hold."""
     name, *cells = printout.rows[row]
-    longest = [_longest_fraction(column) for column in zip(*printout.rows, strict=True)][1:]
-    lines: dict[str | int, list[str]] = defaultdict(lambda: ["&"] * len(cells))
-    for column, cell in enumerate(cells):
-        for position, text in enumerate(cell.splitlines() or [""]):
-            named = NAMED_NUMBER.fullmatch(text)
-            line, text = named.groups() if named else (position, text)
-            is_best = not position and (row, 1 + column) in printout.best
-            lines[line][column] = _pair(text, longest[column], is_best)
+    blank = [EMPTY_PAIR] * len(cells)
+    lines: dict[str | int, list[str]] = defaultdict(blank.copy)  # by label, or else by position
+    for column, content in enumerate(cells, 1):
+        for position, line in enumerate(lines_of(content)):
+            key = line.label if isinstance(line, Number) and line.label else position
+            is_best = key == 0 and (row, column) in printout.best
+            lines[key][column - 1] = _pair(line, decimals[column], is_best)
     titles = {key: rf"\quad\emph{{{key}}}" if isinstance(key, str) else "" for key in lines}
-    own = _line([_text(name), *lines.pop(0, ["&"] * len(cells))])
+    own = _line([_text(str(name)), *lines.pop(0, blank)])
     return [own, *(_line([titles[key], *pairs]) for key, pairs in lines.items())]
 
 
-def _longest_fraction(cells: tuple[str, ...]) -> str:
-    """Such as `.00`, for a column whose numbers have up to two decimals."""
-    texts = (NAMED_NUMBER.sub(r"\2", line) for cell in cells for line in cell.splitlines())
-    fractions = [number[2] or "" for text in texts if (number := NUMBER.fullmatch(text))]
-    return re.sub(r"\d", "0", max(fractions, key=len, default=""))
-
-
-def _pair(text: str, longest: str, is_best: bool) -> str:
-    if not (found := NUMBER.fullmatch(text)):
-        return rf"\multicolumn{{2}}{{l}}{{{_text(text)}}}" if text else "&"
-    number, fraction, rest = found.groups("")
-    number = rf"\textbf{{{number}}}" if is_best else number
-    padding = rf"\phantom{{{lacking}}}" if (lacking := longest[len(fraction) :]) else ""
-    return f"{number}{padding}&{_text(rest).replace(' ', '~')}"
+def _pair(line: Line, decimals: int, is_best: bool) -> str:
+    if isinstance(line, str):
+        return rf"\multicolumn{{2}}{{l}}{{{_text(line)}}}" if line else EMPTY_PAIR
+    number = rf"\textbf{{{line.value:f}}}" if is_best else f"{line.value:f}"
+    if lacking := "0" * (decimals - line.decimals):
+        number += rf"\phantom{{{'' if line.decimals else '.'}{lacking}}}"
+    return f"{number}&{_text(line.after).replace(' ', '~')}"
 
 
 def _line(cells: list[str]) -> str:

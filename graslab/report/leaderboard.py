@@ -11,9 +11,10 @@ import pandas as pd
 
 from graslab.datasets.samples import plural
 from graslab.evaluation.statistics import friedman
-from graslab.report.printout import Printout
+from graslab.report.printout import Content, Number, Printout
 from graslab.report.printouts import deviation, result_marks, titled
 from graslab.results.folders import Result
+from graslab.results.shelf import whose
 
 Entrant = tuple[str, tuple[str, ...]]  # a method's name, and its steps
 
@@ -25,6 +26,7 @@ class Benchmark:
     results: list[Result] = field(default_factory=list)
     rates: dict[Entrant, float] = field(default_factory=dict)  # the mean over the splits
     deviations: dict[Entrant, float] = field(default_factory=dict)  # over the draws of one split
+    shipped: set[Entrant] = field(default_factory=set)  # whose rates come with graslab
 
     @property
     def name(self) -> str:
@@ -45,6 +47,7 @@ class Benchmark:
             lines = result.summary[result.summary["method"] == method.name]
             if (key := (method.name, method.step_names)) not in self.rates:
                 self.rates[key] = round(lines["rank1"].mean(), 6)
+                self.shipped |= {key} if result.is_shipped else set()
                 if len(lines) == 1 and pd.notna(spread := lines.iloc[0].get("deviation")):
                     self.deviations[key] = spread
 
@@ -87,6 +90,7 @@ def records(results: Iterable[Result]) -> pd.DataFrame:
                 }
                 measured = {"method": names[method], "rank1": rate, "status": "measured"}
                 rows.append(place | measured | figures | {"marks": "; ".join(column.marks)})
+                rows[-1]["whose"] = "graslab" if method in column.shipped else "yours"
             for name, (rate, source) in column.published().items():
                 published = {"method": name, "rank1": rate, "status": "published", "source": source}
                 rows.append(place | published)
@@ -100,22 +104,17 @@ def _board(kind: str, columns: list[Benchmark]) -> Printout:
         rates = [column.rates[method] for column in columns if method in column.rates]
         return ranks.get(method, np.inf), -fmean(rates)
 
-    def text(method: Entrant, column: Benchmark) -> str:
-        rate = column.rates.get(method)
-        return "" if rate is None else f"{rate:.2f}{deviation(column.deviations.get(method))}"
+    def content(method: Entrant, column: Benchmark) -> Content:
+        return _number(column.rates.get(method), deviation(column.deviations.get(method)))
 
     methods = sorted(names, key=standing)
     rows = [
-        [
-            names[m],
-            *(text(m, column) for column in columns),
-            f"{ranks[m]:.2f}" if m in ranks else "",
-        ]
+        [names[m], *(content(m, column) for column in columns), _number(ranks.get(m))]
         for m in methods
     ]
     published = [column.published() for column in columns]
     for name in dict.fromkeys(name for own in published for name in own):
-        figures = [f"{own[name][0]:.2f}" if name in own else "" for own in published]
+        figures = [_number(own[name][0]) if name in own else "" for own in published]
         rows.append([f"{name} (published)", *figures, ""])
     best = {
         (methods.index(method), position)
@@ -129,10 +128,15 @@ def _board(kind: str, columns: list[Benchmark]) -> Printout:
     notes.append(verdict)
     if sources := dict.fromkeys(source for own in published for _, source in own.values()):
         notes.append(f"Published, and not ranked: {'; '.join(sources)}.")
+    notes.append(whose([result for column in columns for result in column.results]))
     marks = list(dict.fromkeys(mark for column in columns for mark in column.marks))
     header = ["method", *("\n".join([c.name, *c.marks]) for c in columns), "mean rank"]
     title = titled(f"Leaderboard for {plural(kind)}", marks)
     return Printout(title, header, rows, notes, f"leaderboard-{kind}", best)
+
+
+def _number(value: float | None, after: str = "") -> Content:
+    return "" if value is None else Number.of(value, ".2f", after)
 
 
 def _names(columns: list[Benchmark]) -> dict[Entrant, str]:

@@ -1,13 +1,64 @@
-"""Rows of plain text, which every output format takes."""
+"""Rows of text and numbers, which every output format takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Self
+
+PROSE_WIDTH = 36  # a wider column of text is prose, and may be wrapped
+
+
+@dataclass(frozen=True)
+class Number:
+    """A rounded number, which a format may align or stress.
+
+    Attributes:
+        after: What follows it, such as its interval.
+        label: What kind of figure it is, such as `published`, if it is not the cell's main one.
+    """
+
+    value: Decimal
+    after: str = ""
+    label: str = ""
+
+    @classmethod
+    def of(cls, value: float, rounding: str = "g", after: str = "", label: str = "") -> Self:
+        """`rounding` is a format, such as `.2f`."""
+        return cls(Decimal(format(value, rounding)), after, label)
+
+    @property
+    def decimals(self) -> int:
+        exponent = self.value.as_tuple().exponent
+        return max(0, -exponent) if isinstance(exponent, int) else 0
+
+    def __str__(self) -> str:
+        return f"{self.label} {self.value:f}{self.after}".lstrip()
+
+
+Line = str | Number
+Content = Line | tuple[Line, ...]  # of a cell
+
+
+def lines_of(content: Content) -> list[Line]:
+    if isinstance(content, str):
+        return [*content.splitlines()]
+    return [*content] if isinstance(content, tuple) else [content]
 
 
 @dataclass
 class Printout:
     title: str
     header: list[str]
-    rows: list[list[str]]  # a cell may have several lines
+    rows: Sequence[Sequence[Content]]
     notes: list[str] = field(default_factory=list)
     name: str = ""  # for a reference to it
     best: set[tuple[int, int]] = field(default_factory=set)  # the rows and columns to stress
+
+    @property
+    def texts(self) -> list[list[str]]:
+        """The rows as plain text. A cell may have several lines."""
+        return [[_text(content) for content in row] for row in self.rows]
+
+
+def _text(content: Content) -> str:
+    return "\n".join(map(str, content)) if isinstance(content, tuple) else str(content)

@@ -1,20 +1,20 @@
 """Tables as rows of plain text, ready for any format."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from graslab.evaluation.statistics import SIGNIFICANCE
-from graslab.report.printout import Printout
-from graslab.report.tables import Cell, Rate, Row, Table
+from graslab.report.notes import notes_of, remarks
+from graslab.report.printout import Content, Line, Number, Printout
+from graslab.report.tables import Cell, Row, Table
 from graslab.results.folders import Result
 from graslab.results.record import variant_name
 
 PRINTED_CLASSES = 12
 PRINTED_CONFUSIONS = 6  # with more, only the first method's
+ROUNDED_SUM = 0.3  # by which six rounded percentages can miss 100
 SEPARATION = {
     "separation_gap": "separation gap",
     "far_at_zero_frr": "FAR at zero FRR, %",
@@ -34,11 +34,11 @@ class Confusion(NamedTuple):
     counts: pd.DataFrame
 
 
-def printouts(table: Table, with_confusions: bool = True) -> list[Printout]:
-    """The rank-one table, and those that go with it."""
-    found = [rates(table)]
+def printouts(table: Table, with_confusions: bool = True, blanks: bool = True) -> list[Printout]:
+    """The rank-one table, and those that go with it. With `blanks`, cells say what was not run."""
+    found = [rates(table, blanks)]
     if table.by_class:
-        found.append(rates(table.by_class))
+        found.append(rates(table.by_class, blanks))
     for result in table.own_results:
         found += filter(None, [_separation(result), _shortlists(result), _open_set(result)])
         record = result.record
@@ -47,6 +47,22 @@ def printouts(table: Table, with_confusions: bool = True) -> list[Printout]:
             every = confusions(table, result)
             shown = every if len(every) <= PRINTED_CONFUSIONS else of_first_method(every)
             found += map(_confusion, shown)
+    return found + (published_confusions(table) if with_confusions else [])
+
+
+def published_confusions(table: Table) -> list[Printout]:
+    found = []
+    for method, matrix in table.spec.confusions.items():
+        rows: list[list[Content]] = [
+            [true, *(Number.of(share) if share else "." for share in row)]
+            for true, row in matrix.items()
+        ]
+        notes = ["Published, in percent of each true class."]
+        if uneven := [true for true, row in matrix.items() if abs(sum(row) - 100) > ROUNDED_SUM]:
+            notes.append(f"As in the text, these rows do not sum to 100: {', '.join(uneven)}.")
+        found.append(
+            Printout(f"{table.title}: {method}, published", ["true", *matrix], rows, notes)
+        )
     return found
 
 
@@ -57,16 +73,17 @@ def not_run(tables: list[Table], folder: Path) -> Printout:
     if (folder / "synthetic").is_dir():
         notes.append(f"For those on synthetic data, add: --results {folder / 'synthetic'}")
     notes.append("For the verdicts: graslab table claims. For any table: graslab table NUMBER")
+    notes.append("For the figures of faces: graslab table figure-4.2 figure-5.5")
     return Printout("Not run" if rows else "", ["table", "command"], rows, notes)
 
 
 def overview(results: list[Result]) -> Printout:
     """Each result's first method and its last, in a line each."""
-    rows = []
+    rows: list[list[Content]] = []
     for result in results:
         rates = result.summary.groupby("method", sort=False)["rank1"].mean()
         for method in dict.fromkeys(rates.index[[0, -1]]):
-            rows.append([result.record.name, method, f"{rates[method]:.1f}"])
+            rows.append([result.record.name, method, Number.of(rates[method], ".1f")])
     marks = sorted({mark for result in results for mark in result_marks(result)})
     notes = list(dict.fromkeys(next(remarks(r)) for r in results if r.record.synthetic))
     header = ["config", "method", "mean rank one, %"]
@@ -97,7 +114,7 @@ def confusions(table: Table, result: Result) -> list[Confusion]:
         return found
     methods = [m.name for m in record.config.methods if not m.control]
     lines = result.summary[result.summary["method"].isin(methods)] if methods else result.summary
-    by = ["method"] if table.spec.average else ["method", "split"]
+    by = ["method"] if table.averages_splits else ["method", "split"]
     for keys, group in lines.groupby(by, sort=False):
         parts = [counts for file in group["file"] if (counts := result.confusion(file)) is not None]
         if len(parts) == len(group):
@@ -110,133 +127,56 @@ def of_first_method(every: list[Confusion]) -> list[Confusion]:
     return [one for one in every if one.method == every[0].method]
 
 
-def rates(table: Table) -> Printout:
+def rates(table: Table, blanks: bool = True) -> Printout:
     sizes: dict[str, set[int]] = {column: set() for column in table.columns}
+    marks: dict[str, set[str]] = {column: set() for column in table.columns}
     for (_, column), cell in table.cells.items():
-        sizes[column] |= {cell.rate.n} if cell.rate else set()
-    header = [f"{column}\nn={min(n)}" if len(n) == 1 else column for column, n in sizes.items()]
-    marks_differ = len({cell.marks for cell in table.cells.values() if cell.rate}) > 1
-
-    def text(cell: Cell, column: str) -> str:
-        lines = []
         if cell.rate:
-            lines.append(interval(cell.rate, "*" if cell.beaten else ""))
+            sizes[column].add(cell.rate.n)
+            marks[column].add(cell.marks)
+    header = [f"{column}\nn={min(n)}" if len(n) == 1 else column for column, n in sizes.items()]
+    marks_differ = any(len(own) > 1 for own in marks.values())  # else the title says it all
+
+    def content(cell: Cell, column: str) -> tuple[Line, ...]:
+        lines: list[Line] = []
+        if rate := cell.rate:
+            star, ends = "*" if cell.beaten else "", f"[{rate.low:.1f}, {rate.high:.1f}]"
+            lines.append(Number.of(rate.value, ".2f", f"{star}{deviation(rate.deviation)} {ends}"))
             if len(sizes[column]) > 1:
-                lines.append(f"n={cell.rate.n}")
+                lines.append(f"n={rate.n}")
             if cell.held_out:
-                lines.append(f"held out {cell.held_out.value:.2f}")
+                lines.append(Number.of(cell.held_out.value, ".2f", label="held out"))
             if cell.marks and marks_differ:
-                lines.append(cell.marks)
-        elif cell.config:
+                lines += cell.marks.split("; ")
+        elif cell.config and blanks:
             lines.append(f"not run ({table.not_run.index(cell.config) + 1})")
         if cell.published is not None:
-            lines.append(f"published {cell.published:g}")
-        return "\n".join(lines)
+            lines.append(Number.of(cell.published, label="published"))
+        return tuple(lines)
 
-    rows = [
-        [row_name(row), *(text(table.cells.get((row, c), Cell()), c) for c in table.columns)]
+    contents = {
+        row: [content(table.cells.get((row, column), Cell()), column) for column in table.columns]
         for row in table.rows
-    ]
-    notes = [f"({k}) graslab run {config}" for k, config in enumerate(table.not_run, 1)]
+    }
+    shown = [row for row in table.rows if any(contents[row])]
+    rows: list[list[Content]] = [[row_name(row), *contents[row]] for row in shown]
+    notes = [f"({k}) graslab run {config}" for k, config in enumerate(table.not_run, 1) if blanks]
     title, notes = titled(table.title, table.marks), notes + notes_of(table)
-    return Printout(title, ["method", *header], rows, notes, table.name, _best_cells(table))
+    return Printout(title, ["method", *header], rows, notes, table.name, _best_cells(table, shown))
 
 
-def _best_cells(table: Table) -> set[tuple[int, int]]:
+def _best_cells(table: Table, rows: list[Row]) -> set[tuple[int, int]]:
     """The highest measured rates of each column."""
     best = set()
     for position, column in enumerate(table.columns, 1):
-        cells = (table.cells.get((row, column), Cell()) for row in table.rows)
+        cells = (table.cells.get((row, column), Cell()) for row in rows)
         rates = {k: round(cell.rate.value, 2) for k, cell in enumerate(cells) if cell.rate}
         best |= {(k, position) for k, rate in rates.items() if rate == max(rates.values())}
     return best
 
 
-def interval(rate: Rate, mark: str = "", digits: int = 1) -> str:
-    ends = f"[{rate.low:.{digits}f}, {rate.high:.{digits}f}]"
-    return f"{rate.value:.2f}{mark}{deviation(rate.deviation)} {ends}"
-
-
 def deviation(value: float | None) -> str:
     return "" if value is None else f" \u00b1 {value:.2f}"
-
-
-def notes_of(table: Table) -> list[str]:
-    cells, notes = table.cells.values(), []
-    if any(cell.rate for cell in cells):
-        has_draws = any(cell.rate and cell.rate.deviation is not None for cell in cells)
-        spread = " \u00b1 its deviation over draws" if has_draws else ""
-        notes.append(f"Rank one in percent{spread}, with its 95% interval.")
-        notes += dict.fromkeys(filter(None, map(_allowance, table.results)))
-    if any(cell.beaten for cell in cells):
-        notes.append(f"* Below the best method of its run (paired test, p < {SIGNIFICANCE}).")
-    if sizes := [cell.held_out.n for cell in cells if cell.held_out]:
-        counts = "/".join(map(str, dict.fromkeys(map(int, sizes))))
-        notes.append(f"Held out: without the people that settings were chosen on (n={counts}).")
-    return notes + sources_and_remarks(table)
-
-
-def _allowance(result: Result) -> str:
-    """What the intervals and tests of a result allow for."""
-    if (attributes := result.record.clusters) is None:
-        return (
-            f"{result.record.name} is from an earlier release, whose intervals and tests take "
-            "probes to be independent. Run it again to allow for shared people and conditions."
-        )
-    shared = " or ".join("class" if name == "label" else name for name in attributes)
-    return f"Intervals and tests allow for probes of the same {shared}." if shared else ""
-
-
-def sources_and_remarks(table: Table) -> list[str]:
-    sources = dict.fromkeys(cell.source for cell in table.cells.values() if cell.source)
-    notes = [f"Published: {'; '.join(sources)}."] if sources else []
-    for result in table.results:
-        prefix = f"{result.record.name}: " if len(table.results) > 1 else ""
-        notes += [prefix + remark for remark in remarks(result)]
-    return notes
-
-
-def remarks(result: Result) -> Iterator[str]:
-    """What a reader must know before trusting a result's figures."""
-    record = result.record
-    if record.synthetic:
-        yield "Synthetic data: these figures only show that the code runs."
-    elif record.config.protocol.note:
-        yield record.config.protocol.note
-    yield from (f"Partial data in {split}: {text}." for split, text in record.partial.items())
-    for text in dict.fromkeys(text for texts in record.substitute.values() for text in texts):
-        splits = [split for split, texts in record.substitute.items() if text in texts]
-        where = "" if len(splits) == len(record.data.counts) else f" in {', '.join(splits)}"
-        yield f"Substitute data{where}: {text}."
-    yield from record.remarks
-    if record.shared_people:
-        yield (
-            f"{', '.join(record.shared_people)}: gallery and probes share people, which flatters "
-            "any method. 'leave_out: person' keeps them apart."
-        )
-    if record.overrides:
-        yield f"Run with --set {' --set '.join(record.overrides)}"
-    if record.edited:
-        yield "Its settings differ from the shipped config of that name."
-    methods_with = defaultdict(list)
-    for method, note in record.notes.items():
-        methods_with[note].append(method)
-    yield from (f"{', '.join(methods)}: {note}." for note, methods in methods_with.items())
-    yield from _choices(result)
-    for split, count in result.summary.groupby("split", sort=False)["absent"].max().items():
-        if count:
-            yield f"{split}: {count} probes count as misses, as their label is not in the gallery."
-
-
-def _choices(result: Result) -> Iterator[str]:
-    summary, rows_with = result.summary, defaultdict(list)
-    keys = ["method", *result.record.config.sweep]
-    keys += ["split"] if summary["split"].nunique() > 1 else []
-    for line in summary.to_dict("records"):
-        if line.get("chosen"):
-            rows_with[line["chosen"]].append(" ".join(filter(None, (line[key] for key in keys))))
-    for choice, rows in rows_with.items():
-        yield f"{', '.join(rows)}: the gallery chose {choice}."
 
 
 def details(result: Result, subject: str, names: dict[str, str]) -> Printout | None:
@@ -245,8 +185,8 @@ def details(result: Result, subject: str, names: dict[str, str]) -> Printout | N
         return None
     keys = ["method", *result.record.config.sweep, "split"]
     rows = [
-        [*line[keys], *(f"{line[name]:.4g}" for name in columns)]
-        for _, line in result.summary.dropna(subset=columns).iterrows()
+        [*(line[key] for key in keys), *(Number.of(line[name], ".4g") for name in columns)]
+        for line in result.summary.dropna(subset=columns).to_dict("records")
     ]
     return Printout(result_title(result, subject), keys + [names[name] for name in columns], rows)
 
@@ -269,7 +209,7 @@ def _shortlists(result: Result) -> Printout | None:
     names = {f"survives{stage}": f"after stage {stage}, %" for stage in stages}
     printout = details(result, "true matches that stay on the shortlist", names)
     if printout:  # methods that share their stages have equal rows; the first stands for them
-        distinct: dict[tuple[str, ...], list[str]] = {}
+        distinct: dict[tuple[Content, ...], Sequence[Content]] = {}
         for row in printout.rows:
             distinct.setdefault(tuple(row[1:]), row)
         printout.rows = list(distinct.values())
@@ -277,8 +217,8 @@ def _shortlists(result: Result) -> Printout | None:
 
 
 def _confusion(confusion: Confusion) -> Printout:
-    rows = [
-        [str(label), *(f"{100 * n / row.sum():.3g}" if n else "." for n in row)]
+    rows: list[list[Content]] = [
+        [str(label), *(Number.of(100 * n / row.sum(), ".3g") if n else "." for n in row)]
         for label, row in confusion.counts.iterrows()
     ]
     header = ["true", *confusion.counts.columns]

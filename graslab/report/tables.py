@@ -8,15 +8,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from graslab.config import documents, loading, shipped
+from graslab.config import documents, shipped
+from graslab.datasets.schema import Schema
 from graslab.errors import UserError, suggest
-from graslab.evaluation.protocol import Schema
 from graslab.evaluation.statistics import SIGNIFICANCE
-from graslab.results import folders
+from graslab.report.claims import experiments, shipped_config
 from graslab.results.folders import Result
 from graslab.results.record import ProtocolRecord, Settings
+from graslab.results.shelf import Shelf
 
-WITHIN = "within our interval"
+ILLUSTRATIONS = {
+    "4.2": "Figure 4.2. Relighting with a statistical illumination model",
+    "5.5": "Figure 5.5. Face chips, before and after the Gabor filter",
+}
 Row = tuple[str, tuple[tuple[str, str], ...]]  # a method, and its swept values
 
 
@@ -30,6 +34,7 @@ class Spec(Schema):
     bars: list[str] = []  # columns to draw
     figure: str | None = None  # the number of that drawing, if not the table's
     aliases: list[str] = []
+    confusions: dict[str, dict[str, list[float]]] = {}  # published: by method, then true class
 
 
 @dataclass(frozen=True)
@@ -54,17 +59,9 @@ class Cell:
     marks: str = ""
     beaten: bool = False  # by the best of its column, significantly
     config: str = ""  # that fills it; empty if it is published only
+    is_shipped: bool = False  # whether its rate comes with graslab
     published: float | None = None
     source: str = ""
-
-    @property
-    def verdict(self) -> str:
-        """Where we stand against the published figure."""
-        if self.rate is None or self.published is None:
-            return "not run"
-        if self.rate.low - 0.005 <= self.published <= self.rate.high + 0.005:
-            return WITHIN
-        return "above" if self.rate.value > self.published else "below"
 
 
 @dataclass
@@ -91,14 +88,28 @@ class Table:
         return [] if self.spec.average == "only" else self.results
 
     @property
+    def averages_splits(self) -> bool:
+        """Whether the dissertation gives one confusion matrix for all the splits of its configs."""
+        averaged = (spec for spec in dissertation().values() if spec.average == "also")
+        return any(self.spec.configs[0] in spec.configs for spec in averaged)
+
+    @property
     def not_run(self) -> list[str]:
         """The configs that would fill its empty cells."""
         return list(dict.fromkeys(c.config for c in self.cells.values() if c.config and not c.rate))
 
     @property
     def marks(self) -> list[str]:
-        every = (mark for cell in self.cells.values() for mark in cell.marks.split("; "))
-        return list(filter(None, dict.fromkeys(every)))
+        """Each mark on its rates, with the columns that it concerns unless that is all of them."""
+        columns_with: dict[str, dict[str, None]] = {}
+        for (_, column), cell in self.cells.items():
+            for mark in filter(None, cell.marks.split("; ")):
+                columns_with.setdefault(mark, {})[column] = None
+        measured = {column for (_, column), cell in self.cells.items() if cell.rate}
+        return [
+            mark if columns.keys() == measured else f"{mark} in {', '.join(columns)}"
+            for mark, columns in columns_with.items()
+        ]
 
     def cell(self, row: Row, column: str) -> Cell:
         return self.cells.setdefault((row, column), Cell())
@@ -110,34 +121,54 @@ def dissertation() -> dict[str, Spec]:
     return {name: Spec.model_validate(spec) for name, spec in document.content.items()}
 
 
-def collect(folder: Path, names: Sequence[str] = ()) -> list[Table]:
-    """The named tables; by default the dissertation's, then one for every other result."""
-    stored, specs = folders.find(folder), dissertation()
-    real = {name: result for name, result in stored.items() if fills_cells(name, result)}
+def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[Table]:
+    """The named tables.
+
+    By default they are the dissertation's and then one for every other result; or, for a user who
+    has run only other experiments, just those.
+    """
+    if not names and not is_about_the_papers(shelf):
+        return [of_result(result) for result in shelf.own.values()]
+    both = (item for results in (shelf.shipped, shelf.own) for item in results.items())
+    real = {name: result for name, result in both if fills_cells(name, result)}
     if not names:
-        placed = {name for spec in specs.values() for name in spec.configs if name in real}
-        only_own = stored and not real  # a folder of the user's own, or of synthetic, results
-        names = [*([] if only_own else specs), *(name for name in stored if name not in placed)]
-    return [_named(name, stored, real, folder) for name in names]
+        specs = dissertation()
+        placed = [real.get(name) for spec in specs.values() for name in spec.configs]
+        names = [*specs, *(name for name, result in shelf.results.items() if result not in placed)]
+    return [_named(name, shelf, real) for name in names]
 
 
-def named(name: str, results: dict[str, Result]) -> Table:
-    """One of the dissertation's by its number, or a shipped config's, from these real results."""
-    return _named(name, results, results, Path())
+def is_about_the_papers(shelf: Shelf) -> bool:
+    """Whether the user has run one of the papers' experiments on real data, or nothing at all."""
+    own = shelf.own.items()
+    return not own or any(name in experiments() and fills_cells(name, r) for name, r in own)
 
 
-def _named(name: str, stored: dict[str, Result], real: dict[str, Result], folder: Path) -> Table:
-    specs = dissertation()
+def number_in(name: str) -> str:
+    """`5.7` in `Figure 5.7`."""
+    return re.sub(r"^(table|figure|fig|section)[\s._-]*", "", name.lower())
+
+
+def illustration_in(name: str) -> str | None:
+    """The number of the figure of faces that a name asks for. A bare 4.2 is the table."""
+    number = number_in(name)
+    is_figure = name.lower().startswith("fig") or number not in dissertation()
+    return number if is_figure and number in ILLUSTRATIONS else None
+
+
+def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> Table:
+    specs, stored = dissertation(), shelf.results
     numbers = {a: n for n, s in specs.items() for a in (n, s.figure or n, *s.aliases)}
     if name in stored:
         return of_result(stored[name])
-    if number := numbers.get(re.sub(r"^(table|figure|fig|section)[\s._-]*", "", name.lower())):
+    if number := numbers.get(number_in(name)):
         return _build(number, specs[number], real)
     if name in shipped.names("configs"):
-        spec = Spec(title=f"{name}: {_shipped(name).title}", configs=[name], quote_others=False)
-        return _build(name, spec, {})
+        title = f"{name}: {shipped_config(name).title}"
+        return _build(name, Spec(title=title, configs=[name], quote_others=False), {})
     known = [*numbers, *stored, *shipped.names("configs"), "claims", "leaderboard"]
-    raise UserError(f"There is no table '{name}' in {folder}. {suggest(name, known)}")
+    known += [f"figure-{number}" for number in ILLUSTRATIONS]
+    raise UserError(f"There is no table '{name}' in {shelf.folder}. {suggest(name, known)}")
 
 
 def of_result(result: Result) -> Table:
@@ -154,12 +185,7 @@ def fills_cells(name: str, result: Result) -> bool:
     """Only real data of the right set does: not a user's own config that shares a name."""
     if result.record.synthetic or name not in shipped.names("configs"):
         return False
-    return result.record.config.protocol.dataset == _shipped(name).protocol.dataset
-
-
-@cache
-def _shipped(name: str) -> loading.Config:
-    return loading.load(shipped.folder("configs") / f"{name}.yaml")
+    return result.record.config.protocol.dataset == shipped_config(name).protocol.dataset
 
 
 def _build(name: str, spec: Spec, stored: dict[str, Result]) -> Table:
@@ -167,7 +193,7 @@ def _build(name: str, spec: Spec, stored: dict[str, Result]) -> Table:
     classes = Table(f"{name}-classes", f"{spec.title}, by class", spec)
     alone = name in stored  # a result's own table shows just what it ran
     for config in spec.configs:
-        settings = stored[config].record.config if alone else Settings.of(_shipped(config))
+        settings = stored[config].record.config if alone else Settings.of(shipped_config(config))
         prefix = f"{config}/" if spec.average == "only" else ""
         for method in [] if alone else settings.methods:
             row = method.name, tuple(method.swept.items())
@@ -208,6 +234,7 @@ def _measure(table: Table, result: Result, prefix: str) -> None:
             rivals = (other for _, other in lines if other["split"] == line["split"])
             best = max(rivals, key=lambda other: other["rank1"])["method"]
             cell.rate, cell.marks, cell.config = Rate.of(line), line["marks"], result.record.name
+            cell.is_shipped = result.is_shipped
             cell.beaten = (line["split"], frozenset([best, line["method"]])) in differ
             if line.get("held_out_n", 0) > 0:
                 cell.held_out = Rate.of(line, "held_out_")
@@ -222,6 +249,7 @@ def _measure_classes(table: Table, result: Result) -> None:
     for row, line in _rows(result, rates):
         if wanted in ("average", line["split"]):
             part = Cell(Rate.of(line), marks=marks[line["split"]], config=result.record.name)
+            part.is_shipped = result.is_shipped
             parts.setdefault((row, line["label"]), []).append(part)
     for key, cells in parts.items():
         if (cell := table.cell(*key)).rate is None:
@@ -268,6 +296,6 @@ def _mean(parts: list[Cell]) -> Cell:
         return Cell(config=" ".join(dict.fromkeys(p.config for p in parts if not p.rate)))
     value, low, high = (fmean(getattr(r, key) for r in rates) for key in ("value", "low", "high"))
     marks = "; ".join(dict.fromkeys(m for part in parts for m in part.marks.split("; ") if m))
-    return Cell(
-        Rate(value, low, high, sum(r.n for r in rates)), marks=marks, config=parts[0].config
-    )
+    mean = Rate(value, low, high, sum(rate.n for rate in rates))
+    is_shipped = any(part.is_shipped for part in parts)
+    return Cell(mean, marks=marks, config=parts[0].config, is_shipped=is_shipped)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from graslab import digests
@@ -28,6 +29,8 @@ COLUMNS = {  # that each table must have, and their types
 FORMAT_1_FILES = ["summary.csv", "predictions.csv", "classes.csv", "paired.csv", "curves.json"]
 FORMAT_1_FILES += ["sweep.png", "separation.png", "confusion/*", "distances/*.npz", "crops/*.png"]
 
+SPEED_FILE = "speed.yaml"
+
 Curve = tuple[list[float], list[float]]
 
 
@@ -39,6 +42,20 @@ class Curves(Part):
     open_set: Curve | None = None
     range: tuple[float, float] | None = None
     histograms: Curve | None = None
+
+
+class Timing(Part):
+    """Of matching alone, on one core and without the cache."""
+
+    probes: int
+    gallery: int
+    seconds: float
+    slowed_seconds: float | None = None  # without the shortcut that a claim speaks of
+
+
+class Speed(Part):
+    digest: str  # of the result that was timed; a later run leaves this file behind
+    methods: dict[str, Timing]
 
 
 def file_digest(path: Path) -> str:
@@ -53,6 +70,7 @@ class Result:
     """Each file is checked as it is read: one that is damaged or altered is an error."""
 
     folder: Path
+    is_shipped: bool = False  # whether it comes with graslab, and so is not the user's
 
     @cached_property
     def record(self) -> Record:
@@ -79,10 +97,17 @@ class Result:
             return {file: stored[file] for file in self.summary["file"]}
 
     @cached_property
-    def hits(self) -> pd.DataFrame | None:
+    def speed(self) -> dict[str, Timing]:
+        """By method, for those that `reproduce` timed."""
+        if not (self.folder / SPEED_FILE).exists():
+            return {}
+        with self._reading(SPEED_FILE) as path:
+            stored = Speed.model_validate(yaml.safe_load(path.read_bytes()))
+        return stored.methods if stored.digest == self.record.digest else {}
+
+    @cached_property
+    def hits(self) -> pd.DataFrame:
         """Which probes each method got right, and what they share. Format 3 added it."""
-        if "hits.csv" not in self.record.files:
-            return None
         with self._checked("hits.csv") as path:
             names = pd.read_csv(path, nrows=0).columns
             text = [name for name in names if not name.startswith((HIT, SURVIVES))]
@@ -159,7 +184,7 @@ class Result:
             yield self.folder / name
         except UserError:
             raise
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
             reason = str(error)
             if isinstance(error, ValidationError):
                 fault = error.errors()[0]

@@ -22,6 +22,7 @@ PARTS = {
     "feret": runs.feret,
     "video": runs.video,
     "scale": runs.scale,
+    "report": papers.report,
     "reproduce": papers.reproduce,
 }
 

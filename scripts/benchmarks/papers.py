@@ -1,55 +1,41 @@
-"""The dissertation's claims of speed, the rival set classifiers, and `reproduce` at KTH's size."""
+"""The dissertation's claims of speed, the rival set classifiers, the report, and `reproduce`."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-import graslab
+from graslab.compute.study import prepare
 from graslab.config import loading
-from graslab.datasets.known import kth
-from graslab.geometry import product_distances
-from graslab.geometry.tensors import modified_hosvd
-from graslab.methods import Model, lookup
-from graslab.methods.matching import Matcher
-from graslab.methods.pipeline import Pipeline
-from scripts.benchmarks.kernels import best
+from graslab.datasets.known import cambridge, feret, kth
+from graslab.formats.files import find
+from graslab.report.claims import catalogue
+from graslab.results.shelf import Shelf
+from graslab.workflows import timing
 from scripts.benchmarks.process import command, run
 from scripts.benchmarks.runs import only
 
-PROBES, CLIPS = 16, 300
-
 
 def claims(data: Path, scratch: Path) -> Iterator[str]:
-    """Matching alone, on one core. Each of MUCT's faces is enrolled, for a gallery of 828."""
-    trials = graslab.trials("muct", data)
-    faces = [*trials[0].gallery, *(probe for trial in trials for probe in trial.probes)]
-    cascade = lookup("grm-combined")
-    model = Model.of(Pipeline(cascade), faces[:-PROBES])
-    probes = model.pipeline.points(faces[-PROBES:])
-    recipes = [cascade, cascade.with_parameters(coarse=[]), lookup("brute-force")]
-    with threadpool_limits(1):
-        works = [
-            partial(Matcher(r.classify, model.gallery).score, probes.unlabelled()) for r in recipes
-        ]
-        staged, whole, brute = best(*works, rounds=1)
-    yield f"GRM's cascade: {staged:.1f} s for {PROBES} probes against {len(faces) - PROBES} faces"
-    yield f"  every feature against the whole gallery: {whole / staged:.1f} times as long"
-    yield f"  brute force, with its exact bound: {brute / staged:.1f} times as long"
+    """Matching alone, on one core, as `reproduce` times it on the stand-ins."""
+    for claim in catalogue().claims:
+        for config, _ in claim.stand_in_places if claim.is_timed else []:
+            timed = timing.measure(claim, prepare(loading.load(config), data))
+            pair = 1000 * timed.seconds / (timed.probes * timed.gallery)
+            yield f"{claim.method[0]} on {config}: {pair:.3f} ms a pair"
+            if timed.slowed_seconds:
+                factor = timed.slowed_seconds / timed.seconds
+                yield f"  the same matching with no cascade: {factor:.1f} times as long"
 
-    clips = np.random.default_rng(0).random((CLIPS, 32, 20, 20))
-    factors = [np.stack(own) for own in zip(*map(modified_hosvd, clips), strict=True)]
-    first, second, others = ([f[part] for f in factors] for part in np.s_[:1, 1:2, ::-1])
-    with threadpool_limits(1):
-        embed, pair, every = best(
-            partial(modified_hosvd, clips[0]),
-            partial(product_distances, first, second),
-            partial(product_distances, factors, others),
-        )
-    yield f"GPM: {1000 * pair:.2f} ms for one pair, and {1000 * embed:.1f} ms to factor a clip"
-    yield f"  among {CLIPS}x{CLIPS}: {1000 * every / CLIPS**2:.3f} ms a pair"
+
+def report(data: Path, scratch: Path) -> Iterator[str]:
+    """Of all the stored results, against a report that draws every figure of each."""
+    names = list(Shelf.open(scratch).shipped)
+    usual, whole = command(scratch / "usual", "report"), command(scratch / "all", "report", *names)
+    seconds, every_figure = (usage.seconds * usage.cores for usage in (usual, whole))
+    size = (scratch / "usual/results/report/index.html").stat().st_size / 1e6
+    yield f"{len(names)} results: {seconds:.1f} CPU seconds, and a first page of {size:.2f} MB"
+    yield f"  {seconds / every_figure:.2f} of the time with every figure (at most 0.33; 3 MB)"
 
 
 def baselines(data: Path, scratch: Path) -> Iterator[str]:
@@ -61,8 +47,15 @@ def baselines(data: Path, scratch: Path) -> Iterator[str]:
 
 
 def reproduce(data: Path, scratch: Path) -> Iterator[str]:
-    kth.stand_in(scratch / "data/kth", np.random.default_rng(0), range(1, 26), (160, 120), 480)
-    usage = command(scratch, "reproduce", "--data", "data")
-    yield f"599 generated videos: {usage}; {usage.timings}"
-    command(scratch, "table", "6.7", "6.2")
-    yield f"cells not run in 6.7 and 6.2: {(scratch / 'log').read_text().count('not run')}"
+    """On generated copies at the real sizes. FERET's ends with a day of brute force."""
+    random = np.random.default_rng(0)
+    lists = feret.read_lists(find(data / "feret"), feret.GREY_STEM, feret.GREY_LISTS)
+    makers = {
+        "kth": lambda root: kth.stand_in(root, random, range(1, 26), (160, 120), 480),
+        "cambridge": lambda root: cambridge.stand_in(root, random, 20, (320, 240), 71),
+        "feret": lambda root: feret.grey_stand_in(root, random, lists, (256, 384)),
+    }
+    for name, make in makers.items():
+        make(scratch / name / "data" / name)
+        usage = command(scratch / name, "reproduce", "--data", "data")
+        yield f"{name}, generated: {usage}; {usage.timings}"

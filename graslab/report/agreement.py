@@ -1,0 +1,59 @@
+"""The figure of every measured rate against its published one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from graslab.report import style
+from graslab.report.findings import Cell
+from graslab.report.style import BLUE, ORANGE
+from graslab.report.verdicts import Verdict
+from graslab.results.record import SYNTHETIC
+
+OWN, SWAPPED = "on the paper's own data", "the same, with probe and gallery swapped"
+SUBSTITUTE = "on substitute or partial data, which decides nothing"
+LOOKS: dict[str, dict[str, Any]] = {  # the last is drawn on top
+    SUBSTITUTE: {"color": "#9aa1aa", "mfc": "white", "marker": "o", "ms": 4, "elinewidth": 0.5},
+    f"on {SYNTHETIC}": {"color": "#9aa1aa", "marker": "x", "ms": 4, "elinewidth": 0.5},
+    SWAPPED: {"color": ORANGE, "marker": "s", "ms": 4.5, "elinewidth": 1},
+    OWN: {"color": BLUE, "marker": "o", "ms": 5, "elinewidth": 1},
+}
+NAMED_FROM = 30  # points between the two rates, from which a cell of the paper's data is named
+APART = 0.8  # points by which a swapped cell moves aside, so that its interval shows
+
+
+def series(found: Sequence[Verdict]) -> dict[str, list[Cell]]:
+    """The cells of the claims of rates, by the kind of evidence that they are."""
+    cells: dict[str, list[Cell]] = defaultdict(list)
+    for verdict in found:
+        for reading in verdict.stand_ins:
+            cells[SUBSTITUTE] += reading.printed.cells
+        if (own := verdict.own) and SYNTHETIC in own.evidence.marks:
+            cells[f"on {SYNTHETIC}"] += own.printed.cells
+        elif own:
+            cells[OWN] += own.printed.cells
+            swapped = own.swapped.cells if own.swapped else []
+            cells[SWAPPED] += [cell for cell in swapped if cell not in own.printed.cells]
+    return {kind: cells[kind] for kind in LOOKS if cells[kind]}
+
+
+def figure(cells_by_kind: dict[str, list[Cell]]) -> Figure:
+    drawing = style.blank("Measured against published rates", 4.8, 5.2)
+    axes = drawing.subplots()
+    axes.axline((0, 0), slope=1, color="#57606a", lw=0.7)
+    for kind, cells in cells_by_kind.items():
+        published = np.array([cell.published.value for cell in cells]) + APART * (kind == SWAPPED)
+        measured = 100 * np.array([cell.measured.value for cell in cells])
+        ends = 100 * np.array([cell.measured.interval() for cell in cells]).T
+        axes.errorbar(published, measured, abs(ends - measured), ls="", label=kind, **LOOKS[kind])
+    named = {c.method: c for c in cells_by_kind.get(OWN, []) if abs(c.gap) > NAMED_FROM}
+    for method, cell in named.items():
+        place = cell.published.value, 100 * cell.measured.value
+        axes.annotate(method, place, (6, -3), textcoords="offset points", color=BLUE)
+    axes.set(xlim=(0, 103), ylim=(0, 103), aspect=1)
+    axes.set(xlabel="published rank one, %", ylabel="measured, with its 95% interval")
+    drawing.legend(loc="outside lower center", reverse=True, fontsize=8.5)
+    return drawing

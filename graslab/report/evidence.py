@@ -1,0 +1,143 @@
+"""The stored answers that bear on one claim, and the published rates that go with them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
+
+import pandas as pd
+
+from graslab.arrays import Array
+from graslab.evaluation.dependence import CLUSTER
+from graslab.report.claims import SWAPPED_CONFIG, SWAPPED_METHOD, Place, catalogue, shipped_config
+from graslab.results.folders import Result
+from graslab.results.record import HIT, SUBSTITUTE, variant_name
+
+
+class Quoted(NamedTuple):
+    """A published percentage."""
+
+    value: float
+    rounding: float  # by which the unrounded one may differ from it
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Some places, all of which have a result.
+
+    Attributes:
+        results: Every usable one, by its config's name.
+        swapped: Whether a method's answers are those with probe and gallery swapped, where it has
+            such a reading.
+    """
+
+    places: Sequence[Place]
+    results: Mapping[str, Result]
+    swapped: bool = False
+
+    @cached_property
+    def splits(self) -> list[Place]:
+        return [
+            Place(config, name)
+            for config, split in self.places
+            for name in ([split] if split else self.results[config].record.data.counts)
+        ]
+
+    @property
+    def sources(self) -> list[Result]:
+        return [self.results[config] for config, _ in self.places]
+
+    @property
+    def marks(self) -> list[str]:
+        texts = (self.results[config].record.marks(split) for config, split in self.splits)
+        return list(dict.fromkeys(mark for text in texts for mark in text.split("; ") if mark))
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """The rows of hits.csv. People and conditions of different data sets are kept apart."""
+        parts = []
+        for config, split in self.splits:
+            table = self._hits(config)
+            table = table[table["split"] == split]
+            dataset = self.results[config].record.config.protocol.dataset
+            names = {"split": f"{config}/{split}", "probe": f"{config}/" + table["probe"]}
+            for column in table.columns[table.columns.str.startswith(CLUSTER)]:
+                names[column] = (f"{dataset}/" + table[column]).where(table[column] != "", "")
+            parts.append(table.assign(**names))
+        return pd.concat(parts, ignore_index=True)
+
+    def _hits(self, config: str) -> pd.DataFrame:
+        table = self.results[config].hits
+        if not self.swapped:
+            return table
+        twin = self.results[config + SWAPPED_CONFIG].hits
+        names = twin.columns[twin.columns.str.endswith(SWAPPED_METHOD)]
+        return table.assign(**{name.removesuffix(SWAPPED_METHOD): twin[name] for name in names})
+
+    def methods(self, patterns: Sequence[str]) -> list[str]:
+        """The rows of its tables that match any of these."""
+        names = [name.removeprefix(HIT) for name in self.answers if name.startswith(HIT)]
+        return [name for pattern in patterns for name in names if fnmatchcase(name, pattern)]
+
+    def correct(self, method: str) -> Array:
+        return self.answers[HIT + method].to_numpy()
+
+    @property
+    def controls(self) -> list[str]:
+        """The plain methods that all its results ran."""
+        each = [{m.name for m in r.record.config.methods if m.control} for r in self.sources]
+        return sorted(set.intersection(*each))
+
+    def published_cells(self, method: str) -> dict[str, Quoted]:
+        """By split, class or `average`, for places that share a protocol."""
+        cells: dict[str, Quoted] = {}
+        for config, split in self.splits:
+            protocol, figures = shipped_config(config).protocol, _published(config, method)
+            wanted = [split, "average", *protocol.classes]
+            cells |= {key: figures[key] for key in wanted if key in figures}
+        return cells
+
+    def published_mean(self, method: str, classes: Sequence[str] = ()) -> Quoted | None:
+        """Over its splits, or over these classes; None if the paper lacks one of them."""
+        figures = []
+        for config, split in self.splits:
+            own = _published(config, method)
+            keys = classes or [split if split in own else "average"]
+            if not own.keys() >= set(keys):
+                return None
+            figures += [own[key] for key in keys]
+        return Quoted(fmean(f.value for f in figures), max(f.rounding for f in figures))
+
+    def description(self, method: str) -> str:
+        """Such as `Yale B (your run of yaleb_ordering/protocol3; 190 probes)`."""
+        names = catalogue().data_sets
+        data = dict.fromkeys(names[r.record.config.protocol.dataset] for r in self.sources)
+        runs: dict[str, list[str]] = {}
+        for place, result in zip(self.places, self.sources, strict=True):
+            owner = "graslab's run of" if result.is_shipped else "your run of"
+            runs.setdefault(owner, []).append("/".join(filter(None, place)))
+        details = [f"{owner} {', '.join(places)}" for owner, places in runs.items()]
+        details.append(f"{self.answers['probe'].nunique()} probes")
+        details += filter(None, [self.sources[0].record.notes.get(method)])
+        substitutes = dict.fromkeys(
+            text
+            for config, split in self.splits
+            for text in self.results[config].record.substitute.get(split, [])
+        )
+        explained = {SUBSTITUTE: f"{SUBSTITUTE}: {', and '.join(substitutes)}"}
+        details += [explained.get(mark, mark) for mark in self.marks]
+        return f"{' and '.join(data)} ({'; '.join(details)})"
+
+
+def _published(config: str, method: str) -> dict[str, Quoted]:
+    """A table is taken to be rounded to the most decimals that any of its figures has."""
+    for block in shipped_config(config).protocol.published:
+        for name, rates in block.rank1.items():
+            if variant_name(name, block.at) == method:
+                every = [rate for own in block.rank1.values() for rate in own.values()]
+                decimals = max(len(f"{rate:g}".partition(".")[2]) for rate in every)
+                rounding = 0.5 / 10**decimals
+                return {key: Quoted(rate, rounding) for key, rate in rates.items()}
+    return {}

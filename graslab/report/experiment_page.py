@@ -1,0 +1,122 @@
+"""The page about one experiment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from graslab.report import figures, printouts, style, tables
+from graslab.report.printout import Printout
+from graslab.report.site import Picture, Site
+from graslab.results.folders import Result
+from graslab.results.record import MethodRecord
+from graslab.results.writing import needs_key
+
+
+@dataclass
+class Experiment:
+    """One result, as pages show it and link to it."""
+
+    result: Result
+    page: Path
+
+    @property
+    def name(self) -> str:
+        return self.result.folder.name
+
+    @property
+    def address(self) -> str:
+        """Of its page, from the first one."""
+        return quote(f"{self.page.parent.name}/{self.page.name}", errors="replace")
+
+    @cached_property
+    def table(self) -> tables.Table:
+        return tables.of_result(self.result)
+
+    @cached_property
+    def printouts(self) -> list[Printout]:
+        return printouts.printouts(self.table, with_confusions=False)
+
+    @property
+    def rates(self) -> Printout:
+        return self.printouts[0]
+
+    @property
+    def title(self) -> str:
+        return self.rates.title
+
+
+def write(experiment: Experiment, site: Site, with_figures: bool = True) -> None:
+    result, pictures = experiment.result, []
+    with style.styled():
+        for name, figure in figures.of_experiment(experiment.table) if with_figures else []:
+            pictures.append(site.picture(name, figure, experiment.table.marks))
+    sheets = sorted(result.folder.glob("crops/*.png")) if site.samples else []
+    pictures += [Picture("The crops", path.read_bytes()) for path in sheets]
+    site.write(
+        experiment.page,
+        "experiment.html",
+        title=experiment.title,
+        synthetic=result.record.synthetic,
+        printouts=experiment.printouts,
+        pictures=pictures,
+        command="" if with_figures else f"graslab report {experiment.name}",
+        details=_details(result),
+    )
+
+
+def _details(result: Result) -> list[Printout]:
+    found = [_provenance(result), printouts.details(result, "equal error rates", {"eer": "EER, %"})]
+    if (tests := result.table("paired.csv")) is not None:
+        header = [name.replace("_", " ") for name in tests]
+        title = printouts.result_title(result, "McNemar's tests")
+        found.append(Printout(title, header, tests.astype(str).to_numpy().tolist()))
+    rates = result.table("classes.csv")
+    if rates is not None and len(result.record.classes) <= printouts.PRINTED_CLASSES:
+        keys = ["method", "split", *result.record.config.sweep]
+        wide = rates.pivot_table("rank1", keys, "label", sort=False).map("{:.3g}".format, "ignore")
+        rows = [[*names, *row] for names, *row in wide.fillna("").itertuples(name=None)]
+        title = printouts.result_title(result, "rates by class, %")
+        found.append(Printout(title, [*keys, *wide.columns], rows))
+    if needs_key(classes := result.record.classes):
+        rows = [[str(number), label] for number, label in enumerate(classes, 1)]
+        found.append(
+            Printout(f"{result.record.name}: key to the classes", ["number", "class"], rows)
+        )
+    return [printout for printout in found if printout]
+
+
+def _provenance(result: Result) -> Printout:
+    record = result.record
+    options = [f"--set {text}" for text in record.overrides]
+    options += ["--synthetic"] if record.synthetic else []
+    counts = [f"{split}: {_pairs(roles)}" for split, roles in record.data.counts.items()]
+    protocol = record.config.protocol.model_dump(exclude={"published", "note"}, exclude_unset=True)
+    methods = {method.name: _steps(method) for method in record.config.methods}
+    rows = [
+        ["command", " ".join(["graslab run", record.name, *options])],
+        ["seed", str(record.seed)],
+        ["protocol", _pairs(protocol)],
+        ["files", "\n".join(counts)],
+        ["data digest", record.data.digest],
+        *map(list, methods.items()),
+        ["versions", _pairs(record.versions)],
+        ["seconds, less cached work", _pairs(record.timings)],
+    ]
+    return Printout(f"{record.name}: how it was made", [], rows)
+
+
+def _pairs(mapping: dict[str, Any]) -> str:
+    return ", ".join(f"{key} {value}" for key, value in mapping.items())
+
+
+def _steps(method: MethodRecord) -> str:
+    """A line for each step, and one for the parameters that are not one step's own."""
+    lines = []
+    for step in method.steps:
+        fixed = {key: value for key, value in step.parameters.items() if key not in method.swept}
+        lines.append(f"{step.name}: {_pairs(fixed)}" if fixed else step.name)
+    tuned = {key: f"tuned among [{', '.join(values)}]" for key, values in method.tuned.items()}
+    others = method.parameters | dict.fromkeys(method.swept, "swept") | tuned
+    return "\n".join([*lines, _pairs(others)]).strip()

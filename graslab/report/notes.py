@@ -1,0 +1,88 @@
+"""What a reader must know beside a table: its statistics, sources, marks and owner."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from graslab.evaluation.statistics import SIGNIFICANCE
+from graslab.report.tables import Table
+from graslab.results.folders import Result
+from graslab.results.shelf import whose
+
+
+def notes_of(table: Table) -> list[str]:
+    cells, notes = table.cells.values(), []
+    if any(cell.rate for cell in cells):
+        has_draws = any(cell.rate and cell.rate.deviation is not None for cell in cells)
+        spread = " \u00b1 its deviation over draws" if has_draws else ""
+        notes.append(f"Rank one in percent{spread}, with its 95% interval.")
+        notes += dict.fromkeys(filter(None, map(_allowance, table.results)))
+    if any(cell.beaten for cell in cells):
+        notes.append(f"* Below the best method of its run (paired test, p < {SIGNIFICANCE}).")
+    if sizes := [cell.held_out.n for cell in cells if cell.held_out]:
+        counts = "/".join(map(str, dict.fromkeys(map(int, sizes))))
+        notes.append(f"Held out: without the people that settings were chosen on (n={counts}).")
+    owner = [whose(table.results)] if table.results else []
+    return notes + sources_and_remarks(table) + owner
+
+
+def _allowance(result: Result) -> str:
+    """What the intervals and tests of a result allow for."""
+    if (attributes := result.record.clusters) is None:
+        return (
+            f"{result.record.name} is from an earlier release, whose intervals and tests take "
+            "probes to be independent. Run it again to allow for shared people and conditions."
+        )
+    shared = " or ".join("class" if name == "label" else name for name in attributes)
+    return f"Intervals and tests allow for probes of the same {shared}." if shared else ""
+
+
+def sources_and_remarks(table: Table) -> list[str]:
+    sources = dict.fromkeys(cell.source for cell in table.cells.values() if cell.source)
+    notes = [f"Published: {'; '.join(sources)}."] if sources else []
+    for result in table.results:
+        prefix = f"{result.record.name}: " if len(table.results) > 1 else ""
+        notes += [prefix + remark for remark in remarks(result)]
+    return notes
+
+
+def remarks(result: Result) -> Iterator[str]:
+    """What a reader must know before trusting a result's figures."""
+    record = result.record
+    if record.synthetic:
+        yield "Synthetic data: these figures only show that the code runs."
+    elif record.config.protocol.note:
+        yield record.config.protocol.note
+    yield from (f"Partial data in {split}: {text}." for split, text in record.partial.items())
+    for text in dict.fromkeys(text for texts in record.substitute.values() for text in texts):
+        splits = [split for split, texts in record.substitute.items() if text in texts]
+        where = "" if len(splits) == len(record.data.counts) else f" in {', '.join(splits)}"
+        yield f"Substitute data{where}: {text}."
+    yield from record.remarks
+    if record.shared_people:
+        yield (
+            f"{', '.join(record.shared_people)}: gallery and probes share people, which flatters "
+            "any method. 'leave_out: person' keeps them apart."
+        )
+    if record.overrides:
+        yield f"Run with --set {' --set '.join(record.overrides)}"
+    if record.edited:
+        yield "Its settings differ from the shipped config of that name."
+    methods_with = defaultdict(list)
+    for method, note in record.notes.items():
+        methods_with[note].append(method)
+    yield from (f"{', '.join(methods)}: {note}." for note, methods in methods_with.items())
+    yield from _choices(result)
+    for split, count in result.summary.groupby("split", sort=False)["absent"].max().items():
+        if count:
+            yield f"{split}: {count} probes count as misses, as their label is not in the gallery."
+
+
+def _choices(result: Result) -> Iterator[str]:
+    summary, rows_with = result.summary, defaultdict(list)
+    keys = ["method", *result.record.config.sweep]
+    keys += ["split"] if summary["split"].nunique() > 1 else []
+    for line in summary.to_dict("records"):
+        if line.get("chosen"):
+            rows_with[line["chosen"]].append(" ".join(filter(None, (line[key] for key in keys))))
+    for choice, rows in rows_with.items():
+        yield f"{', '.join(rows)}: the gallery chose {choice}."

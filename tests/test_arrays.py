@@ -44,6 +44,8 @@ SAVED = {
     "a header that is repeated": f"x,y\n{PLAIN}".replace("4,", "x,y\n4,"),
     "numpy's header": "# x y\n" + PLAIN.replace(",", " "),
     "newest first": "time,x,y\n" + "".join(reversed(TIMED.splitlines(keepends=True)[1:])),
+    "an accountant's minus": "x,y\n" + PLAIN.replace("-2", "(2)").replace("-1", "1-"),
+    "a note over two lines": with_column("note,x,y\n", ['"one\ntwo"', "", "", "a", ""]),
     "spaces": PLAIN.replace(",", "   "),
     "blank rows and spare columns": f"x,y\n{PLAIN}".replace("\n", ",,\n,,,\n"),
     "quoted decimal commas": '"1,5",-2\n"0,25",3\n4,"0,001"\n-1,7\n2,2\n',

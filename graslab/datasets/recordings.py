@@ -34,7 +34,7 @@ def recording(table: Table, columns: Columns, is_series: bool = True) -> Recordi
     names = channel_names(table, columns)
     values = table.matrix(names)
     clock_name = columns.clock and find_column(columns.clock, table.numbers)
-    clock = table.numbers[clock_name] if clock_name else None
+    clock = table.matrix([clock_name])[:, 0] if clock_name else None
     if clock is not None and np.sum(np.diff(clock) < 0) > DISORDER * len(clock):
         order = np.argsort(clock, kind="stable")
         table, values, clock = table.take(order), values[order], clock[order]
@@ -113,10 +113,13 @@ def _seconds(clock: Array | None, unit: str | None) -> Array | None:
     """Rising times. A clock that wraps round keeps its pace, and a coarse one is interpolated."""
     if clock is None or unit is None or np.isnan(clock).all():
         return None
-    steps = np.diff(interpolated(clock[:, None])[:, 0])
+    if (clock[1:] > clock[:-1]).all() and len(clock) > 1:
+        return (clock - clock[0]) * UNITS[unit]
+    known = np.flatnonzero(~np.isnan(clock))
+    steps = np.diff(np.interp(np.arange(len(clock)), known, clock[known], np.nan, np.nan))
     if not (steps > 0).any():
         return None
-    steps[steps < 0] = np.median(steps[steps > 0])
+    steps[~(steps >= 0)] = np.median(steps[steps > 0])
     times = np.r_[0, np.cumsum(steps)]
     ticks = np.flatnonzero(np.r_[True, steps > 0])
     if len(ticks) < len(times):

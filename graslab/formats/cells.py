@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 LOOKED_AT = 15  # cells, to tell whether a column holds dates
 SPACING = " '\u2019\u00a0\u202f"  # what may separate thousands, beside a point or a comma
+ACCOUNTANTS_MINUS = r"^\((.+)\)$|^(.+)-$"
 CURRENCY_OR_UNIT = r"^[$€£]\s*|\s*[$€£%°]\w?$|\s+[^\W\d][\w/²]{0,5}$"
 
 
@@ -21,7 +22,8 @@ def as_numbers(cells: "pd.Series", decimal: str | None) -> Array:
     """NaN where a cell is no number. Thousands must be separated in groups of three."""
     import pandas as pd
 
-    cells = cells.str.replace(CURRENCY_OR_UNIT, "", regex=True)
+    cells = cells.str.normalize("NFKC").str.replace(CURRENCY_OR_UNIT, "", regex=True)
+    cells = cells.str.replace(ACCOUNTANTS_MINUS, r"-\1\2", regex=True)
     if decimal is not None:
         other = "," if decimal == "." else "."
         grouping = f"[{other}{SPACING}]"

@@ -10,11 +10,13 @@ from graslab.formats.text import plain_name
 
 SEPARATORS = ";\t,| "
 HEAD_LINES, TRIED_LINES = 200, 20  # in which the data must begin; and from which it is judged
+END_LENGTH = 2**23  # characters at either end of a text, which hold those lines
 NUMBER = re.compile(r"[+-]?((\d[\d.,'\u00a0\u202f]*|[.,]\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE)
 DATE_OR_TIME = re.compile(r"\d{1,4}[-/:.]\d\d?[-/:.]\d[^,;\t]*|\d+:\d\d([.,]\d+)?")
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "#N/A", "?", "-"]
 TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|avg|min|max|std|count):?", re.I)
 UNIT = re.compile(r"[(\[].*[)\]]|[mµunkc]?[smgvanct]|\S*[/°%²].*|deg|rad|sec|hz|h?pa|-|", re.I)
+REMARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's error
 HEADING = re.compile(r"label|class|target|time|t", re.IGNORECASE)
 Row = list[str]
 
@@ -41,8 +43,8 @@ class Dialect:
 
 def dialect_of(text: str) -> Dialect:
     """From the first and last lines of a text, whose lines end in a line feed."""
-    head = text.split("\n", HEAD_LINES)[:HEAD_LINES]
-    tail = text.rsplit("\n", HEAD_LINES)[-HEAD_LINES:]
+    head = text[:END_LENGTH].split("\n", HEAD_LINES)[:HEAD_LINES]
+    tail = text[-END_LENGTH:].rsplit("\n", HEAD_LINES)[-HEAD_LINES:]
     tried = [line for line in tail if re.search(r"\d", line) and line[0] != "#"][-TRIED_LINES:]
     present = [mark for mark in SEPARATORS if any(mark in line.strip() for line in tried)]
     separator = max(present, key=lambda mark: _likelihood(_rows(tried, mark)), default=";")
@@ -85,7 +87,9 @@ def _rows(lines: list[str], separator: str) -> list[Row]:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell.replace(" ", "")) or DATE_OR_TIME.fullmatch(cell))
+    return bool(
+        NUMBER.fullmatch(re.sub(r"[ ()$€£%]|(?<=\d)-$", "", cell)) or DATE_OR_TIME.fullmatch(cell)
+    )
 
 
 def _holds_values(cells: tuple[str, ...]) -> bool:
@@ -117,7 +121,7 @@ def _is_one_column_of_decimal_commas(head: list[str], tried: list[str]) -> bool:
 def _is_data(row: Row, numeric: list[int]) -> bool:
     """A title may hold a number or two, but not in most of the columns of numbers."""
     cells = [row[k] for k in numeric if k < len(row) and row[k]]
-    if not cells or row[0].startswith("#") or any(map(HEADING.fullmatch, cells)):
+    if not cells or REMARK.match(row[0]) or any(map(HEADING.fullmatch, cells)):
         return False
     values = sum(_is_value(cell) or cell in MISSING for cell in cells)
     fills_the_row = 2 * len(cells) >= min(len(numeric), 8)

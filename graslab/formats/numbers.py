@@ -22,7 +22,7 @@ def shaped(array: Array, kind: str, colour: bool = False) -> Array:
     if not array.size or not array.ndim:
         raise UserError(f"has shape {array.shape}, which is not a whole {kind}")
     if kind == "series":
-        return array.reshape(len(array), -1).astype(float)
+        return array.reshape(len(array), -1).astype(float, order="C")
     if kind == "set" and array.ndim == 1:  # one member
         array = array[None]
     are_bytes = array.dtype == np.uint8  # whose grey is rounded, as a file's is

@@ -15,13 +15,16 @@ from graslab import limits
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError, blaming
 from graslab.formats.cells import as_numbers, as_seconds
-from graslab.formats.dialects import MISSING, NUMBER, Dialect, dialect_of
+from graslab.formats.dialects import MISSING, NUMBER, REMARK, Dialect, dialect_of
 from graslab.formats.text import plain_name, read_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 UNNAMED = "unnamed"
+MOST_STRAYS = 0.75  # a column of which a larger share is no number holds text
+QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]{0,2000}"')
+LOOKED_AT = 20_000  # characters, for cells that run over several lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ class Table:
         for name in names:
             if name in self.faults or name not in self.numbers:
                 raise UserError(self.faults.get(name, f"the column '{name}' holds no numbers."))
-        return np.column_stack([self.numbers[name] for name in names])
+        return np.array([self.numbers[name] for name in names]).T
 
     def take(self, rows: Array | slice) -> Self:
         return replace(
@@ -94,6 +97,8 @@ def read_table(
     text = read_text(path, limits.TABLE_BYTES).replace("\u2212", "-")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if any("\n" in cell for cell in QUOTED_CELL.findall(text[:LOOKED_AT])):
+        text = QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text)
     with blaming(path):
         dialect = dialect_of(text)
         if is_ragged and not dialect.header:
@@ -196,7 +201,7 @@ def _table_of(frame: "pd.DataFrame", dialect: Dialect) -> Table:
         cells = pd.Categorical(column if column.dtype == "category" else column.astype("string"))
         texts = pd.Series(cells.categories).astype("string").str.strip()
         if name == frame.columns[0]:
-            is_heading = texts.str.startswith("#") | (texts.str.lower() == name)
+            is_heading = texts.str.match(REMARK.pattern) | (texts.str.lower() == name)
             is_remark = np.append(is_heading.to_numpy(bool), False)[cells.codes]
         is_filled = np.append(~texts.isin(MISSING).to_numpy(bool), False)[cells.codes]
         seconds = as_seconds(texts)
@@ -204,11 +209,11 @@ def _table_of(frame: "pd.DataFrame", dialect: Dialect) -> Table:
         values = np.append(values, np.nan)[cells.codes]
         is_stray = is_filled & np.isnan(values)
         is_unclear = dialect.decimal is None and texts.str.fullmatch(NUMBER.pattern).all()
-        if is_unclear or 2 * is_stray.sum() <= is_filled.sum():
+        if is_unclear or is_stray.sum() <= MOST_STRAYS * is_filled.sum():
             numbers[name], strays[name] = values, (cells, is_stray)
             dates |= set() if seconds is None else {name}
         if name not in numbers or column.dtype == "category":
-            words[name] = cells
+            words[name] = _in_one_spelling(cells, texts)
     if not numbers:
         raise UserError("holds no rows of numbers.")
 
@@ -221,6 +226,14 @@ def _table_of(frame: "pd.DataFrame", dialect: Dialect) -> Table:
             faults[name] = _fault(lines[row], name, cells[row], dialect)
     table = Table(list(frame.columns), numbers, words, frozenset(dates), faults, lines)
     return table if is_kept.all() else table.take(is_kept)
+
+
+def _in_one_spelling(cells: "pd.Categorical", texts: "pd.Series") -> "pd.Categorical":
+    """Texts that look alike become one category."""
+    import pandas as pd
+
+    codes, spellings = pd.factorize(texts.map(lambda text: plain_name(text) or None))
+    return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], spellings)
 
 
 def _fault(line: int, name: str, cell: str, dialect: Dialect) -> str:

@@ -9,14 +9,14 @@ from graslab.errors import UserError, notice
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 # A short file fits dozens of code pages, so the guess is kept to those that spreadsheets write.
 CODE_PAGES = ["cp1252", "cp1251", "cp932", "mac-roman"]
-INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad\x1a"))
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad\x1a\0"))
 
 
 def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
     """A text file. UTF-8 and UTF-16 are exact; a code page is a guess, and announced."""
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            content = file.read(min(limit, path.stat().st_size or limit) + 1)
     except OSError as error:
         raise UserError(f"{path}: cannot read it ({error.strerror}).") from None
     if len(content) > limit:

@@ -7,12 +7,13 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_info
 
-from scripts.benchmarks import coverage, defaults, kernels, papers, runs
+from scripts.benchmarks import coverage, defaults, kernels, papers, runs, tables
 
 PARTS = {
     "kernels": kernels.measure,
     "faces": defaults.faces,
     "series": defaults.series,
+    "tables": tables.tables,
     "baselines": papers.baselines,
     "claims": papers.claims,
     "coverage": coverage.measure,

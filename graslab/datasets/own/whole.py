@@ -17,6 +17,7 @@ from graslab.formats.series_archives import read_archive
 from graslab.formats.tables import Table, read_table
 
 SPLIT_FILE = re.compile(r"(|.*[_.-])(train|test|val)(?:ing|idation)?", re.IGNORECASE)
+FIRST_ROWS = 8  # only samples that agree in these need comparing whole
 BEST_FORMS = [".ts", ".tsv", ".arff", ".txt"]  # the archives publish each set in several
 
 
@@ -138,16 +139,18 @@ def rows_of(collection: Collection, prefix: str, title: str) -> pd.DataFrame:
 
 def without_copies(table: pd.DataFrame) -> pd.DataFrame:
     """A sample cannot be taken out of such a file by hand, so later copies are left out here."""
-    contents = table["_values"].map(_content)
-    is_copy = contents.duplicated() & (contents != "")
+    contents = table["_values"].map(lambda values: _content(values, FIRST_ROWS))
+    begins_alike = contents.duplicated(keep=False)
+    contents[begins_alike] = table["_values"][begins_alike].map(_content)
+    is_copy = contents.duplicated()
     if "split" in table:  # within one split, copies never meet
         is_copy &= table["split"] != table["split"].groupby(contents).transform("first")
     return table.assign(left_out=np.where(is_copy, "copies of other samples", ""))
 
 
-def _content(values: np.ndarray | Table) -> str:
+def _content(values: np.ndarray | Table, rows: int | None = None) -> str:
     parts = values.numbers.values() if isinstance(values, Table) else [values]
-    return digests.of_bytes(b"".join(part.tobytes() for part in parts))
+    return digests.of_bytes(b"".join(part[:rows].tobytes() for part in parts))
 
 
 def _table_in(file: Path, reading: Reading) -> Table:

@@ -123,12 +123,14 @@ def _sample_columns(table: Table, given: Columns) -> list[str]:
     ]
     if in_runs := [name for name in names if _comes_in_runs(_codes(table, name))]:
         return [name for name in in_runs if named.is_identifier(name)] or in_runs
-    repeating = (
-        name for name in names if 0 < _codes(table, name).max() < len(table) / roles.LEAST_ROWS
-    )
-    is_shuffled = given.label is None or not _comes_in_runs(_codes(table, given.label))
-    has_clock = any(map(named.is_time_name, table.numbers))
-    return list(filter(named.is_identifier, repeating))[:1] if has_clock and is_shuffled else []
+    clocks = list(filter(named.is_time_name, table.numbers))
+    attributes = [name for name in (given.label, given.person) if name]
+    for name in filter(named.is_identifier, names if clocks else []):  # its rows may be shuffled
+        keys = pd.DataFrame({key: _codes(table, key) for key in [name, *attributes, clocks[0]]})
+        recordings = len(keys.drop(columns=clocks[0]).drop_duplicates())
+        if roles.LEAST_ROWS * recordings <= len(table) and not keys.duplicated().any():
+            return [name]
+    return []
 
 
 def _of_long(
@@ -157,6 +159,11 @@ def _of_long(
         raise UserError(
             "its rows do not form recordings. Name the column that does with --set "
             "columns.sample=NAME; or, if each row is a sample, add --set axes=sample,time."
+        )
+    if len(lone := starts[np.diff(starts, append=len(table)) == 1]):
+        raise UserError(
+            f"{table.place(int(lone[0]))} is the only row of its recording. Check its name and "
+            "label, or cut the row."
         )
     columns = given
     if not roles.is_complete(given, kind == "series"):

@@ -36,19 +36,19 @@ def independent_groups(gallery: Sequence[Sample]) -> Array:
     Samples are joined by the protocol's groups, and by their people if any class has several.
     Where each class is one person, leaving a person out would leave nothing to recognise.
     """
-    from scipy.sparse import lil_array
+    from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     people_of: dict[str, set[str]] = defaultdict(set)
     for sample in gallery:
         people_of[sample.label] |= sample.people
     by_people = any(len(people) > 1 for people in people_of.values())
-    graph = lil_array((len(gallery), len(gallery)), dtype=bool)
     first_with: dict[tuple[str, str], int] = {}
+    edges = []
     for k, sample in enumerate(gallery):
         ties = [("group", name) for name in sample.groups]
         ties += [("person", name) for name in sample.people if by_people]
-        for tie in ties:
-            graph[first_with.setdefault(tie, k), k] = True
+        edges += [(k, k), *((k, first_with.setdefault(tie, k)) for tie in ties)]
+    graph = coo_array((np.ones(len(edges)), np.transpose(edges)))
     count, groups = connected_components(graph, directed=False)
     return groups if count > 1 else np.arange(len(gallery))

@@ -28,7 +28,7 @@ from graslab.steps.classifier import (
     learns,
     refits,
 )
-from graslab.steps.factors import Choice
+from graslab.steps.factors import Choice, Factor
 from graslab.steps.points import TILE_BYTES, Points
 from graslab.steps.scores import Scores, class_minima
 
@@ -117,8 +117,8 @@ class Matcher:
         """What this part of the gallery may choose, starting with all descriptions together."""
         names = self._descriptions
         if len(names) > 1:
-            shares = {name: self._is_present[name][gallery.indices].mean() for name in names}
-            names = [name for name in names if shares[name] >= LEAST_SHARE] or names
+            present = {name: gallery.pool.presence[Factor(description=name)] for name in names}
+            names = [n for n in names if present[n][gallery.indices].mean() >= LEAST_SHARE] or names
         sizes = range(len(names), 0, -1) if len(names) <= MOST_TO_COMBINE else (len(names), 1)
         subsets = [some for size in sizes for some in combinations(names, size)] or [()]
         return [Choice(descriptions=some, mirrored=m) for m in self._mirrorings for some in subsets]
@@ -136,20 +136,6 @@ class Matcher:
         has_mirror = any(factor.mirrored for factor in self.gallery.pool.layout)
         takes_mirror = isinstance(self.classifier, KernelClassifier)
         return [False, True] if has_mirror and takes_mirror else [False]
-
-    @cached_property
-    def _is_present(self) -> Arrays:
-        """For each description, which points have it. Subspaces of rank 0 do not count."""
-        pool = self.gallery.pool
-
-        def compute() -> Arrays:
-            found = {factor.description: np.zeros(pool.count, bool) for factor in pool.layout}
-            for k in range(pool.count):
-                for factor, array in pool.expanded(k).items():
-                    found[factor.description][k] |= factor.geometry == "vectors" or array.any()
-            return found
-
-        return pool.remember("descriptions", compute) if pool.remember else compute()
 
     def _choose(self, allowed: Array | None) -> dict[Choice, Array]:
         caution = self.classifier.caution if isinstance(self.classifier, KernelClassifier) else 0

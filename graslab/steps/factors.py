@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -43,6 +42,7 @@ class Factor(NamedTuple):
         """What the factors whose kernels are averaged together have in common."""
         return Factor(description=self.description, mirrored=self.mirrored)
 
+    @cache  # noqa: B019  (there are only ever a few factors)
     def made_from(self, source: "Factor") -> "Factor":
         """This output of a step, qualified by the input that the step made it from."""
         name, description = _path(source.name, self.name), source.description
@@ -52,7 +52,7 @@ class Factor(NamedTuple):
 
 
 Point = dict[Factor, Array]  # a stack of points is the same, with a first axis for the samples
-Output = Array | Mapping[Any, Array]  # of a step: one array, or several by name or by `Factor`
+Output = Array | dict[Any, Array]  # of a step: one array, or several by name or by `Factor`
 
 
 class Choice(BaseModel):
@@ -83,7 +83,7 @@ class Choice(BaseModel):
 def as_point(output: Output, is_embedded: bool = False) -> Point:
     """A step's output by factor. An embedding's plain names get the geometry of their shapes."""
     point = {}
-    for key, values in (output if isinstance(output, Mapping) else {"": output}).items():
+    for key, values in (output if isinstance(output, dict) else {"": output}).items():
         array = np.asarray(values)
         if not isinstance(key, Factor):
             key = Factor(key, geometry=geometry_of(array.ndim) if is_embedded else "arrays")
@@ -139,7 +139,7 @@ def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
     return parts[0] if len(parts) == 1 else np.linalg.norm(parts, axis=0)
 
 
-def kernels(a: Point, b: Point, kind: str, spreads: Mapping[Factor, float]) -> Point:
+def kernels(a: Point, b: Point, kind: str, spreads: Point) -> Point:
     """The mean kernel of each group of factors, from 0 to 1.
 
     A mirrored group compares the points a, as they are, with the mirror images of b. Vectors get
@@ -149,7 +149,9 @@ def kernels(a: Point, b: Point, kind: str, spreads: Mapping[Factor, float]) -> P
     for factor, stack_b in b.items():
         stack_a = a[factor._replace(mirrored=False)]
         if factor.geometry == "vectors":
-            totals[factor.group] += gaussian_kernel(stack_a, stack_b, spreads[factor] or 1)
+            totals[factor.group] += gaussian_kernel(
+                stack_a, stack_b, np.float64(spreads[factor] or 1)
+            )
         else:
             totals[factor.group] += _subspace_kernel(stack_a, stack_b, kind)
     sizes = Counter(factor.group for factor in b)

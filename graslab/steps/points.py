@@ -51,9 +51,14 @@ class Pool:
 
     def expanded(self, number: int) -> Point:
         """The factors of one point, which a lazy embedding must rebuild from what it stored."""
-        if isinstance(self.embedding, Lazy):
-            return as_point(self.embedding.expand(by_name(self.load(number))), is_embedded=True)
-        return self.load(number)
+        stored = self.load(number)
+        return (
+            as_point(self._lazy.expand(by_name(stored)), is_embedded=True) if self._lazy else stored
+        )
+
+    @cached_property
+    def _lazy(self) -> Lazy | None:
+        return self.embedding if isinstance(self.embedding, Lazy) else None
 
     @cached_property
     def layout(self) -> dict[Factor, int]:
@@ -69,17 +74,36 @@ class Pool:
         return max(1, sum(array.nbytes for array in self.load(0).values()))
 
     @cached_property
-    def spreads(self) -> dict[Factor, float]:
+    def spreads(self) -> Point:
         """For each factor that is a vector, the mean squared distance between two points."""
         vectors = [factor for factor in self.layout if factor.geometry == "vectors"]
-        means: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
-        mean_squares = dict.fromkeys(vectors, 0.0)
-        for point in map(self.expanded, range(self.count)) if vectors else ():
-            for factor in vectors:
-                x = point[factor].astype(float)
-                means[factor] += x / self.count
-                mean_squares[factor] += x @ x / self.count
-        return {f: 2 * max(0.0, mean_squares[f] - means[f] @ means[f]) for f in vectors}
+
+        def compute() -> Point:
+            means: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
+            squares: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
+            for point in map(self.expanded, range(self.count)):
+                for factor in vectors:
+                    x = point[factor].astype(float)
+                    means[factor] += x / self.count
+                    squares[factor] += x @ x / self.count
+            return {f: 2 * np.maximum(0, squares[f] - means[f] @ means[f]) for f in vectors}
+
+        return self._recalled("spreads", compute) if vectors else {}
+
+    @cached_property
+    def presence(self) -> Point:
+        """For each group of factors, which points have it. Subspaces of rank 0 do not count."""
+
+        def compute() -> Point:
+            found = {factor.group: np.zeros(self.count, bool) for factor in self.layout}
+            flags = {factor: found[factor.group] for factor in self.layout}  # shared within a group
+            for k in range(self.count):
+                for factor, array in self.expanded(k).items():
+                    if not flags[factor][k]:
+                        flags[factor][k] = factor.geometry == "vectors" or array.any()
+            return found
+
+        return self._recalled("presence", compute)
 
     def gram_tiles(self) -> list[Tile]:
         """The tiles of the upper half of its kernel matrix."""
@@ -87,14 +111,13 @@ class Pool:
         return list(combinations_with_replacement(bands, 2))
 
     def gram_tile(self, kind: str, rows: slice, columns: slice) -> Point:
-        def compute() -> Arrays:
+        def compute() -> Point:
             everything = self.points().described(Choice(mirrored=True))
             b = everything.take(columns).factors(with_mirrored=True)
             a = b if rows == columns else everything.take(rows).factors()
-            return packed(factors.kernels(a, b, kind, self.spreads))
+            return factors.kernels(a, b, kind, self.spreads)
 
-        name = f"{kind} kernel of {rows} and {columns}"
-        return unpacked(self.remember(name, compute) if self.remember else compute())
+        return self._recalled(f"{kind} kernel of {rows} and {columns}", compute)
 
     def gram(self, kind: str) -> Point:
         """Its kernel matrix for each group of factors."""
@@ -107,6 +130,11 @@ class Pool:
                     matrix[columns, rows] = (tile + tile.T) / 2 if rows == columns else tile.T
             self._grams[kind] = gram
         return self._grams[kind]
+
+    def _recalled(self, name: str, compute: Callable[[], Point]) -> Point:
+        return (
+            unpacked(self.remember(name, lambda: packed(compute()))) if self.remember else compute()
+        )
 
 
 @dataclass(eq=False)

@@ -146,7 +146,8 @@ def check_size(name: str, recipe: Recipe, trial: Trial) -> None:
     """Refuse, by its counts alone, a trial that could not fit however small its samples are."""
     gallery, probes = len(trial.gallery), len(trial.probes)
     need = BYTES_A_PAIR * probes * gallery
-    if isinstance(recipe.classify, KernelClassifier):
+    may_need_no_kernel = "coordinates" in recipe.embed.geometries
+    if isinstance(recipe.classify, KernelClassifier) and not may_need_no_kernel:
         need = max(need, KERNEL_BYTES_A_PAIR * gallery**2)
     if need > (free := memory.free_memory()):
         matching = f"{probes:,} probes with " if probes else ""

@@ -91,12 +91,12 @@ def summed_overlaps(a: Array, b: Array) -> Array:
             total += overlaps(left, left if a is b else b[:, factor])
         return total
     for some in slices(factors, TRIANGLE_ENTRIES // (n * n // 2)):
-        left = _triangles(a[:, some])
-        total += left @ (left if a is b else _triangles(b[:, some])).T
+        left = triangles(a[:, some])
+        total += left @ (left if a is b else triangles(b[:, some])).T
     return total
 
 
-def _triangles(bases: Array) -> Array:
+def triangles(bases: Array) -> Array:
     """Vectors with the inner products of the projectors: (count, r, n, p) -> (count, entries)."""
     count, factors, n, _ = bases.shape
     rows, columns = np.triu_indices(n)

@@ -47,9 +47,10 @@ def tiled(
     most: tuple[int, int],
     symmetric: bool,
     parallel: bool = False,
+    dtype: type = float,
 ) -> Array:
     """A matrix from tiles of at most these sides. Of a symmetric one, only half are computed."""
-    out = np.empty(shape)
+    out: Array = np.empty(shape, dtype)
     rows, columns = map(slices, shape, most)
     places = pairs(rows, columns, symmetric)
     each: Callable[..., Iterator[Array]] = in_parallel if parallel else map

@@ -143,7 +143,7 @@ METHODS = {
     "grm-plus": Recipe(
         read=s.Face(size=(64, 72), eyes=((0.28, 0.35), (0.72, 0.35))),
         features=s.Gradient(),
-        embed=s.ShiftedRegions(),
+        embed=s.ShiftedRegions(coordinates=64),
         classify=s.Ridge(),
     ),
     # Chapter 6

@@ -17,7 +17,7 @@ USUAL_BLOCK = 512  # probes that are scored at once
 class Classifier(Step):
     """From a labelled gallery to scores for probes, smaller being nearer."""
 
-    fits: ClassVar[tuple[str, ...]] = ("subspaces", "vectors")  # the geometries that it takes
+    fits: ClassVar[tuple[str, ...]] = ("subspaces", "vectors", "coordinates")  # its geometries
     pairwise: ClassVar[bool] = False  # a score depends on its two samples alone; void with `fit`
     comparable: ClassVar[bool] = True  # scores compare across probes: ROC curves, thresholds
     scores_classes: ClassVar[bool] = False  # `score` has a column a class, and not one a sample

@@ -12,9 +12,12 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError, some
 from graslab.geometry import binet_cauchy_kernel, pairwise_distances, product_distances
 from graslab.geometry.kernels import overlaps, summed_overlaps
+from graslab.geometry.tiling import tiled
 from graslab.geometry.vectors import euclidean, gaussian_kernel
 
-Geometry = Literal["vectors", "subspaces", "arrays"]
+Geometry = Literal["vectors", "subspaces", "coordinates", "arrays"]
+UNIT_IN_BYTES = 127  # the length of a unit vector, in coordinates
+COORDINATES_AT_ONCE = 2048  # points that are converted to floats together
 
 
 class Factor(NamedTuple):
@@ -24,7 +27,8 @@ class Factor(NamedTuple):
         name: Tells it from the other factors of its description.
         description: The representation that it belongs to. A gallery chooses among these.
         geometry: `vectors` is a vector (n,). `subspaces` is an orthonormal basis (n, p), or
-            several of one shape (count, n, p). `arrays` have no distance of their own.
+            several of one shape (count, n, p). `coordinates` are (count, d) bytes that stand for
+            so many subspaces' projectors, each scaled to length 1. `arrays` have no distance.
         mirrored: Whether it is of the sample's mirror image.
     """
 
@@ -122,13 +126,16 @@ def each_basis(stacks: Point) -> list[Array]:
     """A (samples, n, p) stack for every subspace of the points."""
     subspaces = [stack for factor, stack in stacks.items() if factor.geometry == "subspaces"]
     if not subspaces:
-        raise UserError("this classifier compares subspaces, but these points have none")
+        has_coordinates = any(factor.geometry == "coordinates" for factor in stacks)
+        remedy = ". Set 'coordinates' to 0" if has_coordinates else ""
+        raise UserError(f"this classifier compares subspaces, but these points have none{remedy}")
     return [basis for stack in subspaces for basis in _subspaces_first(stack)]
 
 
 def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
     """The root of the summed squares of the factors' distances: (6.10), for subspaces."""
     parts = [euclidean(a[factor], b[factor]) for factor in b if factor.geometry == "vectors"]
+    parts += [_coordinate_distances(a[f], b[f]) for f in b if f.geometry == "coordinates"]
     bases_a, bases_b = (each_basis(a), each_basis(b)) if len(parts) < len(b) else ([], [])
     if len(bases_a) == 1:
         parts.append(pairwise_distances(bases_a[0], bases_b[0], metric, truncate))
@@ -152,10 +159,36 @@ def kernels(a: Point, b: Point, kind: str, spreads: Point) -> Point:
             totals[factor.group] += gaussian_kernel(
                 stack_a, stack_b, np.float64(spreads[factor] or 1)
             )
+        elif factor.geometry == "coordinates":
+            if kind != "projection":
+                raise UserError(f"the {kind} kernel needs bases. Set 'coordinates' to 0.")
+            totals[factor.group] += _coordinate_kernel(stack_a, stack_b)
         else:
             totals[factor.group] += _subspace_kernel(stack_a, stack_b, kind)
     sizes = Counter(factor.group for factor in b)
-    return {group: total / sizes[group] for group, total in totals.items()}
+    return {group: np.divide(total, sizes[group], out=total) for group, total in totals.items()}
+
+
+def as_features(coordinates: Array) -> Array:
+    """Vectors whose inner products are the kernel: (samples, count, d) -> (samples, count d)."""
+    scale = np.float32(1 / (UNIT_IN_BYTES * np.sqrt(coordinates.shape[1])))
+    return coordinates.reshape(len(coordinates), -1) * scale
+
+
+def _coordinate_kernel(a: Array, b: Array) -> Array:
+    """The sums of products of bytes stay below 2^24, and so are exact in float32."""
+    rows_a, rows_b = a.reshape(len(a), -1), b.reshape(len(b), -1)
+
+    def tile(rows: slice, columns: slice) -> Array:
+        left = rows_a[rows].astype(np.float32)
+        right = left if a is b and rows == columns else rows_b[columns].astype(np.float32)
+        return left @ right.T / np.float32(UNIT_IN_BYTES**2 * b.shape[1])
+
+    return tiled(tile, (len(a), len(b)), (COORDINATES_AT_ONCE,) * 2, a is b, dtype=np.float32)
+
+
+def _coordinate_distances(a: Array, b: Array) -> Array:
+    return euclidean(as_features(a), as_features(b))
 
 
 def _subspace_kernel(a: Array, b: Array, kind: str) -> Array:

@@ -69,6 +69,11 @@ class Pool:
     def point_bytes(self) -> int:
         return max(1, sum(self.layout.values()))
 
+    @property
+    def has_features(self) -> bool:
+        """Whether a point is one array of coordinates, whose inner product is the kernel."""
+        return [factor.geometry for factor in self.layout] == ["coordinates"]
+
     @cached_property
     def stored_bytes(self) -> int:
         return max(1, sum(array.nbytes for array in self.load(0).values()))
@@ -107,7 +112,8 @@ class Pool:
 
     def gram_tiles(self) -> list[Tile]:
         """The tiles of the upper half of its kernel matrix."""
-        bands = slices(self.count, KERNEL_TILE_BYTES // self.point_bytes)
+        band = self.count if self.has_features else KERNEL_TILE_BYTES // self.point_bytes
+        bands = slices(self.count, band)
         return list(combinations_with_replacement(bands, 2))
 
     def gram_tile(self, kind: str, rows: slice, columns: slice) -> Point:
@@ -252,6 +258,9 @@ class Points:
         return scores
 
     def _cross_kernel(self, other: "Points", kind: str) -> Array:
+        if other.pool.has_features:  # which are small enough to keep stacked for the next probes
+            a, b = self.factors(), other.factors()
+            return _mean(factors.kernels(a, b, kind, {})).astype(float)
         kernel = np.empty((len(self), len(other)))
         points_at_once = KERNEL_TILE_BYTES // other.pool.point_bytes
         for rows in slices(len(self), points_at_once):

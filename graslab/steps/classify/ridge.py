@@ -1,6 +1,7 @@
 """Kernel ridge regression from a manifold onto class indicators.
 
-Throughout, K is the gallery's kernel, Y its indicators, and A = (K + ridge I)^-1.
+Throughout, K is the gallery's kernel, Y its indicators, and A = (K + ridge I)^-1. A probe whose
+kernel with the gallery is k gives the gallery's samples the weights c = kA.
 """
 
 import numpy as np
@@ -8,9 +9,9 @@ from pydantic import PositiveFloat
 
 from graslab.arrays import Array, Arrays
 from graslab.datasets.groups import folds
-from graslab.errors import UserError
 from graslab.geometry.tiling import slices
 from graslab.steps.classifier import USUAL_BLOCK, Cost, KernelClassifier, Validation
+from graslab.steps.classify.ridge_solutions import Dual, Primal, is_primal
 from graslab.steps.points import KERNEL_TILE_BYTES, Points
 from graslab.steps.scores import ROWS_AT_ONCE, Scores, class_minima
 
@@ -28,50 +29,54 @@ class Ridge(KernelClassifier):
     ridge: PositiveFloat = 0.05
 
     def fit(self, gallery: Points) -> Arrays:
+        if is_primal(gallery):
+            return {"primal inverse": self._primal(gallery).inverse}
         labels = gallery.labels
-        return {"weights": _class_sums(self._inverse(gallery), labels) * _balance(labels)}
+        return {
+            "weights": _class_sums(Dual(gallery, self.ridge).inverse, labels) * _balance(labels)
+        }
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return 1 - probes.kernel(gallery) @ fitted["weights"]
+        if "weights" in fitted:
+            return 1 - probes.kernel(gallery) @ fitted["weights"]
+        c = Primal(gallery, self.ridge, fitted["primal inverse"]).sample_weights(probes)
+        return 1 - _class_sums(c, gallery.labels) * _balance(gallery.labels)
 
     def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
         """One inverse serves every fold. No fold reads the labels of what it leaves out."""
-        inverse, labels = self._inverse(gallery), gallery.labels
+        labels = gallery.labels
+        solution = self._primal(gallery) if is_primal(gallery) else Dual(gallery, self.ridge)
         scores = Scores.blank(len(probes), labels, of_classes=True)
-        for rows in slices(len(probes), ROWS_AT_ONCE):
-            k = probes.take(rows).kernel(gallery)
-            distances = _left_out_distances(k @ inverse, inverse, allowed[rows], labels)
-            _, matches = class_minima(np.where(allowed[rows], -k, np.inf), labels)
+        for rows in slices(len(probes), solution.rows_at_once):
+            some, left_out = probes.take(rows), np.flatnonzero(~allowed[rows].all(axis=0))
+            c = solution.sample_weights(some)
+            inverse_rows = solution.inverse_rows(left_out, some, c)
+            distances = _left_out_distances(c, inverse_rows, left_out, allowed[rows], labels)
+            _, matches = class_minima(
+                np.where(allowed[rows], -solution.kernel(some), np.inf), labels
+            )
             scores.put(rows, Scores.of(distances, matches, gallery.choice))
         return scores
 
     def cross_validate(self, gallery: Points, folds: Array) -> Validation:
         """The loss is the squared error of the indicators."""
         labels, balance = gallery.labels, _balance(gallery.labels)
-        residuals = left_out_residuals(self._inverse(gallery), labels, folds)
+        residuals = left_out_residuals(Dual(gallery, self.ridge).inverse, labels, folds)
         predictions = np.eye(len(balance))[labels] - residuals
         return Validation((predictions * balance).argmax(axis=1) != labels, np.sum(residuals**2))
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
-        tile_bytes = min(len(gallery) * gallery.pool.point_bytes, KERNEL_TILE_BYTES)
-        kernels = len({factor.group for factor in gallery.pool.layout})
-        matrix_bytes = 8 * len(gallery) ** 2
-        memory = 3 * tile_bytes + 2 * (1 + kernels) * matrix_bytes
+        point_bytes = len(gallery) * gallery.pool.point_bytes
+        if is_primal(gallery):
+            memory = 2 * point_bytes + 16 * gallery.pool.point_bytes**2
+        else:
+            kernels = len({factor.group for factor in gallery.pool.layout})
+            matrix_bytes = 8 * len(gallery) ** 2
+            memory = 3 * min(point_bytes, KERNEL_TILE_BYTES) + 2 * (1 + kernels) * matrix_bytes
         return Cost(probes, memory, is_one_piece=True) if leaves_out else Cost(USUAL_BLOCK, memory)
 
-    def _inverse(self, gallery: Points) -> Array:
-        """A, by Cholesky's factors, in the memory that held K."""
-        from scipy.linalg import lapack
-
-        kernel = gallery.kernel(gallery)
-        kernel[np.diag_indices_from(kernel)] += self.ridge
-        factor, failed = lapack.dpotrf(kernel.T, overwrite_a=True)
-        if failed:
-            raise UserError(f"'ridge' is too small at {self.ridge:g}: the kernel has no inverse")
-        inverse = lapack.dpotri(factor, overwrite_c=True)[0].T
-        for rows in slices(len(inverse), ROWS_AT_ONCE):  # LAPACK fills only the lower triangle
-            inverse[rows] += np.tril(inverse[:, rows], -rows.start - 1).T
-        return inverse
+    def _primal(self, gallery: Points) -> Primal:
+        return gallery.once(("primal", self.ridge), lambda: Primal.of(gallery, self.ridge))
 
 
 def left_out_residuals(inverse: Array, labels: Array, folds: Array) -> Array:
@@ -88,14 +93,20 @@ def left_out_residuals(inverse: Array, labels: Array, folds: Array) -> Array:
     return residuals
 
 
-def _left_out_distances(c: Array, inverse: Array, allowed: Array, labels: Array) -> Array:
-    """Class distances from c = kA. Without the samples S, c becomes c - c[S] A[S, S]^-1 A[S]."""
+def _left_out_distances(
+    c: Array, inverse_rows: Array, left_out: Array, allowed: Array, labels: Array
+) -> Array:
+    """Class distances. Without the samples S, c becomes c - c[S] A[S, S]^-1 A[S].
+
+    `inverse_rows` are those of A for the samples `left_out`, which are all that any probe lacks.
+    """
     classes = labels.max() + 1
     balances = np.empty((len(allowed), classes))
     for rows, kept in folds(allowed):
         out = np.flatnonzero(~kept)
-        shares = np.linalg.solve(inverse[np.ix_(out, out)], c[np.ix_(rows, out)].T)
-        c[rows] = (c[rows] - shares.T @ inverse[out]) * kept
+        a = inverse_rows[np.searchsorted(left_out, out)]
+        shares = np.linalg.solve(a[:, out], c[np.ix_(rows, out)].T)
+        c[rows] = (c[rows] - shares.T @ a) * kept
         balances[rows] = _balance(labels[kept], classes)
     return np.where(balances > 0, 1 - _class_sums(c, labels) * balances, np.inf)
 

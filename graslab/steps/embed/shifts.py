@@ -1,5 +1,7 @@
 """A face's regions as one point on a product of Grassmann manifolds (section 7.1)."""
 
+from functools import cache
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -10,11 +12,14 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.geometry import padded_basis
 from graslab.geometry.bases import leading_bases
+from graslab.geometry.kernels import triangles
 from graslab.imaging.filters import grid_cells
 from graslab.steps.base import Embedding
+from graslab.steps.factors import UNIT_IN_BYTES, Factor, Output
 from graslab.steps.parameters import Side, check_picture, check_room
 from graslab.steps.read.faces import Face
 
+DICTIONARY_SPACE = 50  # the values of a region: two components at 5x5 pixels
 NEIGHBOURS = 9  # a pixel, and the eight around it
 
 
@@ -26,16 +31,32 @@ class ShiftedRegions(Embedding):
         region: A region's side. Every other pixel of it is used.
         stride: The step between regions.
         k: The dimension of a region's span.
+        coordinates: If above 0, a region is kept as so many bytes: the coordinates of its projector
+            in a fixed dictionary. That is for regions of the default side in a gradient; any
+            others stay bases.
     """
 
     takes = ("image",)
     reads_with: ClassVar = Face
+    geometries = ("subspaces", "coordinates")
     reach: int = Field(2, ge=0, le=5)
     region: Side = 10
     stride: Side = 6
     k: Side = 12
+    coordinates: int = Field(0, ge=0, le=128)
 
-    def embed(self, array: Array) -> Arrays:
+    def embed(self, array: Array) -> Output:
+        bases = self.bases(array)
+        if not self.coordinates or bases.shape[1] != DICTIONARY_SPACE:
+            return {"regions": bases}
+        # A projector's norm is at most the root of k, so no coordinate overflows.
+        projectors = triangles(bases[:, None]) / np.sqrt(np.float32(bases.shape[2]))
+        coordinates = projectors @ _dictionary()[:, : self.coordinates]
+        in_bytes = np.rint(UNIT_IN_BYTES * coordinates).astype(np.int8)
+        return {Factor("regions", geometry="coordinates"): in_bytes}
+
+    def bases(self, array: Array) -> Array:
+        """(regions, values, k)."""
         check_picture(array, "shifted-regions", may_have_channels=True)
         shape = array.shape[-2:]
         if not 2 <= self.region <= min(shape):
@@ -50,7 +71,13 @@ class ShiftedRegions(Embedding):
         matrices = regions.transpose(3, 4, 0, 5, 6, 1, 2).reshape(rows * columns, -1, shifts)
         check_room(matrices.shape[1], k := min(self.k, shifts), "k")
         centred = matrices - matrices.mean(axis=1, keepdims=True)
-        return {"regions": leading_bases(centred, k).astype(np.float32)}
+        return leading_bases(centred, k).astype(np.float32)
+
+
+@cache
+def _dictionary() -> Array:
+    """Orthonormal columns, near whose span most regions' projectors lie, the leading one first."""
+    return np.load(Path(__file__).with_name("region_dictionary.npy")).astype(np.float32)
 
 
 class ShiftedCells(Embedding):

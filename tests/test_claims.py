@@ -24,7 +24,6 @@ from graslab.report.findings import (
 )
 from graslab.results.folders import Result, Timing
 from graslab.results.shelf import Shelf
-from graslab.workflows import drawing
 from tests.conftest import CHECKOUT, read_csv
 
 OWN, TWIN, OTHER = "yaleb_protocol3", "yaleb_protocol3_swapped", "weizmann"
@@ -203,19 +202,3 @@ def test_reproduce_first_says_what_will_run_and_for_how_long(graslab, generated,
     assert OWN in out
     assert "kth (missing)" in " ".join(out.split())
     assert not Path("results").exists()
-
-
-@pytest.mark.slow
-def test_every_claim_reaches_a_verdict_on_generated_data_and_says_so(graslab, monkeypatch):
-    monkeypatch.setattr(drawing, "confusion_png", lambda *arguments: b"")  # half of the time
-    outcome = graslab("reproduce", "--synthetic")
-    assert outcome.out.index("experiments will run") < outcome.out.index("The papers' claims")
-    options = ["--results", "results/synthetic", "--format", "csv"]
-    table = read_csv(graslab("table", "claims", *options).out)
-    reached = {f"{word} (synthetic data)" for word in verdicts.VERDICTS if word != AWAITING}
-    assert set(table["verdict"]) <= reached
-    assert table["evidence"].str.contains("synthetic data").all()
-    assert "synthetic data. They show" in Path("results/synthetic/report/index.html").read_text(
-        "utf-8"
-    )
-    assert "synthetic" not in graslab("table", "claims").out

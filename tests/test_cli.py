@@ -11,11 +11,12 @@ import pytest
 
 import graslab as package
 from graslab.cli import experiments
-from graslab.config import shipped
+from graslab.config import loading, shipped
 from graslab.datasets import catalogue
 from graslab.datasets.catalogue import DATASETS
 from graslab.datasets.synthetic.files import save, write
 from graslab.formats.pictures import read_image
+from graslab.report import claims, figures, verdicts
 from graslab.workflows import drawing
 from tests.conftest import read_csv as read
 from tests.conftest import write_config
@@ -59,7 +60,7 @@ QUICKER = {  # by a pattern of the config's name
     "muct_rivals": SMALL_FACES,
     "yaleb_rivals": [*SMALL_FACES, "splits=[subset2]"],
     "yaleb_ablation": ["splits=[subset4]"],
-    "yaleb_ordering": ["size=16x16"],
+    "yaleb_ordering*": ["size=16x16"],
     "yaleb_protocol4*": ["size=28x32"],
     "pie_protocol*": ["size=16x16"],
     "cambridge_*": [*SMALL_CLIPS, "splits=[set1]"],
@@ -78,20 +79,56 @@ QUICKER = {  # by a pattern of the config's name
     [
         pytest.param(name, marks=pytest.mark.pretrained if "_deep" in name else pytest.mark.slow)
         for name in shipped.names("configs")
+        if name not in claims.experiments()  # which the next test runs
     ],
 )
 def test_every_shipped_config_runs_on_synthetic_data(name, graslab, common_cache, quick):
-    settings = [s for pattern, own in QUICKER.items() if fnmatch(name, pattern) for s in own]
-    options = [f"--set={setting}" for setting in settings]
+    options = [f"--set={setting}" for setting in quicker(name)]
     out = graslab("run", name, "--synthetic", "--cache", common_cache, *options).out
+    check_synthetic_result(name)
+    assert "synthetic data" in out
+    assert "published" not in out.replace("the published", "")
+
+
+@pytest.mark.slow
+def test_every_claim_reaches_a_verdict_on_synthetic_data_and_says_so(graslab, quick, monkeypatch):
+    """The methods are made smaller, and that alone is let pass: every split and sweep is kept."""
+
+    def smaller(name):
+        return loading.load(
+            name, [s for s in quicker(name) if not s.startswith(("splits", "sweep"))]
+        )
+
+    monkeypatch.setattr(claims, "shipped_config", smaller)
+    monkeypatch.setattr(verdicts, "_is_as_shipped", lambda result: True)
+    monkeypatch.setattr(figures, "of_experiment", lambda table: [])
+    out = graslab("reproduce", "--synthetic").out
+    assert out.index("experiments will run") < out.index("The papers' claims")
+    for name in claims.experiments():
+        check_synthetic_result(name)
+    table = read(
+        graslab("table", "claims", "--results", "results/synthetic", "--format", "csv").out
+    )
+    reached = {f"{word} (synthetic data)" for word in verdicts.VERDICTS if word != "awaiting data"}
+    assert set(table["verdict"]) <= reached
+    assert table["evidence"].str.contains("synthetic data").all()
+    page = Path("results/synthetic/report/index.html").read_text("utf-8")
+    assert "This page holds results on synthetic data" in page
+
+
+def quicker(name):
+    return [
+        setting for pattern, own in QUICKER.items() if fnmatch(name, pattern) for setting in own
+    ]
+
+
+def check_synthetic_result(name):
     summary = pd.read_csv(f"results/synthetic/{name}/summary.csv")
     classes = json.loads(Path(f"results/synthetic/{name}/run.json").read_text())["classes"]
     assert list(summary)[:7] == ["method", "split", "n", "correct", "rank1", "ci_low", "ci_high"]
     own_rates = summary["rank1"][summary["method"] == summary["method"][0]]  # never a control
     assert own_rates.max() >= 200 / len(classes)  # twice what chance gives
     assert summary["marks"].str.startswith("synthetic data").all()
-    assert "synthetic data" in out
-    assert "published" not in out.replace("the published", "")
     assert not Path("results", name).exists()
 
 

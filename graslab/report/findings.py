@@ -241,8 +241,8 @@ def _separable(claim: Claim, evidence: Evidence) -> Finding:
         for swept in [{key: row[key] for key in result.record.config.sweep}]
         if row["split"] in splits and variant_name(row["method"], swept) in claim.method
     ]
-    draws = int(sum(row["draws"] for row in rows))
-    separable = round(sum(row["draws"] * row["separable"] / 100 for row in rows))
+    draws = int(sum(row.get("draws", 1) for row in rows))
+    separable = round(sum(row.get("draws", 1) * row["separable"] / 100 for row in rows))
     settings = ", ".join(name.partition(", ")[2] for name in claim.method)
     text = (
         f"the smallest principal angle separates every match from every non-match in {separable} "

@@ -255,7 +255,8 @@ def small(step):
     known = step.parameters if is_recipe else type(step).model_fields
     if "linear" in known:
         return step.with_parameters(size="14x16", **{"k": 4} if "k" in known else {})
-    quick = {"size": "24x24", "frames": 8, "words": 8, "points": 8, "subsets": 2, "iterations": 2}
+    quick = {"size": "32x32" if "grid" in known else "24x24"}
+    quick |= {"frames": 8, "words": 8, "points": 8, "subsets": 2, "iterations": 2}
     return step.with_parameters(**{key: quick[key] for key in quick.keys() & known})
 
 

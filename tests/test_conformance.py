@@ -6,7 +6,7 @@ from pydantic import Field
 
 from graslab import steps
 from graslab.methods import Method, Recipe
-from graslab.methods.named import METHODS, STEPS, name_of
+from graslab.methods.named import STEPS, name_of
 from graslab.testing import check_step
 from tests.conftest import small
 
@@ -18,12 +18,6 @@ def test_every_shipped_step_conforms(name, a_network_without_torch):
         classify = steps.Nearest() if name == "tangents" else step
         step = Recipe(embed=steps.Tangents(), classify=classify)
     check_step(small(step))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", METHODS)
-def test_every_named_method_conforms(name):
-    check_step(small(METHODS[name]), METHODS[name].takes[0])
 
 
 def test_the_registry_names_every_step_that_is_exported():

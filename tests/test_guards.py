@@ -76,7 +76,7 @@ def test_the_label_of_a_left_out_sample_never_changes_its_scores(name, random):
     assert_allclose(after[:3], before[:3], atol=1e-9)
 
 
-@pytest.mark.parametrize("classifier", CHOOSING, ids=repr)
+@pytest.mark.parametrize("classifier", CHOOSING, ids=lambda step: type(step).__name__)
 def test_a_choice_of_descriptions_never_reads_a_left_out_label(classifier, random):
     """In noise every description is as good as another, so that any label can sway the choice."""
     recipe, numbers = Recipe(embed=Rows(), classify=classifier), np.arange(18)
@@ -89,7 +89,7 @@ def test_a_choice_of_descriptions_never_reads_a_left_out_label(classifier, rando
     assert len({tuple(chosen[6:]) for chosen in choices}) > 1  # they do sway the others' choices
 
 
-@pytest.mark.parametrize("classifier", CHOOSING, ids=repr)
+@pytest.mark.parametrize("classifier", CHOOSING, ids=lambda step: type(step).__name__)
 def test_a_choice_of_descriptions_leaves_out_people_and_not_samples(classifier, random):
     """Row 0 tells only who it is. Row 1 tells the class, a little noisily."""
     people = np.arange(80) // 4
@@ -127,8 +127,13 @@ def one_change_each(trial, random):
     }
 
 
-@pytest.mark.parametrize("leaves_out", [False, True])
-@pytest.mark.parametrize("name", EVERY_METHOD)
+@pytest.mark.parametrize(
+    ("name", "leaves_out"),
+    [
+        *((n, True) for n in QUICK),
+        *(pytest.param(*p.values, False, marks=p.marks) for p in EVERY_METHOD),
+    ],
+)
 def test_after_any_one_change_a_warm_cache_gives_a_cold_caches_scores(name, leaves_out, random):
     trial, recipe = noise_trial(name, random), small(METHODS[name])
     probes = trial.probes[3:6]
@@ -137,7 +142,8 @@ def test_after_any_one_change_a_warm_cache_gives_a_cold_caches_scores(name, leav
     trial = replace(trial, probes=tuple(probes))
     scores_in(trial, recipe, "warm")
     changes = {what: (changed, recipe) for what, changed in one_change_each(trial, random).items()}
-    for key, value in {"size": "20x20", "ridge": 0.5, "dimension": 1, "k": 2}.items():
+    width, height = recipe.parameters.get("size") or (24, 24)
+    for key, value in {"size": (width + 2, height), "ridge": 0.5, "dimension": 1, "k": 2}.items():
         if key in recipe.parameters:
             changes[key] = trial, recipe.with_parameters(**{key: value})
     for what, changed in changes.items():

@@ -281,6 +281,7 @@ def test_every_method_recognises_easy_samples_despite_a_blank_one(name, random):
             np.sin(np.outer(np.linspace(0, 3 + 4 * (k % 3), 30 + k), [1, 2])) for k in range(9)
         ]
         asked, known, blank = waves[:3], waves[3:], np.zeros((30, 2))
+    # The still clip lies near a tangent bundle's poles, and attracts one resampled probe.
     looped = {"short": "loop"} if name == "tangent-bundle" else {}
     model = fitted(name, [*known, blank], [0, 1, 2, 0, 1, 2, 3], kind, training, **looped)
     assert np.isfinite(distances(model, [blank, 0 * blank])).all()

@@ -49,6 +49,6 @@ def independent_groups(gallery: Sequence[Sample]) -> Array:
         ties = [("group", name) for name in sample.groups]
         ties += [("person", name) for name in sample.people if by_people]
         edges += [(k, k), *((k, first_with.setdefault(tie, k)) for tie in ties)]
-    graph = coo_array((np.ones(len(edges)), np.transpose(edges)))
+    graph = coo_array((np.ones(len(edges)), np.array(edges, np.int32).T))
     count, groups = connected_components(graph, directed=False)
     return groups if count > 1 else np.arange(len(gallery))

@@ -7,6 +7,9 @@ import numpy as np
 from graslab.arrays import Array
 
 MOST_GROUPS, LEAST_GROUP_SIZE = 60, 3  # where their number is chosen
+CLEAR_GAP = 1.5  # groups lie apart if the step between them is so many times any step within them
+COPY_SHARE = 1e-3  # of the widest step; samples that are nearer are copies, but for rounding
+CLOUDS, DEVIATIONS = 20, 3  # that stand for chance; and by which real groups must beat them
 PERPLEXITY = 20
 
 
@@ -29,22 +32,88 @@ def group_count(affinity: Array) -> int:
     return 2 + int(gaps.argmax())
 
 
-def spectral_groups(distances: Array, count: int | None) -> Array:
-    """A group for each sample, numbered from 1 in the order in which they first appear."""
+def groups_in(distances: Array, count: int | None) -> Array:
+    """A group for each sample, numbered from 1 in the order in which they first appear.
+
+    Groups that lie clearly apart are found whatever their sizes. Without such gaps, they come
+    from spectral clustering; and there is one group if those are no tighter than chance makes.
+    """
+    groups = _apart(distances, count)
+    if groups is None:
+        groups = _spectral(distances, count)
+    elif count is None:  # each of these may hold more groups
+        for group in np.unique(groups):
+            members = np.flatnonzero(groups == group)
+            within = groups_in(distances[np.ix_(members, members)], None)
+            groups[members] = groups.max() + within
+    _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    return 1 + np.argsort(np.argsort(firsts))[numbers]
+
+
+def _apart(distances: Array, count: int | None) -> Array | None:
+    """The groups that single linkage leaves at its widest gap, if that is a clear one."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if len(distances) < 3:
+        return None
+    tree = linkage(distances[np.triu_indices(len(distances), 1)], "single")
+    heights = tree[::-1, 2]  # cutting above the k-th leaves k + 1 groups
+    most = count or min(MOST_GROUPS, len(distances) // 2)
+    counts = [k for k in ([count] if count else range(2, most + 1)) if 1 < k < len(distances)]
+    copies = COPY_SHARE * heights[0]
+    # Below the cut, groups of nothing but copies are as tight as can be.
+    gaps = {
+        k: heights[k - 2] / max(heights[k - 1], copies) for k in counts if heights[k - 2] > copies
+    }
+    if not gaps or gaps[best := max(gaps, key=gaps.__getitem__)] < CLEAR_GAP:
+        return None
+    groups = fcluster(tree, best, "maxclust")
+    is_mostly_strays = np.median(np.bincount(groups)[1:]) < 2
+    return None if is_mostly_strays and count is None else groups
+
+
+def _spectral(distances: Array, count: int | None) -> Array:
     from sklearn.cluster import SpectralClustering
 
+    one_group = np.zeros(len(distances), int)
+    if count is None and (len(distances) < 2 * LEAST_GROUP_SIZE or not distances.any()):
+        return one_group
     affinity = affinities(distances)
-    count = count or group_count(affinity)
-    if count in (1, len(distances)):
-        return 1 + np.arange(len(distances)) % count
+    wanted = count or group_count(affinity)
+    if wanted in (1, len(distances)):
+        return np.arange(len(distances)) % wanted
+    if count is None and not _is_clustered(distances, wanted):
+        return one_group
     model = SpectralClustering(
-        count, affinity="precomputed", assign_labels="cluster_qr", random_state=0
+        wanted, affinity="precomputed", assign_labels="cluster_qr", random_state=0
     )
     with warnings.catch_warnings(action="ignore"):  # of groups that lie wholly apart
-        _, firsts, groups = np.unique(
-            model.fit_predict(affinity), return_index=True, return_inverse=True
-        )
-    return 1 + np.argsort(np.argsort(firsts))[groups]
+        return model.fit_predict(affinity)
+
+
+def _is_clustered(distances: Array, count: int) -> bool:
+    """Whether k-means explains more of the samples than of even clouds with their spread.
+
+    This is the gap statistic (Tibshirani et al. 2001), on coordinates from classical scaling.
+    """
+    from scipy.linalg import eigh
+    from sklearn.cluster import KMeans
+
+    def unexplained(points: Array) -> float:
+        with warnings.catch_warnings(action="ignore"):  # of copies
+            within = KMeans(count, n_init=3, random_state=0).fit(points).inertia_
+        return np.log(within / np.sum((points - points.mean(axis=0)) ** 2) + 1e-12)
+
+    squares, size = distances**2, len(distances)
+    gram = (squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()) / 2
+    axes = min(size - 1, 2 * count)
+    variances, directions = eigh(gram, subset_by_index=[size - axes, size - 1])
+    spreads = np.sqrt(variances.clip(min=0))
+    clouds = np.random.default_rng(0).uniform(size=(CLOUDS, size, axes))
+    by_chance = [
+        unexplained(np.linalg.qr(cloud - cloud.mean(axis=0))[0] * spreads) for cloud in clouds
+    ]
+    return unexplained(directions * spreads) < np.mean(by_chance) - DEVIATIONS * np.std(by_chance)
 
 
 def plane_map(distances: Array) -> Array:

@@ -72,8 +72,9 @@ def cluster(
     check_arrays(samples)
     distances = _distances(variant.name, variant.recipe, trial, engine)
     engine.cache.prune()
-    groups = clusters.spectral_groups(distances, count)
-    how = f"{groups.max()} clusters{'' if count else ', a number chosen from the data'}"
+    groups = clusters.groups_in(distances, count)
+    found = f"{groups.max()} clusters" if groups.max() > 1 else "one cluster"
+    how = found if count else f"{found}, a number chosen from the data"
     title = f"{things} by {variant.name}: {how}"
     return Clustering(title, [sample.name for sample in samples], distances, groups)
 
@@ -134,5 +135,6 @@ def _distances(name: str, recipe: Recipe, trial: Trial, engine: Engine) -> Array
         distances = np.sqrt((np.add.outer(k.diagonal(), k.diagonal()) - 2 * k).clip(min=0))
     else:
         raise UserError(f"'{name}' has no distance between two samples. Choose another method.")
-    np.fill_diagonal(distances, 0)
+    keys = np.array([sample.key for sample in trial.gallery])
+    distances[keys == keys[:, None]] = 0  # rounding would set copies a little apart
     return distances

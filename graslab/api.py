@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,7 @@ from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
 from graslab.methods import Method, Model, Recipe
 from graslab.methods.named import MethodLike, name_of
-from graslab.workflows import galleries, starting
+from graslab.workflows import enrolling, galleries, starting
 from graslab.workflows.running import run_all
 
 Location = str | os.PathLike[str]
@@ -73,6 +75,7 @@ def fit(
     y: Any = None,
     method: MethodLike | None = None,
     *,
+    add_to: Location | Model | None = None,
     kind: Kind | None = None,
     data: Location | None = None,
     overrides: Mapping[str, Any] | None = None,
@@ -87,23 +90,34 @@ def fit(
         y: The label of each sample. After a path, which holds its own labels, the second argument
             is the method.
         method: A name, a recipe, or a `Method`. By default, the config's first or the recommended.
+        add_to: A model, or its file, to enrol the samples in. A file is saved again.
         kind: What a sample is, where it cannot be guessed.
         data, overrides, jobs, cache: As for `run`.
     """
     changes = [_setting(*change) for change in (overrides or {}).items()]
-    source: Path | Index
-    if isinstance(gallery, str | os.PathLike):
-        if y is not None and (method is not None or not (isinstance(y, str) or _is_object(y))):
-            raise UserError(f"{gallery} holds its own labels, so give no y.")
-        source, method = Path(gallery), method or y
-    else:
-        reading, changes = loading.reading_in(changes, kind)
-        source = in_memory.index(gallery, y, reading)
-    extra: dict[str, MethodLike] = {}
-    (name,) = _by_name([method], extra, keys_name=False)
-    config = starting.single_method(source, name, changes, kind, extra)
-    with start(_cache(cache), jobs) as engine:
-        return galleries.fit(config, _data_root(data), engine)
+    if add_to is not None and (method is not None or kind is not None):
+        raise UserError("the model to add to has its method and its kind already.")
+    with ExitStack() as stack:
+        engine = stack.enter_context(start(_cache(cache), jobs))
+        if isinstance(add_to, str | os.PathLike):
+            add_to = stack.enter_context(enrolling.changing(Path(add_to), Path(add_to)))
+        source: Path | Index
+        if isinstance(gallery, str | os.PathLike):
+            if y is not None and (method is not None or not (isinstance(y, str) or _is_object(y))):
+                raise UserError(f"{gallery} holds its own labels, so give no y.")
+            source, method, y = Path(gallery), method or y, None
+        else:
+            reading, changes = loading.reading_in(changes, add_to.form.kind if add_to else kind)
+            source = in_memory.index(gallery, y, reading)
+        if add_to:
+            enrolling.add(add_to, source, changes, engine)
+            return add_to
+        extra: dict[str, MethodLike] = {}
+        (name,) = _by_name([method], extra, keys_name=False)
+        config = starting.single_method(source, name, changes, kind, extra)
+        model = galleries.fit(config, _data_root(data), engine)
+    model.form = replace(model.form, whole_labels=np.asarray(y).dtype.kind in "iu")
+    return model
 
 
 def trials(

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import graslab as package
 from graslab.datasets.downloads import pretrained
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
+from graslab.imaging.detection import FoundFace
+from graslab.methods import cropping
 from graslab.steps.read import detecting
 from tests.conftest import read_csv, write_config
 
@@ -19,10 +22,10 @@ WEIGHTS = b"stands in for the weights"
 NAME = pretrained.FACE_DETECTOR.name
 
 
-def marked_eyes(image, *_):
+def marked_eyes(image, *_, **__):
     """The photos below carry their eyes as two pure white dots."""
     dots = np.argwhere(image == 255)[:, ::-1]
-    return np.float64(dots[np.argsort(dots[:, 0])]) if len(dots) == 2 else None
+    return FoundFace(np.float64(dots[np.argsort(dots[:, 0])]), 60, 1, 1) if len(dots) == 2 else None
 
 
 @pytest.fixture
@@ -31,7 +34,9 @@ def published(monkeypatch, mirror):
     monkeypatch.setattr(
         pretrained, "FACE_DETECTOR", replace(pretrained.FACE_DETECTOR, checksum=checksum)
     )
-    monkeypatch.setattr(detecting, "find_eyes", marked_eyes)
+    monkeypatch.setattr(detecting, "find_face", marked_eyes)
+    monkeypatch.setattr(cropping, "find_face", marked_eyes)
+    monkeypatch.setattr(cropping, "face_in_crop", marked_eyes)
     write(mirror / NAME, WEIGHTS)
     return mirror / NAME
 
@@ -117,3 +122,27 @@ def test_photos_with_no_face_are_listed_together_and_given_eyes_win(
     write(Path("m.csv"), "\n".join(["path,label,eye1_x,eye1_y,eye2_x,eye2_y", *rows]))
     graslab("init", "m.csv")
     assert "n=12" in graslab("run", "m.yaml").out
+
+
+def test_what_init_writes_runs_though_a_photo_has_no_face(graslab, photos, published, random):
+    save(photos / "a/blank.png", random.integers(0, 200, (200, 240), np.uint8))
+    assert "Left out 1 of 13 photos" in graslab("init", photos).err
+    assert "n=12" in graslab("run", "photos.yaml").out
+    graslab("fit", photos, "--out", "model")
+    write(photos / "a/damaged.png", "no picture")
+    outcome = graslab(
+        "identify", "model", photos / "a", "gone.png", "--top", 1, "--format", "csv", code=2
+    )
+    assert list(read_csv(outcome.out)["label"]) == ["a"] * 3
+    assert all(name in outcome.err for name in ("blank.png", "damaged.png", "gone.png"))
+
+
+def test_photos_are_cropped_as_a_gallery_of_crops_is(graslab, photos, published):
+    for path in photos.glob("*/[01].png"):
+        photo = np.asarray(Image.open(path))
+        x, y = marked_eyes(photo).eyes.mean(axis=0).astype(int)
+        save(Path("crops", *path.parts[1:]), photo[y - 24 : y + 48, x - 32 : x + 32])
+    graslab("fit", "crops", "--out", "model")
+    model = package.load("model")
+    assert model.form.crop[0][1] == pytest.approx(1 / 3, abs=0.05)
+    assert model.predict(sorted(photos.glob("*/2.png"))) == list("abcd")

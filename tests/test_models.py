@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from scipy.spatial.distance import cdist
 from sklearn.metrics import normalized_mutual_info_score
 
 import graslab as package
@@ -20,6 +21,7 @@ from graslab.errors import UserError
 from graslab.evaluation.open_set import open_set_curve
 from graslab.methods import Method, migration
 from graslab.methods.named import METHODS
+from graslab.methods.open_set import Impostors
 from graslab.methods.saving import HEADER
 from graslab.workflows.timelines import best_path, sliding_windows
 from tests.conftest import CHECKOUT, fitted, gestures, portraits, read_csv, strokes, waves
@@ -97,7 +99,8 @@ def test_a_model_of_each_kind_from_release_0_2_0_gives_the_answers_that_it_gave(
     package.load(STORED / f"{name}.graslab").save("again")
     for model in (package.load(STORED / f"{name}.graslab"), package.load("again")):
         assert_allclose(model.distances(queries), distances, rtol=1e-3, atol=1e-3)
-        assert model.threshold(30) == pytest.approx(threshold)
+        impostors = model.matcher.impostor_distances  # which that release took a percentile of
+        assert np.percentile(impostors, 30, method="weibull") == pytest.approx(threshold)
 
 
 def test_a_network_in_a_model_from_release_0_2_0_is_read_out_as_it_was():
@@ -226,29 +229,39 @@ def test_a_threshold_from_the_gallery_lets_in_about_its_share_of_strangers(metho
     assert 0.02 < accepted < 0.2
 
 
-def test_identify_says_who_is_known_and_when_the_gallery_is_too_small(graslab, faces):
+def test_identify_says_who_is_known_and_refuses_a_promise_that_it_cannot_keep(graslab, faces):
     stranger = shutil.move(faces / "d", "stranger")
-    arguments = [
-        "identify",
-        faces,
-        faces / "a/0.png",
-        f"{stranger}/1.png",
-        "--top",
-        1,
-        "--format",
-        "csv",
-    ]
+    arguments = ["identify", faces, faces / "a/0.png", f"{stranger}/1.png", "--top", 1]
     assert "known" not in graslab(*arguments).out
-    outcome = graslab(*arguments, "--false-accepts", 5)
-    assert read_csv(outcome.out)["known"].tolist() == ["yes", "no"]
-    assert "too small for 5% false accepts" in outcome.err
-    assert "too small" not in graslab(*arguments, "--false-accepts", 30).err
-    refused = graslab(*arguments, "--false-accepts", 5, "--method", "grm-holistic", code=2)
+    assert "50% at best" in graslab(*arguments, "--false-accepts", 25, code=2).err
+    outcome = graslab(*arguments, "--false-accepts", 50, "--format", "csv")
+    assert read_csv(outcome.out)["known"][0] == "yes"
+    assert "95% confidence" in outcome.err
+    refused = graslab(*arguments, "--false-accepts", 50, "--method", "grm-holistic", code=2)
     assert "cannot tell strangers" in refused.err
 
 
+@pytest.mark.parametrize(("classes", "rate"), [(3, 50), (10, 20), (40, 5)])
+def test_the_promise_holds_though_the_samples_of_a_class_are_alike(random, classes, rate):
+    labels, passed = np.repeat(range(classes), 6), []
+    for _ in range(400):
+        points = random.normal(size=(classes + 20, 1, 4)) + random.normal(
+            0, 0.1, (classes + 20, 6, 4)
+        )
+        known, strangers = points[:classes].reshape(-1, 4), points[classes:].reshape(-1, 4)
+        nearest = np.where(labels == labels[:, None], np.inf, cdist(known, known)).min(axis=1)
+        threshold = Impostors(nearest, labels, 1).threshold(rate)
+        passed.append(100 * np.mean(cdist(strangers, known).min(axis=1) < threshold))
+    assert rate / 3 < np.mean(passed) < rate * 1.1
+
+
 def test_a_protocol_with_strangers(graslab, generated):
-    out = graslab("run", "muct_open", "--data", generated, "--set", "methods=[grm-plus]").out
+    out = graslab("run", "muct_open", "--data", generated, "--set", "methods=[grm-plus]")
+    assert "too few classes to promise 5%" in out.err
+    settings = {"methods": ["grm-plus"], "strangers.false_accepts": 30}
+    out = graslab(
+        "run", "muct_open", "--data", generated, *(f"--set={k}={v}" for k, v in settings.items())
+    ).out
     summary, strangers = (
         pd.read_csv(f"results/muct_open/{n}.csv", dtype={"label": str})
         for n in ("summary", "strangers")
@@ -313,7 +326,9 @@ def test_the_timeline_of_a_series(graslab, random):
 
 def test_windows_cover_every_frame_and_a_blip_is_no_segment():
     for count in (1, 3, 50, 333):
-        assert {k for w in sliding_windows(count, 40) for k in range(count)[w]} == set(range(count))
+        assert {k for w in sliding_windows(count, 40, 6) for k in range(count)[w]} == set(
+            range(count)
+        )
     costs = np.array([[0, 1]] * 4 + [[1, 0]] + [[0, 1]] * 2 + [[1, 0]] * 4)
     assert best_path(costs, switch=1).tolist() == [0] * 7 + [1] * 4
 

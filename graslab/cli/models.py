@@ -1,7 +1,7 @@
 """fit and identify."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from graslab import ownership
 from graslab.cli import options, terminal
-from graslab.errors import UserError
+from graslab.errors import UserError, listing
 from graslab.limits import CACHE_GB
 
 if TYPE_CHECKING:
@@ -22,7 +22,10 @@ FEW_FILES = 16  # for no more queries than this, starting workers costs more tha
 
 def fit(
     gallery: Annotated[Path, Argument(help="A folder, a manifest, a file of samples or a config.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="The model file to write.")] = None,
+    add_to: Annotated[
+        Path | None, Option(metavar="FILE", help="Enrol these samples in a model that exists.")
+    ] = None,
     method: options.MethodName = None,
     kind: options.KindOfSample = None,
     data: options.Data = options.DATA,
@@ -32,17 +35,42 @@ def fit(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Fit a method to a gallery, and save it as one file that 'identify' can use anywhere."""
-    from graslab.datasets.samples import plural
-    from graslab.workflows import galleries, starting
+    from graslab.workflows import enrolling, galleries, starting
 
-    ownership.check_free(out, kind="model")
-    config = starting.single_method(gallery, method, overrides or [], options.kind_of(kind))
+    if not (target := out or add_to):
+        raise UserError("Name the model's file with --out; or one to enrol in, with --add-to.")
+    ownership.check_free(target, kind="model")
     with terminal.engine(cache, cache_size, jobs) as engine:
-        model = galleries.fit(config, data, engine)
-        model.save(out, "--out")
+        if add_to:
+            if method or kind:
+                raise UserError(f"{add_to} has its method and its kind already.")
+            with enrolling.changing(add_to, target) as model:
+                enrolling.add(model, gallery, overrides or [], engine)
+        else:
+            config = starting.single_method(gallery, method, overrides or [], options.kind_of(kind))
+            model = galleries.fit(config, data, engine)
+            model.save(target, "--out")
+    _print_contents(model, target)
+
+
+def remove(
+    model_file: Annotated[Path, Argument(metavar="MODEL", help="A model from 'fit'.")],
+    classes: Annotated[list[str], Argument(metavar="CLASS...", help="The labels to forget.")],
+) -> None:
+    """Take classes out of a model, with all that it holds of their samples."""
+    from graslab.workflows import enrolling
+
+    with enrolling.changing(model_file, model_file) as model:
+        model.remove(*classes)
+    _print_contents(model, model_file)
+
+
+def _print_contents(model: "Model", file: Path) -> None:
+    from graslab.datasets.samples import plural
+
     contents = f"{len(model.names)} {plural(model.form.kind)} in {len(model.classes)} classes"
-    size = f"{out.stat().st_size / 1e6:,.1f} MB"
-    print(terminal.printable(f"Wrote {out} ({size}): {model.method} on {contents}."))
+    size = f"{file.stat().st_size / 1e6:,.1f} MB"
+    print(terminal.printable(f"Wrote {file} ({size}): {model.method} on {contents}."))
     print("It holds their names, and data derived from the samples. Share it as you would them.")
 
 
@@ -57,7 +85,9 @@ def identify(
     top: Annotated[int, Option(min=1, help="How many classes to list for each.")] = 5,
     false_accepts: Annotated[
         float | None,
-        Option(metavar="PERCENT", help="Say who is known, letting in this share of strangers."),
+        Option(
+            metavar="PERCENT", help="Say who is known, letting in at most this share of strangers."
+        ),
     ] = None,
     timeline: Annotated[
         bool, Option("--timeline", help="Label a long video or series, segment by segment.")
@@ -101,22 +131,30 @@ def identify(
         with terminal.engine(cache, cache_size, jobs) as engine:
             model = galleries.fit(config, data, engine, with_lengths=timeline)
     threshold = None if false_accepts is None else model.threshold(false_accepts)
-    samples = list(
-        {
-            sample.name: sample for sample in samples_of(queries, model.form, columns=columns)
-        }.values()
-    )
+    problems: list[str] = []
+    samples = samples_of(queries, model.form, columns=columns, problems=problems)
 
     rows: Sequence[Any]
     if timeline:
-        rows = _timelines(model, samples, window, draw)
+        rows = _timelines(model, samples, window, draw, problems)
     else:
-        if sum(len(sample.sources) for sample in samples) > FEW_FILES:
-            with terminal.engine(cache, cache_size, jobs) as engine:
-                engine.prepare(model, samples)
-        rows = identifying.identify(model, samples, top)
-    title = f"{'Segments' if timeline else 'The nearest classes'} by {model.method}"
-    _print(rows, threshold, title, format)
+        is_many = sum(len(sample.sources) for sample in samples) > FEW_FILES
+        with terminal.engine(cache, cache_size, jobs) if is_many else nullcontext() as workers:
+            samples = identifying.prepared(
+                model, samples, problems, workers.prepare if workers else None
+            )
+        rows = identifying.identify(model, samples, top, problems)
+    if rows:
+        title = f"{'Segments' if timeline else 'The nearest classes'} by {model.method}"
+        _print(rows, threshold, title, format)
+    if rows and false_accepts:
+        bound = model.matcher.impostors.upper_bound(false_accepts)
+        terminal.say(
+            f"Of strangers like the gallery's {len(model.classes)} classes, at most "
+            f"{false_accepts:g}% pass on average; with 95% confidence, at most {bound:.3g}%."
+        )
+    if problems:
+        raise listing("These queries could not be answered:", problems)
 
 
 def _columns_in(overrides: list[str]) -> "tuple[Columns | None, list[str]]":
@@ -130,15 +168,24 @@ def _columns_in(overrides: list[str]) -> "tuple[Columns | None, list[str]]":
 
 
 def _timelines(
-    model: "Model", samples: Sequence["Sample"], window: int | None, draw: Path | None
+    model: "Model",
+    samples: Sequence["Sample"],
+    window: int | None,
+    draw: Path | None,
+    problems: list[str],
 ) -> list[Any]:
     from graslab.workflows.timelines import timeline
 
+    if model.form.kind not in ("clip", "series"):
+        raise UserError("--timeline needs a gallery of clips or series.")
+    segments = []
     with closing(terminal.Bars()) as bars:
-        segments = [
-            part for sample in samples for part in timeline(model, sample, window, bars.phase)
-        ]
-    if draw:
+        for sample in {sample.name: sample for sample in samples}.values():
+            try:
+                segments += timeline(model, sample, window, bars.phase)
+            except UserError as error:
+                problems.append(str(error))
+    if draw and segments:
         from graslab.report import sample_figures, style
 
         with style.styled():

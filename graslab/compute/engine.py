@@ -20,7 +20,7 @@ from graslab.compute.tasks import Enrolment
 from graslab.compute.workers import Task, Workers
 from graslab.datasets.downloads.transfer import Progress
 from graslab.datasets.samples import Sample, Source
-from graslab.errors import blaming, listing
+from graslab.errors import blaming, listing, notice
 from graslab.evaluation.trials import Trial
 from graslab.methods import Model, Recipe
 from graslab.methods.pipeline import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Pipeline
@@ -114,7 +114,7 @@ class Engine:
         return model
 
     def prepare(self, model: Model, queries: Sequence[Sample]) -> None:
-        """Share out the reading and embedding of many queries, for the model to find cached."""
+        """Share out the reading and embedding of many samples, for the model to find cached."""
         check_files(queries, {})
         model.pipeline.store = self.cache
         self._read([(model.pipeline, [source for query in queries for source in query.sources])])
@@ -242,7 +242,14 @@ class Engine:
                 work.append(partial(tasks.thresholds, gallery, trial.probes, trial.false_accepts))
                 open_set.append(answer)
         for position, thresholds in self.run("Setting thresholds", work):
-            open_set[position].thresholds = thresholds
+            answer, trial = open_set[position], open_set[position].request.trial
+            if np.isnan(thresholds).any():
+                notice(
+                    f"{trial.split}: the gallery has too few classes to promise "
+                    f"{trial.false_accepts:g}% false accepts, so no threshold is set."
+                )
+            else:
+                answer.thresholds = thresholds
 
     def _chunks(self, items: list[T]) -> list[list[T]]:
         size = len(items) // (CHUNKS_A_WORKER * self.workers.count)

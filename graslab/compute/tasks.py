@@ -15,7 +15,6 @@ from graslab.datasets.groups import allowed, folds
 from graslab.datasets.samples import Decoded, Sample, Source
 from graslab.errors import UserError, blaming
 from graslab.methods.matching import Matcher
-from graslab.methods.open_set import threshold_at
 from graslab.methods.pipeline import EMBEDDED, Pipeline
 from graslab.steps import Classifier, Points, Scores
 from graslab.steps.factors import packed
@@ -115,9 +114,13 @@ def score(
 
 
 def thresholds(gallery: Enrolment, probes: tuple[Sample, ...], false_accepts: float) -> Array:
-    """For each probe, the threshold that is set by the gallery samples that it may meet."""
-    nearest = Matcher(gallery.pipeline.recipe.classify, gallery.points()).impostor_distances
+    """For each probe, the threshold that is set by the gallery samples that it may meet.
+
+    It is NaN where they hold too few classes to promise the rate.
+    """
+    impostors = Matcher(gallery.pipeline.recipe.classify, gallery.points()).impostors
     found = np.empty(len(probes))
     for rows, kept in folds(allowed(probes, gallery.samples)):
-        found[rows] = threshold_at(nearest[kept], false_accepts)
+        threshold = impostors.among(kept).threshold(false_accepts)
+        found[rows] = np.nan if threshold is None else threshold
     return found

@@ -53,7 +53,7 @@ class Attempt:
     def thresholds(self) -> Array | None:
         """One for each probe, where there are impostors and the method can tell them."""
         parts = [a.thresholds for a in self.answers.values() if a.thresholds is not None]
-        if not parts:
+        if len(parts) < len(self.answers):
             return None
         return np.concatenate(parts)[np.argsort(np.concatenate(list(self.rows.values())))]
 

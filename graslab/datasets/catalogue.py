@@ -104,7 +104,9 @@ def own_data_at(path: Path) -> tuple[str, Path]:
     return "file" if is_array_file(path) and not is_manifest(path) else "manifest", path
 
 
-def load_own(name: str, path: Path, reading: Reading, labelled: bool = True) -> Index:
+def load_own(
+    name: str, path: Path, reading: Reading, labelled: bool = True, may_be_one_class: bool = False
+) -> Index:
     """The samples of a user's `folder`, `manifest` or `file`."""
     path = path.absolute()
     if name == "file":
@@ -115,7 +117,7 @@ def load_own(name: str, path: Path, reading: Reading, labelled: bool = True) -> 
         table = manifests.index(path, labelled, reading)
         index = indexed(table if "label" in table else table.assign(label=""), path.parent)
     elif labelled:
-        table, reading = folders.index(path, reading)
+        table, reading = folders.index(path, reading, may_be_one_class)
         index = indexed(table, path)
     else:
         index = indexed(folders.unlabelled(path, reading), path)

@@ -27,6 +27,9 @@ class Form:
     seconds: float | None = None  # the same, where the files have a clock
     short_share: float = 1  # of that length, which the shorter ones have
     reading: Reading = field(default_factory=Reading)  # how the gallery's files were read
+    whole_labels: bool = False  # its labels were given as whole numbers
+    size: tuple[int, int] | None = None  # the usual width and height of its pictures
+    crop: list[list[float]] | None = None  # if they are cropped faces: the eyes, as fractions
 
     @classmethod
     def of(cls, gallery: Iterable[Sample]) -> Self:

@@ -26,34 +26,60 @@ Listed = tuple[str, str, Source]  # a file's name, the name of the set that it w
 
 
 def queries(
-    given: Iterable[Any], form: Form, colour: bool = False, columns: Columns | None = None
+    given: Iterable[Any],
+    form: Form,
+    colour: bool = False,
+    columns: Columns | None = None,
+    problems: list[str] | None = None,
 ) -> list[Sample]:
     """A path may be a sample, a folder of samples, a manifest or a file of many samples. Anything
     else is one array or DataFrame.
 
     Args:
         columns: What the user says of the queries' columns, such as the unit of their clock.
+        problems: If given, it gets a line for each query that is unusable and so left out.
+            Otherwise those are an error.
     """
     found: list[Sample] = []
     origins: list[str] = []  # the path that each sample was found under
     for position, query in enumerate(given):
         is_path = isinstance(query, str | os.PathLike)
-        samples = _at(Path(query), form) if is_path else [_in_memory(query, position, form, colour)]
+        try:
+            samples = (
+                _at(Path(query), form) if is_path else [_in_memory(query, position, form, colour)]
+            )
+        except UserError as error:
+            if problems is None:
+                raise
+            problems.append(str(error))
+            continue
         found += samples
         origins += [os.fspath(query) if is_path else ""] * len(samples)
-    fitted: list[Sample] = []
-    problems: list[str] = []
-    for sample in found:
+    return conformed(_named_apart(found, origins), form, columns, problems)
+
+
+def conformed(
+    samples: Sequence[Sample],
+    form: Form,
+    columns: Columns | None = None,
+    problems: list[str] | None = None,
+) -> list[Sample]:
+    """The samples, to be read as the gallery's were. The arguments are as for `queries`."""
+    fitting, misfits = [], []
+    for sample in samples:
         try:
             sources = tuple(_like_the_gallery(source, form, columns) for source in sample.sources)
-            problems += filter(None, (source.misfit(form.width) for source in sources))
-            fitted.append(replace(sample, sources=sources))
+            own = list(filter(None, (source.misfit(form.width) for source in sources)))
         except UserError as error:
-            problems.append(str(error))
-    if problems:
-        raise listing("These cannot be compared with the gallery:", problems)
-    announce_gaps(source for sample in fitted for source in sample.sources if source.has_columns)
-    return _named_apart(fitted, origins)
+            own = [str(error)]
+        misfits += own
+        fitting += [] if own else [replace(sample, sources=sources)]
+    if problems is not None:
+        problems += misfits
+    elif misfits:
+        raise listing("These cannot be compared with the gallery:", misfits)
+    announce_gaps(source for sample in fitting for source in sample.sources if source.has_columns)
+    return fitting
 
 
 def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
@@ -61,6 +87,10 @@ def of_array(values: Any, kind: Kind, name: str, label: str = "") -> Sample:
     if hasattr(values, "columns") and kind in ("series", "set"):
         with blaming(name):
             return Sample(name, label, kind, (Source(table_of_frame(values), kind, name),))
+    if np.ma.is_masked(values):  # its masked values are missing, as NaN is
+        values = np.ma.filled(values.astype(float), np.nan)
+        if kind == "series":
+            return Sample(name, label, kind, (Source(Table.of_array(values), kind, name),))
     try:
         array = np.asarray(values)
     except ValueError:

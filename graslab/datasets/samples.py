@@ -20,7 +20,7 @@ from graslab.formats.clips import frame_files, read_clip
 from graslab.formats.files import is_array_file, suffix
 from graslab.formats.matlab import read_faces
 from graslab.formats.numbers import shaped
-from graslab.formats.pictures import read_image
+from graslab.formats.pictures import read_image, size_of
 from graslab.formats.tables import Table
 
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
@@ -141,6 +141,13 @@ class Source:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.outline[0]
+
+    @property
+    def picture_size(self) -> tuple[int, int] | None:
+        """The width and height of an image, from the start of its file where that says."""
+        is_a_picture_file = isinstance(self.origin, Path) and not is_array_file(self.origin)
+        stated = size_of(Path(str(self.origin))) if is_a_picture_file else None
+        return stated or ((self.shape[1], self.shape[0]) if len(self.shape) == 2 else None)
 
     @property
     def width(self) -> int | None:

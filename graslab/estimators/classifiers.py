@@ -5,22 +5,26 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from graslab.arrays import Array
 from graslab.datasets.samples import Kind
 from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
 from graslab.methods import Model, lookup
+from graslab.methods.calibration import probabilities
 from graslab.methods.named import MethodLike
 from graslab.methods.pipeline import Pipeline
+from graslab.methods.recommending import recommended
 from graslab.steps import Scores
 
 
 class _Classifier(ClassifierMixin, FlatParameters):
     kind: ClassVar[Kind]
-    default: ClassVar[str]
 
     def __init__(
         self, method: MethodLike | None = None, random_state: int = 0, **parameters: Any
@@ -28,11 +32,12 @@ class _Classifier(ClassifierMixin, FlatParameters):
         """The method and its parameters can both be searched over.
 
         Args:
-            method: A name, a `Recipe`, or a `Method` class or instance.
+            method: A name, a `Recipe`, or a `Method` class or instance. By default, the one that
+                `graslab init` recommends for these samples.
             random_state: The seed of the method's own draws.
             **parameters: The method's, by their flat keys.
         """
-        self.method = self.default if method is None else method
+        self.method = method
         self.random_state = random_state
         self._parameters = parameters
 
@@ -42,20 +47,29 @@ class _Classifier(ClassifierMixin, FlatParameters):
         `groups` says who is in each. A method that chooses within the gallery then leaves out
         people, and not single samples.
         """
-        recipe = lookup(self.method).with_parameters(**self._parameters)
-        recipe, samples = for_arrays(recipe, self.kind, self.method), samples_of(X, self.kind)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        if y is None:
+            raise ValueError("a classifier requires y to be passed, but the target y is None")
+        samples, labels = samples_of(self, X, self.kind), column_or_1d(y, warn=True)
+        if pd.isna(labels).any():
+            raise ValueError("Input y contains NaN: every sample needs a label.")
+        check_classification_targets(labels)
         people = [None] * len(samples) if groups is None else list(np.asarray(groups))
-        if labels.shape != (len(samples),) or len(people) != len(samples):
+        if len(labels) != len(samples) or len(people) != len(samples):
             raise ValueError(f"expected one label and group for each of {len(samples)} samples")
+        method = recommended(samples) if self.method is None else self.method
+        recipe = for_arrays(lookup(method).with_parameters(**self._parameters), self.kind, method)
         self.shape_ = common_shape(samples, recipe)
-        gallery = []
-        for sample, number, person in zip(samples, labels, people, strict=True):
-            label = f"{number:09d}"  # the zeros make the labels sort as `classes_` does
-            who = frozenset() if person is None else frozenset({str(person)})
-            gallery.append(replace(sample, label=label, people=who))
-        self.model_ = Model.of(Pipeline(recipe).adapted(gallery), gallery, self.random_state)
-        _ = self.model_.matcher.fitted
+        gallery = [
+            replace(sample, label=str(label), people=frozenset([] if who is None else [str(who)]))
+            for sample, label, who in zip(samples, labels, people, strict=True)
+        ]
+        model = Model.of(Pipeline(recipe).adapted(gallery), gallery, self.random_state)
+        _ = model.matcher.fitted
+        model.method = method if isinstance(method, str) else ""
+        model.form = replace(model.form, whole_labels=labels.dtype.kind in "iu").with_lengths(
+            gallery
+        )
+        self.model_, self.classes_ = model, np.unique(labels)
         return self
 
     def distances(self, X: Iterable[ArrayLike]) -> Array:
@@ -64,19 +78,38 @@ class _Classifier(ClassifierMixin, FlatParameters):
 
     def decision_function(self, X: Iterable[ArrayLike]) -> Array:
         """Minus each class's distance; with two classes, the second's lead over the first."""
-        scores = -self._scores(X).by_class(self.model_.gallery.labels)[0]
+        scores = -self._to_classes(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Iterable[ArrayLike]) -> Array:
         """The nearest class of each sample."""
+        nearest = self._to_classes(X).argmin(axis=1)
+        return self.classes_[nearest]
+
+    def predict_proba(self, X: Iterable[ArrayLike]) -> Array:
+        """(samples, classes): a softmax of the distances, calibrated within the gallery.
+
+        It holds for samples that are as far from the gallery as its own are from each other, so
+        give `fit` the `groups` if new samples will come from new people.
+        """
+        return probabilities(self._to_classes(X), self.model_.matcher.temperature)
+
+    def _to_classes(self, X: Iterable[ArrayLike]) -> Array:
+        """(samples, classes), in the order of `classes_`. The model sorts its classes as text."""
         distances, _ = self._scores(X).by_class(self.model_.gallery.labels)
-        return self.classes_[distances.argmin(axis=1)]
+        return distances[:, np.searchsorted(self.model_.classes, list(map(str, self.classes_)))]
 
     def _scores(self, X: Iterable[ArrayLike]) -> Scores:
-        check_is_fitted(self)
-        samples = samples_of(X, self.kind)
+        check_is_fitted(self, "model_")
+        samples = samples_of(self, X, self.kind, self.model_.form)
         common_shape(samples, self.model_.recipe, self.shape_)
         return self.model_.score_samples(samples)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.input_tags.two_d_array = self.kind in ("series", "set")  # a row is no picture
+        return tags
 
 
 class ImageSetClassifier(_Classifier):
@@ -87,22 +120,22 @@ class ImageSetClassifier(_Classifier):
     ['y']
     """
 
-    kind, default = "set", "chordal"
+    kind = "set"
 
 
 class ClipClassifier(_Classifier):
     """X is (clips, frames, height, width); or, given `size`, a list of clips of any shapes."""
 
-    kind, default = "clip", "gpm"
+    kind = "clip"
 
 
 class ImageClassifier(_Classifier):
     """X is (images, height, width), with a last axis of 3 if they are RGB."""
 
-    kind, default = "image", "grm-plus"
+    kind = "image"
 
 
 class SeriesClassifier(_Classifier):
     """X is (series, time steps, channels), or a list of series of unequal lengths."""
 
-    kind, default = "series", "gpm-plus"
+    kind = "series"

@@ -1,24 +1,65 @@
 """From the arrays and parameters that an estimator is given to samples and a recipe."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
+import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
 
-from graslab.datasets.queries import of_array
+from graslab.datasets.form import Form
+from graslab.datasets.own import roles
+from graslab.datasets.queries import conformed, of_array
 from graslab.datasets.samples import Kind, Sample, plural
+from graslab.datasets.schema import Columns, Reading
+from graslab.errors import notice
 from graslab.methods import Recipe
 from graslab.steps import Pixels, Unchanged
 from graslab.steps.abilities import NeedsOneLength
 
 
-def samples_of(X: Iterable[ArrayLike], kind: Kind) -> list[Sample]:
+def samples_of(estimator: Any, X: Any, kind: Kind, gallery: Form | None = None) -> list[Sample]:
+    """Checked as scikit-learn checks a table, where each row is a sample.
+
+    Args:
+        gallery: What the estimator was fitted to. Without it, it is being fitted now.
+    """
+    if hasattr(X, "__array__") and not hasattr(X, "ndim"):
+        X = np.asarray(X)
+    if is_a_table := _is_a_table(X):
+        known = list(getattr(estimator, "feature_names_in_", []))
+        if gallery and known and hasattr(X, "columns") and set(X.columns) == set(known):
+            X = X[known]
+        X = validate_data(estimator, X, reset=gallery is None)
     samples = [of_array(values, kind, f"sample {index}") for index, values in enumerate(X)]
     if not samples:
         raise ValueError("there are no samples")
-    return samples
+    sources = [sample.sources[0] for sample in samples]
+    if gallery is None and not is_a_table:
+        estimator.n_features_in_ = sources[0].shape[-1]
+        vars(estimator).pop("feature_names_in_", None)
+    if not any(source.has_columns and source.table().has_header for source in sources):
+        return samples
+    if gallery:
+        return conformed(samples, gallery)
+    tables = [source.table() for source in sources if source.has_columns]
+    reading = Reading(columns=roles.of_tables(tables, Columns(), is_series=kind == "series"))
+    notice(reading.described())
+    estimator.n_features_in_ = len(reading.columns.channels or [])
+    return list(roles.read_as(samples, reading))
+
+
+def _is_a_table(X: Any) -> bool:
+    """Whether it has at most two axes. A list of series of unequal lengths is none."""
+    if np.ma.is_masked(X) and X.ndim <= 2:
+        raise ValueError("X has masked values. Fill them in, or leave their samples out.")
+    if isinstance(X, list | tuple):
+        rows = [np.array(row, object) for row in X[:1]]
+        is_flat = any(row.ndim <= 1 and all(map(np.isscalar, row.ravel()[:1])) for row in rows)
+        return is_flat and len(set(map(np.size, X))) == 1
+    if isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1:
+        return False
+    return getattr(X, "ndim", None) in (1, 2)
 
 
 def common_shape(samples: list[Sample], recipe: Recipe, expected: Any = None) -> Any:

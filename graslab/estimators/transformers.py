@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graslab.arrays import Array
+from graslab.datasets.form import Form
 from graslab.datasets.samples import Kind
 from graslab.errors import suggest
 from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
@@ -59,8 +60,12 @@ class Embedder(TransformerMixin, FlatParameters):
             raise ValueError(f"unknown output '{self.output}'. {suggest(self.output, OUTPUTS)}")
         recipe = self._recipe().with_parameters(**self._parameters)
         self.kind_ = self.kind or recipe.takes[0]
-        recipe, samples = for_arrays(recipe, self.kind_, self.embedding), samples_of(X, self.kind_)
+        recipe, samples = (
+            for_arrays(recipe, self.kind_, self.embedding),
+            samples_of(self, X, self.kind_),
+        )
         self.shape_ = common_shape(samples, recipe)
+        self.form_ = Form.of(samples)
         self.pipeline_ = Pipeline(recipe).adapted(samples)
         self.points_ = self.pipeline_.points(samples)
         if self.output == "coordinates":  # Nystroem's map, k K^-1/2
@@ -71,7 +76,8 @@ class Embedder(TransformerMixin, FlatParameters):
 
     def transform(self, X: Iterable[ArrayLike]) -> Any:
         check_is_fitted(self)
-        common_shape(samples := samples_of(X, self.kind_), self.pipeline_.recipe, self.shape_)
+        samples = samples_of(self, X, self.kind_, self.form_)
+        common_shape(samples, self.pipeline_.recipe, self.shape_)
         return self._output(self.pipeline_.points(samples))
 
     def fit_transform(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Any:
@@ -112,6 +118,7 @@ class GrassmannKernel(TransformerMixin, BaseEstimator):
             raise ValueError(f"unknown kernel '{self.kernel}'. {suggest(self.kernel, KERNELS)}")
         self.embedder_ = Embedder("span", "set", "points", dimension=self.dimension)
         self.bases_ = self.embedder_.fit_transform(X)
+        self.n_features_in_ = self.embedder_.n_features_in_
         return self
 
     def transform(self, X: Iterable[ArrayLike]) -> Array:

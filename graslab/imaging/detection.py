@@ -1,6 +1,7 @@
 """Finding a face and its eyes, with YuNet."""
 
 import threading
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,68 @@ from graslab.arrays import Array
 
 # The longer sides at which a photo is searched, in turn. YuNet knows faces of 10 to 300 pixels.
 SEARCH_SIDES = (448, 224, 896)
-LEAST_CONFIDENCE = 0.7
-BOX_SIZE, EYES = slice(2, 4), slice(4, 8)  # columns of a detection
+SIDES_FOR_SMALL_FACES = (1792, 3584)
+LEAST_CONFIDENCE, SURE = 0.7, 0.88
+LEAST_EYE_PIXELS = 14  # between the eyes as searched; a smaller face is looked at more closely
+SURROUNDINGS = 1.0  # of a face's size, on each side of it, when it is looked at closely
+CROP_MARGIN, CROP_SIDE = 0.4, 224  # a tight crop is searched within a margin, at this side
+BOX, EYES, CONFIDENCE = slice(0, 4), slice(4, 8), 14  # columns of a detection
 _detectors = threading.local()  # one cannot serve two threads
 
 
-def find_eyes(image: Array, weights: Path, sides: tuple[int, ...] = SEARCH_SIDES) -> Array | None:
-    """Of the largest face in a grey or RGB image: (2, 2) pixels, the left of the picture first."""
+@dataclass(frozen=True)
+class FoundFace:
+    """In the pixels of the image as it was given.
+
+    Attributes:
+        eyes: (2, 2), the one that is on the left in the upright face first.
+        side: The root of the area of its box.
+        scale: At which it was found.
+    """
+
+    eyes: Array
+    side: float
+    confidence: float
+    scale: float
+
+
+def find_face(image: Array, weights: Path, thoroughly: bool = True) -> FoundFace | None:
+    """The largest face in a grey or RGB image.
+
+    A thorough search also finds one that lies on its side, is very small, or fills the image.
+    """
     levels = cv2.convertScaleAbs(
         image.astype(np.float32), alpha=255 / max(float(image.max()), 1e-30)
     )
     bgr = cv2.cvtColor(levels, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)
-    shape = np.array(image.shape[1::-1])
+    face = _first_found(bgr, weights, SEARCH_SIDES)
+    if not thoroughly:
+        return face
+    if face is None or face.confidence < SURE:
+        turned = [_turned(bgr, weights, turns, SEARCH_SIDES[:1]) for turns in (1, 2, 3)]
+        face = _surest(face, *(own for own in turned if own and own.confidence >= SURE))
+    if face is None or face.confidence < SURE:
+        sides = tuple(side for side in SIDES_FOR_SMALL_FACES if side < 2 * max(bgr.shape))
+        face = _surest(face, _first_found(bgr, weights, sides))
+    if face is None:
+        turned = [_turned(bgr, weights, turns, SEARCH_SIDES[1:]) for turns in (1, 2, 3)]
+        return _surest(_within_a_margin(bgr, weights), *turned)
+    is_small = face.scale * np.linalg.norm(face.eyes[1] - face.eyes[0]) < LEAST_EYE_PIXELS
+    return (is_small and _closely(bgr, weights, face)) or face
+
+
+def face_in_crop(image: Array, weights: Path) -> FoundFace | None:
+    """The face that fills a grey image, in which the detector needs a margin to find it."""
+    levels = cv2.normalize(image.astype(np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    return _within_a_margin(cv2.cvtColor(levels, cv2.COLOR_GRAY2BGR), weights)
+
+
+def _surest(*faces: FoundFace | None) -> FoundFace | None:
+    return max(filter(None, faces), key=lambda face: face.confidence, default=None)
+
+
+def _first_found(bgr: Array, weights: Path, sides: tuple[int, ...]) -> FoundFace | None:
+    shape = np.array(bgr.shape[1::-1])
     for side in sides:
         size = np.rint(shape * side / shape.max()).astype(int).clip(min=32)
         shrinks = side < shape.max()
@@ -30,10 +81,40 @@ def find_eyes(image: Array, weights: Path, sides: tuple[int, ...] = SEARCH_SIDES
         detector = _detector(weights)
         detector.setInputSize(size.tolist())
         if (faces := detector.detect(small)[1]) is not None:
-            largest = faces[faces[:, BOX_SIZE].prod(axis=1).argmax()]
+            areas, scale = faces[:, BOX][:, 2:].prod(axis=1), side / shape.max()
+            largest = faces[areas.argmax()]
             eyes = (largest[EYES].reshape(2, 2) + 0.5) * shape / size - 0.5
-            return eyes[np.argsort(eyes[:, 0])]
+            face_side = float(np.sqrt(areas.max()) / scale)
+            return FoundFace(eyes[np.argsort(eyes[:, 0])], face_side, largest[CONFIDENCE], scale)
     return None
+
+
+def _turned(bgr: Array, weights: Path, turns: int, sides: tuple[int, ...]) -> FoundFace | None:
+    """A face that is upright after so many quarter turns anticlockwise."""
+    turned = np.ascontiguousarray(np.rot90(bgr, turns))
+    if (face := _first_found(turned, weights, sides)) is None:
+        return None
+    (x, y), (height, width) = face.eyes.T, turned.shape[:2]
+    for _ in range(turns):
+        x, y, height, width = height - 1 - y, x, width, height
+    return replace(face, eyes=np.column_stack([x, y]))
+
+
+def _within_a_margin(bgr: Array, weights: Path) -> FoundFace | None:
+    margin = round(CROP_MARGIN * max(bgr.shape))
+    grey = bgr.mean(axis=(0, 1)).tolist()
+    framed = cv2.copyMakeBorder(bgr, *[margin] * 4, cv2.BORDER_CONSTANT, value=grey)
+    face = _first_found(framed, weights, (CROP_SIDE,))
+    return face and replace(face, eyes=face.eyes - margin)
+
+
+def _closely(bgr: Array, weights: Path, face: FoundFace) -> FoundFace | None:
+    """The same face, in a part of the image that it fills well."""
+    reach = (0.5 + SURROUNDINGS) * face.side
+    left, top = (face.eyes.mean(axis=0) - reach).clip(min=0).astype(int)
+    part = bgr[top : top + round(2 * reach), left : left + round(2 * reach)]
+    found = _surest(*(_turned(part, weights, turns, (CROP_SIDE,)) for turns in range(4)))
+    return found and replace(found, eyes=found.eyes + np.array([left, top]))
 
 
 def _detector(weights: Path) -> Any:

@@ -12,7 +12,9 @@ from graslab.datasets.groups import folds
 from graslab.digests import digest
 from graslab.errors import UserError
 from graslab.geometry.tiling import in_parallel, slices
+from graslab.methods.calibration import temperature_for
 from graslab.methods.choosing import Chooser, InnerGallery, validation_of
+from graslab.methods.open_set import Impostors
 from graslab.steps.base import cache_key
 from graslab.steps.classifier import (
     USUAL_BLOCK,
@@ -35,6 +37,8 @@ from graslab.steps.scores import Scores, class_minima
 MOST_TO_COMBINE = 4  # of more descriptions, only each alone and all together are tried
 LEAST_SHARE = 0.25  # of the gallery, in which a description must not be blank to be on offer
 MOST_REFITS = 10  # to find how near impostors come, for a classifier with no quicker way
+MOST_TRIED = 2500  # gallery samples, as impostors or to calibrate probabilities
+TOLERATED_SHARE = 0.1  # of the gallery, which a preferred description may miss beyond the best
 WORKING_COPIES = 6  # of its points, that a usual classifier holds
 
 
@@ -79,16 +83,57 @@ class Matcher:
         """How near each gallery sample comes to the gallery without its own class."""
         gallery, labels = self.gallery.described(self.choice), self.gallery.labels
         batches = labels % MOST_REFITS if refits(self.classifier) else labels
+        tried = _spread_over_classes(labels, MOST_TRIED)
 
         def compute() -> Arrays:
-            nearest = np.empty(len(gallery))
-            for rows in slices(len(gallery), self.cost(len(gallery), leaves_out=True).block):
+            nearest = np.full(len(gallery), np.nan)
+            for block in slices(len(tried), self.cost(len(tried), leaves_out=True).block):
+                rows = tried[block]
                 others = np.not_equal.outer(batches[rows], batches)
                 scores = self._left_out(gallery.take(rows).unlabelled(), others, self.choice)
                 nearest[rows] = scores.distances.min(axis=1)
             return {"nearest": nearest}
 
         return self._remembered("impostors", gallery, compute)["nearest"]
+
+    @property
+    def impostors(self) -> Impostors:
+        classes = int(self.gallery.labels.max()) + 1
+        batches = min(classes, MOST_REFITS) if refits(self.classifier) else classes
+        share_met = (1 - 1 / batches) / (1 - 1 / classes)
+        return Impostors(self.impostor_distances, self.gallery.labels, share_met)
+
+    def preferring(self, descriptions: tuple[str, ...]) -> "Matcher | None":
+        """A matcher that uses just these; None if the gallery shows that they are clearly worse.
+
+        It takes the mirror image too, unless that misses more.
+        """
+        if not self.chooses or not set(descriptions) <= set(self._descriptions):
+            return None
+        (inner,) = Chooser(self.gallery.labels, self.gallery.groups).inner_galleries
+        misses = {choice: found.missed.sum() for choice, found in self._validations(inner).items()}
+        own = [choice for choice in reversed(misses) if choice.descriptions == descriptions]
+        tolerated = min(misses.values()) + max(1, TOLERATED_SHARE * len(self.gallery))
+        if not own or misses[best := min(own, key=misses.__getitem__)] > tolerated:
+            return None
+        matcher = Matcher(self.classifier, self.gallery)
+        matcher.choice = best
+        return matcher
+
+    @cached_property
+    def temperature(self) -> float:
+        """Turns distances into probabilities. Gallery samples set it, each without its fold."""
+        labels = self.gallery.labels
+        if not labels.any():
+            return 1
+        (inner,) = Chooser(labels, self.gallery.groups).inner_galleries
+        fold_of, rows = (
+            inner.folds(not refits(self.classifier)),
+            _spread_over_classes(labels, MOST_TRIED),
+        )
+        apart = np.not_equal.outer(fold_of[rows], fold_of)
+        scores = self.score(self.gallery.take(rows).unlabelled(), apart)
+        return temperature_for(scores.by_class(labels)[0], labels[rows])
 
     @property
     def chooses(self) -> bool:
@@ -183,6 +228,15 @@ class Matcher:
         members = [array.tolist() for array in (gallery.indices, gallery.labels, gallery.groups)]
         settings = cache_key(self.classifier), gallery.choice.model_dump(), gallery.seed
         return gallery.pool.remember(digest(name, members, settings), compute)
+
+
+def _spread_over_classes(labels: Array, most: int) -> Array:
+    """All the samples; or, of more than `most`, so many, from as many classes as can be."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    order = np.argsort(labels, kind="stable")
+    place_in_class = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return np.sort(order[np.argsort(place_in_class, kind="stable")[:most]])
 
 
 def refitted(classifier: Classifier, probes: Points, gallery: Points, allowed: Array) -> Scores:

@@ -1,26 +1,31 @@
 """A recipe fitted to a gallery."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from math import ceil
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from graslab import digests
 from graslab.arrays import Array
+from graslab.datasets.groups import independent_groups
 from graslab.datasets.queries import Form, queries
 from graslab.datasets.samples import Sample
-from graslab.errors import UserError, listing, notice
+from graslab.errors import UserError, listing, notice, suggest
 from graslab.geometry.tiling import slices
 from graslab.methods import saving
+from graslab.methods.cropping import cropped_alike
 from graslab.methods.matching import Matcher
-from graslab.methods.open_set import accepted, threshold_at
+from graslab.methods.open_set import accepted
 from graslab.methods.pipeline import Pipeline
 from graslab.methods.recipe import Recipe
 from graslab.steps import Points, Scores
 from graslab.steps.abilities import Narrows
+from graslab.steps.factors import Point
+from graslab.steps.points import Pool
 
 
 @dataclass(eq=False)
@@ -34,6 +39,7 @@ class Model:
         classes: The gallery's labels, sorted. Scores for classes come in this order.
         names: Of the gallery's samples.
         method: The name that it was asked for by.
+        people: Who is in each of the gallery's samples, where the data says.
     """
 
     pipeline: Pipeline
@@ -42,6 +48,7 @@ class Model:
     classes: list[str]
     names: list[str]
     method: str = ""
+    people: list[list[str]] = field(default_factory=list)
 
     @classmethod
     def of(cls, pipeline: Pipeline, gallery: Sequence[Sample], seed: int = 0) -> "Model":
@@ -49,7 +56,14 @@ class Model:
         classes = sorted({sample.label for sample in gallery})
         names = [sample.name for sample in gallery]
         matcher = Matcher(pipeline.recipe.classify, pipeline.gallery(gallery, seed))
-        return cls(pipeline, matcher, Form.of(gallery), classes, names)
+        return cls(
+            pipeline,
+            matcher,
+            Form.of(gallery),
+            classes,
+            names,
+            people=[sorted(s.people) for s in gallery],
+        )
 
     @property
     def recipe(self) -> Recipe:
@@ -60,10 +74,8 @@ class Model:
     def gallery(self) -> Points:
         return self.matcher.gallery
 
-    def predict(
-        self, samples: Iterable[Any], false_accepts: float | None = None
-    ) -> list[str | None]:
-        """The nearest class of each sample.
+    def predict(self, samples: Iterable[Any], false_accepts: float | None = None) -> list[Any]:
+        """The nearest class of each sample: text, or a whole number if `fit` was given those.
 
         Args:
             samples: Paths or arrays. A folder or a manifest stands for all the samples in it.
@@ -71,36 +83,121 @@ class Model:
         """
         rows = self.distances(samples)
         limit = np.inf if false_accepts is None else self.threshold(false_accepts)
-        return [self.classes[row.argmin()] if accepted(row.min(), limit) else None for row in rows]
+        classes: list[Any] = (
+            list(map(int, self.classes)) if self.form.whole_labels else self.classes
+        )
+        return [classes[row.argmin()] if accepted(row.min(), limit) else None for row in rows]
 
     def distances(self, samples: Iterable[Any]) -> Array:
         """(samples, classes), in the order of `classes`. The samples are as for `predict`."""
         if isinstance(samples, str | PathLike):
             samples = [samples]
         found = queries(samples, self.form, self.recipe.read.colour)
-        return self.score_samples(found).by_class(self.gallery.labels)[0]
+        return self.score_samples(list(map(self.cropped, found))).by_class(self.gallery.labels)[0]
+
+    def cropped(self, sample: Sample) -> Sample:
+        """With its pictures cut to what the gallery's show, if those are cropped faces."""
+        return cropped_alike(sample, self.form, self.recipe.read.colour)
 
     def save(self, path: "str | PathLike[str]", option: str = "the path") -> None:
         """Write one file, for `graslab.load`. It holds data derived from the gallery's samples."""
-        about = {key: getattr(self, key) for key in ("form", "classes", "names", "method")}
+        about = {
+            key: getattr(self, key) for key in ("form", "classes", "names", "method", "people")
+        }
         saving.write(Path(path), option, self.pipeline, self.matcher, about)
 
     def threshold(self, false_accepts: float) -> float:
-        """The distance within which this percentage of impostors would come."""
+        """The distance within which at most this percentage of impostors come, on average.
+
+        Raises:
+            graslab.errors.UserError: If the gallery has too few classes to promise that.
+        """
         if not 0 < false_accepts < 100:
             raise UserError("false accepts are a percentage above 0 and below 100, such as 5.")
         if not self.matcher.can_refuse:
             raise UserError(
                 f"{self.method or 'this method'} cannot tell strangers, as its scores do not "
-                "compare across queries. Choose another method."
+                "compare across queries, or it knows just one class. Choose another method."
             )
-        if (least := 100 / (len(self.classes) + 1)) > false_accepts:
-            notice(
-                f"The gallery is too small for {false_accepts:g}% false accepts, which takes "
-                f"{ceil(100 / false_accepts) - 1} classes. With {len(self.classes)}, up to about "
-                f"{least:.2g}% of strangers may pass."
+        impostors = self.matcher.impostors
+        if (threshold := impostors.threshold(false_accepts)) is None:
+            raise UserError(
+                f"the gallery is too small to promise {false_accepts:g}% false accepts. Its "
+                f"{impostors.classes} classes can promise {impostors.least_rate:g}% at best. Ask "
+                "for that, or enrol more classes."
             )
-        return threshold_at(self.matcher.impostor_distances, false_accepts)
+        return threshold
+
+    def enrol(self, samples: Sequence[Sample]) -> None:
+        """Add labelled samples, and fit again. Those that it holds already are skipped."""
+        pool = self.pipeline.points(samples).pool
+        known = {
+            (label, _content(point))
+            for label, point in zip(self._labels, self._points, strict=True)
+        }
+        new = [k for k, s in enumerate(samples) if (s.label, _content(pool.load(k))) not in known]
+        if skipped := len(samples) - len(new):
+            notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
+        self._fit_to(
+            [*self._members, *(samples[k] for k in new)],
+            [*self._points, *map(pool.load, new)],
+        )
+
+    def remove(self, *classes: object) -> None:
+        """Forget every sample of these classes, and fit again. `save` then stores the change.
+
+        Example:
+            `model.remove("ann", "bob")`
+        """
+        unwanted = set(map(str, classes))
+        for label in unwanted - set(self.classes):
+            raise UserError(
+                f"the model has no class '{label}'. {suggest(label, self.classes[:200])}"
+            )
+        if len(self.classes) - len(unwanted) < 2:
+            raise UserError(
+                "a model needs two classes or more. To forget them all, delete its file."
+            )
+        is_kept = [label not in unwanted for label in self._labels]
+        self._fit_to(list(compress(self._members, is_kept)), list(compress(self._points, is_kept)))
+
+    @property
+    def _labels(self) -> list[str]:
+        return [self.classes[number] for number in self.gallery.labels]
+
+    @property
+    def _points(self) -> list[Point]:
+        return list(map(self.gallery.pool.load, self.gallery.indices))
+
+    @property
+    def _members(self) -> list[Sample]:
+        """The gallery's samples without their files: who they are, and which belong together."""
+        people = self.people or [[]] * len(self.names)
+        # Groups that people made are made again, as new samples may change who joins whom.
+        groups = [
+            frozenset() if who else frozenset({f"#{g}"})
+            for who, g in zip(people, self.gallery.groups, strict=True)
+        ]
+        return [
+            Sample(name, label, self.form.kind, (), own_groups, frozenset(who))
+            for name, label, own_groups, who in zip(
+                self.names, self._labels, groups, people, strict=True
+            )
+        ]
+
+    def _fit_to(self, members: Sequence[Sample], points: list[Point]) -> None:
+        """Nothing changes unless the classifier can be fitted to this gallery."""
+        classes, labels = np.unique([sample.label for sample in members], return_inverse=True)
+        pool = Pool(self.recipe.embed, len(points), points.__getitem__)
+        groups = independent_groups(members)
+        gallery = Points(pool, np.arange(len(points)), labels, groups, self.gallery.seed)
+        matcher = Matcher(self.recipe.classify, gallery)
+        _ = matcher.fitted
+        self.matcher, self.classes = matcher, classes.tolist()
+        are_whole = all(label.lstrip("-").isdecimal() for label in self.classes)
+        self.form = replace(self.form, whole_labels=self.form.whole_labels and are_whole)
+        self.names = [sample.name for sample in members]
+        self.people = [sorted(sample.people) for sample in members]
 
     def score_samples(self, samples: Sequence[Sample]) -> Scores:
         """Any number of samples, a block at a time. All that are unreadable are listed together."""
@@ -119,12 +216,17 @@ class Model:
 
     def _for_probes(self) -> Pipeline:
         """Points that no cache keeps need only the descriptions that the gallery chose."""
-        if self.pipeline.store or not isinstance(self.recipe.embed, Narrows):
+        if self.pipeline.store:
             return self.pipeline
-        embed: Any = self.recipe.embed.narrowed(self.matcher.choice.descriptions)
-        pipeline = Pipeline(replace(self.recipe, embed=embed))
+        chosen = self.matcher.choice.descriptions
+        steps = [s.narrowed(chosen) if isinstance(s, Narrows) else s for s in self.recipe.steps]
+        pipeline = Pipeline(self.recipe.with_steps(steps))
         pipeline.learnt = self.pipeline.learnt
         return pipeline
+
+
+def _content(point: Point) -> str:
+    return digests.of_bytes(b"".join(array.tobytes() for array in point.values()))
 
 
 def load(path: "str | PathLike[str]") -> Model:
@@ -134,4 +236,6 @@ def load(path: "str | PathLike[str]") -> Model:
         graslab.errors.UserError: If the file is damaged, too large or from a later release.
     """
     pipeline, matcher, header = saving.read(Path(path))
-    return Model(pipeline, matcher, header.form, header.classes, header.names, header.method)
+    return Model(
+        pipeline, matcher, header.form, header.classes, header.names, header.method, header.people
+    )

@@ -1,8 +1,20 @@
-"""Open-set identification: the one rule that tells the enrolled from impostors, or strangers."""
+"""Open-set identification: the one rule that tells the enrolled from impostors, or strangers.
+
+A false accept is an impostor's search that returns any class. ISO/IEC 19795-1 calls their share
+the false-positive identification rate (FPIR).
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
 from graslab.arrays import Array
+
+CONFIDENCE = 0.95
+ROUNDING = 1e-9
+# A new class that comes near adds two near impostors: itself, and the class that it is near to.
+UNSEEN = 2
 
 
 def accepted(distances: Array, threshold: Array | float) -> Array:
@@ -10,9 +22,56 @@ def accepted(distances: Array, threshold: Array | float) -> Array:
     return distances < threshold
 
 
-def threshold_at(impostor_distances: Array, false_accepts: float) -> float:
-    """The threshold that accepts this percentage of new impostors.
+@dataclass(frozen=True)
+class Impostors:
+    """A gallery's own samples, each scored as an impostor against the gallery without its class.
 
-    A new one comes nearer than the k-th nearest of m others with the chance k / (m + 1).
+    The samples of one class rise and fall together, so classes are the units of evidence. All
+    rates are in percent, and hold for impostors that are like the gallery's classes.
+
+    Attributes:
+        distances: The least of each sample; NaN for one that was not tried.
+        share_met: Of the other classes, by each. A real impostor meets them all.
     """
-    return float(np.percentile(impostor_distances, false_accepts, method="weibull"))
+
+    distances: Array
+    labels: Array
+    share_met: float
+
+    def among(self, samples: Array) -> "Impostors":
+        return replace(self, distances=self.distances[samples], labels=self.labels[samples])
+
+    @property
+    def classes(self) -> int:
+        return len(np.unique(self.labels[~np.isnan(self.distances)]))
+
+    @property
+    def least_rate(self) -> float:
+        """The lowest rate that can be promised, rounded up to a tenth."""
+        return ceil(1000 * UNSEEN / (self.share_met * (self.classes + 1)) - ROUNDING) / 10
+
+    def threshold(self, false_accepts: float) -> float | None:
+        """The highest that accepts at most this rate on average; None if there are too few classes.
+
+        This is conformal risk control (Angelopoulos et al. 2024): the classes' own rates, and those
+        of the `UNSEEN` taken as wholly accepted, must average no more than the promise.
+        """
+        if (allowance := self._allowance(false_accepts)) < 0:
+            return None
+        tried = np.flatnonzero(~np.isnan(self.distances))
+        order = tried[np.argsort(self.distances[tried])]
+        weights = 1 / np.bincount(self.labels[tried])[self.labels[order]]
+        accepted_below = np.cumsum(weights) - weights
+        return float(self.distances[order][accepted_below <= allowance][-1])
+
+    def upper_bound(self, false_accepts: float) -> float:
+        """The rate that this gallery's threshold stays under, with 95% confidence."""
+        from scipy.special import betaincinv
+
+        rank = min(self.classes, UNSEEN + self._allowance(false_accepts))
+        bound = betaincinv(rank, self.classes + 1 - rank, CONFIDENCE) / self.share_met
+        return 100 * min(1, float(bound))
+
+    def _allowance(self, false_accepts: float) -> float:
+        """How many of the gallery's classes may be accepted, counting parts of classes."""
+        return false_accepts / 100 * self.share_met * (self.classes + 1) - UNSEEN + ROUNDING

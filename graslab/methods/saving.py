@@ -52,6 +52,7 @@ class Header(BaseModel):
     form: Form
     classes: list[str]
     names: list[str]
+    people: list[list[str]] = []
     seed: int
     factors: list[Factor]
     choice: Choice

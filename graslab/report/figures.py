@@ -28,8 +28,10 @@ class CurveNames(NamedTuple):
 
 CURVES = {
     "cmc": CurveNames("CMC", "rank", "identified, %"),
-    "roc": CurveNames("ROC", "false accepts, %", "true accepts, %"),
-    "open_set": CurveNames("open set", "strangers accepted, %", "known people named, %"),
+    "roc": CurveNames("ROC", "false match rate, %", "true match rate, %"),
+    "open_set": CurveNames(
+        "open set", "strangers accepted (FPIR), %", "known people named (TPIR), %"
+    ),
 }
 
 

@@ -86,7 +86,11 @@ class Outcome:
             pd.DataFrame({f"survives{k}": ranking.place[~is_stranger] <= n for k, n in stages})
         )
         if classifier.comparable:
-            match, non_match = ranks.match_and_non_match(scores, *labels)
+            # The ROC counts comparisons of enrolled people. Strangers count in searches alone.
+            enrolled = np.flatnonzero(~is_stranger) if is_stranger.any() else slice(None)
+            match, non_match = ranks.match_and_non_match(
+                scores.take(enrolled), labels[0][enrolled], labels[1]
+            )
             if len(match) and len(non_match):
                 self._pairs.append((match, non_match))
 
@@ -171,7 +175,8 @@ class Outcome:
         at = np.unique(np.geomspace(1, len(self.study.classes), CURVE_POINTS).round()).astype(int)
         rates = (100 * ranks.cmc(self.predictions["rank"].to_numpy(), at)).round(2)
         curves = {"cmc": [at.tolist(), rates.tolist()]} | self._curves
-        if "known" in (table := self.predictions):
+        if len(self.strangers) and self.variant.recipe.classify.comparable:
+            table = self.predictions
             at = np.geomspace(1 / len(self.strangers), 1, CURVE_POINTS)
             distances, is_right = table["distance"].to_numpy(), table["correct"].to_numpy() == 1
             named = open_set_curve(distances, is_right, self.strangers["distance"].to_numpy(), at)

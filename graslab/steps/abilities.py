@@ -63,7 +63,13 @@ class Lazy(Protocol):
 @runtime_checkable
 class Narrows(Protocol):
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        """An embedding for probes, which may skip the descriptions that were not chosen."""
+        """A step for probes, which may skip the descriptions that were not chosen."""
+
+
+@runtime_checkable
+class DescribesParts(Protocol):
+    # The reader's descriptions in which a part of a clip looks like the whole, as timelines need.
+    of_parts: ClassVar[tuple[str, ...]]
 
 
 @runtime_checkable

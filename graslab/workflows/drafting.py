@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -16,11 +17,11 @@ from graslab.datasets.downloads.pretrained import Unavailable, face_detector
 from graslab.datasets.own.folders import GALLERY_WORDS, names_one_of
 from graslab.datasets.samples import EYES, Source, plural
 from graslab.datasets.schema import Columns, Reading
-from graslab.errors import UserError, blaming, notice
+from graslab.errors import UserError, blaming, notice, some
 from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import set_attribute
 from graslab.formats.files import is_array_file
-from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_be_photos
+from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_be_photos, has_a_face
 
 METHODS = {  # the first of each is the recommended one
     "image": "grm-plus, correlation",
@@ -74,10 +75,15 @@ class Draft:
         if dataset != "manifest" or is_array_file(table["path"][0]):
             opening.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
         methods = "gpm-plus, gpm" if "boxes" in table else METHODS[kind]
-        closing = [*_split_lines(source, table), f"methods: [{methods}]  # see docs/methods.md"]
+        detects = "boxes" not in table and has_uncropped_faces(table)
+        faceless = _without_a_face(table) if detects else []
+        closing = [
+            *_split_lines(source, table, faceless),
+            f"methods: [{methods}]  # see docs/methods.md",
+        ]
         if "boxes" in table:
             closing.append("parameters: {align: boxes}")
-        elif has_uncropped_faces(table):
+        elif detects:
             closing.append("parameters:")
             closing.append("  detect: yes  # these are uncropped faces; no takes them as they are")
         return cls(str(source), opening, closing)
@@ -135,13 +141,36 @@ def has_uncropped_faces(table: pd.DataFrame) -> bool:
         return False
 
 
-def _split_lines(source: Path, table: pd.DataFrame) -> list[str]:
+def _without_a_face(table: pd.DataFrame) -> list[str]:
+    """The photos that the config must leave out, as detection would refuse them."""
+    records = table.to_dict("records")
+    sources = map(Source.of, records)
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        found = threads.map(lambda source: source.eyes is not None or has_a_face(source), sources)
+        names = [
+            record["sample"] for record, has_one in zip(records, found, strict=True) if not has_one
+        ]
+    if names:
+        notice(
+            f"Left out {len(names)} of {len(table)} photos, as no face was found: {some(names)}."
+        )
+    return names
+
+
+def _split_lines(source: Path, table: pd.DataFrame, faceless: list[str]) -> list[str]:
+    usable = [f"sample: {{not: [{', '.join(map(_quoted, faceless))}]}}"] if faceless else []
+    probes = [f"  probes: {_selection([], usable)}  # no face was found in those"] if usable else []
     names = list(table["split"].unique()) if "split" in table else []
     if len(names) < 2:
         has_people = "person" in table and table.groupby("label")["person"].nunique().max() > 1
         has_recordings = "recording" in table and 1 < table["recording"].nunique() < len(table)
         left_out = "person" if has_people else "recording" if has_recordings else "sample"
-        return [f"  leave_out: {left_out}  # a probe meets every {left_out} but its own"]
+        gallery = [f"  gallery: {_selection([], usable)}"] if usable else []
+        return [
+            *gallery,
+            *probes,
+            f"  leave_out: {left_out}  # a probe meets every {left_out} but its own",
+        ]
     galleries = [name for name in names if names_one_of(name, GALLERY_WORDS)]
     if not galleries:
         raise UserError(
@@ -150,12 +179,17 @@ def _split_lines(source: Path, table: pd.DataFrame) -> list[str]:
     # Beside a gallery, a training split is of other people, for the methods that need them.
     named = [name for name in galleries if names_one_of(name, ["gallery"])] or galleries
     training = [name for name in galleries if name not in named]
-    lines = [f"  gallery: {_selection(named)}", "  splits_by: split  # the others are probes"]
-    return [*lines, f"  train: {{where: {_selection(training)}}}"] if training else lines
+    lines = [
+        f"  gallery: {_selection(named, usable)}",
+        *probes,
+        "  splits_by: split  # the others are probes",
+    ]
+    return [*lines, f"  train: {{where: {_selection(training, usable)}}}"] if training else lines
 
 
-def _selection(splits: list[str]) -> str:
-    return f"{{split: [{', '.join(map(_plain, splits))}]}}"
+def _selection(splits: list[str], others: list[str]) -> str:
+    by_split = [f"split: [{', '.join(map(_plain, splits))}]"] if splits else []
+    return f"{{{', '.join([*by_split, *others])}}}"
 
 
 def _quoted(text: str) -> str:

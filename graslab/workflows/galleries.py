@@ -21,6 +21,7 @@ from graslab.errors import UserError, blaming, notice
 from graslab.evaluation.selection import select, stranger_classes
 from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute, trial_seed
 from graslab.methods import Model
+from graslab.methods.cropping import with_crop
 
 
 def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -> Model:
@@ -66,6 +67,8 @@ def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -
         notice(f"The gallery chose {choice}.")
     model = engine.model(variant.name, variant.candidates[choice], trial)
     model.form = replace(model.form, reading=reading)
+    if not variant.recipe.parameters.get("detect"):  # which registers every query in any case
+        model.form = with_crop(model.form, gallery)
     if with_lengths:
         model.form = model.form.with_lengths(gallery)
     engine.cache.prune()

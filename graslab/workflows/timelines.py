@@ -1,6 +1,7 @@
 """Labelling a long clip or series, step by step."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby, pairwise
 from math import ceil
 from typing import NamedTuple
@@ -14,8 +15,11 @@ from graslab.datasets.schema import Reading
 from graslab.errors import UserError, notice
 from graslab.geometry.tiling import slices
 from graslab.methods import Model
+from graslab.methods.pipeline import Pipeline
+from graslab.steps.abilities import DescribesParts
 
-STEPS_A_WINDOW, LEAST_WINDOW, WINDOWS_AT_ONCE = 6, 4, 32
+STEPS_A_WINDOW, STEPS_A_PART = 6, 4  # by which a window moves on its own length
+LEAST_WINDOW, WINDOWS_AT_ONCE = 4, 32
 PAUSE = 10  # a step that takes this many times as long as a slow one is a pause
 SLOW_PERCENTILE = 90
 SWITCH_COST = 0.1  # a change of label must gain a usual lead over this share of a window
@@ -39,8 +43,6 @@ def timeline(
     progress: Callable[[str, float], Callable[[float], None]],
 ) -> list[Segment]:
     """Score sliding windows, and cut the whole into segments that each have one label."""
-    if model.form.kind not in ("clip", "series"):
-        raise UserError("--timeline needs a gallery of clips or series.")
     source = sample.sources[0]
     columns = (source.reading or Reading()).columns
     if columns.clock and not columns.clock_unit:
@@ -53,13 +55,39 @@ def timeline(
     decoded = source.decode(model.recipe.read.colour)
     stretches = between_pauses(len(decoded.values), decoded.times)
     length = window or _usual_window(model, decoded, stretches)
-    by_frame = _distances(model, sample, decoded.values, stretches, length, progress)
+    # As long as a usual gallery sample, and as a short one, which fits better between two changes.
+    lengths, steps = {length, round(length * model.form.short_share)}, STEPS_A_WINDOW
+    if of_parts := _for_parts(model):  # for which the short one is enough
+        model, length = of_parts, length if window else min(lengths)
+        lengths, steps = {length}, STEPS_A_PART
+    windows = [
+        slice(stretch.start + frames.start, stretch.start + frames.stop)
+        for stretch in stretches
+        for size in sorted(lengths)
+        for frames in sliding_windows(stretch.stop - stretch.start, size, steps)
+    ]
+    by_frame = _distances(model, sample, decoded.values, windows, progress)
     usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
     segments = []
     for frames in stretches:
         labels = best_path(by_frame[frames], SWITCH_COST * length * usual_lead)
         segments += _segments(sample.name, labels, by_frame, frames, decoded.times, model.classes)
     return segments
+
+
+def _for_parts(model: Model) -> Model | None:
+    """The model, matching by descriptions in which a window looks like a whole sample.
+
+    A small gallery of whole clips often chooses a view that is framed by the whole movement, such
+    as the box around a walk. A window holds part of a walk, and so gets another box.
+    """
+    reader = model.recipe.read
+    matcher = isinstance(reader, DescribesParts) and model.matcher.preferring(reader.of_parts)
+    if not matcher:
+        return None
+    uncached = Pipeline(model.recipe)
+    uncached.learnt = model.pipeline.learnt
+    return replace(model, pipeline=uncached, matcher=matcher)
 
 
 def between_pauses(count: int, times: Array | None) -> list[slice]:
@@ -76,20 +104,11 @@ def _distances(
     model: Model,
     sample: Sample,
     values: Array,
-    stretches: list[slice],
-    length: int,
+    windows: list[slice],
     progress: Callable[[str, float], Callable[[float], None]],
 ) -> Array:
     """(frames, classes): a weighted mean over the windows that hold each frame."""
     count = len(values)
-    # As long as a usual gallery sample, and as a short one, which fits better between two changes.
-    lengths = {length, round(length * model.form.short_share)}
-    windows = [
-        slice(stretch.start + frames.start, stretch.start + frames.stop)
-        for stretch in stretches
-        for size in sorted(lengths)
-        for frames in sliding_windows(stretch.stop - stretch.start, size)
-    ]
     advance, totals = progress("Matching", len(windows)), np.zeros((count, len(model.classes)))
     weights = np.zeros((count, 1))
     for block in slices(len(windows), WINDOWS_AT_ONCE):
@@ -103,10 +122,10 @@ def _distances(
     return totals / weights
 
 
-def sliding_windows(count: int, length: int) -> list[slice]:
+def sliding_windows(count: int, length: int, steps_a_window: int) -> list[slice]:
     """They cover every one of `count` frames."""
     length = min(count, max(LEAST_WINDOW, length))
-    steps = ceil((count - length) * STEPS_A_WINDOW / length)
+    steps = ceil((count - length) * steps_a_window / length)
     starts = np.unique(np.linspace(0, count - length, steps + 1).round().astype(int))
     return [slice(start, start + length) for start in starts]
 

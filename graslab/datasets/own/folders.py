@@ -23,7 +23,9 @@ SENSOR = re.compile(
 )
 
 
-def index(root: Path, reading: Reading) -> tuple[pd.DataFrame, Reading]:
+def index(
+    root: Path, reading: Reading, may_be_one_class: bool = False
+) -> tuple[pd.DataFrame, Reading]:
     """`<class>/<image>`, `<class>/<video>`, `<class>/<set>/<image>` or `<class>/<clip>/<frame>`.
 
     Folders such as `train` and `test`, above or just within the classes, are splits. Rows of
@@ -32,6 +34,8 @@ def index(root: Path, reading: Reading) -> tuple[pd.DataFrame, Reading]:
     """
     files, others = sample_files(root)
     top = _below_wrappers(root, files)
+    if may_be_one_class and not reading.label_pattern:
+        root = top = _above_classes(top, files, reading.kind)
     places = [path.relative_to(top).parts for path in files]
     if _is_flat(places) and not reading.label_pattern:
         pattern = file_names.pattern_for(files, not (is_array_file(files[0]) or is_clip(files[0])))
@@ -171,6 +175,15 @@ def _below_wrappers(root: Path, files: list[Path]) -> Path:
     while files[0].parent != root and len({p.relative_to(root).parts[0] for p in files}) == 1:
         root /= files[0].relative_to(root).parts[0]
     return root
+
+
+def _above_classes(top: Path, files: list[Path], kind: Kind | None) -> Path:
+    """`top`, or a folder above it if `top` is one class, or one sample of one."""
+    are_pictures = not (is_array_file(files[0]) or is_clip(files[0]))
+    lie_in_folders = (are_pictures and kind in ("set", "clip")) or are_sensors(files)
+    while max(len(path.relative_to(top).parts) for path in files) <= 1 + lie_in_folders:
+        top = top.parent
+    return top
 
 
 def _lone_class(top: Path, root: Path, places: list[tuple[str, ...]], kind: Kind | None) -> bool:

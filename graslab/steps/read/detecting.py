@@ -12,7 +12,7 @@ from graslab.datasets.downloads.pretrained import Unavailable, face_detector
 from graslab.datasets.samples import EYES, Decoded, Source
 from graslab.errors import UserError
 from graslab.formats.pictures import size_of
-from graslab.imaging.detection import SEARCH_SIDES, find_eyes
+from graslab.imaging.detection import find_face
 from graslab.steps.base import Step
 
 GIVE_EYES = f"give its eyes in a manifest, in the columns {', '.join(EYES)}"
@@ -20,6 +20,7 @@ LEAST_PHOTO_SIDE = 80  # pixels; anything smaller is a crop
 LOOKED_AT = 9  # images, to judge whether a gallery holds photos of faces
 LEAST_WITH_FACES = 0.6  # the share of those in which a face must be found
 CROPPED_FROM = 0.38  # a face is cropped if its eyes are this share of the shorter side apart
+FILLS_FROM = 0.5  # the share of the picture that a face's box covers, from which it is a crop
 _found: WeakKeyDictionary[Decoded, Array | None] = WeakKeyDictionary()  # for all readers of a photo
 
 
@@ -41,7 +42,8 @@ class Detection(Step):
             return photo.eyes
         if photo not in _found:
             try:
-                _found[photo] = find_eyes(photo.values, face_detector())
+                face = find_face(photo.values, face_detector())
+                _found[photo] = None if face is None else face.eyes
             except Unavailable as error:
                 raise UserError(
                     f"has no eyes, so {GIVE_EYES}; or detect them, but {error}"
@@ -64,6 +66,20 @@ def could_be_photos(sources: Sequence[Source]) -> list[Array]:
 
 
 def are_uncropped_faces(images: Sequence[Array]) -> bool:
-    found = [(find_eyes(image, face_detector(), SEARCH_SIDES), image) for image in images]
-    sizes = [np.linalg.norm(e[1] - e[0]) / min(image.shape) for e, image in found if e is not None]
-    return len(sizes) >= LEAST_WITH_FACES * len(images) and bool(np.median(sizes) < CROPPED_FROM)
+    """Whether most hold a face, which leaves room around it. A profile's eyes lie close together
+    however large it is, so its box counts too."""
+    eye_spans, box_shares = [], []
+    for image in images:
+        if face := find_face(image, face_detector(), thoroughly=False):
+            eye_spans.append(np.linalg.norm(face.eyes[1] - face.eyes[0]) / min(image.shape))
+            box_shares.append(face.side**2 / image.size)
+    if len(eye_spans) < LEAST_WITH_FACES * len(images):
+        return False
+    return bool(np.median(eye_spans) < CROPPED_FROM and np.median(box_shares) < FILLS_FROM)
+
+
+def has_a_face(source: Source) -> bool:
+    """A file that cannot be read counts as having one, as reading will report it."""
+    with suppress(UserError):
+        return find_face(source.decode().values, face_detector()) is not None
+    return True

@@ -1,6 +1,7 @@
 """Several views of a whole clip, among which a gallery can choose."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Views(Reader):
     """
 
     takes = ("clip", "series")
+    of_parts: ClassVar = ("track",)  # the others stretch whatever they get over one box and length
     size: Size = (32, 32)
     frames: Frames = 32
     align: Literal["choose", "none", "box", "auto", "hand", "boxes"] = "choose"
@@ -71,6 +73,10 @@ class Views(Reader):
             speeds = clips.resampled(drift.compass(path), self.frames)
             views[Factor(description="camera")] = speeds
         return views
+
+    def narrowed(self, descriptions: Sequence[str]) -> Self:
+        alone = [align for align, views in VIEWS.items() if views == list(descriptions)]
+        return self.with_parameters(align=alone[0]) if alone and self.align == "choose" else self
 
     def _in_box(self, frames: Array, box: Array) -> Array:
         track = np.column_stack([np.arange(len(frames)), np.tile(box, (len(frames), 1))])

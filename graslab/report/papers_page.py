@@ -91,6 +91,7 @@ def write(shelf: Shelf, site: Site, experiments: list[Experiment], boards: list[
         "papers.html",
         title="What was reproduced of Lui's dissertation and Chang's framework",
         synthetic=any(result.record.synthetic for result in shelf.own.values()),
+        is_rehearsal=shelf.is_synthetic,
         count=len(found),
         tally=verdicts.tally(found),
         provenance=verdicts.provenance(shelf),

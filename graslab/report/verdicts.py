@@ -109,6 +109,11 @@ class Verdict:
         return MIXED if len(informative) > 1 else "".join(informative)
 
     @property
+    def agrees_if_swapped(self) -> bool:
+        """Whether its stand-ins agree, but not as the equations are printed."""
+        return self.stand_in == AGREES and any(r.verdict == IF_SWAPPED for r in self.stand_ins)
+
+    @property
     def command(self) -> str:
         """What gives its verdict. Only `reproduce` times methods."""
         configs = [place.config for place in self.claim.own_places]
@@ -119,7 +124,7 @@ class Verdict:
         if self.own:
             return f"{self.own.text(self.claim)} {self.claim.remark}".strip()
         if self.needs:
-            return f"It awaits the original {' and '.join(self.needs)} data."
+            return f"It awaits the original {' and '.join(self.needs)} data ({self.command})."
         return f"It has not been run: {self.command}."
 
     @property
@@ -186,6 +191,7 @@ def printout(found: Sequence[Verdict], shelf: Shelf, brief: bool = False) -> Pri
             row[1] += f" ({len(evidence)})"
         elif verdict.needs:
             row[1] += f": {', '.join(verdict.needs)}"
+        row[2] += " if swapped" if brief and verdict.agrees_if_swapped else ""
         rows.append(row)
     notes = [*evidence, *NOTES, *([MORE] if brief else []), *provenance(shelf)]
     return Printout(title, header if brief else [*header, "evidence"], rows, notes, "claims")

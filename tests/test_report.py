@@ -115,6 +115,7 @@ def test_piped_tables_fit_120_columns(graslab):
     out = graslab("table").out + graslab("table", "claims").out + graslab("table", "6.7").out
     out += graslab("table", "leaderboard").out
     assert max(map(len, out.splitlines())) <= 120
+    assert out.count("CSQ beats the geodesic and naive methods") == 1  # its row is not split
     assert "\u2026" not in out  # nothing is cut off
 
 

@@ -56,10 +56,11 @@ def show(printouts: Iterable[Printout], fit: bool = False) -> None:
             table = Table(
                 box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
             )
+            plain = [k for k in columns if widths[k] <= PROSE_WIDTH]
+            has_room = sum(widths[k] for k in plain) + PROSE_WIDTH <= console.width
             for k in columns:
-                is_prose = widths[k] > PROSE_WIDTH
                 title = Text(printable(printout.header[k]))
-                table.add_column(title, overflow="fold", no_wrap=fit and not is_prose)
+                table.add_column(title, overflow="fold", no_wrap=has_room and k in plain)
             for row in printout.texts:
                 cells = [Text(printable(row[k])) for k in columns]
                 for cell in cells:
@@ -79,7 +80,7 @@ def _widths(printout: Printout) -> list[int]:
 
 def _runs(widths: list[int], width: int) -> list[list[int]]:
     """The columns to print together, each run beside the first. Only prose is wrapped."""
-    runs = [[0]]
+    runs, widths = [[0]], [min(widths[0], PROSE_WIDTH), *widths[1:]]
     for k in range(1, len(widths)):
         is_full = len(runs[-1]) > 1 and sum(widths[j] for j in [*runs[-1], k]) > width
         if is_full and max(widths[1:]) <= PROSE_WIDTH:

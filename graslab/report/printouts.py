@@ -61,7 +61,12 @@ def published_confusions(table: Table) -> list[Printout]:
         if uneven := [true for true, row in matrix.items() if abs(sum(row) - 100) > ROUNDED_SUM]:
             notes.append(f"As in the text, these rows do not sum to 100: {', '.join(uneven)}.")
         found.append(
-            Printout(f"{table.title}: {method}, published", ["true", *matrix], rows, notes)
+            Printout(
+                f"{table.title}: the published confusions of {method}",
+                ["true", *matrix],
+                rows,
+                notes,
+            )
         )
     return found
 
@@ -222,4 +227,6 @@ def _confusion(confusion: Confusion) -> Printout:
         for label, row in confusion.counts.iterrows()
     ]
     header = ["true", *confusion.counts.columns]
-    return Printout(confusion.title, header, rows, ["Percent of each true class."])
+    return Printout(
+        f"Confusions in {confusion.title}", header, rows, ["Percent of each true class."]
+    )

@@ -92,6 +92,13 @@ def test_a_claim_of_rates_is_corrected_for_its_cells():
     assert set(alone) == {REPRODUCED, CONTRADICTED}
 
 
+def test_one_miss_does_not_refute_a_published_hundred():
+    """CGHP's published rates are 100, 92.86 and 78.95, and subset 3 has 120 probes."""
+    found = judged([result(OWN, cghp=(99.5, 93, 79))], "rates", "cghp")
+    assert found.own.printed.cells[0].measured.value == pytest.approx(119 / 120)
+    assert found.verdict == REPRODUCED
+
+
 @pytest.mark.parametrize("mark", ["substitute", "partial"])
 def test_a_reduced_copy_is_only_a_stand_in(mark):
     marks = {"substitute": {"subset5": ["crops"]}, "partial": {"subset5": "1 of 2"}}

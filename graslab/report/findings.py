@@ -76,7 +76,9 @@ def _rates(claim: Claim, evidence: Evidence) -> Finding:
         for column, published in evidence.published_cells(method).items():
             is_in = (splits == column) | (answers["label"] == column) | (column == "average")
             rate = probes.take(is_in.to_numpy()).rate(evidence.correct(method)[is_in])
-            cells.append(Cell(method, column, rate, published))
+            half_a_probe = 50 / answers["probe"][is_in].nunique()  # or one miss would refute 100%
+            rounding = max(published.rounding, half_a_probe)
+            cells.append(Cell(method, column, rate, Quoted(published.value, rounding)))
     return replace(_of_cells(cells), cells=cells)
 
 
@@ -87,7 +89,7 @@ def _survives(claim: Claim, evidence: Evidence) -> Finding:
     low, high = (100 * end - claim.published for end in rate.interval())
     text = (
         f"{100 * rate.value:.1f}% of true matches survive the first stage, against a published "
-        f"{claim.published:g}% ({_points(cell.gap, low, high)})"
+        f"and rounded {claim.published:g}% ({_points(cell.gap, low, high)})"
     )
     return replace(_of_cells([cell]), text=text)
 

@@ -89,6 +89,15 @@ def test_a_run_allows_for_the_people_in_a_manifest_and_says_so(graslab, faces):
     assert "'clusters' names 'persn'" in graslab("run", misspelt, code=2).err
 
 
+def test_a_condition_counts_by_default_where_it_has_six_values(graslab, faces):
+    files = sorted(faces.rglob("*.png"))
+    for count, is_allowed_for in ((5, False), (6, True)):
+        rows = [f"{path},{path.parent.name},{k % count}" for k, path in enumerate(files)]
+        Path("m.csv").write_text("\n".join(["path,label,condition", *rows]))
+        config = write_config(protocol="{dataset: manifest, path: m.csv, leave_out: sample}")
+        assert ("probes of the same condition" in graslab("run", config).out) == is_allowed_for
+
+
 def test_a_mark_belongs_to_the_split_whose_data_it_concerns(graslab, generated):
     options = ["--data", generated, "--set", "methods=[csq]", "--set", "size=12x12"]
     assert "Substitute data in protocol4: " in graslab("run", "yaleb_ordering", *options).out

@@ -15,6 +15,9 @@ from graslab.evaluation.statistics import Difference, Proportion, difference, pr
 from graslab.evaluation.trials import Design, Trial
 
 CONDITIONS = ("condition", "light", "illumination", "scenario", "session")
+# Fewer values of a condition are a fixed part of the benchmark, as its classes are. They could not
+# stand for others: even a lead under each of five would not be significant.
+LEAST_CONDITIONS = 6
 LEAST_PEOPLE = 10  # classes of pictures, from which each class is taken to be a person
 CLUSTER = "cluster:"  # before an attribute's name, as a column
 
@@ -32,7 +35,8 @@ def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
                     f"{suggest(name, known)}"
                 )
         return protocol.clusters
-    conditions = [name for name in CONDITIONS if name in known]
+    asked = table[table["sample"].isin({p.name for trial in design.trials for p in trial.probes})]
+    conditions = [c for c in CONDITIONS if c in known and asked[c].nunique() >= LEAST_CONDITIONS]
     if "person" in known:
         return ["person", *conditions]
     are_people = design.kind in ("image", "set") and table["label"].nunique() >= LEAST_PEOPLE

@@ -25,7 +25,7 @@ NAME = pretrained.FACE_DETECTOR.name
 def marked_eyes(image, *_, **__):
     """The photos below carry their eyes as two pure white dots."""
     dots = np.argwhere(image == 255)[:, ::-1]
-    return FoundFace(np.float64(dots[np.argsort(dots[:, 0])]), 60, 1, 1) if len(dots) == 2 else None
+    return FoundFace(np.float64(dots[np.argsort(dots[:, 0])]), 60, 1) if len(dots) == 2 else None
 
 
 @pytest.fixture

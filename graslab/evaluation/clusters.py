@@ -113,7 +113,8 @@ def _is_clustered(distances: Array, count: int) -> bool:
     by_chance = [
         unexplained(np.linalg.qr(cloud - cloud.mean(axis=0))[0] * spreads) for cloud in clouds
     ]
-    return unexplained(directions * spreads) < np.mean(by_chance) - DEVIATIONS * np.std(by_chance)
+    limit = np.mean(by_chance) - DEVIATIONS * np.std(by_chance)
+    return bool(unexplained(directions * spreads) < limit)
 
 
 def plane_map(distances: Array) -> Array:

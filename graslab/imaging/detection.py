@@ -13,8 +13,9 @@ from graslab.arrays import Array
 # The longer sides at which a photo is searched, in turn. YuNet knows faces of 10 to 300 pixels.
 SEARCH_SIDES = (448, 224, 896)
 SIDES_FOR_SMALL_FACES = (1792, 3584)
-LEAST_CONFIDENCE, SURE = 0.7, 0.88
-LEAST_EYE_PIXELS = 14  # between the eyes as searched; a smaller face is looked at more closely
+LEAST_CONFIDENCE, SURE = 0.7, 0.91  # a face that is upside down can reach 0.9
+LEAST_TURNED = 0.88  # the confidence with which a turned face may replace an upright one
+SMALL_FACE = 0.1  # of the image's longer side; a smaller face is looked at again, closely
 SURROUNDINGS = 1.0  # of a face's size, on each side of it, when it is looked at closely
 CROP_MARGIN, CROP_SIDE = 0.4, 224  # a tight crop is searched within a margin, at this side
 BOX, EYES, CONFIDENCE = slice(0, 4), slice(4, 8), 14  # columns of a detection
@@ -28,13 +29,11 @@ class FoundFace:
     Attributes:
         eyes: (2, 2), the one that is on the left in the upright face first.
         side: The root of the area of its box.
-        scale: At which it was found.
     """
 
     eyes: Array
     side: float
     confidence: float
-    scale: float
 
 
 def find_face(image: Array, weights: Path, thoroughly: bool = True) -> FoundFace | None:
@@ -51,14 +50,14 @@ def find_face(image: Array, weights: Path, thoroughly: bool = True) -> FoundFace
         return face
     if face is None or face.confidence < SURE:
         turned = [_turned(bgr, weights, turns, SEARCH_SIDES[:1]) for turns in (1, 2, 3)]
-        face = _surest(face, *(own for own in turned if own and own.confidence >= SURE))
+        face = _surest(face, *(own for own in turned if own and own.confidence >= LEAST_TURNED))
     if face is None or face.confidence < SURE:
         sides = tuple(side for side in SIDES_FOR_SMALL_FACES if side < 2 * max(bgr.shape))
         face = _surest(face, _first_found(bgr, weights, sides))
     if face is None:
         turned = [_turned(bgr, weights, turns, SEARCH_SIDES[1:]) for turns in (1, 2, 3)]
         return _surest(_within_a_margin(bgr, weights), *turned)
-    is_small = face.scale * np.linalg.norm(face.eyes[1] - face.eyes[0]) < LEAST_EYE_PIXELS
+    is_small = face.side < SMALL_FACE * max(bgr.shape)
     return (is_small and _closely(bgr, weights, face)) or face
 
 
@@ -85,7 +84,7 @@ def _first_found(bgr: Array, weights: Path, sides: tuple[int, ...]) -> FoundFace
             largest = faces[areas.argmax()]
             eyes = (largest[EYES].reshape(2, 2) + 0.5) * shape / size - 0.5
             face_side = float(np.sqrt(areas.max()) / scale)
-            return FoundFace(eyes[np.argsort(eyes[:, 0])], face_side, largest[CONFIDENCE], scale)
+            return FoundFace(eyes[np.argsort(eyes[:, 0])], face_side, largest[CONFIDENCE])
     return None
 
 

@@ -49,6 +49,22 @@ def cropped_alike(sample: Sample, form: Form, colour: bool) -> Sample:
     return replace(sample, sources=tuple(_cropped(s, form, colour) for s in sample.sources))
 
 
+def announce(given: Sequence[Sample], cropped: Sequence[Sample], form: Form) -> None:
+    """Say what was cropped; or, where the gallery's crop is not known, what may need it."""
+    pairs = [
+        pair
+        for a, b in zip(given, cropped, strict=True)
+        for pair in zip(a.sources, b.sources, strict=True)
+    ]
+    if count := sum(before is not after for before, after in pairs):
+        notice(f"Cropped {count} of {len(pairs)} pictures as the gallery's faces are cropped.")
+    elif form.size and form.crop is None:
+        sizes = (source.picture_size for source, _ in pairs if source.kind == "image")
+        ratios = (np.divide(size, form.size) for size in sizes if size)
+        if count := sum(max(own) / min(own) > SIZE_LEEWAY for own in ratios):
+            notice(f"{count} pictures differ in shape from the gallery's. Crop them alike.")
+
+
 def _usual_eyes(images: Sequence[Array]) -> list[list[float]] | None:
     faces = [(face_in_crop(image, face_detector()), image.shape[::-1]) for image in images]
     places = [(face.eyes + 0.5) / size for face, size in faces if face]
@@ -66,8 +82,6 @@ def _cropped(source: Source, form: Form, colour: bool) -> Source:
     if source.eyes is None and is_shaped_alike and max(ratios) < SIZE_LEEWAY:
         return source
     if form.crop is None:
-        if max(ratios) / min(ratios) > SIZE_LEEWAY:
-            notice("Some queries differ in shape from the gallery's pictures. Crop them alike.")
         return source
 
     image, eyes = source.decode(colour).values, source.eyes
@@ -87,7 +101,6 @@ def _cropped(source: Source, form: Form, colour: bool) -> Source:
         usual_span = (form.crop[1][0] - form.crop[0][0]) * form.size[0] / max(form.size)
         if is_shaped_alike and span > SMALLER_FACE * usual_span:
             return source
-    notice("Queries that show more than the gallery's faces were cropped as those are.")
     target = with_mouth(to_pixels(np.array(form.crop), form.size))
     crop = warp(image, with_mouth(eyes), target, form.size)
     return replace(source, origin=crop, title=str(source), eyes=None, reading=None)

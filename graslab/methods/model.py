@@ -16,8 +16,7 @@ from graslab.datasets.queries import Form, queries
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError, listing, notice, suggest
 from graslab.geometry.tiling import slices
-from graslab.methods import saving
-from graslab.methods.cropping import cropped_alike
+from graslab.methods import cropping, saving
 from graslab.methods.matching import Matcher
 from graslab.methods.open_set import accepted
 from graslab.methods.pipeline import Pipeline
@@ -93,11 +92,23 @@ class Model:
         if isinstance(samples, str | PathLike):
             samples = [samples]
         found = queries(samples, self.form, self.recipe.read.colour)
-        return self.score_samples(list(map(self.cropped, found))).by_class(self.gallery.labels)[0]
+        return self.score_samples(self.cropped(found)).by_class(self.gallery.labels)[0]
 
-    def cropped(self, sample: Sample) -> Sample:
-        """With its pictures cut to what the gallery's show, if those are cropped faces."""
-        return cropped_alike(sample, self.form, self.recipe.read.colour)
+    def cropped(self, samples: Sequence[Sample], problems: list[str] | None = None) -> list[Sample]:
+        """With their pictures cut to what the gallery's show, if those are cropped faces.
+
+        Given `problems`, a sample that cannot be cropped joins them, and is left out.
+        """
+        done = {}
+        for sample in samples:
+            try:
+                done[sample] = cropping.cropped_alike(sample, self.form, self.recipe.read.colour)
+            except UserError as error:
+                if problems is None:
+                    raise
+                problems.append(str(error))
+        cropping.announce(list(done), list(done.values()), self.form)
+        return list(done.values())
 
     def save(self, path: "str | PathLike[str]", option: str = "the path") -> None:
         """Write one file, for `graslab.load`. It holds data derived from the gallery's samples."""

@@ -48,7 +48,7 @@ def add(model: Model, more: Path | Index, overrides: Sequence[str], engine: Engi
     samples = Sources(table).samples(table, set_attribute(Split(), table), leave_out="sample")
     if not samples or any(sample.kind != model.form.kind for sample in samples):
         raise UserError(f"the model holds {plural(model.form.kind)}, so it can enrol only those.")
-    samples = tuple(map(model.cropped, conformed(samples, model.form)))
+    samples = tuple(model.cropped(conformed(samples, model.form)))
     store = model.pipeline.store
     try:
         engine.prepare(model, samples)

@@ -48,12 +48,7 @@ def prepared(
     Args:
         prepare: Shares out the reading of many queries, and raises if any is unusable.
     """
-    cropped = []
-    for sample in {sample.name: sample for sample in samples}.values():
-        try:
-            cropped.append(model.cropped(sample))
-        except UserError as error:
-            problems.append(str(error))
+    cropped = model.cropped(list({sample.name: sample for sample in samples}.values()), problems)
     with suppress(UserError):  # `identify` will find which they are
         if prepare:
             prepare(model, cropped)

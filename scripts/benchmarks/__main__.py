@@ -7,13 +7,16 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_info
 
-from scripts.benchmarks import coverage, defaults, kernels, papers, runs, tables
+from scripts.benchmarks import coverage, defaults, kernels, papers, promises, runs, tables
 
 PARTS = {
     "kernels": kernels.measure,
     "faces": defaults.faces,
     "series": defaults.series,
     "tables": tables.tables,
+    "promises": promises.promises,
+    "photos": promises.photos,
+    "weizmann": promises.weizmann,
     "baselines": papers.baselines,
     "claims": papers.claims,
     "coverage": coverage.measure,

@@ -20,7 +20,7 @@ LEAST_PHOTO_SIDE = 80  # pixels; anything smaller is a crop
 LOOKED_AT = 9  # images, to judge whether a gallery holds photos of faces
 LEAST_WITH_FACES = 0.6  # the share of those in which a face must be found
 CROPPED_FROM = 0.38  # a face is cropped if its eyes are this share of the shorter side apart
-FILLS_FROM = 0.5  # the share of the picture that a face's box covers, from which it is a crop
+FRONTAL_FROM = 0.33  # the distance between the eyes, over the face's size
 _found: WeakKeyDictionary[Decoded, Array | None] = WeakKeyDictionary()  # for all readers of a photo
 
 
@@ -66,16 +66,15 @@ def could_be_photos(sources: Sequence[Source]) -> list[Array]:
 
 
 def are_uncropped_faces(images: Sequence[Array]) -> bool:
-    """Whether most hold a face, which leaves room around it. A profile's eyes lie close together
-    however large it is, so its box counts too."""
-    eye_spans, box_shares = [], []
+    """Whether most hold a face with room around it. Profiles do not count, as their eyes cannot
+    register them."""
+    eye_spans = []
     for image in images:
         if face := find_face(image, face_detector(), thoroughly=False):
-            eye_spans.append(np.linalg.norm(face.eyes[1] - face.eyes[0]) / min(image.shape))
-            box_shares.append(face.side**2 / image.size)
-    if len(eye_spans) < LEAST_WITH_FACES * len(images):
-        return False
-    return bool(np.median(eye_spans) < CROPPED_FROM and np.median(box_shares) < FILLS_FROM)
+            span = np.linalg.norm(face.eyes[1] - face.eyes[0])
+            eye_spans += [span / min(image.shape)] if span > FRONTAL_FROM * face.side else []
+    are_faces = len(eye_spans) >= LEAST_WITH_FACES * len(images)
+    return are_faces and bool(np.median(eye_spans) < CROPPED_FROM)
 
 
 def has_a_face(source: Source) -> bool:

@@ -21,31 +21,31 @@ methods:  # the papers' own, and the baselines that their authors made
   kth_loo: 37
   feret_fc: 141
   feret_dup2: 142
-  feret_dup1: 1
-  feret_fb: 1
-  feret_k: 1
-  feret_neighbours: 1
-  feret_features: 1
+  feret_dup1: 240
+  feret_fb: 370
+  feret_k: 390
+  feret_neighbours: 470
+  feret_features: 850
 methods on stand-ins:
   muct: 76
-  muct_k: 1
-  muct_neighbours: 1
-  muct_features: 1
+  muct_k: 210
+  muct_neighbours: 40
+  muct_features: 73
   weizmann: 10
   msr_depth: 40
   avletters: 63
-rivals:  # and our own stronger methods; the longest come last
+rivals:  # and our own stronger methods; the very longest come last
   weizmann_plus: 29
   weizmann_rivals: 37
-  msr_depth_rivals: 1
-  avletters_rivals: 1
-  muct_baselines: 1
-  cambridge_rivals: 1
-  cambridge_plus: 1
-  kth_schuldt_rivals: 1
-  kth_loo_rivals: 1
-  kth_schuldt_plus: 1
-  kth_loo_plus: 1
-  feret_plus: 1
-  feret_rivals: 1
-  feret_baselines: 1
+  msr_depth_rivals: 57
+  avletters_rivals: 79
+  muct_baselines: 210
+  cambridge_rivals: 100
+  kth_schuldt_rivals: 620
+  kth_loo_rivals: 600
+  kth_schuldt_plus: 410
+  kth_loo_plus: 900
+  feret_plus: 340
+  feret_rivals: 900
+  cambridge_plus: 1700
+  feret_baselines: 83000

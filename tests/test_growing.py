@@ -53,7 +53,10 @@ def test_series_grow_from_python(random):
     X, first = strokes(random, y), np.flatnonzero(y[:21] < 2)
     package.fit([X[k] for k in first], y[first], jobs=1).save("model")
     package.fit(X[2:21:3], y[2:21:3], add_to="model", jobs=1)
-    assert package.load("model").predict(X[21:]) == list(y[21:])
+    grown, fresh = package.load("model"), package.fit(X[:21], y[:21], jobs=1)
+    assert_allclose(grown.distances(X[21:]), fresh.distances(X[21:]), atol=1e-3)
+    assert grown.predict(X[21:]) == list(y[21:])
+    assert Path("model").stat().st_size < 2 * sum(series.nbytes for series in X[:21])
 
 
 def test_a_model_from_release_0_2_0_grows():

@@ -71,7 +71,8 @@ def _print_contents(model: "Model", file: Path) -> None:
     contents = f"{len(model.names)} {plural(model.form.kind)} in {len(model.classes)} classes"
     size = f"{file.stat().st_size / 1e6:,.1f} MB"
     print(terminal.printable(f"Wrote {file} ({size}): {model.method} on {contents}."))
-    print("It holds their names, and data derived from the samples. Share it as you would them.")
+    held = "the samples themselves" if model.samples else "data derived from the samples"
+    print(f"It holds their names, and {held}. Share it as you would them.")
 
 
 def identify(

@@ -16,7 +16,7 @@ from graslab.datasets.queries import Form, queries
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError, listing, notice, suggest
 from graslab.geometry.tiling import slices
-from graslab.methods import cropping, saving
+from graslab.methods import cropping, keeping, saving
 from graslab.methods.matching import Matcher
 from graslab.methods.open_set import accepted
 from graslab.methods.pipeline import Pipeline
@@ -25,6 +25,8 @@ from graslab.steps import Points, Scores
 from graslab.steps.abilities import Narrows
 from graslab.steps.factors import Point
 from graslab.steps.points import Pool
+
+DESCRIBED_BY = ("form", "classes", "names", "method", "people")  # in its file's header
 
 
 @dataclass(eq=False)
@@ -39,6 +41,7 @@ class Model:
         names: Of the gallery's samples.
         method: The name that it was asked for by.
         people: Who is in each of the gallery's samples, where the data says.
+        samples: The gallery's own, where they are smaller than their points and so are saved.
     """
 
     pipeline: Pipeline
@@ -48,6 +51,7 @@ class Model:
     names: list[str]
     method: str = ""
     people: list[list[str]] = field(default_factory=list)
+    samples: Sequence[Sample] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, pipeline: Pipeline, gallery: Sequence[Sample], seed: int = 0) -> "Model":
@@ -55,14 +59,9 @@ class Model:
         classes = sorted({sample.label for sample in gallery})
         names = [sample.name for sample in gallery]
         matcher = Matcher(pipeline.recipe.classify, pipeline.gallery(gallery, seed))
-        return cls(
-            pipeline,
-            matcher,
-            Form.of(gallery),
-            classes,
-            names,
-            people=[sorted(s.people) for s in gallery],
-        )
+        people = [sorted(sample.people) for sample in gallery]
+        kept = keeping.samples_to_keep(pipeline.recipe, gallery, matcher.gallery)
+        return cls(pipeline, matcher, Form.of(gallery), classes, names, "", people, kept)
 
     @property
     def recipe(self) -> Recipe:
@@ -111,11 +110,9 @@ class Model:
         return list(done.values())
 
     def save(self, path: "str | PathLike[str]", option: str = "the path") -> None:
-        """Write one file, for `graslab.load`. It holds data derived from the gallery's samples."""
-        about = {
-            key: getattr(self, key) for key in ("form", "classes", "names", "method", "people")
-        }
-        saving.write(Path(path), option, self.pipeline, self.matcher, about)
+        """Write one file, for `graslab.load`. It holds the samples, or data derived from them."""
+        about = {key: getattr(self, key) for key in DESCRIBED_BY}
+        saving.write(Path(path), option, self.pipeline, self.matcher, self.samples, about)
 
     def threshold(self, false_accepts: float) -> float:
         """The distance within which at most this percentage of impostors come, on average.
@@ -142,17 +139,18 @@ class Model:
     def enrol(self, samples: Sequence[Sample]) -> None:
         """Add labelled samples, and fit again. Those that it holds already are skipped."""
         pool = self.pipeline.points(samples).pool
-        known = {
-            (label, _content(point))
-            for label, point in zip(self._labels, self._points, strict=True)
-        }
-        new = [k for k, s in enumerate(samples) if (s.label, _content(pool.load(k))) not in known]
+        kept = keeping.in_memory(self.recipe, samples) if self.samples else []
+        if kept:
+            held, offered = ([s.key for s in side] for side in (self.samples, kept))
+        else:
+            held = list(map(_content, self._points))
+            offered = [_content(pool.load(k)) for k in range(len(samples))]
+        known = set(zip(self._labels, held, strict=True))
+        new = [k for k, sample in enumerate(samples) if (sample.label, offered[k]) not in known]
         if skipped := len(samples) - len(new):
             notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
-        self._fit_to(
-            [*self._members, *(samples[k] for k in new)],
-            [*self._points, *map(pool.load, new)],
-        )
+        members = [*self._members, *((kept or samples)[k] for k in new)]
+        self._fit_to(members, [*self._points, *map(pool.load, new)], keeps=bool(kept))
 
     def remove(self, *classes: object) -> None:
         """Forget every sample of these classes, and fit again. `save` then stores the change.
@@ -182,7 +180,8 @@ class Model:
 
     @property
     def _members(self) -> list[Sample]:
-        """The gallery's samples without their files: who they are, and which belong together."""
+        """The gallery's samples: who they are, which belong together, and any values kept."""
+        kept = [sample.sources for sample in self.samples] or [()] * len(self.names)
         people = self.people or [[]] * len(self.names)
         # Groups that people made are made again, as new samples may change who joins whom.
         groups = [
@@ -190,20 +189,27 @@ class Model:
             for who, g in zip(people, self.gallery.groups, strict=True)
         ]
         return [
-            Sample(name, label, self.form.kind, (), own_groups, frozenset(who))
-            for name, label, own_groups, who in zip(
-                self.names, self._labels, groups, people, strict=True
+            Sample(name, label, self.form.kind, sources, own_groups, frozenset(who))
+            for name, label, sources, own_groups, who in zip(
+                self.names, self._labels, kept, groups, people, strict=True
             )
         ]
 
-    def _fit_to(self, members: Sequence[Sample], points: list[Point]) -> None:
-        """Nothing changes unless the classifier can be fitted to this gallery."""
+    def _fit_to(self, members: Sequence[Sample], points: list[Point], keeps: bool = True) -> None:
+        """Nothing changes unless the classifier can be fitted to this gallery.
+
+        With the samples themselves at hand, the other steps adapt to the new gallery too.
+        """
         classes, labels = np.unique([sample.label for sample in members], return_inverse=True)
-        pool = Pool(self.recipe.embed, len(points), points.__getitem__)
+        pipeline, pool = self.pipeline, Pool(self.recipe.embed, len(points), points.__getitem__)
+        if keeps := keeps and bool(self.samples):
+            pipeline = Pipeline(self.pipeline.unadapted).adapted(members)
+            pool = pipeline.points(members).pool
         groups = independent_groups(members)
         gallery = Points(pool, np.arange(len(points)), labels, groups, self.gallery.seed)
         matcher = Matcher(self.recipe.classify, gallery)
         _ = matcher.fitted
+        self.pipeline, self.samples = pipeline, members if keeps else ()
         self.matcher, self.classes = matcher, classes.tolist()
         are_whole = all(label.lstrip("-").isdecimal() for label in self.classes)
         self.form = replace(self.form, whole_labels=self.form.whole_labels and are_whole)
@@ -246,7 +252,6 @@ def load(path: "str | PathLike[str]") -> Model:
     Raises:
         graslab.errors.UserError: If the file is damaged, too large or from a later release.
     """
-    pipeline, matcher, header = saving.read(Path(path))
-    return Model(
-        pipeline, matcher, header.form, header.classes, header.names, header.method, header.people
-    )
+    pipeline, matcher, samples, header = saving.read(Path(path))
+    about = {key: getattr(header, key) for key in DESCRIBED_BY}
+    return Model(pipeline, matcher, samples=samples, **about)

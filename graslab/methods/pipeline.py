@@ -42,6 +42,7 @@ class Pipeline:
         self, recipe: Recipe, training: Sequence[Sample] = (), store: Store | None = None
     ) -> None:
         self.recipe, self.store = recipe, store
+        self.unadapted = recipe  # before its steps took anything from a gallery
         self.training = training if any(step.trains_on for step in recipe.features) else ()
         self.costly = next((step for step in recipe.features if step.costly), None)
 
@@ -95,6 +96,7 @@ class Pipeline:
             if adapted != step:
                 steps[1 + position] = adapted
                 pipeline = Pipeline(self.recipe.with_steps(steps), self.training, self.store)
+                pipeline.unadapted = self.unadapted
             kind = kind_after(step, kind)
         return pipeline
 

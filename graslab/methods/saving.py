@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import entry_points
 from itertools import chain
 from math import prod
@@ -16,10 +16,11 @@ import graslab
 from graslab import limits, ownership
 from graslab.arrays import Array, Arrays
 from graslab.datasets.form import Form
+from graslab.datasets.samples import Sample
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import stored_array
 from graslab.formats.files import SPREADSHEETS, is_array_file
-from graslab.methods import migration
+from graslab.methods import keeping, migration
 from graslab.methods.matching import Matcher
 from graslab.methods.named import GROUP, lookup, name_of, steps_for
 from graslab.methods.pipeline import Pipeline
@@ -58,10 +59,16 @@ class Header(BaseModel):
     choice: Choice
     fitted: list[str]
     learnt: dict[int, list[str]]
+    unadapted: list[SavedStep] = []  # only where the samples are kept in place of their points
 
 
 def write(
-    path: Path, option: str, pipeline: Pipeline, matcher: Matcher, about: dict[str, Any]
+    path: Path,
+    option: str,
+    pipeline: Pipeline,
+    matcher: Matcher,
+    samples: Sequence[Sample],
+    about: dict[str, Any],
 ) -> None:
     """The file appears whole or not at all, and replaces nothing but a file that graslab wrote."""
     gallery, recipe = matcher.gallery, pipeline.recipe
@@ -70,7 +77,8 @@ def write(
         graslab=graslab.__version__,
         steps=list(map(_described, recipe.roles, recipe.steps)),
         seed=gallery.seed,
-        factors=list(gallery.pool.load(0)),
+        factors=[] if samples else list(gallery.pool.load(0)),
+        unadapted=list(map(_described, recipe.roles, pipeline.unadapted.steps)) if samples else [],
         choice=matcher.choice,
         fitted=list(matcher.fitted),
         learnt={position: list(learnt) for position, learnt in pipeline.learnt.items()},
@@ -82,16 +90,17 @@ def write(
         arrays |= {f"learnt-{position}-{k}": array for k, array in enumerate(learnt.values())}
     if matcher.can_refuse:
         arrays["strangers"] = matcher.impostor_distances
-    if len(gallery) * gallery.pool.stored_bytes > limits.MODEL_BYTES:
+    arrays |= {f"sample-{k}": keeping.values_of(sample) for k, sample in enumerate(samples)}
+    if not samples and len(gallery) * gallery.pool.stored_bytes > limits.MODEL_BYTES:
         raise UserError(f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB.")
     with ownership.writing(path, option, "model") as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header.model_dump(mode="json")))
-        for name, array in chain(arrays.items(), _flattened(gallery.pool)):
+        for name, array in chain(arrays.items(), () if samples else _flattened(gallery.pool)):
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read(path: Path) -> tuple[Pipeline, Matcher, Header]:
+def read(path: Path) -> tuple[Pipeline, Matcher, list[Sample], Header]:
     """Every way in which this can fail is a `UserError` that names the file."""
     if not path.is_file():
         raise UserError(f"{path}: no such file.")
@@ -100,7 +109,9 @@ def read(path: Path) -> tuple[Pipeline, Matcher, Header]:
             with zipfile.ZipFile(path) as archive:
                 header, arrays = _contents(path, archive)
             pipeline = _pipeline(header, arrays)
-            return pipeline, _matcher(pipeline.recipe, header, arrays), header
+            samples = _samples(header, arrays)
+            pool = pipeline.points(samples).pool if samples else _pool(pipeline, header, arrays)
+            return pipeline, _matcher(pipeline.recipe, pool, header, arrays), samples, header
         except UserError:
             raise
         except Exception as error:  # the zip and NumPy readers raise a dozen kinds on damage
@@ -181,9 +192,21 @@ def _contents(path: Path, archive: zipfile.ZipFile) -> tuple[Header, Arrays]:
     return Header.model_validate(header), arrays
 
 
+def _recipe(steps: list[SavedStep]) -> Recipe:
+    read, *features, embed, classify = map(_step, steps)
+    return Recipe(read=read, features=features, embed=embed, classify=classify)
+
+
+def _samples(header: Header, arrays: Arrays) -> list[Sample]:
+    return [
+        keeping.with_values(Sample(name, "", header.form.kind, ()), arrays[f"sample-{k}"])
+        for k, name in enumerate(header.names if header.unadapted else [])
+    ]
+
+
 def _pipeline(header: Header, arrays: Arrays) -> Pipeline:
-    read, *features, embed, classify = map(_step, header.steps)
-    pipeline = Pipeline(Recipe(read=read, features=features, embed=embed, classify=classify))
+    pipeline = Pipeline(_recipe(header.steps))
+    pipeline.unadapted = _recipe(header.unadapted or header.steps)
     pipeline.learnt = {
         position: {name: arrays[f"learnt-{position}-{k}"] for k, name in enumerate(names)}
         for position, names in header.learnt.items()
@@ -191,19 +214,22 @@ def _pipeline(header: Header, arrays: Arrays) -> Pipeline:
     return pipeline
 
 
-def _matcher(recipe: Recipe, header: Header, arrays: Arrays) -> Matcher:
+def _pool(pipeline: Pipeline, header: Header, arrays: Arrays) -> Pool:
     points: list[Point] = [{} for _ in header.names]
     for k, factor in enumerate(header.factors):
         values, start = arrays[f"factor-{k}"], 0
         for point, shape in zip(points, arrays[f"shapes-{k}"].tolist(), strict=True):
             point[factor] = values[start : start + prod(shape)].reshape(shape)
             start += prod(shape)
+    return Pool(pipeline.recipe.embed, len(points), points.__getitem__)
+
+
+def _matcher(recipe: Recipe, pool: Pool, header: Header, arrays: Arrays) -> Matcher:
     labels = arrays["labels"]
     has_every_class = np.array_equal(np.unique(labels), np.arange(len(header.classes)))
-    if not has_every_class or len(labels) != len(points):
+    if not has_every_class or len(labels) != pool.count:
         raise ValueError("its labels do not fit its gallery")
-    pool = Pool(recipe.embed, len(points), points.__getitem__)
-    gallery = Points(pool, np.arange(len(points)), labels, arrays["groups"], header.seed)
+    gallery = Points(pool, np.arange(pool.count), labels, arrays["groups"], header.seed)
     matcher = Matcher(recipe.classify, gallery)
     matcher.choice = header.choice
     matcher.fitted = {name: arrays[f"fitted-{k}"] for k, name in enumerate(header.fitted)}

@@ -19,9 +19,14 @@ class Usage:
     cache: float  # GB
     timings: dict[str, float]  # summed over the configs
 
+    @property
+    def cpu(self) -> float:
+        """In seconds, of all its processes. Other work on the machine hardly changes it."""
+        return self.seconds * self.cores
+
     def __str__(self) -> str:
         return (
-            f"{self.seconds:.1f} s, {self.memory:.2f} GB of memory, "
+            f"{self.cpu:.1f} CPU s, {self.seconds:.1f} s, {self.memory:.2f} GB of memory, "
             f"{self.cores:.2f} cores busy, {self.cache:.2f} GB of cache"
         )
 
@@ -45,7 +50,7 @@ def command(folder: Path, *arguments: str, kill_after: float | None = None) -> U
                 busy |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             if kill_after and time.perf_counter() - start > kill_after:
                 process.kill()
-            time.sleep(0.05)
+            time.sleep(min(0.5, 0.01 + (time.perf_counter() - start) / 50))
     seconds = time.perf_counter() - start
     if process.returncode and not kill_after:
         sys.exit((folder / "log").read_text())

@@ -1,0 +1,69 @@
+"""Keeping a gallery's samples in place of their points, where the samples are smaller.
+
+A short series has far fewer values than its second moments. Its model embeds it again when it is
+opened. Pictures and clips are never kept: they are larger, or slow to embed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from graslab.arrays import Array, spread_over
+from graslab.datasets.samples import Sample, Source
+from graslab.methods.recipe import Recipe
+from graslab.steps import Points
+
+MEASURED = 9  # samples, for their usual size
+MOST_SHARE = 0.45  # of the points' size; a smaller saving is not worth embedding again
+ROUNDING = 1e-4  # of a channel's spread, by which its values may be rounded
+
+
+def samples_to_keep(recipe: Recipe, samples: Sequence[Sample], points: Points) -> list[Sample]:
+    """The samples with their values in memory; or none, if their points are better kept."""
+    if samples[0].kind not in ("series", "set"):
+        return []
+    some = in_memory(recipe, [samples[k] for k in spread_over(len(samples), MEASURED)])
+    if (
+        not some
+        or np.mean([values_of(sample).nbytes for sample in some]) >= MOST_SHARE * points.pool.stored_bytes
+    ):
+        return []
+    return in_memory(recipe, samples)
+
+
+def in_memory(recipe: Recipe, samples: Sequence[Sample]) -> list[Sample]:
+    """Each with one array of its values; or none, if that would lose something or cost time."""
+    sources = [source for sample in samples for source in sample.sources]
+    is_marked = any(
+        s.eyes is not None or s.landmarks is not None or s.expects_eyes for s in sources
+    )
+    is_slow = recipe.parameters.get("detect") or any(
+        s.costly or s.trains_on for s in recipe.features
+    )
+    if is_marked or is_slow:
+        return []
+    kept = []
+    for sample in samples:
+        loaded = sample.load(recipe.read.colour)
+        if isinstance(loaded, list) and len({member.shape for member in loaded}) > 1:
+            return []
+        kept.append(with_values(sample, _compact(np.asarray(loaded))))
+    return kept
+
+
+def values_of(kept: Sample) -> Array:
+    return np.asarray(kept.sources[0].origin)
+
+
+def with_values(sample: Sample, values: Array) -> Sample:
+    return replace(sample, sources=(Source(values, sample.kind, sample.name),))
+
+
+def _compact(values: Array) -> Array:
+    """In the smallest type that holds them. A reading with a large offset needs all its digits."""
+    if np.array_equal(values, np.rint(values.clip(0, 255))):
+        return values.astype(np.uint8)
+    rounded = values.astype(np.float32)
+    is_close = np.abs(rounded - values).max(axis=0) <= ROUNDING * values.std(axis=0)
+    return rounded if (is_close | (np.ptp(values, axis=0) == 0)).all() else values

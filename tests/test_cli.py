@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import graslab as package
+from graslab import cli
 from graslab.cli import experiments
 from graslab.config import loading, shipped
 from graslab.datasets import catalogue
@@ -20,6 +23,14 @@ from graslab.report import claims, figures, verdicts
 from graslab.workflows import drawing
 from tests.conftest import read_csv as read
 from tests.conftest import write_config
+
+
+@pytest.mark.parametrize("command", [["table"], ["data", "fetch"]])
+def test_help_shows_flags_as_flags(command):
+    shown = CliRunner().invoke(cli.app, [*command, "--help"]).output
+    assert re.search(r"^ +--help +Show this message", shown, re.M)
+    assert "bool" not in shown.lower()
+    assert "\\[" not in shown
 
 
 def test_help_loads_no_numerical_package():

@@ -10,19 +10,27 @@ from graslab import __version__
 from graslab.cli import experiments, housekeeping, models, own_data, tables, terminal
 from graslab.errors import UserError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(experiments.run)
-app.command()(tables.table)
-app.command()(tables.report)
-app.command()(experiments.reproduce)
-app.command()(experiments.demo)
-app.command("list")(housekeeping.list_configs)
-app.command()(own_data.init)
-app.command()(models.fit)
-app.command()(models.identify)
-app.command()(models.remove)
-app.command()(own_data.cluster)
-app.command()(own_data.show)
+# The plain help shows a flag as a flag. The rich one gives it a value of type bool.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(short_help="Run experiments, and store their results.")(experiments.run)
+app.command(short_help="Print tables, verdicts or the leaderboard.")(tables.table)
+app.command(short_help="Write an HTML report of stored results.")(tables.report)
+app.command(short_help="Run the two papers' experiments, and judge their claims.")(
+    experiments.reproduce
+)
+app.command(short_help="Try graslab on synthetic data.")(experiments.demo)
+app.command("list", short_help="List the shipped configs.")(housekeeping.list_configs)
+app.command(short_help="Write a config for your own data.")(own_data.init)
+app.command(short_help="Fit a model to a gallery, or enrol more samples.")(models.fit)
+app.command(short_help="Rank a gallery's classes for new samples.")(models.identify)
+app.command(short_help="Take classes out of a model.")(models.remove)
+app.command(short_help="Group unlabelled samples.")(own_data.cluster)
+app.command(short_help="Draw what a method sees of one sample.")(own_data.show)
 app.add_typer(housekeeping.data, name="data")
 app.add_typer(housekeeping.cache, name="cache")
 

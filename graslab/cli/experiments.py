@@ -14,7 +14,7 @@ DEMO = ("yaleb_protocol3", "feret_dup2", "kth_schuldt", "pie_separability")
 
 def run(
     configs: Annotated[
-        list[Path], Argument(metavar="CONFIG...", help="A path, or a name from 'graslab list'.")
+        list[Path], Argument(metavar="CONFIG", help="A path, or a name from 'graslab list'.")
     ],
     data: options.Data = options.DATA,
     out: options.Out = options.RESULTS,

@@ -31,7 +31,10 @@ def list_configs(data: options.Data = options.DATA) -> None:
 
 @data.command()
 def check(
-    names: Annotated[list[str] | None, Argument(metavar="[DATASET]...", show_default="all")] = None,
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="DATASET", help="The data sets to check.", show_default="all"),
+    ] = None,
     data: options.Data = options.DATA,
 ) -> None:
     """Count the samples found against those expected."""
@@ -53,14 +56,16 @@ def check(
         raise Exit(2)
 
 
-@data.command()
+@data.command(short_help="Download data sets, or say how to get them.")
 def fetch(
-    names: Annotated[list[str], Argument(metavar="DATASET...")],
+    names: Annotated[list[str], Argument(metavar="DATASET", help="The data sets to fetch.")],
     data: options.Data = options.DATA,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before downloading.")] = False,
     mirror: Annotated[
         str | None,
-        Option(metavar="URL", envvar="GRASLAB_MIRROR", help="Has the archives, by their names."),
+        Option(
+            metavar="URL", envvar="GRASLAB_MIRROR", help="Another place that holds the archives."
+        ),
     ] = None,
     accept_changed: Annotated[
         bool,

@@ -55,7 +55,7 @@ def fit(
 
 def remove(
     model_file: Annotated[Path, Argument(metavar="MODEL", help="A model from 'fit'.")],
-    classes: Annotated[list[str], Argument(metavar="CLASS...", help="The labels to forget.")],
+    classes: Annotated[list[str], Argument(metavar="CLASS", help="The labels to forget.")],
 ) -> None:
     """Take classes out of a model, with all that it holds of their samples."""
     from graslab.workflows import enrolling
@@ -79,15 +79,17 @@ def identify(
     gallery: Annotated[Path, Argument(help="A model from 'fit', or anything that 'fit' takes.")],
     queries: Annotated[
         list[Path],
-        Argument(metavar="QUERY...", help="Samples; or folders, lists or files of them."),
+        Argument(metavar="QUERY", help="Samples; or folders, lists or files of them."),
     ],
     method: options.MethodName = None,
     kind: options.KindOfSample = None,
-    top: Annotated[int, Option(min=1, help="How many classes to list for each.")] = 5,
+    top: Annotated[
+        int, Option(min=1, metavar="K", help="How many classes to list for a query.")
+    ] = 5,
     false_accepts: Annotated[
         float | None,
         Option(
-            metavar="PERCENT", help="Say who is known, letting in at most this share of strangers."
+            metavar="PERCENT", help="Say who is known, accepting at most this share of impostors."
         ),
     ] = None,
     timeline: Annotated[
@@ -95,7 +97,12 @@ def identify(
     ] = False,
     window: Annotated[
         int | None,
-        Option(min=2, help="The timeline's window, in frames.", show_default="a gallery sample's"),
+        Option(
+            min=2,
+            metavar="FRAMES",
+            help="The length of the timeline's window.",
+            show_default="a gallery sample's",
+        ),
     ] = None,
     draw: Annotated[Path | None, Option(metavar="PNG", help="Draw the timeline.")] = None,
     format: options.Listing = options.ListFormat.text,

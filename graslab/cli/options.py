@@ -24,27 +24,33 @@ class ListFormat(StrEnum):
     csv = "csv"
 
 
-Data = Annotated[Path, Option(envvar="GRASLAB_DATA", help="Holds one folder per data set.")]
+Data = Annotated[Path, Option(envvar="GRASLAB_DATA", help="The folder of the data sets.")]
 Out = Annotated[Path, Option(help="Where results go.")]
 Results = Annotated[Path, Option(help="Where the results are.")]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a setting, such as size=32x32 or seed=1."),
 ]
-Jobs = Annotated[int | None, Option(min=1, help="Worker processes.", show_default="one a core")]
+Jobs = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="How many worker processes.", show_default="one per core"),
+]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 CacheFolder = Annotated[
     Path | None,
     Option("--cache", envvar="GRASLAB_CACHE", help="The cache folder.", show_default="the user's"),
 ]
 CacheSize = Annotated[
-    float, Option(envvar="GRASLAB_CACHE_SIZE", min=0, help="The cache's cap, in GB.")
+    float,
+    Option(
+        envvar="GRASLAB_CACHE_SIZE", min=0, metavar="GB", help="The most that the cache may hold."
+    ),
 ]
 MethodName = Annotated[
     str | None, Option("--method", help="Any method's name.", show_default="the config's first")
 ]
 KindOfSample = Annotated[Kind | None, Option(help="What a sample is.", show_default="guessed")]
-Listing = Annotated[ListFormat, Option(help="How to print them.")]
+Listing = Annotated[ListFormat, Option(help="The output format.")]
 Synthetic = Annotated[bool, Option("--synthetic", help="Use tiny generated data.")]
 
 

@@ -49,7 +49,7 @@ def init(
 def show(
     config: Annotated[Path, Argument(help="A config, a folder of classes or a manifest.")],
     sample: Annotated[
-        str | None, Argument(help="Part of its name.", show_default="the first probe")
+        str | None, Argument(help="Part of the sample's name.", show_default="the first probe")
     ] = None,
     method: options.MethodName = None,
     kind: options.KindOfSample = None,

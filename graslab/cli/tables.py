@@ -33,13 +33,13 @@ def table(
     names: Annotated[
         list[str] | None,
         Argument(
-            metavar="[TABLE]...",
+            metavar="TABLE",
             help="'claims', 'leaderboard', a number such as 4.3, figure-4.2, or a config.",
             show_default="all but the first two",
         ),
     ] = None,
     results: options.Results = options.RESULTS,
-    format: Annotated[Format, Option(help="How to print them.")] = Format.text,
+    format: Annotated[Format, Option(help="The output format.")] = Format.text,
     titles: Titles = True,
     only_own: OnlyOwn = False,
     samples: Annotated[
@@ -70,7 +70,7 @@ def report(
     names: Annotated[
         list[str] | None,
         Argument(
-            metavar="[CONFIG]...",
+            metavar="CONFIG",
             help="The experiments to report on, or 'claims' for the two papers.",
             show_default="the papers, unless you have run only other experiments",
         ),

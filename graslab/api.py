@@ -44,19 +44,28 @@ def run(
     """Run a config as `graslab run` does, write its result folder, and return its summary.
 
     Args:
-        config: A path, or the name of a shipped config.
-        data: The data root. By default `$GRASLAB_DATA`, or else `./data`.
-        out: The folder that the result's folder goes in.
-        methods: In place of the config's: names, recipes, or `Method` classes or instances. In a
-            mapping, the keys name them in the tables.
-        overrides: Changes to settings, as `--set` makes them.
-        jobs: Worker processes; by default, one a core.
+        config: The path of a config, or the name of a shipped one.
+        data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
+        out: The folder in which the result's own folder is made.
+        methods: Methods to run in place of the config's. Each is a name, a recipe, or a `Method`
+            class or instance. In a mapping, the keys name them in the tables.
+        overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
+        jobs: The number of worker processes. By default, there is one for each core.
         synthetic: Whether to run on a tiny generated stand-in for the data.
-        cache: The cache folder. By default `$GRASLAB_CACHE`, or else the user's.
+        cache: The cache folder. By default, it is `$GRASLAB_CACHE`, or else the user's own.
         scheduler: The address of a Dask cluster to run on.
+
+    Returns:
+        The table of `summary.csv`, which has a row for each method and split.
 
     Raises:
         graslab.errors.UserError: For a mistake in the config or the data.
+
+    Examples:
+        >>> import graslab
+        >>> summary = graslab.run("eth80", synthetic=True, methods=["msm"], jobs=1)
+        >>> summary["method"].tolist()
+        ['msm']
     """
     changes = dict(overrides or {})
     extra: dict[str, MethodLike] = {}
@@ -82,17 +91,32 @@ def fit(
     jobs: int | None = None,
     cache: Location | None = None,
 ) -> Model:
-    """Fit a method to a gallery, as `graslab fit` does. The model can `predict` and `save`.
+    """Fit a method to a gallery of labelled samples, as `graslab fit` does.
 
     Args:
-        gallery: The path of a folder, a manifest, a whole data set or a config. Or the samples
-            themselves: one array, one DataFrame, or a list of arrays, DataFrames or paths.
-        y: The label of each sample. After a path, which holds its own labels, the second argument
-            is the method.
-        method: A name, a recipe, or a `Method`. By default, the config's first or the recommended.
+        gallery: The path of a folder, a manifest, a whole data set or a config. It may also be the
+            samples themselves, as one array, (samples, ...), as one DataFrame, or as a list of
+            arrays, DataFrames or paths.
+        y: The label of each sample, (samples,). A path holds its own labels, so after a path the
+            second argument is the method.
+        method: A name, a recipe, or a `Method`. By default, it is the config's first method, or
+            the one that is recommended for these samples.
         add_to: A model, or its file, to enrol the samples in. A file is saved again.
-        kind: What a sample is, where it cannot be guessed.
-        data, overrides, jobs, cache: As for `run`.
+        kind: `image`, `set`, `clip` or `series`, where that cannot be guessed.
+        data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
+        overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
+        jobs: The number of worker processes. By default, there is one for each core.
+        cache: The cache folder. By default, it is `$GRASLAB_CACHE`, or else the user's own.
+
+    Returns:
+        A model, which can `predict` and `save`.
+
+    Examples:
+        >>> import graslab
+        >>> sets = np.eye(3).reshape(3, 1, 3)  # three sets, each of one image of three pixels
+        >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
+        >>> model.classes
+        ['x', 'y', 'z']
     """
     changes = [_setting(*change) for change in (overrides or {}).items()]
     if add_to is not None and (method is not None or kind is not None):
@@ -128,12 +152,23 @@ def trials(
 ) -> list[Trial]:
     """The samples and splits that `run` would use, for a method that lives outside graslab.
 
-    Each trial is one draw of one split. Its `gallery` and `probes` are samples, which have a
-    `name`, a `label` and `load()`. Where a protocol leaves something out, `folds()` gives the
-    galleries that the probes may meet.
-
     Args:
-        config, data, overrides: As for `run`.
+        config: The path of a config, or the name of a shipped one.
+        data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
+        overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
+
+    Returns:
+        A trial for each draw of each split. Its `gallery` and `probes` are samples, which have a
+        `name`, a `label` and `load()`. Where a protocol leaves something out, `folds()` gives the
+        galleries that the probes may be compared with.
+
+    Examples:
+        >>> import graslab
+        >>> np.savez("toy.npz", X=np.random.default_rng(0).random((6, 20, 2)), y=[0, 1] * 3)
+        >>> protocol = "{dataset: file, path: toy.npz, kind: series, draw: {gallery: 2}}"
+        >>> _ = Path("toy.yaml").write_text(f"protocol: {protocol}\\nmethods: [dtw]")
+        >>> [(len(t.gallery), len(t.probes)) for t in graslab.trials("toy.yaml")]
+        [(4, 2)]
     """
     loaded = loading.load(Path(config), [_setting(*change) for change in (overrides or {}).items()])
     return prepare(loaded, _data_root(data)).trials

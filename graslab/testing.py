@@ -44,10 +44,12 @@ def check_step(
 
     Args:
         step: A step or a `Method`, or its class; or a whole `Recipe`.
-        kind: Of sample. By default each that it takes; for a classifier, only one.
-        samples: Twelve arrays of that `kind`, where generated noise will not do.
+        kind: The kind of sample. By default, each kind that the step takes is tried, or just one
+            for a classifier.
+        samples: Twelve arrays of that `kind`, (12, ...), where generated noise will not do.
 
-    >>> check_step(steps.Span(dimension=2), "set")
+    Examples:
+        >>> check_step(steps.Span(dimension=2), "set")
     """
     step = step() if isinstance(step, type) else step
     kinds = [kind] if kind else [own for own in KINDS if own in step.takes]

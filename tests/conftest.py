@@ -35,10 +35,8 @@ MODELS = CHECKOUT / os.environ.get("GRASLAB_MODELS", "models")
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch, server):
-    """Each test has its own working folder and cache."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("GRASLAB_CACHE", str(tmp_path / "cache"))
+def isolated(own_folder, tmp_path, monkeypatch, server):
+    """No test sees the user's data or models, or reaches a real address."""
     monkeypatch.delenv("GRASLAB_DATA", raising=False)
     monkeypatch.delenv("GRASLAB_MODELS", raising=False)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))

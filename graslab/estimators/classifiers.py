@@ -29,23 +29,27 @@ class _Classifier(ClassifierMixin, FlatParameters):
     def __init__(
         self, method: MethodLike | None = None, random_state: int = 0, **parameters: Any
     ) -> None:
-        """The method and its parameters can both be searched over.
-
-        Args:
-            method: A name, a `Recipe`, or a `Method` class or instance. By default, the one that
-                `graslab init` recommends for these samples.
-            random_state: The seed of the method's own draws.
-            **parameters: The method's, by their flat keys.
-        """
         self.method = method
         self.random_state = random_state
         self._parameters = parameters
 
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Enrol the samples `X`, whose classes are `y`.
+        """Enrol a gallery of labelled samples.
 
-        `groups` says who is in each. A method that chooses within the gallery then leaves out
-        people, and not single samples.
+        Args:
+            X: The samples, (samples, ...), or a list of samples of unequal lengths.
+            y: The class of each sample, (samples,).
+            groups: The person in each sample, (samples,). A method that chooses its settings
+                within the gallery then leaves out whole people, and not single samples.
+
+        Returns:
+            The fitted classifier.
+
+        Examples:
+            >>> lines = np.array([[[1, 0]], [[0, 1]]])
+            >>> classifier = ImageSetClassifier("chordal").fit(lines, ["x", "y"])
+            >>> classifier.classes_.tolist()
+            ['x', 'y']
         """
         if y is None:
             raise ValueError("a classifier requires y to be passed, but the target y is None")
@@ -73,24 +77,77 @@ class _Classifier(ClassifierMixin, FlatParameters):
         return self
 
     def distances(self, X: Iterable[ArrayLike]) -> Array:
-        """(samples, gallery). If the method scores classes, each column has its class's score."""
+        """Measure the distance from each sample to each sample of the gallery.
+
+        Args:
+            X: The samples, (samples, ...), each shaped like those of the gallery.
+
+        Returns:
+            The distances, (samples, gallery). If the method scores whole classes, each column
+            holds the score of its class.
+
+        Examples:
+            >>> lines = np.array([[[1, 0]], [[0, 1]]])
+            >>> classifier = ImageSetClassifier("chordal").fit(lines, ["x", "y"])
+            >>> classifier.distances([[[3, 4]]]).round(3).tolist()
+            [[0.8, 0.6]]
+        """
         return self._scores(X).by_sample(self.model_.gallery.labels)
 
     def decision_function(self, X: Iterable[ArrayLike]) -> Array:
-        """Minus each class's distance; with two classes, the second's lead over the first."""
+        """Score each class, so that the nearest class has the highest score.
+
+        Args:
+            X: The samples, (samples, ...), each shaped like those of the gallery.
+
+        Returns:
+            The negated distances, (samples, classes). With two classes, it is the lead of the
+            second over the first, (samples,).
+
+        Examples:
+            >>> lines = np.array([[[1, 0]], [[0, 1]]])
+            >>> classifier = ImageSetClassifier("chordal").fit(lines, ["x", "y"])
+            >>> classifier.decision_function([[[3, 4]]]).round(3).tolist()
+            [0.2]
+        """
         scores = -self._to_classes(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Iterable[ArrayLike]) -> Array:
-        """The nearest class of each sample."""
+        """Name the nearest class of each sample.
+
+        Args:
+            X: The samples, (samples, ...), each shaped like those of the gallery.
+
+        Returns:
+            The labels, (samples,).
+
+        Examples:
+            >>> lines = np.array([[[1, 0]], [[0, 1]]])
+            >>> classifier = ImageSetClassifier("chordal").fit(lines, ["x", "y"])
+            >>> classifier.predict([[[3, 4]]]).tolist()
+            ['y']
+        """
         nearest = self._to_classes(X).argmin(axis=1)
         return self.classes_[nearest]
 
     def predict_proba(self, X: Iterable[ArrayLike]) -> Array:
-        """(samples, classes): a softmax of the distances, calibrated within the gallery.
+        """Estimate each class's probability, by a softmax that is calibrated within the gallery.
 
-        It holds for samples that are as far from the gallery as its own are from each other, so
-        give `fit` the `groups` if new samples will come from new people.
+        The calibration holds for samples that are as far from the gallery as its own are from each
+        other, so give `fit` the `groups` if new samples will come from new people.
+
+        Args:
+            X: The samples, (samples, ...), each shaped like those of the gallery.
+
+        Returns:
+            The probabilities, (samples, classes), in the order of `classes_`.
+
+        Examples:
+            >>> lines = np.array([[[9, 1]], [[9, 2]], [[1, 9]], [[2, 9]]])
+            >>> classifier = ImageSetClassifier("chordal").fit(lines, ["x", "x", "y", "y"])
+            >>> (classifier.predict_proba([[[0, 1]]]) > 0.5).tolist()
+            [[False, True]]
         """
         return probabilities(self._to_classes(X), self.model_.matcher.temperature)
 
@@ -113,29 +170,81 @@ class _Classifier(ClassifierMixin, FlatParameters):
 
 
 class ImageSetClassifier(_Classifier):
-    """X is (sets, images, height, width) or (sets, images, pixels), or a list of unequal sets.
+    """Classify sets of images.
 
-    >>> lines = np.array([[[1, 0, 0]], [[0, 1, 0]]])
-    >>> ImageSetClassifier("msm").fit(lines, ["x", "y"]).predict([[[1, 5, 0]]]).tolist()
-    ['y']
+    `X` is (sets, images, height, width) or (sets, images, pixels), or a list of unequal sets.
+
+    Args:
+        method: A name, a `Recipe`, or a `Method` class or instance. By default, it is the one that
+            `graslab init` recommends for these samples.
+        random_state: The seed of the method's own random draws.
+        **parameters: The method's parameters, such as `dimension` or `size`.
+
+    Examples:
+        >>> lines = np.array([[[1, 0, 0]], [[0, 1, 0]]])
+        >>> ImageSetClassifier("msm").fit(lines, ["x", "y"]).predict([[[1, 5, 0]]]).tolist()
+        ['y']
     """
 
     kind = "set"
 
 
 class ClipClassifier(_Classifier):
-    """X is (clips, frames, height, width); or, given `size`, a list of clips of any shapes."""
+    """Classify video clips.
+
+    `X` is (clips, frames, height, width). Given a `size`, it may be a list of clips of any shapes.
+
+    Args:
+        method: A name, a `Recipe`, or a `Method` class or instance. By default, it is the one that
+            `graslab init` recommends for these samples.
+        random_state: The seed of the method's own random draws.
+        **parameters: The method's parameters, such as `dimension` or `size`.
+
+    Examples:
+        >>> clips = np.random.default_rng(0).random((2, 6, 8, 8))
+        >>> ClipClassifier("gpm").fit(clips, ["a", "b"]).predict(clips[1:] / 2).tolist()
+        ['b']
+    """
 
     kind = "clip"
 
 
 class ImageClassifier(_Classifier):
-    """X is (images, height, width), with a last axis of 3 if they are RGB."""
+    """Classify single images.
+
+    `X` is (images, height, width), with a last axis of 3 if the images are RGB.
+
+    Args:
+        method: A name, a `Recipe`, or a `Method` class or instance. By default, it is the one that
+            `graslab init` recommends for these samples.
+        random_state: The seed of the method's own random draws.
+        **parameters: The method's parameters, such as `dimension` or `size`.
+
+    Examples:
+        >>> images = np.random.default_rng(0).random((2, 8, 8))
+        >>> ImageClassifier("correlation").fit(images, ["a", "b"]).predict(images[1:] / 2).tolist()
+        ['b']
+    """
 
     kind = "image"
 
 
 class SeriesClassifier(_Classifier):
-    """X is (series, time steps, channels), or a list of series of unequal lengths."""
+    """Classify time series.
+
+    `X` is (series, time steps, channels), or a list of series of unequal lengths.
+
+    Args:
+        method: A name, a `Recipe`, or a `Method` class or instance. By default, it is the one that
+            `graslab init` recommends for these samples.
+        random_state: The seed of the method's own random draws.
+        **parameters: The method's parameters, such as `dimension` or `size`.
+
+    Examples:
+        >>> rising = np.linspace(0, 1, 20)[:, None]
+        >>> classifier = SeriesClassifier("dtw").fit([rising, rising[::-1]], ["up", "down"])
+        >>> classifier.predict([rising[::2]]).tolist()
+        ['up']
+    """
 
     kind = "series"

@@ -27,22 +27,25 @@ LEAST_EIGENVALUE = 1e-6  # as a share of the kernel's largest
 
 
 class Embedder(TransformerMixin, FlatParameters):
-    """Samples to points of a manifold, in a form that any estimator can take.
+    """Turn samples into points of a manifold, in a form that any estimator can take.
+
+    `fit` and `transform` take samples as the classifiers do, (samples, ...).
 
     Args:
-        embedding: A step or its name, such as `unfoldings`; or a method, whose steps are used up
-            to its classifier.
-        kind: What a sample is. By default, the first kind that the embedding takes.
-        output: `coordinates` are vectors whose inner products with those of the training samples
-            are the `kernel`. That and `distances` are (samples, training samples), for estimators
-            that take them precomputed. `points` are the bases or vectors themselves: one stack,
-            or a dict of them.
-        **parameters: Those of the steps, by their flat keys.
+        embedding: A step or its name, such as `unfoldings`. It may also be a method, whose steps
+            are then used up to its classifier.
+        kind: What a sample is. By default, it is the first kind that the embedding takes.
+        output: What `transform` returns. `kernel` and `distances` are (samples, training samples),
+            for estimators that take them precomputed. `coordinates` are vectors whose inner
+            products with those of the training samples are that kernel. `points` are the bases or
+            vectors themselves, as one stack or a dict of stacks.
+        **parameters: The parameters of the steps, such as `dimension`.
 
-    >>> lines = np.array([[[1, 0, 0]], [[1, 1, 0]]])
-    >>> Embedder("span", output="kernel").fit_transform(lines).round(3)
-    array([[1. , 0.5],
-           [0.5, 1. ]])
+    Examples:
+        >>> lines = np.array([[[1, 0, 0]], [[1, 1, 0]]])
+        >>> Embedder("span", output="kernel").fit_transform(lines).round(3)
+        array([[1. , 0.5],
+               [0.5, 1. ]])
     """
 
     def __init__(
@@ -102,11 +105,18 @@ class Embedder(TransformerMixin, FlatParameters):
 
 
 class GrassmannKernel(TransformerMixin, BaseEstimator):
-    """Image sets to their kernel values with the training sets, for `SVC(kernel="precomputed")`.
+    """Turn image sets into a kernel matrix, for `SVC(kernel="precomputed")` and the like.
+
+    `transform` maps (sets, images, pixels) to (sets, training sets).
 
     Args:
         kernel: `projection` or `binet-cauchy`.
-        dimension: The leading directions of a set to keep, at most.
+        dimension: The most leading directions of a set to keep.
+
+    Examples:
+        >>> lines = np.array([[[1, 0, 0]], [[1, 1, 0]]])
+        >>> GrassmannKernel().fit(lines).transform(lines[:1]).round(3).tolist()
+        [[1.0, 0.5]]
     """
 
     def __init__(self, kernel: str = "projection", dimension: int | None = 10) -> None:

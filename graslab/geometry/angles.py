@@ -30,14 +30,20 @@ METRICS["procrustes"] = METRICS["chordal-f"]  # min |A - BR|_F over orthogonal R
 
 
 def principal_angles(a: ArrayLike, b: ArrayLike) -> Array:
-    """Ascending angles between column spaces (3.44), one for each dimension of the smaller.
+    """The principal angles between the column spaces of two matrices (3.44).
 
     Args:
-        a, b: Any real matrices, (n, p) and (n, q); or batches of them, whose leading axes
-            broadcast. A batch gives (..., min(p, q)), with right angles where a rank falls short.
+        a: Any real (n, p) matrix, or a batch of them, (..., n, p).
+        b: Any real (n, q) matrix, or a batch whose leading axes broadcast with those of `a`.
 
-    >>> principal_angles([[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 0], [0, 1]]).round(4)
-    array([0.    , 1.5708])
+    Returns:
+        The angles in radians, ascending, with one for each dimension of the smaller subspace.
+        A batch gives (..., min(p, q)), with right angles where a matrix is rank deficient.
+
+    Examples:
+        >>> xy_plane, xz_plane = [[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 0], [0, 1]]
+        >>> np.degrees(principal_angles(xy_plane, xz_plane))
+        array([ 0., 90.])
     """
     a, b = as_real(a), as_real(b)
     if min(a.ndim, b.ndim) < 2 or a.ndim == b.ndim == 2:
@@ -54,15 +60,22 @@ def principal_angles(a: ArrayLike, b: ArrayLike) -> Array:
 def distance(
     a: ArrayLike, b: ArrayLike, metric: str = "chordal", truncate: int | None = None
 ) -> float:
-    """A metric of the first `truncate` angles. Each missing dimension is a right angle.
+    """The distance between the column spaces of two matrices, from their principal angles.
+
+    If the subspaces differ in dimension, each missing dimension counts as a right angle.
 
     Args:
-        a, b: Any real matrices, (n, p) and (n, q). Their column spaces count.
-        metric: A key of `METRICS`.
-        truncate: How many of the smallest angles to keep; by default, all.
+        a: Any real (n, p) matrix.
+        b: Any real (n, q) matrix.
+        metric: `chordal`, `geodesic`, or another key of `METRICS`.
+        truncate: How many of the smallest angles to keep. By default, all are kept.
 
-    >>> round(distance([[1], [0]], [[1], [1]], "geodesic"), 4)
-    0.7854
+    Returns:
+        The distance, which is zero if the two span the same subspace.
+
+    Examples:
+        >>> round(distance([[1], [0]], [[1], [1]], "geodesic"), 4)
+        0.7854
     """
     check_metric(metric, truncate)
     qa, qb = orthonormal_basis(a), orthonormal_basis(b)

@@ -16,7 +16,14 @@ NO_DISTANCE = 1e-12
 
 @dataclass(frozen=True)
 class KarcherMean:
-    """The mean or median `point`, (n, p), and how the search for it ended."""
+    """A mean or a median, and how the search for it ended.
+
+    Attributes:
+        point: An orthonormal basis of the subspace that was found, (n, p).
+        converged: Whether the last step was shorter than the tolerance.
+        steps: How many steps were taken.
+        gradient_norm: The length of the step that would have come next.
+    """
 
     point: Array
     converged: bool
@@ -31,20 +38,25 @@ def karcher_mean(
     *,
     weights: ArrayLike | None = None,
 ) -> KarcherMean:
-    """The subspace with the least sum of squared arc lengths to a (count, n, p) stack.
+    """The subspace with the least sum of squared arc lengths to the given ones.
 
-    It steps along the mean logarithm, from the chordal mean, so order does not matter.
+    The search starts at the chordal mean, so the order of the bases does not matter. Each step
+    follows the mean of their logarithms.
 
     Args:
-        bases: Orthonormal bases, all of one dimension.
-        tolerance: The length of the step at which the search has converged.
-        max_steps: After these it stops, and says that it has not converged.
-        weights: One for each basis, none negative. By default, they are equal.
+        bases: A stack of orthonormal bases of one dimension, (count, n, p).
+        tolerance: The search has converged once a step is shorter than this.
+        max_steps: After this many steps, it stops and reports that it has not converged.
+        weights: One non-negative weight for each basis, (count,). By default, they are equal.
 
-    >>> lines = np.array([[[np.cos(t)], [np.sin(t)]] for t in (0, 0.3, 0.9)])
-    >>> x, y = karcher_mean(lines).point[:, 0]
-    >>> round(float(np.arctan(y / x)), 6)
-    0.4
+    Returns:
+        The mean as `point`, (n, p), and whether the search converged.
+
+    Examples:
+        >>> lines = np.array([[[np.cos(t)], [np.sin(t)]] for t in (0, 0.3, 0.9)])
+        >>> x, y = karcher_mean(lines).point[:, 0]
+        >>> round(float(np.arctan(y / x)), 6)
+        0.4
     """
     return _descend(bases, weights, lambda w, logs: np.tensordot(w, logs, 1), tolerance, max_steps)
 
@@ -56,9 +68,22 @@ def median(
     *,
     weights: ArrayLike | None = None,
 ) -> KarcherMean:
-    """The subspace with the least sum of arc lengths, which outliers move little.
+    """The subspace with the least sum of arc lengths to the given ones. Outliers move it little.
 
-    The arguments are those of `karcher_mean`.
+    Args:
+        bases: A stack of orthonormal bases of one dimension, (count, n, p).
+        tolerance: The search has converged once a step is shorter than this.
+        max_steps: After this many steps, it stops and reports that it has not converged.
+        weights: One non-negative weight for each basis, (count,). By default, they are equal.
+
+    Returns:
+        The median as `point`, (n, p), and whether the search converged.
+
+    Examples:
+        >>> lines = np.array([[[np.cos(t)], [np.sin(t)]] for t in (0, 0.3, 0.9)])
+        >>> x, y = median(lines).point[:, 0]
+        >>> round(float(np.arctan(y / x)), 6)
+        0.3
     """
     return _descend(bases, weights, _weiszfeld_step, tolerance, max_steps)
 
@@ -103,9 +128,9 @@ class TangentPCA:
     """Principal components in the tangent space at the mean.
 
     Attributes:
-        mean: (n, p).
-        components: (k, n, p) orthonormal tangent vectors.
-        variances: (k,), descending.
+        mean: The Karcher mean, (n, p).
+        components: Orthonormal tangent vectors at the mean, (k, n, p).
+        variances: The variance along each component, (k,), descending.
     """
 
     mean: Array
@@ -122,11 +147,20 @@ class TangentPCA:
 
 
 def tangent_pca(bases: ArrayLike, components: int | None = None) -> TangentPCA:
-    """PCA of the logarithms at the Karcher mean (Fletcher et al. 2004).
+    """Principal components of the logarithms at the Karcher mean (Fletcher et al. 2004).
 
     Args:
-        bases: As for `karcher_mean`.
-        components: How many to keep, at most. By default, all that have any variance.
+        bases: A stack of orthonormal bases of one dimension, (count, n, p).
+        components: The most components to keep. By default, all that have any variance.
+
+    Returns:
+        The mean and k components. Its `transform` maps (count, n, p) bases to (count, k)
+        coordinates, and its `inverse_transform` maps them back.
+
+    Examples:
+        >>> lines = np.array([[[np.cos(t)], [np.sin(t)]] for t in (0, 0.3, 0.9)])
+        >>> abs(tangent_pca(lines).transform(lines)).round(6).ravel()
+        array([0.4, 0.1, 0.5])
     """
     stack = _of_one_dimension(bases)
     mean = karcher_mean(stack).point
@@ -137,7 +171,13 @@ def tangent_pca(bases: ArrayLike, components: int | None = None) -> TangentPCA:
 
 @dataclass(frozen=True)
 class KMeans:
-    """The `centres`, (k, n, p); each point's `labels`; and their summed squared arc lengths."""
+    """A partition of subspaces into k clusters.
+
+    Attributes:
+        centres: The Karcher mean of each cluster, (k, n, p).
+        labels: The cluster of each subspace, (count,).
+        inertia: The sum of squared arc lengths from the subspaces to their centres.
+    """
 
     centres: Array
     labels: Array
@@ -147,14 +187,23 @@ class KMeans:
 def k_means(
     bases: ArrayLike, clusters: int, starts: int = 5, max_steps: int = 100, seed: int = 0
 ) -> KMeans:
-    """Lloyd's algorithm with arc lengths and Karcher means (Turaga et al. 2011).
+    """Cluster subspaces by Lloyd's algorithm, with Karcher means (Turaga et al. 2011).
 
     Args:
-        bases: As for `karcher_mean`.
-        clusters: How many.
-        starts: Of so many runs, each seeded as in k-means++, the tightest is kept.
-        max_steps: Of one run.
-        seed: Of the starts.
+        bases: A stack of orthonormal bases of one dimension, (count, n, p).
+        clusters: The number of clusters, k.
+        starts: The number of runs. Each starts as in k-means++, and the tightest is kept.
+        max_steps: The most iterations of one run.
+        seed: The seed of the starts.
+
+    Returns:
+        The `centres`, (k, n, p), the `labels`, (count,), and the `inertia`.
+
+    Examples:
+        >>> lines = np.array([[[np.cos(t)], [np.sin(t)]] for t in (0, 0.1, 1.2, 1.3)])
+        >>> labels = k_means(lines, 2).labels
+        >>> (labels == labels[0]).tolist()
+        [True, True, False, False]
     """
     stack, random = _of_one_dimension(bases), np.random.default_rng(seed)
     if not 1 <= clusters <= len(stack) or starts < 1:

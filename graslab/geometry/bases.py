@@ -34,13 +34,17 @@ def svd(matrices: Array) -> tuple[Array, Array, Array]:
 
 
 def orthonormal_basis(matrix: ArrayLike) -> Array:
-    """The left singular vectors that stand above rounding noise, the largest first.
+    """An orthonormal basis of a matrix's column space.
 
     Args:
         matrix: Any real (n, p) matrix.
 
     Returns:
-        (n, rank).
+        The left singular vectors that stand above rounding noise, (n, rank), the largest first.
+
+    Examples:
+        >>> orthonormal_basis([[1, 2], [1, 2], [0, 0]]).shape  # the columns are parallel
+        (3, 1)
     """
     given = as_real(matrix)
     if given.ndim != 2:
@@ -52,24 +56,40 @@ def orthonormal_basis(matrix: ArrayLike) -> Array:
 
 
 def padded_basis(matrix: ArrayLike, dimension: int) -> Array:
-    """The leading directions of a column space, as one basis of a stack.
+    """The leading directions of a column space, in a fixed width so that bases can be stacked.
 
     Args:
         matrix: Any real (n, p) matrix.
-        dimension: The columns to keep. Where the rank is lower, the rest are zero.
+        dimension: The number of columns to return.
 
     Returns:
-        (n, dimension).
+        The leading left singular vectors, (n, dimension). Columns beyond the rank are zero.
+
+    Examples:
+        >>> abs(padded_basis([[3, 6], [4, 8]], 2))
+        array([[0.6, 0. ],
+               [0.8, 0. ]])
     """
     basis = orthonormal_basis(matrix)[:, :dimension]
     return np.pad(basis, ((0, 0), (0, dimension - basis.shape[1])))
 
 
 def ordered_basis(matrix: ArrayLike) -> Array:
-    """Q of A = QR with a positive diagonal, (n, p) -> (n, p); a dependent column becomes zero.
+    """Orthonormalise columns in their order: the Q of A = QR, where R has a positive diagonal.
 
     The first k columns of Q span the first k of A, for every k. Where A is well conditioned,
     R is the Cholesky factor of A'A, which is several times faster than reflections.
+
+    Args:
+        matrix: Any real (n, p) matrix A.
+
+    Returns:
+        Q, (n, p). A column that depends on those before it becomes zero.
+
+    Examples:
+        >>> ordered_basis([[3, 1], [4, 0]]).round(6)
+        array([[ 0.6,  0.8],
+               [ 0.8, -0.6]])
     """
     from scipy.linalg import blas, lapack
 
@@ -166,10 +186,20 @@ def leading_bases(matrices: Array, dimension: int) -> Array:
 
 
 def random_point(n: int, p: int, count: int | None = None, seed: Seed = None) -> Array:
-    """Uniform on the Stiefel manifold, and so on the Grassmann: (n, p), or (count, n, p).
+    """Draw uniformly from the Stiefel manifold, and so from the Grassmann manifold too.
 
     Args:
+        n: The dimension of the surrounding space.
+        p: The number of orthonormal columns.
+        count: How many points to stack. By default, there is one, and it is not stacked.
         seed: A number or a NumPy generator. By default, each call differs.
+
+    Returns:
+        An orthonormal basis, (n, p), or a stack of them, (count, n, p).
+
+    Examples:
+        >>> random_point(5, 2, count=3, seed=0).shape
+        (3, 5, 2)
     """
     if not 1 <= p <= n:
         raise ValueError(f"R^{n} has no {p} orthonormal vectors")

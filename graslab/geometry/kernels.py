@@ -19,10 +19,21 @@ CACHED_ENTRIES = 2**17  # that stay in the processor's cache between two operati
 
 
 def projection_kernel(bases_a: ArrayLike, bases_b: ArrayLike | None = None) -> Array:
-    """|A'B|_F^2, the sum of cos^2 theta: (a, n, p), (b, n, q) -> (a, b).
+    """|A'B|_F^2 for all pairs of bases, which is the sum of their angles' squared cosines.
 
     Args:
-        bases_a, bases_b: Stacks of bases, as for `pairwise_distances`.
+        bases_a: A stack of orthonormal bases, (a, n, p). Zero columns pad one of lower rank.
+        bases_b: Another stack, (b, n, q). Leave it out to compare the first with itself, at half
+            the cost.
+
+    Returns:
+        The kernel matrix, (a, b).
+
+    Examples:
+        >>> lines = np.array([[[1.0], [0.0]], [[0.6], [0.8]]])
+        >>> projection_kernel(lines)
+        array([[1.  , 0.36],
+               [0.36, 1.  ]])
     """
     return overlaps(*as_pair(bases_a, bases_b))
 

@@ -21,20 +21,26 @@ def pairwise_distances(
     metric: str = "chordal",
     truncate: int | None = None,
 ) -> Array:
-    """`distance` for all pairs of orthonormal bases: (a, n, p), (b, n, q) -> (a, b).
+    """The `distance` between every basis of one stack and every basis of another.
 
-    Float32 stacks are multiplied in float32; the nearest ten of each row (all, up to 10,000
-    pairs) still come in the order that float64 gives.
+    Float32 stacks are multiplied in float32. The nearest ten of each row still come in the order
+    that float64 gives, and so does the whole row if there are at most 10,000 pairs.
 
     Args:
-        bases_a: A stack of bases. Zero columns pad one of lower rank.
-        bases_b: Another. Leave it out to compare a stack with itself at half the cost.
-        metric: A key of `METRICS`.
-        truncate: How many of the smallest angles to keep; by default, all.
+        bases_a: A stack of orthonormal bases, (a, n, p). Zero columns pad one of lower rank.
+        bases_b: Another stack, (b, n, q). Leave it out to compare the first with itself, at half
+            the cost.
+        metric: `chordal`, `geodesic`, or another key of `METRICS`.
+        truncate: How many of the smallest angles to keep. By default, all are kept.
 
-    >>> pairwise_distances(np.eye(2).reshape(2, 2, 1))
-    array([[0., 1.],
-           [1., 0.]])
+    Returns:
+        The distance matrix, (a, b).
+
+    Examples:
+        >>> lines = np.array([[[1.0], [0.0]], [[0.6], [0.8]]])
+        >>> pairwise_distances(lines)
+        array([[0. , 0.8],
+               [0.8, 0. ]])
     """
     check_metric(metric, truncate)
     if metric == "chordal" and truncate is None:
@@ -49,11 +55,23 @@ def pairwise_distances(
 def product_distances(
     factors_a: Iterable[ArrayLike], factors_b: Iterable[ArrayLike] | None = None
 ) -> Array:
-    """|sin Theta|_2 over the angles of every factor (6.10), as an (a, b) matrix.
+    """The chordal distance on a product of Grassmann manifolds, for all pairs of points (6.10).
+
+    It is the norm of the sines of the principal angles of all the factors together.
 
     Args:
-        factors_a: A stack of bases for each factor, (a, n_k, p_k).
-        factors_b: The same for other points. By default, the first meet themselves.
+        factors_a: A stack of bases for each factor k, (a, n_k, p_k).
+        factors_b: The same for other points, (b, n_k, q_k). Leave it out to compare the first
+            points with themselves.
+
+    Returns:
+        The distance matrix, (a, b).
+
+    Examples:
+        >>> lines = np.array([[[1.0], [0.0]], [[0.6], [0.8]]])
+        >>> product_distances([lines, lines]).round(3)  # 0.8 in each of two factors
+        array([[0.   , 1.131],
+               [1.131, 0.   ]])
     """
     if factors_b is None:
         pairs = [as_pair(a, None) for a in factors_a]
@@ -64,10 +82,21 @@ def product_distances(
 
 
 def binet_cauchy_kernel(bases_a: ArrayLike, bases_b: ArrayLike | None = None) -> Array:
-    """det(A'B)^2, the product of cos^2 theta; zero between subspaces of unequal dimension.
+    """det(A'B)^2 for all pairs of bases, which is the product of their angles' squared cosines.
 
     Args:
-        bases_a, bases_b: Stacks of bases, as for `pairwise_distances`.
+        bases_a: A stack of orthonormal bases, (a, n, p). Zero columns pad one of lower rank.
+        bases_b: Another stack, (b, n, q). Leave it out to compare the first with itself, at half
+            the cost.
+
+    Returns:
+        The kernel matrix, (a, b). It is zero between subspaces of unequal dimension.
+
+    Examples:
+        >>> lines = np.array([[[1.0], [0.0]], [[0.6], [0.8]]])
+        >>> binet_cauchy_kernel(lines)
+        array([[1.  , 0.36],
+               [0.36, 1.  ]])
     """
     return np.cos(pairwise_distances(bases_a, bases_b, "fubini-study")) ** 2
 

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graslab.arrays import Array
-from graslab.geometry.bases import ORTHONORMAL_WITHIN, as_point, as_real, svd
-from graslab.geometry.bases import random_point as random_point
+from graslab.geometry.bases import ORTHONORMAL_WITHIN, as_point, as_real, random_point, svd
+
+__all__ = ["exp", "geodesic", "inner", "log", "project", "project_normal", "random_point"]
 
 TOO_FAR = "the points are too far apart for their logarithm to be found"
 
@@ -19,24 +20,82 @@ def skew(square: Array) -> Array:
 
 
 def project_normal(point: Array, matrix: Array) -> Array:
-    """Y sym(Y'Z) (3.13)."""
+    """Y sym(Y'Z), the part of a matrix that is normal to the manifold at a point (3.13).
+
+    Args:
+        point: An orthonormal basis Y, (..., n, p).
+        matrix: Any real matrix Z, (..., n, p).
+
+    Returns:
+        A normal vector at Y, (..., n, p).
+
+    Examples:
+        >>> frame, matrix = np.eye(2), np.array([[1.0, 4.0], [2.0, 1.0]])
+        >>> project_normal(frame, matrix)
+        array([[1., 3.],
+               [3., 1.]])
+    """
     return point @ sym(as_point(point).mT @ as_real(matrix))
 
 
 def project(point: Array, matrix: Array) -> Array:
-    """Y skew(Y'Z) + (I - YY')Z, the part of Z in the tangent space at Y (3.17)."""
+    """Y skew(Y'Z) + (I - YY')Z, the part of a matrix that is tangent at a point (3.17).
+
+    Args:
+        point: An orthonormal basis Y, (..., n, p).
+        matrix: Any real matrix Z, (..., n, p).
+
+    Returns:
+        A tangent vector at Y, (..., n, p).
+
+    Examples:
+        >>> frame, matrix = np.eye(2), np.array([[1.0, 4.0], [2.0, 1.0]])
+        >>> project(frame, matrix)
+        array([[ 0.,  1.],
+               [-1.,  0.]])
+    """
     m = as_point(point).mT @ as_real(matrix)
     return point @ skew(m) + matrix - point @ m
 
 
 def inner(point: Array, tangent_a: Array, tangent_b: Array) -> Array:
-    """The canonical metric, tr A'(I - YY'/2)B (3.32)."""
+    """The canonical inner product, tr A'(I - YY'/2)B (3.32).
+
+    Args:
+        point: An orthonormal basis Y, (..., n, p).
+        tangent_a: A tangent vector A at Y, (..., n, p).
+        tangent_b: A tangent vector B at Y, (..., n, p).
+
+    Returns:
+        One number for each pair of vectors, (...).
+
+    Examples:
+        >>> frame, turn = np.eye(2), np.array([[0.0, -1.0], [1.0, 0.0]])
+        >>> float(inner(frame, turn, turn))
+        1.0
+    """
     y, a, b = as_point(point), as_real(tangent_a), as_real(tangent_b)
     return np.sum(a * (b - y @ (y.mT @ b) / 2), axis=(-2, -1))
 
 
 def exp(point: Array, tangent_vector: Array) -> Array:
-    """[Y Q] expm([[A, -R'], [R, 0]]) J, where the tangent vector is YA + QR (3.70)."""
+    """The exponential map, which follows the geodesic (3.70) from a point for a unit of time.
+
+    That is the first p columns of `[Y Q] expm([[A, -R'], [R, 0]])`, where the tangent vector is
+    YA + QR.
+
+    Args:
+        point: An orthonormal basis Y, (..., n, p).
+        tangent_vector: A tangent vector at Y, (..., n, p).
+
+    Returns:
+        The orthonormal frame that is reached, (..., n, p).
+
+    Examples:
+        >>> x_axis = np.array([[1.0], [0.0]])
+        >>> exp(x_axis, np.array([[0], [np.pi / 6]])).round(3).ravel()
+        array([0.866, 0.5  ])
+    """
     from scipy.linalg import expm
 
     a = as_point(point).mT @ as_real(tangent_vector)
@@ -48,10 +107,26 @@ def exp(point: Array, tangent_vector: Array) -> Array:
 
 
 def log(point: Array, other: Array, tolerance: float = 1e-11, max_steps: int = 1000) -> Array:
-    """The tangent vector at Y whose exponential is X, by Zimmermann's (2017) algorithm 1.
+    """The logarithm map, which gives the tangent vector at Y whose exponential is X.
+
+    It has no closed form, so it is found by Zimmermann's (2017) algorithm 1.
+
+    Args:
+        point: An orthonormal basis Y, (..., n, p).
+        other: An orthonormal basis X, (..., n, p).
+        tolerance: The iteration has converged once its residual is below this.
+        max_steps: The most iterations.
+
+    Returns:
+        A tangent vector at Y, (..., n, p).
 
     Raises:
         ValueError: If it does not converge, as for points that are nearly opposite.
+
+    Examples:
+        >>> x_axis, diagonal = np.array([[1.0], [0.0]]), np.sqrt([[0.5], [0.5]])
+        >>> round(float(np.degrees(log(x_axis, diagonal)[1, 0])), 6)
+        45.0
     """
     y, x = np.broadcast_arrays(as_point(point).astype(float), as_point(other))
     one = np.vectorize(_log, signature="(n,p),(n,p)->(n,p)", excluded={2, 3})
@@ -59,7 +134,21 @@ def log(point: Array, other: Array, tolerance: float = 1e-11, max_steps: int = 1
 
 
 def geodesic(point: Array, other: Array, t: ArrayLike) -> Array:
-    """The path from Y, at t = 0, to X, at t = 1. The axes of `t` come first in the result."""
+    """The geodesic from the frame Y to the frame X (3.70).
+
+    Args:
+        point: An orthonormal basis Y, (..., n, p).
+        other: An orthonormal basis X, (..., n, p).
+        t: One time, or an array of times. The path is at Y when t = 0, and at X when t = 1.
+
+    Returns:
+        The points of the path, (..., n, p). The axes of `t` come first.
+
+    Examples:
+        >>> x_axis, diagonal = np.array([[1.0], [0.0]]), np.sqrt([[0.5], [0.5]])
+        >>> geodesic(x_axis, diagonal, 2 / 3).round(3).ravel()
+        array([0.866, 0.5  ])
+    """
     tangents = np.multiply.outer(as_real(t), log(point, other))
     return exp(np.broadcast_to(point, tangents.shape), tangents)
 

@@ -15,15 +15,16 @@ class Method(PixelParameters, Embedding, Classifier):
     sample, `pairwise` if a score depends on its two samples alone, and `comparable` to false if
     scores do not compare across probes.
 
-    >>> class Brightness(Method):
-    ...     pairwise = True
-    ...     def represent(self, pixels, model):
-    ...         return {"level": pixels.mean()}
-    ...     def score(self, probes, gallery, fitted):
-    ...         return abs(probes["level"][:, None] - gallery["level"])
-    >>> from graslab.estimators import ImageClassifier
-    >>> ImageClassifier(Brightness).fit([[[0]], [[9]]], ["dark", "light"]).predict([[[7]]])[0]
-    np.str_('light')
+    Examples:
+        >>> class Brightness(Method):
+        ...     pairwise = True
+        ...     def represent(self, pixels, model):
+        ...         return {"level": pixels.mean()}
+        ...     def score(self, probes, gallery, fitted):
+        ...         return abs(probes["level"][:, None] - gallery["level"])
+        >>> from graslab.estimators import ImageClassifier
+        >>> ImageClassifier(Brightness).fit([[[0]], [[9]]], ["dark", "light"]).predict([[[7]]])[0]
+        np.str_('light')
     """
 
     geometries: ClassVar[tuple[str, ...]] = ("arrays of its own",)

@@ -31,15 +31,15 @@ DESCRIBED_BY = ("form", "classes", "names", "method", "people")  # in its file's
 
 @dataclass(eq=False)
 class Model:
-    """What `identify`, the estimators and a saved file all use.
+    """A method that is fitted to a gallery. `graslab.fit` and `graslab.load` return one.
 
     Attributes:
         pipeline: Turns samples into points.
         matcher: Scores points against the gallery.
-        form: What its samples are like.
+        form: The kind and the shape of the gallery's samples, which queries must fit.
         classes: The gallery's labels, sorted. Scores for classes come in this order.
-        names: Of the gallery's samples.
-        method: The name that it was asked for by.
+        names: The names of the gallery's samples.
+        method: The name of the method.
         people: Who is in each of the gallery's samples, where the data says.
         samples: The gallery's own, where they are smaller than their points and so are saved.
     """
@@ -73,11 +73,23 @@ class Model:
         return self.matcher.gallery
 
     def predict(self, samples: Iterable[Any], false_accepts: float | None = None) -> list[Any]:
-        """The nearest class of each sample: text, or a whole number if `fit` was given those.
+        """Name the nearest class of each sample.
 
         Args:
-            samples: Paths or arrays. A folder or a manifest stands for all the samples in it.
-            false_accepts: In percent. If given, whoever is taken for an impostor gets None.
+            samples: Paths, or arrays that are shaped like the gallery's. A folder or a manifest
+                stands for all the samples in it.
+            false_accepts: The percentage of impostors that may be accepted. If it is given, a
+                sample that is taken for an impostor gets None.
+
+        Returns:
+            A label for each sample. It is text, or a whole number if `fit` was given those.
+
+        Examples:
+            >>> import graslab
+            >>> sets = np.eye(3).reshape(3, 1, 3)  # three sets, each of one image of three pixels
+            >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
+            >>> model.predict([np.array([[0, 4, 3]])])
+            ['y']
         """
         rows = self.distances(samples)
         limit = np.inf if false_accepts is None else self.threshold(false_accepts)
@@ -87,7 +99,22 @@ class Model:
         return [classes[row.argmin()] if accepted(row.min(), limit) else None for row in rows]
 
     def distances(self, samples: Iterable[Any]) -> Array:
-        """(samples, classes), in the order of `classes`. The samples are as for `predict`."""
+        """Measure the distance from each sample to each class.
+
+        Args:
+            samples: Paths, or arrays that are shaped like the gallery's. A folder or a manifest
+                stands for all the samples in it.
+
+        Returns:
+            The distances, (samples, classes), with the columns in the order of `classes`.
+
+        Examples:
+            >>> import graslab
+            >>> sets = np.eye(3).reshape(3, 1, 3)  # three sets, each of one image of three pixels
+            >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
+            >>> model.distances([np.array([[0, 4, 3]])]).round(3).tolist()
+            [[1.0, 0.6, 0.8]]
+        """
         if isinstance(samples, str | PathLike):
             samples = [samples]
         found = queries(samples, self.form, self.recipe.read.colour)
@@ -110,15 +137,39 @@ class Model:
         return list(done.values())
 
     def save(self, path: "str | PathLike[str]", option: str = "the path") -> None:
-        """Write one file, for `graslab.load`. It holds the samples, or data derived from them."""
+        """Write the model to one file, which holds the samples or data derived from them.
+
+        Args:
+            path: The file to write. `graslab.load` opens it.
+            option: What an error message calls the path.
+
+        Examples:
+            >>> import graslab
+            >>> sets = np.eye(3).reshape(3, 1, 3)  # three sets, each of one image of three pixels
+            >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
+            >>> model.save("axes.model")
+        """
         about = {key: getattr(self, key) for key in DESCRIBED_BY}
         saving.write(Path(path), option, self.pipeline, self.matcher, self.samples, about)
 
     def threshold(self, false_accepts: float) -> float:
-        """The distance within which at most this percentage of impostors come, on average.
+        """The distance below which a query is accepted, in open-set identification.
+
+        Args:
+            false_accepts: The percentage of impostors that may be accepted, on average.
+
+        Returns:
+            The threshold, which the gallery sets by treating each of its classes as an impostor.
 
         Raises:
-            graslab.errors.UserError: If the gallery has too few classes to promise that.
+            graslab.errors.UserError: If the gallery has too few classes to promise that rate.
+
+        Examples:
+            >>> import graslab
+            >>> sets = np.eye(3).reshape(3, 1, 3)  # three sets, each of one image of three pixels
+            >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
+            >>> round(model.threshold(50), 3)
+            1.0
         """
         if not 0 < false_accepts < 100:
             raise UserError("false accepts are a percentage above 0 and below 100, such as 5.")
@@ -155,8 +206,16 @@ class Model:
     def remove(self, *classes: object) -> None:
         """Forget every sample of these classes, and fit again. `save` then stores the change.
 
-        Example:
-            `model.remove("ann", "bob")`
+        Args:
+            *classes: The labels to forget. At least two classes must remain.
+
+        Examples:
+            >>> import graslab
+            >>> sets = np.eye(3).reshape(3, 1, 3)  # three sets, each of one image of three pixels
+            >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
+            >>> model.remove("z")
+            >>> model.classes
+            ['x', 'y']
         """
         unwanted = set(map(str, classes))
         for label in unwanted - set(self.classes):
@@ -249,8 +308,21 @@ def _content(point: Point) -> str:
 def load(path: "str | PathLike[str]") -> Model:
     """Open a model that `graslab fit` or `Model.save` wrote. It needs no gallery and no cache.
 
+    Args:
+        path: The model's file.
+
+    Returns:
+        The model, which gives the same answers as the one that was saved.
+
     Raises:
         graslab.errors.UserError: If the file is damaged, too large or from a later release.
+
+    Examples:
+        >>> import graslab
+        >>> sets = np.eye(3).reshape(3, 1, 3)  # three sets, each of one image of three pixels
+        >>> graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1).save("axes.model")
+        >>> graslab.load("axes.model").classes
+        ['x', 'y', 'z']
     """
     pipeline, matcher, samples, header = saving.read(Path(path))
     about = {key: getattr(header, key) for key in DESCRIBED_BY}

@@ -22,19 +22,20 @@ ROLES: dict[str, type[Step]] = {
 
 @dataclass(frozen=True, eq=False, init=False)
 class Recipe:
-    """read -> features -> embed -> classify.
+    """A method made of four steps, which read, take features, embed and classify.
 
     Args:
-        read: By default, the reader that the other steps expect, or else `Pixels()`.
-        features: None, one step, or several in order.
+        read: The reader. By default, it is the one that the other steps expect, or else `Pixels()`.
+        features: One features step, or several in order. By default, there is none.
         embed: Any embedding.
-        classify: Any classifier that fits its geometry.
-        control: Whether it is there only for others to beat. Reports say less about it.
+        classify: Any classifier that fits the embedding's geometry.
+        control: Whether it is there only for other methods to beat. Reports say less about it.
         note: What tables must say beside its figures.
 
-    >>> from graslab.steps import GDA, Unfoldings
-    >>> Recipe(embed=Unfoldings(), classify=GDA()).with_parameters(ridge=0.1).classify
-    GDA(caution=0, kernel='projection', ridge=0.1)
+    Examples:
+        >>> from graslab.steps import GDA, Unfoldings
+        >>> Recipe(embed=Unfoldings(), classify=GDA()).with_parameters(ridge=0.1).classify
+        GDA(caution=0, kernel='projection', ridge=0.1)
     """
 
     read: Reader

@@ -26,7 +26,8 @@ def samples_to_keep(recipe: Recipe, samples: Sequence[Sample], points: Points) -
     some = in_memory(recipe, [samples[k] for k in spread_over(len(samples), MEASURED)])
     if (
         not some
-        or np.mean([values_of(sample).nbytes for sample in some]) >= MOST_SHARE * points.pool.stored_bytes
+        or np.mean([values_of(sample).nbytes for sample in some])
+        >= MOST_SHARE * points.pool.stored_bytes
     ):
         return []
     return in_memory(recipe, samples)

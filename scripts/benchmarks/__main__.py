@@ -7,11 +7,12 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_info
 
-from scripts.benchmarks import coverage, defaults, kernels, papers, promises, runs, tables
+from scripts.benchmarks import coverage, defaults, faces, kernels, papers, promises, runs, tables
 
 PARTS = {
     "kernels": kernels.measure,
-    "faces": defaults.faces,
+    "faces": faces.faces,
+    "crowd": faces.crowd,
     "series": defaults.series,
     "tables": tables.tables,
     "promises": promises.promises,

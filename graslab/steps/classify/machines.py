@@ -65,6 +65,9 @@ class SparseCoding(KernelClassifier):
 
     The code y minimises |XX' - sum y_j D_j D_j'|^2 + sparsity |y|_1, with projectors scaled to
     length 1. A class's distance is the residual of its own part of the code.
+
+    Attributes:
+        sparsity: The weight of the code's length in that sum.
     """
 
     scores_classes = True

@@ -68,7 +68,8 @@ class RawCompression(Classifier):
 
     Attributes:
         k: How many images to draw.
-        metric, truncate: As for `Angles`.
+        metric: The distance to make of the principal angles.
+        truncate: How many of the smallest angles to keep.
     """
 
     fits = ("members",)

@@ -33,12 +33,15 @@ class Tangents(PerturbationParameters, Embedding):
     larger, and are rebuilt when needed.
 
     Attributes:
-        mask_centre, mask_radii: The ellipse, as fractions of the chip.
+        mask_centre: The centre of the elliptical mask, as fractions of the chip.
+        mask_radii: Its radii, as fractions of the chip.
         neighbours: The `adaptive` ones are nearest to this face; the `fixed` move pixels least.
         k: How many neighbours span a tangent space.
         equalise: Whether to equalise the histogram inside the mask.
         gabor_window: The filter's side; 0 for no filter.
-        gabor_frequency, gabor_sigma, gabor_angle: Of (5.7).
+        gabor_frequency: The frequency of the wave in (5.7), in radians a pixel.
+        gabor_sigma: The width of its Gaussian envelope.
+        gabor_angle: The direction of the wave, in radians.
         grid: The columns and rows of regions, less its two lower corners.
     """
 

@@ -5,6 +5,7 @@ from graslab.geometry.angles import METRICS, distance, principal_angles
 from graslab.geometry.averages import KarcherMean, k_means, karcher_mean, median, tangent_pca
 from graslab.geometry.bases import ordered_basis, orthonormal_basis, padded_basis
 from graslab.geometry.kernels import projection_kernel
+from graslab.geometry.modes import mean_shift
 from graslab.geometry.pairwise import binet_cauchy_kernel, pairwise_distances, product_distances
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "grassmann",
     "k_means",
     "karcher_mean",
+    "mean_shift",
     "median",
     "ordered_basis",
     "orthonormal_basis",

@@ -106,7 +106,7 @@ def _descend(
     tolerance: float,
     max_steps: int,
 ) -> KarcherMean:
-    stack = _of_one_dimension(bases)
+    stack = of_one_dimension(bases)
     shares = np.ones(len(stack)) if weights is None else np.asarray(weights, float)
     if shares.shape != (len(stack),) or not (shares >= 0).all() or not 0 < shares.sum() < np.inf:
         raise ValueError("give one finite weight for each subspace: none negative, and not all 0")
@@ -162,7 +162,7 @@ def tangent_pca(bases: ArrayLike, components: int | None = None) -> TangentPCA:
         >>> abs(tangent_pca(lines).transform(lines)).round(6).ravel()
         array([0.4, 0.1, 0.5])
     """
-    stack = _of_one_dimension(bases)
+    stack = of_one_dimension(bases)
     mean = karcher_mean(stack).point
     _, s, vt = svd(unchecked_log(mean, stack).reshape(len(stack), -1))
     kept = np.flatnonzero(s > 1e-7)[:components]
@@ -205,7 +205,7 @@ def k_means(
         >>> (labels == labels[0]).tolist()
         [True, True, False, False]
     """
-    stack, random = _of_one_dimension(bases), np.random.default_rng(seed)
+    stack, random = of_one_dimension(bases), np.random.default_rng(seed)
     if not 1 <= clusters <= len(stack) or starts < 1:
         raise ValueError(f"ask for 1 to {len(stack)} clusters, and for at least one start")
     runs = (_lloyd(stack, _spread_out(stack, clusters, random), max_steps) for _ in range(starts))
@@ -232,7 +232,7 @@ def _lloyd(stack: Array, centres: Array, max_steps: int) -> KMeans:
     return KMeans(centres, distances.argmin(axis=1), float(np.sum(distances.min(axis=1) ** 2)))
 
 
-def _of_one_dimension(bases: ArrayLike) -> Array:
+def of_one_dimension(bases: ArrayLike) -> Array:
     stack = as_bases(bases).astype(float)
     if not len(stack) or (ranks(stack) != stack.shape[2]).any():
         raise ValueError("this needs one or more subspaces, all of one dimension")

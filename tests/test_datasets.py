@@ -99,7 +99,9 @@ def test_the_two_feret_layouts_agree(generated, tmp_path):
     )
     nist, root = catalogue.load("feret", tmp_path / "nist").samples, tmp_path / "csu/feret"
     for split, rows in nist.groupby("split"):
-        name = {"gallery": "feret_gallery", "fb": "fafb", "fc": "fafc"}.get(split, split)
+        name = {"gallery": "feret_gallery", "fb": "fafb", "fc": "fafc", "train": "trainingcd"}.get(
+            split, split
+        )
         write(root / f"lists/{name}.srt", " \t".join(rows["sample"] + ".sfi"))
     lines = []
     for row in nist.to_dict("records"):
@@ -108,7 +110,7 @@ def test_the_two_feret_layouts_agree(generated, tmp_path):
     write(root / "coords.3368", "\n".join(lines))
     csu = catalogue.load("feret", tmp_path / "csu").samples
     a, b = (t.sort_values(["split", "sample"]).to_dict("records") for t in (nist, csu))
-    assert len(a) == 76
+    assert len(a) == 76 + 30
     for x, y in zip(map(Source.of, a), map(Source.of, b), strict=True):
         assert_allclose(x.eyes, y.eyes)
         assert_allclose(x.decode().values, y.decode().values)

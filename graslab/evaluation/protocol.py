@@ -30,6 +30,7 @@ Selection = dict[str, Annotated[Condition, BeforeValidator(_condition)]]
 class Training(Schema):
     dataset: str | None = None  # by default, the protocol's own
     where: Selection = {}
+    shares_people: bool = False  # with the probes, as FERET's list does; no probe is ever in it
 
 
 class Draw(Schema):

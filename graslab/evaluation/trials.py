@@ -136,7 +136,10 @@ def design(
         if split.train:
             dataset = split.train.dataset or protocol.dataset
             pools["train"] = select(tables[dataset], split.train.where)
-            if dataset == protocol.dataset:
+            if dataset == protocol.dataset and split.train.shares_people:
+                is_probe = pools["train"]["sample"].isin(pools["probes"]["sample"])
+                pools["train"] = pools["train"][~is_probe]
+            elif dataset == protocol.dataset:
                 _check_no_probe_is_trained_on(name, pools["train"], pools["probes"])
             training = sources[dataset].training(pools["train"]) if trains else ()
         counts[name] = {role: len(pool) for role, pool in pools.items()}

@@ -62,7 +62,7 @@ class Features(Step):
     costly: ClassVar[bool] = False
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
-        """Learn from the protocol's training samples, whose people are never among its probes."""
+        """Learn from the protocol's training samples, none of which is among its probes."""
         return {}
 
     @abstractmethod

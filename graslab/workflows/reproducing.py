@@ -7,8 +7,9 @@ from pathlib import Path
 from graslab.compute.engine import Engine
 from graslab.compute.study import prepare
 from graslab.config.loading import Config
-from graslab.datasets.catalogue import DATASETS, survey
+from graslab.datasets.catalogue import DATASETS, load, survey
 from graslab.errors import UserError
+from graslab.evaluation.selection import select
 from graslab.report import claims
 from graslab.report.printout import Printout
 from graslab.results.writing import write_speed
@@ -35,9 +36,19 @@ def agenda(data: Path, synthetic: bool = False) -> Agenda:
     found = Agenda()
     for config in map(claims.shipped_config, claims.experiments()):
         faults = {name: fault(name) for name in config.datasets() if not synthetic and fault(name)}
+        if not synthetic and not faults and _lacks_training_list(config, data):
+            faults = {config.protocol.dataset: f"no training list, which only {config.name} needs"}
         found.lacking |= faults
         found.ready += [] if faults else [config]
     return found
+
+
+def _lacks_training_list(config: Config, data: Path) -> bool:
+    """FERET's comes apart from its images."""
+    protocol = config.protocol
+    if not protocol.train or "split" not in protocol.train.where:
+        return False
+    return select(load(protocol.dataset, data).samples, protocol.train.where).empty
 
 
 def forecast(configs: list[Config], workers: int, synthetic: bool = False) -> Printout:

@@ -25,6 +25,7 @@ GREY_LISTS = {  # NIST's name, then CSU's
     "dup1": r"probe_dup_?1.*\.names|dup1\.srt",
     "dup2": r"probe_dup_?2.*\.names|dup2\.srt",
 }
+TRAINING_LIST = "trainingcd.srt"  # CSU's list of the images on FERET's training CD
 COLOUR_STEM = r"\d{5}_\d{6}_[a-z]{2}(?:_[a-z])?"
 COLOUR_LISTS = {"gallery": r"fa\.txt", "fb": r"fb\.txt", "dup1": r"dup1\.txt", "dup2": r"dup2\.txt"}
 NO_EYES = "no eye coordinates in the ground truths or coords.3368"
@@ -95,6 +96,9 @@ def _index(root: Path, pattern: str, names: dict[str, str]) -> pd.DataFrame:
             f"{root}: found FERET images, but no gallery list with probe lists beside it. "
             "Unpack NIST's 'partitions' folder, or CSU's .srt lists, there too."
         )
+    if training := next((path for path in files if path.name.lower() == TRAINING_LIST), None):
+        listed = re.findall(pattern, read_text(training).lower())
+        lists["train"] = [name for name in dict.fromkeys(listed) if name in images]
     eyes = read_eyes(files, {name for listed in lists.values() for name in listed})
     rows = [
         {
@@ -117,7 +121,7 @@ def _index(root: Path, pattern: str, names: dict[str, str]) -> pd.DataFrame:
 def grey_stand_in(
     root: Path, random: Generator, lists: dict[str, list[str]] | None = None, size: Size = PHOTO
 ) -> None:
-    """NIST's tree: compressed palette TIFFs, ground truths and partitions."""
+    """NIST's tree: compressed palette TIFFs, ground truths and partitions, with a training list."""
     codes = {"gallery": "fa010_930831", "fb": "fb010_930831", "fc": "bk010_960521"}
     codes |= {"dup1": "fa010_940128", "dup2": "fb010d_960530"}
     if lists is None:
@@ -128,6 +132,9 @@ def grey_stand_in(
     for split, stems in lists.items():
         name = names.get(split, f"probe_dup_{split[-1]}_temporal")
         write(root / f"partitions/by_previously_reported/feret/{name}.names", "\n".join(stems))
+    trained = {name[:5] for name in lists["gallery"][: max(6, len(lists["gallery"]) // 4)]}
+    training = [name for stems in lists.values() for name in stems if name[:5] in trained]
+    write(root / "partitions" / TRAINING_LIST, "\n".join(training))
     for image_name, image, (right, left) in _portraits(random, lists, size):
         save(root / f"data/images/{image_name}.tif.bz2", image, "P")
         truth = "left_eye_coords= {:.0f} {:.0f}\nright_eye_coords= {:.0f} {:.0f}\n"

@@ -6,3 +6,4 @@ methods:
   - dcc: {align: auto, short: loop}
   - stip-svm
   - stip-plsa
+  - stip-nmf

@@ -5,3 +5,5 @@ methods:
   - dcc: {align: auto, short: loop}
   - stip-svm
   - stip-plsa
+  - bof-svm
+  - lf-svm

@@ -14,10 +14,7 @@ published:
       grm-combined: {fb: 97.7, fc: 97.9, dup1: 79.9, dup2: 84.6}
   - source: other authors, as quoted in Lui 2010, table 5.1
     rank1:
-      EBGM (trained): {fb: 95.0, fc: 82.0, dup1: 59.0, dup2: 52.0}
       weighted-lbp: {fb: 97.0, fc: 79.0, dup1: 66.0, dup2: 64.0}
-      EPFDA-LBP (trained): {fb: 99.6, fc: 99.0, dup1: 92.0, dup2: 88.9}
-      Gabor-LBP-KDCV (trained): {fb: 98.0, fc: 98.0, dup1: 90.0, dup2: 85.0}
       hgpp: {fb: 97.6, fc: 98.9, dup1: 77.7, dup2: 76.1}
       gabor-jets: {fb: 99.5, fc: 99.5, dup1: 85.0, dup2: 79.5}
       lbp: {fb: 93.0, fc: 51.0, dup1: 61.0, dup2: 50.0}

@@ -17,5 +17,5 @@ published:
     rank1:
       tcca: {walking: 99, jogging: 90, running: 88, boxing: 98, handclapping: 100, handwaving: 97, person: 95}
       dcc: {walking: 100, jogging: 80, running: 68, boxing: 97, handclapping: 99, handwaving: 99, person: 90}
-      STIP: {walking: 88, jogging: 75, running: 77, boxing: 92, handclapping: 100, handwaving: 88, person: 87}
-      STW: {walking: 82, jogging: 53, running: 88, boxing: 98, handclapping: 86, handwaving: 93, person: 83}
+      stip-nmf: {walking: 88, jogging: 75, running: 77, boxing: 92, handclapping: 100, handwaving: 88, person: 87}
+      stip-plsa: {walking: 82, jogging: 53, running: 88, boxing: 98, handclapping: 86, handwaving: 93, person: 83}

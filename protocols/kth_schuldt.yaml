@@ -23,5 +23,5 @@ published:
       gm: {walking: 63.2, jogging: 94.4, running: 58.3, boxing: 100, handclapping: 97.2, handwaving: 93.8, average: 84.5}
   - source: other authors, as quoted in Lui 2010, figure 6.7
     rank1:
-      BOF+SVM: {walking: 99.0, jogging: 89.0, running: 80.0, boxing: 97.0, handclapping: 95.0, handwaving: 91.0, average: 91.8}
-      LF+SVM: {walking: 83.8, jogging: 60.4, running: 54.9, boxing: 97.9, handclapping: 59.7, handwaving: 73.6, average: 71.7}
+      bof-svm: {walking: 99.0, jogging: 89.0, running: 80.0, boxing: 97.0, handclapping: 95.0, handwaving: 91.0, average: 91.8}
+      lf-svm: {walking: 83.8, jogging: 60.4, running: 54.9, boxing: 97.9, handclapping: 59.7, handwaving: 73.6, average: 71.7}

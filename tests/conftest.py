@@ -264,3 +264,9 @@ def a_network_without_torch(monkeypatch):
     monkeypatch.setattr(network, "network_folder", lambda model: None)
     monkeypatch.setattr(network, "network_digest", lambda folder, files: "")
     monkeypatch.setattr(network, "forward", lambda _, x, __: x.reshape(len(x), -1)[:, :48] * 1.0)
+
+
+def under_light(label, light):
+    """The attributes of a training sample, for any step that trains. A light is a small number."""
+    angles = {"azimuth": str(10 * light - 50), "elevation": str(20 * (light % 2))}
+    return {"label": str(label), "light": str(light), **angles}

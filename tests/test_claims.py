@@ -166,7 +166,7 @@ def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs(
         assert {place.config for place in (*claim.own_places, *claim.stand_in_places)} <= set(order)
     assert {name for spec in tables.dissertation().values() for name in spec.configs} <= set(order)
     assert {name for name in shipped.names("configs") if name.endswith("_swapped")} <= set(order)
-    rivals = {"dcc", "tcca", "lbp", "stip-svm", "brute-force", "gpm-plus", "grm-plus"}
+    rivals = {"dcc", "tcca", "lbp", "ebgm", "stip-svm", "brute-force", "gpm-plus", "grm-plus"}
     on_own_data = [name for name in order if name.startswith(("feret", "kth", "cambridge"))]
     has_rivals = [
         any(variant.name in rivals for variant in claims.shipped_config(name).variants)

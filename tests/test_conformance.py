@@ -17,6 +17,8 @@ def test_every_shipped_step_conforms(name, a_network_without_torch):
     if name == "tangents" or getattr(step, "fits", ()) == ("tangents",):  # costly at full size
         classify = steps.Nearest() if name == "tangents" else step
         step = Recipe(embed=steps.Tangents(), classify=classify)
+    elif name == "bundle":
+        step = Recipe(embed=step, classify=steps.Nearest())
     check_step(small(step))
 
 

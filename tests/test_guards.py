@@ -18,7 +18,7 @@ from graslab.methods import Method, Model, Recipe, lookup
 from graslab.methods.named import METHODS
 from graslab.methods.pipeline import Pipeline
 from graslab.steps import Factor
-from tests.conftest import samples, small, write_config
+from tests.conftest import samples, small, under_light, write_config
 
 SHAPES = {"image": (24, 24), "set": (4, 8, 8), "clip": (8, 16, 16), "series": (20, 2)}
 CHOOSING = [steps.Ridge(), steps.GDA(), steps.SVM(), steps.Nearest()]
@@ -55,7 +55,7 @@ def noise_trial(name, random):
     arrays = random.uniform(0, 255, (42, *SHAPES[kind]))
     gallery = of_people(arrays[:12], kind, numbers % 3, numbers // 3)
     training = tuple(
-        replace(sample, attributes={"label": str(k % 3), "light": str(k // 3)})
+        replace(sample, attributes=under_light(k % 3, k // 3))
         for k, sample in enumerate(samples(arrays[12:], kind))
     )
     return Trial("test", 0, gallery, gallery, training)

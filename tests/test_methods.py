@@ -19,7 +19,16 @@ from graslab.steps.classify import perturbations, ridge, stiefel
 from graslab.steps.classify.dcc import rotations, scatter
 from graslab.steps.features import relighting
 from tests import literal
-from tests.conftest import distances, fitted, gestures, portraits, predicted, samples, scores_of
+from tests.conftest import (
+    distances,
+    fitted,
+    gestures,
+    portraits,
+    predicted,
+    samples,
+    scores_of,
+    under_light,
+)
 
 
 def test_csq_and_cghp_are_their_projections(random):
@@ -267,7 +276,7 @@ def test_every_method_recognises_easy_samples_despite_a_blank_one(name, random):
         known, blank = known[0] + known[1], np.zeros((48, 42))
         for light, row in enumerate(portraits(random, 8, *range(-50, 51, 10))):
             for sample in samples(row, "image"):
-                training.append(replace(sample, attributes={"label": sample.name, "light": light}))
+                training.append(replace(sample, attributes=under_light(sample.name, light)))
     elif kind == "set":
         shapes = random.normal(0, 0.3, (3, 5, 4))
         views = [np.stack(list(motions.turntable(random, shape, 8))) for shape in shapes]

@@ -12,12 +12,12 @@ from graslab.errors import UserError
 from graslab.methods import Model, Recipe
 from graslab.methods.named import steps_for
 from graslab.methods.pipeline import Pipeline
-from tests.conftest import samples, write_config
+from tests.conftest import samples, under_light, write_config
 
 SHAPES = {"image": (16, 16), "set": (3, 12, 12), "clip": (6, 12, 12), "series": (12, 2)}
 SMALL = {"size": (16, 16), "frames": 6, "k": 3, "lights": 2, "words": 4, "iterations": 1}
 EMBEDDINGS, FEATURES = (list(steps_for(role).values()) for role in ("embed", "features"))
-FOR_ANY_GEOMETRY = [steps.Nearest, steps.Oja, steps.CDL, steps.CSQ]
+FOR_ANY_GEOMETRY = [steps.Nearest, steps.Oja, steps.CDL, steps.CSQ, steps.ManifoldDistance]
 
 
 pytestmark = pytest.mark.usefixtures("a_network_without_torch")
@@ -27,9 +27,7 @@ def works(kind, **roles):
     """Whether it gives scores. Any error but a `UserError` fails the test."""
     random = np.random.default_rng(0)
     every = samples(random.uniform(0, 255, (5, *SHAPES[kind])), kind, [0, 1, 0, 1, 0])
-    training = [
-        replace(s, attributes={"label": k % 2, "light": k // 2}) for k, s in enumerate(every)
-    ]
+    training = [replace(s, attributes=under_light(k % 2, k // 2)) for k, s in enumerate(every)]
     with suppress(UserError):
         recipe = Recipe(**roles)
         recipe = recipe.with_parameters(**{k: SMALL[k] for k in SMALL.keys() & recipe.parameters})

@@ -36,7 +36,7 @@ def cells(graslab, *arguments):
 @pytest.mark.parametrize("format", ["text", "markdown", "latex", "csv"])
 def test_a_cell_that_was_not_run_names_its_command(graslab, format):
     out = graslab("table", "5.1", "--format", format).out.replace("\\_", "_")
-    for part in ("not run", "graslab run feret_dup2", "84.6", "EBGM", "published"):
+    for part in ("not run", "graslab run feret_dup2", "84.6", "ebgm", "published"):
         assert part in out
 
 

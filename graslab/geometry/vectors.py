@@ -27,3 +27,8 @@ def gaussian_kernel(a: Array, b: Array, width: float) -> Array:
     x = y if a is b else a - origin
     squared = np.add.outer(np.vecdot(x, x), np.vecdot(y, y)) - 2 * (x @ y.T)
     return np.exp(squared.clip(min=0) / -width, dtype=float)
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Each of length 1 along the last axis; a zero vector stays."""
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-30)

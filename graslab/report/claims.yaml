@@ -292,7 +292,7 @@ claims:
     source: figure 6.7
     kind: beats_quoted
     method: gpm
-    rivals: [BOF+SVM, LF+SVM]
+    rivals: [bof-svm, lf-svm]
     own: kth_schuldt
     remark: *by_hand
   - says: GPM and GM score their published rates on KTH, leaving one out.

@@ -14,7 +14,7 @@
   bars: [protocol3, protocol4]
 "5.1":
   title: Table 5.1. FERET
-  configs: [feret_fb, feret_fc, feret_dup1, feret_dup2, feret_plus, feret_rivals]
+  configs: [feret_fb, feret_fc, feret_dup1, feret_dup2, feret_plus, feret_rivals, feret_trained]
   omit: [brute-force, tangent-one-sided, tangent-two-sided]
   bars: [dup1, dup2]
   figure: "5.7"
@@ -52,14 +52,14 @@
       boxing: [0, 0, 0, 100, 0, 0]
       handclapping: [0, 0, 0, 1.4, 97.2, 1.4]
       handwaving: [0, 0, 0, 1.4, 4.9, 93.8]
-    BOF+SVM:
+    bof-svm:
       walking: [99.0, 1.0, 0, 0, 0, 0]
       jogging: [4.0, 89.0, 7.0, 0, 0, 0]
       running: [1.0, 19, 80.0, 0, 2.8, 0]
       boxing: [0, 0, 0, 97.0, 0, 3.0]
       handclapping: [0, 0, 0, 5.0, 95.0, 0.7]
       handwaving: [0, 0, 0, 0, 9.0, 91.0]
-    LF+SVM:
+    lf-svm:
       walking: [83.8, 16.2, 0, 0, 0, 0]
       jogging: [22.9, 60.4, 16.7, 0, 0, 0]
       running: [6.3, 38.9, 54.9, 0, 0, 0]

@@ -47,5 +47,6 @@ rivals:  # and our own stronger methods; the very longest come last
   kth_loo_plus: 900
   feret_plus: 340
   feret_rivals: 900
+  feret_trained: 900
   cambridge_plus: 1700
   feret_baselines: 83000

@@ -36,6 +36,8 @@ def index(root: Path) -> pd.DataFrame:
             "path": path,
             "label": person,
             "light": light,
+            "azimuth": str(int(found[3])),
+            "elevation": str(int(found[4])),
             "subset": str(yale_subset(int(found[3]), int(found[4]))),
             "part": "original" if int(person) <= 10 else "extended",
             "landmarks": YALE_LANDMARKS,

@@ -1,18 +1,26 @@
 """Principal angles between spans in the feature space of a Gaussian kernel."""
 
+from itertools import compress
+
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from graslab.arrays import Array, Arrays
+from graslab.geometry import pairwise_distances
+from graslab.geometry.bases import leading_bases
 from graslab.geometry.tiling import slices
 from graslab.geometry.vectors import gaussian_kernel
 from graslab.steps.classifier import Classifier
+from graslab.steps.classify.transforms import CLASS_WIDTH
 from graslab.steps.embed.plain import rows_of
+from graslab.steps.embed.spans import evenly
 from graslab.steps.parameters import Side
 from graslab.steps.points import Points
 
 SETS_AT_ONCE = 64
 LEAST_EIGENVALUE = 1e-9  # as a share of the largest
+LEAST_OVERLAP = 1e-5  # likewise, of the classes' summed projectors, from a float32 kernel
+MOST_CLASS_MEMBERS = 400  # that a class's subspace is made from
 
 
 class KernelMSM(Classifier):
@@ -52,6 +60,57 @@ class KernelMSM(Classifier):
                 cosines = np.linalg.svdvals(np.stack(products))[:, : self.truncate]
                 row[some] = np.sqrt((1 - np.mean(cosines**2, axis=1)).clip(min=0))
         return distances
+
+
+class KernelCMSM(KernelMSM):
+    """CMSM in the feature space of that kernel (Fukui, Stenger and Yamaguchi 2006).
+
+    Each class's kernel components span a subspace. A set's members are projected on the classes'
+    generalised difference subspace, and compared there by their leading span.
+
+    Attributes:
+        drop: The share of the classes' common directions to remove.
+    """
+
+    truncate: PositiveInt | None = 3
+    drop: float = Field(0.05, ge=0, lt=1)
+
+    def fit(self, gallery: Points) -> Arrays:
+        from scipy.linalg import block_diag
+
+        fitted, sets = super().fit(gallery), rows_of(gallery)
+        width, dimension = float(fitted["width"]), int(fitted["dimension"])
+        classes = [
+            evenly(np.vstack(list(compress(sets, gallery.labels == label))), MOST_CLASS_MEMBERS)
+            for label in np.unique(gallery.labels)
+        ]
+        images = np.vstack(classes).astype(np.float32)
+        bases = block_diag(*(_components(x, width, CLASS_WIDTH * dimension) for x in classes))
+        overlaps = bases.T @ gaussian_kernel(images, images, width) @ bases
+        directions = _orthonormalising(overlaps)  # the most common first
+        difference = bases @ directions[:, int(self.drop * directions.shape[1]) :]
+        fitted |= {"images": images, "difference": difference}
+        return fitted | {"spans": self._spans(sets, fitted)}
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        spans = self._spans(rows_of(probes), fitted)
+        return pairwise_distances(spans, fitted["spans"], "chordal", self.truncate)
+
+    def _spans(self, sets: list[Array], fitted: Arrays) -> Array:
+        images, width, spans = fitted["images"], float(fitted["width"]), []
+        for some in slices(len(sets), SETS_AT_ONCE):
+            members, ends = np.vstack(sets[some]), np.cumsum(list(map(len, sets[some])))[:-1]
+            kernel = gaussian_kernel(members.astype(np.float32), images, width)
+            projected = np.split(kernel @ fitted["difference"], ends)
+            spans += [leading_bases(own.T, int(fitted["dimension"])) for own in projected]
+        return np.array(spans)
+
+
+def _orthonormalising(gram: Array) -> Array:
+    """V S^-1/2 of the inner products VSV', the largest first, as far as their rank goes."""
+    values, vectors = np.linalg.eigh(gram)
+    kept = values > LEAST_OVERLAP * values[-1]
+    return (vectors[:, kept] / np.sqrt(values[kept]))[:, ::-1]
 
 
 def _components(members: Array, width: float, dimension: int) -> Array:

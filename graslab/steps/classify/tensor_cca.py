@@ -7,11 +7,13 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.geometry.bases import svd
 from graslab.geometry.tiling import slices
+from graslab.steps.base import cache_key
 from graslab.steps.classifier import USUAL_BLOCK, Classifier, Cost
 from graslab.steps.parameters import Side
-from graslab.steps.points import TILE_BYTES, Points
+from graslab.steps.points import TILE_BYTES, Points, Pool
 
 CLIPS_AT_ONCE = 64
+LEVELS = 64  # a stump's threshold is one of so many quantiles
 OPERATIONS_A_BYTE = 75  # for each pair and iteration, by measurement
 
 
@@ -33,21 +35,23 @@ class TensorCCA(Classifier):
     iterations: int = Field(2, ge=1, le=100)
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        y = _centred(gallery["members"])
-        if y.ndim != 4:
-            raise UserError("tensor CCA takes clips of grey frames; read them with 'pixels'")
-        similarities = [
-            [self._similarity(x[None], y[some]) for some in slices(len(y), CLIPS_AT_ONCE)]
-            for x in _centred(probes["members"])
-        ]
-        return 1 - np.block(similarities)
+        y = _clips(gallery)
+        analyses = (self._analyses(x, y) for x in _clips(probes))
+        return 1 - np.array(
+            [np.mean([rho.mean(axis=1) for rho in six], axis=0) for six in analyses]
+        )
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
         clip_bytes = gallery.pool.point_bytes
         held = min(USUAL_BLOCK, probes) * clip_bytes + min(len(gallery) * clip_bytes, TILE_BYTES)
         return Cost(USUAL_BLOCK, 6 * held, OPERATIONS_A_BYTE * clip_bytes * self.iterations)
 
-    def _similarity(self, x: Array, y: Array) -> Array:
+    def _analyses(self, clip: Array, others: Array) -> list[Array]:
+        """One clip against many: six arrays of (others, correlations)."""
+        parts = [self._six(clip[None], others[some]) for some in slices(len(others), CLIPS_AT_ONCE)]
+        return [np.vstack(analysis) for analysis in zip(*parts, strict=True)]
+
+    def _six(self, x: Array, y: Array) -> list[Array]:
         """One clip, (1, I, J, K), against many, (count, I, J, K)."""
         joint = {mode: self._cca(x, y, mode) for mode in (1, 2, 3)}
         correlations = [rho for rho, _, _ in joint.values()]
@@ -57,7 +61,7 @@ class TensorCCA(Classifier):
                 rho, u, v = self._cca(_times(x, u, first), _times(y, v, first), second)
                 first, second = second, first
             correlations.append(rho)
-        return np.mean([rho.mean(axis=-1) for rho in correlations], axis=0)
+        return correlations
 
     def _cca(self, x: Array, y: Array, mode: int) -> tuple[Array, Array, Array]:
         """The leading correlations and transforms of one mode, the others being observations."""
@@ -68,7 +72,77 @@ class TensorCCA(Classifier):
         return rho[:, :d], u.mT[:, :d] @ wx, vt[:, :d] @ wy
 
 
-def _centred(clips: Array) -> Array:
+class BoostedTensorCCA(TensorCCA):
+    """The mean of those correlations that AdaBoost selects (Kim and Cipolla 2009).
+
+    It learns to tell the gallery's pairs of one class from its other pairs.
+
+    Attributes:
+        rounds: Of boosting. Each selects one correlation, perhaps again.
+    """
+
+    rounds: int = Field(100, ge=1, le=1000)
+
+    def fit(self, gallery: Points) -> Arrays:
+        first, second = np.triu_indices(len(gallery), 1)
+        features = self._among(gallery.pool)[gallery.indices[first], gallery.indices[second]]
+        is_match = gallery.labels[first] == gallery.labels[second]
+        return {"selected": boosted_selection(features, is_match, self.rounds)}
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        y, selected = _clips(gallery), fitted["selected"]
+        features = (np.hstack(self._analyses(x, y)) for x in _clips(probes))
+        return 1 - np.array([own[:, selected].mean(axis=1) for own in features])
+
+    def _among(self, pool: Pool) -> Array:
+        """(clips, clips, correlations), which reads no label and so serves every fold."""
+
+        def compute() -> Arrays:
+            clips = _clips(pool.points())
+            rows = [np.hstack(self._analyses(clip, clips[k:])) for k, clip in enumerate(clips)]
+            features = np.empty((len(clips), *rows[0].shape), np.float32)
+            for k, row in enumerate(rows):
+                features[k, k:] = features[k:, k] = row
+            return {"features": features}
+
+        name = f"tensor correlations {cache_key(self, without=['rounds'])}"
+        if name not in pool.shared:
+            pool.shared[name] = pool.remember(name, compute) if pool.remember else compute()
+        return pool.shared[name]["features"]
+
+
+def boosted_selection(features: Array, is_match: Array, rounds: int) -> Array:
+    """The features that discrete AdaBoost uses, of (pairs, features), with stumps `f > threshold`.
+
+    Matches and the other pairs start with equal weight in all. Without both, all are selected.
+    """
+    count = features.shape[1]
+    if is_match.all() or not is_match.any():
+        return np.arange(count)
+    thresholds = np.quantile(features, np.arange(1, LEVELS) / LEVELS, axis=0)
+    levels = np.array(list(map(np.searchsorted, thresholds.T, features.T)))
+    signs, selected = np.where(is_match, 1, -1), set()
+    weights = 1 / np.where(is_match, is_match.sum(), (~is_match).sum())
+    for _ in range(rounds):
+        weights /= weights.sum()
+        signed = signs * weights
+        by_level = np.array([np.bincount(own, signed, LEVELS) for own in levels])
+        errors = weights[~is_match].sum() + by_level.cumsum(axis=1)[:, :-1]
+        feature, level = np.unravel_index(errors.argmin(), errors.shape)
+        if (error := errors[feature, level]) >= 0.5:
+            break
+        selected.add(feature)
+        if error < 1e-12:
+            break
+        weights[(levels[feature] > level) != is_match] *= (1 - error) / error
+    return np.array(sorted(selected or range(count)))
+
+
+def _clips(points: Points) -> Array:
+    """Each less its own mean."""
+    clips = points["members"]
+    if clips.ndim != 4:
+        raise UserError("tensor CCA takes clips of grey frames; read them with 'pixels'")
     return clips - clips.mean(axis=(1, 2, 3), keepdims=True, dtype=float)
 
 

@@ -32,14 +32,7 @@ class BagOfWords(Classifier):
 
     def vocabulary(self, gallery: Points) -> Arrays:
         """The `words`, and the gallery's `histograms` of them."""
-        from sklearn.cluster import KMeans
-
-        random, share = np.random.default_rng(gallery.seed), ceil(MOST_FEATURES / len(gallery))
-        features = np.vstack([random.permutation(_features(bag))[:share] for bag in gallery])
-        count = min(self.words, len(features))
-        model = KMeans(count, init="random", n_init=1, max_iter=K_MEANS_STEPS, random_state=0)
-        with warnings.catch_warnings(action="ignore"):  # of features that are copies
-            words = model.fit(features).cluster_centers_
+        words = learnt_words(list(map(features_of, gallery)), self.words, gallery.seed)
         return {"words": words, "histograms": histograms(gallery, words)}
 
     def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -104,14 +97,30 @@ def mixtures(counts: Array, topics: Array, learn: bool) -> tuple[Array, Array]:
     return mixed, topics
 
 
+def learnt_words(bags: list[Array], count: int, seed: int) -> Array:
+    """At most `count` centres of a k-means clustering, of an equal share of each bag's features."""
+    from sklearn.cluster import KMeans
+
+    random, share = np.random.default_rng(seed), ceil(MOST_FEATURES / len(bags))
+    features = np.vstack([random.permutation(bag)[:share] for bag in bags])
+    count = min(count, len(features))
+    model = KMeans(count, init="random", n_init=1, max_iter=K_MEANS_STEPS, random_state=0)
+    with warnings.catch_warnings(action="ignore"):  # of features that are copies
+        return model.fit(features).cluster_centers_
+
+
+def nearest_words(features: Array, words: Array) -> Array:
+    """The nearest w to x has the most x'w - |w|^2 / 2."""
+    return (features @ words.T - np.vecdot(words, words) / 2).argmax(axis=1)
+
+
 def histograms(bags: Points, words: Array) -> Array:
     """(bags, words): the share of each bag's features that is nearest to each word."""
-    half_squares = np.vecdot(words, words) / 2  # the nearest w to x has the most x'w - |w|^2 / 2
-    nearest = ((_features(bag) @ words.T - half_squares).argmax(axis=1) for bag in bags)
+    nearest = (nearest_words(features_of(bag), words) for bag in bags)
     return _shares(np.array([np.bincount(own, minlength=len(words)) for own in nearest], float))
 
 
-def _features(bag: Arrays) -> Array:
+def features_of(bag: Arrays) -> Array:
     members = bag["members"]
     return members.reshape(len(members), -1).astype(np.float32)
 

@@ -47,8 +47,8 @@ class Tangents(PerturbationParameters, Embedding):
 
     takes = ("image",)
     reads_with: ClassVar = PaddedFace
-    geometries = ("tangents", "subspaces")
-    lazy: ClassVar = (
+    geometries: ClassVar[tuple[str, ...]] = ("tangents", "subspaces")
+    lazy: ClassVar[tuple[str, ...]] = (
         "k",
         "equalise",
         "gabor_window",

@@ -4,11 +4,12 @@ from functools import cache
 from typing import ClassVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
+from graslab.geometry.vectors import unit_rows
 from graslab.imaging.filters import gabor_kernel, grid_cells
+from graslab.imaging.jets import jets_at
 from graslab.steps.base import Features
 from graslab.steps.parameters import check_picture
 from graslab.steps.read.faces import Face
@@ -29,6 +30,11 @@ def bank(wavelength: float) -> Array:
     return np.array([gabor_kernel(side, frequency, SIGMA, a) for a in angles], np.complex64)
 
 
+def gabor_jets(image: Array, places: Array) -> Array:
+    """The complex responses of every filter at (places, 2) x and y: (places, 40)."""
+    return jets_at(image, places, [bank(wavelength) for wavelength in WAVELENGTHS])
+
+
 class GaborJets(Features):
     """Gabor jets (Zou, Ji and Nagy 2007): (height, width) -> (jets, 8).
 
@@ -42,17 +48,11 @@ class GaborJets(Features):
         check_picture(array, "gabor-jets")
         magnitudes = []
         for wavelength in WAVELENGTHS:
-            filters = bank(wavelength)
-            windows = sliding_window_view(_padded(array, filters), filters.shape[1:])
             margin = min(MARGIN * wavelength, (min(array.shape) - 1) / 2)
-            grid = (
-                np.arange(margin, side - margin, wavelength).astype(int) for side in array.shape
-            )
-            patches = windows[np.ix_(*grid)].reshape(-1, filters[0].size)
-            columns = filters.reshape(ORIENTATIONS, -1).T
-            magnitudes.append(np.hypot(patches @ columns.real, patches @ columns.imag))
-        jets = np.vstack(magnitudes)
-        return jets / np.linalg.norm(jets, axis=1, keepdims=True).clip(min=1e-20)
+            down, across = (np.arange(margin, side - margin, wavelength) for side in array.shape)
+            places = np.dstack(np.meshgrid(across, down)).reshape(-1, 2).astype(int)
+            magnitudes.append(abs(jets_at(array, places, [bank(wavelength)])))
+        return unit_rows(np.vstack(magnitudes))
 
 
 class PhasePatterns(Features):

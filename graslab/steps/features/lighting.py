@@ -38,6 +38,8 @@ class Gradient(Features):
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
         check_picture(array, "gradient", may_have_channels=True)
+        if min(array.shape[:2]) < 2:
+            raise UserError("a gradient needs a picture of at least 2x2 pixels")
         return normalised_gradient(array, self.contrast)
 
 

@@ -28,10 +28,27 @@ def kernel_weights(squared_distances: Array, variance: Array | float) -> Array:
     return weights / weights.sum(axis=0)
 
 
+def by_person_and_light(arrays: Array, person: Array, light: Array, least_lights: int) -> Array:
+    """(N, M, n). A missing image is filled with its light's mean, and repeats are averaged."""
+    shape = person.max() + 1, light.max() + 1
+    if shape[0] < 2 or shape[1] < least_lights:
+        raise UserError(
+            f"relighting trains on two or more people under at least {least_lights} lights, "
+            f"but the training set has {shape[0]} under {shape[1]}."
+        )
+    total, count = np.zeros((*shape, arrays[0].size)), np.zeros((*shape, 1))
+    np.add.at(total, (person, light), arrays.reshape(len(arrays), -1))
+    np.add.at(count, (person, light), 1)
+    return np.where(count, total / count.clip(min=1), total.sum(axis=0) / count.sum(axis=0))
+
+
 def train_model(x: Array, lights: int) -> Arrays:
     """Learn from N people under M lights, x of shape (N, M, n)."""
-    chosen = select_lights(x.mean(axis=0), lights)
-    b = x[:, chosen].mT  # (N, n, 9)
+    return model_of(x, x[:, select_lights(x.mean(axis=0), lights)].mT)
+
+
+def model_of(x: Array, b: Array) -> Arrays:
+    """The statistics of the images x, given each person's basis images b, of shape (N, n, 9)."""
     s = x @ np.linalg.pinv(b).mT  # (4.14), (N, M, 9)
     s_mean = s.mean(axis=0)  # (4.19)
     s_spread = np.sum((s - s_mean) ** 2, axis=-1)
@@ -82,19 +99,8 @@ class Relight(Features):
     shuffle: PositiveInt = 1
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
-        """A missing image is filled with its light's mean, and repeats are averaged."""
         person, light = (np.unique(attributes[a], return_inverse=True)[1] for a in self.trains_on)
-        shape = person.max() + 1, light.max() + 1
-        if shape[0] < 2 or shape[1] < self.lights:
-            raise UserError(
-                f"relighting trains on two or more people under at least {self.lights} lights, "
-                f"but the training set has {shape[0]} under {shape[1]}."
-            )
-        total, count = np.zeros((*shape, arrays[0].size)), np.zeros((*shape, 1))
-        np.add.at(total, (person, light), arrays.reshape(len(arrays), -1))
-        np.add.at(count, (person, light), 1)
-        x = np.where(count, total / count.clip(min=1), total.sum(axis=0) / count.sum(axis=0))
-        return train_model(x, self.lights)
+        return train_model(by_person_and_light(arrays, person, light, self.lights), self.lights)
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
         relit = relight(array.ravel().astype(float), learnt)

@@ -1,0 +1,10 @@
+title: Kernel CMSM, the manifold-manifold distance and chosen members on ETH-80
+protocol: eth80
+methods:
+  - chordal: {dimension: 10}
+  - kernel-cmsm
+  - mmd
+  - chosen-members
+  - correlation: {embed: mean}  # between the sets' means
+parameters:
+  size: 32x32

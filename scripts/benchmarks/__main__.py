@@ -7,7 +7,17 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_info
 
-from scripts.benchmarks import coverage, defaults, faces, kernels, papers, promises, runs, tables
+from scripts.benchmarks import (
+    coverage,
+    defaults,
+    faces,
+    kernels,
+    papers,
+    promises,
+    rivals,
+    runs,
+    tables,
+)
 
 PARTS = {
     "kernels": kernels.measure,
@@ -27,6 +37,7 @@ PARTS = {
     "feret": runs.feret,
     "video": runs.video,
     "scale": runs.scale,
+    "rivals": rivals.measure,
     "report": papers.report,
     "reproduce": papers.reproduce,
 }

@@ -30,6 +30,7 @@ nav:
       - methods.md
       - stronger-methods.md
       - reproduction.md
+      - rivals.md
       - performance.md
   - Reference:
       - reference/commands.md

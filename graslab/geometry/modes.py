@@ -15,7 +15,13 @@ SAME_MODE = 0.1  # searches that end within this many bandwidths have found one 
 
 @dataclass(frozen=True)
 class MeanShift:
-    """The `modes`, (k, n, p), densest first; each point's `labels`; and if all searches ended."""
+    """The clusters that `mean_shift` found.
+
+    Attributes:
+        modes: Their modes, the densest first, (k, n, p).
+        labels: The cluster of each subspace, (count,).
+        converged: Whether every search converged.
+    """
 
     modes: Array
     labels: Array

@@ -5,7 +5,7 @@ use_directory_urls: false  # so that the built pages also open without a server
 theme:
   name: material
   font: false  # web fonts would be loaded from another host
-  features: [navigation.sections, navigation.footer, content.code.copy]
+  features: [navigation.sections, navigation.footer, toc.integrate, content.code.copy]
 extra:
   generator: false
 extra_css: [manual.css]

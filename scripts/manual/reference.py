@@ -64,8 +64,14 @@ def step_section(name: str, step: type) -> str:
         logging.getLogger("mkdocs.hooks").warning(f"{step.__name__} does not document '{key}'.")
     if defaults:
         lines += ["| Parameter | Default | Meaning |", "|---|---|---|"]
-        lines += [f"| `{k}` | `{json.dumps(v)}` | {meanings.get(k)} |" for k, v in defaults.items()]
+        lines += [f"| `{k}` | {as_text(v)} | {meanings.get(k)} |" for k, v in defaults.items()]
     return "\n".join(lines)
+
+
+def as_text(default: object) -> str:
+    """As a config would give it, but with fractions rounded."""
+    rounded = json.loads(json.dumps(default), parse_float=lambda text: float(f"{float(text):.4g}"))
+    return json.dumps(rounded).replace('"', "").replace("null", "none")
 
 
 def parts(owner: type, kind: str) -> list:

@@ -76,7 +76,10 @@ def publish(generated, mirror, monkeypatch):
     return serve
 
 
-@pytest.mark.parametrize("name", [name for name in DATASETS if DATASETS[name].publication.archives])
+@pytest.mark.parametrize(
+    "name",
+    [name for name, one in DATASETS.items() if one.publication.archives and one.folder == name],
+)
 def test_each_data_set_arrives_whole(name, graslab, publish):
     publish(name)
     out = graslab("data", "fetch", name, "--yes").out

@@ -15,6 +15,8 @@ from graslab.datasets.known import (
     msr,
     muct,
     pie,
+    stills,
+    ucr,
     virus,
     weizmann,
     yaleb,
@@ -41,6 +43,8 @@ DATASETS = {
     "msr_depth": msr.DEPTH,
     "msr_skeleton": msr.SKELETON,
     "avletters": avletters.DATA_SET,
+    **stills.DATA_SETS,
+    **ucr.DATA_SETS,
 }
 
 

@@ -1,0 +1,10 @@
+protocol:
+  title: ACSF1, as its archive splits it
+  dataset: ucr_acsf1
+  clusters: []  # its classes are not people
+  splits:
+    test:
+      gallery: {split: train}
+      probes: {split: test}
+      expect: {gallery: 100, probes: 100}
+methods: [gpm-plus, euclidean]

@@ -19,6 +19,7 @@ methods:
   - affine-hull
   - convex-hull
   - cdl
+  - cdl-pls
   - mean
 parameters:
   size: 32x32

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from graslab import steps
 from graslab.geometry import distance, grassmann, padded_basis, principal_angles
 from graslab.methods import Recipe
-from graslab.steps.classify.discriminants import log_euclidean_kernel
+from graslab.steps.classify.covariances import log_euclidean_kernel
 from graslab.steps.classify.metric_learning import cost_and_gradient, pair_weights
 from tests.conftest import distances, fitted, predicted, samples, scores_of
 

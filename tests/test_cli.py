@@ -305,7 +305,7 @@ def test_train_and_test_folders_become_gallery_and_probes(graslab, faces):
         write(Path("data set", split, path.parent.name, path.name), path.read_bytes())
     graslab("init", "data set")
     graslab("run", "data set.yaml")
-    summary = pd.read_csv("results/data set/summary.csv").query("method == 'grm-plus'")
+    summary = pd.read_csv("results/data set/summary.csv").query("method == 'image-plus'")
     assert summary[["split", "n", "correct"]].to_numpy().tolist() == [["test", 4, 4], ["val", 4, 4]]
 
 

@@ -14,7 +14,7 @@ from graslab.datasets.downloads import pretrained
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
 from graslab.imaging.detection import FoundFace
-from graslab.methods import cropping
+from graslab.methods import cropping, recommending
 from graslab.steps.read import detecting
 from tests.conftest import read_csv, write_config
 
@@ -37,6 +37,7 @@ def published(monkeypatch, mirror):
     monkeypatch.setattr(detecting, "find_face", marked_eyes)
     monkeypatch.setattr(cropping, "find_face", marked_eyes)
     monkeypatch.setattr(cropping, "face_in_crop", marked_eyes)
+    monkeypatch.setattr(recommending, "face_in_crop", marked_eyes)
     write(mirror / NAME, WEIGHTS)
     return mirror / NAME
 
@@ -80,9 +81,8 @@ def test_fit_detects_on_a_bare_folder_and_so_does_its_model(graslab, photos, pub
     assert package.load("faces.model").recipe.parameters["detect"]
 
 
-def test_crops_are_left_as_they_are(graslab, faces, published, server):
+def test_crops_are_left_as_they_are(graslab, faces, published):
     assert "detect" not in graslab("init", faces).out
-    assert not server.requests
 
 
 @pytest.mark.parametrize("served", [None, b"something else"])

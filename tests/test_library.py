@@ -99,7 +99,7 @@ def test_rgb_becomes_grey(random):
 )
 def test_faces_in_a_form_that_would_mislead_are_refused(random, change, message):
     with pytest.raises(ValueError, match=f"sample 0: .*{message}"):
-        ImageClassifier().fit(change(np.float64(portraits(random, 3, 0)[0])), range(3))
+        ImageClassifier("grm-plus").fit(change(np.float64(portraits(random, 3, 0)[0])), range(3))
 
 
 def test_sets_in_different_spaces_are_refused(sets):

@@ -217,7 +217,9 @@ def test_a_small_class_is_not_drowned_by_large_ones(random):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, recipe in METHODS.items() if "set" in recipe.takes]
+    "name",
+    [name for name, one in METHODS.items() if "set" in one.takes and not one.takes_apart("set")]
+    + ["image-plus", "correlation"],
 )
 def test_the_size_of_a_set_is_not_its_class(name, random):
     labels = np.arange(36) % 3

@@ -100,7 +100,10 @@ def test_series_of_any_kind_in_any_units(make, random):
     model = SeriesClassifier().fit(series[:24], labels[:24])
     assert model.score(series[24:], labels[24:]) > 0.9
     other = [x * [1000, 1, 0.001] + [0, 50, 0] for x in series]
-    again = SeriesClassifier().fit(other[:24], labels[:24])
+    assert SeriesClassifier().fit(other[:24], labels[:24]).score(other[24:], labels[24:]) > 0.9
+    model, again = (
+        SeriesClassifier(scaling="own").fit(x[:24], labels[:24]) for x in (series, other)
+    )
     assert_allclose(again.distances(other[24:]), model.distances(series[24:]), atol=1e-3)
 
 

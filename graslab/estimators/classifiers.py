@@ -60,7 +60,7 @@ class _Classifier(ClassifierMixin, FlatParameters):
         people = [None] * len(samples) if groups is None else list(np.asarray(groups))
         if len(labels) != len(samples) or len(people) != len(samples):
             raise ValueError(f"expected one label and group for each of {len(samples)} samples")
-        method = recommended(samples) if self.method is None else self.method
+        method = self.method or recommended(self.kind, [sample.sources[0] for sample in samples])
         recipe = for_arrays(lookup(method).with_parameters(**self._parameters), self.kind, method)
         self.shape_ = common_shape(samples, recipe)
         gallery = [

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graslab.arrays import Array
+from graslab.arrays import Array, spread_over
 from graslab.datasets.groups import folds
 from graslab.steps.classifier import Validation
 from graslab.steps.factors import Choice
 from graslab.steps.scores import Scores
 
 MOST_INNER_GALLERIES, INNER_FOLDS = 10, 5
+ENOUGH_TO_CHOOSE, ENOUGH_OF_A_CLASS = 800, 16  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,18 @@ class InnerGallery:
         """Whether any sample can meet its own class in another fold."""
         return len(set(zip(self.labels, self.folds(), strict=True))) > len(set(self.labels))
 
+    def thinned(self) -> "InnerGallery":
+        """No more of it than a choice needs: fewer samples a class, and then fewer classes."""
+        if len(self.labels) <= ENOUGH_TO_CHOOSE:
+            return self
+        classes = [np.flatnonzero(self.labels == label) for label in np.unique(self.labels)]
+        classes.sort(key=lambda places: len(places) == 1)  # last, as they can match nothing
+        count = max(ENOUGH_OF_A_CLASS, ENOUGH_TO_CHOOSE // len(classes))
+        spread = np.concatenate([places[spread_over(len(places), count)] for places in classes])
+        kept = np.sort(spread[:ENOUGH_TO_CHOOSE])
+        members, labels, groups = self.members[kept], self.labels[kept], self.groups[kept]
+        return replace(self, members=members, labels=labels, groups=groups)
+
 
 class Chooser:
     """Makes a choice for each probe from the gallery samples that the probe may meet.
@@ -70,12 +83,15 @@ class Chooser:
         ]
 
     def choose(
-        self, validate: Callable[[InnerGallery], Mapping[Choice, Validation]], caution: float = 0
+        self,
+        validate: Callable[[InnerGallery], Mapping[Choice, Validation]],
+        caution: float = 0,
+        among_blends: bool = False,
     ) -> dict[Choice, Array]:
         """The rows of the probes that get each choice. `validate` tries every candidate."""
         rows_with = defaultdict(list)
         for inner in self.inner_galleries:
-            rows_with[_best(validate(inner), caution)].append(inner.rows)
+            rows_with[_best(validate(inner), caution, among_blends)].append(inner.rows)
         return {choice: np.sort(np.concatenate(rows)) for choice, rows in rows_with.items()}
 
 
@@ -88,16 +104,21 @@ def validation_of(scores: Scores, labels: Array) -> Validation:
     return Validation(ranks > 1, -round(float(np.sum(1 / ranks)), 9))
 
 
-def _best(tried: Mapping[Choice, Validation], caution: float) -> Choice:
+def _best(tried: Mapping[Choice, Validation], caution: float, among_blends: bool) -> Choice:
     """The fewest misses, then the least loss, then the first listed.
 
-    With caution, the first single description stays unless the best clearly beats it. In a small
-    gallery, the best of many candidates is often the best by chance.
+    Blends are so alike that their misses differ mostly by chance, and there the loss alone decides.
+
+    With caution, the first blend or else the first single description stays, unless the best
+    clearly beats it. In a small gallery, the best of many candidates is often the best by chance.
     """
-    best = min(tried, key=lambda choice: (tried[choice].missed.sum(), tried[choice].loss))
+    if among_blends:
+        best, plain = min(tried, key=lambda choice: tried[choice].loss), next(iter(tried))
+    else:
+        best = min(tried, key=lambda choice: (tried[choice].missed.sum(), tried[choice].loss))
+        plain = min(tried, key=lambda choice: len(choice.descriptions))
     if not caution:
         return best
-    plain = min(tried, key=lambda choice: len(choice.descriptions))
     gain = tried[plain].missed.sum() - tried[best].missed.sum()
     standard_error = np.sqrt(np.sum(tried[plain].missed != tried[best].missed))
     return best if gain > caution * standard_error else plain

@@ -12,9 +12,11 @@ from graslab.datasets.groups import folds
 from graslab.digests import digest
 from graslab.errors import UserError
 from graslab.geometry.tiling import in_parallel, slices
+from graslab.methods.blending import blended
 from graslab.methods.calibration import temperature_for
 from graslab.methods.choosing import Chooser, InnerGallery, validation_of
 from graslab.methods.open_set import Impostors
+from graslab.steps.abilities import Blends
 from graslab.steps.base import cache_key
 from graslab.steps.classifier import (
     USUAL_BLOCK,
@@ -159,14 +161,24 @@ class Matcher:
         return Cost(USUAL_BLOCK, WORKING_COPIES * (probe_bytes + gallery_bytes))
 
     def candidates(self, gallery: Points) -> list[Choice]:
-        """What this part of the gallery may choose, starting with all descriptions together."""
+        """What this part of the gallery may choose, starting with the safest."""
         names = self._descriptions
         if len(names) > 1:
             present = {name: gallery.pool.presence[Factor(description=name)] for name in names}
             names = [n for n in names if present[n][gallery.indices].mean() >= LEAST_SHARE] or names
+        if self._has_blends:
+            return self._blended(names)
         sizes = range(len(names), 0, -1) if len(names) <= MOST_TO_COMBINE else (len(names), 1)
         subsets = [some for size in sizes for some in combinations(names, size)] or [()]
         return [Choice(descriptions=some, mirrored=m) for m in self._mirrorings for some in subsets]
+
+    def _blended(self, descriptions: list[str]) -> list[Choice]:
+        embedding = self.gallery.pool.embedding
+        return blended(embedding.blends, descriptions) if isinstance(embedding, Blends) else []
+
+    @cached_property
+    def _has_blends(self) -> bool:
+        return len(self._mirrorings) == 1 and bool(self._blended(self._descriptions))
 
     @cached_property
     def _descriptions(self) -> list[str]:
@@ -185,13 +197,15 @@ class Matcher:
     def _choose(self, allowed: Array | None) -> dict[Choice, Array]:
         caution = self.classifier.caution if isinstance(self.classifier, KernelClassifier) else 0
         chooser = Chooser(self.gallery.labels, self.gallery.groups, allowed)
-        return chooser.choose(self._validations, caution)
+        return chooser.choose(self._validations, caution, self._has_blends)
 
     def _validations(self, inner: InnerGallery) -> dict[Choice, Validation]:
         """Each candidate's. Where the inner gallery cannot tell them apart, the first wins."""
+        inner = inner.thinned() if self._has_blends else inner
         classifier, gallery = self.classifier, self.gallery.take(inner.members)
         candidates, closed_form = self.candidates(gallery), isinstance(classifier, CrossValidates)
-        if len(set(inner.labels)) == 1 or not (closed_form or inner.has_matches):
+        can_tell = inner.has_matches or (closed_form and not self._has_blends)
+        if len(set(inner.labels)) == 1 or not can_tell:
             return {candidates[0]: Validation(np.ones(len(gallery), bool), 0)}
         inner_folds = inner.folds(closed_form)
 

@@ -6,7 +6,11 @@ from graslab.arrays import Arrays
 from graslab.steps.factors import Choice, Factor, geometry_of
 
 # The values with which later parameters do what release 0.2.0 did, by step.
-AS_IN_FORMAT_1 = {"pixels": {"short": "loop"}, "network": {"readout": "hidden"}}
+AS_IN_FORMAT_1 = {
+    "cdl": {"unit_length": False},
+    "pixels": {"short": "loop"},
+    "network": {"readout": "hidden"},
+}
 DESCRIBING_STEPS = {"views", "motion", "snippets", "summaries"}
 EMBEDDINGS_OF_ARRAYS = {"members", "covariance", "ordered-set", "tangents"}
 MIRROR_PHRASE = ", with its mirror image"
@@ -29,6 +33,10 @@ def from_format_1(header: dict[str, Any], arrays: Arrays) -> None:
         axes = arrays[f"shapes-{k}"].shape[1]
         geometry = "arrays" if own_steps & EMBEDDINGS_OF_ARRAYS else geometry_of(axes)
         header["factors"][k] = Factor(name, description.replace(":", "/"), geometry, is_mirrored)
+    for step in header["steps"]:  # its descriptions by default were fewer
+        if step["step"] == "summaries" and not step["parameters"].get("descriptions"):
+            names = (factor.description.rpartition("/")[2] for factor in header["factors"])
+            step["parameters"]["descriptions"] = list(dict.fromkeys(names))
     header["choice"] = Choice()
     if header["fitted"] == ["weights", "choice"]:
         header["fitted"], phrase = ["weights"], arrays["fitted-1"].item()

@@ -20,6 +20,7 @@ STEPS: dict[str, type[s.Step]] = {
     "harris-points": s.HarrisPoints,
     "interest-points": s.InterestPoints,
     "padded-face": s.PaddedFace,
+    "picture": s.Picture,
     "pixels": s.Pixels,
     "unchanged": s.Unchanged,
     "views": s.Views,
@@ -40,6 +41,7 @@ STEPS: dict[str, type[s.Step]] = {
     "scale": s.Scale,
     "tan-triggs": s.TanTriggs,
     "bundle": s.Bundle,
+    "appearance": s.Appearance,
     "covariance": s.Covariance,
     "dynamics": s.Dynamics,
     "linear-patches": s.LinearPatches,
@@ -61,6 +63,7 @@ STEPS: dict[str, type[s.Step]] = {
     "brute-force": s.BruteForce,
     "cascade": s.Cascade,
     "cdl": s.CDL,
+    "cdl-pls": s.CDLPLS,
     "cghp": s.CGHP,
     "chi-square": s.ChiSquare,
     "chosen-members": s.ChosenMembers,
@@ -188,6 +191,7 @@ METHODS = {
         embed=s.ShiftedRegions(coordinates=64),
         classify=s.Ridge(),
     ),
+    "image-plus": Recipe(embed=s.Appearance(), classify=s.Ridge()),
     # Chapter 6
     "gpm": Recipe(embed=s.Unfoldings(), classify=s.Nearest()),
     "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),
@@ -204,7 +208,10 @@ METHODS = {
     "stip-svm": Recipe(read=s.InterestPoints(), embed=s.Members(), classify=s.WordSVM(), note=OURS),
     "stip-plsa": Recipe(read=s.InterestPoints(), embed=s.Members(), classify=s.PLSA(), note=OURS),
     "gpm-plus": Recipe(
-        read=s.Views(), features=[s.Scale(), s.Motion()], embed=s.Snippets(), classify=s.Ridge()
+        read=s.Views(),
+        features=[s.Scale(scaling="choose"), s.Motion()],
+        embed=s.Snippets(),
+        classify=s.Ridge(),
     ),
     "arma": Recipe(embed=s.Dynamics(), classify=s.Angles()),
     "dtw": Recipe(
@@ -232,6 +239,7 @@ METHODS = {
     "affine-hull": Recipe(embed=s.Members(), classify=s.AffineHull()),
     "convex-hull": Recipe(embed=s.Members(), classify=s.ConvexHull()),
     "cdl": Recipe(embed=s.Covariance(), classify=s.CDL()),
+    "cdl-pls": Recipe(embed=s.Covariance(), classify=s.CDLPLS()),
     "ggda": Recipe(embed=TRAINED_SPAN, classify=s.GGDA()),
     "sparse-coding": Recipe(embed=TRAINED_SPAN, classify=s.SparseCoding()),
     "pml": Recipe(embed=TRAINED_SPAN, classify=s.PML()),

@@ -12,6 +12,7 @@ from graslab.datasets.groups import independent_groups
 from graslab.datasets.samples import Decoded, Sample, Source
 from graslab.digests import digest
 from graslab.errors import UserError, blaming
+from graslab.methods import members
 from graslab.methods.recipe import Recipe, kind_after
 from graslab.steps.abilities import EmbedsInBatches, Lazy, TransformsInBatches, Trivial
 from graslab.steps.base import Features, Survey, cache_key
@@ -53,7 +54,7 @@ class Pipeline:
     @cached_property
     def keys(self) -> list[str]:
         """One after the reader, one after each features step, and one after the embedding."""
-        own_code = digests.of_code("formats/*.py", "methods/pipeline.py")
+        own_code = digests.of_code("formats/*.py", "methods/pipeline.py", "methods/members.py")
         chain = [digest(own_code, cache_key(self.recipe.read))]
         for position, step in enumerate(self.recipe.features):
             chain.append(digest(chain[-1], cache_key(step), self._training_key(position, step)))
@@ -89,6 +90,7 @@ class Pipeline:
     def adapted(self, gallery: Sequence[Sample]) -> "Pipeline":
         """With the parameters that its steps take from a gallery, which is seen without labels."""
         kind, steps = gallery[0].kind, self.recipe.steps
+        kind = "image" if self.recipe.takes_apart(kind) else kind
         set_sizes = [sample.members for sample in gallery if kind == "set"]
         pipeline = self
         for position, step in enumerate([*self.recipe.features, self.recipe.embed]):
@@ -113,6 +115,8 @@ class Pipeline:
             with blaming(source):
                 return as_point(self.recipe.read.read(sample))
 
+        if self.recipe.takes_apart(source.kind):  # each of its members is read when it is needed
+            return as_point((decoded or self.decode(source)).values)
         return self.cached(AS_READ, source, compute)
 
     def problems(self, samples: Sequence[Sample]) -> Iterator[str]:
@@ -126,6 +130,7 @@ class Pipeline:
     def costly_features(self, sources: Sequence[Source]) -> list[Point]:
         """The costly step's arrays for each file. Those that the store lacks form one batch."""
         step = self.recipe.features[0]
+        sources = [source for source in sources if not self.recipe.takes_apart(source.kind)]
 
         def compute(some: Sequence[Source]) -> list[Point]:
             inputs = list(map(self.read, some))
@@ -169,6 +174,9 @@ class Pipeline:
 
     def embedded(self, samples: Sequence[Sample]) -> Iterator[Point]:
         """Their points, computed afresh and in batches."""
+        if samples and self.recipe.takes_apart(samples[0].kind):
+            yield from map(self._of_members, samples)
+            return
         embed, batch, size = self.recipe.embed, [], 0
         for count, sample in enumerate(samples, 1):
             batch.append(self.arrays(sample))
@@ -204,6 +212,19 @@ class Pipeline:
         labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
         return Points(points.pool, points.indices, labels, independent_groups(samples), seed)
 
+    def _of_members(self, sample: Sample) -> Point:
+        images = self._images_of(sample)
+        if members.has_means(self.recipe.embed):
+            return members.mean_point(list(self.embedded(images)))
+        as_read = [next(iter(self.arrays(image, features=0).values())) for image in images]
+        return next(self.embedded([images[members.most_central(as_read)]]))
+
+    def _images_of(self, sample: Sample) -> list[Sample]:
+        """Its members, where they are embedded one by one; otherwise just itself."""
+        if not self.recipe.takes_apart(sample.kind):
+            return [sample]
+        return members.members_of(sample, self.recipe.read.colour)
+
     def _training_key(self, position: int, step: Features) -> list[object]:
         """What a step learns from; or, in a saved model, what it learnt."""
         if not step.trains_on:
@@ -213,13 +234,15 @@ class Pipeline:
         return [(s.key, [s.attributes[name] for name in step.trains_on]) for s in self.training]
 
     def _train(self, position: int, step: Features) -> Arrays:
-        arrays = np.stack(list(self._each_array(self.training, position)))
-        attributes = {a: np.array([s.attributes[a] for s in self.training]) for a in step.trains_on}
+        training = [part for sample in self.training for part in self._images_of(sample)]
+        arrays = np.stack(list(self._each_array(training, position)))
+        attributes = {a: np.array([s.attributes[a] for s in training]) for a in step.trains_on}
         return step.train(arrays, attributes)
 
     def _each_array(self, samples: Sequence[Sample], features: int) -> Iterator[Array]:
         for sample in samples:
-            yield from self.arrays(sample, features).values()
+            for part in self._images_of(sample):
+                yield from self.arrays(part, features).values()
 
 
 def _arrays_of(inputs: Sequence[Point]) -> list[Array]:

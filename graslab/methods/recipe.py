@@ -8,6 +8,7 @@ from typing import Any
 from graslab import digests
 from graslab.datasets.samples import KINDS, Kind
 from graslab.errors import UserError, suggest
+from graslab.methods.members import has_means
 from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
 from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader
 from graslab.steps.base import cache_key
@@ -91,12 +92,18 @@ class Recipe:
     @property
     def takes(self) -> list[Kind]:
         """The kinds of sample that it can compare."""
-        return [kind for kind in KINDS if self._accepts(kind)]
+        return [kind for kind in KINDS if self._accepts(kind) or self.takes_apart(kind)]
+
+    def takes_apart(self, kind: Kind) -> bool:
+        """Whether these are sets and it is for single images, so that it embeds their members."""
+        return kind == "set" and self._accepts("image") and not self._accepts("set")
 
     def notes(self, kind: Kind) -> str:
-        """What tables must say beside its figures: its own note, and how it crops."""
+        """What tables must say beside its figures: its own note, and how it sees a sample."""
         cropping = self.read.note(kind) if isinstance(self.read, Crops) else ""
-        return ", ".join(filter(None, [self.note, cropping]))
+        of_sets = "the mean of a set" if has_means(self.embed) else "a set's most central member"
+        parts = [self.note, cropping, of_sets if self.takes_apart(kind) else ""]
+        return ", ".join(filter(None, parts))
 
     def with_parameters(self, **parameters: Any) -> "Recipe":
         """A copy in which every step that has one of these parameters takes its new value."""

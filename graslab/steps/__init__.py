@@ -10,8 +10,9 @@ from graslab.steps.classifier import Classifier, KernelClassifier
 from graslab.steps.classify.bundles import TangentBundle
 from graslab.steps.classify.cascade import Cascade, OneFeature, Vote
 from graslab.steps.classify.components import LDA, PCA
+from graslab.steps.classify.covariances import CDL, CDLPLS
 from graslab.steps.classify.dcc import DCC
-from graslab.steps.classify.discriminants import CDL, GDA, GGDA
+from graslab.steps.classify.discriminants import GDA, GGDA
 from graslab.steps.classify.hulls import AffineHull, ConvexHull, Oja
 from graslab.steps.classify.kernel_angles import KernelCMSM, KernelMSM
 from graslab.steps.classify.local_features import GridSVM, MatchingSVM
@@ -38,6 +39,7 @@ from graslab.steps.classify.tensor_cca import BoostedTensorCCA, TensorCCA
 from graslab.steps.classify.transforms import CMSM, MCMSM
 from graslab.steps.classify.warping import DTW
 from graslab.steps.classify.words import PLSA, WordSVM
+from graslab.steps.embed.appearance import Appearance
 from graslab.steps.embed.bundles import Bundle
 from graslab.steps.embed.dynamics import Dynamics
 from graslab.steps.embed.linear_patches import LinearPatches
@@ -61,6 +63,7 @@ from graslab.steps.points import Points
 from graslab.steps.read.colour import Colour
 from graslab.steps.read.faces import Face, PaddedFace
 from graslab.steps.read.interest_points import GlobalPoints, HarrisPoints, InterestPoints
+from graslab.steps.read.picture import Picture
 from graslab.steps.read.pixels import Pixels, Unchanged
 from graslab.steps.read.views import Views
 from graslab.steps.scores import Scores

@@ -4,12 +4,14 @@ A step has an ability if it has the protocol's members; it inherits nothing. The
 classifiers are in `classifier.py`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from graslab.arrays import Array, Arrays
 from graslab.datasets.samples import Kind
 from graslab.steps.factors import Output
+
+Blend = Mapping[str, float]  # descriptions, and the weight of each in a kernel
 
 
 @runtime_checkable
@@ -70,6 +72,13 @@ class Narrows(Protocol):
 class DescribesParts(Protocol):
     # The reader's descriptions in which a part of a clip looks like the whole, as timelines need.
     of_parts: ClassVar[tuple[str, ...]]
+
+
+@runtime_checkable
+class Blends(Protocol):
+    # What a gallery chooses among, in place of every combination. The first must be safe on any
+    # data, as it serves where a gallery cannot choose.
+    blends: ClassVar[tuple[Blend, ...]]
 
 
 @runtime_checkable

@@ -65,6 +65,7 @@ class Choice(BaseModel):
     Attributes:
         values: Pairs of a parameter and its value, as a config would write it.
         descriptions: Those of a point that count.
+        weights: Of those descriptions in a kernel; empty if they are equal.
         mirrored: Whether a sample stands for its mirror image too.
     """
 
@@ -72,12 +73,18 @@ class Choice(BaseModel):
 
     values: tuple[tuple[str, str], ...] = ()
     descriptions: tuple[str, ...] = ()
+    weights: tuple[float, ...] = ()
     mirrored: bool = False
 
     def __str__(self) -> str:
         phrases = [f"{parameter}={value}" for parameter, value in self.values]
-        phrases += [" + ".join(self.descriptions), "with its mirror image" if self.mirrored else ""]
+        weights = {name: self.weight_of(name) for name in self.descriptions}
+        terms = [name if weight == 1 else f"{weight:g} {name}" for name, weight in weights.items()]
+        phrases += [" + ".join(terms), "with its mirror image" if self.mirrored else ""]
         return ", ".join(filter(None, phrases))
+
+    def weight_of(self, description: str) -> float:
+        return self.weights[self.descriptions.index(description)] if self.weights else 1
 
     def includes(self, factor: Factor) -> bool:
         is_described = not self.descriptions or factor.description in self.descriptions

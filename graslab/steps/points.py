@@ -238,7 +238,8 @@ class Points:
         if self.pool is not other.pool:
             return self.once((other, kind), lambda: self._cross_kernel(other, kind))
         block, grams = np.ix_(self.indices, other.indices), self.pool.gram(kind)
-        return _mean({group: grams[group][block] for group in filter(other.choice.includes, grams)})
+        chosen = {group: grams[group][block] for group in filter(other.choice.includes, grams)}
+        return _mean(chosen, other.choice)
 
     def in_tiles(
         self, gallery: "Points", score: Callable[["Points", "Points"], Array], point_bytes: int
@@ -260,18 +261,23 @@ class Points:
     def _cross_kernel(self, other: "Points", kind: str) -> Array:
         if other.pool.has_features:  # which are small enough to keep stacked for the next probes
             a, b = self.factors(), other.factors()
-            return _mean(factors.kernels(a, b, kind, {})).astype(float)
+            return _mean(factors.kernels(a, b, kind, {}), other.choice).astype(float)
         kernel = np.empty((len(self), len(other)))
         points_at_once = KERNEL_TILE_BYTES // other.pool.point_bytes
         for rows in slices(len(self), points_at_once):
             a = self.take(rows).factors()
             for columns in slices(len(other), points_at_once // 2):
                 b = other.take(columns).factors(with_mirrored=True)
-                kernel[rows, columns] = _mean(factors.kernels(a, b, kind, other.pool.spreads))
+                by_group = factors.kernels(a, b, kind, other.pool.spreads)
+                kernel[rows, columns] = _mean(by_group, other.choice)
         return kernel
 
 
-def _mean(kernels: Point) -> Array:
+def _mean(kernels: Point, choice: Choice) -> Array:
+    if choice.weights:
+        weights = {group: choice.weight_of(group.description) for group in kernels}
+        scale = len(kernels) / sum(weights.values())
+        kernels = {group: kernel * (scale * weights[group]) for group, kernel in kernels.items()}
     first, *rest = (kernels[group] for group in sorted(kernels, key=lambda group: group.mirrored))
     return sum(rest, first) / len(kernels) if rest else first
 

@@ -15,19 +15,20 @@ from graslab.config.documents import Document
 from graslab.datasets.catalogue import Index
 from graslab.datasets.downloads.pretrained import Unavailable, face_detector
 from graslab.datasets.own.folders import GALLERY_WORDS, names_one_of
-from graslab.datasets.samples import EYES, Source, plural
+from graslab.datasets.samples import EYES, Kind, Source, plural
 from graslab.datasets.schema import Columns, Reading
 from graslab.errors import UserError, blaming, notice, some
 from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import set_attribute
 from graslab.formats.files import is_array_file
+from graslab.methods.recommending import recommended
 from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_be_photos, has_a_face
 
-METHODS = {  # the first of each is the recommended one
-    "image": "grm-plus, correlation",
-    "set": "set-plus, chordal, mean",
-    "clip": "gpm-plus, gpm: {align: auto}",
-    "series": "gpm-plus, dtw",
+OTHER_METHODS = {  # to run beside the recommended one
+    "image": "correlation",
+    "set": "chordal, mean",
+    "clip": "gpm: {align: auto}",
+    "series": "dtw",
 }
 MEANINGS = {
     "image": "each sample is one picture",
@@ -59,7 +60,7 @@ class Draft:
         """For a config that will lie in `folder`."""
         table = index.samples
         is_gathered = set_attribute(Split(), table) is not None
-        kind = "set" if is_gathered else table["kind"].iloc[0]
+        kind: Kind = "set" if is_gathered else table["kind"].iloc[0]
         count = table.groupby(["label", "set" if is_gathered else "sample"]).ngroups
         if (classes := table["label"].nunique()) < 2:
             label = table["label"].iloc[0]
@@ -74,8 +75,9 @@ class Draft:
         ]
         if dataset != "manifest" or is_array_file(table["path"][0]):
             opening.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
-        methods = "gpm-plus, gpm" if "boxes" in table else METHODS[kind]
         detects = "boxes" not in table and has_uncropped_faces(table)
+        others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
+        methods = f"{recommended_for(table, kind, detects)}, {others}"
         faceless = _without_a_face(table) if detects else []
         closing = [
             *_split_lines(source, table, faceless),
@@ -119,6 +121,11 @@ def _way_from(folder: Path, source: Path) -> str:
         return Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
     except ValueError:  # on Windows, no relative path leads to another drive
         return source.resolve().as_posix()
+
+
+def recommended_for(table: pd.DataFrame, kind: Kind, detects: bool) -> str:
+    records = table.to_dict("records") if kind == "image" else []
+    return recommended(kind, list(map(Source.of, records)), detects)
 
 
 def has_uncropped_faces(table: pd.DataFrame) -> bool:

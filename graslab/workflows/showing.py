@@ -9,6 +9,7 @@ from graslab.compute.cache import Cache
 from graslab.datasets.samples import Sample
 from graslab.errors import UserError
 from graslab.imaging import montage
+from graslab.methods.members import members_of
 from graslab.methods.pipeline import Pipeline
 from graslab.steps.abilities import Crops, Draws
 from graslab.steps.factors import Factor
@@ -59,6 +60,8 @@ def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
         )
     trial, sample = max(found, key=lambda pair: pair[1].name == text)
     recipe = study.config.variants[0].recipe
+    if recipe.takes_apart(sample.kind):  # its first member stands for it
+        sample = members_of(sample, recipe.read.colour)[0]
     pipeline = Pipeline(recipe, trial.training, cache)
     arrays = pipeline.arrays(sample, features=0)
     panels = {f"as read {key}": _grey(a, recipe.read.colour) for key, a in arrays.items()}
@@ -91,7 +94,7 @@ def _sheet(pipeline: Pipeline, view: Factor, samples: list[Sample]) -> bytes:
 
 
 def _grey(array: Array, is_colour: bool) -> Array:
-    return array.mean(axis=-1) if is_colour else array
+    return array.mean(axis=-1) if is_colour and array.ndim > 2 else array
 
 
 def _images(array: Array) -> Array:

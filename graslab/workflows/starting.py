@@ -22,7 +22,8 @@ from graslab.formats.files import SPREADSHEETS, is_array_file, suffix
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
-from graslab.workflows.drafting import METHODS, Draft, has_uncropped_faces
+from graslab.methods.recommending import BY_KIND
+from graslab.workflows.drafting import Draft, has_uncropped_faces, recommended_for
 
 
 def first_config(
@@ -87,8 +88,9 @@ def method_for(
     table: pd.DataFrame, kind: Kind, method: str | None, overrides: Sequence[str]
 ) -> Variant:
     """One method for unlabelled samples: by default the recommended one, as `init` would set it."""
-    name = method or METHODS[kind].partition(",")[0]
-    detects = "detect" in lookup(name).parameters and has_uncropped_faces(table)
+    may_detect = "detect" in lookup(method or BY_KIND[kind]).parameters
+    detects = may_detect and has_uncropped_faces(table)
+    name = method or recommended_for(table, kind, detects)
     content = {"protocol": {"dataset": "folder", "path": "."}, "methods": [name]}
     document = Document("--method", content | {"parameters": {"detect": True} if detects else {}})
     return loading.build(name, document, Path(), overrides).variants[0]

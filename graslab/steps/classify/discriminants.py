@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from graslab.arrays import Array, Arrays
-from graslab.geometry.kernels import overlaps
 from graslab.geometry.vectors import euclidean
-from graslab.steps.classifier import Classifier, KernelClassifier
+from graslab.steps.classifier import KernelClassifier
 from graslab.steps.points import Points
 
 
@@ -113,28 +112,3 @@ def neighbour_graphs(kernel: Array, labels: Array, count: int) -> Iterator[Array
     for eligible in (~apart & ~np.eye(len(labels), dtype=bool), apart):
         order = np.argsort(np.where(eligible, -kernel, np.inf), axis=1, kind="stable")
         yield eligible & (np.argsort(order, axis=1) < count)
-
-
-class CDL(Classifier):
-    """Covariance discriminative learning (Wang et al. 2012): kernel LDA on tr(log C1 log C2).
-
-    Attributes:
-        ridge: As for `GDA`.
-    """
-
-    fits = ("covariances",)
-    ridge: PositiveFloat = 1e-6
-
-    def fit(self, gallery: Points) -> Arrays:
-        k = log_euclidean_kernel(gallery, gallery)
-        return mapping(k, kernel_discriminants(k, gallery.labels, self.ridge))
-
-    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return nearest_mapped(log_euclidean_kernel(probes, gallery), fitted)
-
-
-def log_euclidean_kernel(a: Points, b: Points) -> Array:
-    """tr((UU' + aI)(VV' + bI)) = |U'V|^2 + b |U|^2 + a |V|^2 + n a b."""
-    u, v, level_a, level_b = a["root"], b["root"], a["level"], b["level"].T
-    size_u, size_v = np.sum(u**2, axis=(1, 2))[:, None], np.sum(v**2, axis=(1, 2))
-    return overlaps(u, v) + level_b * size_u + level_a * (size_v + u.shape[1] * level_b)

@@ -22,13 +22,13 @@ class PML(Classifier):
 
     Attributes:
         components: The columns of W.
-        balance: The paper's alpha. At its 0.2, this optimiser lets all subspaces draw together.
+        balance: The paper's alpha. Below 1, this optimiser gains by drawing all subspaces together.
         iterations: Few, as W soon fits the gallery too well.
     """
 
     fits = ("subspaces",)
     components: PositiveInt = 150
-    balance: PositiveFloat = 0.5
+    balance: PositiveFloat = 1
     iterations: int = Field(10, ge=1, le=1000)
 
     def fit(self, gallery: Points) -> Arrays:

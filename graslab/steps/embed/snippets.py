@@ -6,21 +6,36 @@ A snippet is a few time steps laid end to end, so the snippets of a sample form 
 from collections.abc import Sequence
 from functools import cache
 from math import ceil
-from typing import Any, Literal, Self, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from graslab.arrays import Array, Arrays
 from graslab.geometry.bases import leading_bases
 from graslab.geometry.spd import log_moments
 from graslab.geometry.tiling import in_parallel, slices
 from graslab.imaging.clips import resampled
-from graslab.steps.base import Embedding
+from graslab.steps.abilities import Blend
+from graslab.steps.base import Embedding, Survey
+from graslab.steps.embed import time_scales
 from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import Frames, Side
 
-Description = Literal["spans", "moments", "course", "rhythm"]
+Description = Literal["spans", "moments", "course", "rhythm", "scales", "stages"]
+_CHOSEN_TOGETHER = [
+    get_args(Description),
+    ("scales", "stages", "moments"),
+    ("scales", "stages"),
+    ("scales",),
+    ("stages",),
+    ("scales", "stages", "course"),
+    ("scales", "stages", "rhythm"),
+    ("spans", "moments", "course", "rhythm"),
+    ("spans", "moments"),
+    ("course",),
+]
+MOST_CHANNELS = 10  # of more, what each does alone says little, and costs much
 # Within a half, snippets are short: their length, their spacing and the dimension of their span.
 CLIP_HALF, SERIES_HALF = (2, 2, 4), (3, 2, 3)
 MOST_VALUES = 64  # in a snippet whose second moments are taken
@@ -57,13 +72,17 @@ def leading_span(rows: Array, dimension: int) -> Array:
 class Snippets(Embedding):
     """The leading span of the snippets, in which the order of frames counts but not the phase.
 
-    Spans within three halves keep the order of an action that happens once. A series has four
+    Spans within three halves keep the order of an action that happens once. A series has six
     descriptions for a gallery to choose among:
 
     - `spans`: those spans, of its values, of the same less their mean, and of its velocities;
     - `moments`: the second moments of the same snippets;
     - `course`: the whole series, resampled;
-    - `rhythm`: the second moments of long snippets, at the series' own rate.
+    - `rhythm`: the second moments of long snippets, at the series' own rate;
+    - `scales`: those of each channel's short spectra, at every time scale; see `time_scales`;
+    - `stages`: the same, about four times along the series.
+
+    A series of more than ten channels has the last two only if it is given no others.
 
     Attributes:
         snippet: The frames in one.
@@ -71,19 +90,29 @@ class Snippets(Embedding):
         dimension: The leading directions to keep.
         halves: Whether to add the spans of the halves.
         frames: The length that a series is resampled to.
+        length: The time steps of a usual series, which bound its time scales. By default, the
+            gallery's median.
         descriptions: Those of a series that are on offer.
     """
 
     takes = ("clip", "series")
+    blends: ClassVar[tuple[Blend, ...]] = tuple(dict.fromkeys(n, 1) for n in _CHOSEN_TOGETHER)
     snippet: Side = 4
     spacing: Side = 3
     dimension: Side = 8
     halves: bool = True
     frames: Frames = 32
+    length: PositiveInt | None = None
     descriptions: tuple[Description, ...] = Field(get_args(Description), min_length=1)
 
+    def adapted(self, gallery: Survey) -> Self:
+        if gallery.kind != "series" or self.length:
+            return self
+        return self.with_parameters(length=int(np.median(list(map(len, gallery.arrays)))))
+
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        own = [name for name in descriptions if name in get_args(Description)]
+        names = [description.rpartition("/")[2] for description in descriptions]
+        own = [name for name in names if name in get_args(Description)]
         return self.with_parameters(descriptions=own) if own else self
 
     def embed(self, array: Array) -> Output:
@@ -128,7 +157,19 @@ class Snippets(Embedding):
                 _moments(series if len(series) > frames else course, RHYTHM_SNIPPET, spacing)
                 for series, course in zip(active, courses, strict=True)
             ]
+        if courses.shape[2] <= MOST_CHANNELS or not found:
+            found |= self._at_time_scales(batch)
         return [{factor: stack[k] for factor, stack in found.items()} for k in range(len(batch))]
+
+    def _at_time_scales(self, batch: Sequence[Array]) -> dict[Factor, Array]:
+        """Two factors for each dilation."""
+        ways = {"scales": time_scales.scales, "stages": time_scales.stages}
+        return {
+            Factor(str(k), name, "vectors"): vectors
+            for name, describe in ways.items()
+            if name in self.descriptions
+            for k, vectors in enumerate(describe(batch, self.length or self.frames))
+        }
 
 
 def _moments(rows: Array, snippet: int, spacing: int, by_halves: bool = False) -> Array:

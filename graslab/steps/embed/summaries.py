@@ -1,8 +1,9 @@
 """A set described in several ways, for a gallery to choose among."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from math import ceil
-from typing import Literal, Self, get_args
+from typing import ClassVar, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -10,20 +11,32 @@ from pydantic import Field, PositiveInt
 from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.geometry import padded_basis
+from graslab.geometry.moments import log_euclidean
 from graslab.geometry.spd import log_moments
 from graslab.imaging import fields, textures
+from graslab.steps.abilities import Blend
 from graslab.steps.base import Embedding, Survey
+from graslab.steps.embed.appearance import CELL_FLOOR, shape_moments
 from graslab.steps.embed.spans import as_columns, evenly, shared_count, usable_dimension
 from graslab.steps.factors import Factor, Point, geometry_of
 from graslab.steps.parameters import Side
 
-Description = Literal["spans", "mean", "patches", "edges", "rings"]
-OF_PICTURES: tuple[Description, ...] = ("spans", "patches", "edges", "rings")
+Description = Literal["spans", "mean", "patches", "edges", "rings", "cells"]
+OF_PICTURES: tuple[Description, ...] = ("spans", "cells", "patches", "edges", "rings")
 OF_VECTORS: tuple[Description, ...] = ("spans", "mean")
 # Variances, and a magnitude, below which differences count for little.
 PATCH_FLOOR, EDGE_FLOOR, RING_FLOOR = 0.01, 0.001, 0.1
 CELL = 4  # pixels a side, over which an outline is pooled
 MOST_PIXELS = 2**19  # of a set, whose texture is measured
+MOST_IN_CELLS = 24  # members, whose cells are averaged
+_CHOSEN_TOGETHER = [
+    ("spans",),
+    ("cells",),
+    ("spans", "cells"),
+    ("cells", "edges", "rings"),
+    *(names for size in (1, 2, 3) for names in combinations(("patches", "edges", "rings"), size)),
+    OF_PICTURES,
+]
 
 
 class Summaries(Embedding):
@@ -31,6 +44,7 @@ class Summaries(Embedding):
 
     - `spans`: of the members and of their coarse outlines, which suit views of one thing;
     - `mean`: of the members;
+    - `cells`: the mean of the members' `cells` in `Appearance`, which suits small or loose sets;
     - `patches`, `edges`: log-Euclidean covariances of local measures, which suit textures;
     - `rings`: the mean spectra of rings about the centre, which suit round things at any rotation.
 
@@ -42,6 +56,7 @@ class Summaries(Embedding):
     """
 
     takes = ("set", "clip")
+    blends: ClassVar[tuple[Blend, ...]] = tuple(dict.fromkeys(n, 1) for n in _CHOSEN_TOGETHER)
     dimension: Side = 10
     members: PositiveInt | None = None
     descriptions: tuple[Description, ...] | None = Field(None, min_length=1)
@@ -75,6 +90,9 @@ class Summaries(Embedding):
                 return [self._span(as_columns(stack)) for stack in stacks]
             case "mean":
                 return [members.mean(axis=0).ravel()]
+            case "cells":
+                moments = np.stack([shape_moments(one) for one in evenly(some, MOST_IN_CELLS)])
+                return list(log_euclidean(moments, CELL_FLOOR).mean(axis=0))
             case "patches":
                 return [log_moments(textures.patches(some), PATCH_FLOOR)]
             case "edges":

@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
@@ -25,6 +25,7 @@ IN_A_MIRROR = {  # what becomes of each channel's components
 CELL = 4  # pixels a side, over which a field is pooled
 LEAST_SIDE = 2 * CELL
 FRAMES_AXES, FIELD_AXES = 3, 4
+ALIKE_SPREADS = 1.5  # the ratio within which it hardly matters how channels are scaled
 
 
 class Motion(Features):
@@ -60,28 +61,51 @@ class Motion(Features):
 
 
 class Scale(Features):
-    """Each channel of a series less its mean, over its spread, so that units do not count.
+    """Each channel of a series less its mean, over a spread, so that units do not count.
 
     Attributes:
-        centre, spread: One for each channel. By default, the gallery's mean and deviation.
+        scaling: With `own`, each channel has its own spread, as channels in different units need.
+            With `common`, all have one, which does not magnify the noise of a channel that hardly
+            moves. `choose` offers a gallery both, unless they are nearly the same.
+        centre: One for each channel. By default, the gallery's mean.
+        spread: One for each channel. By default, the gallery's standard deviation.
+        common_spread: By default, the root of the channels' mean variance in the gallery.
     """
 
     takes = ("clip", "series")
+    scaling: Literal["own", "common", "choose"] = "own"
     centre: tuple[float, ...] | None = None
     spread: tuple[float, ...] | None = None
+    common_spread: PositiveFloat | None = None
 
     def adapted(self, gallery: Survey) -> Self:
-        if gallery.kind != "series" or (self.centre and self.spread):
+        is_given = self.centre and self.spread and (self.common_spread or self.scaling != "common")
+        if gallery.kind != "series" or is_given:
             return self
         statistics = [(series.mean(axis=0), series.var(axis=0)) for series in gallery.arrays]
         means, variances = zip(*statistics, strict=True)
         centre = np.mean(means, axis=0)
         spread = np.sqrt(np.mean(variances, axis=0) + np.var(means, axis=0))
         is_constant = spread <= 1e-12 * abs(centre)
+        moving = spread[~is_constant] if not is_constant.all() else np.ones(1)
+        spreads_differ = moving.max() > ALIKE_SPREADS * moving.min()
+        needs_common = self.scaling == "common" or (self.scaling == "choose" and spreads_differ)
+        common_spread = float(np.sqrt(np.mean(moving**2))) if needs_common else None
         return self.with_parameters(
             centre=self.centre or centre.tolist(),
             spread=self.spread or np.where(is_constant, 1, spread).tolist(),
+            common_spread=self.common_spread or common_spread,
         )
 
-    def transform(self, array: Array, learnt: Arrays) -> Array:
-        return (array - self.centre) / self.spread if self.centre and self.spread else array
+    def transform(self, array: Array, learnt: Arrays) -> Output:
+        if not (self.centre and self.spread):
+            return array
+        centred = array - self.centre
+        if self.scaling == "own" or not self.common_spread:
+            return centred / self.spread
+        if self.scaling == "common":
+            return centred / self.common_spread
+        return {
+            Factor(): centred / self.spread,
+            Factor(description="common"): centred / self.common_spread,
+        }

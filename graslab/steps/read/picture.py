@@ -1,0 +1,41 @@
+"""Reading any picture, in colour if it has some."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.datasets.samples import Decoded
+from graslab.formats.numbers import LUMA, check_axes
+from graslab.imaging.registration import resize
+from graslab.steps.parameters import Place, Size
+from graslab.steps.read.faces import Face
+
+
+class Picture(Face):
+    """The whole picture, with black at 0: (height, width), or (height, width, 3) if it has colour.
+
+    A face that comes with eyes is registered by them.
+
+    Attributes:
+        size: The greatest width and height. A smaller picture is not enlarged.
+        eyes: Where a face's eyes go, as fractions.
+    """
+
+    takes: ClassVar[tuple[str, ...]] = ("image",)
+    colour = True
+    size: Size = (96, 108)
+    eyes: tuple[Place, Place] = ((0.28, 0.35), (0.72, 0.35))
+
+    def read(self, sample: Decoded) -> Array:
+        rgb = sample.values
+        check_axes(rgb[..., 0] if rgb.ndim == 3 else rgb, "image", 2)
+        is_grey = (rgb[..., 0] == rgb[..., 1]).all() and (rgb[..., 0] == rgb[..., 2]).all()
+        grey = rgb[..., 0] if is_grey else rgb @ LUMA
+        picture = grey if is_grey else rgb
+        picture = np.ascontiguousarray(picture - min(picture.min(), 0))
+        if (eyes := self.eyes_in(replace(sample, values=grey))) is not None:
+            return self.chip(picture, eyes)
+        height, width = grey.shape
+        return resize(picture, (min(width, self.size[0]), min(height, self.size[1])))

@@ -18,6 +18,7 @@ ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\u00b1": r"$\pm$",
 }
 EMPTY_PAIR = "&"
+LEAST_SIZE = 6  # of a column of prose, so that a long word fits beside a column of paragraphs
 
 
 def latex(printout: Printout) -> str:
@@ -57,7 +58,8 @@ def _numbers(printout: Printout, caption: str) -> list[str]:
 def _prose(printout: Printout, caption: str) -> list[str]:
     """Paragraphs, over as many pages as they take. A column's width grows with its text."""
     texts = printout.texts
-    sizes = [max(map(len, column)) ** 0.5 for column in zip(printout.header, *texts, strict=True)]
+    columns_of_text = zip(printout.header, *texts, strict=True)
+    sizes = [LEAST_SIZE + max(map(len, column)) ** 0.5 for column in columns_of_text]
     widths = (rf"\dimexpr {size / sum(sizes):.3f}\linewidth-2\tabcolsep" for size in sizes)
     columns = "".join(f"p{{{width}}}" for width in widths)
     return [

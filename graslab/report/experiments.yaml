@@ -41,7 +41,7 @@ rivals:  # and our own stronger methods; the very longest come last
   avletters_rivals: 79
   muct_baselines: 210
   cambridge_rivals: 100
-  kth_schuldt_rivals: 620
+  kth_schuldt_rivals: 420
   kth_loo_rivals: 600
   kth_schuldt_plus: 410
   kth_loo_plus: 900

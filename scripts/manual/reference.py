@@ -53,7 +53,7 @@ def step_section(name: str, step: type) -> str:
     lines = [f"### {name}", "", *parts(step, "text"), ""]
     lines += [f"The class is `{step.__name__}`. Kinds of sample: {', '.join(step.takes)}.", ""]
     meanings = {
-        attribute.name: " ".join(attribute.description.split())
+        attribute.name: " ".join(attribute.description.split()).replace("|", r"\|")
         for base in reversed(step.__mro__)
         if base.__module__.startswith("graslab")
         for attributes in parts(base, "attributes")

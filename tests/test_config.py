@@ -5,6 +5,7 @@ import pytest
 
 from graslab import steps
 from graslab.config import loading as config
+from graslab.config import shipped
 from graslab.errors import UserError
 from graslab.results.record import Settings
 from tests.conftest import write_config
@@ -139,3 +140,9 @@ def test_other_methods_need_not_have_the_files_parameters():
     assert [v.name for v in config.load("eth80", ["methods=[oja]"]).variants] == ["oja"]
     with pytest.raises(UserError, match="no method here has the key 'dimension'"):
         config.load("eth80", ["methods=[oja]", "tune.dimension=[1, 2]"])
+
+
+def test_the_quick_outline_of_each_shipped_config_is_what_loading_it_gives():
+    for name in shipped.names("configs"):
+        loaded = config.load(name)
+        assert shipped.outline(name) == (loaded.title, loaded.datasets())

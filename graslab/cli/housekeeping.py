@@ -1,6 +1,7 @@
 """list, data and cache."""
 
 from contextlib import closing
+from functools import cache as cached
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
@@ -15,14 +16,15 @@ cache = Typer(no_args_is_help=True, help="Inspect or clear the cache.")
 
 def list_configs(data: options.Data = options.DATA) -> None:
     """List the shipped configs, and whether their data is there."""
-    from graslab.config import loading, shipped
-    from graslab.datasets.catalogue import DATASETS, survey
+    from graslab.config import shipped
+    from graslab.datasets.catalogue import survey
     from graslab.report.printout import Printout
 
-    states, rows = {name: survey(name, data).state for name in DATASETS}, []
+    state_of = cached(lambda dataset: survey(dataset, data).state)
+    rows = []
     for name in shipped.names("configs"):
-        loaded = loading.load(shipped.folder("configs") / f"{name}.yaml")
-        rows.append([name, ", ".join(f"{d}: {states[d]}" for d in loaded.datasets()), loaded.title])
+        title, datasets = shipped.outline(name)
+        rows.append([name, ", ".join(f"{own}: {state_of(own)}" for own in datasets), title])
     note = "Any of them runs without data, as: graslab run NAME --synthetic"
     terminal.show(
         [Printout(f"Configs, with the data in {data}", ["config", "data", "what"], rows, [note])]

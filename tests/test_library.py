@@ -113,7 +113,7 @@ def test_sets_in_different_spaces_are_refused(sets):
 def test_a_parameter_counts_though_it_equals_its_default(random):
     clips = gestures(random, 0, 1)
     for parameters, frames in (({}, 20), ({"frames": 32}, 32)):
-        model = ClipClassifier(**parameters).fit(clips, [0, 1]).model_
+        model = ClipClassifier("gpm", **parameters).fit(clips, [0, 1]).model_
         assert model.gallery["0"].shape[-1] == frames
 
 

@@ -110,7 +110,7 @@ def test_grm_leaves_out_as_a_smaller_gallery_would(random):
 def test_grm_plus_is_its_plain_formula(random):
     (known, more, asked), labels = portraits(random, 3, 0, 20, 40), np.array([0, 1, 2, 0, 0])
     known += [more[0], more[0][:, ::-1]]
-    model = fitted("grm-plus", known, labels, "image", size="28x34")
+    model = fitted("grm-plus", known, labels, "image", size="28x34", coordinates=0)
 
     def point(face):
         chip = model.pipeline.arrays(samples([face], "image")[0], features=0)[steps.Factor()]

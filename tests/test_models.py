@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,7 +99,9 @@ def test_a_model_of_each_kind_from_release_0_2_0_gives_the_answers_that_it_gave(
         queries, distances, threshold = (stored[f"{name} {part}"] for part in ANSWER_PARTS)
     package.load(STORED / f"{name}.graslab").save("again")
     for model in (package.load(STORED / f"{name}.graslab"), package.load("again")):
-        assert_allclose(model.distances(queries), distances, rtol=1e-3, atol=1e-3)
+        # The answers were stored under OpenCV 5, whose warping rounds otherwise than OpenCV 4's.
+        leeway = 1e-3 if int(cv2.__version__.split(".")[0]) >= 5 else 0.05
+        assert_allclose(model.distances(queries), distances, rtol=1e-3, atol=leeway)
         impostors = model.matcher.impostor_distances  # which that release took a percentile of
         assert np.percentile(impostors, 30, method="weibull") == pytest.approx(threshold)
 

@@ -28,6 +28,7 @@ from graslab.methods.matching import Matcher
 from graslab.methods.named import METHODS
 from graslab.results.folders import Result
 from graslab.steps import Gradient
+from graslab.workflows import galleries
 from tests.conftest import stored, wait_for, write_config
 
 
@@ -94,10 +95,11 @@ def test_dup1_reuses_the_work_of_dup2(graslab, generated, work):
     assert work == {"decode": 6, "nearest": 6, "score": 2 * 6}
 
 
-def test_a_second_query_reuses_the_gallery(graslab, faces, work):
+def test_a_second_query_reuses_the_gallery(graslab, faces, work, monkeypatch):
     first, second = (shutil.move(faces / f"{name}/0.png", f"{name}.png") for name in "ab")
     graslab("identify", faces, first)
     work.clear()
+    monkeypatch.setattr(galleries, "with_crop", lambda form, _: form)  # which decodes a few faces
     graslab("identify", faces, second)
     assert work == {"decode": 1, "score": 1}
 

@@ -23,12 +23,11 @@ def samples_to_keep(recipe: Recipe, samples: Sequence[Sample], points: Points) -
     """The samples with their values in memory; or none, if their points are better kept."""
     if samples[0].kind not in ("series", "set"):
         return []
-    some = in_memory(recipe, [samples[k] for k in spread_over(len(samples), MEASURED)])
-    if (
-        not some
-        or np.mean([values_of(sample).nbytes for sample in some])
-        >= MOST_SHARE * points.pool.stored_bytes
-    ):
+    measured = spread_over(len(samples), MEASURED)
+    some = in_memory(recipe, [samples[k] for k in measured])
+    sample_bytes = sum(values_of(sample).nbytes for sample in some)
+    point_bytes = sum(array.nbytes for k in measured for array in points.at(k).values())
+    if not some or sample_bytes >= MOST_SHARE * point_bytes:
         return []
     return in_memory(recipe, samples)
 

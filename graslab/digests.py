@@ -1,6 +1,7 @@
 """Names for content: of values, of files, and of the code that computes."""
 
 import hashlib
+import io
 import json
 import re
 import sys
@@ -93,7 +94,14 @@ def _of_outside_class(kind: type) -> str:
 
     machinery = "__", "_abc", "model_"
     members = {name: m for name, m in vars(kind).items() if not name.startswith(machinery)}
-    return of_bytes(cloudpickle.dumps(members))
+
+    class Pickler(cloudpickle.Pickler):
+        def persistent_id(self, value: object) -> str | None:
+            """A method that calls `super` refers to its own class, whose name is enough."""
+            return kind.__qualname__ if value is kind else None
+
+    Pickler(content := io.BytesIO()).dump(members)
+    return of_bytes(content.getvalue())
 
 
 @cache

@@ -57,6 +57,7 @@ def test_ridge_gives_the_formulas_scores_in_the_dual_and_the_primal(random, coun
     assert_allclose(matcher.score(others).distances, expected, atol=1e-4)
     for probes in (others, matcher.gallery.take([7, 2, 3, 9, 0]).unlabelled()):
         allowed = random.uniform(size=(5, count)) < 0.8
+        allowed[range(5), [7, 2, 3, 9, 0]] = False
         quick = matcher.score(probes, allowed)
         slow = refitted(Ridge(), probes, matcher.gallery, allowed)
         assert_allclose(quick.distances, slow.distances, atol=1e-4)

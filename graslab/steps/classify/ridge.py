@@ -48,10 +48,9 @@ class Ridge(KernelClassifier):
         solution = self._primal(gallery) if is_primal(gallery) else Dual(gallery, self.ridge)
         scores = Scores.blank(len(probes), labels, of_classes=True)
         for rows in slices(len(probes), solution.rows_at_once):
-            some, left_out = probes.take(rows), np.flatnonzero(~allowed[rows].all(axis=0))
-            c = solution.sample_weights(some)
-            inverse_rows = solution.inverse_rows(left_out, some, c)
-            distances = _left_out_distances(c, inverse_rows, left_out, allowed[rows], labels)
+            some = probes.take(rows)
+            c = solution.left_out_weights(some, allowed[rows])
+            distances = _left_out_distances(c, allowed[rows], labels)
             _, matches = class_minima(
                 np.where(allowed[rows], -solution.kernel(some), np.inf), labels
             )
@@ -93,20 +92,11 @@ def left_out_residuals(inverse: Array, labels: Array, folds: Array) -> Array:
     return residuals
 
 
-def _left_out_distances(
-    c: Array, inverse_rows: Array, left_out: Array, allowed: Array, labels: Array
-) -> Array:
-    """Class distances. Without the samples S, c becomes c - c[S] A[S, S]^-1 A[S].
-
-    `inverse_rows` are those of A for the samples `left_out`, which are all that any probe lacks.
-    """
+def _left_out_distances(c: Array, allowed: Array, labels: Array) -> Array:
+    """Class distances, each balanced among the samples that its probe is allowed."""
     classes = labels.max() + 1
     balances = np.empty((len(allowed), classes))
     for rows, kept in folds(allowed):
-        out = np.flatnonzero(~kept)
-        a = inverse_rows[np.searchsorted(left_out, out)]
-        shares = np.linalg.solve(a[:, out], c[np.ix_(rows, out)].T)
-        c[rows] = (c[rows] - shares.T @ a) * kept
         balances[rows] = _balance(labels[kept], classes)
     return np.where(balances > 0, 1 - _class_sums(c, labels) * balances, np.inf)
 

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from graslab.arrays import Array
+from graslab.datasets.groups import folds
 from graslab.errors import UserError
 from graslab.geometry.tiling import slices
 from graslab.steps.factors import COORDINATES_AT_ONCE, as_features
@@ -40,8 +41,14 @@ class Dual:
         c[np.arange(len(c)), places] += 1
         return c
 
-    def inverse_rows(self, samples: Array, probes: Points, their_weights: Array) -> Array:
-        return self.inverse[samples]
+    def left_out_weights(self, probes: Points, allowed: Array) -> Array:
+        """Without the samples S, c becomes c - c[S] A[S, S]^-1 A[S]."""
+        c = self.sample_weights(probes)
+        for rows, kept in folds(allowed):
+            out = np.flatnonzero(~kept)
+            shares = np.linalg.solve(self.inverse[np.ix_(out, out)], c[np.ix_(rows, out)].T)
+            c[rows] -= shares.T @ self.inverse[out]
+        return c * allowed
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Primal:
     ridge: float
     inverse: Array  # (X'X + ridge I)^-1
 
-    rows_at_once = 4 * ROWS_AT_ONCE  # as each block passes over all the gallery's coordinates
+    rows_at_once = 2 * ROWS_AT_ONCE  # as each block passes over all the gallery's coordinates
 
     @classmethod
     def of(cls, gallery: Points, ridge: float) -> Self:
@@ -67,20 +74,21 @@ class Primal:
     def sample_weights(self, probes: Points) -> Array:
         return self._times_the_gallery(as_features(_coordinates(probes)) @ self.inverse)
 
-    def inverse_rows(self, samples: Array, probes: Points, their_weights: Array) -> Array:
-        """These rows of the dual's A = (I - C) / ridge, where C holds the gallery's own weights.
-
-        Those of the samples that are among the probes are known already.
-        """
+    def left_out_weights(self, probes: Points, allowed: Array) -> Array:
+        """Without the rows S of X, the inverse M becomes M + MS' (I - SMS')^-1 SM (Woodbury)."""
+        left_out = np.flatnonzero(~allowed.all(axis=0))
+        s = as_features(_coordinates(self.gallery)[left_out])
+        sm = s @ self.inverse
         places = _places(probes, self.gallery)
-        row_of = {} if places is None else {place: row for row, place in enumerate(places)}
-        is_known = np.isin(samples, list(row_of))
-        c = np.empty((len(samples), len(self.gallery)))
-        c[is_known] = their_weights[[row_of[sample] for sample in samples[is_known]]]
-        if not is_known.all():
-            c[~is_known] = self.sample_weights(self.gallery.take(samples[~is_known]))
-        c[np.arange(len(c)), samples] -= 1
-        return c / -self.ridge
+        if places is not None and np.isin(places, left_out).all():  # so their products are known
+            xm = sm[np.searchsorted(left_out, places)]
+        else:
+            xm = as_features(_coordinates(probes)) @ self.inverse
+        for rows, kept in folds(allowed):
+            out = np.flatnonzero(~kept[left_out])
+            shares = np.linalg.solve(np.eye(len(out)) - sm[out] @ s[out].T, s[out] @ xm[rows].T)
+            xm[rows] += shares.T @ sm[out]
+        return self._times_the_gallery(xm) * allowed
 
     def _times_the_gallery(self, vectors: Array) -> Array:
         coordinates = _coordinates(self.gallery)

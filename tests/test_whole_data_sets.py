@@ -274,3 +274,10 @@ def test_a_stray_space_does_not_cut_a_recording_and_a_stray_label_is_an_error():
     write(Path("long.csv"), text.replace(",c1,", ",cl,", 1))
     with pytest.raises(UserError, match="line 2 is the only row"):
         read("long.csv")
+
+
+def test_init_leaves_out_a_control_that_would_cost_more_than_the_method(graslab, random):
+    for name, count in {"few": 20, "many": 500}.items():
+        np.savez(f"{name}.npz", X=random.normal(size=(count, 60, 2)), y=np.arange(count) % 2)
+    assert "[gpm-plus, dtw]" in graslab("init", "few.npz").out
+    assert "[gpm-plus]  # dtw would" in graslab("init", "many.npz").out

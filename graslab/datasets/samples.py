@@ -131,7 +131,9 @@ class Source:
         return not self.decoder and (self.kind == "series" or (self.kind == "set" and is_text))
 
     def table(self) -> Table:
-        """All the columns of one that `has_columns`."""
+        """All the columns of a series, or of a set that `has_columns`."""
+        if isinstance(self.origin, np.ndarray):
+            return Table.of_array(self.origin)
         if isinstance(self.origin, Table):
             return self.origin
         table = read_columns(Path(str(self.origin)), (self.reading or Reading()).variable)

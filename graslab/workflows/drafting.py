@@ -4,6 +4,7 @@ import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -44,6 +45,8 @@ REMARKS = {
     "clock_unit": "ns, us, ms, s, min or h; only timelines need it",
     "sample": "rows that share these form one recording",
 }
+MOST_FOR_CONTROLS = 5000  # samples; for more, a score for every pair takes gigabytes
+MOST_STEPS_TO_WARP = 20_000  # in all the series together; warping costs the square of that
 LISTED_CHANNELS = 64  # a wide table with more has all its other columns as channels
 
 
@@ -77,11 +80,15 @@ class Draft:
             opening.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
         detects = "boxes" not in table and has_uncropped_faces(table)
         others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
-        methods = f"{recommended_for(table, kind, detects)}, {others}"
+        methods, remark = recommended_for(table, kind, detects), "see docs/methods.md"
+        if _has_too_many_pairs(table, count, kind):
+            remark = f"{others} would compare every pair, and cost more than this"
+        else:
+            methods += f", {others}"
         faceless = _without_a_face(table) if detects else []
         closing = [
             *_split_lines(source, table, faceless),
-            f"methods: [{methods}]  # see docs/methods.md",
+            f"methods: [{methods}]  # {remark}",
         ]
         if "boxes" in table:
             closing.append("parameters: {align: boxes}")
@@ -95,6 +102,15 @@ class Draft:
 
     def document(self, reading: Reading) -> Document:
         return documents.parse(self.text(reading), self.origin)
+
+
+def _has_too_many_pairs(table: pd.DataFrame, count: int, kind: Kind) -> bool:
+    """Whether the methods that are there to compare with would outweigh the recommended one."""
+    if kind != "series" or count > MOST_FOR_CONTROLS:
+        return count > MOST_FOR_CONTROLS
+    with suppress(UserError):  # reading will report it
+        return count * len(Source.of(table.iloc[0].to_dict()).table()) > MOST_STEPS_TO_WARP
+    return False
 
 
 def _reading_lines(reading: Reading) -> list[str]:

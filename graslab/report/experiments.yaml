@@ -41,12 +41,12 @@ rivals:  # and our own stronger methods; the very longest come last
   avletters_rivals: 79
   muct_baselines: 210
   cambridge_rivals: 100
-  kth_schuldt_rivals: 420
-  kth_loo_rivals: 600
   kth_schuldt_plus: 410
-  kth_loo_plus: 900
   feret_plus: 340
   feret_rivals: 900
   feret_trained: 900
+  kth_loo_rivals: 1200
+  kth_loo_plus: 1300
   cambridge_plus: 1700
+  kth_schuldt_rivals: 2200
   feret_baselines: 83000

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from graslab.datasets.samples import Source
 from graslab.methods.matching import Matcher, refitted
+from graslab.methods.recommending import recommended
 from graslab.steps import Ridge, ShiftedRegions
 from graslab.steps.embed import shifts
 from graslab.steps.factors import Factor
@@ -62,3 +64,12 @@ def test_ridge_gives_the_formulas_scores_in_the_dual_and_the_primal(random, coun
         slow = refitted(Ridge(), probes, matcher.gallery, allowed)
         assert_allclose(quick.distances, slow.distances, atol=1e-4)
         assert np.array_equal(*(s.matches[np.isfinite(s.distances)] for s in (quick, slow)))
+
+
+def test_a_large_gallery_of_faces_gets_grm_plus_even_without_the_detector(random):
+    (faces,) = portraits(random, 25, 10)
+    for pictures, method in [
+        (faces, "grm-plus"),
+        (random.uniform(size=(25, 48, 42)), "image-plus"),
+    ]:
+        assert recommended("image", [Source(picture) for picture in pictures] * 40) == method

@@ -4,16 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graslab.arrays import spread_over
-from graslab.datasets.downloads.pretrained import face_detector
+from graslab.arrays import Array, spread_over
+from graslab.datasets.downloads.pretrained import Unavailable, face_detector
 from graslab.datasets.samples import Kind, Source
 from graslab.errors import UserError
 from graslab.imaging.detection import face_in_crop
+from graslab.imaging.fields import normalised_gradient
+from graslab.imaging.filters import standardise
+from graslab.imaging.registration import resize
 from graslab.methods.cropping import LEAST_EYE_SPAN, LEAST_SIDE, LEAST_WITH_FACES, LOOKED_AT
 
 BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
 FOR_FACES = "grm-plus"
 MOST_EYE_SCATTER = 0.1  # of the span between them, by which registered eyes usually stray
+LARGE_GALLERY, COMPARED, SIDE = 1000, 60, 32  # pictures; of those; and pixels
+LEAST_LIKENESS, LEAST_BANDS = 0.12, 3  # a correlation; and changes between lighter and darker
 
 
 def recommended(kind: Kind, sources: Sequence[Source], detects: bool = False) -> str:
@@ -26,8 +31,9 @@ def recommended(kind: Kind, sources: Sequence[Source], detects: bool = False) ->
 def are_registered_faces(sources: Sequence[Source]) -> bool:
     """Whether their eyes are given, or the detector finds them at one place in a few pictures.
 
-    Without the detector the answer is no, which costs little: a gallery of registered faces
-    chooses the description of `grm-plus` within `image-plus`.
+    Where the detector cannot say, a small gallery is taken not to be. That costs it little, as it
+    can choose the description of `grm-plus` within `image-plus`. A large one would pay in time and
+    memory, and so is judged by its looks.
     """
     if any(source.eyes is not None or source.landmarks is not None for source in sources):
         return True
@@ -35,15 +41,33 @@ def are_registered_faces(sources: Sequence[Source]) -> bool:
     try:
         if any(min(source.picture_size or (0, 0)) < LEAST_SIDE for source in some):
             return False
-        weights = face_detector()
-        images = [source.decode().values for source in some]
-    except UserError:  # there is no detector; or reading will report this file, with any others
-        return False
-    faces = [(face_in_crop(image, weights), image.shape[::-1]) for image in images]
-    eyes = np.array([face.eyes / size for face, size in faces if face])  # (faces, 2, 2) fractions
-    if len(eyes) < LEAST_WITH_FACES * len(images):
+        eyes = _eyes_in([source.decode().values for source in some])
+        if len(eyes) < LEAST_WITH_FACES * len(some):
+            return len(sources) >= LARGE_GALLERY and _look_like_registered_faces(sources)
+    except UserError:  # reading will report this file, with any others
         return False
     usual = np.median(eyes, axis=0)
     span = usual[1, 0] - usual[0, 0]
     scatter = np.median(np.linalg.norm(eyes - usual, axis=2).mean(axis=1))
     return bool(span >= LEAST_EYE_SPAN and scatter <= MOST_EYE_SCATTER * span)
+
+
+def _eyes_in(images: Sequence[Array]) -> Array:
+    """(faces, 2, 2) fractions; none without the detector."""
+    try:
+        faces = [(face_in_crop(image, face_detector()), image.shape[::-1]) for image in images]
+    except Unavailable:
+        faces = []
+    return np.array([face.eyes / size for face, size in faces if face])
+
+
+def _look_like_registered_faces(sources: Sequence[Source]) -> bool:
+    """Whether the pictures share mirror-symmetric bands, as brows, eyes, nose and mouth make."""
+    some = (sources[k].decode().values for k in spread_over(len(sources), COMPARED))
+    small = (resize(image.astype(np.float32), (SIDE, SIDE)) for image in some)
+    downward = np.array([normalised_gradient(image, 3)[0] for image in small])
+    plain, mirrored = (standardise(g.reshape(len(g), -1)) for g in (downward, downward[..., ::-1]))
+    likeness = (plain @ mirrored.T)[np.triu_indices(len(plain), 1)].mean()
+    profile = downward[:, :, SIDE // 5 : -SIDE // 5].mean(axis=(0, 2))
+    bands = np.sign(profile[abs(profile) > abs(profile).max() / 4])
+    return bool(likeness >= LEAST_LIKENESS and np.count_nonzero(np.diff(bands)) >= LEAST_BANDS)

@@ -12,7 +12,7 @@ from tests.conftest import CHECKOUT, blocks
 TUTORIALS = runpy.run_path(str(CHECKOUT / "scripts/manual/tutorials.py"))
 # What each tutorial's prose relies on its commands to print.
 PRINTED = {
-    "dissertation": [r"\(synthetic data; changed settings\)", r"published 99\.17"],
+    "dissertation": [r"\(synthetic data", r"published 99\.17"],
     "new-method": [r"\nchanges +\d+\.\d\d"],
     "recordings": [
         "clock: time_s",

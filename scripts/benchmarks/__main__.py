@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from threadpoolctl import threadpool_info
 
 from scripts.benchmarks import (
+    any_data,
     coverage,
     defaults,
     faces,
@@ -24,6 +25,8 @@ PARTS = {
     "faces": faces.faces,
     "crowd": faces.crowd,
     "series": defaults.series,
+    "stills": any_data.pictures,
+    "ucr": any_data.archives,
     "tables": tables.tables,
     "promises": promises.promises,
     "photos": promises.photos,

@@ -23,6 +23,7 @@ from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
 from graslab.methods import Method, Model, Recipe
 from graslab.methods.named import MethodLike, name_of
+from graslab.steps.classify.outside import ScikitLearn, is_estimator
 from graslab.workflows import enrolling, galleries, starting
 from graslab.workflows.running import run_all
 
@@ -47,8 +48,9 @@ def run(
         config: The path of a config, or the name of a shipped one.
         data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
         out: The folder in which the result's own folder is made.
-        methods: Methods to run in place of the config's. Each is a name, a recipe, or a `Method`
-            class or instance. In a mapping, the keys name them in the tables.
+        methods: Methods to run in place of the config's. Each is a name, a recipe, a `Method`
+            class or instance, a scikit-learn estimator, or the path of a CSV file of predictions.
+            In a mapping, the keys name them in the tables.
         overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
         jobs: The number of worker processes. By default, there is one for each core.
         synthetic: Whether to run on a tiny generated stand-in for the data.
@@ -196,18 +198,28 @@ def _by_name(methods: Any, extra: dict[str, MethodLike], keys_name: bool) -> Any
         if isinstance(item, Mapping) and len(item) == 1:
             ((name, method),) = item.items()
             if _is_object(method) or (keys_name and isinstance(method, str)):
+                if name in extra:
+                    raise UserError(f"two methods are called '{name}'. Name them in a dict.")
                 extra[name], item = method, name
         listed.append(item)
     return listed
 
 
 def _is_object(method: Any) -> bool:
-    return isinstance(method, Recipe | Method | type)
+    return isinstance(method, Recipe | Method | type | Path) or is_estimator(method)
 
 
 def _default_name(method: Any) -> str:
+    if isinstance(method, Path):
+        return method.stem
     if isinstance(method, Recipe):
-        return f"{name_of(type(method.embed))}-{name_of(type(method.classify))}"
+        outside = isinstance(method.classify, ScikitLearn) and method.classify.estimator
+        classifier = (
+            _default_name(outside) if is_estimator(outside) else name_of(type(method.classify))
+        )
+        return f"{name_of(type(method.embed))}-{classifier}"
+    if is_estimator(method) and hasattr(method, "steps"):  # a pipeline
+        return "-".join(_default_name(step) for _, step in method.steps if is_estimator(step))
     return name_of(method if isinstance(method, type) else type(method))
 
 

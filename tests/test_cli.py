@@ -183,7 +183,7 @@ def test_the_result_files_agree_with_each_other(generated):
     assert row["correct"] == np.sum(nearest == stored["probe_labels"]) == np.trace(confusion)
     assert predictions["predicted"].tolist() == nearest.tolist()
     assert (confusion.sum(axis=1) == predictions["label"].value_counts().sort_index()).all()
-    assert row["marks"] == "partial data; changed settings"
+    assert row["marks"] == "partial data"
     assert str(generated) not in (folder / "run.json").read_text()
 
 

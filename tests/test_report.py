@@ -53,7 +53,7 @@ def test_only_real_data_of_the_right_set_fills_a_cell(graslab, generated, faces)
     graslab("run", "yaleb_protocol3", "--data", generated, "--set", "methods=[csq]")
     table = cells(graslab, "4.3").set_index(["method", "split"])
     assert table.loc[("csq", "subset5"), "published"] == 85.79
-    assert table.loc[("csq", "subset5"), "marks"] == "partial data; changed settings"
+    assert table.loc[("csq", "subset5"), "marks"] == "partial data"
     assert table.loc[("naive", "subset5"), "status"] == "not run"
 
 

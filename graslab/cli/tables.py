@@ -13,6 +13,7 @@ from graslab.report.printout import Printout
 
 if TYPE_CHECKING:
     from graslab.report.tables import Table
+    from graslab.results.folders import Result
     from graslab.results.shelf import Shelf
 
 
@@ -58,7 +59,7 @@ def table(
     if first == "claims" and not (rest or first in shelf.own):
         _claims(shelf, format)
     elif first == "leaderboard" and first not in shelf.own:
-        _leaderboard(shelf, rest, format)
+        _leaderboard(shelf, rest, format, titles)
     else:
         drawn = _illustrate(shelf, names or [], data if samples else None, titles)
         others = [name for name in names or [] if name not in drawn]
@@ -119,7 +120,7 @@ def _claims(shelf: "Shelf", format: Format) -> None:
         _print([verdicts.printout(found, shelf, brief=format is Format.text)], format)
 
 
-def _leaderboard(shelf: "Shelf", names: list[str], format: Format) -> None:
+def _leaderboard(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> None:
     """Of the user's results, if there are any. Those that come with graslab join them by name."""
     from graslab.report import leaderboard
     from graslab.results.csv_text import csv_text
@@ -131,6 +132,24 @@ def _leaderboard(shelf: "Shelf", names: list[str], format: Format) -> None:
         print(csv_text(leaderboard.records(chosen)), end="")
     else:
         _print(leaderboard.boards(chosen), format)
+        _draw_ranks(chosen, shelf.folder / "report", titles)
+
+
+def _draw_ranks(results: "list[Result]", folder: Path, titles: bool) -> None:
+    from graslab.report import figures, ranks_figure
+    from graslab.report.site import Site
+
+    site = Site(folder / "index.html", titles=titles)
+    try:
+        paths = [
+            folder / "figures" / f"{name}.png" for name in ranks_figure.pictures(results, site)
+        ]
+    except UserError as error:  # someone else's results may be read-only
+        terminal.say(f"The figures were not drawn: {error}")
+        return
+    figures.name_kept(site.kept)
+    if drawn := [str(path) for path in paths if path not in site.kept]:
+        terminal.say(f"Drew {', '.join(drawn)}")
 
 
 def _illustrate(shelf: "Shelf", names: list[str], data: Path | None, titles: bool) -> list[str]:

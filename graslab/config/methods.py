@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,7 +14,7 @@ from graslab.config import documents
 from graslab.config.documents import Document, Location
 from graslab.config.schema import ConfigFile
 from graslab.errors import UserError, blaming, suggest
-from graslab.methods.named import MethodLike, lookup, steps_for
+from graslab.methods.named import MethodLike, is_predictions, lookup, steps_for
 from graslab.methods.recipe import ROLES, Recipe, expected_reader
 from graslab.steps import Step
 from graslab.steps.factors import Choice
@@ -162,11 +163,15 @@ def _entries(
         ((name, given),) = item.items()
         if not isinstance(given := given or {}, dict):
             raise document.error(at, f"write the parameters as '{name}: {{parameter: value}}'.")
+        if is_predictions(name):
+            name, given = Path(name).stem, {"method": name} | given
         if name in names:
             raise document.error(at, f"'{name}' is listed twice. Use 'other: {{method: {name}}}'.")
         names.add(name)
         settings = _settings(document, given, (*at, name))
         based_on, _ = settings.pop("method", (None, ""))
+        if is_predictions(based_on) and not _is_override(document.place(("methods",))):
+            based_on = Path(document.origin).parent / based_on
         steps = _settings(document, file.parameters, ("parameters",)) | settings
         steps |= {key.removeprefix(f"{name}."): setting for key, setting in forced.items()}
         steps = {role: steps[role] for role in ROLES if role in steps}

@@ -10,7 +10,7 @@ from graslab.evaluation.protocol import Values
 Axes = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     if isinstance(value, dict):
         return [{name: parameters} for name, parameters in value.items()]
     return value.replace(",", " ").split() if isinstance(value, str) else value
@@ -20,7 +20,7 @@ class ConfigFile(Schema):
     title: str = ""
     protocol: Any
     splits: Values = []  # the protocol's splits to run; by default, all
-    methods: Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]
+    methods: Annotated[list[Any], BeforeValidator(as_list), Field(min_length=1)]
     parameters: dict[str, Any] = {}  # for every method that has them
     sweep: Axes = {}  # every value is reported
     tune: Axes = {}  # each gallery chooses a value

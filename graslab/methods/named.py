@@ -3,12 +3,15 @@
 import re
 from collections.abc import Mapping
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from graslab import steps as s
 from graslab.errors import UserError, suggest
 from graslab.methods.method import Method, recipe_of
 from graslab.methods.recipe import ROLES, Recipe
+from graslab.steps.classify.outside import Predictions, is_estimator
+from graslab.steps.embed.flat import Flat
 
 GROUP = "graslab.methods"
 MethodLike = str | Recipe | Method | type[Method]
@@ -258,8 +261,16 @@ def steps_for(role: str) -> dict[str, type[s.Step]]:
 
 
 def lookup(method: MethodLike, extra: Mapping[str, MethodLike] | None = None) -> Recipe:
-    """The recipe for a name, a `Method` or its class. Names in `extra` come first."""
+    """The recipe for a name, a `Method` or its class, an estimator, or a file of predictions.
+
+    Names in `extra` come first.
+    """
     found: Any = (extra or {}).get(method, method) if isinstance(method, str) else method
+    if is_predictions(found):
+        elsewhere = Predictions(file=Path(found))
+        return Recipe(embed=Flat(), classify=elsewhere, note="predictions made elsewhere")
+    if is_estimator(found):
+        return Recipe(embed=Flat(), classify=found, note="on flat samples")
     if isinstance(found, str):
         found = METHODS.get(found) or _installed(found)
     if isinstance(found, type) and issubclass(found, Method):
@@ -267,8 +278,14 @@ def lookup(method: MethodLike, extra: Mapping[str, MethodLike] | None = None) ->
     if isinstance(found, Method):
         return recipe_of(found)
     if not isinstance(found, Recipe):
-        raise UserError(f"{method!r} must be a Recipe, or subclass graslab.methods.Method")
+        raise UserError(
+            f"{method!r} must be a Recipe or an estimator, or subclass graslab.methods.Method"
+        )
     return found
+
+
+def is_predictions(method: Any) -> bool:
+    return isinstance(method, str | Path) and str(method).lower().endswith(".csv")
 
 
 def _with_defaults(kind: type[Method]) -> Method:

@@ -12,6 +12,7 @@ from graslab.methods.members import has_means
 from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
 from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader
 from graslab.steps.base import cache_key
+from graslab.steps.classify.outside import ScikitLearn, is_estimator
 
 ROLES: dict[str, type[Step]] = {
     "read": Reader,
@@ -29,7 +30,7 @@ class Recipe:
         read: The reader. By default, it is the one that the other steps expect, or else `Pixels()`.
         features: One features step, or several in order. By default, there is none.
         embed: Any embedding.
-        classify: Any classifier that fits the embedding's geometry.
+        classify: Any classifier that fits the embedding's geometry, or a scikit-learn estimator.
         control: Whether it is there only for other methods to beat. Reports say less about it.
         note: What tables must say beside its figures.
 
@@ -52,11 +53,12 @@ class Recipe:
         read: Reader | None = None,
         features: Features | tuple[Features, ...] | list[Features] = (),
         embed: Embedding,
-        classify: Classifier,
+        classify: Classifier | Any,
         control: bool = False,
         note: str = "",
     ) -> None:
         features = tuple(features) if isinstance(features, tuple | list) else (features,)
+        classify = ScikitLearn(estimator=classify) if is_estimator(classify) else classify
         read = read or expected_reader([*features, embed]) or Pixels()
         vars(self).update(read=read, features=features, embed=embed, classify=classify)
         vars(self).update(control=control, note=note)

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graslab.datasets.samples import plural
-from graslab.evaluation.statistics import friedman
+from graslab.evaluation.statistics import SIGNIFICANCE, RankTest, friedman
 from graslab.report.printout import Content, Number, Printout
 from graslab.report.printouts import deviation, result_marks, titled
 from graslab.results.folders import Result
@@ -74,6 +75,35 @@ def benchmarks(results: Iterable[Result]) -> dict[str, list[Benchmark]]:
 
 def boards(results: Iterable[Result]) -> list[Printout]:
     return [_board(kind, columns) for kind, columns in benchmarks(results).items()]
+
+
+class Ranking(NamedTuple):
+    """What a critical-difference diagram shows."""
+
+    name: str
+    title: str
+    marks: list[str]
+    mean_ranks: dict[str, float]
+    critical_difference: float
+    differ: bool  # by Friedman's test
+
+
+def rankings(results: Iterable[Result]) -> list[Ranking]:
+    """For each kind of sample that has enough data sets for ranks to tell two methods apart."""
+    found = []
+    for kind, columns in benchmarks(results).items():
+        if not (ranked := _ranked(columns)):
+            continue
+        methods, block, test = ranked
+        if test.p is not None and test.critical_difference is not None:
+            marks, names = sorted({m for column in block for m in column.marks}), _names(columns)
+            title = (
+                f"Ranks on {len(block)} data sets of {plural(kind)}: Friedman's p = {test.p:.2g}"
+            )
+            ranks = dict(zip(map(names.__getitem__, methods), test.mean_ranks, strict=True))
+            verdict = test.critical_difference, test.p < SIGNIFICANCE
+            found.append(Ranking(f"ranks-{kind}", titled(title, marks), marks, ranks, *verdict))
+    return found
 
 
 def records(results: Iterable[Result]) -> pd.DataFrame:
@@ -150,7 +180,7 @@ def _names(columns: list[Benchmark]) -> dict[Entrant, str]:
     return names
 
 
-def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Entrant, float], str]:
+def _ranked(columns: list[Benchmark]) -> tuple[list[Entrant], list[Benchmark], RankTest] | None:
     """Over the largest block that has no gap, with no data set counted twice."""
     methods = list(_names(columns))
     blocks = []
@@ -163,9 +193,16 @@ def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Entrant, float], str]:
         if len(block) > 1:
             blocks.append(([m for m in methods if all(m in c.rates for c in block)], block))
     if not blocks:
-        return {}, "Ranks need two methods that have both run on two data sets."
+        return None
     ranked, block = max(blocks, key=lambda pair: len(pair[0]) * len(pair[1]))
     test = friedman(np.array([[column.rates[method] for method in ranked] for column in block]))
+    return ranked, block, test
+
+
+def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Entrant, float], str]:
+    if not (found := _ranked(columns)):
+        return {}, "Ranks need two methods that have both run on two data sets."
+    ranked, block, test = found
     sentences = [f"Ranks are over {', '.join(column.name for column in block)}."]
     if test.p is not None:
         sentences.append(f"Friedman's test that the methods differ: p = {test.p:.2g}.")

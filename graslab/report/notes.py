@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from graslab.evaluation.statistics import SIGNIFICANCE
 from graslab.report.tables import Table
 from graslab.results.folders import Result
+from graslab.results.record import changes_among
 from graslab.results.shelf import whose
 
 
@@ -63,8 +64,8 @@ def remarks(result: Result) -> Iterator[str]:
             f"{', '.join(record.shared_people)}: gallery and probes share people, which flatters "
             "any method. 'leave_out: person' keeps them apart."
         )
-    if record.overrides:
-        yield f"Run with --set {' --set '.join(record.overrides)}"
+    if changes := changes_among(record.overrides):
+        yield f"Run with --set {' --set '.join(changes)}"
     if record.edited:
         yield "Its settings differ from the shipped config of that name."
     methods_with = defaultdict(list)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graslab import ownership
-from graslab.report import experiment_page, figures, leaderboard, papers_page, tables
+from graslab.report import experiment_page, figures, leaderboard, papers_page, ranks_figure, tables
 from graslab.report.experiment_page import Experiment
 from graslab.report.printout import Printout
 from graslab.report.site import Site
@@ -30,7 +30,9 @@ def _write_papers(shelf: Shelf, site: Site) -> None:
     experiments = [Experiment(r, site.page_of(name)) for name, r in shelf.results.items()]
     for experiment in experiments:
         experiment_page.write(experiment, site, with_figures=not experiment.result.is_shipped)
-    papers_page.write(shelf, site, experiments, _boards(list(shelf.results.values())))
+    results = list(shelf.results.values())
+    diagrams = list(ranks_figure.pictures(results, site).values())
+    papers_page.write(shelf, site, experiments, _boards(results), diagrams)
 
 
 def _write_experiments(results: list[Result], site: Site) -> None:
@@ -47,6 +49,7 @@ def _write_experiments(results: list[Result], site: Site) -> None:
         synthetic=any(result.record.synthetic for result in results),
         experiments=experiments,
         boards=_boards(results),
+        diagrams=list(ranks_figure.pictures(results, site).values()),
     )
 
 

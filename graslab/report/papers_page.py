@@ -68,7 +68,13 @@ class Chapter:
     experiments: list[Experiment] = field(default_factory=list)  # that fill none of its tables
 
 
-def write(shelf: Shelf, site: Site, experiments: list[Experiment], boards: list[Printout]) -> None:
+def write(
+    shelf: Shelf,
+    site: Site,
+    experiments: list[Experiment],
+    boards: list[Printout],
+    diagrams: list[Picture],
+) -> None:
     found = verdicts.judge(verdicts.usable(shelf))
     chapters = {key: Chapter(title) for key, title in claims.CHAPTERS.items()}
     unplaced = {experiment.name: experiment for experiment in experiments}
@@ -102,6 +108,7 @@ def write(shelf: Shelf, site: Site, experiments: list[Experiment], boards: list[
         agreement=_agreement(found, site),
         chapters=list(chapters.values()),
         boards=boards,
+        diagrams=diagrams,
         others=list(unplaced.values()),
     )
 

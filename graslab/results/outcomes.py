@@ -22,6 +22,7 @@ from graslab.methods.open_set import accepted
 from graslab.results.record import HIT, SURVIVES, variant_name
 from graslab.steps import Scores
 from graslab.steps.classifier import Shortlists
+from graslab.steps.classify.outside import Predictions
 
 CURVE_POINTS, HISTOGRAM_BINS = 24, 40
 LEAST_FALSE_ACCEPTS = 1e-4  # where a stored ROC curve starts
@@ -69,6 +70,8 @@ class Outcome:
             "match": [trial.gallery[k].name for k in ranking.match],
             "distance": ranking.distance.round(6),
         }
+        if isinstance(classifier, Predictions):  # which say nothing beyond the first class
+            columns |= {"match": "", "distance": np.nan}
         self.descriptions.update(*(choice.descriptions for choice in scores.choices))
         if any(phrases := list(map(str, scores.choices))):
             columns["chosen"] = phrases
@@ -173,6 +176,7 @@ class Outcome:
 
     def curves(self) -> dict[str, Any]:
         at = np.unique(np.geomspace(1, len(self.study.classes), CURVE_POINTS).round()).astype(int)
+        at = at[:1] if isinstance(self.variant.recipe.classify, Predictions) else at
         rates = (100 * ranks.cmc(self.predictions["rank"].to_numpy(), at)).round(2)
         curves = {"cmc": [at.tolist(), rates.tolist()]} | self._curves
         if len(self.strangers) and self.variant.recipe.classify.comparable:

@@ -1,14 +1,17 @@
 """The typed record of a run, which is its `run.json`."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from graslab.config import documents
 from graslab.config.loading import Config
+from graslab.config.schema import as_list
 from graslab.evaluation.protocol import Published
-from graslab.methods.named import name_of
+from graslab.methods.named import METHODS, name_of
 
 FORMAT = 3
 SYNTHETIC, PARTIAL, SUBSTITUTE = "synthetic data", "partial data", "substitute data"
@@ -87,6 +90,14 @@ class Settings(Part):
             leaderboard=config.leaderboard,
         )
 
+    def departs_from(self, original: "Settings") -> bool:
+        """In its protocol, its seed, or a method that both name. Other methods may come and go."""
+        if (self.protocol, self.seed) != (original.protocol, original.seed):
+            return True
+        shared = {m.name for m in self.methods} & {m.name for m in original.methods}
+        own, theirs = ([m for m in one.methods if m.name in shared] for one in (self, original))
+        return not all(method in theirs for method in own)
+
 
 class Data(Part):
     digest: str
@@ -122,13 +133,32 @@ class Record(Part):
             SYNTHETIC: self.synthetic,
             PARTIAL: split in self.partial,
             SUBSTITUTE: split in self.substitute,
-            CHANGED: self.overrides or self.edited,
+            CHANGED: changes_among(self.overrides) or self.edited,
             SHARED_PEOPLE: split in self.shared_people,
         }
         return "; ".join(mark for mark, applies in flags.items() if applies)
 
     def text(self) -> str:
         return json_text(self.model_dump(mode="json", exclude_unset=True))
+
+
+def changes_among(overrides: Sequence[str]) -> list[str]:
+    """The overrides that do more than name methods, or set the parameters of a user's own."""
+    items: list[Any] = []
+    settings = {}
+    for text in overrides:
+        key, _, value = (part.strip() for part in text.partition("="))
+        if key == "methods":
+            items = as_list(documents.parse(value, text).content)
+            alters_ours = any(
+                item.get(name) for item in items if isinstance(item, dict) for name in METHODS
+            )
+            if not alters_ours:
+                continue
+        settings[text] = re.sub(r"^(tune|sweep|parameters|methods)\.", "", key)
+    names = [name for item in items for name in (item if isinstance(item, dict) else [item])]
+    own = tuple(f"{name}." for name in names if name not in METHODS)
+    return [text for text, key in settings.items() if not key.startswith(own)]
 
 
 def migrated(stored: dict[str, Any]) -> dict[str, Any]:

@@ -19,12 +19,14 @@ from graslab.config import loading, shipped
 from graslab.config.loading import Config
 from graslab.errors import UserError, notice
 from graslab.evaluation.dependence import shared_attributes
+from graslab.evaluation.predictions import PredictionFile
 from graslab.evaluation.trials import shares_people
 from graslab.results import writing
 from graslab.results.folders import Result
 from graslab.results.outcomes import Outcome, outcomes
-from graslab.results.record import FORMAT, Data, Record, Settings
+from graslab.results.record import FORMAT, Data, Record, Settings, changes_among
 from graslab.results.staging import check_writable, staging
+from graslab.steps.classify.outside import Predictions
 from graslab.workflows import drawing, showing
 
 
@@ -68,7 +70,13 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
         return Result(target)
     check_writable(target)
     capacity.check_results(study, out)
-    attempts = [Attempt(v, trial) for v in study.config.variants for trial in study.trials]
+    files = {
+        variant: PredictionFile.read(classifier.file, study.trials)
+        for variant in study.config.variants
+        if isinstance(classifier := variant.recipe.classify, Predictions)
+    }
+    computed = [variant for variant in study.config.variants if variant not in files]
+    attempts = [Attempt(variant, trial) for variant in computed for trial in study.trials]
 
     # Compute: read every file, let each gallery choose its tuned values, and score the probes.
     engine.timings.clear()
@@ -85,7 +93,10 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
         with staging(target) as folder:
             rows = outcomes(study)
             for outcome in rows:
-                _take_scores(outcome, attempts, folder)
+                if file := files.get(outcome.variant):
+                    _take_predictions(outcome, file)
+                else:
+                    _take_scores(outcome, attempts, folder)
             writing.write_tables(folder, rows, record)
             sheets = showing.contact_sheets(study, rows, engine.cache)
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
@@ -115,12 +126,19 @@ def _take_scores(outcome: Outcome, attempts: Sequence[Attempt], folder: Path) ->
     outcome.close()
 
 
+def _take_predictions(outcome: Outcome, file: PredictionFile) -> None:
+    for trial in outcome.study.trials:
+        if trial.split == outcome.split:
+            outcome.add(trial, file.scores(trial))
+    outcome.close()
+
+
 def _record(study: Study, synthetic: bool) -> Record:
     config, design = study.config, study.design
     settings, edited = Settings.of(config), False
-    if config.name in shipped.names("configs") and not config.overrides:
+    if config.name in shipped.names("configs") and not changes_among(config.overrides):
         original = loading.load(shipped.folder("configs") / f"{config.name}.yaml")
-        edited = Settings.of(original) != settings
+        edited = settings.departs_from(Settings.of(original))
     notes = {variant.name: variant.recipe.notes(design.kind) for variant in config.variants}
     record = Record(
         format=FORMAT,

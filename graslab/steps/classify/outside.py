@@ -1,0 +1,151 @@
+"""Rivals from outside graslab: a scikit-learn estimator, and predictions made elsewhere."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import field_serializer
+
+from graslab import digests
+from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
+from graslab.geometry.vectors import euclidean
+from graslab.steps.classifier import Classifier, Cost
+from graslab.steps.points import Points
+
+LEAST_EIGENVALUE = 1e-8  # of a kernel's largest: a smaller one is rounding noise
+WORKING_COPIES = 6
+
+
+def is_estimator(candidate: Any) -> bool:
+    """Whether it is an instance with the methods of a scikit-learn classifier."""
+    has_methods = hasattr(candidate, "get_params") and hasattr(candidate, "fit")
+    return has_methods and not isinstance(candidate, type)
+
+
+class ScikitLearn(Classifier):
+    """Any scikit-learn classifier or pipeline. It is cloned and fitted anew for each gallery.
+
+    A point that is one vector reaches it unchanged. Any other comes as a vector whose inner
+    products are graslab's kernel. If its first step has a `kernel` or a `metric` that is
+    "precomputed", it gets the kernel or the distances themselves.
+
+    Attributes:
+        estimator: Unfitted. Each `random_state` that is None gets the trial's seed.
+    """
+
+    fits = ("subspaces", "vectors", "coordinates")
+    scores_classes = True
+    comparable = False
+    estimator: Any
+
+    @field_serializer("estimator")
+    def _described(self, estimator: Any) -> dict[str, str]:
+        """Its text is for readers. The digest covers what that omits, and its classes' code."""
+        import joblib
+        from sklearn.base import clone
+
+        parts = filter(is_estimator, [estimator, *estimator.get_params().values()])
+        code = [digests.of_class(type(part)) for part in parts if not _is_sklearns(part)]
+        try:
+            parameters = joblib.hash(clone(estimator))
+        except Exception:  # such as a lambda, which the plain pickler cannot name
+            import cloudpickle  # only to be hashed: nothing is ever loaded from these bytes
+
+            parameters = digests.of_bytes(cloudpickle.dumps(clone(estimator)))
+        text = " ".join(repr(estimator).split())
+        return {"text": text, "digest": digests.digest(parameters, code)}
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        """Minus its confidence in each class. The class that it predicts is always the nearest."""
+        try:
+            estimator = gallery.once(("fitted", id(self)), lambda: self._fitted_to(gallery))
+            rows = self._rows(probes, gallery)
+            predicted = estimator.predict(rows)
+            distances = -_confidences(estimator, rows)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise UserError(f"{type(self.estimator).__name__} failed: {error}") from error
+        if not np.isin(predicted, gallery.labels).all():
+            raise UserError(f"{type(self.estimator).__name__} does not predict classes.")
+        nearest = np.arange(len(probes)), np.asarray(predicted, int)
+        distances[nearest] = np.nextafter(distances.min(axis=1), -np.inf)
+        return distances
+
+    def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        if _are_vectors(gallery):
+            return euclidean(probes.only_factor(), gallery.only_factor())
+        return -probes.kernel(gallery)
+
+    def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
+        """Without leaving out, each further block of probes would repeat the fit."""
+        memory = WORKING_COPIES * (probes + len(gallery)) * gallery.pool.point_bytes
+        return Cost(max(1, probes), memory, is_one_piece=not leaves_out)
+
+    def _fitted_to(self, gallery: Points) -> Any:
+        from sklearn.base import clone
+
+        estimator = clone(self.estimator)
+        unset = [key for key, value in estimator.get_params().items() if value is None]
+        estimator.set_params(**{k: gallery.seed for k in unset if k.endswith("random_state")})
+        return estimator.fit(self._rows(gallery, gallery), gallery.labels)
+
+    def _rows(self, points: Points, gallery: Points) -> Array:
+        first = self.estimator
+        while hasattr(first, "steps") or hasattr(first, "param_grid"):  # a pipeline, or a search
+            first = first.steps[0][1] if hasattr(first, "steps") else first.estimator
+        if getattr(first, "kernel", None) == "precomputed":
+            return points.kernel(gallery)
+        if getattr(first, "metric", None) == "precomputed":
+            return points.distances(gallery)
+        if _are_vectors(gallery):
+            return points.only_factor().astype(float)
+        return points.kernel(gallery) @ gallery.once("whitening", lambda: _whitening(gallery))
+
+
+def _is_sklearns(estimator: Any) -> bool:
+    """Its version is in every cache key already."""
+    return type(estimator).__module__.startswith("sklearn.")
+
+
+def _are_vectors(gallery: Points) -> bool:
+    chosen = filter(gallery.choice.includes, gallery.pool.layout)
+    return [factor.geometry for factor in chosen] == ["vectors"]
+
+
+def _whitening(gallery: Points) -> Array:
+    """V S^-1/2 of K = V S V', so that the rows of K V S^-1/2 have the inner products K."""
+    values, vectors = np.linalg.eigh(gallery.kernel(gallery))
+    kept = values > LEAST_EIGENVALUE * values[-1]
+    return vectors[:, kept] / np.sqrt(values[kept])
+
+
+def _confidences(estimator: Any, rows: Array) -> Array:
+    """(probes, classes); all equal, for an estimator that only predicts."""
+    classes = len(estimator.classes_)
+    if hasattr(estimator, "decision_function"):
+        values = np.asarray(estimator.decision_function(rows), float)
+        if values.ndim == 1:
+            return np.column_stack([-values, values])
+        if values.shape[1] == classes:
+            return values
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(rows), float)
+    return np.zeros((len(rows), classes))
+
+
+class Predictions(Classifier):
+    """Stands in a config for a file of predictions, which `run` reads in place of scoring.
+
+    Attributes:
+        file: A CSV file; see `graslab.evaluation.predictions`.
+    """
+
+    scores_classes = True
+    comparable = False
+    file: Path
+
+    def outside_files(self) -> str:
+        return digests.of_file(self.file)
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        raise UserError(f"{self.file} holds predictions for 'run', and cannot score new samples.")

@@ -31,7 +31,15 @@ class Method(PixelParameters, Embedding, Classifier):
     fits: ClassVar[tuple[str, ...]] = ("arrays of its own", "subspaces", "vectors")
 
     def represent(self, pixels: Array, model: Arrays) -> Arrays:
-        """One sample to named arrays. `pixels` is (height, width), or (count, height, width)."""
+        """Turn one sample into the arrays that `fit` and `score` will see.
+
+        Args:
+            pixels: The sample, (height, width) or (count, height, width).
+            model: An empty dict.
+
+        Returns:
+            Arrays by name.
+        """
         return {"pixels": pixels}
 
     def embed(self, array: Array) -> Arrays:

@@ -35,11 +35,25 @@ class Step(BaseModel):
     takes: ClassVar[tuple[str, ...]] = KINDS
 
     def adapted(self, gallery: Survey) -> Self:
-        """This step, with any parameters that it takes from the gallery filled in."""
+        """Fill in any parameters that this step takes from the gallery.
+
+        Args:
+            gallery: The gallery's `kind`, `set_sizes` and `arrays`, without its labels.
+
+        Returns:
+            This step, or a copy of it that `with_parameters` made.
+        """
         return self
 
     def with_parameters(self, **parameters: Any) -> Self:
-        """A validated copy with other values for these parameters."""
+        """Make a copy with other values for some parameters.
+
+        Args:
+            **parameters: The new values, which are validated.
+
+        Returns:
+            The copy.
+        """
         given = {key: getattr(self, key) for key in self.model_fields_set}
         return self.model_validate(given | parameters)
 
@@ -51,7 +65,14 @@ class Reader(Step):
 
     @abstractmethod
     def read(self, sample: Decoded) -> Output:
-        """Where a set is a file for each image, they come one at a time and are stacked later."""
+        """Reduce one decoded file. A set's images come one at a time if each has its own file.
+
+        Args:
+            sample: The decoded file, without its path and its label.
+
+        Returns:
+            An array, such as (height, width) or (frames, height, width), or several by name.
+        """
 
 
 class Features(Step):
@@ -62,12 +83,28 @@ class Features(Step):
     costly: ClassVar[bool] = False
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
-        """Learn from the protocol's training samples, none of which is among its probes."""
+        """Learn from the protocol's training samples, none of which is among its probes.
+
+        Args:
+            arrays: The training samples, (samples, ...).
+            attributes: The values of each attribute in `trains_on`, (samples,).
+
+        Returns:
+            Named arrays, which `transform` receives.
+        """
         return {}
 
     @abstractmethod
     def transform(self, array: Array, learnt: Arrays) -> Output:
-        """`learnt` is what `train` returned."""
+        """Compute the features of one sample.
+
+        Args:
+            array: What the previous step made of the sample.
+            learnt: What `train` returned.
+
+        Returns:
+            An array of any shape that the next step takes, or several by name.
+        """
 
 
 class Embedding(Step):
@@ -77,7 +114,15 @@ class Embedding(Step):
 
     @abstractmethod
     def embed(self, array: Array) -> Output:
-        """Named vectors (n,), orthonormal bases (n, p), or stacks of bases (count, n, p)."""
+        """Turn one sample into a point.
+
+        Args:
+            array: An image, (height, width); a set or a clip, (count, height, width); or a series,
+                (time steps, channels). A features step may have changed that shape.
+
+        Returns:
+            Named vectors, (n,), orthonormal bases, (n, p), or stacks of bases, (count, n, p).
+        """
 
 
 def outside_files(step: Step) -> str:

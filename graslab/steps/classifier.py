@@ -23,12 +23,28 @@ class Classifier(Step):
     scores_classes: ClassVar[bool] = False  # `score` has a column a class, and not one a sample
 
     def fit(self, gallery: Points) -> Arrays:
-        """Learn from the gallery and its labels."""
+        """Learn from the gallery.
+
+        Args:
+            gallery: Its points, whose `labels` are class numbers, (gallery,).
+
+        Returns:
+            Named arrays, which `score` receives.
+        """
         return {}
 
     @abstractmethod
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        """Finite (probes, gallery) or (probes, classes) distances. Each probe is scored alone."""
+        """Score the probes, each independently of the others.
+
+        Args:
+            probes: Points without labels.
+            gallery: The points that `fit` was given.
+            fitted: What `fit` returned.
+
+        Returns:
+            Finite distances, (probes, gallery), or with `scores_classes`, (probes, classes).
+        """
 
 
 class KernelClassifier(Classifier):

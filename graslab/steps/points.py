@@ -190,7 +190,14 @@ class Points:
         return by_name(self.pool.load(self.indices[position]))
 
     def take(self, which: Array | slice | list[int]) -> "Points":
-        """Some of these points, by their positions or by a mask."""
+        """Select some of these points.
+
+        Args:
+            which: Their positions, or a mask, (points,).
+
+        Returns:
+            Those points, with their labels if they have any.
+        """
         classes = None if self.class_numbers is None else self.class_numbers[which]
         groups = None if self.group_numbers is None else self.group_numbers[which]
         return Points(self.pool, self.indices[which], classes, groups, self.seed, self.choice)
@@ -226,7 +233,16 @@ class Points:
     def distances(
         self, other: "Points", metric: str = "chordal", truncate: int | None = None
     ) -> Array:
-        """(self, other): a metric of the first `truncate` angles; Euclidean between vectors."""
+        """Measure the distance from each of these points to each of the others.
+
+        Args:
+            other: The other points, which are usually the gallery.
+            metric: A metric of the principal angles. Vectors use the Euclidean distance.
+            truncate: How many of the smallest angles to keep. By default, all are kept.
+
+        Returns:
+            The distances, (these, other).
+        """
 
         def compare(a: Points, b: Points) -> Array:
             return factors.distances(a.factors(), b.factors(), metric, truncate)
@@ -234,7 +250,15 @@ class Points:
         return self.in_tiles(other, compare, other.pool.point_bytes)
 
     def kernel(self, other: "Points", kind: str = "projection") -> Array:
-        """(self, other): the mean over the descriptions, from 0 to 1. `other` is the gallery."""
+        """Compute the kernel with the gallery, averaged over the chosen representations.
+
+        Args:
+            other: The gallery's points.
+            kind: `projection` or `binet-cauchy`.
+
+        Returns:
+            Values from 0 to 1, (these, other).
+        """
         if self.pool is not other.pool:
             return self.once((other, kind), lambda: self._cross_kernel(other, kind))
         block, grams = np.ix_(self.indices, other.indices), self.pool.gram(kind)

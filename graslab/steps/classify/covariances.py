@@ -16,7 +16,7 @@ class CDL(Classifier):
     """Kernel LDA, then nearest neighbour.
 
     Attributes:
-        ridge: As for `GDA`.
+        ridge: What is added to the within-class scatter, as for `GDA`.
         unit_length: Whether each discriminant has a'Ka = 1, as in the authors' code. Otherwise
             it has unit scatter within the classes.
     """

@@ -24,10 +24,10 @@ class DCC(KernelClassifier):
     between classes. The similarity is their sum after T.
 
     Attributes:
-        components: The columns of T.
+        components: The number of columns of T.
         rivals: How many nearest sets, of its own class and of others, each set is paired with.
-        iterations: Of learning T.
-        ridge: As for `GDA`.
+        iterations: How many times T is updated.
+        ridge: What is added to the within-class scatter, as for `GDA`.
     """
 
     fits = ("subspaces",)

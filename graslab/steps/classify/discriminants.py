@@ -73,10 +73,10 @@ class GGDA(KernelClassifier):
     L = D - W. The directions maximise a'K(L_b + balance W_w)Ka over a'K D_w Ka.
 
     Attributes:
-        neighbours: How many each sample has in each graph.
+        neighbours: How many neighbours a sample has in each graph.
         balance: The weight of keeping a class together, against that of parting classes.
         correlation: The weight of the largest canonical correlation, beside the projection kernel.
-        ridge: As for `GDA`.
+        ridge: What is added to the within-class scatter, as for `GDA`.
     """
 
     fits = ("subspaces",)

@@ -48,7 +48,7 @@ class Oja(Classifier):
 
 
 class AffineHull(Classifier):
-    """By the least distance between affine hulls (Cevikalp and Triggs 2010).
+    """The least distance between affine hulls (Cevikalp and Triggs 2010).
 
     Attributes:
         energy: The share of a set's variance that its hull keeps. It has under half the
@@ -84,7 +84,7 @@ def _gap_between_flats(mean_a: Array, a: Array, mean_b: Array, b: Array) -> floa
 
 
 class ConvexHull(Classifier):
-    """By the least distance between convex hulls (Cevikalp and Triggs 2010), with no slack."""
+    """The least distance between convex hulls (Cevikalp and Triggs 2010), with no slack."""
 
     fits = ("members",)
     pairwise = True

@@ -29,7 +29,7 @@ class KernelMSM(Classifier):
     The distance is the root mean square of their sines.
 
     Attributes:
-        dimension: Of each span, and at most the smallest gallery set's size.
+        dimension: The dimension of each span. It is at most the smallest gallery set's size.
         truncate: How many of the smallest angles count; by default, all.
         width: w in exp(-|x - y|^2 / w), in mean squared distances between two gallery images.
     """
@@ -63,7 +63,7 @@ class KernelMSM(Classifier):
 
 
 class KernelCMSM(KernelMSM):
-    """CMSM in the feature space of that kernel (Fukui, Stenger and Yamaguchi 2006).
+    """CMSM in the feature space of a Gaussian kernel (Fukui, Stenger and Yamaguchi 2006).
 
     Each class's kernel components span a subspace. A set's members are projected on the classes'
     generalised difference subspace, and compared there by their leading span.

@@ -29,7 +29,7 @@ class GridSVM(Classifier):
 
     Attributes:
         words: The size of each descriptor's vocabulary.
-        penalty: As for `SVM`.
+        penalty: The machines' C, which is the cost of a sample within the margin.
     """
 
     fits = ("members",)
@@ -122,8 +122,8 @@ class MatchingSVM(Classifier):
     The kernel is the mean worth, averaged over both directions.
 
     Attributes:
-        sharpness: r.
-        penalty: As for `SVM`.
+        sharpness: The r of that formula.
+        penalty: The machines' C, which is the cost of a sample within the margin.
     """
 
     fits = ("members",)

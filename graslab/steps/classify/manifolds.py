@@ -12,7 +12,7 @@ LEAST_CORRELATION = 1e-3  # so that its reciprocal is finite
 
 
 class ManifoldDistance(Classifier):
-    """By the nearest two linear patches (Wang et al. 2008).
+    """The distance between the nearest two linear patches (Wang et al. 2008).
 
     Their exemplar distance is one over the exemplars' correlation. Their variation distance is one
     over the mean canonical correlation. A weighted mean of the two, less 1, is 0 between copies.

@@ -15,7 +15,7 @@ LEAST_COSINE = 1e-8  # so that a right angle is far, but not infinitely so
 
 
 class Martin(Classifier):
-    """By -log of the product of cos^2 of the angles between infinite observability matrices.
+    """The Martin distance, -log prod cos^2 of the angles between observability matrices.
 
     Attributes:
         radius: The matrices converge only if a system is stable. One whose eigenvalues reach

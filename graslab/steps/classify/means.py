@@ -19,8 +19,8 @@ class Averaging(Step):
     """How a Karcher mean is sought.
 
     Attributes:
-        tolerance: It has converged when the mean logarithm is shorter than this.
-        max_steps: It is an error not to converge within so many.
+        tolerance: The search for a mean has converged once its step is shorter than this.
+        max_steps: It is an error if the search does not converge within this many steps.
     """
 
     tolerance: PositiveFloat = 1e-4
@@ -92,7 +92,7 @@ class RawCompression(Classifier):
 
 
 class KarcherCompression(Averaging, RawCompression):
-    """Each gallery set is compressed to the Karcher mean of several such spans.
+    """Each gallery set is compressed to the Karcher mean of the spans of random subsets.
 
     Attributes:
         subsets: How many spans to average.

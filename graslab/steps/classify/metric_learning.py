@@ -21,9 +21,9 @@ class PML(Classifier):
     It starts as the leading directions of the gallery's subspaces, and is improved by L-BFGS.
 
     Attributes:
-        components: The columns of W.
+        components: The number of columns of W.
         balance: The paper's alpha. Below 1, this optimiser gains by drawing all subspaces together.
-        iterations: Few, as W soon fits the gallery too well.
+        iterations: The steps of L-BFGS. They are few, because W soon overfits the gallery.
     """
 
     fits = ("subspaces",)

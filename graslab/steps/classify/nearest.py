@@ -21,7 +21,7 @@ def chi_square(a: Array, b: Array) -> Array:
 
 
 class Nearest(Classifier):
-    """By the points' own distance: chordal over all factors (6.10), or Euclidean."""
+    """The points' own distance, which is chordal over all factors (6.10), or Euclidean."""
 
     pairwise = True
 
@@ -30,7 +30,7 @@ class Nearest(Classifier):
 
 
 class Angles(Classifier):
-    """By a metric of the principal angles: Chang's framework.
+    """A metric of the principal angles, as in Chang's framework.
 
     Attributes:
         metric: One of `graslab.geometry.METRICS`.
@@ -47,7 +47,7 @@ class Angles(Classifier):
 
 
 class FirstFactor(Classifier):
-    """By the chordal distance on the first factor alone."""
+    """The chordal distance on the first factor alone."""
 
     fits = ("subspaces",)
     pairwise = True
@@ -57,7 +57,7 @@ class FirstFactor(Classifier):
 
 
 class SummedFactors(Classifier):
-    """By the plain sum of the factors' chordal distances."""
+    """The plain sum of the factors' chordal distances."""
 
     fits = ("subspaces",)
     pairwise = True
@@ -68,7 +68,7 @@ class SummedFactors(Classifier):
 
 
 class Correlation(Classifier):
-    """By one less the normalised correlation."""
+    """One minus the normalised correlation."""
 
     fits = ("vectors",)
     pairwise = True
@@ -79,7 +79,7 @@ class Correlation(Classifier):
 
 
 class ChiSquare(Classifier):
-    """By the chi-square distance between histograms."""
+    """The chi-square distance between histograms."""
 
     fits = ("vectors",)
     pairwise = True
@@ -89,7 +89,7 @@ class ChiSquare(Classifier):
 
 
 class CityBlock(Classifier):
-    """By the summed differences. Histograms of one total rank as by their intersection."""
+    """The city-block distance. Histograms of one total rank as by their intersection."""
 
     fits = ("vectors",)
     pairwise = True

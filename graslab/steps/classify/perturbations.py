@@ -74,7 +74,7 @@ class PerturbationMatcher(Classifier):
 
 
 class OneSided(PerturbationMatcher):
-    """From the probe to the gallery image's tangent plane (5.9)."""
+    """The distance from the probe to the gallery image's tangent plane (5.9)."""
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         tangents = tangents_of(gallery)
@@ -86,7 +86,7 @@ class OneSided(PerturbationMatcher):
 
 
 class TwoSided(PerturbationMatcher):
-    """Between the two tangent planes (5.10)."""
+    """The distance between the two tangent planes (5.10)."""
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         tangents = tangents_of(gallery)
@@ -104,7 +104,7 @@ class TwoSided(PerturbationMatcher):
 
 
 class BruteForce(PerturbationMatcher):
-    """One less the best correlation between any two perturbations (5.8)."""
+    """One minus the best correlation between any two perturbations (5.8)."""
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         tangents = tangents_of(gallery)

@@ -16,14 +16,14 @@ from graslab.steps.points import Points
 
 
 class ChosenMembers(Classifier):
-    """By the chordal distance to the span of those members of a set that best tell its class.
+    """The chordal distance to the span of those members of a set that best tell its class.
 
     A member's margin is its greatest cos^2 to another set of its class, less its greatest to a set
     of another class. A probe has no class, so it keeps every member.
 
     Attributes:
-        share: Of each gallery set's members, those with the widest margins, to keep.
-        dimension: Of each span, and at most the smallest gallery set's size.
+        share: The share of each gallery set's members to keep, widest margins first.
+        dimension: The dimension of each span. It is at most the smallest gallery set's size.
     """
 
     fits = ("members",)

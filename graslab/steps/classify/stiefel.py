@@ -51,8 +51,8 @@ class OneWayMatcher(OrderedSetMatcher):
     """It measures the probe against the gallery's frame Y.
 
     Attributes:
-        swap: Whether the two trade places. That contradicts the printed equations, but gives the
-            pattern of the published rates.
+        swap: Whether probe and gallery trade places. That contradicts the printed equations, but
+            gives the pattern of the published rates.
     """
 
     swap: bool = False

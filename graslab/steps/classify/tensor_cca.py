@@ -78,7 +78,7 @@ class BoostedTensorCCA(TensorCCA):
     It learns to tell the gallery's pairs of one class from its other pairs.
 
     Attributes:
-        rounds: Of boosting. Each selects one correlation, perhaps again.
+        rounds: The rounds of boosting. Each selects one correlation, which may repeat.
     """
 
     rounds: int = Field(100, ge=1, le=1000)

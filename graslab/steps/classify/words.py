@@ -43,7 +43,7 @@ class WordSVM(BagOfWords):
     """Support vector machines on the kernel exp(-chi^2 / its mean) (Laptev et al. 2008).
 
     Attributes:
-        penalty: As for `SVM`.
+        penalty: The machines' C, which is the cost of a sample within the margin.
     """
 
     penalty: PositiveFloat = 100
@@ -67,7 +67,8 @@ class PLSA(BagOfWords):
     less its chance, summed over the probe's topics.
 
     Attributes:
-        topics: How many for each class. The paper has one, which suits only a few distinct classes.
+        topics: How many topics each class has. The paper has one, which suits only a few distinct
+            classes.
     """
 
     topics: int = Field(2, ge=1, le=100)

@@ -22,11 +22,12 @@ class LinearPatches(Embedding):
     An exemplar is the direction of the part of a patch's mean that is orthogonal to its subspace.
 
     Attributes:
-        neighbours: How many each member is joined to, in the graph that gives geodesic distances.
+        neighbours: How many members each is joined to, in the graph that gives geodesic distances.
         bend: Within a patch, no geodesic distance exceeds the Euclidean by more than this factor.
         energy: The share of a patch's variance that its subspace keeps.
-        dimension: The most that a subspace may have.
-        members: How many of a set's members to use; see `shared_count`.
+        dimension: The largest dimension that a patch's subspace may have.
+        members: How many of a set's members to use. By default, it is as many as nine gallery sets
+            in ten have.
     """
 
     takes = ("set", "clip", "series")

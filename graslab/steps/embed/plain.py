@@ -63,8 +63,9 @@ class Covariance(Embedding):
     """The logarithm of the members' covariance C + lI, kept as WW' + (log l) I, which is small.
 
     Attributes:
-        floor: l, as a share of the trace of C.
-        members: How many of a set's members to use; see `shared_count`.
+        floor: The l that is added to the diagonal, as a share of the trace of C.
+        members: How many of a set's members to use. By default, it is as many as nine gallery sets
+            in ten have.
     """
 
     takes = ("set", "clip", "series")

@@ -70,7 +70,7 @@ def leading_span(rows: Array, dimension: int) -> Array:
 
 
 class Snippets(Embedding):
-    """The leading span of the snippets, in which the order of frames counts but not the phase.
+    """The leading span of a delay embedding, in which frames' order counts but not phase.
 
     Spans within three halves keep the order of an action that happens once. A series has six
     descriptions for a gallery to choose among:
@@ -85,14 +85,14 @@ class Snippets(Embedding):
     A series of more than ten channels has the last two only if it is given no others.
 
     Attributes:
-        snippet: The frames in one.
-        spacing: The step between them.
+        snippet: How many frames form one column of the delay embedding.
+        spacing: The delay between those frames.
         dimension: The leading directions to keep.
         halves: Whether to add the spans of the halves.
         frames: The length that a series is resampled to.
         length: The time steps of a usual series, which bound its time scales. By default, the
             gallery's median.
-        descriptions: Those of a series that are on offer.
+        descriptions: The representations of a series that the gallery chooses among.
     """
 
     takes = ("clip", "series")

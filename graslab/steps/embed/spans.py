@@ -51,7 +51,8 @@ class Span(Embedding):
     """The span of a set's members, a clip's frames or a series' time steps.
 
     Attributes:
-        dimension: The leading directions to keep; see `usable_dimension`.
+        dimension: How many leading directions to keep. It is at most the smallest gallery set's
+            size, and leaves part of the space free.
     """
 
     takes = ("set", "clip", "series")

@@ -40,7 +40,7 @@ _CHOSEN_TOGETHER = [
 
 
 class Summaries(Embedding):
-    """Several descriptions of a set, for a gallery to choose among.
+    """Several representations of a set, for a gallery to choose among.
 
     - `spans`: of the members and of their coarse outlines, which suit views of one thing;
     - `mean`: of the members;
@@ -49,8 +49,9 @@ class Summaries(Embedding):
     - `rings`: the mean spectra of rings about the centre, which suit round things at any rotation.
 
     Attributes:
-        dimension: Of a span.
-        members: How many of a set's pictures the other descriptions use; see `shared_count`.
+        dimension: The dimension of each span.
+        members: How many of a set's pictures the other representations use. By default, it is as
+            many as nine gallery sets in ten have.
         descriptions: Those on offer. By default, pictures have all but the mean, and vectors
             have the first two.
     """

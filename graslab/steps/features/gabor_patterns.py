@@ -30,7 +30,7 @@ class GaborPatterns(Features):
     holds their histograms, of 16 bins, in each of its four cells.
 
     Attributes:
-        pieces: Their columns and rows.
+        pieces: The columns and rows of pieces that the face is cut into.
     """
 
     takes = ("image",)

@@ -30,7 +30,7 @@ class Gradient(Features):
     """The gradient of the log image, down and across: (2, height, width).
 
     Attributes:
-        contrast: It is divided by the contrast within this many pixels; 0 for not at all.
+        contrast: The gradient is divided by the contrast within this many pixels, unless it is 0.
     """
 
     takes = ("image",)
@@ -58,7 +58,7 @@ class Patterns(Features):
     """Histograms of uniform local binary patterns, end to end (Ahonen et al. 2004).
 
     Attributes:
-        radius: Of the eight neighbours.
+        radius: The distance to a pixel's eight neighbours.
         grid: The columns and rows of cells, each with its histogram.
         weighted: Whether the cells of a 7x7 grid get the weights that Ahonen et al. learnt.
     """

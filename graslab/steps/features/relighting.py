@@ -87,7 +87,7 @@ class Relight(Features):
     """One image becomes a set: itself, and then the same face under a fixed list of lights.
 
     Attributes:
-        lights: How many.
+        lights: How many lights to use.
         order: `shuffled` permutes them for each image anew (figure 4.8).
         shuffle: Which draw of those permutations, from 1.
     """

@@ -16,11 +16,11 @@ STRAY_PERCENT = 1  # of the pixels at each end, which may exceed it by more
 
 
 class Colour(Reader):
-    """The whole picture in RGB bytes, (height, width, 3). Of a set or a clip, a stack of them.
+    """The whole picture in RGB bytes, (height, width, 3). A set or a clip gives a stack.
 
     Attributes:
         size: Width and height.
-        frames: So many of a clip's, evenly spaced.
+        frames: How many of a clip's frames to keep, evenly spaced.
     """
 
     takes = ("image", "set", "clip")

@@ -27,7 +27,7 @@ class Face(Detection, Reader):
 
     Attributes:
         size: The chip's width and height.
-        eyes: Where they go in it, as fractions.
+        eyes: Where the eyes go in the chip, as fractions of its size.
     """
 
     takes: ClassVar[tuple[str, ...]] = ("image", "set")
@@ -58,8 +58,8 @@ class PerturbationParameters(Step):
 
     Attributes:
         size: The chip's width and height.
-        linear: The step of p1 to p4.
-        shift: The step of p5 and p6, in chip pixels.
+        linear: The step of the affine warp's linear parameters, p1 to p4 in (5.3).
+        shift: The step of its translation, p5 and p6, in chip pixels.
     """
 
     size: Size = CHIP_SIZE

@@ -38,7 +38,7 @@ class InterestPoints(Reader):
 
 
 class GlobalPoints(InterestPoints):
-    """The same around Wong and Cipolla's points, which a factorisation of all the motion gives."""
+    """Histograms of the gradients around Wong and Cipolla's points, found by factorisation."""
 
     def detect(self, clip: Array) -> Array:
         return moving_parts.interest_points(clip, self.points)

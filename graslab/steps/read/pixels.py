@@ -48,7 +48,7 @@ class PixelParameters(Detection):
 
 
 class Pixels(PixelParameters, Reader):
-    """A small grey image, or the middle frames of a clip. See `PixelParameters`."""
+    """A small grey image, or the middle frames of a clip."""
 
     def read(self, sample: Decoded) -> Array:
         if sample.kind == "clip":

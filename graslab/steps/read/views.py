@@ -28,7 +28,7 @@ class Views(Reader):
 
     Attributes:
         size: The width and height of each view.
-        frames: Its length.
+        frames: The number of frames in each view.
         align: `choose` offers them all. `none`, `box` and `auto` give one each, and `hand` and
             `boxes` follow an alignment from a file.
         patch: The part of each view to keep.

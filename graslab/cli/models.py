@@ -5,6 +5,7 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from rich.filesize import decimal
 from typer import Argument, Option
 
 from graslab import ownership
@@ -69,7 +70,7 @@ def _print_contents(model: "Model", file: Path) -> None:
     from graslab.datasets.samples import plural
 
     contents = f"{len(model.names)} {plural(model.form.kind)} in {len(model.classes)} classes"
-    size = f"{file.stat().st_size / 1e6:,.1f} MB"
+    size = decimal(file.stat().st_size)
     print(terminal.printable(f"Wrote {file} ({size}): {model.method} on {contents}."))
     held = "the samples themselves" if model.samples else "data derived from the samples"
     print(f"It holds their names, and {held}. Share it as you would them.")

@@ -20,6 +20,7 @@ SURROUNDINGS = 1.0  # of a face's size, on each side of it, when it is looked at
 CROP_MARGIN, CROP_SIDE = 0.4, 224  # a tight crop is searched within a margin, at this side
 BOX, EYES, CONFIDENCE = slice(0, 4), slice(4, 8), 14  # columns of a detection
 _detectors = threading.local()  # one cannot serve two threads
+_logging_lock = threading.Lock()  # OpenCV has one level of logging for all threads
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,12 @@ def _detector(weights: Path) -> Any:
     if str(weights) not in loaded:
         model = np.fromfile(weights, np.uint8)  # OpenCV cannot open every path on every system
         logging = cv2.utils.logging  # OpenCV 5 warns of an option that it sets itself
-        level = logging.setLogLevel(logging.LOG_LEVEL_ERROR)
-        try:
-            loaded[str(weights)] = cv2.FaceDetectorYN.create(
-                "onnx", model, np.empty(0, np.uint8), (320, 320), LEAST_CONFIDENCE
-            )
-        finally:
-            logging.setLogLevel(level)
+        with _logging_lock:
+            level = logging.setLogLevel(logging.LOG_LEVEL_ERROR)
+            try:
+                loaded[str(weights)] = cv2.FaceDetectorYN.create(
+                    "onnx", model, np.empty(0, np.uint8), (320, 320), LEAST_CONFIDENCE
+                )
+            finally:
+                logging.setLogLevel(level)
     return loaded[str(weights)]

@@ -51,7 +51,7 @@ def timeline(
             "in --set columns.clock_unit=ms; or count rows, with --set columns.clock=null."
         )
     if columns.clock:
-        notice(f"{source}: its clock is '{columns.clock}', in {columns.clock_unit}.")
+        notice(f"{sample.name}: its clock is '{columns.clock}', in {columns.clock_unit}.")
     decoded = source.decode(model.recipe.read.colour)
     stretches = between_pauses(len(decoded.values), decoded.times)
     length = window or _usual_window(model, decoded, stretches)

@@ -2,29 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from graslab import digests
 from graslab.arrays import Array
-from graslab.datasets.groups import independent_groups
 from graslab.datasets.queries import Form, queries
 from graslab.datasets.samples import Sample
-from graslab.errors import UserError, listing, notice, suggest
+from graslab.errors import UserError, listing, suggest
 from graslab.geometry.tiling import slices
 from graslab.methods import cropping, keeping, saving
+from graslab.methods.growing import Enrolled
 from graslab.methods.matching import Matcher
 from graslab.methods.open_set import accepted
 from graslab.methods.pipeline import Pipeline
 from graslab.methods.recipe import Recipe
 from graslab.steps import Points, Scores
 from graslab.steps.abilities import Narrows
-from graslab.steps.factors import Point
-from graslab.steps.points import Pool
 
 DESCRIBED_BY = ("form", "classes", "names", "method", "people")  # in its file's header
 
@@ -189,19 +185,7 @@ class Model:
 
     def enrol(self, samples: Sequence[Sample]) -> None:
         """Add labelled samples, and fit again. Those that it holds already are skipped."""
-        pool = self.pipeline.points(samples).pool
-        kept = keeping.in_memory(self.recipe, samples) if self.samples else []
-        if kept:
-            held, offered = ([s.key for s in side] for side in (self.samples, kept))
-        else:
-            held = list(map(_content, self._points))
-            offered = [_content(pool.load(k)) for k in range(len(samples))]
-        known = set(zip(self._labels, held, strict=True))
-        new = [k for k, sample in enumerate(samples) if (sample.label, offered[k]) not in known]
-        if skipped := len(samples) - len(new):
-            notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
-        members = [*self._members, *((kept or samples)[k] for k in new)]
-        self._fit_to(members, [*self._points, *map(pool.load, new)], keeps=bool(kept))
+        self._become(self._enrolled().plus(samples, self.pipeline))
 
     def remove(self, *classes: object) -> None:
         """Forget every sample of these classes, and fit again. `save` then stores the change.
@@ -226,54 +210,28 @@ class Model:
             raise UserError(
                 "a model needs two classes or more. To forget them all, delete its file."
             )
-        is_kept = [label not in unwanted for label in self._labels]
-        self._fit_to(list(compress(self._members, is_kept)), list(compress(self._points, is_kept)))
+        self._become(self._enrolled().without(unwanted))
 
-    @property
-    def _labels(self) -> list[str]:
-        return [self.classes[number] for number in self.gallery.labels]
+    def _enrolled(self) -> Enrolled:
+        gallery, members = self.gallery, []
+        for k, name in enumerate(self.names):
+            people = frozenset(self.people[k] if self.people else ())
+            # Groups that people made are made again, as new samples may change who joins whom.
+            groups = frozenset(() if people else [f"#{gallery.groups[k]}"])
+            sources = self.samples[k].sources if self.samples else ()
+            label = self.classes[gallery.labels[k]]
+            members.append(Sample(name, label, self.form.kind, sources, groups, people))
+        return Enrolled(members, list(map(gallery.pool.load, gallery.indices)), bool(self.samples))
 
-    @property
-    def _points(self) -> list[Point]:
-        return list(map(self.gallery.pool.load, self.gallery.indices))
-
-    @property
-    def _members(self) -> list[Sample]:
-        """The gallery's samples: who they are, which belong together, and any values kept."""
-        kept = [sample.sources for sample in self.samples] or [()] * len(self.names)
-        people = self.people or [[]] * len(self.names)
-        # Groups that people made are made again, as new samples may change who joins whom.
-        groups = [
-            frozenset() if who else frozenset({f"#{g}"})
-            for who, g in zip(people, self.gallery.groups, strict=True)
-        ]
-        return [
-            Sample(name, label, self.form.kind, sources, own_groups, frozenset(who))
-            for name, label, sources, own_groups, who in zip(
-                self.names, self._labels, kept, groups, people, strict=True
-            )
-        ]
-
-    def _fit_to(self, members: Sequence[Sample], points: list[Point], keeps: bool = True) -> None:
-        """Nothing changes unless the classifier can be fitted to this gallery.
-
-        With the samples themselves at hand, the other steps adapt to the new gallery too.
-        """
-        classes, labels = np.unique([sample.label for sample in members], return_inverse=True)
-        pipeline, pool = self.pipeline, Pool(self.recipe.embed, len(points), points.__getitem__)
-        if keeps := keeps and bool(self.samples):
-            pipeline = Pipeline(self.pipeline.unadapted).adapted(members)
-            pool = pipeline.points(members).pool
-        groups = independent_groups(members)
-        gallery = Points(pool, np.arange(len(points)), labels, groups, self.gallery.seed)
-        matcher = Matcher(self.recipe.classify, gallery)
-        _ = matcher.fitted
-        self.pipeline, self.samples = pipeline, members if keeps else ()
-        self.matcher, self.classes = matcher, classes.tolist()
+    def _become(self, enrolled: Enrolled) -> None:
+        """Nothing changes unless the classifier can be fitted to this gallery."""
+        self.pipeline, self.matcher = enrolled.fitted(self.pipeline, self.gallery.seed)
+        self.samples = enrolled.members if enrolled.has_values else ()
+        self.classes = sorted({member.label for member in enrolled.members})
+        self.names = [member.name for member in enrolled.members]
+        self.people = [sorted(member.people) for member in enrolled.members]
         are_whole = all(label.lstrip("-").isdecimal() for label in self.classes)
         self.form = replace(self.form, whole_labels=self.form.whole_labels and are_whole)
-        self.names = [sample.name for sample in members]
-        self.people = [sorted(sample.people) for sample in members]
 
     def score_samples(self, samples: Sequence[Sample]) -> Scores:
         """Any number of samples, a block at a time. All that are unreadable are listed together."""
@@ -299,10 +257,6 @@ class Model:
         pipeline = Pipeline(self.recipe.with_steps(steps))
         pipeline.learnt = self.pipeline.learnt
         return pipeline
-
-
-def _content(point: Point) -> str:
-    return digests.of_bytes(b"".join(array.tobytes() for array in point.values()))
 
 
 def load(path: "str | PathLike[str]") -> Model:

@@ -35,7 +35,7 @@ def recording(table: Table, columns: Columns, is_series: bool = True) -> Recordi
     values = table.matrix(names)
     clock_name = columns.clock and find_column(columns.clock, table.numbers)
     clock = table.matrix([clock_name])[:, 0] if clock_name else None
-    if clock is not None and np.sum(np.diff(clock) < 0) > DISORDER * len(clock):
+    if clock is not None and np.count_nonzero(clock[1:] < clock[:-1]) > DISORDER * len(clock):
         order = np.argsort(clock, kind="stable")
         table, values, clock = table.take(order), values[order], clock[order]
     filled = 0
@@ -111,11 +111,12 @@ def _check_gaps(table: Table, names: list[str], is_empty: Array, longest: int) -
 
 def _seconds(clock: Array | None, unit: str | None) -> Array | None:
     """Rising times. A clock that wraps round keeps its pace, and a coarse one is interpolated."""
-    if clock is None or unit is None or np.isnan(clock).all():
+    if clock is None or unit is None:
         return None
     if (clock[1:] > clock[:-1]).all() and len(clock) > 1:
         return (clock - clock[0]) * UNITS[unit]
-    known = np.flatnonzero(~np.isnan(clock))
+    if not len(known := np.flatnonzero(~np.isnan(clock))):
+        return None
     steps = np.diff(np.interp(np.arange(len(clock)), known, clock[known], np.nan, np.nan))
     if not (steps > 0).any():
         return None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from math import isnan, nan
 from pathlib import Path
 from typing import Any, Self
 
@@ -76,7 +77,9 @@ class Source:
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
         """From a row of an indexer's table."""
-        eyes = np.array([record.get(name, np.nan) for name in EYES], float).reshape(2, 2)
+        eyes = None
+        if not any(isnan(record.get(name, nan)) for name in EYES):
+            eyes = np.array([record[name] for name in EYES], float).reshape(2, 2)
         landmarks = record.get("landmarks")
         return cls(
             origin=record["_values"] if "_values" in record else Path(record["path"]),
@@ -84,7 +87,7 @@ class Source:
             reading=record.get("_reading"),
             kind=record["kind"],
             row=record.get("row"),
-            eyes=None if np.isnan(eyes).any() else eyes[np.argsort(eyes[:, 0], kind="stable")],
+            eyes=None if eyes is None else eyes[np.argsort(eyes[:, 0], kind="stable")],
             landmarks=None if landmarks is None else np.array(landmarks),
             tracks={k: record[k] for k in TRACKS if isinstance(record.get(k), np.ndarray)},
             ends_early=record.get("ends_early") is True,

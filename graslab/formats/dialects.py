@@ -10,7 +10,7 @@ from graslab.formats.text import plain_name
 
 SEPARATORS = ";\t,| "
 HEAD_LINES, TRIED_LINES = 200, 20  # in which the data must begin; and from which it is judged
-END_LENGTH = 2**23  # characters at either end of a text, which hold those lines
+END_LENGTH = 2**21  # characters at either end of a text, which hold those lines
 NUMBER = re.compile(r"[+-]?((\d[\d.,'\u00a0\u202f]*|[.,]\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE)
 DATE_OR_TIME = re.compile(r"\d{1,4}[-/:.]\d\d?[-/:.]\d[^,;\t]*|\d+:\d\d([.,]\d+)?")
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "#N/A", "?", "-"]

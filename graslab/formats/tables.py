@@ -217,7 +217,10 @@ def _table_of(frame: "pd.DataFrame", dialect: Dialect) -> Table:
     if not numbers:
         raise UserError("holds no rows of numbers.")
 
-    has_number = np.any([~np.isnan(values) for values in numbers.values()], axis=0)
+    has_number = np.zeros(len(frame), bool)
+    for values in numbers.values():
+        if (has_number := has_number | ~np.isnan(values)).all():
+            break
     has_stray = np.any([is_stray for _, is_stray in strays.values()], axis=0)
     is_kept = has_number | (has_stray & ~is_remark)
     lines, faults = frame.index.to_numpy(), {}

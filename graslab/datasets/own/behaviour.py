@@ -28,7 +28,7 @@ class Behaviour:
 
     @property
     def empty_share(self) -> float:
-        return float(np.isnan(self.values).mean())
+        return float(1 - self._counts.sum() / len(self.values))
 
     @property
     def is_whole(self) -> bool:
@@ -102,22 +102,26 @@ class Behaviour:
     @cached_property
     def _steps(self) -> Array:
         """From each row to the next; NaN at the end of a recording."""
+        steps = np.empty(len(self.values))
         with np.errstate(invalid="ignore"):
-            steps = np.diff(self.values, append=np.nan)
-        steps[self.starts[1:] - 1] = np.nan
+            np.subtract(self.values[1:], self.values[:-1], out=steps[:-1])
+        steps[self.starts - 1] = np.nan  # the first start's neighbour is the very last row
         return steps
+
+    def _count(self, is_true: Array) -> Array:
+        return np.add.reduceat(is_true.view(np.uint8), self.starts, dtype=np.int32)
 
     @cached_property
     def _counts(self) -> Array:
-        return np.add.reduceat(~np.isnan(self.values), self.starts, dtype=int)
+        return self._count(~np.isnan(self.values))
 
     @cached_property
     def _rises(self) -> Array:
-        return np.add.reduceat(self._steps > 0, self.starts, dtype=int)[self._counts > 1]
+        return self._count(self._steps > 0)[self._counts > 1]
 
     @cached_property
     def _falls(self) -> Array:
-        return np.add.reduceat(self._steps < 0, self.starts, dtype=int)[self._counts > 1]
+        return self._count(self._steps < 0)[self._counts > 1]
 
     @cached_property
     def _ranges(self) -> tuple[Array, Array]:

@@ -41,7 +41,7 @@ def are_registered_faces(sources: Sequence[Source]) -> bool:
     try:
         if any(min(source.picture_size or (0, 0)) < LEAST_SIDE for source in some):
             return False
-        eyes = _eyes_in([source.decode().values for source in some])
+        eyes = _eyes_in(some)
         if len(eyes) < LEAST_WITH_FACES * len(some):
             return len(sources) >= LARGE_GALLERY and _look_like_registered_faces(sources)
     except UserError:  # reading will report this file, with any others
@@ -52,12 +52,14 @@ def are_registered_faces(sources: Sequence[Source]) -> bool:
     return bool(span >= LEAST_EYE_SPAN and scatter <= MOST_EYE_SCATTER * span)
 
 
-def _eyes_in(images: Sequence[Array]) -> Array:
+def _eyes_in(sources: Sequence[Source]) -> Array:
     """(faces, 2, 2) fractions; none without the detector."""
     try:
-        faces = [(face_in_crop(image, face_detector()), image.shape[::-1]) for image in images]
+        weights = face_detector()
     except Unavailable:
-        faces = []
+        return np.empty((0, 2, 2))
+    images = (source.decode().values for source in sources)
+    faces = [(face_in_crop(image, weights), image.shape[::-1]) for image in images]
     return np.array([face.eyes / size for face, size in faces if face])
 
 

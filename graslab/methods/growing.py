@@ -63,7 +63,10 @@ class Enrolled:
         return pipeline, matcher
 
     def _among(self, is_kept: list[bool]) -> "Enrolled":
-        members, points = (list(compress(part, is_kept)) for part in (self.members, self.points))
+        members, points = (
+            list(compress(self.members, is_kept)),
+            list(compress(self.points, is_kept)),
+        )
         return Enrolled(members, points, self.has_values)
 
     def _contents(self, by_values: bool) -> list[tuple[str, str]]:

@@ -30,7 +30,7 @@ def stand_in(root: Path, random: Generator) -> None:
     ring, angles = np.exp(-(((np.hypot(x, y) - 11) / 4) ** 2)), np.arctan2(y, x)
     for label, group, number in product(range(1, 5), range(1, 6), range(1, 9)):
         spikes = np.cos((3 + label) * angles + random.uniform(0, 2 * np.pi))
-        image = 110 + ring * (40 + 12 * spikes) + random.normal(0, 30, ring.shape)
+        image = 110 + ring * (40 + 35 * spikes) + random.normal(0, 8, ring.shape)
         save(root / f"{label}/{group}/{number}.png", image.clip(0, 255).astype(np.uint8))
 
 

@@ -155,6 +155,9 @@ def test_a_timm_model_gets_its_own_statistics(pictures):
     model = timm.create_model("test_convnext").eval()
     model.pretrained_cfg |= {"mean": (0.1, 0.2, 0.3), "std": (0.9, 0.5, 0.1)}
     timm.models._hub.save_for_hf(model, "model", safe_serialization=True)
+    config = json.loads(Path("model/config.json").read_text())
+    config.pop("model_args", None)  # which transformers would pass a second time
+    Path("model/config.json").write_text(json.dumps(config))
     inputs = (pictures / 255 - model.pretrained_cfg["mean"]) / model.pretrained_cfg["std"]
     model.reset_classifier(0)
     check_features(model(torch.tensor(inputs).float().permute(0, 3, 1, 2)), pictures)

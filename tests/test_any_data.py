@@ -9,7 +9,7 @@ import graslab as library
 from graslab.datasets.samples import Source
 from graslab.geometry import moments, spd
 from graslab.imaging.detection import FoundFace
-from graslab.methods import lookup, members, recommending
+from graslab.methods import cropping, lookup, members, recommending
 from graslab.methods.blending import blended
 from graslab.methods.choosing import ENOUGH_TO_CHOOSE, InnerGallery
 from graslab.steps.classify.covariances import kernel_pls
@@ -158,8 +158,8 @@ def test_only_registered_faces_get_grm_plus(random, monkeypatch, scatter, method
     def found(image, weights):
         return FoundFace(np.array([[9, 9], [21, 9]]) + random.normal(0, scatter, 2), 30, 1)
 
-    monkeypatch.setattr(recommending, "face_detector", lambda: None)
-    monkeypatch.setattr(recommending, "face_in_crop", found)
+    monkeypatch.setattr(cropping, "face_detector", lambda: None)
+    monkeypatch.setattr(cropping, "face_in_crop", found)
     assert recommending.recommended("image", sources) == method
 
 

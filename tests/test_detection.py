@@ -14,7 +14,7 @@ from graslab.datasets.downloads import pretrained
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
 from graslab.imaging.detection import FoundFace
-from graslab.methods import cropping, recommending
+from graslab.methods import cropping
 from graslab.steps.read import detecting
 from tests.conftest import read_csv, write_config
 
@@ -37,7 +37,6 @@ def published(monkeypatch, mirror):
     monkeypatch.setattr(detecting, "find_face", marked_eyes)
     monkeypatch.setattr(cropping, "find_face", marked_eyes)
     monkeypatch.setattr(cropping, "face_in_crop", marked_eyes)
-    monkeypatch.setattr(recommending, "face_in_crop", marked_eyes)
     write(mirror / NAME, WEIGHTS)
     return mirror / NAME
 

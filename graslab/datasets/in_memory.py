@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +60,7 @@ def _of_frame(frame: pd.DataFrame, labels: list[str], reading: Reading) -> Colle
         _check_count(len(frame), labels)
         frame = frame.assign(label=labels)
 
-    def is_label(name: str) -> bool:
-        return whole_tables.is_kept_as_text(name, reading.columns)
-
+    is_label = partial(whole_tables.is_kept_as_text, reading.columns)
     return whole_tables.of_table(table_of_frame(frame, is_label), reading, labelled=True)
 
 

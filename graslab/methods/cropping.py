@@ -1,7 +1,6 @@
 """Bringing photos to the crop of a gallery of cropped faces."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,9 +18,7 @@ LEAST_WITH_FACES = 0.5  # of those
 LEAST_SIDE = 24  # pixels, of a crop in which a face can be found
 SIZE_LEEWAY, SHAPE_LEEWAY = 1.3, 1.08  # factors, within which a picture is sized as the gallery's
 LEAST_EYE_SPAN = 0.18  # of its width, between the eyes of a picture that is a crop of a face
-SMALLER_FACE = (
-    0.75  # a face that fills so much less of its picture than the gallery's needs cropping
-)
+SMALLER_FACE = 0.75  # of the gallery's share of its picture; a smaller face needs cropping
 
 
 def with_crop(form: Form, gallery: Sequence[Sample]) -> Form:
@@ -37,8 +34,7 @@ def with_crop(form: Form, gallery: Sequence[Sample]) -> Form:
     if form.landmarks:
         crop = form.landmarks[:2]
     elif min(width, height) >= LEAST_SIDE:
-        with suppress(Unavailable):
-            crop = _usual_eyes(images)
+        crop = _usual_eyes(images)
     return replace(form, size=(width, height), crop=crop)
 
 
@@ -65,9 +61,18 @@ def announce(given: Sequence[Sample], cropped: Sequence[Sample], form: Form) -> 
             notice(f"{count} pictures differ in shape from the gallery's. Crop them alike.")
 
 
+def eyes_in_crops(images: Iterable[Array]) -> Array:
+    """(faces, 2, 2) fractions, of the crops in which a face is found; none without a detector."""
+    try:
+        weights = face_detector()
+    except Unavailable:
+        return np.empty((0, 2, 2))
+    faces = [(face_in_crop(image, weights), image.shape[::-1]) for image in images]
+    return np.array([(face.eyes + 0.5) / size for face, size in faces if face])
+
+
 def _usual_eyes(images: Sequence[Array]) -> list[list[float]] | None:
-    faces = [(face_in_crop(image, face_detector()), image.shape[::-1]) for image in images]
-    places = [(face.eyes + 0.5) / size for face, size in faces if face]
+    places = eyes_in_crops(images)
     if len(places) < LEAST_WITH_FACES * len(images):
         return None
     eyes = np.median(places, axis=0)

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graslab.arrays import Array, spread_over
-from graslab.datasets.downloads.pretrained import Unavailable, face_detector
+from graslab.arrays import spread_over
 from graslab.datasets.samples import Kind, Source
 from graslab.errors import UserError
-from graslab.imaging.detection import face_in_crop
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import standardise
 from graslab.imaging.registration import resize
-from graslab.methods.cropping import LEAST_EYE_SPAN, LEAST_SIDE, LEAST_WITH_FACES, LOOKED_AT
+from graslab.methods.cropping import (
+    LEAST_EYE_SPAN,
+    LEAST_SIDE,
+    LEAST_WITH_FACES,
+    LOOKED_AT,
+    eyes_in_crops,
+)
 
 BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
 FOR_FACES = "grm-plus"
@@ -41,7 +45,7 @@ def are_registered_faces(sources: Sequence[Source]) -> bool:
     try:
         if any(min(source.picture_size or (0, 0)) < LEAST_SIDE for source in some):
             return False
-        eyes = _eyes_in(some)
+        eyes = eyes_in_crops(source.decode().values for source in some)
         if len(eyes) < LEAST_WITH_FACES * len(some):
             return len(sources) >= LARGE_GALLERY and _look_like_registered_faces(sources)
     except UserError:  # reading will report this file, with any others
@@ -50,17 +54,6 @@ def are_registered_faces(sources: Sequence[Source]) -> bool:
     span = usual[1, 0] - usual[0, 0]
     scatter = np.median(np.linalg.norm(eyes - usual, axis=2).mean(axis=1))
     return bool(span >= LEAST_EYE_SPAN and scatter <= MOST_EYE_SCATTER * span)
-
-
-def _eyes_in(sources: Sequence[Source]) -> Array:
-    """(faces, 2, 2) fractions; none without the detector."""
-    try:
-        weights = face_detector()
-    except Unavailable:
-        return np.empty((0, 2, 2))
-    images = (source.decode().values for source in sources)
-    faces = [(face_in_crop(image, weights), image.shape[::-1]) for image in images]
-    return np.array([face.eyes / size for face, size in faces if face])
 
 
 def _look_like_registered_faces(sources: Sequence[Source]) -> bool:

@@ -1,6 +1,7 @@
 """The indexer for a data set that lies in one file, or in one file for each split."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -154,9 +155,7 @@ def _content(values: np.ndarray | Table, rows: int | None = None) -> str:
 
 
 def _table_in(file: Path, reading: Reading) -> Table:
-    def is_label(name: str) -> bool:
-        return whole_tables.is_kept_as_text(name, reading.columns)
-
+    is_label = partial(whole_tables.is_kept_as_text, reading.columns)
     try:
         return read_table(file, is_label, is_ragged=_is_named_as_in_the_archive(file))
     except UserError as error:

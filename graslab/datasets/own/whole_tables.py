@@ -22,7 +22,7 @@ SENSORS = re.compile(r"ch|channel|e[emc]g|sensor|electrode|joint")
 IF_A_MANIFEST = "If it lists files, call its columns 'path' and 'label'."
 
 
-def is_kept_as_text(name: str, columns: Columns) -> bool:
+def is_kept_as_text(columns: Columns, name: str) -> bool:
     is_given = name in (columns.label, columns.person, *columns.sample)
     return is_given or named.is_identifier(name) or name == "split"
 

@@ -281,3 +281,11 @@ def test_init_leaves_out_a_control_that_would_cost_more_than_the_method(graslab,
         np.savez(f"{name}.npz", X=random.normal(size=(count, 60, 2)), y=np.arange(count) % 2)
     assert "[gpm-plus, dtw]" in graslab("init", "few.npz").out
     assert "[gpm-plus]  # dtw would" in graslab("init", "many.npz").out
+
+
+def test_a_config_runs_when_it_is_written_beside_the_only_file_of_its_folder(graslab, monkeypatch):
+    Path("own").mkdir()
+    monkeypatch.chdir("own")
+    np.savez("all.npz", X=SERIES, y=Y)
+    graslab("init", ".")
+    assert len(package.trials("own.yaml")[0].gallery) == 12

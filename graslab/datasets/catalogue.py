@@ -104,7 +104,8 @@ def own_data_at(path: Path) -> tuple[str, Path]:
     if (path / "manifest.csv").is_file():
         return "manifest", path / "manifest.csv"
     if path.is_dir():
-        return "file" if whole.files_at(path) else "folder", path
+        files = whole.files_at(path)  # a lone file is named itself, as others may join it there
+        return "file" if files else "folder", files.get("", path)
     return "file" if is_array_file(path) and not is_manifest(path) else "manifest", path
 
 

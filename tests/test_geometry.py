@@ -19,6 +19,7 @@ from graslab.geometry import (
     tensors,
 )
 from graslab.geometry.bases import leading_bases, svd
+from graslab.geometry.pairwise import float32_error
 from tests.conftest import bases, line
 
 E = np.eye(4)
@@ -240,3 +241,12 @@ def test_the_modified_core_has_the_printed_sizes_and_rebuilds_the_tensor(random)
     assert_allclose(rebuilt, a, atol=1e-12)
     with pytest.raises(ValueError, match="past the limit"):
         tensors.modified_core(np.zeros((40, 40, 40)))
+
+
+@pytest.mark.parametrize("condition", [1, 30, 1e3, 1e8])
+def test_an_ordered_basis_in_float32_is_as_good_as_a_rounded_one(condition, random):
+    u, _, vt = np.linalg.svd(random.normal(size=(400, 20)), full_matrices=False)
+    matrix = u * np.geomspace(1, 1 / condition, 20) @ vt
+    exact, single = ordered_basis(matrix), ordered_basis(matrix, np.float32)
+    assert single.dtype == np.float32
+    assert abs(np.sum((exact.T @ single) ** 2) - 20) < float32_error(20) / 4

@@ -3,14 +3,14 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from graslab.arrays import Array
 
 Seed = int | np.random.Generator | None
 ORTHONORMAL_WITHIN = 1e-3  # loose enough for bases that were stored with a few digits
-# Conditions of a matrix. A Cholesky pass loses orthogonality as their square.
-ONE_PASS_SUFFICES, CHOLESKY_FAILS = 1e3, 1e5
+# Condition numbers over the column count. A Cholesky pass loses orthogonality as their square.
+FLOAT32_SUFFICES, ONE_PASS_SUFFICES, CHOLESKY_FAILS = 10, 1e3, 1e5
 
 
 def as_real(values: ArrayLike) -> Array:
@@ -74,7 +74,7 @@ def padded_basis(matrix: ArrayLike, dimension: int) -> Array:
     return np.pad(basis, ((0, 0), (0, dimension - basis.shape[1])))
 
 
-def ordered_basis(matrix: ArrayLike) -> Array:
+def ordered_basis(matrix: ArrayLike, dtype: DTypeLike = float) -> Array:
     """Orthonormalise columns in their order: the Q of A = QR, where R has a positive diagonal.
 
     The first k columns of Q span the first k of A, for every k. Where A is well conditioned,
@@ -82,6 +82,7 @@ def ordered_basis(matrix: ArrayLike) -> Array:
 
     Args:
         matrix: Any real (n, p) matrix A.
+        dtype: The type of Q. R is found in float64 in either case.
 
     Returns:
         Q, (n, p). A column that depends on those before it becomes zero.
@@ -94,19 +95,19 @@ def ordered_basis(matrix: ArrayLike) -> Array:
     from scipy.linalg import blas, lapack
 
     matrix = as_real(matrix)
-    q = np.array(matrix, dtype=float, order="F")
+    q = np.asfortranarray(matrix, dtype=float)
     for _ in range(2):
-        r, singular = lapack.dpotrf(blas.dsyrk(1.0, q, trans=1))
-        if singular:
+        r, singular = lapack.dpotrf(blas.dsyrk(1.0, q, trans=1), overwrite_a=True)
+        reciprocal = 0 if singular else len(r) * lapack.dtrcon(r)[0]
+        if not reciprocal > 1 / CHOLESKY_FAILS:
             break
-        inverse, _ = lapack.dtrtri(r)
-        condition = np.linalg.norm(r) * np.linalg.norm(inverse) / len(r)
-        if not condition < CHOLESKY_FAILS:
-            break
-        q = blas.dtrmm(1.0, inverse, q, side=1, overwrite_b=True)
+        condition = 1 / reciprocal
+        if dtype == np.float32 and condition < FLOAT32_SUFFICES:
+            return blas.strsm(1.0, r, q, side=1)
+        q = blas.dtrsm(1.0, r, q, side=1)
         if condition < ONE_PASS_SUFFICES:
-            return q
-    return _gram_schmidt(matrix)
+            return q.astype(dtype, copy=False)
+    return _gram_schmidt(matrix).astype(dtype, copy=False)
 
 
 def _gram_schmidt(matrix: Array) -> Array:

@@ -20,10 +20,10 @@ SHOWN_NEIGHBOURS = 9
 _ellipse = cache(filters.ellipse)
 
 
-def tangent_space(vectors: Array) -> Array:
+def tangent_space(vectors: Array, dtype: type = float) -> Array:
     """span{x - x_1, ..., x - x_k} (5.4): (k + 1, n), x first -> orthonormal (n, k)."""
     check_room(vectors.shape[1], len(vectors) - 1, "k")
-    return ordered_basis(np.subtract(vectors[0], vectors[1:], dtype=float).T)
+    return ordered_basis(np.subtract(vectors[0], vectors[1:], dtype=float).T, dtype)
 
 
 class Tangents(PerturbationParameters, Embedding):
@@ -90,7 +90,7 @@ class Tangents(PerturbationParameters, Embedding):
         return {Factor("padded"): array, Factor("order"): order.astype(np.int16)}
 
     def expand(self, stored: Arrays) -> Arrays:
-        return {"face": self.basis(stored, self.k).astype(np.float32)}
+        return {"face": self.basis(stored, self.k, np.float32)}
 
     def chips(self, face: Arrays, k: int) -> Array:
         """The chip and its k nearest perturbations, (k + 1, height, width)."""
@@ -108,15 +108,15 @@ class Tangents(PerturbationParameters, Embedding):
         images = self.filtered(self.chips(face, k))
         return images.reshape(k + 1, -1).compress(self.mask.ravel(), axis=1)
 
-    def basis(self, face: Arrays, k: int) -> Array:
+    def basis(self, face: Arrays, k: int, dtype: type = float) -> Array:
         """The holistic tangent space, (n, k)."""
-        return tangent_space(self.vectors(face, k))
+        return tangent_space(self.vectors(face, k), dtype)
 
-    def region_bases(self, face: Arrays) -> list[Array]:
+    def region_bases(self, face: Arrays, dtype: type = float) -> list[Array]:
         """A tangent space for each region, (pixels, k)."""
         columns, rows = self.grid
         cells = filters.grid_cells(self.chips(face, self.k), rows, columns)
-        return [tangent_space(cell) for cell in np.delete(cells, self._corners(), axis=0)]
+        return [tangent_space(cell, dtype) for cell in np.delete(cells, self._corners(), axis=0)]
 
     def _corners(self) -> list[int]:
         """The two lower corner cells, which lie outside a face."""

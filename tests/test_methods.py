@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from graslab import steps
+from graslab.compute.plan import block_size
 from graslab.datasets.synthetic import motions
 from graslab.geometry import ordered_basis
 from graslab.imaging.fields import normalised_gradient
@@ -15,7 +16,8 @@ from graslab.methods import Recipe, lookup
 from graslab.methods.matching import refitted
 from graslab.methods.named import METHODS
 from graslab.steps import Unchanged, points
-from graslab.steps.classify import perturbations, ridge, stiefel
+from graslab.steps.classifier import Cost
+from graslab.steps.classify import cascade, perturbations, ridge, stiefel
 from graslab.steps.classify.dcc import rotations, scatter
 from graslab.steps.features import relighting
 from tests import literal
@@ -315,3 +317,13 @@ def test_swapping_probe_and_gallery_transposes_the_matrix(matcher, random):
     )
     expected = distances(fitted(printed, sets[:2], [0, 1], "set"), sets[2:]).T
     assert_allclose(distances(fitted(swapped, sets[2:], [0, 1, 2], "set"), sets[:2]), expected)
+
+
+@pytest.mark.parametrize(
+    ("probes", "workers", "sizes"),
+    [(552, 2, [276] * 2), (700, 2, [175] * 4), (1920, 2, [320] * 6), (552, 8, [69] * 8)],
+)
+def test_grm_rebuilds_its_gallery_in_few_blocks_that_keep_all_workers_busy(probes, workers, sizes):
+    cost = Cost(cascade.BLOCK, 0, worthwhile_block=cascade.BLOCK)
+    size = block_size(probes, [cost], False, workers, siblings=1)
+    assert [size] * (probes // size) == sizes

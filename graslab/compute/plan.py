@@ -21,11 +21,11 @@ from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import Pipeline
 from graslab.steps import Classifier, Points, Scores
 from graslab.steps.base import cache_key
-from graslab.steps.classifier import refits
+from graslab.steps.classifier import Cost, refits
 from graslab.steps.factors import Choice
 
 # Probes in a block. Smaller blocks lose less at an interruption, but each passes over the gallery.
-LEAST_PAIRWISE_BLOCK, LEAST_BLOCK, WORTHWHILE_BLOCK = 128, 16, 48
+LEAST_PAIRWISE_BLOCK, LEAST_BLOCK = 128, 16
 MOST_ROUNDS = 3  # of blocks, for each worker
 
 
@@ -100,7 +100,8 @@ class Comparison:
         matrices, count = list(self.matrices.values()), len(self.probes)
         if not any(matrix.is_missing.any() for matrix in matrices):
             return
-        size = self._block_size(max(2, workers), siblings)
+        costs = [matrix.matcher.cost(count, self.leaves_out) for matrix in matrices]
+        size = block_size(count, costs, self.is_pairwise, max(2, workers), siblings)
         for rows in np.array_split(np.arange(count), ceil(count / size)):
             if lacking := [matrix for matrix in matrices if matrix.is_missing[rows].any()]:
                 is_missing = np.any([matrix.is_missing[rows] for matrix in lacking], axis=0)
@@ -115,19 +116,6 @@ class Comparison:
         if trial.leaves_out:
             distances[~allowed(trial.probes, trial.gallery)] = np.inf
         return Scores(distances, None, scores.choices[rows])
-
-    def _block_size(self, workers: int, siblings: int) -> int:
-        count = len(self.probes)
-        costs = [matrix.matcher.cost(count, self.leaves_out) for matrix in self.matrices.values()]
-        if self.is_pairwise:
-            least, blocks = LEAST_PAIRWISE_BLOCK, max(2, workers / siblings)
-        elif all(cost.is_one_piece for cost in costs):
-            least, blocks = count, 1
-        else:
-            rounds = np.clip(count // (WORTHWHILE_BLOCK * workers), 1, MOST_ROUNDS)
-            least, blocks = LEAST_BLOCK, ceil(rounds * workers / siblings)
-        wanted = max(least, ceil(count / blocks))
-        return min(wanted, *(cost.block for cost in costs))
 
     @cached_property
     def _row_keys(self) -> Array:
@@ -190,6 +178,23 @@ def plan(pipelines: dict[Request, Pipeline]) -> dict[Request, Comparison]:
             comparison = Comparison(enrolment, probes, classifiers, is_pairwise, leaves_out)
             comparisons |= {request: comparison for request in requests if request.trial in merged}
     return comparisons
+
+
+def block_size(
+    probes: int, costs: Sequence[Cost], is_pairwise: bool, workers: int, siblings: int
+) -> int:
+    """The probes in each block, so that the workers finish their last blocks together."""
+    largest = min(cost.block for cost in costs)
+    if is_pairwise:
+        least, blocks = LEAST_PAIRWISE_BLOCK, max(2, workers / siblings)
+    elif all(cost.is_one_piece for cost in costs):
+        least, blocks = probes, 1
+    else:
+        worthwhile = max(cost.worthwhile_block for cost in costs)
+        affordable_rounds = min(probes // (worthwhile * workers), MOST_ROUNDS)
+        rounds = max(affordable_rounds, ceil(probes / (largest * workers)))
+        least, blocks = LEAST_BLOCK, ceil(rounds * workers / siblings)
+    return min(max(least, ceil(probes / blocks)), largest)
 
 
 def _merged(trials: Sequence[Trial], is_pairwise: bool) -> list[list[Trial]]:

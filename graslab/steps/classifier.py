@@ -70,6 +70,7 @@ class Cost:
     memory: float  # roughly, in bytes, for one block
     operations: float = 0  # for each pair, if that is worth announcing before a run
     is_one_piece: bool = False  # cutting the probes into smaller blocks would repeat the work
+    worthwhile_block: int = 48  # blocks are cut no smaller than this merely to save progress
 
 
 class Validation(NamedTuple):

@@ -4,7 +4,7 @@ Bases are rebuilt from each face's neighbour list when needed. A block of probes
 float32 while the gallery streams past it; near ties are then settled in float64.
 """
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ from graslab.steps.points import TILE_BYTES, Points
 from graslab.steps.scores import Scores
 
 EXACT_FINALISTS = 100  # whose order is settled in float64; each near tie rebuilds a basis
-BLOCK = 256  # probes whose bases are held at once
+BLOCK = 320  # probes whose bases are held at once. Each block rebuilds all the gallery's.
 PAIR_BYTES = 48  # in the six (probes, gallery) matrices of a search
 
 
@@ -70,7 +70,8 @@ class Cascade(Classifier):
         pixels, regions = np.prod(tangents.size), np.prod(tangents.grid)
         basis_bytes, projector_bytes = 4 * pixels * tangents.k, 2 * pixels**2 // regions
         probe_bytes = max(basis_bytes, projector_bytes) + PAIR_BYTES * len(gallery)
-        return Cost(BLOCK, float(min(BLOCK, probes) * probe_bytes + 6 * TILE_BYTES))
+        memory = float(min(BLOCK, probes) * probe_bytes + 6 * TILE_BYTES)
+        return Cost(BLOCK, memory, worthwhile_block=BLOCK)
 
 
 class Vote(Cascade):
@@ -126,9 +127,8 @@ class Search:
     def _holistic(self, cascade: Cascade, allowed: Array) -> Array:
         """Chordal distances, (probes, gallery). What a stage drops is ranked behind the rest."""
         full = self.tangents.k
-        rows = np.empty((len(self.probes), full, self.tangents.mask.sum()), np.float32)
-        for slot, face in zip(rows, self.probes, strict=True):
-            slot[:] = self.tangents.basis(face, full).T  # those of smaller k are its first rows
+        # The basis of a smaller k is the first columns of the full one.
+        held = [self.tangents.basis(face, full, np.float32) for face in self.probes]
         alive, scores = allowed, np.full(allowed.shape, np.inf)
         dimensions = [*(min(k, full) for k in cascade.coarse), full]
         survivors = np.array([cascade.shortlists(max(1, n)) for n in allowed.sum(axis=1)], int)
@@ -136,31 +136,34 @@ class Search:
             stages_left = len(dimensions) - 1 - stage
             counts = survivors[:, stage] if stages_left else None
             compare = self._every_pair if stage == 0 else self._living_pairs
-            squared = np.where(alive, compare(rows[:, :k], alive), np.inf)
+            probe_bases = [basis[:, :k] for basis in held]
+            squared = np.where(alive, compare(probe_bases, alive), np.inf)
             self._settle(squared, _doubtful(squared, k, counts), k)
             scores[alive] = stages_left * self.beyond + np.sqrt(squared[alive])
             if counts is not None:  # whatever ties with the last one kept is kept too
                 alive = alive & (squared <= _nth_least(squared, counts))
         return scores
 
-    def _every_pair(self, rows: Array, alive: Array) -> Array:
-        """Squared chordal distances, by a few large products. `rows` is (probes, k, n)."""
-        k, squared = rows.shape[1], np.empty(alive.shape)
+    def _every_pair(self, probe_bases: list[Array], alive: Array) -> Array:
+        """Squared chordal distances, by a few large products. Each basis is (n, k)."""
+        rows, squared = np.stack([basis.T for basis in probe_bases]), np.empty(alive.shape)
+        k = rows.shape[1]
         for tile in slices(len(self.gallery), TILE_BYTES // rows[0].nbytes):
             faces = self.gallery.take(tile)
-            bases = np.stack([self.tangents.basis(face, k).T.astype(np.float32) for face in faces])
+            bases = np.stack([self.tangents.basis(face, k, np.float32).T for face in faces])
             widest = np.maximum.outer(ranks(rows), ranks(bases))
             squared[:, tile] = widest - overlaps_by_stacking(rows.mT, bases.mT)
         return squared
 
-    def _living_pairs(self, rows: Array, alive: Array) -> Array:
+    def _living_pairs(self, probe_bases: list[Array], alive: Array) -> Array:
         """The same for only the pairs that are still alive, one gallery face at a time."""
-        k, probe_ranks, squared = rows.shape[1], ranks(rows), np.full(alive.shape, np.inf)
+        k, squared = probe_bases[0].shape[1], np.full(alive.shape, np.inf)
+        probe_ranks = [ranks(basis) for basis in probe_bases]
         for j in np.flatnonzero(alive.any(axis=0)):
-            basis = self.tangents.basis(self.gallery.at(j), k).astype(np.float32)
+            basis = self.tangents.basis(self.gallery.at(j), k, np.float32)
             widest = np.maximum(probe_ranks, ranks(basis))
             for i in np.flatnonzero(alive[:, j]):
-                squared[i, j] = widest[i] - np.square(rows[i] @ basis).sum(dtype=float)
+                squared[i, j] = widest[i] - np.square(probe_bases[i].T @ basis).sum(dtype=float)
         return squared
 
     def _settle(self, squared: Array, doubt: Array, k: int) -> None:
@@ -212,15 +215,15 @@ class Search:
 
     def _projectors(self, face: Arrays) -> tuple[Array, Array, Array]:
         """Each region's rank, and the diagonal and upper triangle of its projector BB'."""
-        bases = [basis.astype(np.float32) for basis in self.tangents.region_bases(face)]
-        diagonals = np.stack([np.vecdot(b, b) for b in bases]).astype(float)
-        upper = np.stack([(b @ b.T).take(_upper_triangle(len(b))) for b in bases])
-        return np.rint(diagonals.sum(axis=1)), diagonals, upper
+        from scipy.linalg import blas, lapack
 
-
-@cache
-def _upper_triangle(n: int) -> Array:
-    return np.ravel_multi_index(np.triu_indices(n, 1), (n, n))
+        diagonals, uppers = [], []
+        for basis in self.tangents.region_bases(face, np.float32):
+            projector = blas.ssyrk(1.0, basis)
+            diagonals.append(projector.diagonal().astype(float))
+            np.fill_diagonal(projector, 0)  # its large entries are summed apart, in float64
+            uppers.append(lapack.strttp(projector)[0])
+        return np.rint(np.sum(diagonals, axis=1)), np.stack(diagonals), np.stack(uppers)
 
 
 def _nth_least(values: Array, counts: Array) -> Array:

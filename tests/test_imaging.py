@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from graslab.datasets.samples import Decoded, fixed_window
 from graslab.datasets.synthetic import motions
 from graslab.errors import UserError
-from graslab.imaging import clips, filters
+from graslab.imaging import clips, filters, tracking
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, warp, with_mouth
 from graslab.steps.read.pixels import Pixels, window_track
@@ -88,3 +88,19 @@ def test_hand_alignment_is_clipped_to_the_video():
     ]
     with pytest.raises(UserError, match="no 'boxes' alignment"):
         Pixels(align="boxes").read(sample)
+
+
+@pytest.mark.parametrize(("dtype", "levels"), [(np.uint8, 256), (np.int16, 511), (np.uint8, 1)])
+def test_counting_finds_the_value_that_sorting_does(dtype, levels, random):
+    images = random.integers(0, levels, (41, 6, 7)).astype(dtype)
+    for n in (0, 20, 38, 40):
+        assert np.array_equal(tracking.nth_least(images, n), np.sort(images, axis=0)[n])
+
+
+def test_a_track_is_smoothed_by_local_straight_lines(random):
+    time, values = np.delete(np.arange(30.0), [4, 11, 12]), random.normal(size=27)
+    for k, smoothed in enumerate(clips._smooth(time, values, 1.5)):
+        near = slice(max(0, k - 6), k + 7)
+        since = time[near] - time[k]
+        root_weights = np.exp(-(since**2) / (4 * 1.5**2))
+        assert smoothed == pytest.approx(np.polyfit(since, values[near], 1, w=root_weights)[1])

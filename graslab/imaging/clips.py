@@ -69,12 +69,10 @@ def crop(frames: Array, track: Array, size: Size) -> Array:
 
 def _smooth(time: Array, values: Array, sigma: float) -> Array:
     """Local linear regression, which unlike a moving average does not lag at the ends."""
-    out = np.empty(len(time))
     reach = int(4 * sigma)
-    for i, now in enumerate(time):
-        near = slice(max(0, i - reach), i + reach + 1)
-        dt, v = time[near] - now, values[near]
-        w = np.exp(-(dt**2) / (2 * sigma**2))
-        s0, s1, s2 = w.sum(), w @ dt, w @ dt**2 + 1e-9
-        out[i] = (s2 * (w @ v) - s1 * (w * dt @ v)) / (s0 * s2 - s1**2)
-    return out
+    near = np.arange(len(time))[:, None] + np.arange(-reach, reach + 1)
+    exists = (near >= 0) & (near < len(time))
+    dt, v = time.take(near, mode="clip") - time[:, None], values.take(near, mode="clip")
+    w = exists * np.exp(-(dt**2) / (2 * sigma**2))
+    s0, s1, s2 = w.sum(axis=1), np.vecdot(w, dt), np.vecdot(w, dt**2) + 1e-9
+    return (s2 * np.vecdot(w, v) - s1 * np.vecdot(w * dt, v)) / (s0 * s2 - s1**2)

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from graslab.arrays import Array
 
@@ -45,12 +46,10 @@ def _background(frames: Array) -> tuple[Array, float]:
     The median over time still shows an actor who stands still or whom the camera zooms on. So
     whatever stands out from its rows there, and has motion along its outline, is painted over.
     """
-    from scipy.ndimage import median_filter
-
     some = frames[np.linspace(0, len(frames) - 1, BACKGROUND_FRAMES).astype(int)]
-    median = np.median(some, axis=0).astype(np.uint8)
+    median = nth_least(some, BACKGROUND_FRAMES // 2)
     differences = np.stack([_difference(frame, median) for frame in some])
-    motion = np.sort(differences, axis=0)[-3]
+    motion = nth_least(differences, BACKGROUND_FRAMES - 3)
     noise, peak = np.percentile(motion, [30, 99.7])
     threshold = float(max(8, 0.1 * peak, min(4 * noise, 0.3 * peak)))
     travelled = (motion > max(threshold, 0.35 * peak)).sum(axis=0) > 0.08 * len(median)
@@ -58,7 +57,9 @@ def _background(frames: Array) -> tuple[Array, float]:
         return median, threshold
 
     width = median.shape[1] * 2 // 5 | 1
-    wall = np.stack([median_filter(row, width, mode="nearest") for row in median])
+    extended = np.pad(median, ((0, 0), (width // 2, width // 2)), mode="edge")
+    shifted = sliding_window_view(extended, median.shape)[0]
+    wall = nth_least(np.ascontiguousarray(shifted), width // 2)  # a running median along each row
     stands_out = cv2.absdiff(median, wall) > max(threshold, 0.2 * peak)
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(_joined(stands_out))
     moving = np.bincount(labels[motion > threshold], minlength=count)
@@ -67,6 +68,19 @@ def _background(frames: Array) -> tuple[Array, float]:
     actors[0] = False
     painted = cv2.dilate(actors[labels].astype(np.uint8), np.ones((5, 5), np.uint8))
     return np.where(painted, wall, median), threshold
+
+
+def nth_least(images: Array, n: int) -> Array:
+    """`np.sort(images, axis=0)[n]`, for fewer than 256 images of small whole numbers from 0.
+
+    It finds the answer a bit at a time by counting, which is many times quicker than sorting.
+    """
+    found = np.zeros_like(images[0])
+    for bit in reversed(range(int(images.max()).bit_length())):
+        candidate = found | 1 << bit
+        below = (images < candidate).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        found |= (below <= n).astype(found.dtype) << bit
+    return found
 
 
 def _difference(frame: Array, background: Array) -> Array:
@@ -85,11 +99,14 @@ def _joined(mask: Array) -> Array:
 
 def _largest_blob(mask: Array) -> list[float] | None:
     """The largest part, with any sizeable part straight above or below it."""
-    count, _, stats, centres = cv2.connectedComponentsWithStats(_joined(mask))
-    if count < 2:
+    joined = _joined(mask)
+    left, top, width, height = cv2.boundingRect(joined)
+    if not width:
         return None
-    (x, y, w, h, area), centres = stats[1:].T, centres[1:, 0]
-    k = area.argmax()
+    occupied = joined[top : top + height, left : left + width]  # far quicker to search than all
+    _, _, stats, centres = cv2.connectedComponentsWithStats(occupied)
+    (x, y, w, h, area), centres = stats[1:].T, centres[1:, 0] + left
+    x, y, k = x + left, y + top, area.argmax()
     parts = (area > 0.15 * area[k]) & (x < x[k] + w[k]) & (x + w > x[k])
     box = x[parts].min(), y[parts].min(), (x + w)[parts].max(), (y + h)[parts].max()
     return [*box, centres[parts] @ area[parts] / area[parts].sum() + 0.5, area[parts].sum()]

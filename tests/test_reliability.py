@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -216,3 +217,18 @@ def test_recipes_that_begin_alike_share_that_work(graslab, faces, work, monkeypa
         write_config(methods="[grm-plus: {classify: gda}, other: {method: grm-plus, ridge: 1}]"),
     )
     assert work == {"score": 24}
+
+
+def test_a_small_job_stays_in_this_process():
+    places = dict(Workers(2, spare_seconds=600).run([os.getpid] * 5))
+    assert places == dict.fromkeys(range(5), os.getpid())
+
+
+@pytest.mark.slow
+def test_a_job_that_proves_long_goes_to_the_workers():
+    def slowly():
+        time.sleep(0.1)
+        return os.getpid()
+
+    places = dict(Workers(2, spare_seconds=0.5).run([slowly] * 8))
+    assert [places[k] == os.getpid() for k in range(8)] == [True] + [False] * 7

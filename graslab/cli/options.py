@@ -33,7 +33,12 @@ Overrides = Annotated[
 ]
 Jobs = Annotated[
     int | None,
-    Option(min=1, metavar="N", help="How many worker processes.", show_default="one per core"),
+    Option(
+        min=1,
+        metavar="N",
+        help="How many worker processes.",
+        show_default="one per core, or none for a small job",
+    ),
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 CacheFolder = Annotated[

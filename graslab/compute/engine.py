@@ -31,6 +31,7 @@ from graslab.steps.factors import Choice
 
 T = TypeVar("T")
 LEAST_CHUNK, MOST_CHUNK, CHUNKS_A_WORKER = 8, 256, 10
+FEW_PAIRS = 50_000
 TRIVIAL_WEIGHT = 0.05  # on the progress bar: the controls, on plain pixels, take next to no time
 
 
@@ -228,6 +229,8 @@ class Engine:
             classifiers = [(matrix.name, matrix.matcher.classifier) for matrix in block.matrices]
             work.append(partial(tasks.score, gallery, classifiers, block.probes, leaves_out))
             weights.append(block.pairs * (1 if gallery.pipeline.keeps_points else TRIVIAL_WEIGHT))
+        if sum(weights) > FEW_PAIRS:  # even the first block may be too long to leave cores idle
+            self.workers.spare_seconds = 0
         for position, parts in self.run("Matching", work, weights):
             block = blocks[position]
             for matrix, part in zip(block.matrices, parts, strict=True):

@@ -5,7 +5,8 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -20,21 +21,39 @@ from graslab.errors import UserError
 
 Task = Callable[[], Any]
 PATIENCE = 10  # seconds to wait for a scheduler; six times that for its workers
+SMALL_JOB_SECONDS = 2  # about the work from which local workers repay their start
 
 
 class Workers:
-    """Local processes. One worker means this process."""
+    """Local processes. One worker means this process.
+
+    Attributes:
+        spare_seconds: How much more work to do in this process before starting the others. Each
+            must import the libraries anew, which takes longer than a small job does.
+    """
 
     is_local = True
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, spare_seconds: float = 0) -> None:
+        self.count, self.spare_seconds = count, spare_seconds
 
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         """Each task's position and result, as they finish."""
-        if self.count == 1 or len(tasks) <= 1:
-            yield from (_perform(k, task) for k, task in enumerate(tasks))
-            return
+        waiting = deque(enumerate(tasks))
+        forecast = 0.0  # of the seconds that the waiting tasks would take here
+        while waiting and (self.count == 1 or len(waiting) == 1 or forecast < self.spare_seconds):
+            _thread_pools()  # whose imports are no part of the task
+            start = time.perf_counter()
+            outcome = _perform(*waiting.popleft())
+            seconds = time.perf_counter() - start
+            self.spare_seconds -= seconds
+            forecast = seconds * len(waiting)
+            yield outcome
+        if waiting:
+            self.spare_seconds = 0
+            yield from self._in_processes(waiting)
+
+    def _in_processes(self, tasks: Iterable[tuple[int, Task]]) -> Iterator[tuple[int, Any]]:
         from joblib import Parallel, delayed
 
         # joblib replaces a worker that has grown, between tasks; nothing is lost.
@@ -48,7 +67,7 @@ class Workers:
             initargs=(os.getpid(),),
         )
         try:
-            yield from parallel(delayed(_perform)(k, task) for k, task in enumerate(tasks))
+            yield from parallel(delayed(_perform)(k, task) for k, task in tasks)
         except BrokenExecutor:
             raise UserError(
                 "A worker was killed, perhaps for lack of memory. The same command resumes; "
@@ -104,7 +123,7 @@ def start(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
     if scheduler is None:
         from joblib import cpu_count
 
-        yield Workers(jobs or cpu_count())
+        yield Workers(jobs) if jobs else Workers(cpu_count(), SMALL_JOB_SECONDS)
         return
     try:
         from distributed import Client

@@ -1,5 +1,7 @@
 """The command line. Commands import their work late, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -9,6 +11,9 @@ import typer
 from graslab import __version__
 from graslab.cli import experiments, housekeeping, models, own_data, tables, terminal
 from graslab.errors import UserError
+
+# Imports make many objects and no garbage, and a short command spends most of its time on them.
+NEW_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # The plain help shows a flag as a flag. The rich one gives it a value of type bool.
 app = typer.Typer(
@@ -51,6 +56,8 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(NEW_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # and nothing need be collected on the way out
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be beyond the terminal's encoding
         # Windows would write a redirected table in its local code page, and so lose labels.
         encoding = None if sys.stdout.isatty() else "utf-8"

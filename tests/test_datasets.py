@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from natsort import natsorted, ns
 from numpy.testing import assert_allclose
 
 from graslab.datasets import catalogue
@@ -13,6 +14,7 @@ from graslab.datasets.samples import EYES, Source
 from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
+from graslab.formats.files import find
 from graslab.formats.pictures import read_image
 
 CLEAN = """path,label,split,eye1_x,eye1_y,eye2_x,eye2_y
@@ -221,3 +223,12 @@ def test_weizmann_with_its_second_takes_is_complete(tmp_path, graslab):
         for name in [f"{p}_{action}" for p in "abcdefgh"] + [f"lena_{action}{t}" for t in takes]:
             write(tmp_path / f"data/weizmann/{name}.avi", "")
     assert re.search(r"complete +93 +10", graslab("data", "check", "weizmann").out)
+
+
+def test_files_are_found_in_the_natural_order_of_their_whole_paths(tmp_path):
+    for folder in ("a2", "a10", "B1", "v1.10", "v1.2/x", "a2/1"):
+        for name in ("2.png", "10.png", "1.5.png", "A.tar.bz2", "b"):
+            write(tmp_path / folder / name, "")
+    found = find(tmp_path)
+    assert len(found) == 30
+    assert found == natsorted(found[::-1], key=str, alg=ns.PATH | ns.IGNORECASE)

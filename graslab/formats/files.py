@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Collection
+from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
-from natsort import natsorted, ns
+from natsort import natsort_keygen, ns
 
 from graslab import ownership
 from graslab.errors import UserError, listing
@@ -36,7 +38,7 @@ CLUTTER = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir"])
 
 def suffix(path: Path) -> str:
     """The lower-case suffix, looking through `.bz2`."""
-    return Path(path.name.lower().removesuffix(".bz2")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".bz2"))[1]  # noqa: PTH122  (quicker)
 
 
 def stem(path: Path) -> str:
@@ -84,17 +86,22 @@ def find(root: Path, suffixes: Collection[str] | None = None) -> list[Path]:
 
     A link that leads nowhere counts as a file. One that leads back up the tree is not followed.
     """
-    found: list[Path] = []
+    # Names recur from folder to folder, and their keys take most of the time.
+    folder_key = cache(natsort_keygen(alg=ns.IGNORECASE))
+    file_key = cache(natsort_keygen(alg=ns.PATH | ns.IGNORECASE))
+    found: list[tuple[tuple, Path]] = []
     ancestry = {str(root): {root.resolve()}}  # the real folders on the way to each folder
     for folder, folders, names in os.walk(root, followlinks=True, onerror=_unreadable):
-        above = ancestry.pop(folder)
-        real = {name: Path(folder, name).resolve() for name in folders if not is_clutter(name)}
+        above, parent = ancestry.pop(folder), Path(folder)
+        real = {name: (parent / name).resolve() for name in folders if not is_clutter(name)}
         folders[:] = sorted(name for name in real if real[name] not in above)
         for name in folders:
             ancestry[os.path.join(folder, name)] = above | {real[name]}  # noqa: PTH118
-        found += [Path(folder, name) for name in names if not is_clutter(name)]
-    wanted = [path for path in found if suffixes is None or suffix(path) in suffixes]
-    return natsorted(wanted, key=str, alg=ns.PATH | ns.IGNORECASE)
+        place = tuple(map(folder_key, parent.parts))
+        for path in (parent / name for name in names if not is_clutter(name)):
+            if suffixes is None or suffix(path) in suffixes:
+                found.append((place + file_key(path.name), path))
+    return [path for _, path in sorted(found, key=itemgetter(0))]
 
 
 def sample_files(root: Path) -> tuple[list[Path], list[Path]]:

@@ -1,6 +1,7 @@
 """Products of every basis in one stack with every basis in another, in bounded memory."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,14 +111,20 @@ def summed_overlaps(a: Array, b: Array) -> Array:
 def triangles(bases: Array) -> Array:
     """Vectors with the inner products of the projectors: (count, r, n, p) -> (count, entries)."""
     count, factors, n, _ = bases.shape
-    rows, columns = np.triu_indices(n)
-    weights = np.where(rows == columns, 1, 2**0.5).astype(bases.dtype)
-    out = np.empty((count, factors, len(rows)), bases.dtype)
+    places, weights = _upper_triangle(n)
+    out = np.empty((count, factors, len(places)), bases.dtype)
     for some in slices(count, CACHED_ENTRIES // (factors * n * n)):
         projectors = bases[some] @ np.ascontiguousarray(bases[some].mT)
-        upper = projectors.reshape(-1, factors, n * n).take(rows * n + columns, axis=2)
-        np.multiply(upper, weights, out=out[some])
+        projectors.reshape(-1, factors, n * n).take(places, axis=2, out=out[some], mode="clip")
+        out[some] *= weights.astype(bases.dtype)
     return out.reshape(count, -1)
+
+
+@cache
+def _upper_triangle(n: int) -> tuple[Array, Array]:
+    """Its places in a flattened (n, n) matrix, and the root of how many entries each stands for."""
+    rows, columns = np.triu_indices(n)
+    return rows * n + columns, np.where(rows == columns, 1, 2**0.5)
 
 
 def map_products(a: Array, b: Array, reduce: Callable[[Array, slice, slice], Array]) -> Array:

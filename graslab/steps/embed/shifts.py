@@ -1,6 +1,7 @@
 """A face's regions as one point on a product of Grassmann manifolds (section 7.1)."""
 
-from functools import cache
+from functools import cache, lru_cache
+from math import prod
 from pathlib import Path
 from typing import ClassVar
 
@@ -61,17 +62,25 @@ class ShiftedRegions(Embedding):
         shape = array.shape[-2:]
         if not 2 <= self.region <= min(shape):
             raise UserError("'region' must lie between 2 and the shorter side of 'size'")
-        margin = (self.reach, self.reach)
-        padded = np.pad(array.reshape(-1, *shape), ((0, 0), margin, margin), mode="reflect")
-        copies = sliding_window_view(padded, shape, axis=(1, 2))  # (components, dy, dx, y, x)
-        windows = sliding_window_view(copies, (self.region, self.region), axis=(3, 4))
-        regions = windows[:, :, :, :: self.stride, :: self.stride, ::2, ::2]
-        rows, columns = regions.shape[3:5]
-        shifts = (2 * self.reach + 1) ** 2
-        matrices = regions.transpose(3, 4, 0, 5, 6, 1, 2).reshape(rows * columns, -1, shifts)
-        check_room(matrices.shape[1], k := min(self.k, shifts), "k")
-        centred = matrices - matrices.mean(axis=1, keepdims=True)
-        return leading_bases(centred, k).astype(np.float32)
+        components = array.reshape(-1, *shape)
+        places = _places_of_copies(components.shape, self.reach, self.region, self.stride)
+        _, shifts, values = places.shape
+        check_room(values, k := min(self.k, shifts), "k")
+        copies = components.astype(float, copy=False).take(places, mode="clip")
+        copies -= np.einsum("rsv->rs", copies)[..., None] / values
+        return leading_bases(copies.mT, k).astype(np.float32)
+
+
+@lru_cache(8)
+def _places_of_copies(shape: tuple[int, ...], reach: int, region: int, stride: int) -> Array:
+    """Where each region's shifted copies lie in a flattened array: (regions, shifts, values)."""
+    margin = (reach, reach)
+    padded = np.pad(np.arange(prod(shape)).reshape(shape), ((0, 0), margin, margin), mode="reflect")
+    copies = sliding_window_view(padded, shape[1:], axis=(1, 2))  # (components, dy, dx, y, x)
+    windows = sliding_window_view(copies, (region, region), axis=(3, 4))
+    regions = windows[:, :, :, ::stride, ::stride, ::2, ::2]
+    rows, columns = regions.shape[3:5]
+    return regions.transpose(3, 4, 1, 2, 0, 5, 6).reshape(rows * columns, (2 * reach + 1) ** 2, -1)
 
 
 @cache

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 from threadpoolctl import ThreadpoolController
 
@@ -22,6 +23,7 @@ from graslab.errors import UserError
 Task = Callable[[], Any]
 PATIENCE = 10  # seconds to wait for a scheduler; six times that for its workers
 SMALL_JOB_SECONDS = 2  # about the work from which local workers repay their start
+LARGEST_KEPT_BLOCK = 31 * 2**20  # bytes
 
 
 class Workers:
@@ -160,6 +162,7 @@ def _perform(position: int, task: Task) -> tuple[int, Any]:
     """Run a task on one thread, since the workers already use every core between them."""
     import cv2
 
+    _keep_freed_memory()
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
@@ -167,6 +170,13 @@ def _perform(position: int, task: Task) -> tuple[int, Any]:
             return position, task()
     finally:
         cv2.setNumThreads(threads)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Linux's allocator gives a freed array back to the system, only to fault it in again for the
+    next sample, unless it has seen a larger block freed (see M_MMAP_THRESHOLD in mallopt(3))."""
+    np.empty(LARGEST_KEPT_BLOCK, np.uint8)
 
 
 @cache

@@ -3,13 +3,14 @@
 import csv
 import re
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from graslab.errors import UserError
 from graslab.formats.text import plain_name
 
 SEPARATORS = ";\t,| "
 HEAD_LINES, TRIED_LINES = 200, 20  # in which the data must begin; and from which it is judged
+TRIED_NUMBERS = 2000  # with a point or a comma, from which the decimal mark is judged
 END_LENGTH = 2**21  # characters at either end of a text, which hold those lines
 NUMBER = re.compile(r"[+-]?((\d[\d.,'\u00a0\u202f]*|[.,]\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE)
 DATE_OR_TIME = re.compile(r"\d{1,4}[-/:.]\d\d?[-/:.]\d[^,;\t]*|\d+:\d\d([.,]\d+)?")
@@ -87,9 +88,8 @@ def _rows(lines: list[str], separator: str) -> list[Row]:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(
-        NUMBER.fullmatch(re.sub(r"[ ()$€£%]|(?<=\d)-$", "", cell)) or DATE_OR_TIME.fullmatch(cell)
-    )
+    is_plain = NUMBER.fullmatch(cell) or DATE_OR_TIME.fullmatch(cell)
+    return bool(is_plain or NUMBER.fullmatch(re.sub(r"[ ()$€£%]|(?<=\d)-$", "", cell)))
 
 
 def _holds_values(cells: tuple[str, ...]) -> bool:
@@ -172,7 +172,8 @@ def _footers(tail: list[str], separator: str, numeric: list[int]) -> int:
 
 def _decimal_mark(cells: list[str], separator: str) -> str | None:
     """A mark is decimal where anything but a group of three digits shows it."""
-    numbers = [cell for cell in cells if NUMBER.fullmatch(cell) and re.search("[.,]", cell)]
+    marked = (cell for cell in cells if ("." in cell or "," in cell) and NUMBER.fullmatch(cell))
+    numbers = list(islice(marked, TRIED_NUMBERS))
     could_be_grouped = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
     last_marks = [re.findall("[.,]", n)[-1] for n in numbers if not could_be_grouped.fullmatch(n)]
     if last_marks:

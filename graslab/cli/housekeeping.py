@@ -1,7 +1,6 @@
 """list, data and cache."""
 
 from contextlib import closing
-from functools import cache as cached
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
@@ -14,17 +13,18 @@ data = Typer(no_args_is_help=True, help="Fetch the data sets, or check your copi
 cache = Typer(no_args_is_help=True, help="Inspect or clear the cache.")
 
 
-def list_configs(data: options.Data = options.DATA) -> None:
+def list_configs(data: options.Data = options.DATA, cache: options.CacheFolder = None) -> None:
     """List the shipped configs, and whether their data is there."""
+    from graslab.compute.cache import Cache
     from graslab.config import shipped
-    from graslab.datasets.catalogue import survey
     from graslab.report.printout import Printout
+    from graslab.workflows.surveying import states
 
-    state_of = cached(lambda dataset: survey(dataset, data).state)
+    state_of = states(data, Cache(cache))
     rows = []
     for name in shipped.names("configs"):
         title, datasets = shipped.outline(name)
-        rows.append([name, ", ".join(f"{own}: {state_of(own)}" for own in datasets), title])
+        rows.append([name, ", ".join(f"{own}: {state_of[own]}" for own in datasets), title])
     note = "Any of them runs without data, as: graslab run NAME --synthetic"
     terminal.show(
         [Printout(f"Configs, with the data in {data}", ["config", "data", "what"], rows, [note])]

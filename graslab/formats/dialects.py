@@ -46,7 +46,8 @@ def dialect_of(text: str) -> Dialect:
     """From the first and last lines of a text, whose lines end in a line feed."""
     head = text[:END_LENGTH].split("\n", HEAD_LINES)[:HEAD_LINES]
     tail = text[-END_LENGTH:].rsplit("\n", HEAD_LINES)[-HEAD_LINES:]
-    tried = [line for line in tail if re.search(r"\d", line) and line[0] != "#"][-TRIED_LINES:]
+    with_digits = (line for line in reversed(tail) if re.search(r"\d", line) and line[0] != "#")
+    tried = list(islice(with_digits, TRIED_LINES))[::-1]
     present = [mark for mark in SEPARATORS if any(mark in line.strip() for line in tried)]
     separator = max(present, key=lambda mark: _likelihood(_rows(tried, mark)), default=";")
     if _is_one_column_of_decimal_commas(head, tried):

@@ -97,7 +97,8 @@ def read_table(
     text = read_text(path, limits.TABLE_BYTES).replace("\u2212", "-")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if any("\n" in cell for cell in QUOTED_CELL.findall(text[:LOOKED_AT])):
+    start = text[:LOOKED_AT]
+    if '"' in start and any("\n" in cell for cell in QUOTED_CELL.findall(start)):
         text = QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text)
     with blaming(path):
         dialect = dialect_of(text)
@@ -178,7 +179,7 @@ def _parsed(
             else "not a table. Check its quotation marks."
         ) from None
     frame.index += dialect.titles + 1
-    is_overfull = np.any([frame.pop(column).notna() for column in surplus], axis=0)
+    is_overfull = np.any([pd.notna(frame.pop(column).to_numpy()) for column in surplus], axis=0)
     if is_overfull.any():
         raise UserError(_too_many_cells(frame.index[is_overfull][0]))
     return frame

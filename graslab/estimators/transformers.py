@@ -134,3 +134,7 @@ class GrassmannKernel(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[ArrayLike]) -> Array:
         check_is_fitted(self)
         return KERNELS[self.kernel](self.embedder_.transform(X), self.bases_)
+
+    def fit_transform(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Array:
+        bases = self.fit(X).bases_
+        return KERNELS[self.kernel](bases)

@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 
 import graslab as package
 from graslab.datasets.synthetic.files import write
+from graslab.methods import keeping
+from graslab.methods.pipeline import Pipeline
 from tests.conftest import CHECKOUT, strokes
 
 
@@ -64,3 +66,19 @@ def test_a_model_from_release_0_2_0_grows():
     circle = np.column_stack([np.cos(turn := np.linspace(0, 6, 20)), np.sin(turn)])
     package.fit([circle, 1.1 * circle], ["round", "round"], add_to=model, jobs=1)
     assert model.predict([1.05 * circle, np.linspace([0, 0], [1, 2], 20)]) == ["round", "rising"]
+
+
+def test_a_large_model_of_series_opens_without_embedding_them_and_still_grows(random, monkeypatch):
+    labels = np.arange(24) % 4
+    series, more = strokes(random, labels), strokes(random, [4] * 4)
+    fresh = package.fit(series + more, [*labels, *[4] * 4], kind="series", jobs=1)
+    (model := package.fit(series, labels, kind="series", jobs=1)).save("small.model")
+    monkeypatch.setitem(keeping.QUICK_TO_EMBED, "series", 10)
+    model.save("large.model")
+    with monkeypatch.context() as patch:
+        patch.delattr(Pipeline, "embedded")
+        large = package.load("large.model")
+    assert len(large.gallery.pool.layout) < len(model.gallery.pool.layout)
+    assert_allclose(large.distances(more), package.load("small.model").distances(more), atol=1e-4)
+    package.fit(more, [4] * 4, add_to=large, jobs=1)
+    assert_allclose(large.distances(series), fresh.distances(series), atol=1e-3)

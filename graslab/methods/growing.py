@@ -32,11 +32,11 @@ class Enrolled:
 
     def plus(self, samples: Sequence[Sample], pipeline: Pipeline) -> "Enrolled":
         """With those of these labelled samples that it does not hold already."""
-        pool = pipeline.points(samples).pool
         kept = keeping.in_memory(pipeline.recipe, samples) if self.has_values else []
-        offered = Enrolled(
-            kept or list(samples), list(map(pool.load, range(pool.count))), bool(kept)
-        )
+        if self.has_values and not kept:  # points must stand for all, and so have every factor
+            as_points = Enrolled(self.members, _points(self.members, pipeline), False)
+            return as_points.plus(samples, pipeline)
+        offered = Enrolled(kept or list(samples), _points(samples, pipeline), bool(kept))
         held = set(self._contents(offered.has_values))
         new = offered._among(
             [content not in held for content in offered._contents(offered.has_values)]
@@ -77,3 +77,8 @@ class Enrolled:
         return [
             (m.label, digests.of_bytes(own)) for m, own in zip(self.members, joined, strict=True)
         ]
+
+
+def _points(samples: Sequence[Sample], pipeline: Pipeline) -> list[Point]:
+    pool = pipeline.points(samples).pool
+    return list(map(pool.load, range(pool.count)))

@@ -1,7 +1,8 @@
 """Keeping a gallery's samples in place of their points, where the samples are smaller.
 
 A short series has far fewer values than its second moments. Its model embeds it again when it is
-opened. Pictures and clips are never kept: they are larger, or slow to embed.
+opened, unless that would be slow: a large model holds the chosen factors of its points as well.
+Pictures and clips are never kept: they are larger, or slow to embed.
 """
 
 from collections.abc import Sequence
@@ -13,10 +14,12 @@ from graslab.arrays import Array, spread_over
 from graslab.datasets.samples import Sample, Source
 from graslab.methods.recipe import Recipe
 from graslab.steps import Points
+from graslab.steps.factors import Choice, Factor
 
 MEASURED = 9  # samples, for their usual size
 MOST_SHARE = 0.45  # of the points' size; a smaller saving is not worth embedding again
 ROUNDING = 1e-4  # of a channel's spread, by which its values may be rounded
+QUICK_TO_EMBED = {"series": 400, "set": 60}  # samples, which take a second or so
 
 
 def samples_to_keep(recipe: Recipe, samples: Sequence[Sample], points: Points) -> list[Sample]:
@@ -30,6 +33,15 @@ def samples_to_keep(recipe: Recipe, samples: Sequence[Sample], points: Points) -
     if not some or sample_bytes >= MOST_SHARE * point_bytes:
         return []
     return in_memory(recipe, samples)
+
+
+def factors_to_save(samples: Sequence[Sample], points: Points, choice: Choice) -> list[Factor]:
+    """All of them, unless the samples are kept, from which they can be made again."""
+    factors = list(points.pool.load(0))
+    if not samples:
+        return factors
+    is_quick = len(samples) <= QUICK_TO_EMBED[samples[0].kind]
+    return [] if is_quick else list(filter(choice.includes, factors))
 
 
 def in_memory(recipe: Recipe, samples: Sequence[Sample]) -> list[Sample]:

@@ -59,7 +59,7 @@ class Header(BaseModel):
     choice: Choice
     fitted: list[str]
     learnt: dict[int, list[str]]
-    unadapted: list[SavedStep] = []  # only where the samples are kept in place of their points
+    unadapted: list[SavedStep] = []  # only where the samples are kept
 
 
 def write(
@@ -77,7 +77,7 @@ def write(
         graslab=graslab.__version__,
         steps=list(map(_described, recipe.roles, recipe.steps)),
         seed=gallery.seed,
-        factors=[] if samples else list(gallery.pool.load(0)),
+        factors=keeping.factors_to_save(samples, gallery, matcher.choice),
         unadapted=list(map(_described, recipe.roles, pipeline.unadapted.steps)) if samples else [],
         choice=matcher.choice,
         fitted=list(matcher.fitted),
@@ -91,11 +91,13 @@ def write(
     if matcher.can_refuse:
         arrays["strangers"] = matcher.impostor_distances
     arrays |= {f"sample-{k}": keeping.values_of(sample) for k, sample in enumerate(samples)}
-    if not samples and len(gallery) * gallery.pool.stored_bytes > limits.MODEL_BYTES:
+    first_point = gallery.pool.load(0)
+    point_bytes = sum(first_point[factor].nbytes for factor in header.factors)
+    if len(gallery) * point_bytes > limits.MODEL_BYTES:
         raise UserError(f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB.")
     with ownership.writing(path, option, "model") as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header.model_dump(mode="json")))
-        for name, array in chain(arrays.items(), () if samples else _flattened(gallery.pool)):
+        for name, array in chain(arrays.items(), _flattened(gallery.pool, header.factors)):
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
@@ -110,7 +112,10 @@ def read(path: Path) -> tuple[Pipeline, Matcher, list[Sample], Header]:
                 header, arrays = _contents(path, archive)
             pipeline = _pipeline(header, arrays)
             samples = _samples(header, arrays)
-            pool = pipeline.points(samples).pool if samples else _pool(pipeline, header, arrays)
+            if header.factors:
+                pool = _pool(pipeline, header, arrays)
+            else:
+                pool = pipeline.points(samples).pool
             return pipeline, _matcher(pipeline.recipe, pool, header, arrays), samples, header
         except UserError:
             raise
@@ -129,10 +134,10 @@ def is_model(path: Path) -> bool:
     return HEADER.encode() in start or not (is_text or is_array_file(path))
 
 
-def _flattened(pool: Pool) -> Iterator[tuple[str, Array]]:
+def _flattened(pool: Pool, factors: list[Factor]) -> Iterator[tuple[str, Array]]:
     """Samples may differ in shape, so each factor is its values end to end, and their shapes."""
-    points = [dict(pool.load(number)) for number in range(pool.count)]
-    for k, factor in enumerate(list(points[0])):
+    points = [dict(pool.load(number)) for number in range(pool.count)] if factors else []
+    for k, factor in enumerate(factors):
         yield f"shapes-{k}", np.array([point[factor].shape for point in points], np.int64)
         yield f"factor-{k}", np.concatenate([point.pop(factor).ravel() for point in points])
 

@@ -114,12 +114,13 @@ class Engine:
                 _ = model.matcher.fitted
         return model
 
-    def prepare(self, model: Model, queries: Sequence[Sample]) -> None:
+    def prepare(self, model: Model, samples: Sequence[Sample], to_enrol: bool = False) -> None:
         """Share out the reading and embedding of many samples, for the model to find cached."""
-        check_files(queries, {})
+        check_files(samples, {})
         model.pipeline.store = self.cache
-        self._read([(model.pipeline, [source for query in queries for source in query.sources])])
-        self._embed([(model.method, Enrolment(model.pipeline, (), 0), queries)])
+        pipeline = model.pipeline if to_enrol else model.pipeline_for_queries()
+        self._read([(pipeline, [source for sample in samples for source in sample.sources])])
+        self._embed([(model.method, Enrolment(pipeline, (), 0), samples)])
 
     def run(
         self,

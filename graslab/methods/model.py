@@ -235,7 +235,7 @@ class Model:
 
     def score_samples(self, samples: Sequence[Sample]) -> Scores:
         """Any number of samples, a block at a time. All that are unreadable are listed together."""
-        pipeline, matcher = self._for_probes(), self.matcher
+        pipeline, matcher = self.pipeline_for_queries(), self.matcher
         scores = Scores.blank(len(samples), self.gallery.labels, matcher.classifier.scores_classes)
         for block in slices(len(samples), matcher.cost(len(samples)).block):
             try:
@@ -248,13 +248,11 @@ class Model:
             scores.put(block, matcher.score(probes))
         return scores
 
-    def _for_probes(self) -> Pipeline:
-        """Points that no cache keeps need only the descriptions that the gallery chose."""
-        if self.pipeline.store:
-            return self.pipeline
+    def pipeline_for_queries(self) -> Pipeline:
+        """It computes only the descriptions that the gallery chose."""
         chosen = self.matcher.choice.descriptions
         steps = [s.narrowed(chosen) if isinstance(s, Narrows) else s for s in self.recipe.steps]
-        pipeline = Pipeline(self.recipe.with_steps(steps))
+        pipeline = Pipeline(self.recipe.with_steps(steps), store=self.pipeline.store)
         pipeline.learnt = self.pipeline.learnt
         return pipeline
 

@@ -51,7 +51,7 @@ def add(model: Model, more: Path | Index, overrides: Sequence[str], engine: Engi
     samples = tuple(model.cropped(conformed(samples, model.form)))
     store = model.pipeline.store
     try:
-        engine.prepare(model, samples)
+        engine.prepare(model, samples, to_enrol=True)
         new_classes = sorted({sample.label for sample in samples} - set(model.classes))
         model.enrol(samples)
     finally:

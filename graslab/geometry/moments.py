@@ -16,9 +16,10 @@ def moments_in_parts(measures: Array, parts: int) -> Array:
 
     (..., n, length) -> (..., parts, n, n).
     """
-    transposed = np.ascontiguousarray(measures.mT)
-    weights = part_weights(measures.shape[-1], parts)
-    return np.stack([(measures * w) @ transposed for w in weights], axis=-3)
+    *batch, n, length = measures.shape
+    weighted = np.multiply(part_weights(length, parts)[:, None], measures[..., None, :, :], order="C")
+    moments = weighted.reshape(*batch, parts * n, length) @ np.ascontiguousarray(measures.mT)
+    return moments.reshape(*batch, parts, n, n)
 
 
 def moments_in_cells(measures: Array, grid: int) -> Array:

@@ -53,10 +53,12 @@ def grid_cells(chips: Array, rows: int, columns: int) -> Array:
 
 def standardise(vectors: Array) -> Array:
     """Zero mean and unit length along the last axis, so that inner products are correlations."""
-    centred = vectors - vectors.mean(axis=-1, keepdims=True)
-    length = np.linalg.norm(centred, axis=-1, keepdims=True)
-    flat = length <= 1e-6 * np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return centred / np.where(flat, np.inf, length)
+    mean = vectors.mean(axis=-1, keepdims=True)
+    centred = vectors - mean
+    length = np.sqrt(np.vecdot(centred, centred))[..., None]
+    is_flat = length <= 1e-6 * abs(mean) * vectors.shape[-1] ** 0.5
+    centred /= np.where(is_flat, np.inf, length)
+    return centred
 
 
 def local_binary_patterns(image: Array, radius: int) -> Array:

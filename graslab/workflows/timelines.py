@@ -19,7 +19,7 @@ from graslab.methods.pipeline import Pipeline
 from graslab.steps.abilities import DescribesParts
 
 STEPS_A_WINDOW, STEPS_A_PART = 6, 4  # by which a window moves on its own length
-LEAST_WINDOW, WINDOWS_AT_ONCE = 4, 32
+LEAST_WINDOW, WINDOWS_AT_ONCE = 4, 256
 PAUSE = 10  # a step that takes this many times as long as a slow one is a pause
 SLOW_PERCENTILE = 90
 SWITCH_COST = 0.1  # a change of label must gain a usual lead over this share of a window

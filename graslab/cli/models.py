@@ -67,11 +67,8 @@ def remove(
 
 
 def _print_contents(model: "Model", file: Path) -> None:
-    from graslab.datasets.samples import plural
-
-    contents = f"{len(model.names)} {plural(model.form.kind)} in {len(model.classes)} classes"
     size = decimal(file.stat().st_size)
-    print(terminal.printable(f"Wrote {file} ({size}): {model.method} on {contents}."))
+    print(terminal.printable(f"Wrote {file} ({size}): {model.contents}."))
     held = "the samples themselves" if model.samples else "data derived from the samples"
     print(f"It holds their names, and {held}. Share it as you would them.")
 
@@ -145,7 +142,7 @@ def identify(
 
     rows: Sequence[Any]
     if timeline:
-        rows = _timelines(model, samples, window, draw, problems)
+        rows = _timelines(model, samples, window, draw, jobs, problems)
     else:
         is_many = sum(len(sample.sources) for sample in samples) > FEW_FILES
         with terminal.engine(cache, cache_size, jobs) if is_many else nullcontext() as workers:

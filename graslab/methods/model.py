@@ -10,7 +10,7 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.datasets.queries import Form, queries
-from graslab.datasets.samples import Sample
+from graslab.datasets.samples import Sample, plural
 from graslab.errors import UserError, listing, suggest
 from graslab.geometry.tiling import slices
 from graslab.methods import cropping, keeping, saving
@@ -25,7 +25,7 @@ from graslab.steps.abilities import Narrows
 DESCRIBED_BY = ("form", "classes", "names", "method", "people")  # in its file's header
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Model:
     """A method that is fitted to a gallery. `graslab.fit` and `graslab.load` return one.
 
@@ -47,7 +47,7 @@ class Model:
     names: list[str]
     method: str = ""
     people: list[list[str]] = field(default_factory=list)
-    samples: Sequence[Sample] = field(default=(), repr=False)
+    samples: Sequence[Sample] = ()
 
     @classmethod
     def of(cls, pipeline: Pipeline, gallery: Sequence[Sample], seed: int = 0) -> "Model":
@@ -58,6 +58,15 @@ class Model:
         people = [sorted(sample.people) for sample in gallery]
         kept = keeping.samples_to_keep(pipeline.recipe, gallery, matcher.gallery)
         return cls(pipeline, matcher, Form.of(gallery), classes, names, "", people, kept)
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.contents}>"
+
+    @property
+    def contents(self) -> str:
+        """Its method and the size of its gallery, in words."""
+        gallery = f"{len(self.names)} {plural(self.form.kind)} in {len(self.classes)} classes"
+        return f"{self.method or 'a method'} on {gallery}"
 
     @property
     def recipe(self) -> Recipe:

@@ -329,9 +329,7 @@ def test_the_timeline_of_a_series(graslab, random):
 
 def test_windows_cover_every_frame_and_a_blip_is_no_segment():
     for count in (1, 3, 50, 333):
-        assert {k for w in sliding_windows(count, 40, 6) for k in range(count)[w]} == set(
-            range(count)
-        )
+        assert {k for w in sliding_windows(count, 40) for k in range(count)[w]} == set(range(count))
     costs = np.array([[0, 1]] * 4 + [[1, 0]] + [[0, 1]] * 2 + [[1, 0]] * 4)
     assert best_path(costs, switch=1).tolist() == [0] * 7 + [1] * 4
 

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from graslab.datasets.samples import Decoded
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.heads import texture
 from graslab.estimators import ClipClassifier, SeriesClassifier
 from graslab.geometry.spd import log_moments
 from graslab.imaging import activity, clips, drift
-from graslab.steps import Factor, Motion
+from graslab.steps import Factor, Motion, Views
 from graslab.steps.embed.snippets import snippets
 from tests.conftest import distances, fitted, predicted, strokes, waves
 
@@ -147,3 +148,25 @@ def test_snippets_and_resampling_by_hand():
     assert snippets(rows[:4], 3, 5).tolist() == [[0, 1, 2], [1, 2, 3]]
     assert clips.resampled(rows[:3], 5).ravel().tolist() == [0, 0.5, 1, 1.5, 2]
     assert clips.resampled(rows[:6], 2).ravel().tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("drifts", [False, True])
+def test_windows_that_share_their_work_are_read_as_each_is_alone(random, drifts):
+    scenery = np.uint8(100 + 60 * cv2.GaussianBlur(random.normal(size=(72, 160)), (0, 0), 1.5))
+    actor = np.stack(list(motions.actor(random, "jack", (96, 72), 48, zoom=False)))
+    ground = np.stack([scenery[:, drifts * k :][:, :96] for k in range(48)])
+    frames, reader = np.where(actor < 100, 255, ground), Views()
+    windows = [slice(start, start + 25) for start in (0, 8, 20)]
+    shared = reader.read_windows(Decoded("clip", frames), windows)
+    for window, views in zip(windows, shared, strict=True):
+        alone = reader.read(Decoded("clip", frames[window]))
+        assert views[Factor(description="camera")].any() == drifts
+        assert list(views) == list(alone)
+        for view in alone:
+            assert_allclose(views[view], alone[view], atol=1e-3)
+
+
+def test_a_query_is_read_in_only_the_views_that_the_gallery_chose(random):
+    frames = np.stack(list(motions.actor(random, "jack", (48, 36), 12, zoom=False)))
+    views = Views().narrowed(["whole", "box"]).read(Decoded("clip", frames))
+    assert [view.description for view in views] == ["whole", "box"]

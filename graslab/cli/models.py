@@ -178,6 +178,7 @@ def _timelines(
     samples: Sequence["Sample"],
     window: int | None,
     draw: Path | None,
+    jobs: int | None,
     problems: list[str],
 ) -> list[Any]:
     from graslab.workflows.timelines import timeline
@@ -188,7 +189,7 @@ def _timelines(
     with closing(terminal.Bars()) as bars:
         for sample in {sample.name: sample for sample in samples}.values():
             try:
-                segments += timeline(model, sample, window, bars.phase)
+                segments += timeline(model, sample, window, bars.phase, jobs)
             except UserError as error:
                 problems.append(str(error))
     if draw and segments:

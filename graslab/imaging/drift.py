@@ -19,26 +19,27 @@ WIDEST_SCENE = 4  # frames across; a camera that travels further is the action i
 SCENE_FRAMES = 21
 
 
-def camera_path(frames: Array) -> Array:
+def camera_path(frames: Array, rough: Array | None = None) -> Array:
     """How far the scene has moved in each frame since the first, (frames, 2) as x and y.
 
     All zeros, unless most of the picture moves as one. So an actor on a plain ground is no drift.
+    `rough` is these frames' rows of a longer clip's `followed_path`, if that is known.
     """
-    side = max(frames.shape[1:])
-    shrink, gain = max(1, side / SEARCH_SIDE), 255 / max(float(frames.max()), 1e-30)
-
-    def path(stride: int) -> Array:
-        every = np.arange(len(frames))
-        some = np.unique(np.r_[every[::stride], every[-1]])
-        small = (_small(frames[k], shrink, gain) for k in some)
-        moved = shrink * np.cumsum([(0, 0), *(_shift(*pair) for pair in pairwise(small))], axis=0)
-        return np.column_stack([np.interp(every, some, along) for along in moved.T])
-
-    rough = path(LONGEST_STRIDE)
-    if np.ptp(rough, axis=0).max() < LEAST_DRIFT * side:
+    rough = followed_path(frames) if rough is None else rough - rough[0]
+    if np.ptp(rough, axis=0).max() < LEAST_DRIFT * max(frames.shape[1:]):
         return np.zeros_like(rough)
     stride = max(1, len(frames) // FOLLOWED_FRAMES)
-    return path(stride) if stride < LONGEST_STRIDE else rough
+    return followed_path(frames, stride) if stride < LONGEST_STRIDE else rough
+
+
+def followed_path(frames: Array, stride: int = LONGEST_STRIDE) -> Array:
+    """The summed shifts between frames that lie a stride apart, interpolated for the others."""
+    shrink = max(1, max(frames.shape[1:]) / SEARCH_SIDE)
+    gain, every = 255 / max(float(frames.max()), 1e-30), np.arange(len(frames))
+    some = np.unique(np.r_[every[::stride], every[-1]])
+    small = (_small(frames[k], shrink, gain) for k in some)
+    moved = shrink * np.cumsum([(0, 0), *(_shift(*pair) for pair in pairwise(small))], axis=0)
+    return np.column_stack([np.interp(every, some, along) for along in moved.T])
 
 
 def steadied(frames: Array, path: Array) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """From files to points: a recipe's first three steps, through the cache."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Protocol, TypeVar
 
@@ -14,7 +15,13 @@ from graslab.digests import digest
 from graslab.errors import UserError, blaming
 from graslab.methods import members
 from graslab.methods.recipe import Recipe, kind_after
-from graslab.steps.abilities import EmbedsInBatches, Lazy, TransformsInBatches, Trivial
+from graslab.steps.abilities import (
+    EmbedsInBatches,
+    Lazy,
+    ReadsWindows,
+    TransformsInBatches,
+    Trivial,
+)
 from graslab.steps.base import Features, Survey, cache_key
 from graslab.steps.factors import Output, Point, as_point, packed, unpacked
 from graslab.steps.points import Points, Pool
@@ -152,12 +159,7 @@ class Pipeline:
             arrays = _gathered(sample, self.costly_features(sample.sources))
         else:
             arrays = _gathered(sample, list(map(self.read, sample.sources)))
-        for position, step in enumerate(steps):
-            if not step.costly:
-                learnt = self.learnt[position] if step.trains_on else {}
-                outputs = [step.transform(array, learnt) for array in arrays.values()]
-                (arrays,) = _regrouped([arrays], outputs)
-        return arrays
+        return self._transformed(arrays, [k for k, step in enumerate(steps) if not step.costly])
 
     @cached_property
     def learnt(self) -> dict[int, Arrays]:
@@ -177,17 +179,17 @@ class Pipeline:
         if samples and self.recipe.takes_apart(samples[0].kind):
             yield from map(self._of_members, samples)
             return
-        embed, batch, size = self.recipe.embed, [], 0
-        for count, sample in enumerate(samples, 1):
-            batch.append(self.arrays(sample))
-            size += sum(array.nbytes for array in batch[-1].values())
-            if size > BATCH_BYTES or count == len(samples):
-                if isinstance(embed, EmbedsInBatches):
-                    outputs = embed.embed_all(_arrays_of(batch))
-                else:
-                    outputs = list(map(embed.embed, _arrays_of(batch)))
-                yield from _regrouped(batch, outputs, is_embedded=True)
-                batch, size = [], 0
+        yield from self._embedded_in_batches(map(self.arrays, samples))
+
+    def of_windows(self, sample: Decoded, windows: Sequence[slice]) -> list[Point]:
+        """The point of each window of a long clip or series. Nothing is cached."""
+        reader, every_step = self.recipe.read, range(len(self.recipe.features))
+        if isinstance(reader, ReadsWindows):
+            outputs = reader.read_windows(sample, windows)
+        else:
+            outputs = (reader.read(replace(sample, values=sample.values[w])) for w in windows)
+        features = (self._transformed(as_point(output), every_step) for output in outputs)
+        return list(self._embedded_in_batches(features))
 
     def points(self, samples: Sequence[Sample]) -> Points:
         """Without labels. They load from the store when asked for, or else are held in memory."""
@@ -211,6 +213,24 @@ class Pipeline:
         points = self.points(samples)
         labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
         return Points(points.pool, points.indices, labels, independent_groups(samples), seed)
+
+    def _transformed(self, arrays: Point, positions: Iterable[int]) -> Point:
+        """By the features steps at these positions."""
+        for position in positions:
+            step = self.recipe.features[position]
+            learnt = self.learnt[position] if step.trains_on else {}
+            outputs = [step.transform(array, learnt) for array in arrays.values()]
+            (arrays,) = _regrouped([arrays], outputs)
+        return arrays
+
+    def _embedded_in_batches(self, samples: Iterable[Point]) -> Iterator[Point]:
+        embed = self.recipe.embed
+        for batch in _batches(samples):
+            if isinstance(embed, EmbedsInBatches):
+                outputs = embed.embed_all(_arrays_of(batch))
+            else:
+                outputs = list(map(embed.embed, _arrays_of(batch)))
+            yield from _regrouped(batch, outputs, is_embedded=True)
 
     def _of_members(self, sample: Sample) -> Point:
         images = self._images_of(sample)
@@ -243,6 +263,18 @@ class Pipeline:
         for sample in samples:
             for part in self._images_of(sample):
                 yield from self.arrays(part, features).values()
+
+
+def _batches(samples: Iterable[Point]) -> Iterator[list[Point]]:
+    batch, size = [], 0
+    for arrays in samples:
+        batch.append(arrays)
+        size += sum(array.nbytes for array in arrays.values())
+        if size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _arrays_of(inputs: Sequence[Point]) -> list[Array]:

@@ -4,11 +4,11 @@ A step has an ability if it has the protocol's members; it inherits nothing. The
 classifiers are in `classifier.py`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.samples import Kind
+from graslab.datasets.samples import Decoded, Kind
 from graslab.steps.factors import Output
 
 Blend = Mapping[str, float]  # descriptions, and the weight of each in a kernel
@@ -72,6 +72,12 @@ class Narrows(Protocol):
 class DescribesParts(Protocol):
     # The reader's descriptions in which a part of a clip looks like the whole, as timelines need.
     of_parts: ClassVar[tuple[str, ...]]
+
+
+@runtime_checkable
+class ReadsWindows(Protocol):
+    def read_windows(self, sample: Decoded, windows: Sequence[slice]) -> Iterator[Output]:
+        """`read` for each window of a long clip or series, sharing work where they overlap."""
 
 
 @runtime_checkable

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 from math import ceil
 from typing import NamedTuple
@@ -9,17 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.queries import of_array
+from graslab.compute import workers
 from graslab.datasets.samples import Decoded, Sample
 from graslab.datasets.schema import Reading
-from graslab.errors import UserError, notice
+from graslab.errors import UserError, blaming, notice
 from graslab.geometry.tiling import slices
 from graslab.methods import Model
 from graslab.methods.pipeline import Pipeline
 from graslab.steps.abilities import DescribesParts
+from graslab.steps.points import Pool
 
-STEPS_A_WINDOW, STEPS_A_PART = 6, 4  # by which a window moves on its own length
-LEAST_WINDOW, WINDOWS_AT_ONCE = 4, 256
+STEPS_A_WINDOW = 4  # by which a window moves on its own length
+CLEARLY_SHORTER = 0.8  # of the usual length; a second window that is any longer adds little
+LEAST_WINDOW, WINDOWS_A_TASK, MATCHED_AT_ONCE = 4, 32, 512
 PAUSE = 10  # a step that takes this many times as long as a slow one is a pause
 SLOW_PERCENTILE = 90
 SWITCH_COST = 0.1  # a change of label must gain a usual lead over this share of a window
@@ -41,6 +44,7 @@ def timeline(
     sample: Sample,
     window: int | None,
     progress: Callable[[str, float], Callable[[float], None]],
+    jobs: int | None = None,
 ) -> list[Segment]:
     """Score sliding windows, and cut the whole into segments that each have one label."""
     source = sample.sources[0]
@@ -56,17 +60,20 @@ def timeline(
     stretches = between_pauses(len(decoded.values), decoded.times)
     length = window or _usual_window(model, decoded, stretches)
     # As long as a usual gallery sample, and as a short one, which fits better between two changes.
-    lengths, steps = {length, round(length * model.form.short_share)}, STEPS_A_WINDOW
+    short = round(length * model.form.short_share)
+    lengths = {length, short} if model.form.short_share < CLEARLY_SHORTER else {length}
     if of_parts := _for_parts(model):  # for which the short one is enough
-        model, length = of_parts, length if window else min(lengths)
-        lengths, steps = {length}, STEPS_A_PART
+        model, length = of_parts, length if window else short
+        lengths = {length}
     windows = [
         slice(stretch.start + frames.start, stretch.start + frames.stop)
         for stretch in stretches
         for size in sorted(lengths)
-        for frames in sliding_windows(stretch.stop - stretch.start, size, steps)
+        for frames in sliding_windows(stretch.stop - stretch.start, size)
     ]
-    by_frame = _distances(model, sample, decoded.values, windows, progress)
+    windows.sort(key=lambda frames: frames.start)  # so that those of one task overlap
+    with blaming(sample.name):
+        by_frame = _distances(model, decoded, windows, progress, jobs)
     usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
     segments = []
     for frames in stretches:
@@ -83,11 +90,7 @@ def _for_parts(model: Model) -> Model | None:
     """
     reader = model.recipe.read
     matcher = isinstance(reader, DescribesParts) and model.matcher.preferring(reader.of_parts)
-    if not matcher:
-        return None
-    uncached = Pipeline(model.recipe)
-    uncached.learnt = model.pipeline.learnt
-    return replace(model, pipeline=uncached, matcher=matcher)
+    return replace(model, matcher=matcher) if matcher else None
 
 
 def between_pauses(count: int, times: Array | None) -> list[slice]:
@@ -102,30 +105,48 @@ def between_pauses(count: int, times: Array | None) -> list[slice]:
 
 def _distances(
     model: Model,
-    sample: Sample,
-    values: Array,
+    decoded: Decoded,
     windows: list[slice],
     progress: Callable[[str, float], Callable[[float], None]],
+    jobs: int | None,
 ) -> Array:
     """(frames, classes): a weighted mean over the windows that hold each frame."""
-    count = len(values)
-    advance, totals = progress("Matching", len(windows)), np.zeros((count, len(model.classes)))
-    weights = np.zeros((count, 1))
-    for block in slices(len(windows), WINDOWS_AT_ONCE):
-        parts = [of_array(values[w], sample.kind, sample.name) for w in windows[block]]
-        distances, _ = model.score_samples(parts).by_class(model.gallery.labels)
-        for frames, row in zip(windows[block], distances, strict=True):
-            weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # most at its middle
-            totals[frames] += weight * row
-            weights[frames] += weight
-        advance(len(parts))
+    advance, count = progress("Matching", len(windows)), len(decoded.values)
+    pipeline = model.pipeline_for_queries()
+    by_window = np.empty((len(windows), len(model.classes)))
+    with workers.start(jobs, None) as started:
+        for block in slices(len(windows), MATCHED_AT_ONCE):
+            own = windows[block]
+            tasks = [
+                _task(pipeline, decoded, own[some]) for some in slices(len(own), WINDOWS_A_TASK)
+            ]
+            done = {}
+            for position, points in started.run(tasks):
+                done[position] = points
+                advance(len(points))
+            held = [point for position in sorted(done) for point in done[position]]
+            probes = Pool(pipeline.recipe.embed, len(held), held.__getitem__).points()
+            by_window[block], _ = model.matcher.score(probes).by_class(model.gallery.labels)
+    totals, weights = np.zeros((count, len(model.classes))), np.zeros((count, 1))
+    for frames, row in zip(windows, by_window, strict=True):
+        weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # most at its middle
+        totals[frames] += weight * row
+        weights[frames] += weight
     return totals / weights
 
 
-def sliding_windows(count: int, length: int, steps_a_window: int) -> list[slice]:
+def _task(pipeline: Pipeline, decoded: Decoded, windows: list[slice]) -> workers.Task:
+    """It embeds these windows, and carries only the frames that they cover."""
+    first, last = min(w.start for w in windows), max(w.stop for w in windows)
+    covered = Decoded(decoded.kind, decoded.values[first:last])
+    within = [slice(window.start - first, window.stop - first) for window in windows]
+    return partial(pipeline.of_windows, covered, within)
+
+
+def sliding_windows(count: int, length: int) -> list[slice]:
     """They cover every one of `count` frames."""
     length = min(count, max(LEAST_WINDOW, length))
-    steps = ceil((count - length) * steps_a_window / length)
+    steps = ceil((count - length) * STEPS_A_WINDOW / length)
     starts = np.unique(np.linspace(0, count - length, steps + 1).round().astype(int))
     return [slice(start, start + length) for start in starts]
 

@@ -1,9 +1,12 @@
 """Several views of a whole clip, among which a gallery can choose."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Literal, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import ClassVar, Literal, Self, get_args
 
 import numpy as np
+from pydantic import Field
 
 from graslab.arrays import Array
 from graslab.datasets.samples import Decoded, Kind
@@ -15,7 +18,8 @@ from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import PATCHES, Frames, Patch, Size
 from graslab.steps.read.pixels import ALIGNMENTS, window_track
 
-VIEWS = {"choose": ["whole", "box", "track"], "none": ["whole"], "box": ["box"], "auto": ["track"]}
+View = Literal["whole", "box", "track", "camera"]
+VIEWS = {"choose": list(get_args(View)), "none": ["whole"], "box": ["box"], "auto": ["track"]}
 NOTES = ALIGNMENTS | {"choose": "", "box": "the one box that holds the motion"}
 
 
@@ -34,6 +38,7 @@ class Views(Reader):
         patch: The part of each view to keep.
         trim: Whether to leave out the idle time before and after the action.
         steady: Whether to undo the camera's drift.
+        descriptions: The views that `choose` offers. By default, it offers all.
     """
 
     takes = ("clip", "series")
@@ -44,43 +49,65 @@ class Views(Reader):
     patch: Patch = PATCHES["face"]
     trim: bool = True
     steady: bool = True
+    descriptions: tuple[View, ...] | None = Field(None, min_length=1)
 
     def read(self, sample: Decoded) -> Output:
+        return next(self.read_windows(sample, [slice(0, len(sample.values))]))
+
+    def read_windows(self, sample: Decoded, windows: Sequence[slice]) -> Iterator[Output]:
+        """While the camera is still, windows share the search for drift and for change, and
+        the shrinking of whole frames."""
         if sample.kind == "series":
-            return sample.values
+            yield from (sample.values[window] for window in windows)
+            return
         frames = sample.values
         check_axes(frames, "clip", 3)
         if self.align not in VIEWS:
-            return self._tracked(sample, self.align)
+            yield from (
+                self._tracked(replace(sample, values=frames[w]), self.align) for w in windows
+            )
+            return
         frames = frames if frames.min() >= 0 else frames - frames.min()
-        path = drift.camera_path(frames) if self.steady else np.zeros((len(frames), 2))
-        scene, corners = drift.steadied(frames, path)
-        change = activity.changes(scene)
-        active = activity.active_frames(change) if self.trim else slice(None)
-        scene, corner = scene[active], np.median(corners[active], axis=0)
-        frame_size, scene_size = frames.shape[1:][::-1], scene.shape[1:][::-1]  # width, height
-        boxes = {
-            "whole": np.r_[corner, corner + frame_size],
-            "box": activity.motion_box(change) * np.tile(scene_size, 2),
-        }
-        views = {}
-        for view in VIEWS[self.align]:
-            if view == "track":
-                views[Factor(description=view)] = self._tracked(Decoded("clip", scene), "auto")
-            else:
-                views[Factor(description=view)] = self._in_box(scene, boxes[view])
-        if self.align == "choose" and self.steady:
-            speeds = clips.resampled(drift.compass(path), self.frames)
-            views[Factor(description="camera")] = speeds
-        return views
+        rough = drift.followed_path(frames) if self.steady else np.zeros((len(frames), 2))
+        shared_changes = cache(lambda: activity.changes(frames))
+        shared_whole = cache(lambda: clips.crop(frames, clips.whole_frames(frames), self.size))
+        for window in windows:
+            path = drift.camera_path(frames[window], rough[window])
+            scene, corners = drift.steadied(frames[window], path)
+            is_still = not corners.any()
+            steps = slice(window.start, window.stop - 1)  # from each of its frames to the next
+            change = shared_changes()[steps] if is_still else activity.changes(scene)
+            active = activity.active_frames(change) if self.trim else slice(None)
+            views = {}
+            if "whole" in self._offered and is_still:
+                views["whole"] = self._resampled(shared_whole()[window][active])
+            elif "whole" in self._offered:
+                corner = np.median(corners[active], axis=0)
+                views["whole"] = self._in_box(scene[active], np.r_[corner, corner + _size(frames)])
+            if "box" in self._offered:
+                box = activity.motion_box(change) * np.tile(_size(scene), 2)
+                views["box"] = self._in_box(scene[active], box)
+            if "track" in self._offered:
+                views["track"] = self._tracked(Decoded("clip", scene[active]), "auto")
+            if "camera" in self._offered:
+                views["camera"] = clips.resampled(drift.compass(path), self.frames)
+            yield {Factor(description=name): view for name, view in views.items()}
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        alone = [align for align, views in VIEWS.items() if views == list(descriptions)]
-        return self.with_parameters(align=alone[0]) if alone and self.align == "choose" else self
+        own = [name for name in descriptions if name in self._offered]
+        return self.with_parameters(descriptions=own) if own else self
+
+    @property
+    def _offered(self) -> list[str]:
+        names = [name for name in VIEWS.get(self.align, []) if self.steady or name != "camera"]
+        return [name for name in names if name in (self.descriptions or names)] or names
 
     def _in_box(self, frames: Array, box: Array) -> Array:
         track = np.column_stack([np.arange(len(frames)), np.tile(box, (len(frames), 1))])
-        return cut(clips.resampled(clips.crop(frames, track, self.size), self.frames), self.patch)
+        return self._resampled(clips.crop(frames, track, self.size))
+
+    def _resampled(self, cropped: Array) -> Array:
+        return cut(clips.resampled(cropped, self.frames), self.patch)
 
     def _tracked(self, clip: Decoded, align: str) -> Array:
         track = clips.middle(window_track(clip, align), self.frames)
@@ -91,3 +118,8 @@ class Views(Reader):
 
     def crops_name(self, kind: Kind) -> str:
         return self.align if kind == "clip" else ""
+
+
+def _size(frames: Array) -> tuple[int, int]:
+    _, height, width = frames.shape
+    return width, height

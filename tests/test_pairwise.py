@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from graslab.geometry import (
     METRICS,
+    arcs,
     binet_cauchy_kernel,
     distance,
     grassmann,
@@ -112,3 +113,27 @@ def test_threads_change_no_distance(random):
     serial = pairwise_distances(bases, metric="geodesic")
     with threadpool_limits(2):
         assert np.allclose(pairwise_distances(bases, metric="geodesic"), serial, atol=1e-12)
+
+
+@pytest.mark.parametrize("p", [1, 2, 7, 20, arcs.WIDEST])
+def test_the_integral_for_arcs_gives_the_sum_of_the_squared_angles(p, random):
+    u, v = np.linalg.qr(random.normal(size=(2, 60, p, p))).Q
+    cosines = random.uniform(size=(60, p)) ** random.choice([0.01, 1, 30], (60, 1))
+    cosines[:4] = np.array([0, 1, 1e-15, 1e-7])[:, None]
+    cosines[4:8, p // 2 :] = 0
+    products = u * cosines[:, None] @ v
+    products[8] = np.diag(cosines[4])
+    products = products.astype(np.float32)
+    exact = np.sum(np.arccos(np.linalg.svdvals(products.astype(float)).clip(max=1)) ** 2, axis=1)
+    quick = arcs.squared_arcs(np.moveaxis(products, 0, -1).copy())
+    assert abs(quick - exact).max() < float32_error(p)
+
+
+def test_float32_arcs_between_padded_bases_are_the_plain_ones(random):
+    bases = np.linalg.qr(random.normal(size=(12, 30, 6))).Q * (
+        np.arange(6) < np.arange(1, 13)[:, None, None]
+    )
+    plain = [[distance(a, b, "geodesic") for b in bases] for a in bases]
+    assert_allclose(
+        pairwise_distances(bases.astype(np.float32), None, "geodesic"), plain, atol=1e-5
+    )

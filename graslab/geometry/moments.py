@@ -17,7 +17,9 @@ def moments_in_parts(measures: Array, parts: int) -> Array:
     (..., n, length) -> (..., parts, n, n).
     """
     *batch, n, length = measures.shape
-    weighted = np.multiply(part_weights(length, parts)[:, None], measures[..., None, :, :], order="C")
+    weighted = np.multiply(
+        part_weights(length, parts)[:, None], measures[..., None, :, :], order="C"
+    )
     moments = weighted.reshape(*batch, parts * n, length) @ np.ascontiguousarray(measures.mT)
     return moments.reshape(*batch, parts, n, n)
 

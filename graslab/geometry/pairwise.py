@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graslab.arrays import Array
+from graslab.geometry import arcs
 from graslab.geometry.angles import METRICS, check_metric, distance
 from graslab.geometry.bases import ranks
 from graslab.geometry.kernels import as_pair, map_products, overlaps
-from graslab.geometry.tiling import blas
+from graslab.geometry.tiling import blas, slices
 
 EXACT_RANKS = 10
 SMALL_JOB = 10_000  # pairs; up to here every rank is exact
@@ -48,7 +49,11 @@ def pairwise_distances(
     a, b = as_pair(bases_a, bases_b)
     if metric != "geodesic" and a.dtype != float:  # these saturate, so float32 would tie them
         a, b = as_pair(_polished(a), None if a is b else _polished(b))
-    squared = _by_angles(a, b, metric, truncate) ** 2
+    are_small_squares = a.shape[2] == b.shape[2] <= arcs.WIDEST
+    if (metric, truncate, a.dtype) == ("geodesic", None, np.float32) and are_small_squares:
+        squared = _squared_arcs(a, b)
+    else:
+        squared = _by_angles(a, b, metric, truncate) ** 2
     return _refined(squared, [(a, b)], lambda x, y: distance(x, y, metric, truncate) ** 2, np.pi)
 
 
@@ -160,6 +165,20 @@ def _polished(bases: Array) -> Array:
     """A Newton step, B(3I - B'B)/2, makes what was rounded to float32 orthonormal in float64."""
     b = bases.astype(float, copy=False)
     return 1.5 * b - 0.5 * b @ (b.mT @ b)
+
+
+def _squared_arcs(a: Array, b: Array) -> Array:
+    """A column that pads both bases of a pair is no right angle, and is taken off again."""
+    width = a.shape[2]
+
+    def reduce(products: Array, rows: slice, columns: slice) -> Array:
+        pairs_last = products.transpose(1, 3, 0, 2).reshape(width, width, -1)
+        blocks = slices(pairs_last.shape[2], arcs.PAIRS_AT_ONCE)
+        squared = [arcs.squared_arcs(pairs_last[..., some]) for some in blocks]
+        return np.concatenate(squared).reshape(len(products), -1)
+
+    padding = width - np.maximum.outer(ranks(a), ranks(b))
+    return map_products(a, b, reduce) - padding * (np.pi / 2) ** 2
 
 
 def _by_angles(a: Array, b: Array, metric: str, truncate: int | None) -> Array:

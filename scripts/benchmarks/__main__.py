@@ -1,4 +1,4 @@
-"""Speed and memory. Name the parts to run; docs/performance.md explains them."""
+"""Speed and memory. The default part is `everything`; see docs/performance.md."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ from scripts.benchmarks import (
     any_data,
     coverage,
     defaults,
+    everything,
     faces,
     kernels,
     papers,
@@ -21,6 +22,7 @@ from scripts.benchmarks import (
 )
 
 PARTS = {
+    "everything": everything.measure,
     "kernels": kernels.measure,
     "faces": faces.faces,
     "crowd": faces.crowd,
@@ -53,7 +55,7 @@ if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"no part is named {unknown.pop()}")
 blas = threadpool_info()[0]
 print(f"{blas['internal_api']} {blas.get('architecture')}, {blas['num_threads']} threads")
-for part in arguments.parts or PARTS:
+for part in arguments.parts or ["everything"]:
     with TemporaryDirectory() as scratch:
         print(f"\n{part}", flush=True)
         for line in PARTS[part](arguments.data.absolute(), Path(scratch)):

@@ -1,30 +1,22 @@
 """Faces on the path that a new user takes, with no option: times in CPU seconds, and sizes."""
 
 import shutil
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import graslab
 from graslab.datasets import catalogue
 from graslab.datasets.queries import queries
 from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import Head
+from scripts.benchmarks.floors import cpu_seconds
 from scripts.benchmarks.process import Usage, command
 
 REGIONS, ENTRIES = 110, 50 * 51 // 2  # of a face's projectors, and each one's triangle
 REGIONS_AT_ONCE, BATCH = 10, 200
 YALE_FACES = 2414
-
-
-def cpu_seconds(work) -> float:
-    with threadpool_limits(1):
-        start = time.process_time()
-        work()
-        return time.process_time() - start
 
 
 def plain_products_and_inverse(faces: int) -> float:

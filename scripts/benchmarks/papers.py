@@ -32,7 +32,7 @@ def report(data: Path, scratch: Path) -> Iterator[str]:
     """Of all the stored results, against a report that draws every figure of each."""
     names = list(Shelf.open(scratch).shipped)
     usual, whole = command(scratch / "usual", "report"), command(scratch / "all", "report", *names)
-    seconds, every_figure = (usage.seconds * usage.cores for usage in (usual, whole))
+    seconds, every_figure = usual.cpu, whole.cpu
     size = (scratch / "usual/results/report/index.html").stat().st_size / 1e6
     yield f"{len(names)} results: {seconds:.1f} CPU seconds, and a first page of {size:.2f} MB"
     yield f"  {seconds / every_figure:.2f} of the time with every figure (at most 0.33; 3 MB)"

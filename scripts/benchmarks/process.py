@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import sys
 import time
 from contextlib import suppress
@@ -14,20 +15,15 @@ import psutil
 @dataclass(frozen=True)
 class Usage:
     seconds: float
+    cpu: float  # seconds, of all its processes. Other work on the machine changes it far less.
     memory: float  # the peak of the summed resident sizes, in GB
-    cores: float
     cache: float  # GB
     timings: dict[str, float]  # summed over the configs
-
-    @property
-    def cpu(self) -> float:
-        """In seconds, of all its processes. Other work on the machine hardly changes it."""
-        return self.seconds * self.cores
 
     def __str__(self) -> str:
         return (
             f"{self.cpu:.1f} CPU s, {self.seconds:.1f} s, {self.memory:.2f} GB of memory, "
-            f"{self.cores:.2f} cores busy, {self.cache:.2f} GB of cache"
+            f"{self.cpu / self.seconds:.2f} cores busy, {self.cache:.2f} GB of cache"
         )
 
 
@@ -37,17 +33,20 @@ def run(folder: Path, data: Path, *arguments: str, kill_after: float | None = No
 
 def command(folder: Path, *arguments: str, kill_after: float | None = None) -> Usage:
     """A command of graslab, in a folder that gets its results, its cache and its `log`."""
-    words = [sys.executable, "-m", "graslab", *arguments]
+    return python(folder, "-m", "graslab", *arguments, kill_after=kill_after)
+
+
+def python(folder: Path, *arguments: str, kill_after: float | None = None) -> Usage:
+    words = [sys.executable, *arguments]
     settings = os.environ | {"GRASLAB_CACHE": str(folder / "cache")}
     folder.mkdir(parents=True, exist_ok=True)
-    start, peak, busy = time.perf_counter(), 0, {}
+    start, cpu_before, peak = time.perf_counter(), _cpu_of_children(), 0
     with (folder / "log").open("w") as log:
         process = psutil.Popen(words, stdout=log, stderr=log, cwd=folder, env=settings)
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-                busy |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             if kill_after and time.perf_counter() - start > kill_after:
                 process.kill()
             time.sleep(min(0.5, 0.01 + (time.perf_counter() - start) / 50))
@@ -59,4 +58,9 @@ def command(folder: Path, *arguments: str, kill_after: float | None = None) -> U
         for phase, spent in json.loads(record.read_text())["timings"].items():
             timings[phase] = round(timings.get(phase, 0) + spent, 1)
     cache = sum(path.stat().st_size for path in folder.glob("cache/**/*.graslab"))
-    return Usage(seconds, peak / 1e9, sum(busy.values()) / seconds, cache / 1e9, timings)
+    return Usage(seconds, _cpu_of_children() - cpu_before, peak / 1e9, cache / 1e9, timings)
+
+
+def _cpu_of_children() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime

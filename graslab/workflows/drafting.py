@@ -46,7 +46,7 @@ REMARKS = {
     "sample": "rows that share these form one recording",
 }
 MOST_FOR_CONTROLS = 5000  # samples; for more, a score for every pair takes gigabytes
-MOST_STEPS_TO_WARP = 20_000  # in all the series together; warping costs the square of that
+MOST_STEPS_TO_WARP = 10_000  # in all the series together; warping costs the square of that
 LISTED_CHANNELS = 64  # a wide table with more has all its other columns as channels
 
 

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from stat import S_ISREG
 from typing import IO
 
 import psutil
@@ -46,11 +47,12 @@ def is_ours(path: Path) -> bool:
 
 def has_seal(path: Path) -> bool:
     """Whether graslab wrote this file, judged quickly by its end alone."""
-    if not path.is_file() or not os.access(path, os.R_OK):
-        return False
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - END_BYTES))
-        return bool(ANY_SEAL.search(file.read()))
+    with suppress(OSError):
+        if S_ISREG((status := path.stat()).st_mode):
+            with path.open("rb", buffering=0) as file:
+                file.seek(max(0, status.st_size - END_BYTES))
+                return bool(ANY_SEAL.search(file.read(END_BYTES)))
+    return False
 
 
 def is_output_folder(folder: Path) -> bool:

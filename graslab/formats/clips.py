@@ -12,7 +12,7 @@ from graslab import limits
 from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.formats.files import IMAGES, UNREADABLE, VIDEOS, is_array_file, suffix, users_files
-from graslab.formats.pictures import animation_frames, is_animated, read_image
+from graslab.formats.pictures import animation_frames, is_animated, read_levels
 
 CLIP_SIDE = 320  # larger frames shrink as they are decoded: methods see far fewer pixels
 
@@ -87,7 +87,7 @@ def _folder_frames(folder: Path, colour: bool) -> Iterator[tuple[Array, None]]:
     limits.check_frames(folder, len(paths))
     for path in paths:
         try:
-            yield read_image(path, colour), None
+            yield read_levels(path, colour), None
         except UserError as error:
             problems.append(str(error))
     if problems:

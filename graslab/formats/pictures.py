@@ -31,6 +31,11 @@ def read_image(path: Path, colour: bool = False) -> Array:
 
     16-bit values keep their fractions.
     """
+    return read_levels(path, colour).astype(np.float32, copy=False)
+
+
+def read_levels(path: Path, colour: bool = False) -> Array:
+    """As `read_image`, but a picture of eight bits stays in bytes."""
     with _opened(path) as (picture, file):
         return _shown(picture, file, colour)
 
@@ -123,7 +128,8 @@ def _shown(picture: Image.Image, file: IO[bytes] | None, colour: bool) -> Array:
         raise NotImplementedError("a 16-bit TIFF in separate planes cannot be read; save it as PNG")
     is_deep_rgb = picture.mode in ("RGB", "RGBA") and (is_deep_tiff or _has_deep_tiles(picture))
     is_turned = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
-    upright = ImageOps.exif_transpose(picture)
+    picture.load()
+    upright = ImageOps.exif_transpose(picture) if is_turned else picture
 
     if upright.mode.startswith(("I", "F")):
         pixels: Array = np.asarray(upright, np.float32)
@@ -140,7 +146,7 @@ def _shown(picture: Image.Image, file: IO[bytes] | None, colour: bool) -> Array:
     if file and is_deep_rgb and not is_turned:
         pixels = _deep_colour(file, colour)
     else:
-        pixels = np.asarray(upright.convert("RGB" if colour else "L"), np.float32)
+        pixels = np.asarray(upright.convert("RGB" if colour else "L"))
     return pixels if opacity is None else _on_paper(pixels, opacity)
 
 

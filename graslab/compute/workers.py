@@ -22,7 +22,7 @@ from graslab.errors import UserError
 
 Task = Callable[[], Any]
 PATIENCE = 10  # seconds to wait for a scheduler; six times that for its workers
-SMALL_JOB_SECONDS = 2  # about the work from which local workers repay their start
+START_SECONDS = 1.6  # that local workers take to import the libraries
 LARGEST_KEPT_BLOCK = 31 * 2**20  # bytes
 
 
@@ -125,7 +125,9 @@ def start(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
     if scheduler is None:
         from joblib import cpu_count
 
-        yield Workers(jobs) if jobs else Workers(cpu_count(), SMALL_JOB_SECONDS)
+        count = jobs or cpu_count()
+        saved_share = 1 - 1 / count  # of a job's time, once they have started
+        yield Workers(count, 0 if jobs or count == 1 else START_SECONDS / saved_share)
         return
     try:
         from distributed import Client

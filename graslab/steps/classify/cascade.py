@@ -163,7 +163,7 @@ class Search:
             basis = self.tangents.basis(self.gallery.at(j), k, np.float32)
             widest = np.maximum(probe_ranks, ranks(basis))
             for i in np.flatnonzero(alive[:, j]):
-                squared[i, j] = widest[i] - np.square(probe_bases[i].T @ basis).sum(dtype=float)
+                squared[i, j] = widest[i] - np.square(basis.T @ probe_bases[i]).sum(dtype=float)
         return squared
 
     def _settle(self, squared: Array, doubt: Array, k: int) -> None:

@@ -116,7 +116,8 @@ class Tangents(PerturbationParameters, Embedding):
         """A tangent space for each region, (pixels, k)."""
         columns, rows = self.grid
         cells = filters.grid_cells(self.chips(face, self.k), rows, columns)
-        return [tangent_space(cell, dtype) for cell in np.delete(cells, self._corners(), axis=0)]
+        corners = self._corners()
+        return [tangent_space(cell, dtype) for k, cell in enumerate(cells) if k not in corners]
 
     def _corners(self) -> list[int]:
         """The two lower corner cells, which lie outside a face."""

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,11 +10,13 @@ from statistics import median
 
 import numpy as np
 
+import graslab
 from graslab.arrays import Array
 from graslab.config import loading
 from graslab.estimators import Embedder, GrassmannKernel
-from graslab.methods import Recipe
+from graslab.methods import Model, Recipe
 from graslab.steps import Ridge
+from graslab.workflows.timelines import STEPS_A_WINDOW
 from scripts.benchmarks import floors
 from scripts.benchmarks.inputs import CLASSES, KINDS, Kind
 from scripts.benchmarks.process import command
@@ -23,7 +25,7 @@ SMALL_CLASSES = 3
 TIMED_SAMPLES = 21  # from which the arithmetic for one sample is scaled
 QUERY_SHARE = 10  # a batch of queries, and a timeline, hold a tenth as many samples as the gallery
 ROUNDS, BRIEF = 3, 4  # the median of so many rounds is taken, of work under so many seconds
-HEADER = f"{'':44}{'CPU s':>7}{'floor':>7}{'ratio':>7}{'GB':>6}  what the floor is"
+HEADER = f"{'':44}{'CPU s':>8}{'floor':>8}{'ratio':>7}{'GB':>6}  what the floor is"
 Floor = Counter  # seconds, by what they are spent on
 
 
@@ -55,93 +57,94 @@ class Case:
     def __str__(self) -> str:
         return f"{self.kind.name} x {len(self.gallery):,}"
 
-    def arithmetic(self, method: Recipe | None = None) -> tuple[Floor, Floor]:
-        """The floors of fitting the gallery, and of answering the queries with what it chose."""
+    def floor_of_fitting(self, method: Recipe | None = None) -> Floor:
+        """Scaled from a few samples. A symmetric kernel needs only half of its pairs."""
         some, labels = self.gallery[:TIMED_SAMPLES], self.labels[:TIMED_SAMPLES]
-        classifier, count, asked = self.kind.estimator(method), len(self.gallery), len(self.queries)
+        classifier, count = self.kind.estimator(method), len(self.gallery)
         model = classifier.fit(some, labels).model_
         a_sample = floors.within_libraries(lambda: classifier.fit(some, labels)) / len(some)
-        a_query = floors.within_libraries(lambda: classifier.predict(some)) / len(some)
-        point = model.gallery.pool.expanded(0)
-        chosen = {f: array for f, array in point.items() if model.matcher.choice.includes(f)}
+        products = floors.products(model.gallery.pool.expanded(0), count**2 / 2)
         inverse = floors.inverse(count) if isinstance(model.recipe.classify, Ridge) else 0
-        fitting = Floor(
-            samples=count * a_sample, pairs=floors.products(point, count**2 / 2) + inverse
+        return Floor(samples=count * a_sample, pairs=products + inverse)
+
+    def floor_of_answering(self, model: Model) -> Floor:
+        """In the representations that this model of the gallery chose."""
+        point, choice = model.gallery.pool.expanded(0), model.matcher.choice
+        chosen = {factor: array for factor, array in point.items() if choice.includes(factor)}
+        return Floor(
+            samples=floors.within_libraries(lambda: model.predict(self.queries)),
+            pairs=floors.products(chosen, len(self.queries) * len(self.gallery)),
         )
-        answering = Floor(samples=asked * a_query, pairs=floors.products(chosen, asked * count))
-        return fitting, answering
+
+    def floor_of_decoding(self, folder: str) -> Floor:
+        return Floor(decoding=floors.decoding(self.folder / folder, self.kind.decode))
 
 
 def measure(data: Path, scratch: Path) -> Iterator[str]:
     yield HEADER
-    yield timed_command("list, without data", scratch, Floor(), "list", "--data", "nowhere")
-    yield timed_command("list, the first time", scratch, Floor(), "list", "--data", str(data))
-    yield timed_command(
-        "list, again", scratch, Floor(), "list", "--data", str(data), is_cached=True
-    )
+    listing = partial(timed_command, folder=scratch, floor=Floor())
+    yield listing("list, without data", ["list", "--data", "nowhere"])
+    yield listing("list, the first time", ["list", "--data", str(data)])
+    yield listing("list, again", ["list", "--data", str(data)], is_cached=True)
     for kind in KINDS:
         for count in kind.sizes:
             case = Case.of(kind, count, scratch / f"{kind.name}{count}")
-            fitting, answering = case.arithmetic()
-            yield from commands(case, fitting, answering)
-            yield from estimators(case, fitting, answering)
+            fitting = case.floor_of_fitting()
+            yield from commands(case, fitting)
+            yield from estimators(case, fitting)
             shutil.rmtree(case.folder)
 
 
-def commands(case: Case, fitting: Floor, answering: Floor) -> Iterator[str]:
-    def line(title: str, floor: Floor, *arguments: str, is_cached: bool = False) -> str:
+def commands(case: Case, fitting: Floor) -> Iterator[str]:
+    def line(title: str, command_line: str, floor: Floor, is_cached: bool = False) -> str:
         return timed_command(
-            f"{case}: {title}", case.folder, floor, *arguments, is_cached=is_cached
+            f"{case}: {title}", command_line.split(), case.folder, floor, is_cached
         )
 
-    def decoding(folder: str) -> Floor:
-        return Floor(decoding=floors.decoding(case.folder / folder, case.kind.decode))
-
-    whole, kind = decoding("gallery") + fitting, ["--kind", case.kind.name]
-    yield line(
-        "init",
-        decoding("gallery") if case.kind.name == "series" else Floor(),
-        "init",
-        "gallery",
-        *kind,
-    )
+    decoding, gallery = case.floor_of_decoding("gallery"), f"gallery --kind {case.kind.name}"
+    reads_every_file = case.kind.name == "series"  # to decide the roles of their columns
+    yield line("init", f"init {gallery}", decoding if reads_every_file else Floor())
     _, *controls = loading.load(case.folder / "gallery.yaml").variants
-    with_controls = sum((case.arithmetic(control.recipe)[0] for control in controls), whole)
-    yield line("run", with_controls, "run", "gallery.yaml")
-    yield line("table", Floor(), "table", "gallery", is_cached=True)
-    yield line("report", Floor(), "report", "gallery", is_cached=True)
-    yield line("fit", whole, "fit", "gallery", "--out", "model", *kind)
-    first_query = str(min((case.folder / "queries").iterdir()))
-    yield line("identify one", Floor(), "identify", "model", first_query)
-    batch = f"identify {len(case.queries)}"
-    yield line(batch, decoding("queries") + answering, "identify", "model", "queries")
+    every_method = sum((case.floor_of_fitting(control.recipe) for control in controls), fitting)
+    yield line("run", "run gallery.yaml", decoding + every_method)
+    yield line("table", "table gallery", Floor(), is_cached=True)
+    yield line("report", "report gallery", Floor(), is_cached=True)
+    yield line("cluster", f"cluster {gallery}", decoding + fitting)
+    yield line("fit", f"fit {gallery} --out model", decoding + fitting)
+
+    answering = case.floor_of_answering(graslab.load(case.folder / "model"))
+    first_query = min((case.folder / "queries").iterdir()).name
+    yield line("identify one", f"identify model queries/{first_query}", Floor())
+    batch = case.floor_of_decoding("queries") + answering
+    yield line(f"identify {len(case.queries)}", "identify model queries", batch)
     if (case.folder / "long").exists():
-        title = f"timeline of {sum(map(len, case.queries)):,}"
-        yield line(title, decoding("long") + answering, "identify", "model", "long", "--timeline")
-    yield line("cluster", whole, "cluster", "gallery", *kind)
+        windows = sum([answering] * STEPS_A_WINDOW, case.floor_of_decoding("long"))
+        frames = sum(map(len, case.queries))
+        yield line(f"timeline of {frames:,}", "identify model long --timeline", windows)
 
 
-def estimators(case: Case, fitting: Floor, answering: Floor) -> Iterator[str]:
+def estimators(case: Case, fitting: Floor) -> Iterator[str]:
+    def line(title: str, floor: Floor, method: Callable, *arguments: object) -> str:
+        return timed_call(f"{case}: {title}", partial(method, *arguments), floor)
+
     classifier = case.kind.estimator()
-    fit = partial(classifier.fit, case.gallery, case.labels)
-    yield timed_call(f"{case}: estimator's fit", fit, fitting)
-    yield timed_call(
-        f"{case}: estimator's predict", partial(classifier.predict, case.queries), answering
-    )
+    yield line("estimator's fit", fitting, classifier.fit, case.gallery, case.labels)
+    answering = case.floor_of_answering(classifier.model_)
+    yield line("estimator's predict", answering, classifier.predict, case.queries)
     embedder = Embedder(classifier.model_.method, case.kind.name, "kernel")
-    yield timed_call(f"{case}: Embedder", partial(embedder.fit_transform, case.gallery), fitting)
+    yield line("Embedder", fitting, embedder.fit_transform, case.gallery)
     if case.kind.name == "set":
         kernel = GrassmannKernel()
         spans = floors.within_libraries(partial(kernel.fit, case.gallery))
-        point = kernel.embedder_.points_.pool.expanded(0)
-        floor = Floor(samples=spans, pairs=floors.products(point, len(case.gallery) ** 2 / 2))
-        yield timed_call(
-            f"{case}: GrassmannKernel", partial(kernel.fit_transform, case.gallery), floor
+        products = floors.products(
+            kernel.embedder_.points_.pool.expanded(0), len(case.gallery) ** 2 / 2
         )
+        floor = Floor(samples=spans, pairs=products)
+        yield line("GrassmannKernel", floor, kernel.fit_transform, case.gallery)
 
 
 def timed_command(
-    title: str, folder: Path, floor: Floor, *arguments: str, is_cached: bool = False
+    title: str, arguments: list[str], folder: Path, floor: Floor, is_cached: bool = False
 ) -> str:
     """From an empty cache and with no results, unless `is_cached`. Imports are timed in turn."""
     imports, usages = [], []
@@ -163,5 +166,5 @@ def timed_call(title: str, call: partial, floor: Floor) -> str:
 
 def row(title: str, seconds: float, floor: Floor, memory: str = "") -> str:
     total = sum(floor.values())
-    parts = ", ".join(f"{name} {part:.3g}" for name, part in floor.items())
-    return f"{title:44}{seconds:7.2f}{total:7.2f}{seconds / total:7.1f}{memory:>6}  {parts}"
+    parts = ", ".join(f"{name} {part:.3f}" for name, part in floor.items())
+    return f"{title:44}{seconds:8.3f}{total:8.3f}{seconds / total:7.1f}{memory:>6}  {parts}"

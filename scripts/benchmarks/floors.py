@@ -1,7 +1,7 @@
 """What no implementation could avoid, in CPU seconds: imports, decoding and plain arithmetic."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from graslab.arrays import Array
 from graslab.steps.factors import Point
 from scripts.benchmarks.process import python
 
@@ -66,10 +65,9 @@ def products(point: Point, pairs: float) -> float:
     """Of so many pairs of points like this one, at the rate of one large float32 product."""
     left, right = np.ones((2, SIDE, SIDE), np.float32)
     seconds_a_multiplication = cpu_seconds(lambda: left @ right) / SIDE**3
-    factors: Sequence[tuple[str, Array]] = [(f.geometry, array) for f, array in point.items()]
     multiplications = sum(
-        array.size * (array.shape[-1] if geometry == "subspaces" else 1)
-        for geometry, array in factors
+        array.size * (array.shape[-1] if factor.geometry == "subspaces" else 1)
+        for factor, array in point.items()
     )
     return pairs * multiplications * seconds_a_multiplication
 

@@ -79,8 +79,8 @@ def decode_video(path: Path) -> list[object]:
 
 
 KINDS = [
-    Kind("image", (21, 3000), estimators.ImageClassifier, a_picture, write_picture, decode_picture),
+    Kind("image", (21, 2000), estimators.ImageClassifier, a_picture, write_picture, decode_picture),
     Kind("set", (12, 800), estimators.ImageSetClassifier, a_set, write_set, decode_picture),
-    Kind("clip", (12, 900), estimators.ClipClassifier, a_clip, write_clip, decode_video),
+    Kind("clip", (12, 600), estimators.ClipClassifier, a_clip, write_clip, decode_video),
     Kind("series", (21, 2000), estimators.SeriesClassifier, a_series, write_series, pd.read_csv),
 ]

@@ -1,5 +1,6 @@
 """The role of each column is decided once, and nothing but a measurement reaches a method."""
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 import graslab as package
+from graslab.datasets import samples as samples_module
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 from graslab.workflows.starting import first_config
@@ -241,3 +243,16 @@ def test_a_timeline_asks_for_a_unit_that_nothing_shows(graslab, random):
     command = ["identify", "model", "long.csv", "--timeline", "--format", "csv"]
     assert "columns.clock_unit" in graslab(*command, code=2).err
     assert read_csv(graslab(*command, "--set", "columns.clock_unit=ms").out)["end"][0] == "0.8"
+
+
+def test_a_small_table_is_parsed_once_until_it_changes(tmp_path, monkeypatch):
+    parsed, read_columns = [], samples_module.read_columns
+    monkeypatch.setattr(
+        samples_module, "read_columns", lambda *a: parsed.append(a) or read_columns(*a)
+    )
+    (path := tmp_path / "walk.csv").write_text("x,y\n1,2\n3,5\n4,1\n")
+    source = samples_module.Source(path, "series")
+    assert source.shape == replace(source, title="a copy").decode().values.shape == (3, 2)
+    assert len(parsed) == 1
+    path.write_text("x,y\n1,2\n3,5\n4,1\n0,7\n")
+    assert replace(source).shape == (4, 2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import isnan, nan
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +11,7 @@ import numpy as np
 
 from graslab import digests, limits
 from graslab.arrays import Array, Arrays
+from graslab.datasets.parsed import Parsed
 from graslab.datasets.recordings import Recording, as_series, recording
 from graslab.datasets.schema import KINDS as KINDS
 from graslab.datasets.schema import Kind as Kind
@@ -73,6 +74,7 @@ class Source:
     ends_early: bool = False  # a known defect of the file as distributed
     decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
     reading: Reading | None = None  # of a user's arrays and tables
+    parsed: Parsed = field(default_factory=Parsed, repr=False)  # shared with its copies
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
@@ -139,7 +141,9 @@ class Source:
             return Table.of_array(self.origin)
         if isinstance(self.origin, Table):
             return self.origin
-        table = read_columns(Path(str(self.origin)), (self.reading or Reading()).variable)
+        variable = (self.reading or Reading()).variable
+        read = partial(read_columns, Path(str(self.origin)), variable)
+        table = self.parsed.table((self.content, variable), read)
         with blaming(self):
             return as_series(table) if self.kind == "series" else table
 

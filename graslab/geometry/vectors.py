@@ -26,7 +26,8 @@ def gaussian_kernel(a: Array, b: Array, width: float) -> Array:
     y = b - origin
     x = y if a is b else a - origin
     squared = np.add.outer(np.vecdot(x, x), np.vecdot(y, y)) - 2 * (x @ y.T)
-    return np.exp(squared.clip(min=0) / -width, dtype=float)
+    exponent = np.divide(squared.clip(min=0, out=squared), -width, dtype=float)
+    return np.exp(exponent, out=exponent)
 
 
 def unit_rows(vectors: Array) -> Array:

@@ -109,7 +109,7 @@ def commands(case: Case, fitting: Floor) -> Iterator[str]:
     yield line("run", "run gallery.yaml", decoding + every_method)
     yield line("table", "table gallery", Floor(), is_cached=True)
     yield line("report", "report gallery", Floor(), is_cached=True)
-    yield line("cluster", f"cluster {gallery}", decoding + fitting)
+    yield clustering(case, decoding + fitting)
     yield line("fit", f"fit {gallery} --out model", decoding + fitting)
 
     answering = case.floor_of_answering(graslab.load(case.folder / "model"))
@@ -121,6 +121,15 @@ def commands(case: Case, fitting: Floor) -> Iterator[str]:
         windows = sum([answering] * STEPS_A_WINDOW, case.floor_of_decoding("long"))
         frames = sum(map(len, case.queries))
         yield line(f"timeline of {frames:,}", "identify model long --timeline", windows)
+
+
+def clustering(case: Case, floor: Floor) -> str:
+    """Its floor has the time that scikit-learn takes to map the distances which it found."""
+    arguments = ["cluster", "gallery", "--kind", case.kind.name]
+    seconds, imports, memory = timed(arguments, case.folder)
+    with np.load(case.folder / "results/clusters/gallery/distances.npz") as found:
+        floor = imports + floor + Floor(map=floors.plane_map(found["distances"]))
+    return row(f"{case}: cluster", seconds, floor, memory)
 
 
 def estimators(case: Case, fitting: Floor) -> Iterator[str]:
@@ -146,15 +155,23 @@ def estimators(case: Case, fitting: Floor) -> Iterator[str]:
 def timed_command(
     title: str, arguments: list[str], folder: Path, floor: Floor, is_cached: bool = False
 ) -> str:
-    """From an empty cache and with no results, unless `is_cached`. Imports are timed in turn."""
+    seconds, imports, memory = timed(arguments, folder, is_cached)
+    return row(title, seconds, imports + floor, memory)
+
+
+def timed(arguments: list[str], folder: Path, is_cached: bool = False) -> tuple[float, Floor, str]:
+    """A command's CPU seconds, those of the imports in turn with it, and its memory.
+
+    It starts from an empty cache and with no results, unless `is_cached`.
+    """
     imports, usages = [], []
     while len(usages) < ROUNDS and all(usage.cpu < BRIEF for usage in usages):
         for name in () if is_cached else ("cache", "results"):
             shutil.rmtree(folder / name, ignore_errors=True)
         imports.append(floors.imports(folder))
         usages.append(command(folder, *arguments))
-    seconds, memory = median(usage.cpu for usage in usages), usages[0].memory
-    return row(title, seconds, Floor(imports=median(imports)) + floor, f"{memory:.2f}")
+    seconds = median(usage.cpu for usage in usages)
+    return seconds, Floor(imports=median(imports)), f"{usages[0].memory:.2f}"
 
 
 def timed_call(title: str, call: partial, floor: Floor) -> str:

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from graslab.arrays import Array
+from graslab.evaluation import clusters
 from graslab.steps.factors import Point
 from scripts.benchmarks.process import python
 
@@ -17,6 +19,7 @@ IMPORTS = "import numpy, scipy.linalg, pandas, cv2"  # scipy alone imports next 
 LIBRARY_CALLS = [
     (np.linalg, "eigh"),
     (np.linalg, "svd"),
+    (np.linalg, "cholesky"),
     (cv2, "calcOpticalFlowFarneback"),
     (cv2, "calcOpticalFlowPyrLK"),
 ]
@@ -24,12 +27,12 @@ SIDE = 1500  # of the square matrices that show the machine's rates
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
-    """On one thread, as idle threads spin."""
+    """On one thread, and of that thread alone: BLAS leaves its idle threads spinning."""
     cv2.setNumThreads(1)
     with threadpool_limits(1):
-        start = time.process_time()
+        start = time.thread_time()
         work()
-        return time.process_time() - start
+        return time.thread_time() - start
 
 
 def imports(folder: Path) -> float:
@@ -47,9 +50,9 @@ def within_libraries(work: Callable[[], object]) -> float:
 
     def timed(function: Callable) -> Callable:
         def call(*arguments: object, **options: object) -> object:
-            start = time.process_time()
+            start = time.thread_time()
             result = function(*arguments, **options)
-            spent.append(time.process_time() - start)
+            spent.append(time.thread_time() - start)
             return result
 
         return call
@@ -75,3 +78,8 @@ def products(point: Point, pairs: float) -> float:
 def inverse(samples: int) -> float:
     kernel = np.ones((samples, samples)) + samples * np.eye(samples)
     return cpu_seconds(lambda: np.linalg.inv(kernel))
+
+
+def plane_map(distances: Array) -> float:
+    """Of scikit-learn's t-SNE alone."""
+    return cpu_seconds(lambda: clusters.plane_map(distances))

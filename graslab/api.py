@@ -52,7 +52,7 @@ def run(
             class or instance, a scikit-learn estimator, or the path of a CSV file of predictions.
             In a mapping, the keys name them in the tables.
         overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
-        jobs: The number of worker processes. By default, there is one for each core.
+        jobs: The number of worker processes. By default, one a core, or none for a small job.
         synthetic: Whether to run on a tiny generated stand-in for the data.
         cache: The cache folder. By default, it is `$GRASLAB_CACHE`, or else the user's own.
         scheduler: The address of a Dask cluster to run on.
@@ -107,7 +107,7 @@ def fit(
         kind: `image`, `set`, `clip` or `series`, where that cannot be guessed.
         data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
         overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
-        jobs: The number of worker processes. By default, there is one for each core.
+        jobs: The number of worker processes. By default, one a core, or none for a small job.
         cache: The cache folder. By default, it is `$GRASLAB_CACHE`, or else the user's own.
 
     Returns:

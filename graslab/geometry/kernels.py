@@ -111,17 +111,18 @@ def summed_overlaps(a: Array, b: Array) -> Array:
 def triangles(bases: Array) -> Array:
     """Vectors with the inner products of the projectors: (count, r, n, p) -> (count, entries)."""
     count, factors, n, _ = bases.shape
-    places, weights = _upper_triangle(n)
+    places, weights = upper_triangle(n)
     out = np.empty((count, factors, len(places)), bases.dtype)
     for some in slices(count, CACHED_ENTRIES // (factors * n * n)):
         projectors = bases[some] @ np.ascontiguousarray(bases[some].mT)
-        projectors.reshape(-1, factors, n * n).take(places, axis=2, out=out[some], mode="clip")
+        flat = projectors.reshape(-1, factors, n * n)
+        flat.take(places, axis=2, out=out[some], mode="clip")  # this mode needs no buffer
         out[some] *= weights.astype(bases.dtype)
     return out.reshape(count, -1)
 
 
 @cache
-def _upper_triangle(n: int) -> tuple[Array, Array]:
+def upper_triangle(n: int) -> tuple[Array, Array]:
     """Its places in a flattened (n, n) matrix, and the root of how many entries each stands for."""
     rows, columns = np.triu_indices(n)
     return rows * n + columns, np.where(rows == columns, 1, 2**0.5)

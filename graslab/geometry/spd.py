@@ -1,10 +1,9 @@
 """Positive definite matrices in the log-Euclidean geometry (Arsigny et al. 2007)."""
 
-from functools import cache
-
 import numpy as np
 
 from graslab.arrays import Array
+from graslab.geometry.kernels import upper_triangle
 
 
 def log_moments(rows: Array, floor: float) -> Array:
@@ -29,11 +28,6 @@ def log_moments(rows: Array, floor: float) -> Array:
 def as_vector(symmetric: Array) -> Array:
     """The upper triangle, weighted so that inner products are those of the matrices."""
     n = symmetric.shape[-1]
-    places, weights = _triangle(n)
-    return symmetric.reshape(*symmetric.shape[:-2], n * n).take(places, axis=-1) * weights
-
-
-@cache
-def _triangle(n: int) -> tuple[Array, Array]:
-    rows, columns = np.triu_indices(n)
-    return rows * n + columns, np.where(rows == columns, 1, 2**0.5).astype(np.float32)
+    places, weights = upper_triangle(n)
+    entries = symmetric.reshape(*symmetric.shape[:-2], n * n).take(places, axis=-1)
+    return entries * weights.astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graslab import digests
-from graslab.datasets.own import whole_arrays, whole_tables
+from graslab.datasets.own import whole_arrays, whole_tables, wide_tables
 from graslab.datasets.own.collection import Collection, as_labels
 from graslab.datasets.schema import Columns, Kind, Reading, find_column
 from graslab.errors import UserError, blaming
@@ -160,7 +160,7 @@ def _table_in(file: Path, reading: Reading) -> Table:
         return read_table(file, is_label, is_ragged=_is_named_as_in_the_archive(file))
     except UserError as error:
         if "no rows of numbers" in str(error):
-            raise UserError(f"{error} {whole_tables.IF_A_MANIFEST}") from None
+            raise UserError(f"{error} {wide_tables.IF_A_MANIFEST}") from None
         raise
 
 

@@ -82,7 +82,7 @@ class Draft:
         others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
         methods, remark = recommended_for(table, kind, detects), "see docs/methods.md"
         if _has_too_many_pairs(table, count, kind):
-            remark = f"{others} would compare every pair, and cost more than this"
+            remark = f"{others} would compare every pair, and could cost more than this"
         else:
             methods += f", {others}"
         faceless = _without_a_face(table) if detects else []

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from graslab.datasets.schema import Columns
     from graslab.methods import Model
 
-FEW_FILES = 16  # for no more queries than this, starting workers costs more than it saves
+FEW_FILES = 16  # for no more queries than this, loading the engine costs more than it saves
 
 
 def fit(

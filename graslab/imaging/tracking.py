@@ -106,7 +106,8 @@ def _largest_blob(mask: Array) -> list[float] | None:
     occupied = joined[top : top + height, left : left + width]  # far quicker to search than all
     _, _, stats, centres = cv2.connectedComponentsWithStats(occupied)
     (x, y, w, h, area), centres = stats[1:].T, centres[1:, 0] + left
-    x, y, k = x + left, y + top, area.argmax()
+    x, y = x + left, y + top
+    k = area.argmax()
     parts = (area > 0.15 * area[k]) & (x < x[k] + w[k]) & (x + w > x[k])
     box = x[parts].min(), y[parts].min(), (x + w)[parts].max(), (y + h)[parts].max()
     return [*box, centres[parts] @ area[parts] / area[parts].sum() + 0.5, area[parts].sum()]

@@ -41,7 +41,12 @@ def imports(folder: Path) -> float:
 
 def decoding(folder: Path, decode: Callable[[Path], object]) -> float:
     files = [path for path in folder.rglob("*") if path.is_file()]
-    return cpu_seconds(lambda: [decode(path) is None for path in files])
+
+    def decode_each() -> None:
+        for path in files:
+            decode(path)
+
+    return cpu_seconds(decode_each)
 
 
 def within_libraries(work: Callable[[], object]) -> float:

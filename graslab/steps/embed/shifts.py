@@ -66,8 +66,8 @@ class ShiftedRegions(Embedding):
         places = _places_of_copies(components.shape, self.reach, self.region, self.stride)
         _, shifts, values = places.shape
         check_room(values, k := min(self.k, shifts), "k")
-        copies = components.astype(float, copy=False).take(places, mode="clip")
-        copies -= np.einsum("rsv->rs", copies)[..., None] / values
+        copies = components.astype(float, copy=False).take(places, mode="clip")  # all are in range
+        copies -= np.einsum("rsv->rs", copies)[..., None] / values  # each less its mean
         return leading_bases(copies.mT, k).astype(np.float32)
 
 

@@ -117,7 +117,9 @@ class Tangents(PerturbationParameters, Embedding):
         columns, rows = self.grid
         cells = filters.grid_cells(self.chips(face, self.k), rows, columns)
         corners = self._corners()
-        return [tangent_space(cell, dtype) for k, cell in enumerate(cells) if k not in corners]
+        return [
+            tangent_space(cell, dtype) for place, cell in enumerate(cells) if place not in corners
+        ]
 
     def _corners(self) -> list[int]:
         """The two lower corner cells, which lie outside a face."""

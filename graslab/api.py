@@ -16,15 +16,15 @@ from graslab.compute.cache import Cache
 from graslab.compute.engine import start
 from graslab.compute.study import prepare
 from graslab.config import loading
-from graslab.datasets import in_memory
-from graslab.datasets.catalogue import Index
-from graslab.datasets.samples import Kind
 from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
+from graslab.inputs.index import Index
+from graslab.inputs.indexers import in_memory
+from graslab.inputs.samples import Kind
 from graslab.methods import Method, Model, Recipe
 from graslab.methods.named import MethodLike, name_of
 from graslab.steps.classify.outside import ScikitLearn, is_estimator
-from graslab.workflows import enrolling, galleries, starting
+from graslab.workflows import enrolling, fitting, initialising
 from graslab.workflows.running import run_all
 
 Location = str | os.PathLike[str]
@@ -140,8 +140,8 @@ def fit(
             return add_to
         extra: dict[str, MethodLike] = {}
         (name,) = _by_name([method], extra, keys_name=False)
-        config = starting.single_method(source, name, changes, kind, extra)
-        model = galleries.fit(config, _data_root(data), engine)
+        config = initialising.single_method(source, name, changes, kind, extra)
+        model = fitting.fit(config, _data_root(data), engine)
     model.form = replace(model.form, whole_labels=np.asarray(y).dtype.kind in "iu")
     return model
 

@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike
 from graslab import steps
 from graslab.arrays import Array
 from graslab.compute.cache import Cache
-from graslab.datasets.queries import of_array
-from graslab.datasets.samples import Kind, Sample
 from graslab.errors import UserError
+from graslab.inputs.queries import of_array
+from graslab.inputs.samples import Kind, Sample
 from graslab.methods import Method, Model, Recipe, lookup
 from graslab.methods.matching import Matcher, refitted
 from graslab.methods.model import load

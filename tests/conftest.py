@@ -19,11 +19,11 @@ from threadpoolctl import threadpool_limits
 
 from graslab import cli
 from graslab.datasets.catalogue import DATASETS, generate
-from graslab.datasets.downloads import pretrained
-from graslab.datasets.queries import of_array
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import Head
+from graslab.downloads import pretrained
+from graslab.inputs.queries import of_array
 from graslab.methods import Model, lookup
 from graslab.methods.pipeline import Pipeline
 from graslab.steps.features import network

@@ -6,10 +6,11 @@ from scipy.fft import dct
 from scipy.linalg import logm
 
 import graslab as library
-from graslab.datasets.samples import Source
 from graslab.geometry import moments, spd
 from graslab.imaging.detection import FoundFace
-from graslab.methods import cropping, lookup, members, recommending
+from graslab.inputs import cropping
+from graslab.inputs.samples import Source
+from graslab.methods import lookup, members, recommending
 from graslab.methods.blending import blended
 from graslab.methods.choosing import ENOUGH_TO_CHOOSE, InnerGallery
 from graslab.steps.classify.covariances import kernel_pls

@@ -11,12 +11,12 @@ from scipy.io import savemat
 
 from graslab import limits
 from graslab.datasets import catalogue
-from graslab.datasets.own import roles
-from graslab.datasets.samples import Source
-from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 from graslab.formats.array_files import read_array
+from graslab.inputs.indexers import roles
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import Source
 from tests.conftest import gestures, read_csv, strokes
 
 VALUES = np.array([[1.5, -2], [0.25, 3], [4, 0.001], [-1, 7], [2, 2]])

@@ -36,14 +36,14 @@ def test_an_edit_renews_the_entries_that_its_code_made_and_no_others(
     request.addfinalizer(forget_digests)
     first_renewed = {
         "formats/pictures.py": "read",
-        "datasets/samples.py": "read",
+        "inputs/samples.py": "read",
         "imaging/registration.py": "read",
         "imaging/fields.py": "features",
         "steps/embed/shifts.py": "points",
         "steps/classify/ridge.py": "scores",
         "methods/choosing.py": "scores",
         "datasets/known/muct.py": None,
-        "datasets/own/folders.py": None,
+        "inputs/indexers/folders.py": None,
         "imaging/tracking.py": None,
         "steps/embed/spans.py": None,
         "steps/classify/dcc.py": None,

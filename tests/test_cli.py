@@ -20,7 +20,7 @@ from graslab.datasets.catalogue import DATASETS
 from graslab.datasets.synthetic.files import save, write
 from graslab.formats.pictures import read_image
 from graslab.report import claims, figures, verdicts
-from graslab.workflows import drawing, surveying
+from graslab.workflows import drawing, listing
 from tests.conftest import read_csv as read
 from tests.conftest import write_config
 
@@ -175,8 +175,8 @@ def test_list_and_data_check(graslab, generated):
 def test_list_indexes_a_data_set_again_only_once_it_changes(graslab, generated, monkeypatch):
     shutil.copytree(generated / "yaleb", "copy/yaleb")
     assert "yaleb: partial" in graslab("list", "--data", "copy").out
-    surveyed, survey = [], surveying.survey
-    monkeypatch.setattr(surveying, "survey", lambda *a: surveyed.append(a[0]) or survey(*a))
+    surveyed, survey = [], listing.survey
+    monkeypatch.setattr(listing, "survey", lambda *a: surveyed.append(a[0]) or survey(*a))
     assert "yaleb: partial" in graslab("list", "--data", "copy").out
     assert "yaleb" not in surveyed
     for picture in Path("copy").rglob("*.pgm"):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.datasets.samples import Source
+from graslab.inputs.samples import Source
 from graslab.methods.matching import Matcher, refitted
 from graslab.methods.recommending import recommended
 from graslab.steps import Ridge, ShiftedRegions

@@ -9,13 +9,14 @@ from numpy.testing import assert_allclose
 
 from graslab.datasets import catalogue
 from graslab.datasets.known.weizmann import WEIZMANN_ACTIONS
-from graslab.datasets.own import manifests
-from graslab.datasets.samples import EYES, Source
-from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
 from graslab.formats.files import find
 from graslab.formats.pictures import read_image
+from graslab.inputs.index import load_own
+from graslab.inputs.indexers import manifests
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import EYES, Source
 
 CLEAN = """path,label,split,eye1_x,eye1_y,eye2_x,eye2_y
 img/é 1.png,Zoë,gallery,10.5,20,30,21
@@ -190,7 +191,7 @@ def test_other_words_for_a_person(tmp_path, column):
 def test_two_people_in_one_photo_are_two_samples(tmp_path):
     header = f"path,label,{','.join(EYES)}\n"
     write(tmp_path / "m.csv", header + "a.png,ann,1,1,9,1\na.png,bob,21,1,29,1\n")
-    samples = catalogue.load_own("manifest", tmp_path / "m.csv", Reading()).samples
+    samples = load_own("manifest", tmp_path / "m.csv", Reading()).samples
     assert samples["sample"].tolist() == ["a.png (ann)", "a.png (bob)"]
     write(tmp_path / "m.csv", header + "a.png,ann,1,1,9,1\na.png,bob,1,1,9,1\n")
     with pytest.raises(UserError, match="twice"):

@@ -10,11 +10,11 @@ import pytest
 from PIL import Image
 
 import graslab as package
-from graslab.datasets.downloads import pretrained
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
+from graslab.downloads import pretrained
 from graslab.imaging.detection import FoundFace
-from graslab.methods import cropping
+from graslab.inputs import cropping
 from graslab.steps.read import detecting
 from tests.conftest import read_csv, write_config
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from graslab.datasets.groups import allowed, independent_groups
 from graslab.errors import UserError
 from graslab.evaluation import ranks, trials
 from graslab.evaluation.protocol import Protocol
+from graslab.inputs.groups import allowed, independent_groups
 from graslab.methods.choosing import Chooser
 from graslab.steps import Scores
 

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from graslab.datasets import catalogue
+from graslab.datasets import catalogue, fetching
 from graslab.datasets.catalogue import DATASETS
-from graslab.datasets.downloads import fetching
 
 # Which of a stand-in's files an archive holds, and under what name.
 LAYOUTS = {

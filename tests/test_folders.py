@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from graslab.datasets import catalogue
-from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
+from graslab.inputs.index import load_own
+from graslab.inputs.reading import Reading
 
 
 def index(*names, kind=None):
     for name in names:
         write(Path("root", name), "")
-    return catalogue.load_own("folder", Path("root"), Reading(kind=kind))
+    return load_own("folder", Path("root"), Reading(kind=kind))
 
 
 def test_odd_names_are_samples_and_clutter_is_not():

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from graslab.evaluation.clusters import groups_in
+from graslab.evaluation.cluster_analysis import groups_in
 from tests.conftest import read_csv
 
 

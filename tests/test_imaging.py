@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.datasets.samples import Decoded, fixed_window
 from graslab.datasets.synthetic import motions
 from graslab.errors import UserError
 from graslab.imaging import clips, filters, tracking
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, warp, with_mouth
+from graslab.inputs.samples import Decoded, fixed_window
 from graslab.steps.read.pixels import Pixels, window_track
 
 

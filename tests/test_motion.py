@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.datasets.samples import Decoded
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.heads import texture
 from graslab.estimators import ClipClassifier, SeriesClassifier
 from graslab.geometry.spd import log_moments
 from graslab.imaging import activity, clips, drift
+from graslab.inputs.samples import Decoded
 from graslab.steps import Factor, Motion, Views
 from graslab.steps.embed.snippets import snippets
 from tests.conftest import distances, fitted, predicted, strokes, waves

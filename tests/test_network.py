@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import graslab as package
-from graslab.datasets.downloads import pretrained
+from graslab.downloads import pretrained
 from graslab.errors import UserError
 from graslab.steps import Network
 from graslab.steps.features import network

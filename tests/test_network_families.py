@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from graslab.datasets.samples import Decoded
 from graslab.errors import UserError
+from graslab.inputs.samples import Decoded
 from graslab.steps import Colour, Network
 from graslab.steps.features import network_families
 

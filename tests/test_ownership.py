@@ -14,9 +14,9 @@ import pandas as pd
 import pytest
 
 from graslab import ownership
-from graslab.datasets import catalogue
-from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import write
+from graslab.inputs.index import load_own
+from graslab.inputs.reading import Reading
 from tests.conftest import CHECKOUT, read_csv, write_config
 
 FORMAT_1 = CHECKOUT / "tests/stored/results-1"
@@ -176,7 +176,7 @@ def test_what_graslab_wrote_is_never_a_sample(graslab, faces, monkeypatch, out):
     graslab("show", ".", "--out", "a/seen.png")
     graslab("cluster", ".", "--method", "euclidean")
     graslab("fit", ".", "--method", "euclidean", "--out", "c/model.npz")
-    index = catalogue.load_own("folder", faces, Reading())
+    index = load_own("folder", faces, Reading())
     assert len(index.samples) == 12
     assert not index.remarks
 

@@ -15,11 +15,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from graslab import limits
-from graslab.datasets.samples import Source
 from graslab.datasets.synthetic.files import save
 from graslab.errors import UserError
 from graslab.formats.clips import is_clip, read_clip
 from graslab.formats.pictures import read_image
+from graslab.inputs.samples import Source
 
 
 @pytest.fixture

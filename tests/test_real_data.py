@@ -9,9 +9,9 @@ from sklearn.metrics import normalized_mutual_info_score
 import graslab as package
 from graslab.datasets import catalogue
 from graslab.datasets.known import feret
-from graslab.datasets.samples import Source
 from graslab.formats.files import find
 from graslab.imaging import clips
+from graslab.inputs.samples import Source
 from graslab.steps.read.pixels import window_track
 from tests.conftest import CHECKOUT, read_csv
 

@@ -13,10 +13,10 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 import graslab as package
-from graslab.datasets import samples as samples_module
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
-from graslab.workflows.starting import first_config
+from graslab.inputs import samples as samples_module
+from graslab.workflows.initialising import first_config
 from tests.conftest import read_csv, write_config
 
 CLASSES, TAKES, ROWS, RATE = ("walk", "run", "jump"), 6, 40, 50

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from graslab.datasets.downloads import transfer
-from graslab.datasets.downloads.transfer import RemoteFile, download
+from graslab.downloads import transfer
+from graslab.downloads.transfer import RemoteFile, download
 from graslab.errors import UserError
 
 CONTENT = np.random.default_rng(0).bytes(300_000)

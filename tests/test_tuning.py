@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import graslab as package
-from graslab.datasets.groups import independent_groups
+from graslab.inputs.groups import independent_groups
 from graslab.methods import Method
 from graslab.methods.choosing import Chooser
 from tests.conftest import write_config

@@ -32,7 +32,7 @@ def test_harris_corners_are_the_maxima_of_the_literal_response(random):
     products = gradient[..., :, None] * gradient[..., None, :]
     moments = gaussian_filter(products, [*np.sqrt(2) * scales, 0, 0], mode="nearest")
     response = np.linalg.det(moments) - 0.0005 * np.trace(moments, axis1=3, axis2=4) ** 3
-    scale = corners.Scale(clip, 2)
+    scale = corners.SmoothedClip(clip, 2)
     assert_allclose(scale.response(), response, atol=1e-4 * response.max())
     peaks = np.argwhere((response == maximum_filter(response, 3)) & (response > 0))
     expected = sorted(peaks.tolist(), key=lambda peak: -response[tuple(peak)])
@@ -47,12 +47,14 @@ def test_jets_are_scale_normalised_gaussian_derivatives(random):
         for orders in corners.JET_ORDERS
     ]
     assert len(expected) == 34
-    assert_allclose(corners.Scale(clip, 2).jets(np.array([[10, 7, 8]]))[0], expected, atol=1e-6)
+    assert_allclose(
+        corners.SmoothedClip(clip, 2).jets(np.array([[10, 7, 8]]))[0], expected, atol=1e-6
+    )
 
 
 def test_hog_and_hof_of_a_texture_that_moves_up(random):
     texture = gaussian_filter(random.uniform(size=(60, 40)), 2).astype(np.float32)
-    scale = corners.Scale(np.array([texture[t : t + 40] for t in range(20)]), 2)
+    scale = corners.SmoothedClip(np.array([texture[t : t + 40] for t in range(20)]), 2)
     hog, hof = np.split(scale.histograms(np.array([[10, 20, 20]]))[0], [72])
     assert_allclose(hof.reshape(18, 5), [[0, 0, 0, 18**-0.5, 0]] * 18, atol=0.02)
     expected, directions = np.zeros((2, 3, 3, 4)), np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])

@@ -10,11 +10,11 @@ from scipy.io import savemat
 from scipy.ndimage import gaussian_filter
 
 import graslab as package
-from graslab.datasets import catalogue
-from graslab.datasets.samples import Source
-from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
+from graslab.inputs.index import load_own, own_data_at
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import Source
 from tests.conftest import read_csv
 
 RANDOM = np.random.default_rng(0)
@@ -112,7 +112,7 @@ FORMS = {
 
 
 def read(path, **keys):
-    table = catalogue.load_own(*catalogue.own_data_at(Path(path)), Reading(**keys)).samples
+    table = load_own(*own_data_at(Path(path)), Reading(**keys)).samples
     return table, [Source.of(record).decode().values for record in table.to_dict("records")]
 
 

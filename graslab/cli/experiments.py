@@ -27,7 +27,7 @@ def run(
 ) -> None:
     """Run experiments, print their rank-one tables and store their results."""
     from graslab.config import loading
-    from graslab.report.printouts import printouts
+    from graslab.report.table_text import printouts
     from graslab.report.tables import of_result
     from graslab.workflows.running import run_all
 
@@ -87,7 +87,7 @@ def demo(
 ) -> None:
     """Run one experiment from each chapter on synthetic data, and write their report."""
     from graslab.config import loading
-    from graslab.report.printouts import overview
+    from graslab.report.table_text import overview
     from graslab.workflows.running import run_all
 
     with terminal.engine(cache, cache_size, jobs) as engine:

@@ -18,7 +18,7 @@ def list_configs(data: options.Data = options.DATA, cache: options.CacheFolder =
     from graslab.compute.cache import Cache
     from graslab.config import shipped
     from graslab.report.printout import Printout
-    from graslab.workflows.surveying import states
+    from graslab.workflows.listing import states
 
     state_of = states(data, Cache(cache))
     rows = []
@@ -78,8 +78,8 @@ def fetch(
 
     For the other data sets, it says how to get them.
     """
+    from graslab.datasets import fetching
     from graslab.datasets.catalogue import DATASETS
-    from graslab.datasets.downloads import fetching
 
     for name in names:
         if name not in DATASETS:

@@ -14,8 +14,8 @@ from graslab.errors import UserError, listing
 from graslab.limits import CACHE_GB
 
 if TYPE_CHECKING:
-    from graslab.datasets.samples import Sample
-    from graslab.datasets.schema import Columns
+    from graslab.inputs.reading import Columns
+    from graslab.inputs.samples import Sample
     from graslab.methods import Model
 
 FEW_FILES = 16  # for no more queries than this, loading the engine costs more than it saves
@@ -36,7 +36,7 @@ def fit(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Fit a method to a gallery, and save it as one file that 'identify' can use anywhere."""
-    from graslab.workflows import enrolling, galleries, starting
+    from graslab.workflows import enrolling, fitting, initialising
 
     if not (target := out or add_to):
         raise UserError("Name the model's file with --out; or one to enrol in, with --add-to.")
@@ -48,8 +48,10 @@ def fit(
             with enrolling.changing(add_to, target) as model:
                 enrolling.add(model, gallery, overrides or [], engine)
         else:
-            config = starting.single_method(gallery, method, overrides or [], options.kind_of(kind))
-            model = galleries.fit(config, data, engine)
+            config = initialising.single_method(
+                gallery, method, overrides or [], options.kind_of(kind)
+            )
+            model = fitting.fit(config, data, engine)
             model.save(target, "--out")
     _print_contents(model, target)
 
@@ -111,7 +113,7 @@ def identify(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Rank a gallery's classes for unlabelled images, sets, clips or series."""
-    from graslab.datasets.queries import queries as samples_of
+    from graslab.inputs.queries import queries as samples_of
     from graslab.methods import saving
     from graslab.methods.model import load
     from graslab.workflows import identifying
@@ -131,11 +133,11 @@ def identify(
         if sentence := model.form.reading.described():
             terminal.say(sentence.replace("Read", "The gallery was read", 1))
     else:
-        from graslab.workflows import galleries, starting
+        from graslab.workflows import fitting, initialising
 
-        config = starting.single_method(gallery, method, overrides or [], options.kind_of(kind))
+        config = initialising.single_method(gallery, method, overrides or [], options.kind_of(kind))
         with terminal.engine(cache, cache_size, jobs) as engine:
-            model = galleries.fit(config, data, engine, with_lengths=timeline)
+            model = fitting.fit(config, data, engine, with_lengths=timeline)
     threshold = None if false_accepts is None else model.threshold(false_accepts)
     problems: list[str] = []
     samples = samples_of(queries, model.form, columns=columns, problems=problems)

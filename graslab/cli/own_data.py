@@ -30,7 +30,7 @@ def init(
 ) -> None:
     """Write a short config for your own images, image sets, videos or series."""
     from graslab.config.loading import RESERVED_NAMES
-    from graslab.workflows.starting import first_config, is_for_other_data
+    from graslab.workflows.initialising import first_config, is_for_other_data
 
     name = source.resolve().name if source.is_dir() else source.stem.removesuffix("_TRAIN")
     is_usable = name.lower() not in RESERVED_NAMES and not name.startswith(".")
@@ -65,9 +65,9 @@ def show(
     """Draw what a method sees of one sample: relit faces, chips and regions, or the clip."""
     from graslab.compute.cache import Cache
     from graslab.compute.study import plan_trials
-    from graslab.workflows import running, showing, starting
+    from graslab.workflows import initialising, running, showing
 
-    loaded = starting.single_method(config, method, overrides or [], options.kind_of(kind))
+    loaded = initialising.single_method(config, method, overrides or [], options.kind_of(kind))
     out = out or options.RESULTS / "report" / f"{loaded.name}-sample.png"
     options.check_png(out, "--out")
     with running.data_root([loaded], data, synthetic) as root:

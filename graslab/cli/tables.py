@@ -12,7 +12,7 @@ from graslab.errors import UserError
 from graslab.report.printout import Printout
 
 if TYPE_CHECKING:
-    from graslab.report.tables import Table
+    from graslab.report.tables import RateTable
     from graslab.results.folders import Result
     from graslab.results.shelf import Shelf
 
@@ -168,22 +168,22 @@ def _illustrate(shelf: "Shelf", names: list[str], data: Path | None, titles: boo
 
 
 def _tables(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> None:
-    from graslab.report import formats, printouts, tables
+    from graslab.report import formats, table_text, tables
 
     found = tables.collect(shelf, names)
     if format is Format.csv:
         print(formats.csv(found), end="")
         return
     shown = [one for one in found if names or one.results]
-    every = [printout for one in shown for printout in printouts.printouts(one)]
+    every = [printout for one in shown for printout in table_text.printouts(one)]
     if not names:
-        every.append(printouts.not_run([one for one in found if not one.results], shelf.folder))
+        every.append(table_text.not_run([one for one in found if not one.results], shelf.folder))
     _print([one for one in every if one.rows or format is Format.text], format)
     if format is Format.text:
         _draw([one for one in shown if one.spec.bars], shelf.folder, titles)
 
 
-def _draw(tables: "list[Table]", results: Path, titles: bool) -> None:
+def _draw(tables: "list[RateTable]", results: Path, titles: bool) -> None:
     if not tables:
         return
     from graslab.report import figures

@@ -13,8 +13,8 @@ from graslab.compute.cache import Cache
 from graslab.compute.memory import free_memory
 from graslab.compute.plan import Block, Comparison
 from graslab.compute.study import Study
-from graslab.datasets.groups import allowed, folds
 from graslab.errors import UserError, notice
+from graslab.inputs.groups import allowed, folds
 from graslab.methods import Model
 from graslab.methods.pipeline import EMBEDDED
 from graslab.steps.classifier import learns, refits

@@ -18,10 +18,10 @@ from graslab.compute.plan import Block, Comparison, Request, plan
 from graslab.compute.study import UNUSABLE, check_files
 from graslab.compute.tasks import Enrolment
 from graslab.compute.workers import Task, Workers
-from graslab.datasets.downloads.transfer import Progress
-from graslab.datasets.samples import Sample, Source
+from graslab.downloads.transfer import Progress
 from graslab.errors import blaming, listing, notice
 from graslab.evaluation.trials import Trial
+from graslab.inputs.samples import Sample, Source
 from graslab.methods import Model, Recipe
 from graslab.methods.pipeline import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Pipeline
 from graslab.steps import Classifier, KernelClassifier, Scores

@@ -11,11 +11,11 @@ import numpy as np
 from graslab.arrays import Array
 from graslab.compute.cache import Cache
 from graslab.compute.tasks import Enrolment
-from graslab.datasets.groups import allowed
-from graslab.datasets.samples import Sample
 from graslab.digests import digest
 from graslab.errors import blaming
 from graslab.evaluation.trials import Trial
+from graslab.inputs.groups import allowed
+from graslab.inputs.samples import Sample
 from graslab.methods import Recipe
 from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import Pipeline

@@ -12,13 +12,14 @@ from natsort import natsorted
 from graslab.compute import memory
 from graslab.config.loading import Config
 from graslab.datasets import catalogue
-from graslab.datasets.own import roles
-from graslab.datasets.samples import Sample, Source, announce_gaps, plural
-from graslab.datasets.schema import Reading
 from graslab.digests import digest
 from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
+from graslab.inputs.index import OWN, Index, load_own, with_reading
+from graslab.inputs.indexers import roles
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import Sample, Source, announce_gaps, plural
 from graslab.methods import Recipe
 from graslab.steps.classifier import KernelClassifier
 
@@ -69,7 +70,7 @@ def listed(config: Config) -> Config:
     if not config.is_own:
         return config
     path = config.folder / Path(protocol.path or "").expanduser()
-    index = config.index or catalogue.load_own(protocol.dataset, path, protocol.reading)
+    index = config.index or load_own(protocol.dataset, path, protocol.reading)
     return replace(config, index=index, protocol=protocol.settled(**index.reading.keys_given()))
 
 
@@ -77,7 +78,7 @@ def load_tables(config: Config, data: Path) -> tuple[dict[str, pd.DataFrame], li
     """Each data set's samples, and remarks on what was left out."""
     tables, remarks = {}, []
     for name in config.datasets():
-        index = (name in catalogue.OWN and listed(config).index) or catalogue.load(name, data)
+        index = (name in OWN and listed(config).index) or catalogue.load(name, data)
         tables[name] = index.samples
         remarks += index.remarks
     return tables, remarks
@@ -100,8 +101,8 @@ def plan_trials(config: Config, data: Path) -> Study:
         reading = roles.of_files(sample for trial in study.trials for sample in trial.gallery)
     if reading is None or config.index is None:
         return study
-    table = catalogue.with_reading(config.index.samples, reading)
-    return plan_trials(replace(config, index=catalogue.Index(table, remarks, reading)), data)
+    table = with_reading(config.index.samples, reading)
+    return plan_trials(replace(config, index=Index(table, remarks, reading)), data)
 
 
 def check_trials(study: Study) -> None:

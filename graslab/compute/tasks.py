@@ -11,9 +11,9 @@ import numpy as np
 from graslab import digests
 from graslab.arrays import Array, Arrays
 from graslab.compute.cache import Cache, CacheError
-from graslab.datasets.groups import allowed, folds
-from graslab.datasets.samples import Decoded, Sample, Source
 from graslab.errors import UserError, blaming
+from graslab.inputs.groups import allowed, folds
+from graslab.inputs.samples import Decoded, Sample, Source
 from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import EMBEDDED, Pipeline
 from graslab.steps import Classifier, Points, Scores
@@ -53,7 +53,7 @@ def read(wanted: list[tuple[Source, list[Pipeline]]], fingerprints: Cache | None
 
 
 def fingerprint_key(source: Source) -> str:
-    code = digests.of_code("formats/*.py", "datasets/samples.py", "compute/tasks.py")
+    code = digests.of_code("formats/*.py", "inputs/samples.py", "compute/tasks.py")
     return digests.digest("fingerprint", code, source.key)
 
 

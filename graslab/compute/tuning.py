@@ -10,9 +10,9 @@ from graslab.arrays import Array
 from graslab.compute.engine import Answer, Engine
 from graslab.compute.plan import Request
 from graslab.config.methods import Variant
-from graslab.datasets.groups import allowed, independent_groups
 from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
+from graslab.inputs.groups import allowed, independent_groups
 from graslab.methods.choosing import Chooser, InnerGallery, validation_of
 from graslab.steps import Scores
 from graslab.steps.classifier import Validation

@@ -9,10 +9,11 @@ from graslab.config import documents, methods, shipped
 from graslab.config.documents import Document, Location
 from graslab.config.methods import Setting, Variant
 from graslab.config.schema import ConfigFile
-from graslab.datasets.catalogue import DATASETS, OWN, Index
-from graslab.datasets.schema import Kind, Reading
+from graslab.datasets.catalogue import DATASETS
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Protocol
+from graslab.inputs.index import OWN, Index
+from graslab.inputs.reading import Kind, Reading
 from graslab.methods.named import MethodLike
 
 RESERVED_NAMES = ("synthetic", "report")  # folders of the results folder

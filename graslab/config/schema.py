@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
-from graslab.datasets.schema import Schema
 from graslab.evaluation.protocol import Values
+from graslab.inputs.reading import Schema
 
 Axes = dict[str, Annotated[list[Any], Field(min_length=1)]]
 

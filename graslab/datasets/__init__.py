@@ -1,1 +1,1 @@
-"""Data sets list their samples: a table of path, label and attributes."""
+"""The known data sets. Each lists its samples: a table of path, label and attributes."""

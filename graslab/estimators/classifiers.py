@@ -13,8 +13,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Kind
 from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
+from graslab.inputs.samples import Kind
 from graslab.methods import Model, lookup
 from graslab.methods.calibration import probabilities
 from graslab.methods.named import MethodLike

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from graslab.datasets.form import Form
-from graslab.datasets.own import roles
-from graslab.datasets.queries import conformed, of_array
-from graslab.datasets.samples import Kind, Sample, plural
-from graslab.datasets.schema import Columns, Reading
 from graslab.errors import notice
+from graslab.inputs.form import Form
+from graslab.inputs.indexers import roles
+from graslab.inputs.queries import conformed, of_array
+from graslab.inputs.reading import Columns, Reading
+from graslab.inputs.samples import Kind, Sample, plural
 from graslab.methods import Recipe
 from graslab.steps import Pixels, Unchanged
 from graslab.steps.abilities import NeedsOneLength

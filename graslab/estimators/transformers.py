@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graslab.arrays import Array
-from graslab.datasets.form import Form
-from graslab.datasets.samples import Kind
 from graslab.errors import suggest
 from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
 from graslab.geometry import binet_cauchy_kernel, projection_kernel
+from graslab.inputs.form import Form
+from graslab.inputs.samples import Kind
 from graslab.methods import Recipe, lookup
 from graslab.methods.named import MethodLike, steps_for
 from graslab.methods.pipeline import Pipeline

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from graslab import limits
-from graslab.datasets.schema import Reading, Schema
+from graslab.inputs.reading import Reading, Schema
 
 
 def _listed(value: Any) -> Any:

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.groups import allowed, folds
-from graslab.datasets.samples import Kind, Sample, Source, plural
 from graslab.digests import digest
 from graslab.errors import UserError, listing
 from graslab.evaluation.protocol import Protocol, Split
 from graslab.evaluation.selection import column, draw, select, stranger_classes
+from graslab.inputs.groups import allowed, folds
+from graslab.inputs.samples import Kind, Sample, Source, plural
 
 RECORDING = "_recording"  # the column in which an indexer names each sample's recording
 LISTED = 20  # names in one error

@@ -37,7 +37,7 @@ def blurred(clip: Array, sigma: float, tau: float) -> Array:
 
 
 @dataclass(frozen=True)
-class Scale:
+class SmoothedClip:
     """A clip at the spatial scale `SIGMA`, and the temporal scale `tau`, in frames."""
 
     clip: Array

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.datasets.groups import folds
+from graslab.inputs.groups import folds
 from graslab.steps.classifier import Validation
 from graslab.steps.factors import Choice
 from graslab.steps.scores import Scores

@@ -7,9 +7,9 @@ from itertools import compress
 import numpy as np
 
 from graslab import digests
-from graslab.datasets.groups import independent_groups
-from graslab.datasets.samples import Sample
 from graslab.errors import notice
+from graslab.inputs.groups import independent_groups
+from graslab.inputs.samples import Sample
 from graslab.methods import keeping
 from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import Pipeline

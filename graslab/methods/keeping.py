@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.datasets.samples import Sample, Source
+from graslab.inputs.samples import Sample, Source
 from graslab.methods.recipe import Recipe
 from graslab.steps import Points
 from graslab.steps.factors import Choice, Factor

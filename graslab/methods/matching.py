@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.groups import folds
 from graslab.digests import digest
 from graslab.errors import UserError
 from graslab.geometry.tiling import in_parallel, slices
+from graslab.inputs.groups import folds
 from graslab.methods.blending import blended
 from graslab.methods.calibration import temperature_for
 from graslab.methods.choosing import Chooser, InnerGallery, validation_of

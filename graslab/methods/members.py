@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Sample, Source
 from graslab.geometry.bases import leading_bases
+from graslab.inputs.samples import Sample, Source
 from graslab.steps.abilities import Lazy
 from graslab.steps.base import Embedding
 from graslab.steps.factors import Geometry, Point

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.queries import Form, queries
-from graslab.datasets.samples import Sample, plural
 from graslab.errors import UserError, listing, suggest
 from graslab.geometry.tiling import slices
-from graslab.methods import cropping, keeping, saving
+from graslab.inputs import cropping
+from graslab.inputs.queries import Form, queries
+from graslab.inputs.samples import Sample, plural
+from graslab.methods import keeping, saving
 from graslab.methods.growing import Enrolled
 from graslab.methods.matching import Matcher
 from graslab.methods.open_set import accepted

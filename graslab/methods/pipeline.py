@@ -9,10 +9,10 @@ import numpy as np
 
 from graslab import digests
 from graslab.arrays import Array, Arrays
-from graslab.datasets.groups import independent_groups
-from graslab.datasets.samples import Decoded, Sample, Source
 from graslab.digests import digest
 from graslab.errors import UserError, blaming
+from graslab.inputs.groups import independent_groups
+from graslab.inputs.samples import Decoded, Sample, Source
 from graslab.methods import members
 from graslab.methods.recipe import Recipe, kind_after
 from graslab.steps.abilities import (

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from graslab import digests
-from graslab.datasets.samples import KINDS, Kind
 from graslab.errors import UserError, suggest
+from graslab.inputs.samples import KINDS, Kind
 from graslab.methods.members import has_means
 from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
 from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from graslab.arrays import spread_over
-from graslab.datasets.samples import Kind, Source
 from graslab.errors import UserError
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import standardise
 from graslab.imaging.registration import resize
-from graslab.methods.cropping import (
+from graslab.inputs.cropping import (
     LEAST_EYE_SPAN,
     LEAST_SIDE,
     LEAST_WITH_FACES,
     LOOKED_AT,
     eyes_in_crops,
 )
+from graslab.inputs.samples import Kind, Source
 
 BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
 FOR_FACES = "grm-plus"

@@ -15,11 +15,11 @@ from pydantic import BaseModel, ConfigDict
 import graslab
 from graslab import limits, ownership
 from graslab.arrays import Array, Arrays
-from graslab.datasets.form import Form
-from graslab.datasets.samples import Sample
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import stored_array
 from graslab.formats.files import SPREADSHEETS, is_array_file
+from graslab.inputs.form import Form
+from graslab.inputs.samples import Sample
 from graslab.methods import keeping, migration
 from graslab.methods.matching import Matcher
 from graslab.methods.named import GROUP, lookup, name_of, steps_for

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from graslab.report import style
-from graslab.report.findings import Cell
+from graslab.report.findings import RatePair
 from graslab.report.style import BLUE, ORANGE
 from graslab.report.verdicts import Verdict
 from graslab.results.record import SYNTHETIC
@@ -25,9 +25,9 @@ NAMED_FROM = 30  # points between the two rates, from which a cell of the paper'
 APART = 0.8  # points by which a swapped cell moves aside, so that its interval shows
 
 
-def series(found: Sequence[Verdict]) -> dict[str, list[Cell]]:
+def series(found: Sequence[Verdict]) -> dict[str, list[RatePair]]:
     """The cells of the claims of rates, by the kind of evidence that they are."""
-    cells: dict[str, list[Cell]] = defaultdict(list)
+    cells: dict[str, list[RatePair]] = defaultdict(list)
     for verdict in found:
         for reading in verdict.stand_ins:
             cells[SUBSTITUTE] += reading.printed.cells
@@ -40,7 +40,7 @@ def series(found: Sequence[Verdict]) -> dict[str, list[Cell]]:
     return {kind: cells[kind] for kind in LOOKS if cells[kind]}
 
 
-def figure(cells_by_kind: dict[str, list[Cell]]) -> Figure:
+def figure(cells_by_kind: dict[str, list[RatePair]]) -> Figure:
     drawing = style.blank("Measured against published rates", 4.8, 5.2)
     axes = drawing.subplots()
     axes.axline((0, 0), slope=1, color="#57606a", lw=0.7)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from graslab.config import documents, loading, shipped
-from graslab.datasets.schema import Schema
 from graslab.evaluation.protocol import Values
+from graslab.inputs.reading import Schema
 
 SWAPPED_CONFIG, SWAPPED_METHOD = "_swapped", "-swapped"  # endings of the swapped reading's names
 CHAPTERS = {

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from graslab.report import figures, printouts, style, tables
+from graslab.report import figures, style, table_text, tables
 from graslab.report.printout import Printout
-from graslab.report.site import Picture, Site
+from graslab.report.site import PageImage, Site
 from graslab.results.folders import Result
 from graslab.results.record import MethodRecord
 from graslab.results.writing import needs_key
@@ -31,12 +31,12 @@ class Experiment:
         return quote(f"{self.page.parent.name}/{self.page.name}", errors="replace")
 
     @cached_property
-    def table(self) -> tables.Table:
+    def table(self) -> tables.RateTable:
         return tables.of_result(self.result)
 
     @cached_property
     def printouts(self) -> list[Printout]:
-        return printouts.printouts(self.table, with_confusions=False)
+        return table_text.printouts(self.table, with_confusions=False)
 
     @property
     def rates(self) -> Printout:
@@ -53,7 +53,7 @@ def write(experiment: Experiment, site: Site, with_figures: bool = True) -> None
         for name, figure in figures.of_experiment(experiment.table) if with_figures else []:
             pictures.append(site.picture(name, figure, experiment.table.marks))
     sheets = sorted(result.folder.glob("crops/*.png")) if site.samples else []
-    pictures += [Picture("The crops", path.read_bytes()) for path in sheets]
+    pictures += [PageImage("The crops", path.read_bytes()) for path in sheets]
     site.write(
         experiment.page,
         "experiment.html",
@@ -67,17 +67,20 @@ def write(experiment: Experiment, site: Site, with_figures: bool = True) -> None
 
 
 def _details(result: Result) -> list[Printout]:
-    found = [_provenance(result), printouts.details(result, "equal error rates", {"eer": "EER, %"})]
+    found = [
+        _provenance(result),
+        table_text.details(result, "equal error rates", {"eer": "EER, %"}),
+    ]
     if (tests := result.table("paired.csv")) is not None:
         header = [name.replace("_", " ") for name in tests]
-        title = printouts.result_title(result, "McNemar's tests")
+        title = table_text.result_title(result, "McNemar's tests")
         found.append(Printout(title, header, tests.astype(str).to_numpy().tolist()))
     rates = result.table("classes.csv")
-    if rates is not None and len(result.record.classes) <= printouts.PRINTED_CLASSES:
+    if rates is not None and len(result.record.classes) <= table_text.PRINTED_CLASSES:
         keys = ["method", "split", *result.record.config.sweep]
         wide = rates.pivot_table("rank1", keys, "label", sort=False).map("{:.3g}".format, "ignore")
         rows = [[*names, *row] for names, *row in wide.fillna("").itertuples(name=None)]
-        title = printouts.result_title(result, "rates by class, %")
+        title = table_text.result_title(result, "rates by class, %")
         found.append(Printout(title, [*keys, *wide.columns], rows))
     if needs_key(classes := result.record.classes):
         rows = [[str(number), label] for number, label in enumerate(classes, 1)]

@@ -12,9 +12,9 @@ from matplotlib.patches import Patch
 from graslab import ownership
 from graslab.errors import notice, some
 from graslab.report import confusion, style
-from graslab.report.printouts import confusions, of_first_method, result_title, row_name, titled
 from graslab.report.style import BLUE, GREY, ORANGE
-from graslab.report.tables import Table
+from graslab.report.table_text import confusions, of_first_method, result_title, row_name, titled
+from graslab.report.tables import RateTable
 from graslab.results.folders import Result
 
 MOST_SPLITS, MOST_CURVES, MOST_HISTOGRAMS, MOST_CONFUSIONS = 6, 10, 48, 4
@@ -35,7 +35,7 @@ CURVES = {
 }
 
 
-def of_table(table: Table) -> Iterator[tuple[str, Figure]]:
+def of_table(table: RateTable) -> Iterator[tuple[str, Figure]]:
     """The figures of one of the dissertation's tables, and a file name for each."""
     if table.spec.bars:
         yield _bars_name(table), bars(table)
@@ -44,7 +44,7 @@ def of_table(table: Table) -> Iterator[tuple[str, Figure]]:
             yield f"figure-{table.name}", sweep(result)
 
 
-def of_experiment(table: Table) -> Iterator[tuple[str, Figure]]:
+def of_experiment(table: RateTable) -> Iterator[tuple[str, Figure]]:
     """Every figure of the table of one result, and a file name for each."""
     (result,) = table.results
     name = result.folder.name
@@ -88,7 +88,7 @@ def name_kept(paths: list[Path]) -> None:
         notice(f"Kept, as they are not as graslab wrote them: {names}. Delete them to redraw them.")
 
 
-def save_bars(tables: list[Table], folder: Path, titles: bool) -> list[Path]:
+def save_bars(tables: list[RateTable], folder: Path, titles: bool) -> list[Path]:
     kept = []
     with style.styled():
         for table in tables:
@@ -100,7 +100,7 @@ def save_bars(tables: list[Table], folder: Path, titles: bool) -> list[Path]:
     return [p for table in tables if (p := folder / f"{_bars_name(table)}.png") not in kept]
 
 
-def _bars_name(table: Table) -> str:
+def _bars_name(table: RateTable) -> str:
     return f"figure-{table.spec.figure or table.name}"
 
 
@@ -123,7 +123,7 @@ def _legend(figure: Figure, panels: Any) -> None:
     figure.legend(handles.values(), handles, loc="outside lower center", ncols=columns)
 
 
-def bars(table: Table) -> Figure:
+def bars(table: RateTable) -> Figure:
     """Published and measured rates, from worst to best (figures 4.7, 5.7 and 6.4)."""
     number = table.spec.figure
     title = f"Figure {number}. {table.title.partition('. ')[2]}" if number else table.title

@@ -20,7 +20,7 @@ LISTED = 4  # cells or rivals, up to which a sentence gives them all
 ROUGHLY = 2  # the factor within which a published speed is met
 
 
-class Cell(NamedTuple):
+class RatePair(NamedTuple):
     """A measured rate beside its published one."""
 
     method: str
@@ -60,7 +60,7 @@ class Finding:
     verdict: str
     text: str
     is_mixed: bool = False
-    cells: Sequence[Cell] = ()
+    cells: Sequence[RatePair] = ()
 
 
 def find(claim: Claim, evidence: Evidence) -> Finding | None:
@@ -78,14 +78,14 @@ def _rates(claim: Claim, evidence: Evidence) -> Finding:
             rate = probes.take(is_in.to_numpy()).rate(evidence.correct(method)[is_in])
             half_a_probe = 50 / answers["probe"][is_in].nunique()  # or one miss would refute 100%
             rounding = max(published.rounding, half_a_probe)
-            cells.append(Cell(method, column, rate, Quoted(published.value, rounding)))
+            cells.append(RatePair(method, column, rate, Quoted(published.value, rounding)))
     return replace(_of_cells(cells), cells=cells)
 
 
 def _survives(claim: Claim, evidence: Evidence) -> Finding:
     (method,) = claim.method
     rate = Probes.of(evidence.answers).rate(evidence.answers[SURVIVES + method].to_numpy())
-    cell = Cell(method, "", rate, Quoted(claim.published, 0.5))
+    cell = RatePair(method, "", rate, Quoted(claim.published, 0.5))
     low, high = (100 * end - claim.published for end in rate.interval())
     text = (
         f"{100 * rate.value:.1f}% of true matches survive the first stage, against a published "
@@ -94,7 +94,7 @@ def _survives(claim: Claim, evidence: Evidence) -> Finding:
     return replace(_of_cells([cell]), text=text)
 
 
-def _of_cells(cells: Sequence[Cell]) -> Finding:
+def _of_cells(cells: Sequence[RatePair]) -> Finding:
     """Bonferroni's correction lets all the intervals together miss 5% of the time."""
     alpha = SIGNIFICANCE / len(cells)
     sides = [cell.side(alpha) for cell in cells]
@@ -221,7 +221,7 @@ def _beats_quoted(claim: Claim, evidence: Evidence) -> Finding:
     (method,) = claim.method
     rate = Probes.of(evidence.answers).rate(evidence.correct(method))
     own, *rivals = (
-        Cell(name, "", rate, evidence.published_cells(name)["average"])
+        RatePair(name, "", rate, evidence.published_cells(name)["average"])
         for name in (method, *claim.rivals)
     )
     is_ahead = all(rival.side(SIGNIFICANCE) == 1 for rival in rivals)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from graslab.report.printout import Printout
-from graslab.report.printouts import row_name
-from graslab.report.tables import Table
+from graslab.report.table_text import row_name
+from graslab.report.tables import RateTable
 from graslab.results.csv_text import csv_text
 
 
@@ -30,7 +30,7 @@ def markdown(printout: Printout) -> str:
     )
 
 
-def csv(tables: list[Table]) -> str:
+def csv(tables: list[RateTable]) -> str:
     """One row a cell, for all the tables together."""
     rows = []
     for table in tables:
@@ -55,7 +55,7 @@ def csv(tables: list[Table]) -> str:
     return csv_text(pd.DataFrame(rows, columns=columns).astype({"n": "Int64", "published": float}))
 
 
-def _published_confusions(table: Table) -> list[dict[str, object]]:
+def _published_confusions(table: RateTable) -> list[dict[str, object]]:
     """The cells beside the diagonal, which the rates by class do not hold."""
     return [
         {"table": table.name, "method": f"{method} (confusion)", "status": "published only"}

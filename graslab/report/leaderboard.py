@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graslab.datasets.samples import plural
 from graslab.evaluation.statistics import SIGNIFICANCE, RankTest, friedman
+from graslab.inputs.samples import plural
 from graslab.report.printout import Content, Number, Printout
-from graslab.report.printouts import deviation, result_marks, titled
+from graslab.report.table_text import deviation, result_marks, titled
 from graslab.results.folders import Result
 from graslab.results.shelf import whose
 
@@ -77,7 +77,7 @@ def boards(results: Iterable[Result]) -> list[Printout]:
     return [_board(kind, columns) for kind, columns in benchmarks(results).items()]
 
 
-class Ranking(NamedTuple):
+class MeanRanks(NamedTuple):
     """What a critical-difference diagram shows."""
 
     name: str
@@ -88,7 +88,7 @@ class Ranking(NamedTuple):
     differ: bool  # by Friedman's test
 
 
-def rankings(results: Iterable[Result]) -> list[Ranking]:
+def rankings(results: Iterable[Result]) -> list[MeanRanks]:
     """For each kind of sample that has enough data sets for ranks to tell two methods apart."""
     found = []
     for kind, columns in benchmarks(results).items():
@@ -102,7 +102,7 @@ def rankings(results: Iterable[Result]) -> list[Ranking]:
             )
             ranks = dict(zip(map(names.__getitem__, methods), test.mean_ranks, strict=True))
             verdict = test.critical_difference, test.p < SIGNIFICANCE
-            found.append(Ranking(f"ranks-{kind}", titled(title, marks), marks, ranks, *verdict))
+            found.append(MeanRanks(f"ranks-{kind}", titled(title, marks), marks, ranks, *verdict))
     return found
 
 

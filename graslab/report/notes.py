@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from graslab.evaluation.statistics import SIGNIFICANCE
-from graslab.report.tables import Table
+from graslab.report.tables import RateTable
 from graslab.results.folders import Result
 from graslab.results.record import changes_among
 from graslab.results.shelf import whose
 
 
-def notes_of(table: Table) -> list[str]:
+def notes_of(table: RateTable) -> list[str]:
     cells, notes = table.cells.values(), []
     if any(cell.rate for cell in cells):
         has_draws = any(cell.rate and cell.rate.deviation is not None for cell in cells)
@@ -37,7 +37,7 @@ def _allowance(result: Result) -> str:
     return f"Intervals and tests allow for probes of the same {shared}." if shared else ""
 
 
-def sources_and_remarks(table: Table) -> list[str]:
+def sources_and_remarks(table: RateTable) -> list[str]:
     sources = dict.fromkeys(cell.source for cell in table.cells.values() if cell.source)
     notes = [f"Published: {'; '.join(sources)}."] if sources else []
     for result in table.results:

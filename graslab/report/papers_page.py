@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graslab.report import agreement, claims, figures, printouts, style, tables, verdicts
+from graslab.report import agreement, claims, figures, style, table_text, tables, verdicts
 from graslab.report.experiment_page import Experiment
 from graslab.report.findings import (
     AWAITING,
@@ -16,8 +16,8 @@ from graslab.report.findings import (
     REPRODUCED,
 )
 from graslab.report.printout import Printout
-from graslab.report.site import Picture, Site
-from graslab.report.tables import Table
+from graslab.report.site import PageImage, Site
+from graslab.report.tables import RateTable
 from graslab.report.verdicts import Verdict
 from graslab.results.shelf import Shelf
 
@@ -55,7 +55,7 @@ class Section:
     command: str  # for what has not been run
     rates: Printout | None = None
     details: list[Printout] = field(default_factory=list)
-    pictures: list[Picture] = field(default_factory=list)
+    pictures: list[PageImage] = field(default_factory=list)
     experiments: list[Experiment] = field(default_factory=list)
 
 
@@ -73,7 +73,7 @@ def write(
     site: Site,
     experiments: list[Experiment],
     boards: list[Printout],
-    diagrams: list[Picture],
+    diagrams: list[PageImage],
 ) -> None:
     found = verdicts.judge(verdicts.usable(shelf))
     chapters = {key: Chapter(title) for key, title in claims.CHAPTERS.items()}
@@ -113,14 +113,14 @@ def write(
     )
 
 
-def _section(table: Table, site: Site, experiments: list[Experiment]) -> Section:
+def _section(table: RateTable, site: Site, experiments: list[Experiment]) -> Section:
     ran = {result.record.name for result in table.results}
     lacking = [config for config in table.spec.configs if config not in ran]
     command = f"graslab run {' '.join(lacking)}" if lacking else ""
     section = Section(f"table-{table.name}", table.title, command)
     if not any(cell.rate for cell in table.cells.values()):
         return section
-    section.rates, *section.details = printouts.printouts(table, blanks=False)
+    section.rates, *section.details = table_text.printouts(table, blanks=False)
     section.experiments = [one for one in experiments if one.result in table.results]
     with style.styled():
         for name, figure in figures.of_table(table):
@@ -172,7 +172,7 @@ def _awaited(rows: list[Row]) -> dict[str, list[Row]]:
     return waiting
 
 
-def _agreement(found: Sequence[Verdict], site: Site) -> Picture | None:
+def _agreement(found: Sequence[Verdict], site: Site) -> PageImage | None:
     if not (series := agreement.series(found)):
         return None
     with style.styled():

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from graslab.report import leaderboard, style
-from graslab.report.site import Picture, Site
+from graslab.report.site import PageImage, Site
 from graslab.results.folders import Result
 
 LINE_INCHES, BAR_LINES = 0.24, 0.45  # the height of a name, and of a bar as a share of that
@@ -20,7 +20,7 @@ def alike(ranks: Sequence[float], critical: float) -> list[tuple[int, int]]:
     return [(k, int(last)) for k, last in enumerate(lasts) if is_longest[k] and last > k]
 
 
-def pictures(results: Iterable[Result], site: Site) -> dict[str, Picture]:
+def pictures(results: Iterable[Result], site: Site) -> dict[str, PageImage]:
     """Every diagram that these results allow, by its name among the site's figures."""
     with style.styled():
         return {
@@ -28,7 +28,7 @@ def pictures(results: Iterable[Result], site: Site) -> dict[str, Picture]:
         }
 
 
-def diagram(ranking: leaderboard.Ranking) -> Figure:
+def diagram(ranking: leaderboard.MeanRanks) -> Figure:
     """A bar joins the methods that are not told apart: all, unless Friedman's test parts them."""
     _, title, _, mean_ranks, critical, differ = ranking
     names = sorted(mean_ranks, key=mean_ranks.__getitem__)

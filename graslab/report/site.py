@@ -13,7 +13,7 @@ from graslab import ownership
 from graslab.report import figures, style
 
 
-class Picture(NamedTuple):
+class PageImage(NamedTuple):
     text: str  # for those who cannot see it
     png: bytes
 
@@ -41,14 +41,14 @@ class Site:
     def page_of(self, experiment: str) -> Path:
         return ownership.first_free(self.first_page.parent / "experiments" / f"{experiment}.html")
 
-    def picture(self, name: str, figure: Figure, marks: list[str]) -> Picture:
+    def picture(self, name: str, figure: Figure, marks: list[str]) -> PageImage:
         """Call it within `style.styled()`."""
         text = figure.get_suptitle()
         if not self.titles:
             style.untitle(figure, marks)
         png, kept = figures.save(figure, self.first_page.parent / "figures" / name)
         self.kept += kept
-        return Picture(text, png)
+        return PageImage(text, png)
 
     def write(self, page: Path, template: str, **content: Any) -> None:
         html = _templates().get_template(template).render(content)

@@ -9,9 +9,9 @@ from statistics import fmean
 from typing import Any, Literal
 
 from graslab.config import documents, shipped
-from graslab.datasets.schema import Schema
 from graslab.errors import UserError, suggest
 from graslab.evaluation.statistics import SIGNIFICANCE
+from graslab.inputs.reading import Schema
 from graslab.report.claims import experiments, shipped_config
 from graslab.results.folders import Result
 from graslab.results.record import ProtocolRecord, Settings
@@ -65,13 +65,13 @@ class Cell:
 
 
 @dataclass
-class Table:
+class RateTable:
     name: str
     title: str
     spec: Spec
     cells: dict[tuple[Row, str], Cell] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
-    by_class: "Table | None" = None
+    by_class: "RateTable | None" = None
 
     @property
     def rows(self) -> list[Row]:
@@ -121,7 +121,7 @@ def dissertation() -> dict[str, Spec]:
     return {name: Spec.model_validate(spec) for name, spec in document.content.items()}
 
 
-def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[Table]:
+def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[RateTable]:
     """The named tables.
 
     By default they are the dissertation's and then one for every other result; or, for a user who
@@ -156,7 +156,7 @@ def illustration_in(name: str) -> str | None:
     return number if is_figure and number in ILLUSTRATIONS else None
 
 
-def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> Table:
+def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> RateTable:
     specs, stored = dissertation(), shelf.results
     numbers = {a: n for n, s in specs.items() for a in (n, s.figure or n, *s.aliases)}
     if name in stored:
@@ -171,7 +171,7 @@ def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> Table:
     raise UserError(f"There is no table '{name}' in {shelf.folder}. {suggest(name, known)}")
 
 
-def of_result(result: Result) -> Table:
+def of_result(result: Result) -> RateTable:
     name = result.record.name
     spec = Spec(
         title=": ".join(dict.fromkeys([name, result.record.title])),
@@ -188,9 +188,9 @@ def fills_cells(name: str, result: Result) -> bool:
     return result.record.config.protocol.dataset == shipped_config(name).protocol.dataset
 
 
-def _build(name: str, spec: Spec, stored: dict[str, Result]) -> Table:
-    table = Table(name, spec.title, spec)
-    classes = Table(f"{name}-classes", f"{spec.title}, by class", spec)
+def _build(name: str, spec: Spec, stored: dict[str, Result]) -> RateTable:
+    table = RateTable(name, spec.title, spec)
+    classes = RateTable(f"{name}-classes", f"{spec.title}, by class", spec)
     alone = name in stored  # a result's own table shows just what it ran
     for config in spec.configs:
         settings = stored[config].record.config if alone else Settings.of(shipped_config(config))
@@ -222,7 +222,7 @@ def _rows(result: Result, table: Any) -> Iterator[tuple[Row, dict[str, Any]]]:
         yield (line["method"], tuple((key, line[key]) for key in sweep if line[key])), line
 
 
-def _measure(table: Table, result: Result, prefix: str) -> None:
+def _measure(table: RateTable, result: Result, prefix: str) -> None:
     lines, tests = list(_rows(result, result.summary)), result.table("paired.csv")
     differ = set()
     if tests is not None and not result.record.config.sweep:
@@ -240,7 +240,7 @@ def _measure(table: Table, result: Result, prefix: str) -> None:
                 cell.held_out = Rate.of(line, "held_out_")
 
 
-def _measure_classes(table: Table, result: Result) -> None:
+def _measure_classes(table: RateTable, result: Result) -> None:
     rates, wanted = result.table("classes.csv"), table.spec.per_class
     if rates is None or wanted is None:
         return
@@ -256,7 +256,7 @@ def _measure_classes(table: Table, result: Result) -> None:
             table.cells[key] = replace(_mean(cells), published=cell.published, source=cell.source)
 
 
-def _quote(table: Table, classes: Table, protocol: ProtocolRecord, prefix: str) -> None:
+def _quote(table: RateTable, classes: RateTable, protocol: ProtocolRecord, prefix: str) -> None:
     """A published figure belongs to the row without swept values, unless it says otherwise."""
     columns = {column.removeprefix(prefix) for column in table.columns if column.startswith(prefix)}
     columns |= {"average"} if table.spec.average else set()
@@ -275,7 +275,7 @@ def _quote(table: Table, classes: Table, protocol: ProtocolRecord, prefix: str) 
                 cell.published, cell.source = rate, block.source
 
 
-def _average(table: Table) -> None:
+def _average(table: RateTable) -> None:
     columns = [column for column in table.columns if column != "average"]
     for row in table.rows:
         parts = [table.cells.get((row, column), Cell()) for column in columns]

@@ -47,7 +47,7 @@ Results = Mapping[str, Result]
 
 
 @dataclass(frozen=True)
-class Reading:
+class BothReadings:
     """What some places say of a claim, as the equations are printed and if they are swapped."""
 
     evidence: Evidence
@@ -87,8 +87,8 @@ class Verdict:
     """
 
     claim: Claim
-    own: Reading | None
-    stand_ins: Sequence[Reading]
+    own: BothReadings | None
+    stand_ins: Sequence[BothReadings]
     needs: Sequence[str]
 
     @property
@@ -217,7 +217,7 @@ def provenance(shelf: Shelf) -> list[str]:
     return notes
 
 
-def _reading(claim: Claim, places: Sequence[Place], results: Results) -> Reading | None:
+def _reading(claim: Claim, places: Sequence[Place], results: Results) -> BothReadings | None:
     if not all(place.config in results for place in places):
         return None
     evidence = Evidence(places, results)
@@ -230,8 +230,8 @@ def _reading(claim: Claim, places: Sequence[Place], results: Results) -> Reading
         if twin not in results or results[twin].record.data != results[config].record.data
     )
     if lacks or not twins:
-        return Reading(evidence, printed, lacks=lacks)
-    return Reading(evidence, printed, find(claim, replace(evidence, swapped=True)))
+        return BothReadings(evidence, printed, lacks=lacks)
+    return BothReadings(evidence, printed, find(claim, replace(evidence, swapped=True)))
 
 
 def _can_swap(claim: Claim, config: str) -> bool:
@@ -260,7 +260,7 @@ def _needs(claim: Claim, results: Results) -> list[str]:
     return [catalogue().data_sets[name] for name in wanted if name not in at_hand]
 
 
-def _stand_in_word(claim: Claim, reading: Reading) -> str:
+def _stand_in_word(claim: Claim, reading: BothReadings) -> str:
     if _control_as_good(claim, reading.evidence):
         return UNINFORMATIVE
     verdict = reading.printed.verdict if reading.lacks else reading.verdict

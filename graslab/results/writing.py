@@ -9,8 +9,8 @@ import yaml
 
 from graslab import ownership
 from graslab.arrays import Array
-from graslab.datasets.groups import allowed
 from graslab.evaluation.trials import Trial
+from graslab.inputs.groups import allowed
 from graslab.results.csv_text import csv_text, rows_text
 from graslab.results.folders import SPEED_FILE, Result, Speed, Timing, file_digest
 from graslab.results.outcomes import Outcome, hits, paired

@@ -4,7 +4,7 @@
 5
 """
 
-from graslab.datasets.samples import Decoded
+from graslab.inputs.samples import Decoded
 from graslab.steps.base import Embedding, Features, Reader, Step
 from graslab.steps.classifier import Classifier, KernelClassifier
 from graslab.steps.classify.bundles import TangentBundle

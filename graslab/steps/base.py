@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from graslab import digests
 from graslab.arrays import Array, Arrays
-from graslab.datasets.samples import KINDS, Decoded, Kind
+from graslab.inputs.samples import KINDS, Decoded, Kind
 from graslab.steps.abilities import UsesOutsideFiles
 from graslab.steps.factors import Output
 

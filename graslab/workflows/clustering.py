@@ -12,17 +12,17 @@ from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
 from graslab.compute.study import announce, check_arrays, check_files, check_method
 from graslab.config import loading
-from graslab.datasets import catalogue
-from graslab.datasets.own import roles
-from graslab.datasets.samples import Kind, plural
 from graslab.errors import UserError, blaming, notice
-from graslab.evaluation import clusters
+from graslab.evaluation import cluster_analysis
 from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute
+from graslab.inputs.index import load_own, own_data_at
+from graslab.inputs.indexers import roles
+from graslab.inputs.samples import Kind, plural
 from graslab.methods import Recipe
 from graslab.steps import Nearest, Ridge
 from graslab.steps.classifier import is_pairwise
-from graslab.workflows import starting
+from graslab.workflows import initialising
 
 MATRIX, MAP = "distances.npz", "map.png"
 LEAST_SAMPLES = 3
@@ -49,7 +49,7 @@ def cluster(
     engine: Engine,
 ) -> Clustering:
     reading, overrides = loading.reading_in(overrides, kind)
-    index = catalogue.load_own(*catalogue.own_data_at(source), reading, labelled=False)
+    index = load_own(*own_data_at(source), reading, labelled=False)
     for remark in index.remarks:
         notice(remark)
     table = index.samples
@@ -65,14 +65,14 @@ def cluster(
         inferred = roles.of_files(samples)
     samples = roles.read_as(samples, inferred)
     announce(inferred or index.reading)
-    variant = starting.method_for(table, samples[0].kind, method, overrides)
+    variant = initialising.method_for(table, samples[0].kind, method, overrides)
     trial = Trial("all", 0, samples, samples)
     check_method(variant.name, variant.recipe, trial)
     check_files(samples, {})
     check_arrays(samples)
     distances = _distances(variant.name, variant.recipe, trial, engine)
     engine.cache.prune()
-    groups = clusters.groups_in(distances, count)
+    groups = cluster_analysis.groups_in(distances, count)
     found = f"{groups.max()} clusters" if groups.max() > 1 else "one cluster"
     how = found if count else f"{found}, a number chosen from the data"
     title = f"{things} by {variant.name}: {how}"
@@ -104,7 +104,7 @@ def _place_digest(source: Path) -> str:
 def write(found: Clustering, folder: Path, source: Path) -> None:
     from graslab.report import sample_figures, style
 
-    places = clusters.plane_map(found.distances)
+    places = cluster_analysis.plane_map(found.distances)
     with ownership.writing(folder / MATRIX) as file:
         np.savez(
             file,

@@ -8,15 +8,14 @@ from filelock import FileLock
 
 from graslab.compute.engine import Engine
 from graslab.config import loading
-from graslab.datasets import catalogue
-from graslab.datasets.catalogue import Index
-from graslab.datasets.own.folders import GALLERY_WORDS, names_one_of
-from graslab.datasets.queries import conformed
-from graslab.datasets.samples import plural
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError, notice, some
 from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import Sources, set_attribute
+from graslab.inputs.index import Index, load_own, own_data_at
+from graslab.inputs.indexers.folders import GALLERY_WORDS, names_one_of
+from graslab.inputs.queries import conformed
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import plural
 from graslab.methods import Model
 from graslab.methods.model import load
 
@@ -64,7 +63,7 @@ def _index(model: Model, more: Path, overrides: Sequence[str]) -> Index:
     stated, others = loading.reading_in(overrides, model.form.kind)
     if others:
         raise UserError(f"--set {others[0]}: the model has its settings already.")
-    dataset, path = catalogue.own_data_at(more)
+    dataset, path = own_data_at(more)
     gallery = model.form.reading
     came_in_one_file = bool(gallery.axes or gallery.columns.label)
     if dataset == "file":
@@ -73,4 +72,4 @@ def _index(model: Model, more: Path, overrides: Sequence[str]) -> Index:
         variable = None if came_in_one_file else gallery.variable
         inherited = Reading(variable=variable, label_pattern=gallery.label_pattern)
     reading = Reading(**(inherited.keys_given() | stated.keys_given()))
-    return catalogue.load_own(dataset, path, reading, may_be_one_class=True)
+    return load_own(dataset, path, reading, may_be_one_class=True)

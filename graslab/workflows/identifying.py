@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graslab.datasets.samples import Sample
 from graslab.errors import UserError
+from graslab.inputs.samples import Sample
 from graslab.methods import Model
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from graslab.arrays import Array, spread_over
 from graslab.compute.cache import Cache
-from graslab.datasets.samples import Sample
 from graslab.errors import UserError
 from graslab.imaging import montage
+from graslab.inputs.samples import Sample
 from graslab.methods.members import members_of
 from graslab.methods.pipeline import Pipeline
 from graslab.steps.abilities import Crops, Draws

@@ -11,10 +11,10 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.compute import workers
-from graslab.datasets.samples import Decoded, Sample
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError, blaming, notice
 from graslab.geometry.tiling import slices
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import Decoded, Sample
 from graslab.methods import Model
 from graslab.methods.pipeline import Pipeline
 from graslab.steps.abilities import DescribesParts

@@ -8,9 +8,9 @@ import numpy as np
 
 import graslab
 from graslab.datasets import catalogue
-from graslab.datasets.queries import queries
 from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import Head
+from graslab.inputs.queries import queries
 from scripts.benchmarks.floors import cpu_seconds
 from scripts.benchmarks.process import Usage, command
 

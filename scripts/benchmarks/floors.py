@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graslab.arrays import Array
-from graslab.evaluation import clusters
+from graslab.evaluation import cluster_analysis
 from graslab.steps.factors import Point
 from scripts.benchmarks.process import python
 
@@ -87,4 +87,4 @@ def inverse(samples: int) -> float:
 
 def plane_map(distances: Array) -> float:
     """Of scikit-learn's t-SNE alone."""
-    return cpu_seconds(lambda: clusters.plane_map(distances))
+    return cpu_seconds(lambda: cluster_analysis.plane_map(distances))

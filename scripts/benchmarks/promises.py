@@ -12,11 +12,11 @@ from sklearn.metrics import normalized_mutual_info_score
 import graslab
 from graslab.compute.cache import Cache
 from graslab.compute.engine import start
-from graslab.datasets.downloads.pretrained import face_detector
-from graslab.datasets.queries import of_array
 from graslab.datasets.synthetic.files import save
+from graslab.downloads.pretrained import face_detector
 from graslab.formats.pictures import read_image
 from graslab.imaging.detection import find_face
+from graslab.inputs.queries import of_array
 from graslab.methods import Model, lookup
 from graslab.methods.calibration import probabilities
 from graslab.methods.matching import Matcher

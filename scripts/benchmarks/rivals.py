@@ -12,10 +12,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graslab.arrays import Array
-from graslab.datasets.queries import of_array
-from graslab.datasets.samples import Decoded, Sample
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.heads import Head
+from graslab.inputs.queries import of_array
+from graslab.inputs.samples import Decoded, Sample
 from graslab.methods import Model, Recipe, lookup
 from graslab.methods.pipeline import Pipeline
 from graslab.steps import Points

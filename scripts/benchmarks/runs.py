@@ -10,10 +10,10 @@ import pandas as pd
 from graslab.datasets import catalogue
 from graslab.datasets.known import cambridge, kth
 from graslab.datasets.known.feret import GREY_LISTS, GREY_STEM, grey_stand_in, read_lists
-from graslab.datasets.samples import Source
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film, write
 from graslab.formats.files import find
+from graslab.inputs.samples import Source
 from graslab.methods import lookup
 from scripts.benchmarks.process import run
 from tests import literal

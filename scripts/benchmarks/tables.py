@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graslab.datasets import catalogue
-from graslab.datasets.samples import Source
-from graslab.datasets.schema import Reading
+from graslab.inputs.index import load_own
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import Source
 
 STEPS = 500  # in each recording
 
@@ -38,7 +38,7 @@ def long_table(path: Path, rows: int) -> Path:
 
 
 def every_sample(path: Path) -> None:
-    for record in catalogue.load_own("file", path, Reading()).samples.to_dict("records"):
+    for record in load_own("file", path, Reading()).samples.to_dict("records"):
         Source.of(record).decode()
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from numpy.random import Generator
 
-from graslab.datasets.downloads.transfer import RemoteFile
-from graslab.datasets.samples import Kind
+from graslab.downloads.transfer import RemoteFile
+from graslab.inputs.samples import Kind
 
 if TYPE_CHECKING:
     import pandas as pd

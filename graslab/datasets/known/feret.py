@@ -10,12 +10,12 @@ from numpy.random import Generator
 
 from graslab.arrays import Array, Size
 from graslab.datasets.known.data_set import DataSet, Publication
-from graslab.datasets.samples import EYES
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import PHOTO, Head
 from graslab.errors import UserError
 from graslab.formats.files import IMAGES, find, stem, suffix
 from graslab.formats.text import read_rows, read_text
+from graslab.inputs.samples import EYES
 
 GREY_STEM = r"\d{5}[a-z]{2}\d{3}[a-z]*_\d{6}"
 GREY_LISTS = {  # NIST's name, then CSU's

@@ -11,11 +11,11 @@ from numpy.random import Generator
 
 from graslab.arrays import Array, Size
 from graslab.datasets.known.data_set import MB, DataSet, Publication, archives_under
-from graslab.datasets.samples import fixed_window
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film
 from graslab.formats.files import VIDEOS, find, stem, suffix
 from graslab.formats.text import read_rows
+from graslab.inputs.samples import fixed_window
 
 PAGE = "https://www.csc.kth.se/cvap/actions/"
 KTH_ACTIONS = ["boxing", "handclapping", "handwaving", "jogging", "running", "walking"]

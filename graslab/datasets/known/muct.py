@@ -7,13 +7,13 @@ import pandas as pd
 from numpy.random import Generator
 
 from graslab.datasets.known.data_set import MB, DataSet, Publication, archives_under
-from graslab.datasets.own import manifests
-from graslab.datasets.samples import EYES
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import PHOTO, Head
 from graslab.errors import UserError, listing
 from graslab.formats.files import find, stem
 from graslab.formats.spreadsheets import read_spreadsheet
+from graslab.inputs.indexers import manifests
+from graslab.inputs.samples import EYES
 
 NAME = r"i(\d{3})([q-z])([a-e])-\w\w\.jpe?g"  # person, lighting, camera
 

@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.random import Generator
 
 from graslab.datasets.known.data_set import DataSet, Publication
-from graslab.datasets.landmarks import PIE_LANDMARKS
-from graslab.datasets.samples import EYES
+from graslab.datasets.known.landmarks import PIE_LANDMARKS
 from graslab.datasets.synthetic.heads import CROPPED_VARIETY, Head
 from graslab.errors import UserError
 from graslab.formats.files import find
 from graslab.formats.matlab import read_faces
 from graslab.formats.text import read_rows
+from graslab.inputs.samples import EYES
 
 PIE_FLASHES = range(2, 23)  # 00, 01 and 23 are dark
 

@@ -12,10 +12,10 @@ from numpy.random import Generator
 
 from graslab.datasets.known import eth80, virus
 from graslab.datasets.known.data_set import DataSet, Publication
-from graslab.datasets.own import whole
-from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import write
 from graslab.formats.files import find
+from graslab.inputs.indexers import whole
+from graslab.inputs.reading import Reading
 
 PAGE = "https://github.com/yuzhounh/Face-databases"
 FILES = {  # the classes, the pictures of each, how many of those are the gallery, and the credit

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.random import Generator
 
 from graslab.datasets.known.data_set import DataSet, Publication
-from graslab.datasets.own import whole
-from graslab.datasets.schema import Reading
 from graslab.datasets.synthetic.files import write
 from graslab.formats.files import find, suffix
+from graslab.inputs.indexers import whole
+from graslab.inputs.reading import Reading
 
 PUBLICATION = Publication(
     "https://www.timeseriesclassification.com",

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from graslab.datasets.known.data_set import MB, DataSet, Publication, archives_under
-from graslab.datasets.landmarks import YALE_LANDMARKS
+from graslab.datasets.known.landmarks import YALE_LANDMARKS
 from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import CROPPED_VARIETY, Head
 from graslab.errors import MissingData

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from graslab.arrays import Array, Size
-from graslab.datasets.landmarks import YALE_LANDMARKS
+from graslab.datasets.known.landmarks import YALE_LANDMARKS
 from graslab.imaging.registration import to_pixels, warp, with_mouth
 
 PHOTO = (128, 192)

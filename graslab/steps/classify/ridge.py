@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.groups import folds
 from graslab.geometry.tiling import slices
+from graslab.inputs.groups import folds
 from graslab.steps.classifier import USUAL_BLOCK, Cost, KernelClassifier, Validation
 from graslab.steps.classify.ridge_solutions import Dual, Primal, is_primal
 from graslab.steps.points import KERNEL_TILE_BYTES, Points

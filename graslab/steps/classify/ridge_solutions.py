@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.groups import folds
 from graslab.errors import UserError
 from graslab.geometry.tiling import slices
+from graslab.inputs.groups import folds
 from graslab.steps.factors import COORDINATES_AT_ONCE, as_features
 from graslab.steps.points import Points
 from graslab.steps.scores import ROWS_AT_ONCE

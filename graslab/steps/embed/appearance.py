@@ -8,7 +8,7 @@ from pydantic import Field
 
 from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.formats.numbers import LUMA
+from graslab.formats.shapes import LUMA
 from graslab.geometry.moments import log_euclidean, moments_in_cells
 from graslab.imaging import measures
 from graslab.imaging.fields import normalised_gradient

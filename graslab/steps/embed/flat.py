@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.samples import Decoded
 from graslab.imaging.clips import resampled
+from graslab.inputs.samples import Decoded
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.read.pixels import Pixels
 

@@ -7,15 +7,15 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.downloads.pretrained import (
+from graslab.downloads.pretrained import (
     NETWORK_FILES,
     PROCESSOR_FILE,
     network_digest,
     network_folder,
 )
-from graslab.datasets.samples import Kind
 from graslab.errors import UserError
 from graslab.geometry.tiling import slices
+from graslab.inputs.samples import Kind
 from graslab.steps.base import Features
 from graslab.steps.features.network_families import Readout, forward
 from graslab.steps.read.colour import Colour

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.downloads.pretrained import PROCESSOR_FILE
+from graslab.downloads.pretrained import PROCESSOR_FILE
 from graslab.errors import UserError
 
 Readout = Literal["documented", "hidden"]

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.samples import Kind
 from graslab.errors import UserError
+from graslab.inputs.samples import Kind
 from graslab.steps.base import Features
 
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Decoded
 from graslab.errors import UserError
 from graslab.imaging.registration import resize
+from graslab.inputs.samples import Decoded
 from graslab.steps.base import Reader
 from graslab.steps.parameters import Frames, Size
 

@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.datasets.downloads.pretrained import Unavailable, face_detector
-from graslab.datasets.samples import EYES, Decoded, Source
+from graslab.downloads.pretrained import Unavailable, face_detector
 from graslab.errors import UserError
 from graslab.formats.pictures import size_of
 from graslab.imaging.detection import find_face
+from graslab.inputs.samples import EYES, Decoded, Source
 from graslab.steps.base import Step
 
 GIVE_EYES = f"give its eyes in a manifest, in the columns {', '.join(EYES)}"

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Decoded, Kind
 from graslab.errors import UserError
-from graslab.formats.numbers import check_axes
+from graslab.formats.shapes import check_axes
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, to_pixels, warp, with_mouth
+from graslab.inputs.samples import Decoded, Kind
 from graslab.steps.base import Reader, Step
 from graslab.steps.parameters import Place, Size
 from graslab.steps.read.detecting import Detection

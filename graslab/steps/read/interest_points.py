@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Decoded
-from graslab.formats.numbers import check_axes
+from graslab.formats.shapes import check_axes
 from graslab.imaging import corners, cuboids, moving_parts
 from graslab.imaging.registration import resize
+from graslab.inputs.samples import Decoded
 from graslab.steps.base import Reader
 
 LONGER_SIDES = (160, 80)  # pixels, at which frames are searched; the first is KTH's own
@@ -62,7 +62,7 @@ class HarrisPoints(Reader):
         for clip in _pyramid(sample, HARRIS_SIDES):
             clip = (clip / max(abs(clip).max(), 1e-30)).astype(np.float32)
             for tau in HARRIS_TAUS:
-                scale = corners.Scale(clip, tau)
+                scale = corners.SmoothedClip(clip, tau)
                 points = scale.corners(self.points)
                 if self.descriptor == "jets":
                     descriptors.append(scale.jets(points))

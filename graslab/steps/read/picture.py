@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Decoded
-from graslab.formats.numbers import LUMA, check_axes
+from graslab.formats.shapes import LUMA, check_axes
 from graslab.imaging.registration import resize
+from graslab.inputs.samples import Decoded
 from graslab.steps.parameters import Place, Size
 from graslab.steps.read.faces import Face
 

@@ -5,12 +5,12 @@ from typing import Literal
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Decoded, Kind
 from graslab.errors import UserError
-from graslab.formats.numbers import check_axes
+from graslab.formats.shapes import check_axes
 from graslab.imaging import clips
 from graslab.imaging.registration import cut, resize, to_pixels, warp, with_mouth
 from graslab.imaging.tracking import find_actor
+from graslab.inputs.samples import Decoded, Kind
 from graslab.steps.base import Reader
 from graslab.steps.parameters import PATCHES, Frames, Patch, Place, Size
 from graslab.steps.read.detecting import Detection

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Decoded, Kind
-from graslab.formats.numbers import check_axes
+from graslab.formats.shapes import check_axes
 from graslab.imaging import activity, clips, drift
 from graslab.imaging.registration import cut
+from graslab.inputs.samples import Decoded, Kind
 from graslab.steps.base import Reader
 from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import PATCHES, Frames, Patch, Size

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from graslab import digests
-from graslab.datasets.own import whole_arrays, whole_tables, wide_tables
-from graslab.datasets.own.collection import Collection, as_labels
-from graslab.datasets.schema import Columns, Kind, Reading, find_column
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import ARCHIVE_FILES, VARIABLE_FILES, read_variables
 from graslab.formats.files import NOTES, is_array_file, is_clutter, suffix
 from graslab.formats.series_archives import read_archive
 from graslab.formats.tables import Table, read_table
+from graslab.inputs.indexers import whole_arrays, whole_tables, wide_tables
+from graslab.inputs.indexers.collection import Collection, as_labels
+from graslab.inputs.reading import Columns, Kind, Reading, find_column
 
 SPLIT_FILE = re.compile(r"(|.*[_.-])(train|test|val)(?:ing|idation)?", re.IGNORECASE)
 FIRST_ROWS = 8  # only samples that agree in these need comparing whole

@@ -14,8 +14,9 @@ from typing import IO
 from graslab import digests
 from graslab.datasets import catalogue
 from graslab.datasets.catalogue import DATASETS
-from graslab.datasets.downloads.transfer import REPACKING_ROOM, ChangedFile, Progress, download
+from graslab.downloads.transfer import REPACKING_ROOM, ChangedFile, Progress, download
 from graslab.errors import UserError
+from graslab.inputs.index import Index
 
 DOWNLOADS = ".downloads"  # under the data root, until a data set is in place
 MOST_FILES = 50_000
@@ -86,14 +87,14 @@ def fetch(
             kept.parent.rmdir()
 
 
-def content_digest(samples: catalogue.Index) -> str:
+def content_digest(samples: Index) -> str:
     table = samples.samples
     return digests.digest(
         sorted(zip(table["label"], map(digests.of_file, table["path"]), strict=True))
     )
 
 
-def _difference(name: str, root: Path, found: catalogue.Survey) -> str:
+def _difference(name: str, root: Path, found: catalogue.Holdings) -> str:
     """How a copy differs from the published data set, if it does."""
     content = DATASETS[name].publication.content
     if found.state != "complete":

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError
 from graslab.formats.tables import Table
+from graslab.inputs.reading import Reading
 
 
 @dataclass

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.schema import Columns, are_positions, find_column
 from graslab.errors import UserError, some
 from graslab.formats.column_names import UNITS
 from graslab.formats.tables import UNNAMED, Table
+from graslab.inputs.reading import Columns, are_positions, find_column
 
 # A gap is short if it is within either of these: so many rows, or this share of all the rows.
 SHORT_GAP_ROWS, SHORT_GAP_SHARE = 3, 0.05

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.own import roles
-from graslab.datasets.own.axes import arranged, with_axes
-from graslab.datasets.own.collection import Collection
-from graslab.datasets.own.table_columns import RUN_SHARE, codes_of, comes_in_runs, texts_of
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
+from graslab.inputs.indexers import roles
+from graslab.inputs.indexers.axes import arranged, with_axes
+from graslab.inputs.indexers.collection import Collection
+from graslab.inputs.indexers.table_columns import RUN_SHARE, codes_of, comes_in_runs, texts_of
+from graslab.inputs.reading import Reading
 
 LEAST_FAMILY, LONG_FAMILY = 4, 16  # of columns that are numbered, such as t0, t1, t2...
 EDGE = 3  # only so many columns at either end of a table without a header can be attributes

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graslab.datasets import catalogue
-from graslab.datasets.catalogue import Index
-from graslab.datasets.own import folders, roles, whole, whole_arrays, whole_tables
-from graslab.datasets.own.axes import with_axes
-from graslab.datasets.own.collection import Collection, as_labels
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError, blaming
 from graslab.formats.tables import table_of_frame
+from graslab.inputs.index import Index, indexed, with_reading
+from graslab.inputs.indexers import folders, roles, whole, whole_arrays, whole_tables
+from graslab.inputs.indexers.axes import with_axes
+from graslab.inputs.indexers.collection import Collection, as_labels
+from graslab.inputs.reading import Reading
 
 
 def index(X: Iterable[Any], y: Any, reading: Reading) -> Index:
@@ -67,9 +66,7 @@ def _of_frame(frame: pd.DataFrame, labels: list[str], reading: Reading) -> Colle
 def _of_paths(paths: list[Any], labels: list[str], reading: Reading) -> Index:
     table = pd.DataFrame({"path": [Path(path).absolute() for path in paths], "label": labels})
     table = folders.of_kind(Path.cwd(), table, [False] * len(table), reading)
-    return Index(
-        catalogue.with_reading(catalogue.indexed(table, Path.cwd()).samples, reading), [], reading
-    )
+    return Index(with_reading(indexed(table, Path.cwd()).samples, reading), [], reading)
 
 
 def _of_values(

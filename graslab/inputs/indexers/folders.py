@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.datasets.own import file_names
-from graslab.datasets.own.kinds import guess_kind, is_one_vector
-from graslab.datasets.schema import Kind, Reading
 from graslab.errors import UserError, listing, notice
 from graslab.formats.clips import is_clip
 from graslab.formats.files import is_array_file, sample_files
 from graslab.formats.text import plain_name
+from graslab.inputs.indexers import file_names
+from graslab.inputs.indexers.kinds import guess_kind, is_one_vector
+from graslab.inputs.reading import Kind, Reading
 
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
 PROBE_WORDS = ["test", "testing", "val", "valid", "validation", "dev", "eval", "evaluation"]

@@ -13,15 +13,15 @@ import pandas as pd
 
 from graslab.config import documents
 from graslab.config.documents import Document
-from graslab.datasets.catalogue import Index
-from graslab.datasets.downloads.pretrained import Unavailable, face_detector
-from graslab.datasets.own.folders import GALLERY_WORDS, names_one_of
-from graslab.datasets.samples import EYES, Kind, Source, plural
-from graslab.datasets.schema import Columns, Reading
+from graslab.downloads.pretrained import Unavailable, face_detector
 from graslab.errors import UserError, blaming, notice, some
 from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import set_attribute
 from graslab.formats.files import is_array_file
+from graslab.inputs.index import Index
+from graslab.inputs.indexers.folders import GALLERY_WORDS, names_one_of
+from graslab.inputs.reading import Columns, Reading
+from graslab.inputs.samples import EYES, Kind, Source, plural
 from graslab.methods.recommending import recommended
 from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_be_photos, has_a_face
 

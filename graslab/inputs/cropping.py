@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.datasets.downloads.pretrained import Unavailable, face_detector
-from graslab.datasets.form import Form
-from graslab.datasets.samples import Sample, Source
+from graslab.downloads.pretrained import Unavailable, face_detector
 from graslab.errors import UserError, notice
 from graslab.imaging.detection import face_in_crop, find_face
 from graslab.imaging.registration import to_pixels, warp, with_mouth
+from graslab.inputs.form import Form
+from graslab.inputs.samples import Sample, Source
 
 LOOKED_AT = 15  # of the gallery's pictures
 LEAST_WITH_FACES = 0.5  # of those

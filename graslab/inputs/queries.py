@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graslab.datasets.form import Form as Form
-from graslab.datasets.own.axes import arranged
-from graslab.datasets.recordings import channel_names
-from graslab.datasets.samples import Sample, Source, announce_gaps, plural
-from graslab.datasets.schema import Columns, Kind, Reading, are_positions
 from graslab.errors import UserError, blaming, listing, notice, some
 from graslab.formats.clips import is_clip, shrunk
 from graslab.formats.files import is_array_file, is_manifest, sample_files
 from graslab.formats.tables import UNNAMED, Table, table_of_frame
+from graslab.inputs.form import Form as Form
+from graslab.inputs.indexers.axes import arranged
+from graslab.inputs.reading import Columns, Kind, Reading, are_positions
+from graslab.inputs.recordings import channel_names
+from graslab.inputs.samples import Sample, Source, announce_gaps, plural
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -142,7 +142,7 @@ def _within(path: Path, form: Form) -> list[Listed]:
     """The samples of a file that holds many."""
     if not is_array_file(path):
         return []
-    from graslab.datasets.own import whole  # which loads pandas
+    from graslab.inputs.indexers import whole  # which loads pandas
 
     if not whole.holds_many(path, form.reading):
         return []
@@ -178,7 +178,7 @@ def _found(path: Path, form: Form) -> list[Listed]:
 
 
 def _listed(manifest: Path, form: Form) -> list[Listed]:
-    from graslab.datasets.own import manifests  # which loads pandas
+    from graslab.inputs.indexers import manifests  # which loads pandas
 
     table = manifests.index(manifest, labelled=False, reading=Reading(kind=form.kind))
     is_shared = table.duplicated("path", keep=False)
@@ -227,7 +227,7 @@ def _like_the_gallery(source: Source, form: Form, stated: Columns | None) -> Sou
 
 def _columns_of(table: Table, form: Form, stated: Columns) -> Columns:
     """The gallery's channels, by name where both have names. A query may have its own clock."""
-    from graslab.datasets.own import roles  # which loads pandas
+    from graslab.inputs.indexers import roles  # which loads pandas
 
     gallery = Columns() if form.reading.is_wide else form.reading.columns
     has_names = len(set(form.columns)) == form.width

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.own.kinds import guess_kind
-from graslab.datasets.samples import EYES
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError, listing, suggest
 from graslab.formats.clips import is_clip
 from graslab.formats.column_names import PERSON_WORDS, is_one_of
 from graslab.formats.files import is_array_file
 from graslab.formats.spreadsheets import read_spreadsheet
 from graslab.formats.text import plain_name
+from graslab.inputs.indexers.kinds import guess_kind
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import EYES
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]

@@ -15,13 +15,13 @@ from graslab.compute.study import (
 )
 from graslab.compute.tuning import Attempt, choose
 from graslab.config.loading import Config
-from graslab.datasets.own import roles
-from graslab.datasets.samples import Sample
 from graslab.errors import UserError, blaming, notice
 from graslab.evaluation.selection import select, stranger_classes
 from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute, trial_seed
+from graslab.inputs.cropping import with_crop
+from graslab.inputs.indexers import roles
+from graslab.inputs.samples import Sample
 from graslab.methods import Model
-from graslab.methods.cropping import with_crop
 
 
 def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -> Model:

@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.own.behaviour import Behaviour
-from graslab.datasets.samples import Sample
-from graslab.datasets.schema import Columns, Reading, find_column
 from graslab.errors import UserError, some, suggest
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
+from graslab.inputs.indexers.behaviour import Behaviour
+from graslab.inputs.reading import Columns, Reading, find_column
+from graslab.inputs.samples import Sample
 
 Role = Literal["channel", "clock", "ignore"]
 LEAST_ROWS = 3  # with fewer, a recording does not show how its columns behave

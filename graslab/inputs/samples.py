@@ -11,19 +11,19 @@ import numpy as np
 
 from graslab import digests, limits
 from graslab.arrays import Array, Arrays
-from graslab.datasets.parsed import Parsed
-from graslab.datasets.recordings import Recording, as_series, recording
-from graslab.datasets.schema import KINDS as KINDS
-from graslab.datasets.schema import Kind as Kind
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError, blaming, notice, some
 from graslab.formats.array_files import VARIABLE_FILES, read_array, read_columns, sensor_files
 from graslab.formats.clips import frame_files, read_clip
 from graslab.formats.files import is_array_file, suffix
 from graslab.formats.matlab import read_faces
-from graslab.formats.numbers import shaped
 from graslab.formats.pictures import read_image, size_of
+from graslab.formats.shapes import shaped
 from graslab.formats.tables import Table
+from graslab.inputs.parsed import Parsed
+from graslab.inputs.reading import KINDS as KINDS
+from graslab.inputs.reading import Kind as Kind
+from graslab.inputs.reading import Reading
+from graslab.inputs.recordings import Recording, as_series, recording
 
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
 TRACKS = ["hand", "boxes"]

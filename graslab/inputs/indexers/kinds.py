@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.datasets.recordings import as_series
-from graslab.datasets.schema import Kind, Reading
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import ARCHIVE_FILES, VARIABLE_FILES, read_array, read_columns
 from graslab.formats.column_names import is_time_name
 from graslab.formats.files import suffix
+from graslab.inputs.reading import Kind, Reading
+from graslab.inputs.recordings import as_series
 
 SEQUENCE_CORRELATION = 0.25  # between consecutive rows, from which they are taken to be in order
 LOOKED_AT = 9  # files

@@ -6,8 +6,8 @@ from math import isqrt
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.datasets.schema import Axis, Kind, Reading
 from graslab.errors import UserError
+from graslab.inputs.reading import Axis, Kind, Reading
 
 LOOKED_AT = 40  # samples
 LEAST_SIDE = 8  # of a picture

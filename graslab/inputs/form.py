@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from graslab.arrays import spread_over
-from graslab.datasets.samples import Sample
-from graslab.datasets.schema import Kind, Reading, are_positions
+from graslab.inputs.reading import Kind, Reading, are_positions
+from graslab.inputs.samples import Sample
 
 MEASURED = 15  # samples, for a usual length
 SHORT_PERCENTILE = 10

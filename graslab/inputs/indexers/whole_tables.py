@@ -4,20 +4,20 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.own import roles
-from graslab.datasets.own.collection import Collection
-from graslab.datasets.own.table_columns import codes_of, comes_in_runs, texts_of
-from graslab.datasets.own.wide_tables import (
+from graslab.errors import UserError, some
+from graslab.formats import column_names as named
+from graslab.formats.tables import Table
+from graslab.inputs.indexers import roles
+from graslab.inputs.indexers.collection import Collection
+from graslab.inputs.indexers.table_columns import codes_of, comes_in_runs, texts_of
+from graslab.inputs.indexers.wide_tables import (
     IF_A_MANIFEST,
     LONG_FAMILY,
     check_rows_are_samples,
     numbered_families,
     of_wide,
 )
-from graslab.datasets.schema import Columns, Reading, find_column
-from graslab.errors import UserError, some
-from graslab.formats import column_names as named
-from graslab.formats.tables import Table
+from graslab.inputs.reading import Columns, Reading, find_column
 
 
 def is_kept_as_text(columns: Columns, name: str) -> bool:

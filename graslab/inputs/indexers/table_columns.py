@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.datasets.own.collection import as_labels
 from graslab.errors import UserError
 from graslab.formats.tables import Table
+from graslab.inputs.indexers.collection import as_labels
 
 RUN_SHARE = 0.6  # of the rows, which repeat the row above in a column that names recordings
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from graslab import digests
-from graslab.datasets.downloads.transfer import RemoteFile, download
+from graslab.downloads.transfer import RemoteFile, download
 from graslab.errors import UserError, notice
 
 _DETECTOR = "face_detection_yunet_2023mar.onnx"

@@ -13,17 +13,16 @@ from graslab.config import documents, loading, shipped
 from graslab.config.documents import Document
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
-from graslab.datasets import catalogue
-from graslab.datasets.catalogue import Index
-from graslab.datasets.samples import Kind
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError, listing, notice
 from graslab.formats.files import SPREADSHEETS, is_array_file, suffix
+from graslab.inputs.index import Index, load_own, own_data_at
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import Kind
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
 from graslab.methods.recommending import BY_KIND
-from graslab.workflows.drafting import Draft, has_uncropped_faces, recommended_for
+from graslab.workflows.config_text import Draft, has_uncropped_faces, recommended_for
 
 
 def first_config(
@@ -34,8 +33,8 @@ def first_config(
     if others:
         keys = ", ".join(Reading.model_fields)
         raise UserError(f"--set {others[0]}: init takes only {keys}. Edit the config for the rest.")
-    dataset, source = catalogue.own_data_at(source)
-    index = catalogue.load_own(dataset, source, reading)
+    dataset, source = own_data_at(source)
+    index = load_own(dataset, source, reading)
     draft = Draft.of(dataset, source, index, folder)
     config = loading.build(str(source), draft.document(index.reading), folder)
     check_trials(study := plan_trials(replace(config, index=index), Path()))
@@ -61,8 +60,8 @@ def single_method(
     elif is_data(source):
         reading, overrides = loading.reading_in(overrides, kind)
         name, folder = source.resolve().name, Path()
-        dataset, source = catalogue.own_data_at(source)
-        index = catalogue.load_own(dataset, source, reading)
+        dataset, source = own_data_at(source)
+        index = load_own(dataset, source, reading)
         document = Draft.of(dataset, source, index, folder).document(index.reading)
     else:
         path = shipped.locate("configs", source)

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from graslab.arrays import Array, Arrays
-from graslab.datasets.own import roles
-from graslab.datasets.own.axes import arranged, with_axes
-from graslab.datasets.own.collection import Collection, as_labels
-from graslab.datasets.recordings import interpolated, without_padding
-from graslab.datasets.schema import Reading
 from graslab.errors import UserError, blaming, some, suggest
 from graslab.formats.array_files import read_variables
 from graslab.formats.column_names import LABEL_WORDS, PERSON_WORDS
 from graslab.formats.files import suffix
 from graslab.formats.tables import Table
+from graslab.inputs.indexers import roles
+from graslab.inputs.indexers.axes import arranged, with_axes
+from graslab.inputs.indexers.collection import Collection, as_labels
+from graslab.inputs.reading import Reading
+from graslab.inputs.recordings import interpolated, without_padding
 
 SAMPLE_NAMES = ["x", "fea", "data", "features", "images", "image", "imgs", "faces", "samples"]
 SAMPLE_NAMES += ["series", "signals", "arr_0"]

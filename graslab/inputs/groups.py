@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.datasets.samples import Sample
+from graslab.inputs.samples import Sample
 
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graslab.report.notes import notes_of, remarks
 from graslab.report.printout import Content, Line, Number, Printout
-from graslab.report.tables import Cell, Row, Table
+from graslab.report.tables import Cell, RateTable, Row
 from graslab.results.folders import Result
 from graslab.results.record import variant_name
 
@@ -34,7 +34,9 @@ class Confusion(NamedTuple):
     counts: pd.DataFrame
 
 
-def printouts(table: Table, with_confusions: bool = True, blanks: bool = True) -> list[Printout]:
+def printouts(
+    table: RateTable, with_confusions: bool = True, blanks: bool = True
+) -> list[Printout]:
     """The rank-one table, and those that go with it. With `blanks`, cells say what was not run."""
     found = [rates(table, blanks)]
     if table.by_class:
@@ -50,7 +52,7 @@ def printouts(table: Table, with_confusions: bool = True, blanks: bool = True) -
     return found + (published_confusions(table) if with_confusions else [])
 
 
-def published_confusions(table: Table) -> list[Printout]:
+def published_confusions(table: RateTable) -> list[Printout]:
     found = []
     for method, matrix in table.spec.confusions.items():
         rows: list[list[Content]] = [
@@ -71,7 +73,7 @@ def published_confusions(table: Table) -> list[Printout]:
     return found
 
 
-def not_run(tables: list[Table], folder: Path) -> Printout:
+def not_run(tables: list[RateTable], folder: Path) -> Printout:
     """A line for each table that has no result, and where results were sought."""
     rows = [[table.title, f"graslab run {' '.join(table.spec.configs)}"] for table in tables]
     notes = [f"Results were sought in {folder.absolute()}; --results names another folder."]
@@ -112,7 +114,7 @@ def result_title(result: Result, subject: str) -> str:
     return titled(f"{result.record.name}: {subject}", result_marks(result))
 
 
-def confusions(table: Table, result: Result) -> list[Confusion]:
+def confusions(table: RateTable, result: Result) -> list[Confusion]:
     """Of each method and split, but for the controls; where the table averages, summed."""
     record, found = result.record, list[Confusion]()
     if record.config.sweep:
@@ -132,7 +134,7 @@ def of_first_method(every: list[Confusion]) -> list[Confusion]:
     return [one for one in every if one.method == every[0].method]
 
 
-def rates(table: Table, blanks: bool = True) -> Printout:
+def rates(table: RateTable, blanks: bool = True) -> Printout:
     sizes: dict[str, set[int]] = {column: set() for column in table.columns}
     marks: dict[str, set[str]] = {column: set() for column in table.columns}
     for (_, column), cell in table.cells.items():
@@ -170,7 +172,7 @@ def rates(table: Table, blanks: bool = True) -> Printout:
     return Printout(title, ["method", *header], rows, notes, table.name, _best_cells(table, shown))
 
 
-def _best_cells(table: Table, rows: list[Row]) -> set[tuple[int, int]]:
+def _best_cells(table: RateTable, rows: list[Row]) -> set[tuple[int, int]]:
     """The highest measured rates of each column."""
     best = set()
     for position, column in enumerate(table.columns, 1):

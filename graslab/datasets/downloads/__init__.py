@@ -1,1 +1,0 @@
-"""Downloading data sets and pretrained files."""

@@ -1,0 +1,1 @@
+"""Downloading files, and finding pretrained ones."""

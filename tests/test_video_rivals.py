@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import subspace_angles
 from scipy.ndimage import gaussian_filter, maximum_filter
-from sklearn.decomposition import NMF
 
 from graslab import steps
 from graslab.imaging import corners, moving_parts
@@ -92,15 +91,15 @@ def test_the_matching_kernel(random):
     assert_allclose(steps.MatchingSVM().kernel(points, points), expected, rtol=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore:Maximum number of iterations")
-def test_motion_is_factorised_as_by_scikit_learn(random):
+def test_motion_is_factorised_by_lee_and_seungs_updates(random):
     motion = random.uniform(size=(12, 30))
-    start = motion.reshape(3, 4, 30).mean(axis=1) + 0.1 * motion.mean()
-    peer = NMF(3, init="custom", solver="mu", max_iter=moving_parts.UPDATES, tol=0)
-    expected = peer.fit_transform(motion, W=np.ones((12, 3)), H=start)
+    w, h = np.ones((12, 3)), motion.reshape(3, 4, 30).mean(axis=1) + 0.1 * motion.mean()
+    for _ in range(moving_parts.UPDATES):
+        w = w * (motion @ h.T) / (w @ h @ h.T)
+        h = h * (w.T @ motion) / (w.T @ w @ h)
     courses, images = moving_parts.factorised(motion, 3)
-    assert_allclose(courses, expected, atol=1e-8)
-    assert_allclose(images, peer.components_, atol=1e-8)
+    assert_allclose(courses, w, atol=1e-8)
+    assert_allclose(images, h, atol=1e-8)
 
 
 def test_global_points_pair_each_place_with_its_own_time(random):

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
@@ -13,6 +12,7 @@ from graslab.arrays import Array
 from graslab.errors import suggest
 from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
 from graslab.geometry import binet_cauchy_kernel, projection_kernel
+from graslab.geometry.kernels import whitening
 from graslab.inputs.form import Form
 from graslab.inputs.samples import Kind
 from graslab.methods import Recipe, lookup
@@ -72,9 +72,7 @@ class Embedder(TransformerMixin, FlatParameters):
         self.pipeline_ = Pipeline(recipe).adapted(samples)
         self.points_ = self.pipeline_.points(samples)
         if self.output == "coordinates":  # Nystroem's map, k K^-1/2
-            values, vectors = np.linalg.eigh(self.points_.kernel(self.points_))
-            kept = values > LEAST_EIGENVALUE * values[-1]
-            self.whitening_ = (vectors[:, kept] / np.sqrt(values[kept]))[:, ::-1]
+            self.whitening_ = whitening(self.points_.kernel(self.points_), LEAST_EIGENVALUE)
         return self
 
     def transform(self, X: Iterable[ArrayLike]) -> Any:

@@ -158,3 +158,14 @@ def _projector_block(bases: Array, i: slice, j: slice) -> Array:
 
 def _within(outer: slice, inner: slice) -> slice:
     return slice(outer.start + inner.start, outer.start + inner.stop)
+
+
+def whitening(kernel: Array, least_share: float = 1e-8) -> Array:
+    """V S^-1/2 of K = V S V', so that the rows of K V S^-1/2 have the inner products K.
+
+    (n, n) -> (n, rank), the leading direction first. An eigenvalue below `least_share` of the
+    largest is taken for rounding noise.
+    """
+    values, vectors = np.linalg.eigh(kernel)
+    kept = values > least_share * values[-1]
+    return (vectors[:, kept] / np.sqrt(values[kept]))[:, ::-1]

@@ -15,13 +15,16 @@ def factorised(motion: Array, parts: int) -> tuple[Array, Array]:
 
     These are Lee and Seung's updates for the squared error, from evenly spaced frames.
     """
+    from sklearn.decomposition import non_negative_factorization
+
     starts = np.array_split(motion, min(parts, len(motion)))
     images = np.array([frames.mean(axis=0) for frames in starts]) + 0.1 * motion.mean()
     courses = np.ones((len(motion), len(images)), motion.dtype)
-    for _ in range(UPDATES):
-        courses *= (motion @ images.T + 1e-12) / (courses @ (images @ images.T) + 1e-12)
-        images *= (courses.T @ motion + 1e-12) / (courses.T @ courses @ images + 1e-12)
-    return courses, images
+    if not motion.any():
+        return courses, images
+    return non_negative_factorization(
+        motion, courses, images, len(images), init="custom", solver="mu", max_iter=UPDATES, tol=0
+    )[:2]
 
 
 def interest_points(clip: Array, most: int) -> Array:

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from graslab.arrays import Array, Arrays
 from graslab.geometry import pairwise_distances
 from graslab.geometry.bases import leading_bases
+from graslab.geometry.kernels import whitening
 from graslab.geometry.tiling import slices
 from graslab.geometry.vectors import gaussian_kernel
 from graslab.steps.classifier import Classifier
@@ -87,7 +88,7 @@ class KernelCMSM(KernelMSM):
         images = np.vstack(classes).astype(np.float32)
         bases = block_diag(*(_components(x, width, CLASS_WIDTH * dimension) for x in classes))
         overlaps = bases.T @ gaussian_kernel(images, images, width) @ bases
-        directions = _orthonormalising(overlaps)  # the most common first
+        directions = whitening(overlaps, LEAST_OVERLAP)  # the most common first
         difference = bases @ directions[:, int(self.drop * directions.shape[1]) :]
         fitted |= {"images": images, "difference": difference}
         return fitted | {"spans": self._spans(sets, fitted)}
@@ -106,16 +107,7 @@ class KernelCMSM(KernelMSM):
         return np.array(spans)
 
 
-def _orthonormalising(gram: Array) -> Array:
-    """V S^-1/2 of the inner products VSV', the largest first, as far as their rank goes."""
-    values, vectors = np.linalg.eigh(gram)
-    kept = values > LEAST_OVERLAP * values[-1]
-    return (vectors[:, kept] / np.sqrt(values[kept]))[:, ::-1]
-
-
 def _components(members: Array, width: float, dimension: int) -> Array:
     """A = V S^-1/2 of K = VSV', so that the mapped members times A are orthonormal."""
-    values, vectors = np.linalg.eigh(gaussian_kernel(members, members, width))
-    values, vectors = values[::-1][:dimension], vectors[:, ::-1][:, :dimension]
-    scaled = vectors / np.sqrt(np.where(values > LEAST_EIGENVALUE * values[0], values, np.inf))
-    return np.pad(scaled, ((0, 0), (0, dimension - len(values))))
+    leading = whitening(gaussian_kernel(members, members, width), LEAST_EIGENVALUE)[:, :dimension]
+    return np.pad(leading, ((0, 0), (0, dimension - leading.shape[1])))

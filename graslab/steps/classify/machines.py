@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from graslab.arrays import Array, Arrays
+from graslab.geometry.kernels import whitening
 from graslab.steps.classifier import KernelClassifier
 from graslab.steps.points import Points
 
@@ -74,9 +75,8 @@ class SparseCoding(KernelClassifier):
     sparsity: PositiveFloat = 0.01
 
     def fit(self, gallery: Points) -> Arrays:
-        values, vectors = np.linalg.eigh(gallery.kernel(gallery))
-        kept = values > LEAST_EIGENVALUE * values[-1]
-        return {"atoms": vectors[:, kept] * np.sqrt(values[kept])}  # whose Gram matrix is K
+        k = gallery.kernel(gallery).astype(float)
+        return {"atoms": k @ whitening(k, LEAST_EIGENVALUE)}  # whose Gram matrix is K
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         k, atoms = probes.kernel(gallery), fitted["atoms"]

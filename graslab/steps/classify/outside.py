@@ -9,11 +9,11 @@ from pydantic import field_serializer
 from graslab import digests
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
+from graslab.geometry.kernels import whitening
 from graslab.geometry.vectors import euclidean
 from graslab.steps.classifier import Classifier, Cost
 from graslab.steps.points import Points
 
-LEAST_EIGENVALUE = 1e-8  # of a kernel's largest: a smaller one is rounding noise
 WORKING_COPIES = 6
 
 
@@ -99,7 +99,8 @@ class ScikitLearn(Classifier):
             return points.distances(gallery)
         if _are_vectors(gallery):
             return points.only_factor().astype(float)
-        return points.kernel(gallery) @ gallery.once("whitening", lambda: _whitening(gallery))
+        to_coordinates = gallery.once("whitening", lambda: whitening(gallery.kernel(gallery)))
+        return points.kernel(gallery) @ to_coordinates
 
 
 def _is_sklearns(estimator: Any) -> bool:
@@ -110,13 +111,6 @@ def _is_sklearns(estimator: Any) -> bool:
 def _are_vectors(gallery: Points) -> bool:
     chosen = filter(gallery.choice.includes, gallery.pool.layout)
     return [factor.geometry for factor in chosen] == ["vectors"]
-
-
-def _whitening(gallery: Points) -> Array:
-    """V S^-1/2 of K = V S V', so that the rows of K V S^-1/2 have the inner products K."""
-    values, vectors = np.linalg.eigh(gallery.kernel(gallery))
-    kept = values > LEAST_EIGENVALUE * values[-1]
-    return vectors[:, kept] / np.sqrt(values[kept])
 
 
 def _confidences(estimator: Any, rows: Array) -> Array:

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +17,12 @@ from graslab.compute.study import prepare
 from graslab.config import loading
 from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
-from graslab.inputs.index import Index
-from graslab.inputs.indexers import in_memory
+from graslab.inputs.index import Index, index
 from graslab.inputs.samples import Kind
 from graslab.methods import Method, Model, Recipe
 from graslab.methods.named import MethodLike, name_of
 from graslab.steps.classify.outside import ScikitLearn, is_estimator
-from graslab.workflows import enrolling, fitting, initialising
+from graslab.workflows import fitting, initialising
 from graslab.workflows.running import run_all
 
 Location = str | os.PathLike[str]
@@ -86,6 +84,7 @@ def fit(
     y: Any = None,
     method: MethodLike | None = None,
     *,
+    groups: Any = None,
     add_to: Location | Model | None = None,
     kind: Kind | None = None,
     data: Location | None = None,
@@ -103,6 +102,8 @@ def fit(
             second argument is the method.
         method: A name, a recipe, or a `Method`. By default, it is the config's first method, or
             the one that is recommended for these samples.
+        groups: Who is in each sample, (samples,). The gallery's own choices and probabilities then
+            leave out whole people, and not single samples.
         add_to: A model, or its file, to enrol the samples in. A file is saved again.
         kind: `image`, `set`, `clip` or `series`, where that cannot be guessed.
         data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
@@ -123,27 +124,28 @@ def fit(
     changes = [_setting(*change) for change in (overrides or {}).items()]
     if add_to is not None and (method is not None or kind is not None):
         raise UserError("the model to add to has its method and its kind already.")
+    if isinstance(gallery, str | os.PathLike):
+        is_a_method = method is None and (isinstance(y, str) or _is_object(y))
+        if groups is not None or not (y is None or is_a_method):
+            raise UserError(f"{gallery} holds its own labels and groups, so give neither.")
+        gallery, method, y = Path(gallery), method or y, None
     with ExitStack() as stack:
         engine = stack.enter_context(start(_cache(cache), jobs))
         if isinstance(add_to, str | os.PathLike):
-            add_to = stack.enter_context(enrolling.changing(Path(add_to), Path(add_to)))
-        source: Path | Index
-        if isinstance(gallery, str | os.PathLike):
-            if y is not None and (method is not None or not (isinstance(y, str) or _is_object(y))):
-                raise UserError(f"{gallery} holds its own labels, so give no y.")
-            source, method, y = Path(gallery), method or y, None
-        else:
-            reading, changes = loading.reading_in(changes, add_to.form.kind if add_to else kind)
-            source = in_memory.index(gallery, y, reading)
+            add_to = stack.enter_context(fitting.changing(Path(add_to), Path(add_to)))
         if add_to:
-            enrolling.add(add_to, source, changes, engine)
+            fitting.add(add_to, gallery, changes, engine, y, groups)
             return add_to
+        source: Path | Index
+        if isinstance(gallery, Path):
+            source = gallery
+        else:
+            reading, changes = loading.reading_in(changes, kind)
+            source = index(gallery, y, reading, groups=groups)
         extra: dict[str, MethodLike] = {}
         (name,) = _by_name([method], extra, keys_name=False)
         config = initialising.single_method(source, name, changes, kind, extra)
-        model = fitting.fit(config, _data_root(data), engine)
-    model.form = replace(model.form, whole_labels=np.asarray(y).dtype.kind in "iu")
-    return model
+        return fitting.fit(config, _data_root(data), engine)
 
 
 def trials(

@@ -87,7 +87,9 @@ def check_free(path: Path, option: str = "--out", kind: str | None = None) -> No
 
 
 @contextmanager
-def writing(path: Path, option: str = "--out", kind: str | None = None) -> Iterator[IO[bytes]]:
+def writing(
+    path: Path, option: str = "--out", kind: str | None = None, most_permissions: int = 0o777
+) -> Iterator[IO[bytes]]:
     """A sealed file that appears whole or not at all. Until then, only its owner can read it."""
     check_free(path, option, kind)
     try:
@@ -97,7 +99,7 @@ def writing(path: Path, option: str = "--out", kind: str | None = None) -> Itera
                 length = file.seek(0, os.SEEK_END)
                 file.seek(0)
                 file.write(_seal_for(kind) % _checksum(file, length))
-            partial.chmod(_permissions_for(path))
+            partial.chmod(_permissions_for(path) & most_permissions)
             partial.replace(path)
     except OSError as error:
         may_be_open = isinstance(error, PermissionError) and path.exists()  # as Windows says it

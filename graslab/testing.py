@@ -16,13 +16,13 @@ from graslab import steps
 from graslab.arrays import Array
 from graslab.compute.cache import Cache
 from graslab.errors import UserError
-from graslab.inputs.queries import of_array
+from graslab.inputs.form import Form
+from graslab.inputs.gallery import Gallery
 from graslab.inputs.samples import Kind, Sample
 from graslab.methods import Method, Model, Recipe, lookup
 from graslab.methods.matching import Matcher, refitted
-from graslab.methods.model import load
+from graslab.methods.model import fit, load
 from graslab.methods.named import STEPS, name_of, steps_for
-from graslab.methods.pipeline import Pipeline
 from graslab.methods.recipe import ROLES
 from graslab.steps.base import cache_key
 from graslab.steps.factors import each_basis
@@ -60,7 +60,9 @@ def check_step(
         arrays = list(_generated(own_kind, GALLERY + PROBES) if samples is None else samples)
         if len(arrays) != GALLERY + PROBES or (samples is not None and kind is None):
             raise ValueError(f"give {GALLERY + PROBES} samples, and their kind")
-        labelled = [of_array(a, own_kind, str(k), str(k % CLASSES)) for k, a in enumerate(arrays)]
+        labelled = [
+            Sample.of_array(a, own_kind, str(k), str(k % CLASSES)) for k, a in enumerate(arrays)
+        ]
         _check_recipe(recipe, labelled[:GALLERY], labelled[GALLERY:])
 
 
@@ -70,13 +72,17 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
     training = []
     for k, array in enumerate(_generated(gallery[0].kind, TRAINING if names else 0)):
         attributes = {name: str(k % CLASSES if name == "label" else k // CLASSES) for name in names}
-        training.append(replace(of_array(array, gallery[0].kind, str(k)), attributes=attributes))
+        training.append(
+            replace(Sample.of_array(array, gallery[0].kind, str(k)), attributes=attributes)
+        )
+
+    form = Form(gallery[0].kind, width=gallery[0].sources[0].width)
 
     def fitted(cache: Cache | None = None) -> Model:
-        return Model.of(Pipeline(recipe, training, cache).adapted(gallery), gallery)
+        return fit(recipe, Gallery(tuple(gallery), form, tuple(training)), store=cache)
 
     def scores(model: Model, queries: Sequence[Sample] = probes) -> Array:
-        return model.score_samples(queries).distances
+        return model.score(queries).distances
 
     keys, model = list(map(cache_key, recipe.steps)), fitted()
     _check_shapes(model.gallery)

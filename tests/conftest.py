@@ -23,9 +23,14 @@ from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import save
 from graslab.datasets.synthetic.heads import Head
 from graslab.downloads import pretrained
-from graslab.inputs.queries import of_array
-from graslab.methods import Model, lookup
-from graslab.methods.pipeline import Pipeline
+from graslab.imaging.detection import FoundFace
+from graslab.inputs.faces import Faces
+from graslab.inputs.form import Form
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.reading import Reading
+from graslab.inputs.samples import Sample
+from graslab.methods import lookup
+from graslab.methods.model import fit
 from graslab.steps.features import network
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
@@ -175,18 +180,24 @@ def gestures(random, *classes):
 def samples(arrays, kind, labels=None):
     labels = [""] * len(arrays) if labels is None else [f"{label:03d}" for label in labels]
     return [
-        of_array(a, kind, str(k), c) for k, (a, c) in enumerate(zip(arrays, labels, strict=True))
+        Sample.of_array(a, kind, str(k), c)
+        for k, (a, c) in enumerate(zip(arrays, labels, strict=True))
     ]
 
 
 def fitted(method, arrays, labels, kind, training=(), **parameters):
     """A model of arrays in memory. Labels are whole numbers."""
     gallery, recipe = samples(arrays, kind, labels), lookup(method).with_parameters(**parameters)
-    return Model.of(Pipeline(recipe, training).adapted(gallery), gallery)
+    return model_of(recipe, gallery, training)
+
+
+def model_of(recipe, gallery, training=()):
+    form = Form.of(gallery, Reading(), Faces(), whole_labels=False)
+    return fit(recipe, Gallery(tuple(gallery), form, tuple(training)))
 
 
 def scores_of(model, arrays):
-    return model.score_samples(samples(arrays, model.form.kind))
+    return model.score(samples(arrays, model.form.kind))
 
 
 def distances(model, arrays):
@@ -270,3 +281,9 @@ def under_light(label, light):
     """The attributes of a training sample, for any step that trains. A light is a small number."""
     angles = {"azimuth": str(10 * light - 50), "elevation": str(20 * (light % 2))}
     return {"label": str(label), "light": str(light), **angles}
+
+
+def marked_eyes(image, *_, **__):
+    """Stands in for the detector, in pictures that carry their eyes as two white dots."""
+    dots = np.argwhere(image == 255)[:, ::-1]
+    return FoundFace(np.float64(dots[np.argsort(dots[:, 0])]), 60, 1) if len(dots) == 2 else None

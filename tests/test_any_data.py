@@ -8,15 +8,16 @@ from scipy.linalg import logm
 import graslab as library
 from graslab.geometry import moments, spd
 from graslab.imaging.detection import FoundFace
-from graslab.inputs import cropping
-from graslab.inputs.samples import Source
+from graslab.inputs import faces
+from graslab.inputs.index import index
+from graslab.inputs.reading import Reading
 from graslab.methods import lookup, members, recommending
 from graslab.methods.blending import blended
 from graslab.methods.choosing import ENOUGH_TO_CHOOSE, InnerGallery
 from graslab.steps.classify.covariances import kernel_pls
 from graslab.steps.embed import time_scales
 from graslab.steps.factors import Choice, Factor
-from tests.conftest import fitted, portraits, predicted, samples, scores_of
+from tests.conftest import fitted, portraits, predicted, scores_of
 
 LABELS = np.arange(12) % 3
 
@@ -151,17 +152,18 @@ def test_small_sets_are_told_by_the_mean_of_their_cells(random):
 
 @pytest.mark.parametrize(("scatter", "method"), [(0.3, "grm-plus"), (4, "image-plus")])
 def test_only_registered_faces_get_grm_plus(random, monkeypatch, scatter, method):
-    sources = [one.sources[0] for one in samples(gratings(random, LABELS), "image")]
-    assert recommending.recommended("image", sources) == "image-plus"  # there is no detector
-    assert recommending.recommended("image", sources, detects=True) == "grm-plus"
-    assert recommending.recommended("image", [Source(np.eye(9), eyes=np.eye(2))]) == "grm-plus"
+    def recommended():
+        return recommending.recommended(index(pictures, LABELS, Reading(kind="image")))
+
+    pictures = gratings(random, LABELS)
+    assert recommended() == "image-plus"  # there is no detector
 
     def found(image, weights):
         return FoundFace(np.array([[9, 9], [21, 9]]) + random.normal(0, scatter, 2), 30, 1)
 
-    monkeypatch.setattr(cropping, "face_detector", lambda: None)
-    monkeypatch.setattr(cropping, "face_in_crop", found)
-    assert recommending.recommended("image", sources) == method
+    monkeypatch.setattr(faces, "face_detector", lambda: None)
+    monkeypatch.setattr(faces, "face_in_crop", found)
+    assert recommended() == method
 
 
 def test_the_discriminants_of_cdl_have_unit_length(random):

@@ -221,12 +221,12 @@ def test_a_file_of_another_width_is_named(graslab, random):
 
 
 def test_the_two_forms_of_msr_depth_agree(generated, tmp_path):
-    (record, *_) = catalogue.load("msr_depth", generated).samples.to_dict("records")
+    (record, *_) = catalogue.load("msr_depth", generated).table.to_dict("records")
     frames = Source.of(record).decode().values
     assert frames.shape == (24, 30, 40)
     (tmp_path / "msr").mkdir()
     savemat(tmp_path / "msr/a01_s01_e01_sdepth.mat", {"depth": np.moveaxis(frames, 0, -1)})
-    (record,) = catalogue.load("msr_depth", tmp_path).samples.to_dict("records")
+    (record,) = catalogue.load("msr_depth", tmp_path).table.to_dict("records")
     assert_allclose(Source.of(record).decode().values, frames)
     assert record["substitute"].startswith("depth maps reduced to 40x30")
 
@@ -234,8 +234,8 @@ def test_the_two_forms_of_msr_depth_agree(generated, tmp_path):
 def test_msr_skeletons_drop_failed_frames_and_follow_the_customary_list(tmp_path):
     for take in ("a01_s01_e01", "a01_s02_e01", "a13_s09_e02"):
         write(tmp_path / f"msr/{take}_skeleton3D.txt", "0 0 0 0\n" * 20 + "1 2 3 1\n" * 40)
-    records = catalogue.load("msr_skeleton", tmp_path).samples.to_dict("records")
+    records = catalogue.load("msr_skeleton", tmp_path).table.to_dict("records")
     assert [record["half"] for record in records] == ["odd", "even"]
     assert Source.of(records[0]).decode().values.tolist() == [[1, 2, 3] * 20] * 2
     write(tmp_path / "msr/files_used_in_cvpr12_paper.txt", "a01_s02_e01\n")
-    assert catalogue.load("msr_skeleton", tmp_path).samples["person"].tolist() == ["02"]
+    assert catalogue.load("msr_skeleton", tmp_path).table["person"].tolist() == ["02"]

@@ -59,7 +59,7 @@ def test_an_edit_renews_the_entries_that_its_code_made_and_no_others(
 
 
 def test_the_data_sets_own_decoders_lie_where_the_keys_cover_them(generated):
-    tables = (catalogue.load(name, generated).samples for name in catalogue.DATASETS)
+    tables = (catalogue.load(name, generated).table for name in catalogue.DATASETS)
     modules = {decoder.__module__ for table in tables for decoder in table.get("decoder", [])}
     assert {module.rpartition(".")[0] for module in modules} == {"graslab.formats"}
 

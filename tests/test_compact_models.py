@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.inputs.samples import Source
+from graslab.inputs.index import index
+from graslab.inputs.reading import Reading
 from graslab.methods.matching import Matcher, refitted
 from graslab.methods.recommending import recommended
 from graslab.steps import Ridge, ShiftedRegions
@@ -72,4 +73,4 @@ def test_a_large_gallery_of_faces_gets_grm_plus_even_without_the_detector(random
         (faces, "grm-plus"),
         (random.uniform(size=(25, 48, 42)), "image-plus"),
     ]:
-        assert recommended("image", [Source(picture) for picture in pictures] * 40) == method
+        assert recommended(index([*pictures] * 40, range(1000), Reading(kind="image"))) == method

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from graslab import steps
 from graslab.methods import Method, Recipe
-from graslab.methods.named import STEPS, name_of
+from graslab.methods.named import STEPS
 from graslab.testing import check_step
 from tests.conftest import small
 
@@ -28,7 +28,6 @@ def test_the_registry_names_every_step_that_is_exported():
         kind for name, kind in vars(steps).items() if isinstance(kind, type) and name not in bases
     )
     assert {kind for kind in classes if issubclass(kind, steps.Step)} == set(STEPS.values())
-    assert [name_of(kind) for kind in STEPS.values()] == list(STEPS)
 
 
 class Sound(Method):

@@ -13,8 +13,7 @@ from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
 from graslab.formats.files import find
 from graslab.formats.pictures import read_image
-from graslab.inputs.index import load_own
-from graslab.inputs.indexers import manifests
+from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import EYES, Source
 
@@ -46,7 +45,7 @@ SAVED = {
 
 
 def listed(path):
-    records = manifests.index(path).to_dict("records")
+    records = index(path, layout="manifest").table.to_dict("records")
     return [(r["path"], r["label"], r["split"], Source.of(r).geometry) for r in records]
 
 
@@ -72,14 +71,14 @@ def test_a_manifest_as_saved_gives_the_clean_result(tmp_path, form):
 def test_an_ambiguous_manifest_names_the_cause(tmp_path, text, message):
     write(tmp_path / "m.csv", text)
     with pytest.raises(UserError, match=message):
-        manifests.index(tmp_path / "m.csv")
+        index(tmp_path / "m.csv", layout="manifest")
 
 
 def test_yale_skips_what_is_no_sample(tmp_path):
     for name in ("A+000E+00.pgm", "A+050E-40.pgm.bad", "_Ambient.pgm", ".info", "A-110E+65.pgm"):
         write(tmp_path / f"deep/er/CroppedYale/yaleB11/yaleB11_P00{name}", "")
     (tmp_path / "yaleb").symlink_to(tmp_path / "deep")
-    samples = catalogue.load("yaleb", tmp_path).samples
+    samples = catalogue.load("yaleb", tmp_path).table
     assert samples[["subset", "part"]].to_numpy().tolist() == [["1", "extended"], ["5", "extended"]]
 
 
@@ -89,7 +88,7 @@ def test_original_pie_frames_take_their_eyes_from_a_file(tmp_path):
         write(tmp_path / "pie/oct_2000-nov_2000" / name, "")
     write(tmp_path / "pie/eyes/pie_illum_c27.txt", "04000 241.5 285 320 284\n")
     write(tmp_path / "pie/eyes/pie_lights_c27.txt", "04000\t253 295\t332 298\r\n")
-    samples = catalogue.load("pie", tmp_path).samples
+    samples = catalogue.load("pie", tmp_path).table
     assert samples["lights"].tolist() == ["off", "on", "off"]
     assert_allclose(samples["eye1_x"], [241.5, 253, np.nan])
     assert samples["problem"].map(bool).tolist() == [False, False, True]
@@ -100,7 +99,7 @@ def test_the_two_feret_layouts_agree(generated, tmp_path):
     write(
         tmp_path / "nist/feret/colorferet/dvd2/gray_feret_cd1/a/gallery.names", "00099fa010_930831"
     )
-    nist, root = catalogue.load("feret", tmp_path / "nist").samples, tmp_path / "csu/feret"
+    nist, root = catalogue.load("feret", tmp_path / "nist").table, tmp_path / "csu/feret"
     for split, rows in nist.groupby("split"):
         name = {"gallery": "feret_gallery", "fb": "fafb", "fc": "fafc", "train": "trainingcd"}.get(
             split, split
@@ -111,7 +110,7 @@ def test_the_two_feret_layouts_agree(generated, tmp_path):
         save(root / f"{row['sample']}.pgm", np.uint8(read_image(row["path"])))
         lines.append("\t".join([row["sample"], *map(str, Source.of(row).eyes.ravel())]))
     write(root / "coords.3368", "\n".join(lines))
-    csu = catalogue.load("feret", tmp_path / "csu").samples
+    csu = catalogue.load("feret", tmp_path / "csu").table
     a, b = (t.sort_values(["split", "sample"]).to_dict("records") for t in (nist, csu))
     assert len(a) == 76 + 30
     for x, y in zip(map(Source.of, a), map(Source.of, b), strict=True):
@@ -134,7 +133,7 @@ def test_feret_names_missing_images_and_eyes_before_computing(generated, tmp_pat
 def test_colour_feret_ignores_thumbnails(generated, tmp_path):
     shutil.copytree(generated / "feret", tmp_path / "feret")
     write(tmp_path / "feret/colorferet/dvd1/a/thumbnails/00001/00001_930831_fa_a.ppm.bz2", "")
-    samples = catalogue.load("colorferet", tmp_path).samples
+    samples = catalogue.load("colorferet", tmp_path).table
     assert all(path.stat().st_size for path in samples["path"])
     assert samples[EYES].notna().all(axis=None)
 
@@ -145,7 +144,7 @@ def test_colour_feret_ignores_thumbnails(generated, tmp_path):
 def test_both_cambridge_layouts(tmp_path, layout):
     for light, gesture in ((1, 0), (5, 8)):
         write(tmp_path / "cambridge" / layout.format(light, gesture) / "frame-0000.jpg", "")
-    samples = catalogue.load("cambridge", tmp_path).samples
+    samples = catalogue.load("cambridge", tmp_path).table
     assert samples[["label", "illumination"]].to_numpy().tolist() == [["FL", "1"], ["VC", "5"]]
 
 
@@ -153,7 +152,7 @@ def test_kth_alignment_files(tmp_path):
     write(tmp_path / "kth/person01_boxing_d4_uncomp.avi", "")
     write(tmp_path / "kth/lui/boxing.txt", "1 4 10 2 50 5 45 110 \n13 3 1 32 1 1 9 9\n")
     write(tmp_path / "kth/KTHBoundingBoxInfo.txt", "Each row...\n1 4 1 1 3 3 17 54 111 92\n")
-    (record,) = catalogue.load("kth", tmp_path).samples.to_dict("records")
+    (record,) = catalogue.load("kth", tmp_path).table.to_dict("records")
     source = Source.of(record)
     assert source.ends_early
     assert source.tracks["hand"].tolist() == [[9, 49, 4, 94, 114], [10, 49, 4, 94, 114]]
@@ -164,7 +163,7 @@ def test_second_takes_and_masks(tmp_path):
     names = ["weizmann/lena_run2.avi", "weizmann/lena_wave2.avi"]
     for name in [*names, "eth80/cup4/cup4-000-000.png", "eth80/cup4/maps/cup4-000-000-map.png"]:
         write(tmp_path / name, "")
-    samples = pd.concat([catalogue.load(name, tmp_path).samples for name in ("weizmann", "eth80")])
+    samples = pd.concat([catalogue.load(name, tmp_path).table for name in ("weizmann", "eth80")])
     assert samples["label"].tolist() == ["run", "wave2", "cup"]
 
 
@@ -173,29 +172,29 @@ def test_second_takes_and_masks(tmp_path):
 def test_unicode_is_exact_however_short(tmp_path, names, encoding):
     rows = [f"photos/img{k}_{j}.jpg,{name}" for k, name in enumerate(names) for j in range(3)]
     write(tmp_path / "m.csv", "\n".join(["path,label", *rows]).encode(encoding))
-    assert tuple(manifests.index(tmp_path / "m.csv")["label"].unique()) == names
+    assert tuple(index(tmp_path / "m.csv", layout="manifest").table["label"].unique()) == names
 
 
 def test_labels_that_look_alike_are_one(tmp_path):
     spellings = ["Zoë B", "Zoe\u0308 B", "Zoë\u00a0B", "Zoë  B\u200b"]
     write(tmp_path / "m.csv", "path,label\n" + "".join(f"{len(s)}{s}.png,{s}\n" for s in spellings))
-    assert set(manifests.index(tmp_path / "m.csv")["label"]) == {"Zoë B"}
+    assert set(index(tmp_path / "m.csv", layout="manifest").table["label"]) == {"Zoë B"}
 
 
 @pytest.mark.parametrize("column", ["subject", "Actor", "speaker", "Subject ID"])
 def test_other_words_for_a_person(tmp_path, column):
     write(tmp_path / "m.csv", f"path,label,{column}\n1.avi,wave,ann\n")
-    assert manifests.index(tmp_path / "m.csv")["person"].tolist() == ["ann"]
+    assert index(tmp_path / "m.csv", layout="manifest").table["person"].tolist() == ["ann"]
 
 
 def test_two_people_in_one_photo_are_two_samples(tmp_path):
     header = f"path,label,{','.join(EYES)}\n"
     write(tmp_path / "m.csv", header + "a.png,ann,1,1,9,1\na.png,bob,21,1,29,1\n")
-    samples = load_own("manifest", tmp_path / "m.csv", Reading()).samples
+    samples = index(tmp_path / "m.csv", reading=Reading(), layout="manifest").table
     assert samples["sample"].tolist() == ["a.png (ann)", "a.png (bob)"]
     write(tmp_path / "m.csv", header + "a.png,ann,1,1,9,1\na.png,bob,1,1,9,1\n")
     with pytest.raises(UserError, match="twice"):
-        manifests.index(tmp_path / "m.csv")
+        index(tmp_path / "m.csv", layout="manifest")
 
 
 def test_uncropped_yale_cannot_pass_for_the_crops(tmp_path):
@@ -203,7 +202,7 @@ def test_uncropped_yale_cannot_pass_for_the_crops(tmp_path):
     save(tmp_path / "yaleb/ExtendedYaleB" / name, np.zeros((480, 640), np.uint8))
     assert "only Yale B's uncropped frames" in catalogue.survey("yaleb", tmp_path).remarks[0]
     save(tmp_path / "yaleb/CroppedYale" / name, np.zeros((192, 168), np.uint8))
-    assert catalogue.load("yaleb", tmp_path).samples["sample"].tolist() == [f"CroppedYale/{name}"]
+    assert catalogue.load("yaleb", tmp_path).table["sample"].tolist() == [f"CroppedYale/{name}"]
 
 
 def test_the_matrix_form_of_yale_is_named(tmp_path):
@@ -214,7 +213,7 @@ def test_the_matrix_form_of_yale_is_named(tmp_path):
 
 def test_eth80_in_numbered_folders(tmp_path):
     write(tmp_path / "eth80/1/1/apple1-000-000.png", "")
-    samples = catalogue.load("eth80", tmp_path).samples
+    samples = catalogue.load("eth80", tmp_path).table
     assert samples[["label", "object"]].to_numpy().tolist() == [["apple", "apple1"]]
 
 

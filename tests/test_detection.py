@@ -13,19 +13,13 @@ import graslab as package
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
 from graslab.downloads import pretrained
-from graslab.imaging.detection import FoundFace
 from graslab.inputs import cropping
+from graslab.inputs import faces as inputs_faces
 from graslab.steps.read import detecting
-from tests.conftest import read_csv, write_config
+from tests.conftest import marked_eyes, read_csv, write_config
 
 WEIGHTS = b"stands in for the weights"
 NAME = pretrained.FACE_DETECTOR.name
-
-
-def marked_eyes(image, *_, **__):
-    """The photos below carry their eyes as two pure white dots."""
-    dots = np.argwhere(image == 255)[:, ::-1]
-    return FoundFace(np.float64(dots[np.argsort(dots[:, 0])]), 60, 1) if len(dots) == 2 else None
 
 
 @pytest.fixture
@@ -36,7 +30,8 @@ def published(monkeypatch, mirror):
     )
     monkeypatch.setattr(detecting, "find_face", marked_eyes)
     monkeypatch.setattr(cropping, "find_face", marked_eyes)
-    monkeypatch.setattr(cropping, "face_in_crop", marked_eyes)
+    monkeypatch.setattr(inputs_faces, "find_face", marked_eyes)
+    monkeypatch.setattr(inputs_faces, "face_in_crop", marked_eyes)
     write(mirror / NAME, WEIGHTS)
     return mirror / NAME
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from graslab.errors import UserError
 from graslab.evaluation import ranks, trials
 from graslab.evaluation.protocol import Protocol
 from graslab.inputs.groups import allowed, independent_groups
+from graslab.inputs.index import Index
 from graslab.methods.choosing import Chooser
 from graslab.steps import Scores
 
@@ -16,7 +19,7 @@ SAMPLES = pd.DataFrame(
         "label": label,
         "person": str(k % 3),
         "kind": "image",
-        "path": f"{label}{k}",
+        "path": Path(f"{label}{k}"),
     }
     for label in "abc"
     for k in range(6)
@@ -24,7 +27,7 @@ SAMPLES = pd.DataFrame(
 
 
 def design(seed=0, **settings):
-    return trials.design(Protocol(dataset="x", **settings), {"x": SAMPLES}, seed)
+    return trials.design(Protocol(dataset="x", **settings), {"x": Index(SAMPLES, [])}, seed)
 
 
 def test_ranks_by_hand():
@@ -98,7 +101,9 @@ def test_a_draw_never_cuts_one_of_the_datas_own_sets():
 
 def test_sets_that_share_a_person_never_meet():
     table = SAMPLES.assign(set=list("112233") * 3, person=list("xyyzvw") + list("pqrstu") * 2)
-    (trial,) = trials.design(Protocol(dataset="x", leave_out="person"), {"x": table}, 0).trials
+    (trial,) = trials.design(
+        Protocol(dataset="x", leave_out="person"), {"x": Index(table, [])}, 0
+    ).trials
     assert allowed(trial.probes, trial.gallery)[0, :3].tolist() == [False, False, True]
     assert independent_groups(trial.gallery)[:3].tolist() == [0, 0, 1]
 
@@ -106,7 +111,7 @@ def test_sets_that_share_a_person_never_meet():
 def test_shared_people_are_noticed_unless_they_are_the_classes():
     assert trials.shares_people(design(leave_out="sample").trials[0])
     assert not trials.shares_people(design(leave_out="person").trials[0])
-    faces = {"x": SAMPLES.assign(person=SAMPLES["label"])}
+    faces = {"x": Index(SAMPLES.assign(person=SAMPLES["label"]), [])}
     (trial,) = trials.design(Protocol(dataset="x", leave_out="sample"), faces, 0).trials
     assert not trials.shares_people(trial)
     assert len(set(independent_groups(trial.gallery))) == len(SAMPLES)
@@ -125,7 +130,7 @@ def test_nobody_takes_part_in_their_own_choice(people):
 def test_a_label_is_selected_however_its_accents_are_spelt():
     table = SAMPLES.assign(label=SAMPLES["label"].replace("a", "Zoë B"))
     protocol = Protocol(dataset="x", leave_out="sample", probes={"label": "Zoe\u0308\u00a0B"})
-    assert len(trials.design(protocol, {"x": table}, 0).trials[0].probes) == 6
+    assert len(trials.design(protocol, {"x": Index(table, [])}, 0).trials[0].probes) == 6
 
 
 def test_a_run_announces_how_often_it_must_train(graslab, generated):

@@ -70,7 +70,7 @@ def publish(generated, mirror, monkeypatch):
         index = catalogue.load(name, generated)
         content = publication.content and fetching.content_digest(index)
         republish(monkeypatch, name, archives=tuple(archives), content=content)
-        monkeypatch.setitem(DATASETS, name, replace(DATASETS[name], samples=len(index.samples)))
+        monkeypatch.setitem(DATASETS, name, replace(DATASETS[name], samples=len(index.table)))
 
     return serve
 
@@ -171,4 +171,4 @@ def test_a_repacked_archive_can_be_accepted_and_marks_every_result(graslab, publ
 def test_accepting_changes_does_not_mark_an_unchanged_archive(graslab, publish):
     publish("virus")
     graslab("data", "fetch", "virus", "--yes", "--accept-changed")
-    assert "substitute" not in catalogue.load("virus", Path("data")).samples
+    assert "substitute" not in catalogue.load("virus", Path("data")).table

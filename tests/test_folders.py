@@ -7,14 +7,14 @@ import pytest
 
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
-from graslab.inputs.index import load_own
+from graslab.inputs.index import index as index_of
 from graslab.inputs.reading import Reading
 
 
 def index(*names, kind=None):
     for name in names:
         write(Path("root", name), "")
-    return load_own("folder", Path("root"), Reading(kind=kind))
+    return index_of(Path("root"), reading=Reading(kind=kind), layout="folder")
 
 
 def test_odd_names_are_samples_and_clutter_is_not():
@@ -22,13 +22,13 @@ def test_odd_names_are_samples_and_clutter_is_not():
     found = index(
         odd, "Ann/x.jfif", ".DS_Store", "Ann/._x.png", "Ann/Thumbs.db", "__MACOSX/A/x.png"
     )
-    assert found.samples["label"].tolist() == ["Ann", "Zoë B"]
+    assert found.table["label"].tolist() == ["Ann", "Zoë B"]
     assert not found.remarks
 
 
 def test_other_files_are_named():
     found = index("a/1.png", "b/1.png", "a/photo", "b/2.png.bad")
-    assert len(found.samples) == 2
+    assert len(found.table) == 2
     assert "a/photo, b/2.png.bad" in found.remarks[0]
 
 
@@ -44,7 +44,7 @@ def test_a_second_link_to_a_folder_is_followed_but_a_loop_is_not():
     index("a/1.png", "b/1.png")
     Path("root/c").symlink_to("a")
     Path("root/b/up").symlink_to("..")
-    assert index().samples["label"].tolist() == ["a", "b", "c"]
+    assert index().table["label"].tolist() == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -52,14 +52,14 @@ def test_a_second_link_to_a_folder_is_followed_but_a_loop_is_not():
 )
 @pytest.mark.parametrize("layout", ["{split}/{label}/1.png", "all/{label}/{split}/1.png"])
 def test_folders_such_as_train_and_test_are_splits(splits, layout):
-    samples = index(*(layout.format(split=s, label=c) for s in splits for c in "ab")).samples
+    samples = index(*(layout.format(split=s, label=c) for s in splits for c in "ab")).table
     assert set(samples["label"]) == {"a", "b"}
     assert set(samples["split"]) == {split.lower() for split in splits}
     assert "set" not in samples
 
 
 def test_a_class_may_be_named_train():
-    samples = index("train/s1/1.png", "car/s1/1.png", "bus/s1/1.png").samples
+    samples = index("train/s1/1.png", "car/s1/1.png", "bus/s1/1.png").table
     assert samples["label"].tolist() == ["bus", "car", "train"]
 
 
@@ -69,7 +69,7 @@ def test_a_class_may_be_named_train():
         (["ann/1.png", "ann/2.png"], "just one class, 'ann'"),
         (["1.png", "2.png"], "Give each class a subfolder"),
         (["train/a/1.png", "train/b/1.png", "test/1.png"], "Within a split.*test/1.png"),
-        (["a/1.png", "a/2.png", "b/1.png", "b/2.mp4"], "holds images, but.*2.mp4"),
+        (["a/1.png", "a/2.png", "b/1.png", "b/2.mp4"], "are images, but.*2.mp4"),
     ],
 )
 def test_a_layout_that_cannot_work_names_the_cause(names, message):

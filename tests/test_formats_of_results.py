@@ -1,4 +1,4 @@
-"""Results that earlier releases stored open whole. Both fixtures hold generated samples."""
+"""Results that earlier releases stored open whole. The fixtures hold generated samples."""
 
 import json
 import shutil
@@ -11,7 +11,7 @@ from graslab.results.folders import Result
 from tests.conftest import CHECKOUT, read_csv, write_config
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=[1, 2, 3])
 def earlier(request):
     return Path(
         shutil.copytree(CHECKOUT / f"tests/stored/results-{request.param}/own", "results/own")
@@ -23,11 +23,16 @@ def test_an_earlier_result_keeps_its_figures_and_says_what_they_assume(graslab, 
     stored = pd.read_csv(earlier / "summary.csv")
     for column in ("rank1", "ci_low", "ci_high"):
         assert shown[column].astype(float).tolist() == stored[column].round(2).tolist()
-    assert "from an earlier release" in graslab("table").out
+    assert ("from an earlier release" in graslab("table").out) == (
+        Result(earlier).record.format < 3
+    )
 
 
 def test_an_earlier_record_keeps_its_steps_parameters_and_marks(graslab, earlier):
     stored, result = json.loads((earlier / "run.json").read_bytes()), Result(earlier)
+    if stored["format"] == 3:
+        assert json.loads(result.record.text()) == stored
+        return
     for before, after in zip(
         stored["config"]["methods"], result.record.config.methods, strict=True
     ):

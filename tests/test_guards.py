@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -14,11 +15,12 @@ from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
 from graslab.compute.workers import Workers
 from graslab.evaluation.trials import Trial
-from graslab.methods import Method, Model, Recipe, lookup
+from graslab.inputs.index import index
+from graslab.methods import Method, Recipe, lookup
 from graslab.methods.named import METHODS
-from graslab.methods.pipeline import Pipeline
+from graslab.methods.open_set import Impostors
 from graslab.steps import Factor
-from tests.conftest import samples, small, under_light, write_config
+from tests.conftest import model_of, samples, small, under_light, write_config
 
 SHAPES = {"image": (24, 24), "set": (4, 8, 8), "clip": (8, 16, 16), "series": (20, 2)}
 CHOOSING = [steps.Ridge(), steps.GDA(), steps.SVM(), steps.Nearest()]
@@ -44,9 +46,10 @@ def of_people(arrays, kind, labels, people):
 
 
 def scores_in(trial, recipe, cache):
-    engine, request = Engine(Cache(Path(cache)), Workers(1)), Request("method", recipe, trial)
-    engine.read([request])
-    return engine.answer({"": request})[""].scores()
+    engine = Engine(Cache(Path(cache)), Workers(1))
+    engine.read([(recipe, trial)])
+    engine.answer([request := Request(engine.model("method", recipe, trial), trial)])
+    return request.scores()
 
 
 def noise_trial(name, random):
@@ -100,7 +103,7 @@ def test_a_choice_of_descriptions_leaves_out_people_and_not_samples(classifier, 
     arrays, recipe = np.stack([who, what], axis=1), Recipe(embed=Rows(), classify=classifier)
 
     def chosen(gallery):
-        return Model.of(Pipeline(recipe), gallery).matcher.choice.descriptions
+        return model_of(recipe, gallery).matcher.choice.descriptions
 
     assert "row 0" in chosen(samples(arrays, "set", labels))
     assert chosen(of_people(arrays, "set", labels, people)) == ("row 1",)
@@ -197,3 +200,45 @@ def test_draws_that_repeat_the_same_probes_do_not_narrow_an_interval():
     once, often = summary_of("leave_out: sample"), summary_of("leave_out: sample, repeats: 9")
     assert often["n"] == 9 * once["n"]
     assert often["ci_low"] <= once["ci_low"] < once["ci_high"] <= often["ci_high"]
+
+
+def test_probabilities_are_calibrated_on_people_who_were_left_out(random):
+    """Each person's samples are near copies, and nothing tells a new person's class."""
+    people = np.arange(120) // 4
+    X = random.normal(size=(50, 1, 20))[np.r_[people, 30:50]] + random.normal(0, 0.01, (140, 1, 20))
+
+    def sureness(groups):
+        model = package.fit(X[:120], people % 2, "mean", groups=groups, kind="set", jobs=1)
+        return model.predict_proba(X[120:]).max(axis=1).mean()
+
+    assert sureness(people) < 0.65 < 0.75 < sureness(None)
+
+
+def test_the_threshold_for_impostors_weighs_classes_and_not_samples():
+    """One large class lies far from the rest, and must not hide that nine small ones are near."""
+    distances, labels = np.r_[1:10, np.full(90, 50)], np.r_[0:9, np.full(90, 9)]
+    for copies in (1, 90):
+        impostors = Impostors(distances[: 9 + copies], labels[: 9 + copies], share_met=1)
+        assert impostors.threshold(50) == 4
+
+
+def test_a_wide_tables_column_that_follows_the_label_is_no_channel(random):
+    labels = random.permutation(30) % 3
+    table = pd.DataFrame(random.normal(size=(30, 3)), columns=["alpha", "beta", "gamma"])
+    found = index(table.assign(dose=0.5 * labels), labels)
+    assert found.reading.columns.channels == ["alpha", "beta", "gamma"]
+
+
+def test_intervals_allow_for_probes_of_one_class_where_classes_are_people(graslab, random):
+    """Half the people are always recognised, and half never, so twelve is all the evidence."""
+    known = random.uniform(0, 255, (12, 8, 8))
+    like = np.r_[0:6, np.roll(np.arange(6, 12), 1)].repeat(10)
+    asked = known[like] + random.normal(0, 1, (120, 8, 8))
+    np.savez("d.npz", X_train=known, y_train=range(12), X_test=asked, y_test=np.arange(120) // 10)
+    protocol = (
+        "{dataset: file, path: d.npz, kind: image, gallery: {split: train}, splits_by: split}"
+    )
+    graslab("run", write_config(protocol=protocol))
+    (row,) = pd.read_csv("results/own/summary.csv").itertuples()
+    assert row.rank1 == 50
+    assert row.ci_high - row.ci_low > 40  # it would be 18 for independent probes

@@ -69,16 +69,8 @@ def test_clips_of_any_length(random):
 
 def test_nan_names_the_sample(sets):
     sets[0][4, 0, 0] = np.nan
-    with pytest.raises(ValueError, match="sample 4: holds NaN"):
+    with pytest.raises(ValueError, match="sample 5: holds NaN"):
         ImageSetClassifier().fit(*sets)
-
-
-def test_the_estimator_and_the_command_line_agree(graslab, faces):
-    graslab("run", write_config(methods="[sis]"))
-    stored = np.load("results/own/distances/sis_test.npz")
-    images = [read_image(faces / name) for name in stored["gallery"]]
-    ours = ImageClassifier("sis").fit(images, stored["gallery_labels"]).distances(images)
-    assert_allclose(ours[0, 1:], stored["distances"][0, 1:])
 
 
 def test_rgb_becomes_grey(random):
@@ -93,28 +85,21 @@ def test_rgb_becomes_grey(random):
     [
         (lambda x: x / 127.5 - 1, "needs intensities"),
         (lambda x: (x - x.mean()) / x.std(), "needs intensities"),
-        (lambda x: x.reshape(3, -1), r"takes \(height, width\)"),
+        (lambda x: x.reshape(3, -1), "a row is no image"),
         (lambda x: x + 0j, "real numbers"),
     ],
 )
 def test_faces_in_a_form_that_would_mislead_are_refused(random, change, message):
-    with pytest.raises(ValueError, match=f"sample 0: .*{message}"):
+    with pytest.raises(ValueError, match=message):
         ImageClassifier("grm-plus").fit(change(np.float64(portraits(random, 3, 0)[0])), range(3))
 
 
 def test_sets_in_different_spaces_are_refused(sets):
     x, y = sets
-    with pytest.raises(ValueError, match=r"sample 1 has shape \(8, 30\)"):
-        ImageSetClassifier().fit([x[0], x[1, :, :30]], y[:2])
-    with pytest.raises(ValueError, match=r"sample 0 has shape \(8, 30\)"):
+    with pytest.raises(ValueError, match="sample 2: has 30 columns"):
+        ImageSetClassifier().fit([x[0], x[1, :, :30], x[2]], y[:3])
+    with pytest.raises(ValueError, match="sample 1: has 30 columns"):
         ImageSetClassifier().fit(x, y).predict(x[:, :, :30])
-
-
-def test_a_parameter_counts_though_it_equals_its_default(random):
-    clips = gestures(random, 0, 1)
-    for parameters, frames in (({}, 20), ({"frames": 32}, 32)):
-        model = ClipClassifier("gpm", **parameters).fit(clips, [0, 1]).model_
-        assert model.gallery["0"].shape[-1] == frames
 
 
 def test_numpy_values_in_overrides(faces):

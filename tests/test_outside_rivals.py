@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.decomposition import KernelPCA
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import LinearRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -17,7 +20,7 @@ from graslab.methods import Recipe, lookup
 from graslab.report.ranks_figure import alike
 from graslab.results.record import changes_among
 from graslab.steps import Span
-from tests.conftest import fitted, scores_of, write_config
+from tests.conftest import fitted, predicted, scores_of, write_config
 
 
 def test_an_estimator_answers_as_it_would_alone_and_nothing_is_marked(generated):
@@ -101,3 +104,20 @@ def test_the_leaderboard_draws_ranks_where_there_are_enough_data_sets(graslab, g
     assert not figure.exists()
     assert figure.name in graslab("table", "leaderboard").err
     assert figure.exists()
+
+
+@pytest.mark.parametrize("wrap", [OneVsRestClassifier, lambda svc: VotingClassifier([("", svc)])])
+def test_a_precomputed_kernel_is_found_within_a_wrapper(random, wrap):
+    labels = np.arange(30) % 3
+    sets = random.normal(size=(30, 4, 2)) @ random.normal(size=(3, 2, 12))[labels]
+    recipe = Recipe(embed=Span(dimension=2), classify=wrap(SVC(kernel="precomputed")))
+    model = fitted(recipe, sets[:21], labels[:21], "set")
+    assert list(predicted(model, sets[21:])) == list(labels[21:])
+
+
+@pytest.mark.parametrize("labels", [["walk", "run", "sit"], [10, 9, 200]])
+def test_an_estimator_that_names_a_class_sees_the_real_labels(random, labels):
+    X, y = random.normal(size=(6, 20)), labels * 2
+    for label in labels:
+        rival = DummyClassifier(strategy="constant", constant=label)
+        assert library.fit(X, y, rival, jobs=1).predict(X[:2]) == [label] * 2

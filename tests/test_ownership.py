@@ -15,7 +15,7 @@ import pytest
 
 from graslab import ownership
 from graslab.datasets.synthetic.files import write
-from graslab.inputs.index import load_own
+from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
 from tests.conftest import CHECKOUT, read_csv, write_config
 
@@ -176,9 +176,9 @@ def test_what_graslab_wrote_is_never_a_sample(graslab, faces, monkeypatch, out):
     graslab("show", ".", "--out", "a/seen.png")
     graslab("cluster", ".", "--method", "euclidean")
     graslab("fit", ".", "--method", "euclidean", "--out", "c/model.npz")
-    index = load_own("folder", faces, Reading())
-    assert len(index.samples) == 12
-    assert not index.remarks
+    found = index(faces, reading=Reading(), layout="folder")
+    assert len(found.table) == 12
+    assert not found.remarks
 
 
 def test_a_file_is_replaced_only_by_one_of_its_own_kind(graslab, faces):

@@ -9,10 +9,9 @@ import pytest
 
 from graslab import steps
 from graslab.errors import UserError
-from graslab.methods import Model, Recipe
+from graslab.methods import Recipe
 from graslab.methods.named import steps_for
-from graslab.methods.pipeline import Pipeline
-from tests.conftest import samples, under_light, write_config
+from tests.conftest import model_of, samples, under_light, write_config
 
 SHAPES = {"image": (16, 16), "set": (3, 12, 12), "clip": (6, 12, 12), "series": (12, 2)}
 SMALL = {"size": (16, 16), "frames": 6, "k": 3, "lights": 2, "words": 4, "iterations": 1}
@@ -32,10 +31,8 @@ def works(kind, **roles):
         recipe = Recipe(**roles)
         recipe = recipe.with_parameters(**{k: SMALL[k] for k in SMALL.keys() & recipe.parameters})
         if kind in recipe.takes:
-            pipeline = Pipeline(recipe, training).adapted(every[:4])
-            return np.isfinite(
-                Model.of(pipeline, every[:4]).score_samples(every[4:]).distances
-            ).all()
+            model = model_of(recipe, every[:4], training)
+            return np.isfinite(model.score(every[4:]).distances).all()
     return False
 
 
@@ -55,9 +52,11 @@ def test_features_with_every_embedding(features):
 @pytest.mark.parametrize("features", FEATURES)
 def test_features_after_other_features_and_after_colour(features):
     ending = {"embed": steps.Vector(), "classify": steps.Nearest()}
-    outcomes = [works("image", features=[features(), then()], **ending) for then in FEATURES]
-    outcomes.append(works("image", read=steps.Colour(), features=features(), **ending))
-    assert not all(outcomes)
+    for then in FEATURES:
+        works("image", features=[features(), then()], **ending)
+    works("image", read=steps.Colour(), features=features(), **ending)
+    if "image" in features.takes and not (features.costly or features.trains_on):
+        assert works("image", features=[steps.Equalise(), features()], **ending)
 
 
 @pytest.mark.parametrize("start", [{"features": steps.Motion()}, {"read": steps.Colour()}])
@@ -65,7 +64,12 @@ def test_features_after_other_features_and_after_colour(features):
 def test_every_classifier_after_several_arrays_or_colour(start, embed):
     classifiers = steps_for("classify").values()
     outcomes = [works("clip", **start, embed=embed(), classify=kind()) for kind in classifiers]
-    assert not all(outcomes)
+    fitting = [kind for kind in classifiers if set(kind.fits) & set(embed.geometries)]
+    assert {kind for kind, worked in zip(classifiers, outcomes, strict=True) if worked} <= {
+        *fitting
+    }
+    needs_one_array = "features" in start and embed in (steps.Members, steps.Covariance)
+    assert any(outcomes) != needs_one_array
 
 
 def test_grm_plus_on_a_networks_features_names_the_step_that_does_not_fit(graslab, faces):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from graslab.compute import memory
@@ -119,13 +120,11 @@ def test_an_open_model_stays_whole(graslab, faces, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command", [["init", "all.csv"], ["run", "own.yaml"], ["fit", "own.yaml", "--out", "m"]]
+    "command", [["init", "all.npz"], ["run", "own.yaml"], ["fit", "own.yaml", "--out", "m"]]
 )
-def test_too_many_series_are_refused_before_any_is_read(graslab, monkeypatch, command):
-    """None of the files exists, so reading would give another error."""
-    monkeypatch.setattr(memory, "free_memory", lambda: 500 * MIB)
-    Path("all.csv").write_text("path,label\n" + "".join(f"{k}.csv,{k % 5}\n" for k in range(5000)))
-    protocol = "{dataset: manifest, path: all.csv, kind: series, leave_out: sample}"
+def test_too_many_series_are_refused_before_any_is_embedded(graslab, monkeypatch, command, random):
+    monkeypatch.setattr(memory, "free_memory", lambda: 100 * MIB)
+    np.savez("all.npz", X=random.normal(size=(2000, 10)), y=np.arange(2000) % 5)
+    protocol = "{dataset: file, path: all.npz, kind: series, leave_out: sample}"
     write_config(methods="[gpm-plus]", protocol=protocol)
-    options = ["--kind", "series"] if command[0] == "init" else []
-    assert "gallery of 5,000 needs at least" in graslab(*command, *options, code=2).err
+    assert "gallery of 2,000 needs at least" in graslab(*command, code=2).err

@@ -112,7 +112,7 @@ def test_clusters_of_weizmann_follow_its_classes(real, graslab, cache):
 
 
 def test_the_counts(real):
-    subsets = catalogue.load("yaleb", real).samples["subset"].value_counts().sort_index()
+    subsets = catalogue.load("yaleb", real).table["subset"].value_counts().sort_index()
     assert subsets.tolist() == [263, 456, 455, 526, 714]
     for name in ("yaleb", "pie", "muct", "weizmann", "eth80", "virus", "avletters"):
         assert catalogue.survey(name, real).state == "complete"
@@ -139,7 +139,7 @@ def fit(sample, boxes):
 
 
 def test_automatic_alignment_against_the_kth_boxes(real):
-    sources = [Source.of(r) for r in catalogue.load("kth", real).samples.to_dict("records")]
+    sources = [Source.of(r) for r in catalogue.load("kth", real).table.to_dict("records")]
     fits = [fit(s.decode(), {row[0]: row[1:] for row in s.tracks["boxes"]}) for s in sources]
     print(np.round(fits, 2).tolist())
     assert (np.min(fits, axis=0) >= [0.9, 0.5]).all()
@@ -147,7 +147,7 @@ def test_automatic_alignment_against_the_kth_boxes(real):
 
 def test_automatic_alignment_against_the_weizmann_masks(real):
     masks, fits = loadmat(real / "weizmann/original_masks.mat")["original_masks"][0, 0], []
-    for record in catalogue.load("weizmann", real).samples.to_dict("records"):
+    for record in catalogue.load("weizmann", real).table.to_dict("records"):
         sample, stem = Source.of(record).decode(), record["path"].stem
         takes = [
             masks[name] for name in masks.dtype.names if name in (stem, f"{stem}1", f"{stem}2")

@@ -24,12 +24,12 @@ from graslab.compute.workers import Workers
 from graslab.datasets.synthetic.files import save
 from graslab.formats.pictures import read_image
 from graslab.imaging.perturbation import Perturbations
+from graslab.inputs.faces import Faces
 from graslab.inputs.samples import Source
 from graslab.methods.matching import Matcher
 from graslab.methods.named import METHODS
 from graslab.results.folders import Result
 from graslab.steps import Gradient
-from graslab.workflows import fitting
 from tests.conftest import stored, wait_for, write_config
 
 
@@ -100,7 +100,7 @@ def test_a_second_query_reuses_the_gallery(graslab, faces, work, monkeypatch):
     first, second = (shutil.move(faces / f"{name}/0.png", f"{name}.png") for name in "ab")
     graslab("identify", faces, first)
     work.clear()
-    monkeypatch.setattr(fitting, "with_crop", lambda form, _: form)  # which decodes a few faces
+    monkeypatch.setattr(Faces, "of", lambda pictures: Faces())  # which decodes a few
     graslab("identify", faces, second)
     assert work == {"decode": 1, "score": 1}
 

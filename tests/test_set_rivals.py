@@ -74,3 +74,11 @@ def test_a_bundle_holds_the_tangent_spaces_of_shifted_faces(random):
         moved = np.roll(padded, shift, axis=(0, 1))
         chips = step.perturbations.chips(moved, stored["order"][:4])[:, step.mask].astype(float)
         assert_allclose(subspace_angles(basis, (chips[0] - chips[1:]).T), 0, atol=1e-3)
+
+
+def test_a_set_does_not_vouch_for_its_own_members():
+    """The first set's span is that of its stray members, which no other set of its class has."""
+    shared, stray, other = np.eye(4)[:3]
+    sets = [[shared, 3 * stray, 3 * stray], [shared + other / 3] * 3, [other] * 3]
+    model = fitted("chosen-members", np.array(sets), [0, 0, 1], "set", dimension=1, share=0.3)
+    assert_allclose(abs(model.matcher.fitted["spans"][0, :, 0]), shared, atol=1e-6)

@@ -12,9 +12,8 @@ from scipy.ndimage import gaussian_filter
 import graslab as package
 from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
-from graslab.inputs.index import load_own, own_data_at
+from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import Source
 from tests.conftest import read_csv
 
 RANDOM = np.random.default_rng(0)
@@ -112,8 +111,8 @@ FORMS = {
 
 
 def read(path, **keys):
-    table = load_own(*own_data_at(Path(path)), Reading(**keys)).samples
-    return table, [Source.of(record).decode().values for record in table.to_dict("records")]
+    found = index(Path(path), reading=Reading(**keys))
+    return found.table, [source.decode().values for source in found.sources(found.table)]
 
 
 @pytest.mark.parametrize("name", FORMS)

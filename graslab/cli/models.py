@@ -1,7 +1,7 @@
 """fit and identify."""
 
-from collections.abc import Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +27,9 @@ def fit(
     add_to: Annotated[
         Path | None, Option(metavar="FILE", help="Enrol these samples in a model that exists.")
     ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Overwrite a model, even if classes of it would be lost.")
+    ] = False,
     method: options.MethodName = None,
     kind: options.KindOfSample = None,
     data: options.Data = options.DATA,
@@ -36,23 +39,24 @@ def fit(
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Fit a method to a gallery, and save it as one file that 'identify' can use anywhere."""
-    from graslab.workflows import enrolling, fitting, initialising
+    from graslab.methods.model_files import check_writable
+    from graslab.workflows import fitting, initialising
 
     if not (target := out or add_to):
         raise UserError("Name the model's file with --out; or one to enrol in, with --add-to.")
-    ownership.check_free(target, kind="model")
+    check_writable(target)
     with terminal.engine(cache, cache_size, jobs) as engine:
         if add_to:
             if method or kind:
                 raise UserError(f"{add_to} has its method and its kind already.")
-            with enrolling.changing(add_to, target) as model:
-                enrolling.add(model, gallery, overrides or [], engine)
+            with fitting.changing(add_to, target, replace) as model:
+                fitting.add(model, gallery, overrides or [], engine)
         else:
             config = initialising.single_method(
                 gallery, method, overrides or [], options.kind_of(kind)
             )
-            model = fitting.fit(config, data, engine)
-            model.save(target, "--out")
+            model = fitting.fit(config, data, engine, None if replace else target)
+            model.save(target, replace)
     _print_contents(model, target)
 
 
@@ -61,9 +65,9 @@ def remove(
     classes: Annotated[list[str], Argument(metavar="CLASS", help="The labels to forget.")],
 ) -> None:
     """Take classes out of a model, with all that it holds of their samples."""
-    from graslab.workflows import enrolling
+    from graslab.workflows import fitting
 
-    with enrolling.changing(model_file, model_file) as model:
+    with fitting.changing(model_file, model_file) as model:
         model.remove(*classes)
     _print_contents(model, model_file)
 
@@ -71,7 +75,7 @@ def remove(
 def _print_contents(model: "Model", file: Path) -> None:
     size = decimal(file.stat().st_size)
     print(terminal.printable(f"Wrote {file} ({size}): {model.contents}."))
-    held = "the samples themselves" if model.samples else "data derived from the samples"
+    held = "data derived from the samples" if model.held[0].point else "the samples themselves"
     print(f"It holds their names, and {held}. Share it as you would them.")
 
 
@@ -137,20 +141,19 @@ def identify(
 
         config = initialising.single_method(gallery, method, overrides or [], options.kind_of(kind))
         with terminal.engine(cache, cache_size, jobs) as engine:
-            model = fitting.fit(config, data, engine, with_lengths=timeline)
+            model = fitting.fit(config, data, engine)
     threshold = None if false_accepts is None else model.threshold(false_accepts)
     problems: list[str] = []
-    samples = samples_of(queries, model.form, columns=columns, problems=problems)
+    found = samples_of(queries, model.form, columns, problems)
+    samples = list({sample.name: sample for sample in found}.values())
 
     rows: Sequence[Any]
     if timeline:
         rows = _timelines(model, samples, window, draw, jobs, problems)
     else:
-        is_many = sum(len(sample.sources) for sample in samples) > FEW_FILES
-        with terminal.engine(cache, cache_size, jobs) if is_many else nullcontext() as workers:
-            samples = identifying.prepared(
-                model, samples, problems, workers.prepare if workers else None
-            )
+        if sum(len(sample.sources) for sample in samples) > FEW_FILES:
+            with terminal.engine(cache, cache_size, jobs) as engine, suppress(UserError):
+                engine.prepare(model, samples)  # if some are unusable, `identify` finds which
         rows = identifying.identify(model, samples, top, problems)
     if rows:
         title = f"{'Segments' if timeline else 'The nearest classes'} by {model.method}"
@@ -183,15 +186,24 @@ def _timelines(
     jobs: int | None,
     problems: list[str],
 ) -> list[Any]:
-    from graslab.workflows.timelines import timeline
+    from graslab.compute import workers
+    from graslab.methods import timelines
 
     if model.form.kind not in ("clip", "series"):
         raise UserError("--timeline needs a gallery of clips or series.")
     segments = []
-    with closing(terminal.Bars()) as bars:
-        for sample in {sample.name: sample for sample in samples}.values():
+    with closing(terminal.Bars()) as bars, workers.start(jobs, None) as started:
+
+        def run(tasks: list[Any]) -> Iterator[tuple[int, Any]]:
+            advance = bars.phase("Matching", len(tasks))
+            for outcome in started.run(tasks):
+                advance(1)
+                yield outcome
+
+        for sample in samples:
             try:
-                segments += timeline(model, sample, window, bars.phase, jobs)
+                parts = model.pipeline, model.matcher, model.form
+                segments += timelines.segments(sample, *parts, window, run)
             except UserError as error:
                 problems.append(str(error))
     if draw and segments:

@@ -33,8 +33,8 @@ def check_results(study: Study, out: Path) -> None:
 
 
 def check_matrices(comparisons: Sequence[Comparison]) -> None:
-    sizes = {c: SCORE_BYTES * len(c.probes) * len(c.gallery.samples) for c in comparisons}
-    held = sum(size * len(comparison.classifiers) for comparison, size in sizes.items())
+    sizes = {c: SCORE_BYTES * len(c.probes) * len(c.first.samples) for c in comparisons}
+    held = sum(size * len(comparison.models) for comparison, size in sizes.items())
     need = held + WORKING_COPIES * max(sizes.values(), default=0)
     _check_memory(need, "The distance matrices need", "fewer samples or methods")
 
@@ -48,11 +48,11 @@ def check_work(blocks: Sequence[Block], store: Cache, workers: int) -> int:
     needs, point_sizes = [], {}
     for block in blocks:
         comparison = block.comparison
-        for matrix in block.matrices:
-            cost = matrix.matcher.cost(len(block.rows), comparison.leaves_out)
-            needs.append((cost.memory + WORKER_BYTES, matrix.name))
-        embedding = comparison.gallery.pipeline.keys[EMBEDDED]
-        for sample in (*comparison.gallery.samples, *block.probes):
+        for key in block.keys:
+            cost = comparison.matcher(key).cost(len(block.rows), comparison.leaves_out)
+            needs.append((cost.memory + WORKER_BYTES, comparison.models[key].method))
+        embedding = comparison.first.pipeline.keys[EMBEDDED]
+        for sample in (*comparison.first.samples, *block.probes):
             point_sizes[embedding, sample.key] = comparison.points.pool.stored_bytes
     need, name = max(needs)
     _check_memory(need, f"'{name}' needs", SMALLER)
@@ -68,11 +68,12 @@ def announce(blocks: Sequence[Block], workers: int) -> None:
     operations: Counter[str] = Counter()
     fits: Counter[str] = Counter()
     for block in blocks:
-        for matrix in block.matrices:
-            classifier, comparison = matrix.matcher.classifier, block.comparison
-            operations[matrix.name] += int(matrix.matcher.cost(1).operations * block.pairs)
-            if comparison.leaves_out and learns(classifier) and refits(classifier):
-                fits[matrix.name] += len(folds(allowed(block.probes, comparison.gallery.samples)))
+        comparison = block.comparison
+        for key in block.keys:
+            name, matcher = comparison.models[key].method, comparison.matcher(key)
+            operations[name] += int(matcher.cost(1).operations * block.pairs)
+            if comparison.leaves_out and learns(matcher.classifier) and refits(matcher.classifier):
+                fits[name] += len(folds(allowed(block.probes, comparison.first.samples)))
     for name, count in operations.items():
         if count:
             minutes = count / multiply_rate() / workers / 60

@@ -2,32 +2,30 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from graslab.arrays import Array
 from graslab.compute import capacity, tasks, workers
 from graslab.compute.cache import Cache
 from graslab.compute.plan import Block, Comparison, Request, plan
-from graslab.compute.study import UNUSABLE, check_files
-from graslab.compute.tasks import Enrolment
+from graslab.compute.study import check_files
 from graslab.compute.workers import Task, Workers
 from graslab.downloads.transfer import Progress
 from graslab.errors import blaming, listing, notice
 from graslab.evaluation.trials import Trial
-from graslab.inputs.samples import Sample, Source
+from graslab.inputs.samples import UNUSABLE, Sample, Source
 from graslab.methods import Model, Recipe
+from graslab.methods.model import fit
 from graslab.methods.pipeline import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Pipeline
-from graslab.steps import Classifier, KernelClassifier, Scores
+from graslab.steps import KernelClassifier
 from graslab.steps.abilities import TransformsInBatches
 from graslab.steps.classifier import learns
-from graslab.steps.factors import Choice
 
 T = TypeVar("T")
 LEAST_CHUNK, MOST_CHUNK, CHUNKS_A_WORKER = 8, 256, 10
@@ -39,29 +37,6 @@ def silence(title: str, total: float) -> Callable[[float], None]:
     return lambda amount: None
 
 
-@dataclass(eq=False)
-class Answer:
-    """To one request."""
-
-    request: Request
-    pipeline: Pipeline  # as adapted to the gallery
-    comparison: Comparison
-    thresholds: Array | None = None  # for each probe, where impostors are to be refused
-
-    def scores(self, tuned: Choice | None = None) -> Scores:
-        """Their choices include the `tuned` values, and any values that the gallery overruled."""
-        values = dict(tuned.values if tuned else ())
-        for given, used in zip(self.request.recipe.steps, self.pipeline.recipe.steps, strict=True):
-            asked_for = given.model_dump(mode="json")
-            for key, value in used.model_dump(mode="json").items():
-                if asked_for[key] not in (None, value):
-                    values[key] = str(value)
-        scores = self.comparison.of_trial(self.pipeline.recipe, self.request.trial)
-        update = {"values": tuple(values.items())}
-        choices = (choice.model_copy(update=update) for choice in scores.choices)
-        return replace(scores, choices=np.fromiter(choices, object)) if values else scores
-
-
 @dataclass
 class Engine:
     """Hands each phase's tasks to the workers, which pass their results on through the cache."""
@@ -71,14 +46,16 @@ class Engine:
     progress: Progress = silence
     timings: dict[str, float] = field(default_factory=dict)
 
-    def read(self, requests: Sequence[Request], fingerprints: bool = False) -> dict[Source, str]:
+    def read(
+        self, recipes: Iterable[tuple[Recipe, Trial]], fingerprints: bool = False
+    ) -> dict[Source, str]:
         """Decode every file, and list those that fail together. Then run any network, and train.
 
         If asked, it returns each file's fingerprint.
         """
         wanted: dict[str, tuple[Pipeline, dict[Source, None]]] = {}
-        for request in requests:
-            pipeline, trial = self._pipeline(request), request.trial
+        for recipe, trial in recipes:
+            pipeline = Pipeline(recipe, trial.training, self.cache)
             samples = (*trial.gallery, *trial.probes, *pipeline.training)
             *_, features_key, _ = pipeline.keys
             _, sources = wanted.setdefault(features_key, (pipeline, {}))
@@ -87,32 +64,28 @@ class Engine:
         every = {s for _, sources in wanted.values() for s in sources} if fingerprints else ()
         return {source: tasks.fingerprint(source, self.cache) for source in every}
 
-    def answer(self, requests: Mapping[T, Request]) -> dict[T, Answer]:
-        """The scores of each request, under its own key. Their files must have been `read`."""
-        pipelines = {request: self._adapted(request) for request in requests.values()}
-        comparison_of = plan(pipelines)
-        if blocks := self._remaining(list(dict.fromkeys(comparison_of.values()))):
+    def model(self, name: str, recipe: Recipe, trial: Trial) -> Model:
+        """Of a trial's gallery, which must have been `read`. It works through the cache."""
+        with blaming(name):
+            return fit(recipe, trial.enrolled, trial.seed, self.cache, name)
+
+    def answer(self, requests: Sequence[Request]) -> None:
+        if blocks := self._remaining(plan(requests)):
             if self.workers.is_local:
                 self.workers.count = capacity.check_work(blocks, self.cache, self.workers.count)
             capacity.announce(blocks, self.workers.count)
-            self._embed((b.comparison.name, b.comparison.gallery, b.probes) for b in blocks)
+            models = ((block.comparison.first, block.probes) for block in blocks)
+            self._embed((m.method, m.pipeline, (*m.samples, *probes)) for m, probes in models)
             self._fit(blocks)
             self._match(blocks)
-        answers = {key: Answer(r, pipelines[r], comparison_of[r]) for key, r in requests.items()}
-        self._set_thresholds(answers.values())
-        return answers
+        self._set_thresholds(requests)
 
-    def model(self, name: str, recipe: Recipe, trial: Trial, fit: bool = True) -> Model:
-        """Fitted to a trial's gallery, which must have been `read`, sharing out the work."""
-        gallery = Enrolment(self._adapted(Request(name, recipe, trial)), trial.gallery, trial.seed)
-        self._embed([(name, gallery, ())])
-        self._compare([(gallery, recipe.classify)])
-        model = replace(Model.of(gallery.pipeline, trial.gallery, trial.seed), method=name)
-        with blaming(name):
+    def embed_gallery(self, model: Model) -> None:
+        """Share out its points and its kernel, for the model to find cached."""
+        self._embed([(model.method, model.pipeline, model.samples)])
+        self._compare([model])
+        with blaming(model.method):
             capacity.check_model(model)
-            if fit:
-                _ = model.matcher.fitted
-        return model
 
     def prepare(self, model: Model, samples: Sequence[Sample], to_enrol: bool = False) -> None:
         """Share out the reading and embedding of many samples, for the model to find cached."""
@@ -120,7 +93,7 @@ class Engine:
         model.pipeline.store = self.cache
         pipeline = model.pipeline if to_enrol else model.pipeline_for_queries()
         self._read([(pipeline, [source for sample in samples for source in sample.sources])])
-        self._embed([(model.method, Enrolment(pipeline, (), 0), samples)])
+        self._embed([(model.method, pipeline, samples)])
 
     def run(
         self,
@@ -143,13 +116,6 @@ class Engine:
 
     def _finish(self, title: str, work: Sequence[Task], here: bool = False) -> None:
         list(self.run(title, work, here=here))
-
-    def _pipeline(self, request: Request) -> Pipeline:
-        return Pipeline(request.recipe, request.trial.training, self.cache)
-
-    def _adapted(self, request: Request) -> Pipeline:
-        with blaming(request.name):
-            return self._pipeline(request).adapted(request.trial.gallery)
 
     def _read(
         self, wanted: Sequence[tuple[Pipeline, Iterable[Source]]], fingerprints: bool = False
@@ -182,78 +148,80 @@ class Engine:
     def _remaining(self, comparisons: list[Comparison]) -> list[Block]:
         """The blocks of scores that the cache lacks."""
         capacity.check_matrices(comparisons)
-        siblings = Counter(comparison.name for comparison in comparisons)
+        siblings = Counter(comparison.first.method for comparison in comparisons)
         blocks: list[Block] = []
         for comparison in comparisons:
-            comparison.recall(self.cache)
-            with blaming(comparison.name):
-                blocks.extend(comparison.blocks(self.workers.count, siblings[comparison.name]))
+            with blaming(name := comparison.first.method):
+                blocks += comparison.remaining(self.cache, self.workers.count, siblings[name])
         return blocks
 
-    def _embed(self, wanted: Iterable[tuple[str, Enrolment, Sequence[Sample]]]) -> None:
-        """Each method's gallery and probes. An embedding that several share is computed once."""
+    def _embed(self, wanted: Iterable[tuple[str, Pipeline, Sequence[Sample]]]) -> None:
+        """Each method's samples. An embedding that several share is computed once."""
         by_embedding: dict[str, tuple[str, Pipeline, dict[str, Sample]]] = {}
-        for name, gallery, probes in wanted:
-            if (pipeline := gallery.pipeline).keeps_points:
+        for name, pipeline, own in wanted:
+            if pipeline.keeps_points:
                 *_, samples = by_embedding.setdefault(pipeline.keys[EMBEDDED], (name, pipeline, {}))
-                samples |= {sample.key: sample for sample in (*gallery.samples, *probes)}
+                samples |= {sample.key: sample for sample in own}
         work = []
         for name, pipeline, samples in by_embedding.values():
             for chunk in self._chunks(pipeline.lacking(EMBEDDED, samples.values())):
                 work.append(partial(tasks.embed, pipeline, name, chunk, self.cache))
         self._finish("Embedding", work)
 
-    def _compare(self, wanted: Iterable[tuple[Enrolment, Classifier]]) -> None:
+    def _compare(self, models: Iterable[Model]) -> None:
         """Share out the tiles of each kernel matrix that has several."""
-        kernels = [(g, c.gallery_kernel()) for g, c in wanted if isinstance(c, KernelClassifier)]
+        kernels = {
+            (model.pipeline.key, model.samples, classifier.gallery_kernel()): model
+            for model in models
+            if isinstance(classifier := model.recipe.classify, KernelClassifier)
+        }
         work = []
-        for gallery, kind in dict.fromkeys(kernels):
-            if len(tiles := gallery.points().pool.gram_tiles()) > 1:
-                work += [partial(tasks.compare, gallery, kind, tile) for tile in tiles]
+        for (*_, kind), model in kernels.items():
+            if len(tiles := model.points().pool.gram_tiles()) > 1:
+                work += [partial(tasks.compare, model, kind, tile) for tile in tiles]
         self._finish("Comparing", work)
 
     def _fit(self, blocks: list[Block]) -> None:
         """Under leave-out there is no one fit to share, so `_match` makes its own."""
-        comparison_of = {matrix: block.comparison for block in blocks for matrix in block.matrices}
-        self._compare((c.gallery, matrix.matcher.classifier) for matrix, c in comparison_of.items())
-        work = [
-            partial(tasks.fit, comparison.gallery, matrix.name, matrix.matcher.classifier)
-            for matrix, comparison in comparison_of.items()
-            if learns(matrix.matcher.classifier) and not comparison.leaves_out
-        ]
-        self._finish("Fitting", work)
+        leaves_out = {
+            block.comparison.models[key]: block.comparison.leaves_out
+            for block in blocks
+            for key in block.keys
+        }
+        self._compare(leaves_out)
+        models = [m for m in leaves_out if learns(m.recipe.classify) and not leaves_out[m]]
+        self._finish("Fitting", [partial(tasks.fit, model) for model in models])
 
     def _match(self, blocks: list[Block]) -> None:
         work, weights = [], []
         for block in blocks:
-            gallery, leaves_out = block.comparison.gallery, block.comparison.leaves_out
-            classifiers = [(matrix.name, matrix.matcher.classifier) for matrix in block.matrices]
-            work.append(partial(tasks.score, gallery, classifiers, block.probes, leaves_out))
-            weights.append(block.pairs * (1 if gallery.pipeline.keeps_points else TRIVIAL_WEIGHT))
+            models = [block.comparison.models[key] for key in block.keys]
+            work.append(partial(tasks.score, models, block.probes, block.comparison.leaves_out))
+            weights.append(block.pairs * (1 if models[0].pipeline.keeps_points else TRIVIAL_WEIGHT))
         if sum(weights) > FEW_PAIRS:  # even the first block may be too long to leave cores idle
             self.workers.spare_seconds = 0
         for position, parts in self.run("Matching", work, weights):
-            block = blocks[position]
-            for matrix, part in zip(block.matrices, parts, strict=True):
-                block.comparison.store(self.cache, matrix, block.rows, part)
+            comparison, rows, keys = blocks[position]
+            for key, part in zip(keys, parts, strict=True):
+                comparison.store(self.cache, key, rows, part)
 
-    def _set_thresholds(self, answers: Iterable[Answer]) -> None:
-        open_set, work = [], []
-        for answer in answers:
-            trial = answer.request.trial
-            if trial.strangers and answer.request.recipe.classify.comparable:
-                gallery = Enrolment(answer.pipeline, trial.gallery, trial.seed)
-                work.append(partial(tasks.thresholds, gallery, trial.probes, trial.false_accepts))
-                open_set.append(answer)
+    def _set_thresholds(self, requests: Sequence[Request]) -> None:
+        open_set = [r for r in requests if r.trial.strangers and r.model.recipe.classify.comparable]
+        work = [
+            partial(
+                tasks.thresholds, request.model, request.trial.probes, request.trial.false_accepts
+            )
+            for request in open_set
+        ]
         for position, thresholds in self.run("Setting thresholds", work):
-            answer, trial = open_set[position], open_set[position].request.trial
+            request, trial = open_set[position], open_set[position].trial
             if np.isnan(thresholds).any():
                 notice(
                     f"{trial.split}: the gallery has too few classes to promise "
                     f"{trial.false_accepts:g}% false accepts, so no threshold is set."
                 )
             else:
-                answer.thresholds = thresholds
+                request.thresholds = thresholds
 
     def _chunks(self, items: list[T]) -> list[list[T]]:
         size = len(items) // (CHUNKS_A_WORKER * self.workers.count)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import pandas as pd
 from natsort import natsorted
 
 from graslab.compute import memory
@@ -16,16 +15,13 @@ from graslab.digests import digest
 from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
-from graslab.inputs.index import OWN, Index, load_own, with_reading
-from graslab.inputs.indexers import roles
-from graslab.inputs.reading import Reading
-from graslab.inputs.samples import Sample, Source, announce_gaps, plural
+from graslab.inputs.index import Index, index
+from graslab.inputs.samples import UNUSABLE, Sample, Source
 from graslab.methods import Recipe
 from graslab.steps.classifier import KernelClassifier
 
 BYTES_A_PAIR = 40  # its score, and the copies that its statistics take
 KERNEL_BYTES_A_PAIR = 32  # of gallery samples, for a kernel and the matrices made from it
-UNUSABLE = "These files cannot be used. Mend them, or take them out of the data and its lists:"
 
 
 @dataclass(frozen=True)
@@ -69,40 +65,27 @@ def listed(config: Config) -> Config:
     protocol = config.protocol
     if not config.is_own:
         return config
-    path = config.folder / Path(protocol.path or "").expanduser()
-    index = config.index or load_own(protocol.dataset, path, protocol.reading)
-    return replace(config, index=index, protocol=protocol.settled(**index.reading.keys_given()))
+    path = (config.folder / Path(protocol.path or "").expanduser()).absolute()
+    found = config.index or index(path, reading=protocol.reading, layout=protocol.dataset)
+    return replace(config, index=found, protocol=protocol.settled(**found.reading.keys_given()))
 
 
-def load_tables(config: Config, data: Path) -> tuple[dict[str, pd.DataFrame], list[str]]:
-    """Each data set's samples, and remarks on what was left out."""
-    tables, remarks = {}, []
-    for name in config.datasets():
-        index = (name in OWN and listed(config).index) or catalogue.load(name, data)
-        tables[name] = index.samples
-        remarks += index.remarks
-    return tables, remarks
+def indexes_of(config: Config, data: Path) -> dict[str, Index]:
+    """Each data set that a `listed` config names."""
+    own = {config.protocol.dataset: config.index} if config.index else {}
+    return {name: own.get(name) or catalogue.load(name, data) for name in config.datasets()}
 
 
 def plan_trials(config: Config, data: Path) -> Study:
-    """Check the protocol and the methods against the lists of samples.
-
-    No sample is opened, unless the roles of its columns are still to be decided.
-    """
+    """Make the protocol's trials, and check the methods against them."""
     config = listed(config)
-    tables, remarks = load_tables(config, data)
-    trains = any(step.trains_on for v in config.variants for step in v.recipe.features)
+    indexes = indexes_of(config, data)
     with blaming(config.name):
-        study = Study(config, design(config.protocol, tables, config.seed, trains), remarks)
+        planned = design(config.protocol, indexes, config.seed, config.trains)
         for variant in config.variants:
-            for trial in study.trials:
+            for trial in planned.trials:
                 check_method(variant.name, variant.recipe, trial)
-                check_size(variant.name, variant.recipe, trial)
-        reading = roles.of_files(sample for trial in study.trials for sample in trial.gallery)
-    if reading is None or config.index is None:
-        return study
-    table = with_reading(config.index.samples, reading)
-    return plan_trials(replace(config, index=Index(table, remarks, reading)), data)
+    return Study(config, planned, [remark for own in indexes.values() for remark in own.remarks])
 
 
 def check_trials(study: Study) -> None:
@@ -115,32 +98,16 @@ def prepare(config: Config, data: Path) -> Study:
     """`plan_trials`, checked, and with the digest of every file in use."""
     study = plan_trials(config, data)
     check_trials(study)
-    for remark in study.remarks:
-        notice(remark)
+    for line in filter(None, [*study.remarks, study.config.protocol.reading.described()]):
+        notice(line)
     samples = (s for t in study.trials for s in (*t.gallery, *t.probes, *t.training))
     check_files(samples, study.design.problems)
-    if config.is_own:
-        announce(study.config.protocol.reading)
-        check_arrays([s for trial in study.trials for s in (*trial.gallery, *trial.probes)])
     return study
 
 
 def check_method(name: str, recipe: Recipe, trial: Trial) -> None:
-    kind = trial.gallery[0].kind
-    if kind not in recipe.takes:
-        takes = " or ".join(map(plural, recipe.takes)) or "nothing, as its steps do not fit"
-        raise UserError(
-            f"'{name}' compares {takes}, but these samples are {plural(kind)}. "
-            "Choose another method."
-        )
-    known = trial.training[0].attributes if trial.training else {}
-    for step in recipe.features:
-        if not all(attribute in known for attribute in step.trains_on):
-            raise UserError(
-                f"'{name}' must be trained first, on other people with the attributes "
-                f"{', '.join(step.trains_on)}. Add 'train' to the protocol, such as "
-                "--set train.dataset=yaleb."
-            )
+    recipe.check(trial.enrolled, name)
+    check_size(name, recipe, trial)
 
 
 def check_size(name: str, recipe: Recipe, trial: Trial) -> None:
@@ -169,30 +136,6 @@ def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str])
             problems[source] = str(error)
     if problems:
         raise listing(UNUSABLE, [*problems.values(), *_damaged(sources.keys() - problems)])
-
-
-def announce(reading: Reading) -> None:
-    if sentence := reading.described():
-        notice(sentence)
-
-
-def check_arrays(samples: Sequence[Sample]) -> None:
-    """Arrays are not resized, so all must be as wide as most are. Filled gaps are counted aloud."""
-    sources = dict.fromkeys(
-        s for sample in samples for s in sample.sources if s.kind in ("set", "series")
-    )
-    by_width, problems = defaultdict(list), []
-    for source in sources:
-        try:
-            by_width[source.width].append(source)
-        except UserError as error:
-            problems.append(str(error))
-    usual = max(by_width, key=lambda width: len(by_width[width]), default=None)
-    readable = [source for alike in by_width.values() for source in alike]
-    problems += filter(None, (source.misfit(usual) for source in readable))
-    if problems:
-        raise listing(UNUSABLE, problems)
-    announce_gaps(readable)
 
 
 def _damaged(sources: Iterable[Source]) -> Iterator[str]:

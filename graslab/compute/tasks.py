@@ -4,8 +4,6 @@ A task names its inputs and rebuilds whatever the cache lacks. So it can run on 
 order, and again after a failure. Those that return nothing leave their results in the cache.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from graslab import digests
@@ -14,23 +12,12 @@ from graslab.compute.cache import Cache, CacheError
 from graslab.errors import UserError, blaming
 from graslab.inputs.groups import allowed, folds
 from graslab.inputs.samples import Decoded, Sample, Source
+from graslab.methods import Model
 from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import EMBEDDED, Pipeline
-from graslab.steps import Classifier, Points, Scores
+from graslab.steps import Scores
 from graslab.steps.factors import packed
 from graslab.steps.points import Tile
-
-
-@dataclass(frozen=True, eq=False)
-class Enrolment:
-    """All that a worker needs to load a gallery."""
-
-    pipeline: Pipeline
-    samples: tuple[Sample, ...]
-    seed: int
-
-    def points(self) -> Points:
-        return self.pipeline.gallery(self.samples, self.seed)
 
 
 def read(wanted: list[tuple[Source, list[Pipeline]]], fingerprints: Cache | None) -> list[str]:
@@ -53,7 +40,7 @@ def read(wanted: list[tuple[Source, list[Pipeline]]], fingerprints: Cache | None
 
 
 def fingerprint_key(source: Source) -> str:
-    code = digests.of_code("formats/*.py", "inputs/samples.py", "compute/tasks.py")
+    code = digests.of_code("formats/*.py", "inputs/*.py", "compute/tasks.py")
     return digests.digest("fingerprint", code, source.key)
 
 
@@ -71,7 +58,7 @@ def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) ->
 
 
 def train(pipeline: Pipeline) -> None:
-    _ = pipeline.learnt
+    pipeline.train()
 
 
 def transform(pipeline: Pipeline, sources: list[Source]) -> None:
@@ -84,43 +71,39 @@ def embed(pipeline: Pipeline, name: str, samples: list[Sample], cache: Cache) ->
             cache.put(pipeline.entry(EMBEDDED, sample), packed(point))
 
 
-def compare(gallery: Enrolment, kind: str, tile: Tile) -> None:
-    gallery.points().pool.gram_tile(kind, *tile)
+def compare(model: Model, kind: str, tile: Tile) -> None:
+    model.points().pool.gram_tile(kind, *tile)
 
 
-def fit(gallery: Enrolment, name: str, classifier: Classifier) -> None:
-    with blaming(name):
-        _ = Matcher(classifier, gallery.points()).fitted
+def fit(model: Model) -> None:
+    with blaming(model.method):
+        Matcher(model.recipe.classify, model.points()).fit()
 
 
-def score(
-    gallery: Enrolment,
-    classifiers: list[tuple[str, Classifier]],
-    samples: list[Sample],
-    leaves_out: bool,
-) -> list[Scores]:
-    """One block of probes against the whole gallery. The classifiers share both sides' points."""
-    known, mask = gallery.points(), allowed(samples, gallery.samples) if leaves_out else None
-    places = {sample.key: place for place, sample in enumerate(gallery.samples)}
+def score(models: list[Model], samples: list[Sample], leaves_out: bool) -> list[Scores]:
+    """One block of probes against one gallery. The models share the points of both sides."""
+    gallery, known = models[0].samples, models[0].points()
+    mask = allowed(samples, gallery) if leaves_out else None
+    places = {sample.key: place for place, sample in enumerate(gallery)}
     if leaves_out and all(sample.key in places for sample in samples):  # they share its kernel
         probes = known.take([places[sample.key] for sample in samples]).unlabelled()
     else:
-        probes = gallery.pipeline.points(samples)
+        probes = models[0].pipeline.points(samples)
     blocks = []
-    for name, classifier in classifiers:
-        with blaming(name):
-            blocks.append(Matcher(classifier, known).score(probes, mask))
+    for model in models:
+        with blaming(model.method):
+            blocks.append(Matcher(model.recipe.classify, known).score(probes, mask))
     return blocks
 
 
-def thresholds(gallery: Enrolment, probes: tuple[Sample, ...], false_accepts: float) -> Array:
+def thresholds(model: Model, probes: tuple[Sample, ...], false_accepts: float) -> Array:
     """For each probe, the threshold that is set by the gallery samples that it may meet.
 
     It is NaN where they hold too few classes to promise the rate.
     """
-    impostors = Matcher(gallery.pipeline.recipe.classify, gallery.points()).impostors
+    impostors = Matcher(model.recipe.classify, model.points()).impostors
     found = np.empty(len(probes))
-    for rows, kept in folds(allowed(probes, gallery.samples)):
+    for rows, kept in folds(allowed(probes, model.samples)):
         threshold = impostors.among(kept).threshold(false_accepts)
         found[rows] = np.nan if threshold is None else threshold
     return found

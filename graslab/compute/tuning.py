@@ -1,95 +1,93 @@
 """Scoring each method at each trial with the values of `tune` that its gallery chooses."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.compute.engine import Answer, Engine
+from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
 from graslab.config.methods import Variant
 from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
 from graslab.inputs.groups import allowed, independent_groups
+from graslab.methods import Recipe
 from graslab.methods.choosing import Chooser, InnerGallery, validation_of
 from graslab.steps import Scores
 from graslab.steps.classifier import Validation
 from graslab.steps.factors import Choice
 
+Entry = tuple[Variant, Trial]  # one method at one trial
 
-class Attempt:
-    """One method at one trial.
 
-    Attributes:
-        rows: The probes that get each choice of values. Without `tune`, all get the empty one.
-        answers: For the probes of each choice.
+def candidates(entries: Iterable[Entry]) -> list[tuple[Recipe, Trial]]:
+    return [(recipe, trial) for variant, trial in entries for recipe in variant.candidates.values()]
+
+
+def choose(entries: Sequence[Entry], engine: Engine) -> dict[Entry, dict[Choice, Array]]:
+    """The probes that get each choice of values. Without `tune`, all get the empty choice.
+
+    The inner trials of all the entries are computed together, to share work.
     """
+    tuned = [(variant, trial) for variant, trial in entries if len(variant.candidates) > 1]
+    choosers = {trial: _chooser(trial) for _, trial in tuned}
+    inner_trials = {
+        inner: _inner_trial(trial, inner)
+        for trial, chooser in choosers.items()
+        for inner in chooser.inner_galleries
+    }
+    requests = {
+        (variant, inner, choice): _request(variant, choice, inner_trials[inner], engine)
+        for variant, trial in tuned
+        for inner in choosers[trial].inner_galleries
+        for choice in variant.candidates
+    }
+    engine.answer(list(requests.values()))
 
-    def __init__(self, variant: Variant, trial: Trial) -> None:
-        self.variant, self.trial = variant, trial
-        self.rows = {next(iter(variant.candidates)): np.arange(len(trial.probes))}
-        self.answers: dict[Choice, Answer] = {}
-
-    def request(self, choice: Choice, trial: Trial) -> Request:
-        return Request(self.variant.name, self.variant.candidates[choice], trial)
-
-    @property
-    def candidates(self) -> list[Request]:
-        return [self.request(choice, self.trial) for choice in self.variant.candidates]
-
-    def scores(self) -> Scores:
-        """Of all its probes, in the trial's order."""
-        parts = [answer.scores(tuned) for tuned, answer in self.answers.items()]
-        if len(parts) == 1:
-            return parts[0]
-        labels, of_classes = self.trial.class_numbers()[1], parts[0].matches is not None
-        scores = Scores.blank(len(self.trial.probes), labels, of_classes)
-        for rows, part in zip(self.rows.values(), parts, strict=True):
-            scores.put(rows, part)
-        return scores
-
-    def thresholds(self) -> Array | None:
-        """One for each probe, where there are impostors and the method can tell them."""
-        parts = [a.thresholds for a in self.answers.values() if a.thresholds is not None]
-        if len(parts) < len(self.answers):
-            return None
-        return np.concatenate(parts)[np.argsort(np.concatenate(list(self.rows.values())))]
-
-
-def choose(attempts: Sequence[Attempt], engine: Engine) -> None:
-    """Fill in the attempts' rows. The inner trials of all are computed together, to share work."""
-    tuned = [attempt for attempt in attempts if len(attempt.variant.candidates) > 1]
-    choosers, requests = {attempt.trial: _chooser(attempt.trial) for attempt in tuned}, {}
-    for trial, chooser in choosers.items():
-        for inner in chooser.inner_galleries:
-            inner_trial = _inner_trial(trial, inner)
-            for attempt in (attempt for attempt in tuned if attempt.trial is trial):
-                for choice in attempt.variant.candidates:
-                    requests[attempt, inner, choice] = attempt.request(choice, inner_trial)
-    answers = engine.answer(requests)
-
-    def validate(attempt: Attempt, inner: InnerGallery) -> dict[Choice, Validation]:
+    def validate(variant: Variant, inner: InnerGallery) -> dict[Choice, Validation]:
         labels = np.unique(inner.labels, return_inverse=True)[1]
-        tried = attempt.variant.candidates
-        return {c: validation_of(answers[attempt, inner, c].scores(), labels) for c in tried}
+        tried = {choice: requests[variant, inner, choice] for choice in variant.candidates}
+        return {choice: validation_of(tried[choice].scores(), labels) for choice in tried}
 
-    for attempt in tuned:
-        attempt.rows = choosers[attempt.trial].choose(partial(validate, attempt))
+    chosen = {(v, t): {next(iter(v.candidates)): np.arange(len(t.probes))} for v, t in entries}
+    return chosen | {(v, t): choosers[t].choose(partial(validate, v)) for v, t in tuned}
 
 
-def answer(attempts: Sequence[Attempt], engine: Engine) -> None:
-    """Fill in the attempts' answers. Only a chosen candidate ever meets a probe."""
-    requests = {}
-    for attempt in attempts:
-        for choice, rows in attempt.rows.items():
-            trial = attempt.trial
-            if len(attempt.rows) > 1:
-                trial = replace(trial, probes=tuple(trial.probes[row] for row in rows))
-            requests[attempt, choice] = attempt.request(choice, trial)
-    for (attempt, choice), found in engine.answer(requests).items():
-        attempt.answers[choice] = found
+def answer(entries: Sequence[Entry], engine: Engine) -> dict[Entry, list[Request]]:
+    """A request for each choice that some probes get. No other candidate ever meets a probe."""
+    requests = defaultdict(list)
+    for (variant, trial), rows_with in choose(entries, engine).items():
+        for choice, rows in rows_with.items():
+            part = trial
+            if len(rows_with) > 1:
+                part = replace(trial, probes=tuple(trial.probes[row] for row in rows))
+            requests[variant, trial].append(_request(variant, choice, part, engine))
+    engine.answer([request for own in requests.values() for request in own])
+    return requests
+
+
+def joined(requests: Sequence[Request], trial: Trial) -> tuple[Scores, Array | None]:
+    """The scores and any thresholds of all the trial's probes, in its order."""
+    if len(requests) == 1:
+        return requests[0].scores(), requests[0].thresholds
+    of_classes = requests[0].model.recipe.classify.scores_classes
+    scores = Scores.blank(len(trial.probes), trial.class_numbers()[1], of_classes)
+    row_of, thresholds = (
+        {probe: k for k, probe in enumerate(trial.probes)},
+        np.empty(len(trial.probes)),
+    )
+    for request in requests:
+        rows = np.array([row_of[probe] for probe in request.trial.probes])
+        scores.put(rows, request.scores())
+        thresholds[rows] = np.nan if request.thresholds is None else request.thresholds
+    return scores, None if np.isnan(thresholds).any() else thresholds
+
+
+def _request(variant: Variant, choice: Choice, trial: Trial, engine: Engine) -> Request:
+    return Request(engine.model(variant.name, variant.candidates[choice], trial), trial, choice)
 
 
 def _chooser(trial: Trial) -> Chooser:

@@ -12,7 +12,7 @@ from graslab.config.schema import ConfigFile
 from graslab.datasets.catalogue import DATASETS
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Protocol
-from graslab.inputs.index import OWN, Index
+from graslab.inputs.index import LAYOUTS, Index
 from graslab.inputs.reading import Kind, Reading
 from graslab.methods.named import MethodLike
 
@@ -35,7 +35,12 @@ class Config:
     @property
     def is_own(self) -> bool:
         """Whether its data is a user's folder, manifest or file."""
-        return self.protocol.dataset in OWN
+        return self.protocol.dataset in LAYOUTS
+
+    @property
+    def trains(self) -> bool:
+        """Whether any of its methods must first learn from the protocol's training samples."""
+        return any(step.trains_on for one in self.variants for step in one.recipe.features)
 
     def datasets(self) -> list[str]:
         splits = [self.protocol, *filter(None, self.protocol.splits.values())]
@@ -174,9 +179,9 @@ def _narrowed(document: Document, protocol: Protocol, splits: list[str]) -> Prot
 def _check_datasets(document: Document, config: Config) -> None:
     at = ("protocol", "dataset")
     for name in config.datasets():
-        if name not in DATASETS and not (name in OWN and name == config.protocol.dataset):
+        if name not in DATASETS and not (name in LAYOUTS and name == config.protocol.dataset):
             raise document.error(
-                at, f"unknown data set '{name}'. {suggest(name, [*DATASETS, *OWN])}"
+                at, f"unknown data set '{name}'. {suggest(name, [*DATASETS, *LAYOUTS])}"
             )
-    if (config.protocol.dataset in OWN) != bool(config.protocol.path):
+    if (config.protocol.dataset in LAYOUTS) != bool(config.protocol.path):
         raise document.error(at, "'path' goes with 'folder', 'manifest' and 'file' alone.")

@@ -93,7 +93,7 @@ def survey(name: str, data: Path) -> Holdings:
         return Holdings("missing", remarks=[f"{cause} It needs {DATASETS[name].needs}."])
     except UserError as error:
         return Holdings("broken", remarks=[str(error)])
-    samples = index.samples.drop_duplicates("sample")
+    samples = index.table.drop_duplicates("sample")
     faults = [
         f"{record['sample']}: {record.get('problem') or 'no such file'}"
         for record in samples.to_dict("records")

@@ -88,7 +88,7 @@ def fetch(
 
 
 def content_digest(samples: Index) -> str:
-    table = samples.samples
+    table = samples.table
     return digests.digest(
         sorted(zip(table["label"], map(digests.of_file, table["path"]), strict=True))
     )

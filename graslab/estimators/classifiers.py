@@ -1,25 +1,26 @@
 """Whole methods, as scikit-learn classifiers."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from graslab.arrays import Array
-from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
+from graslab.estimators.inputs import FlatParameters, checked, common_shape, index_of
+from graslab.evaluation.trials import trial_seed
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.indexers.collection import as_labels
 from graslab.inputs.samples import Kind
-from graslab.methods import Model, lookup
-from graslab.methods.calibration import probabilities
+from graslab.methods import lookup
+from graslab.methods.model import fit
 from graslab.methods.named import MethodLike
-from graslab.methods.pipeline import Pipeline
-from graslab.methods.recommending import recommended
+from graslab.methods.recommending import parameters_for, recommended
 from graslab.steps import Scores
 
 
@@ -27,7 +28,7 @@ class _Classifier(ClassifierMixin, FlatParameters):
     kind: ClassVar[Kind]
 
     def __init__(
-        self, method: MethodLike | None = None, random_state: int = 0, **parameters: Any
+        self, method: MethodLike | None = None, random_state: Any = 0, **parameters: Any
     ) -> None:
         self.method = method
         self.random_state = random_state
@@ -53,27 +54,21 @@ class _Classifier(ClassifierMixin, FlatParameters):
         """
         if y is None:
             raise ValueError("a classifier requires y to be passed, but the target y is None")
-        samples, labels = samples_of(self, X, self.kind), column_or_1d(y, warn=True)
-        if pd.isna(labels).any():
+        labels = column_or_1d(y, warn=True)
+        if pd.isna(np.array(y, object)).any():
             raise ValueError("Input y contains NaN: every sample needs a label.")
         check_classification_targets(labels)
-        people = [None] * len(samples) if groups is None else list(np.asarray(groups))
-        if len(labels) != len(samples) or len(people) != len(samples):
-            raise ValueError(f"expected one label and group for each of {len(samples)} samples")
-        method = self.method or recommended(self.kind, [sample.sources[0] for sample in samples])
-        recipe = for_arrays(lookup(method).with_parameters(**self._parameters), self.kind, method)
-        self.shape_ = common_shape(samples, recipe)
-        gallery = [
-            replace(sample, label=str(label), people=frozenset([] if who is None else [str(who)]))
-            for sample, label, who in zip(samples, labels, people, strict=True)
-        ]
-        model = Model.of(Pipeline(recipe).adapted(gallery), gallery, self.random_state)
-        _ = model.matcher.fitted
-        model.method = method if isinstance(method, str) else ""
-        model.form = replace(model.form, whole_labels=labels.dtype.kind in "iu").with_lengths(
-            gallery
-        )
-        self.model_, self.classes_ = model, np.unique(labels)
+        found = index_of(self, X, self.kind, labels, groups)
+        method = self.method or recommended(found)
+        recipe = lookup(method)
+        called_for = {k: v for k, v in parameters_for(found).items() if k in recipe.parameters}
+        recipe = recipe.with_parameters(**called_for | self.step_parameters())
+        gallery, name = Gallery.of(found), method if isinstance(method, str) else ""
+        self.shape_ = common_shape(gallery.samples, recipe)
+        self.model_ = fit(recipe, gallery, self._seed(), name=name).finished()
+        self.classes_ = np.unique(labels)
+        if not hasattr(self, "n_features_in_"):
+            self.n_features_in_ = gallery.samples[0].sources[0].shape[-1]
         return self
 
     def distances(self, X: Iterable[ArrayLike]) -> Array:
@@ -149,18 +144,25 @@ class _Classifier(ClassifierMixin, FlatParameters):
             >>> (classifier.predict_proba([[[0, 1]]]) > 0.5).tolist()
             [[False, True]]
         """
-        return probabilities(self._to_classes(X), self.model_.matcher.temperature)
+        distances = self._to_classes(X)
+        return self.model_.matcher.calibration.probabilities(distances)
 
     def _to_classes(self, X: Iterable[ArrayLike]) -> Array:
         """(samples, classes), in the order of `classes_`. The model sorts its classes as text."""
         distances, _ = self._scores(X).by_class(self.model_.gallery.labels)
-        return distances[:, np.searchsorted(self.model_.classes, list(map(str, self.classes_)))]
+        return distances[:, np.searchsorted(self.model_.classes, as_labels(self.classes_))]
 
     def _scores(self, X: Iterable[ArrayLike]) -> Scores:
         check_is_fitted(self, "model_")
-        samples = samples_of(self, X, self.kind, self.model_.form)
+        samples = self.model_.queries(checked(self, X, self.kind))
         common_shape(samples, self.model_.recipe, self.shape_)
-        return self.model_.score_samples(samples)
+        return self.model_.score(samples)
+
+    def _seed(self) -> int:
+        """That of a config with this `seed`. Without a number, one is drawn."""
+        if isinstance(self.random_state, int | np.integer):
+            return trial_seed(int(self.random_state))
+        return trial_seed(int(check_random_state(self.random_state).randint(2**31 - 1)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -192,7 +194,7 @@ class ImageSetClassifier(_Classifier):
 class ClipClassifier(_Classifier):
     """Classify video clips.
 
-    `X` is (clips, frames, height, width). Given a `size`, it may be a list of clips of any shapes.
+    `X` is (clips, frames, height, width). It may also be a list of clips of any shapes.
 
     Args:
         method: A name, a `Recipe`, or a `Method` class or instance. By default, it is the one that
@@ -232,7 +234,8 @@ class ImageClassifier(_Classifier):
 class SeriesClassifier(_Classifier):
     """Classify time series.
 
-    `X` is (series, time steps, channels), or a list of series of unequal lengths.
+    `X` is (series, time steps, channels), or a list of series of unequal lengths. For aeon's
+    layout, pass `axes="sample, channel, time"`.
 
     Args:
         method: A name, a `Recipe`, or a `Method` class or instance. By default, it is the one that

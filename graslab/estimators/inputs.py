@@ -1,52 +1,58 @@
 """From the arrays and parameters that an estimator is given to samples and a recipe."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from graslab.errors import notice
-from graslab.inputs.form import Form
-from graslab.inputs.indexers import roles
-from graslab.inputs.queries import conformed, of_array
-from graslab.inputs.reading import Columns, Reading
-from graslab.inputs.samples import Kind, Sample, plural
+from graslab.inputs.index import Index, index
+from graslab.inputs.indexers.axes import documented_axes
+from graslab.inputs.reading import Kind, Reading
+from graslab.inputs.samples import Sample
 from graslab.methods import Recipe
-from graslab.steps import Pixels, Unchanged
+from graslab.steps import Unchanged
 from graslab.steps.abilities import NeedsOneLength
 
+READING_KEYS = {"axes", "columns", "shape"}
 
-def samples_of(estimator: Any, X: Any, kind: Kind, gallery: Form | None = None) -> list[Sample]:
-    """Checked as scikit-learn checks a table, where each row is a sample.
 
-    Args:
-        gallery: What the estimator was fitted to. Without it, it is being fitted now.
-    """
+def index_of(
+    estimator: "FlatParameters", X: Any, kind: Kind, y: Any = None, groups: Any = None
+) -> Index:
+    """The gallery that an estimator is fitted to, which has the layout that its docs state."""
+    X = checked(estimator, X, kind, is_fitting=True)
+    if y is not None and len(y) != len(X):
+        raise ValueError(f"there are {len(X)} samples and {len(y)} labels.")
+    reading = Reading(kind=kind, **estimator.reading_keys())
+    if not reading.axes and not isinstance(X, pd.DataFrame):
+        reading = reading.settled(axes=documented_axes(X, kind))
+    found = index(X, y, reading, groups=groups, labelled=y is not None)
+    found.announce(only_surprises=True)
+    return found
+
+
+def checked(estimator: Any, X: Any, kind: Kind, is_fitting: bool = False) -> Any:
+    """A table, in which each row is a sample, is checked as scikit-learn checks one."""
     if hasattr(X, "__array__") and not hasattr(X, "ndim"):
         X = np.asarray(X)
-    if is_a_table := _is_a_table(X):
-        known = list(getattr(estimator, "feature_names_in_", []))
-        if gallery and known and hasattr(X, "columns") and set(X.columns) == set(known):
-            X = X[known]
-        X = validate_data(estimator, X, reset=gallery is None)
-    samples = [of_array(values, kind, f"sample {index}") for index, values in enumerate(X)]
-    if not samples:
-        raise ValueError("there are no samples")
-    sources = [sample.sources[0] for sample in samples]
-    if gallery is None and not is_a_table:
-        estimator.n_features_in_ = sources[0].shape[-1]
-        vars(estimator).pop("feature_names_in_", None)
-    if not any(source.has_columns and source.table().has_header for source in sources):
-        return samples
-    if gallery:
-        return conformed(samples, gallery)
-    tables = [source.table() for source in sources if source.has_columns]
-    reading = Reading(columns=roles.of_tables(tables, Columns(), is_series=kind == "series"))
-    notice(reading.described())
-    estimator.n_features_in_ = len(reading.columns.channels or [])
-    return list(roles.read_as(samples, reading))
+    if not _is_a_table(X):
+        if is_fitting:
+            vars(estimator).pop("feature_names_in_", None)
+            vars(estimator).pop("n_features_in_", None)
+        return X if isinstance(X, np.ndarray) else list(X)
+    known = list(getattr(estimator, "feature_names_in_", []))
+    is_a_frame = isinstance(X, pd.DataFrame)
+    if is_a_frame and not is_fitting and set(X.columns) == set(known):
+        X = X[known]
+    rows = validate_data(estimator, X, reset=is_fitting)
+    if kind in ("image", "clip") and "shape" not in estimator.reading_keys():
+        raise ValueError(f"X has shape {rows.shape}, but a row is no {kind}. Reshape it.")
+    if kind == "set":  # each of one member
+        return rows[:, None]
+    return X if is_a_frame and hasattr(estimator, "feature_names_in_") else rows
 
 
 def _is_a_table(X: Any) -> bool:
@@ -62,18 +68,14 @@ def _is_a_table(X: Any) -> bool:
     return getattr(X, "ndim", None) in (1, 2)
 
 
-def common_shape(samples: list[Sample], recipe: Recipe, expected: Any = None) -> Any:
+def common_shape(samples: Sequence[Sample], recipe: Recipe, expected: Any = None) -> Any:
     """What must agree between arrays that are not resized: all but the number of members."""
-    if not isinstance(recipe.read, Unchanged) and samples[0].sources[0].width is None:
+    if not isinstance(recipe.read, Unchanged):
         return None
     has_one_length = samples[0].kind == "image" or isinstance(recipe.embed, NeedsOneLength)
-    first_fixed_axis = 0 if has_one_length and isinstance(recipe.read, Unchanged) else 1
+    first_fixed_axis = 0 if has_one_length else 1
     for sample in samples:
         (source,) = sample.sources
-        if sample.kind != "image" and len(source.shape) < 2:
-            raise ValueError(
-                f"{source} has shape {source.shape}, which is not a whole {sample.kind}"
-            )
         shape = source.shape[first_fixed_axis:]
         expected = expected or shape
         if shape != expected:
@@ -84,20 +86,16 @@ def common_shape(samples: list[Sample], recipe: Recipe, expected: Any = None) ->
     return expected
 
 
-def for_arrays(recipe: Recipe, kind: Kind, name: object) -> Recipe:
-    """Arrays are taken as they are, unless the method has a way of reading or was given one."""
-    if kind not in recipe.takes:
-        raise ValueError(f"'{name}' does not compare {plural(kind)}")
-    if any(step.trains_on for step in recipe.features):
-        raise ValueError(f"'{name}' needs a protocol's training samples; use a config")
-    reads_by_default = type(recipe.read) is Pixels and not recipe.read.model_fields_set
-    return replace(recipe, read=Unchanged()) if reads_by_default and kind != "series" else recipe
-
-
 class FlatParameters(BaseEstimator):
-    """Beside its own arguments, an estimator takes those of its steps, by their flat keys."""
+    """Beside its own arguments, an estimator takes its steps' flat keys and the `READING_KEYS`."""
 
     _parameters: dict[str, Any]
+
+    def reading_keys(self) -> dict[str, Any]:
+        return {key: self._parameters[key] for key in self._parameters.keys() & READING_KEYS}
+
+    def step_parameters(self) -> dict[str, Any]:
+        return {key: self._parameters[key] for key in self._parameters.keys() - READING_KEYS}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._get_param_names()} | self._parameters

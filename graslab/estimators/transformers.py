@@ -4,21 +4,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graslab.arrays import Array
 from graslab.errors import suggest
-from graslab.estimators.inputs import FlatParameters, common_shape, for_arrays, samples_of
+from graslab.estimators.inputs import FlatParameters, checked, common_shape, index_of
 from graslab.geometry import binet_cauchy_kernel, projection_kernel
 from graslab.geometry.kernels import whitening
-from graslab.inputs.form import Form
+from graslab.inputs.gallery import Gallery
 from graslab.inputs.samples import Kind
 from graslab.methods import Recipe, lookup
+from graslab.methods.model import fit
 from graslab.methods.named import MethodLike, steps_for
-from graslab.methods.pipeline import Pipeline
-from graslab.steps import Embedding, Nearest, Points
+from graslab.steps import Embedding, Nearest, Pixels, Points, Unchanged
 from graslab.steps.factors import Choice, by_name
 
 KERNELS = {"projection": projection_kernel, "binet-cauchy": binet_cauchy_kernel}
@@ -29,7 +30,8 @@ LEAST_EIGENVALUE = 1e-6  # as a share of the kernel's largest
 class Embedder(TransformerMixin, FlatParameters):
     """Turn samples into points of a manifold, in a form that any estimator can take.
 
-    `fit` and `transform` take samples as the classifiers do, (samples, ...).
+    `fit` and `transform` take samples as the classifiers do, (samples, ...). Pictures keep their
+    size, unless a step has a way of reading them or you give one, such as `size`.
 
     Args:
         embedding: A step or its name, such as `unfoldings`. It may also be a method, whose steps
@@ -61,28 +63,35 @@ class Embedder(TransformerMixin, FlatParameters):
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
         if self.output not in OUTPUTS:
             raise ValueError(f"unknown output '{self.output}'. {suggest(self.output, OUTPUTS)}")
-        recipe = self._recipe().with_parameters(**self._parameters)
+        recipe = self._recipe().with_parameters(**self.step_parameters())
         self.kind_ = self.kind or recipe.takes[0]
-        recipe, samples = (
-            for_arrays(recipe, self.kind_, self.embedding),
-            samples_of(self, X, self.kind_),
-        )
-        self.shape_ = common_shape(samples, recipe)
-        self.form_ = Form.of(samples)
-        self.pipeline_ = Pipeline(recipe).adapted(samples)
-        self.points_ = self.pipeline_.points(samples)
+        if recipe.read == Pixels() and not recipe.read.model_fields_set and self.kind_ != "series":
+            recipe = replace(recipe, read=Unchanged())
+        gallery = Gallery.of(index_of(self, X, self.kind_))
+        self.shape_ = common_shape(gallery.samples, recipe)
+        self.model_ = fit(recipe, gallery, name=str(self.embedding))
+        self.points_ = self.model_.points()
+        if not hasattr(self, "n_features_in_"):
+            self.n_features_in_ = gallery.samples[0].sources[0].shape[-1]
         if self.output == "coordinates":  # Nystroem's map, k K^-1/2
             self.whitening_ = whitening(self.points_.kernel(self.points_), LEAST_EIGENVALUE)
         return self
 
     def transform(self, X: Iterable[ArrayLike]) -> Any:
         check_is_fitted(self)
-        samples = samples_of(self, X, self.kind_, self.form_)
-        common_shape(samples, self.pipeline_.recipe, self.shape_)
-        return self._output(self.pipeline_.points(samples))
+        samples = self.model_.queries(checked(self, X, self.kind_))
+        common_shape(samples, self.model_.recipe, self.shape_)
+        return self._output(self.model_.pipeline.points(samples))
 
     def fit_transform(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Any:
         return self.fit(X)._output(self.points_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """One for each column of the output, as `set_output` needs."""
+        if self.output == "points":
+            raise ValueError("points are no table, so their output cannot be a DataFrame")
+        count = self.whitening_.shape[1] if self.output == "coordinates" else len(self.points_)
+        return np.array([f"{self.output}{k}" for k in range(count)], object)
 
     def _output(self, points: Points) -> Any:
         if self.output == "points":
@@ -125,6 +134,7 @@ class GrassmannKernel(TransformerMixin, BaseEstimator):
         if self.kernel not in KERNELS:
             raise ValueError(f"unknown kernel '{self.kernel}'. {suggest(self.kernel, KERNELS)}")
         self.embedder_ = Embedder("span", "set", "points", dimension=self.dimension)
+        self.embedder_.set_output(transform="default")
         self.bases_ = self.embedder_.fit_transform(X)
         self.n_features_in_ = self.embedder_.n_features_in_
         return self
@@ -136,3 +146,6 @@ class GrassmannKernel(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Array:
         bases = self.fit(X).bases_
         return KERNELS[self.kernel](bases)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array([f"kernel{k}" for k in range(len(self.bases_))], object)

@@ -7,18 +7,11 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Draw, Selection, Strangers
 from graslab.formats.text import plain_name
+from graslab.inputs.index import column
 
 Unit = tuple[str, str]  # a class, and one of the things that are drawn whole from it
-
-
-def column(table: pd.DataFrame, attribute: str) -> pd.Series:
-    if attribute not in table:
-        hint = suggest(attribute, table.columns)
-        raise UserError(f"the samples have no attribute '{attribute}'. {hint}")
-    return table[attribute]
 
 
 def select(table: pd.DataFrame, selection: Selection) -> pd.DataFrame:

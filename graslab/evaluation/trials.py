@@ -1,8 +1,8 @@
 """From a protocol and tables of samples to galleries and probes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -12,11 +12,13 @@ from graslab.arrays import Array
 from graslab.digests import digest
 from graslab.errors import UserError, listing
 from graslab.evaluation.protocol import Protocol, Split
-from graslab.evaluation.selection import column, draw, select, stranger_classes
+from graslab.evaluation.selection import draw, select, stranger_classes
+from graslab.inputs.form import Form
+from graslab.inputs.gallery import Gallery
 from graslab.inputs.groups import allowed, folds
-from graslab.inputs.samples import Kind, Sample, Source, plural
+from graslab.inputs.index import RECORDING, Index, column
+from graslab.inputs.samples import Kind, Sample, Source
 
-RECORDING = "_recording"  # the column in which an indexer names each sample's recording
 LISTED = 20  # names in one error
 
 
@@ -33,6 +35,7 @@ class Trial:
         seed: For a method's own random draws.
         strangers: The impostors: classes that are among the probes, but not in the gallery.
         false_accepts: The percentage of them that the gallery's threshold should let in.
+        form: What the gallery's samples are like, where the probes had to conform to that.
     """
 
     split: str
@@ -43,6 +46,11 @@ class Trial:
     seed: int = 0
     strangers: frozenset[str] = frozenset()
     false_accepts: float = 0
+    form: Form | None = None
+
+    @property
+    def enrolled(self) -> Gallery:
+        return Gallery(self.gallery, self.form or Form(self.gallery[0].kind), self.training)
 
     @property
     def leaves_out(self) -> bool:
@@ -57,54 +65,6 @@ class Trial:
         """The place of each probe's and gallery sample's label among the gallery's, or else -1."""
         classes, known = np.unique([sample.label for sample in self.gallery], return_inverse=True)
         return pd.Index(classes).get_indexer([sample.label for sample in self.probes]), known
-
-
-@dataclass
-class Sources:
-    """Makes each row of a table into one `Source`, however many trials use it."""
-
-    table: pd.DataFrame
-    made: dict[int, Source] = field(default_factory=dict)
-
-    def samples(
-        self, rows: pd.DataFrame, sets: str | None = None, leave_out: str | None = None
-    ) -> tuple[Sample, ...]:
-        """One for each row; or, of images, one for each value of the attribute `sets`."""
-        for row, record in rows[~rows.index.isin(self.made)].to_dict("index").items():
-            self.made[row] = Source.of(record)
-        names = column(rows, sets or "sample")
-        if sets and names.nunique() < len(set(zip(names, rows["label"], strict=True))):
-            names = rows["label"] + "/" + names  # several classes use one name
-        recordings = rows.get(RECORDING, names)  # samples of one recording never meet
-        groups = recordings if leave_out in (None, "sample") else column(rows, leave_out)
-        groups, people = groups.to_dict(), rows.get("person", pd.Series()).to_dict()
-        members: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for row, name, label in zip(rows.index, names, rows["label"], strict=True):
-            members[name, label].append(row)
-        return tuple(
-            Sample(
-                name=name,
-                label=label,
-                kind="set" if sets else self.made[own[0]].kind,
-                sources=tuple(self.made[row] for row in own),
-                groups=frozenset(groups[row] for row in own if leave_out),
-                people=frozenset(filter(None, map(people.get, own))),
-            )
-            for (name, label), own in members.items()
-        )
-
-    def training(self, rows: pd.DataFrame) -> tuple[Sample, ...]:
-        """Samples that carry their attributes."""
-        rows = rows.drop_duplicates("sample")
-        return tuple(
-            replace(sample, attributes={k: v for k, v in record.items() if isinstance(v, str)})
-            for sample, record in zip(self.samples(rows), rows.to_dict("records"), strict=True)
-        )
-
-    def marked(self, name: str) -> dict[Source, str]:
-        """The sources made so far that have text in this column."""
-        texts = self.table.get(name, pd.Series()).to_dict()
-        return {source: texts[row] for row, source in self.made.items() if texts.get(row)}
 
 
 @dataclass(frozen=True)
@@ -124,49 +84,93 @@ class Design:
 
 
 def design(
-    protocol: Protocol, tables: Mapping[str, pd.DataFrame], seed: int, trains: bool = True
+    protocol: Protocol, indexes: Mapping[str, Index], seed: int, trains: bool = True
 ) -> Design:
-    """`tables` holds each data set that the protocol names. Training samples are made if needed."""
-    sources = {name: Sources(table) for name, table in tables.items()}
-    table, trials, counts, shortfalls = tables[protocol.dataset], [], {}, {}
-    substitutes = {}
+    """`indexes` has each data set that the protocol names. Training samples are made if needed."""
+    index, trials, counts, shortfalls, substitutes = indexes[protocol.dataset], [], {}, {}, {}
+    table = index.table
     for name, split in splits(protocol, table).items():
-        pools = {"gallery": select(table, split.gallery), "probes": select(table, split.probes)}
-        training: tuple[Sample, ...] = ()
-        if split.train:
-            dataset = split.train.dataset or protocol.dataset
-            pools["train"] = select(tables[dataset], split.train.where)
-            if dataset == protocol.dataset and split.train.shares_people:
-                is_probe = pools["train"]["sample"].isin(pools["probes"]["sample"])
-                pools["train"] = pools["train"][~is_probe]
-            elif dataset == protocol.dataset:
-                _check_no_probe_is_trained_on(name, pools["train"], pools["probes"])
-            training = sources[dataset].training(pools["train"]) if trains else ()
+        pools = _pools(name, protocol, split, indexes)
         counts[name] = {role: len(pool) for role, pool in pools.items()}
         if shortfall := _shortfall(counts[name], split):
             shortfalls[name] = shortfall
         if differences := _substitutes(pools, trains):
             substitutes[name] = differences
-        sets, strangers = set_attribute(split, table), stranger_classes(table, split.strangers)
+        training = _training(protocol, split, indexes, pools) if trains else ()
+        strangers = stranger_classes(table, split.strangers)
+        false_accepts = split.strangers.false_accepts if split.strangers else 0
         for repeat in range(split.repeats):
-            gallery, probes = pools["gallery"], pools["probes"]
+            known, asked = pools["gallery"], pools["probes"]
             if split.draw:
-                whole = RECORDING if RECORDING in table else "sample"
-                unit = split.draw.unit or (sets if sets and sets != "label" else whole)
                 random = np.random.default_rng([seed, repeat])
-                gallery, probes = draw(gallery, probes, split.draw, unit, random)
-            gallery = gallery[~gallery["label"].isin(strangers)]
-            _check_sides(name, split, gallery, probes, counts[name])
-            known, asked = (
-                sources[protocol.dataset].samples(side, sets, split.leave_out)
-                for side in (gallery, probes)
-            )
-            false_accepts = split.strangers.false_accepts if split.strangers else 0
-            sides, own_seed = (known, asked, training), trial_seed(seed, repeat)
-            trials.append(Trial(name, repeat, *sides, own_seed, strangers, false_accepts))
-    check_one_kind([sample for trial in trials for sample in (*trial.gallery, *trial.probes)])
-    problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
+                known, asked = draw(known, asked, split.draw, _drawn_whole(index, split), random)
+            known = known[~known["label"].isin(strangers)]
+            _check_sides(name, split, known, asked, counts[name])
+            probes = index.samples(asked, split.sets, split.leave_out)
+            if index.is_uniform:  # which spares measuring a form
+                gallery, form = index.samples(known, split.sets, split.leave_out), None
+            else:
+                enrolled = Gallery.of(index, known, split.sets, split.leave_out)
+                gallery, form = enrolled.samples, enrolled.form
+                probes = form.conform(probes)
+            sides, own_seed = (gallery, probes, training), trial_seed(seed, repeat)
+            trials.append(Trial(name, repeat, *sides, own_seed, strangers, false_accepts, form))
+    problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
     return Design(trials, counts, shortfalls, problems, substitutes, table)
+
+
+def whole_gallery(
+    protocol: Protocol, indexes: Mapping[str, Index], seed: int, trains: bool = True
+) -> Trial:
+    """All that the first split may enrol, with no draw and no probes: what a model is fitted to."""
+    index, name = indexes[protocol.dataset], next(iter(protocol.splits), "")
+    split = protocol.split(name)
+    pools = _pools(name, protocol, split, indexes, with_probes=bool(name))
+    known = pools["gallery"]
+    known = known[~known["label"].isin(stranger_classes(index.table, split.strangers))]
+    if known.empty:
+        raise UserError("the gallery is empty.")
+    gallery = Gallery.of(index, known, split.sets, split.leave_out)
+    training = _training(protocol, split, indexes, pools) if trains else ()
+    return Trial("gallery", 0, gallery.samples, (), training, trial_seed(seed), form=gallery.form)
+
+
+def _pools(
+    name: str,
+    protocol: Protocol,
+    split: Split,
+    indexes: Mapping[str, Index],
+    with_probes: bool = True,
+) -> dict[str, pd.DataFrame]:
+    """The rows that a split selects for its `gallery`, its `probes`, and to `train` on."""
+    table = indexes[protocol.dataset].table
+    probes = select(table, split.probes) if with_probes else table[:0]
+    pools = {"gallery": select(table, split.gallery), "probes": probes}
+    if split.train:
+        dataset = split.train.dataset or protocol.dataset
+        pools["train"] = select(indexes[dataset].table, split.train.where)
+        if dataset == protocol.dataset and split.train.shares_people:
+            pools["train"] = pools["train"][~pools["train"]["sample"].isin(probes["sample"])]
+        elif dataset == protocol.dataset:
+            _check_no_probe_is_trained_on(name, pools["train"], probes)
+    return pools
+
+
+def _training(
+    protocol: Protocol, split: Split, indexes: Mapping[str, Index], pools: dict[str, pd.DataFrame]
+) -> tuple[Sample, ...]:
+    if not split.train:
+        return ()
+    return indexes[split.train.dataset or protocol.dataset].training(pools["train"])
+
+
+def _drawn_whole(index: Index, split: Split) -> str:
+    """The attribute whose samples a draw keeps on one side."""
+    if split.draw and split.draw.unit:
+        return split.draw.unit
+    if (sets := index.set_attribute(split.sets)) and sets != "label":
+        return sets
+    return RECORDING if RECORDING in index.table else "sample"
 
 
 def _substitutes(pools: Mapping[str, pd.DataFrame], trains: bool) -> list[str]:
@@ -191,19 +195,6 @@ def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
     if not found:
         raise UserError(f"there are no probes: every sample's '{by}' is the gallery's.")
     return found
-
-
-def set_attribute(split: Split, table: pd.DataFrame) -> str | None:
-    """What gathers images into sets: the split's attribute, or else the data's own column."""
-    can_gather = table["kind"].isin(["image", "set"]).all()
-    return (split.sets or ("set" if "set" in table else None)) if can_gather else None
-
-
-def check_one_kind(samples: Sequence[Sample]) -> None:
-    examples = {sample.kind: sample.name for sample in reversed(samples)}
-    if len(examples) > 1:
-        mixed = " and ".join(f"{plural(kind)} ({name})" for kind, name in sorted(examples.items()))
-        raise UserError(f"the samples mix {mixed}. Keep to one kind.")
 
 
 def shares_people(trial: Trial) -> bool:

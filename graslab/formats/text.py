@@ -1,5 +1,6 @@
 """Text as people and their editors save it."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -43,3 +44,8 @@ def read_rows(path: Path) -> list[list[str]]:
 def plain_name(text: str) -> str:
     """One spelling for names that look alike: composed accents, and single, ordinary spaces."""
     return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())
+
+
+def is_a_whole_number(text: str) -> bool:
+    """Whether it is just what Python writes for one, which `007` is not."""
+    return bool(re.fullmatch(r"0|-?[1-9][0-9]*", text))

@@ -33,8 +33,8 @@ def folds(mask: Array) -> list[tuple[Array, Array]]:
 def independent_groups(gallery: Sequence[Sample]) -> Array:
     """A number for each sample, shared by those that must be left out together.
 
-    Samples are joined by the protocol's groups, and by their people if any class has several.
-    Where each class is one person, leaving a person out would leave nothing to recognise.
+    Samples are joined by the protocol's groups, by their recordings, and by their people if any
+    class has several. Where each class is one person, leaving one out would leave nothing to match.
     """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -47,6 +47,7 @@ def independent_groups(gallery: Sequence[Sample]) -> Array:
     edges = []
     for k, sample in enumerate(gallery):
         ties = [("group", name) for name in sample.groups]
+        ties += [("recording", sample.recording)] if sample.recording else []
         ties += [("person", name) for name in sample.people if by_people]
         edges += [(k, k), *((k, first_with.setdefault(tie, k)) for tie in ties)]
     graph = coo_array((np.ones(len(edges)), np.array(edges, np.int32).T))

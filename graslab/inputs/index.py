@@ -1,84 +1,262 @@
-"""Listing a user's samples."""
+"""The one way in: from a user's path or arrays to an index of samples.
 
-from dataclasses import dataclass, field
+Everything that graslab infers about that data is inferred here, or by the indexers that this calls.
+"""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from graslab.errors import UserError, some
+from graslab.errors import UserError, blaming, notice, some, suggest
 from graslab.formats.files import is_array_file, is_manifest
-from graslab.inputs.indexers import folders, manifests, whole
+from graslab.inputs.faces import Faces
+from graslab.inputs.indexers import folders, in_memory, manifests, roles, whole
+from graslab.inputs.indexers.collection import are_whole_numbers
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import EYES
+from graslab.inputs.samples import EYES, Kind, Sample, Source, plural
 
-OWN = ("folder", "manifest", "file")
+LAYOUTS = ("folder", "manifest", "file")  # in which users keep their data
+RECORDING = "_recording"  # the column in which an indexer names each sample's recording
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Index:
-    """What an indexer found."""
+    """The samples of a data set, before any is opened.
 
-    samples: pd.DataFrame  # a row for each file: sample, path, label, kind and attributes
-    remarks: list[str]  # on what was left out
-    reading: Reading = field(default_factory=Reading)  # of a user's data, with what was inferred
+    Attributes:
+        table: A row for each file or array, with its `sample` name, `path`, `label` and `kind`,
+            and any attributes.
+        remarks: On what was left out.
+        reading: Of a user's data, with all that was inferred.
+        is_own: Whether it is a user's data. A known data set is taken as it was published.
+        whole_labels: Whether the labels were given as whole numbers.
+    """
+
+    table: pd.DataFrame
+    remarks: list[str]
+    reading: Reading = field(default_factory=Reading)
+    is_own: bool = False
+    whole_labels: bool = False
+    _made: dict[int, Source] = field(default_factory=dict, init=False)
+
+    def sources(self, rows: pd.DataFrame) -> list[Source]:
+        """Each row of the table becomes one `Source`, however many trials use it."""
+        if not all(row in self._made for row in rows.index):
+            for row, record in zip(rows.index, rows.to_dict("records"), strict=True):
+                if row not in self._made:
+                    self._made[row] = Source.of(record, self._reading_of_a_sample)
+        return [self._made[row] for row in rows.index]
+
+    def samples(
+        self,
+        rows: pd.DataFrame | None = None,
+        sets: str | None = None,
+        leave_out: str | None = None,
+    ) -> tuple[Sample, ...]:
+        """The samples in some rows of the table, or in all.
+
+        Args:
+            sets: Images that share this attribute form one set. By default, it is `set`.
+            leave_out: Samples that share this attribute share a group, and so never meet.
+        """
+        rows, sets = self.table if rows is None else rows, self.set_attribute(sets)
+        names, labels = column(rows, sets or "sample").tolist(), rows["label"].tolist()
+        if sets and len(set(names)) < len(set(zip(names, labels, strict=True))):
+            names = [f"{label}/{name}" for label, name in zip(labels, names, strict=True)]
+        blanks = [""] * len(rows)
+        recordings, people = (list(rows.get(name, blanks)) for name in (RECORDING, "person"))
+        groups = [recording or name for recording, name in zip(recordings, names, strict=True)]
+        if leave_out not in (None, "sample"):
+            groups = column(rows, str(leave_out)).tolist()
+        members: dict[object, list[int]] = defaultdict(list)
+        for place, (name, label) in enumerate(zip(names, labels, strict=True)):
+            members[(name, label) if sets or label else place].append(place)  # queries may repeat
+        sources = self.sources(rows)
+        return tuple(
+            Sample(
+                name=names[places[0]],
+                label=labels[places[0]],
+                kind="set" if sets else sources[places[0]].kind,
+                sources=tuple(sources[place] for place in places),
+                groups=frozenset(groups[place] for place in places if leave_out),
+                people=frozenset(people[place] for place in places if people[place]),
+                recording=recordings[places[0]],
+            )
+            for places in members.values()
+        )
+
+    def training(self, rows: pd.DataFrame) -> tuple[Sample, ...]:
+        """Single samples that carry their attributes."""
+        rows = rows.drop_duplicates("sample")
+        return tuple(
+            Sample(
+                name=record["sample"],
+                label=record["label"],
+                kind=source.kind,
+                sources=(source,),
+                attributes={key: text for key, text in record.items() if isinstance(text, str)},
+            )
+            for source, record in zip(self.sources(rows), rows.to_dict("records"), strict=True)
+        )
+
+    def set_attribute(self, stated: str | None = None) -> str | None:
+        """What gathers images into sets: the stated attribute, or else the data's own column."""
+        attribute = stated or ("set" if "set" in self.table else None)
+        return attribute if attribute and set(self.table["kind"]) <= {"image", "set"} else None
+
+    @property
+    def kind(self) -> Kind:
+        return "set" if self.set_attribute() else self.table["kind"].iloc[0]
+
+    @property
+    def gallery_rows(self) -> pd.DataFrame:
+        """Those of the splits that are named as a gallery is; or all, if there is no such split."""
+        splits = self.table["split"].unique() if "split" in self.table else []
+        named = [name for name in splits if folders.names_one_of(name, folders.GALLERY_WORDS)]
+        return self.table[self.table["split"].isin(named)] if named else self.table
+
+    @cached_property
+    def faces(self) -> Faces:
+        rows = self.gallery_rows
+        return Faces.of(self.sources(rows[rows["kind"] == "image"]))
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        """Whether its samples are so alike that none could need to conform to the others."""
+        kinds = set(self.table["kind"])
+        if not self.is_own or kinds == {"clip"}:
+            return True
+        sizes = {source.picture_size for source in self.sources(self.table)} - {None}
+        return kinds == {"image"} and len(sizes) == 1
+
+    def problems(self) -> dict[Source, str]:
+        """The faults that its indexer found, in the files that are in use so far."""
+        faults = self.table.get("problem", pd.Series()).to_dict()
+        return {source: faults[row] for row, source in self._made.items() if faults.get(row)}
+
+    def announce(self, only_surprises: bool = False) -> None:
+        """Say what was left out, and how the rest is read. Unused columns are a surprise."""
+        is_surprising = bool(self.reading.columns.ignore or self.reading.columns.clock)
+        reading = self.reading.described() if is_surprising or not only_surprises else ""
+        for line in filter(None, [*self.remarks, reading]):
+            notice(line)
+
+    @cached_property
+    def _reading_of_a_sample(self) -> Reading | None:
+        return self.reading.of_a_sample if self.is_own else None
 
 
-def own_data_at(path: Path) -> tuple[str, Path]:
-    """Which of the `OWN` forms a user's data has, and the path that a protocol gives for it."""
+def index(
+    source: Any,
+    y: Any = None,
+    reading: Reading | None = None,
+    *,
+    groups: Any = None,
+    layout: str | None = None,
+    labelled: bool = True,
+    like: Reading | None = None,
+) -> Index:
+    """List a user's samples, and complete the `reading` that they have stated.
+
+    Args:
+        source: A path; or `X`, which is an array, a DataFrame, or a list of those or of paths.
+        y: The label of each sample of `X`.
+        groups: Who is in each sample of `X`.
+        layout: Which of the `LAYOUTS` a path has, where a protocol says so.
+        labelled: Whether every sample must have a label.
+        like: The reading of the gallery that these samples are to meet or to join. Its kind, axes
+            and roles hold for them, and so nothing is inferred.
+    """
+    reading = reading or Reading()
+    if like:
+        reading = Reading(**(like.keys_given() | reading.keys_given()))
+    root = None
+    if not isinstance(source, str | os.PathLike):
+        table, reading, remarks = in_memory.index(source, y, groups, reading, labelled, bool(like))
+    else:
+        layout, path = (layout, Path(source)) if layout else layout_of(Path(source), like)
+        root = None if like and not labelled else path.parent if layout == "manifest" else path
+        if layout == "file":
+            table, reading, remarks = whole.index(path, reading, labelled, root is None)
+        elif layout == "manifest":
+            table, reading, remarks = manifests.index(path, reading, labelled)
+        elif labelled:
+            table, reading, remarks = folders.index(path, reading, may_be_one_class=bool(like))
+        else:
+            table, reading, remarks = folders.unlabelled(path, reading, root)
+    found = indexed(table, root)
+    found = Index(found.table, [*remarks, *found.remarks], reading, True, are_whole_numbers(y))
+    if like or reading.is_wide:
+        return found
+    _check_one_kind(found)
+    with blaming(source if root else "X"):
+        columns = roles.of_sources(found.sources(found.gallery_rows), reading.columns)
+    if columns == reading.columns:
+        return found
+    settled = replace(found, reading=reading.settled(columns=columns))
+    for row, made in found._made.items():  # which keep the tables that they have parsed
+        settled._made[row] = replace(made, reading=settled._reading_of_a_sample)
+    return settled
+
+
+def layout_of(path: Path, like: Reading | None = None) -> tuple[str, Path]:
+    """Which of the `LAYOUTS` a user's data has, and the path that a protocol gives for it."""
     if not path.exists():
         raise UserError(f"{path}: no such file or folder.")
     if (path / "manifest.csv").is_file():
         return "manifest", path / "manifest.csv"
     if path.is_dir():
         files = whole.files_at(path)  # a lone file is named itself, as others may join it there
+        if like and "" in files and is_one_sample(files[""], like):
+            files = {}
         return "file" if files else "folder", files.get("", path)
     return "file" if is_array_file(path) and not is_manifest(path) else "manifest", path
 
 
-def load_own(
-    name: str, path: Path, reading: Reading, labelled: bool = True, may_be_one_class: bool = False
-) -> Index:
-    """The samples of a user's `folder`, `manifest` or `file`."""
-    path = path.absolute()
-    if name == "file":
-        table, reading, remarks = whole.index(path, reading, labelled)
-        index = indexed(table, path)
-        return Index(index.samples, [*remarks, *index.remarks], reading)
-    if name == "manifest":
-        table = manifests.index(path, labelled, reading)
-        index = indexed(table if "label" in table else table.assign(label=""), path.parent)
-    elif labelled:
-        table, reading = folders.index(path, reading, may_be_one_class)
-        index = indexed(table, path)
-    else:
-        index = indexed(folders.unlabelled(path, reading), path)
-    return Index(with_reading(index.samples, reading), index.remarks, reading)
+def is_one_sample(path: Path, gallery: Reading) -> bool:
+    """Whether a query's file is one sample, and neither lists many nor holds many."""
+    return path.is_file() and not is_manifest(path) and not whole.holds_many(path, gallery)
 
 
-def with_reading(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    """Its series, sets and arrays will be read so. Pictures and videos need no such keys."""
-    has_numbers = (table["kind"] == "series") | table["path"].map(is_array_file)
-    return table.assign(_reading=[reading if needs else None for needs in has_numbers])
-
-
-def indexed(table: pd.DataFrame, root: Path) -> Index:
+def indexed(table: pd.DataFrame, root: Path | None) -> Index:
     """Name each sample by its path below the root, so that results hold no machine's paths, and
     take out the rows that give a reason to be `left_out`."""
     if "sample" not in table:
-        inside = [p.relative_to(root) if p.is_relative_to(root) else p for p in table["path"]]
+        paths = table["path"]
+        inside = [p.relative_to(root) if root and p.is_relative_to(root) else p for p in paths]
         names = pd.Series([path.as_posix() for path in inside], table.index)
         if table.columns.isin([*EYES, "boxes"]).any():  # one file can show several people
-            is_shared = table.groupby(names)["label"].transform("nunique") > 1
-            names = names.mask(is_shared, names + " (" + table["label"] + ")")
-        table = table.assign(sample=names)
-    reasons = table.get("left_out", pd.Series("", table.index)).fillna("")
-    remarks = []
-    for reason, rows in table.groupby(reasons, sort=False):
-        if reason:
-            files = list(rows["sample"].unique())
-            count = (
-                f"{len(files)} {'sample' if '_values' in table else 'file'}{'s' * (len(files) > 1)}"
+            who = table["label"].mask(table["label"] == "", "line " + table.index.astype(str))
+            names = names.mask(
+                who.groupby(names).transform("nunique") > 1, names + " (" + who + ")"
             )
-            remarks.append(f"Left out {count} ({reason}): {some(files, 5)}.")
-    samples = table[reasons == ""].drop(columns="left_out", errors="ignore")
-    return Index(samples.reset_index(drop=True), remarks)
+        table = table.assign(sample=names)
+    if "left_out" not in table:
+        return Index(table.reset_index(drop=True), [])
+    reasons, remarks = table["left_out"].fillna(""), []
+    for reason, rows in table[reasons != ""].groupby("left_out", sort=False):
+        files = list(rows["sample"].unique())
+        thing = "sample" if "_values" in table else "file"
+        count = f"{len(files)} {thing}{'s' * (len(files) > 1)}"
+        remarks.append(f"Left out {count} ({reason}): {some(files, 5)}.")
+    return Index(table[reasons == ""].drop(columns="left_out").reset_index(drop=True), remarks)
+
+
+def column(table: pd.DataFrame, attribute: str) -> pd.Series:
+    if attribute not in table:
+        hint = suggest(attribute, table.columns)
+        raise UserError(f"the samples have no attribute '{attribute}'. {hint}")
+    return table[attribute]
+
+
+def _check_one_kind(found: Index) -> None:
+    examples = found.table.drop_duplicates("kind").sort_values("kind")
+    if len(examples) > 1 and not found.set_attribute():
+        pairs = zip(examples["kind"], examples["sample"], strict=True)
+        mixed = " and ".join(f"{plural(kind)} ({name})" for kind, name in pairs)
+        raise UserError(f"the samples mix {mixed}. Keep to one kind.")

@@ -13,13 +13,15 @@ from pydantic import (
     model_validator,
 )
 
-from graslab.errors import some
+from graslab.arrays import Array
+from graslab.errors import UserError, some
 from graslab.formats.column_names import without_unit
 from graslab.formats.text import plain_name
 
 Kind = Literal["image", "set", "clip", "series"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour"]
+AXIS_ORDER = {"time": 0, "member": 0, "height": 1, "width": 2, "channel": 3, "colour": 4}
 
 
 def _listed(value: Any) -> Any:
@@ -71,6 +73,10 @@ class Columns(Schema):
             raise ValueError(f"'{twice[0]}' is a channel and has another role too. Keep one")
         return self
 
+    @property
+    def all_names(self) -> set[str]:
+        return set(filter(None, [*(self.channels or []), *self.ignore, self.clock]))
+
     def with_roles(self, **roles: Any) -> Self:
         return self.model_validate(self.model_dump(exclude_unset=True) | roles)
 
@@ -115,6 +121,39 @@ class Reading(Schema):
     def is_wide(self) -> bool:
         """Whether its columns are those of a table with a row for each sample."""
         return bool(self.axes and self.columns.label)
+
+    @property
+    def sample_axes(self) -> list[Axis]:
+        return [axis for axis in self.axes or [] if axis != "sample"]
+
+    @property
+    def of_a_sample(self) -> "Reading":
+        """The keys that one sample needs. A wide table's columns are not those of its samples."""
+        columns = Columns() if self.is_wide else self.columns
+        return Reading(variable=self.variable, axes=self.axes, shape=self.shape, columns=columns)
+
+    def arranged(self, sample: Array) -> Array:
+        """With its axes in the order that its kind has them.
+
+        A query may be in that order already. It is left as it is if `axes` do not describe it.
+        """
+        axes = self.sample_axes
+        if sample.ndim == 1 and self.shape:
+            height, width = self.shape
+            planes, rest = divmod(sample.size, height * width)
+            if rest or (planes > 1 and len(axes) == 2):
+                raise UserError(
+                    f"a row of {sample.size} values is no picture of 'shape' {height}x{width}."
+                )
+            sizes = {"height": height, "width": width}
+            sample = sample.reshape([sizes.get(axis, planes) for axis in axes])
+        elif self.shape or sample.ndim != len(axes):
+            return sample
+        elif axes == ["channel", "time"]:
+            columns = len(self.columns.all_names)
+            if sample.shape[1] == columns and len(sample) != columns:
+                return sample
+        return sample.transpose(sorted(range(len(axes)), key=lambda k: AXIS_ORDER[axes[k]]))
 
     def keys_given(self) -> dict[str, Any]:
         """Those that were stated or inferred, in the order in which a config lists them."""

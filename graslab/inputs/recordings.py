@@ -1,5 +1,6 @@
 """From a table to the values of one series or set, as its schema says. Nothing is guessed here."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from graslab.arrays import Array
 from graslab.errors import UserError, some
 from graslab.formats.column_names import UNITS
 from graslab.formats.tables import UNNAMED, Table
-from graslab.inputs.reading import Columns, are_positions, find_column
+from graslab.inputs.reading import Columns, Reading, are_positions, find_column
 
 # A gap is short if it is within either of these: so many rows, or this share of all the rows.
 SHORT_GAP_ROWS, SHORT_GAP_SHARE = 3, 0.05
@@ -22,11 +23,14 @@ class Recording:
     filled: int = 0  # the empty cells that were filled in
 
 
-def as_series(table: Table) -> Table:
-    """A single row of many values is one channel, written sideways."""
-    is_sideways = len(table) == 1 and len(table.numbers) > 1
+def as_series(table: Table, reading: Reading) -> Table:
+    """With a row for each time step. A single row of many values is one channel."""
     names = [name for name in table.numbers if name != UNNAMED]
-    return Table.of_array(table.matrix(names).ravel()) if is_sideways else table
+    if len(table) == 1 and len(names) > 1:
+        return Table.of_array(table.matrix(names).ravel())
+    if reading.sample_axes == ["channel", "time"] and not table.has_header:
+        return Table.of_array(reading.arranged(table.matrix(names)))
+    return table
 
 
 def recording(table: Table, columns: Columns, is_series: bool = True) -> Recording:
@@ -128,3 +132,10 @@ def _seconds(clock: Array | None, unit: str | None) -> Array | None:
         rows = np.arange(len(times))
         times = np.interp(rows, ticks, times[ticks]) + pace * (rows - ticks[-1]).clip(min=0)
     return times * UNITS[unit]
+
+
+def varying_columns(table: Table, names: Iterable[str]) -> list[str]:
+    """Those of these columns whose numbers change within the table."""
+    found = {name: find_column(name, table.numbers) for name in names}
+    values = {name: table.numbers[own] for name, own in found.items() if own}
+    return [name for name, own in values.items() if np.fmin.reduce(own) < np.fmax.reduce(own)]

@@ -1,19 +1,20 @@
 """A `Sample` is what gets recognised. It lies in one or more `Source`s, which decode to arrays."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from math import isnan, nan
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from graslab import digests, limits
-from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, blaming, notice, some
+from graslab.arrays import Array, Arrays, Size
+from graslab.errors import UserError, blaming
 from graslab.formats.array_files import VARIABLE_FILES, read_array, read_columns, sensor_files
-from graslab.formats.clips import frame_files, read_clip
+from graslab.formats.clips import CLIP_SIDE, frame_files, read_clip, shrunk
 from graslab.formats.files import is_array_file, suffix
 from graslab.formats.matlab import read_faces
 from graslab.formats.pictures import read_image, size_of
@@ -27,6 +28,7 @@ from graslab.inputs.recordings import Recording, as_series, recording
 
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
 TRACKS = ["hand", "boxes"]
+UNUSABLE = "These files cannot be used. Mend them, or take them out of the data and its lists:"
 
 
 def plural(kind: str) -> str:
@@ -59,6 +61,14 @@ class Decoded:
     expects_eyes: bool = False
 
 
+class Outline(NamedTuple):
+    """What is worth remembering of a decoded file."""
+
+    shape: tuple[int, ...]
+    filled: int  # empty cells
+    seconds: float  # from its first time step to its last; NaN without a clock
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """One file, folder, array or table, and what its data set says about its geometry."""
@@ -77,16 +87,19 @@ class Source:
     parsed: Parsed = field(default_factory=Parsed, repr=False)  # shared with its copies
 
     @classmethod
-    def of(cls, record: Mapping[str, Any]) -> Self:
-        """From a row of an indexer's table."""
+    def of(cls, record: Mapping[str, Any], reading: Reading | None = None) -> Self:
+        """From a row of an indexer's table. Pictures and videos need no `reading`."""
         eyes = None
         if not any(isnan(record.get(name, nan)) for name in EYES):
             eyes = np.array([record[name] for name in EYES], float).reshape(2, 2)
         landmarks = record.get("landmarks")
+        has_numbers = "_values" in record or record["kind"] == "series"
+        if reading and not (has_numbers or is_array_file(record["path"])):
+            reading = None
         return cls(
-            origin=record["_values"] if "_values" in record else Path(record["path"]),
+            origin=record["_values"] if "_values" in record else record["path"].absolute(),
             title=record.get("_title", ""),
-            reading=record.get("_reading"),
+            reading=reading,
             kind=record["kind"],
             row=record.get("row"),
             eyes=None if eyes is None else eyes[np.argsort(eyes[:, 0], kind="stable")],
@@ -122,53 +135,53 @@ class Source:
         return digests.digest(self.content, self.geometry)
 
     @cached_property
-    def outline(self) -> tuple[tuple[int, ...], int]:
-        """The shape of its values, and how many of them were filled in."""
+    def outline(self) -> Outline:
         decoded = self.decode()
-        return decoded.values.shape, decoded.filled
+        seconds = nan if decoded.times is None else float(np.ptp(decoded.times))
+        return Outline(decoded.values.shape, decoded.filled, seconds)
 
     @property
     def has_columns(self) -> bool:
         """Whether it is read as a table, whose columns each have a role."""
-        if not isinstance(self.origin, Path):
-            return isinstance(self.origin, Table)
+        if isinstance(self.origin, np.ndarray):
+            return self.kind == "series" and self.reading is not None
+        if isinstance(self.origin, Table):
+            return True
         is_text = is_array_file(self.origin) and suffix(self.origin) not in VARIABLE_FILES
         return not self.decoder and (self.kind == "series" or (self.kind == "set" and is_text))
 
     def table(self) -> Table:
         """All the columns of a series, or of a set that `has_columns`."""
-        if isinstance(self.origin, np.ndarray):
-            return Table.of_array(self.origin)
         if isinstance(self.origin, Table):
             return self.origin
-        variable = (self.reading or Reading()).variable
-        read = partial(read_columns, Path(str(self.origin)), variable)
-        table = self.parsed.table((self.content, variable), read)
+        reading = self.reading or Reading()
+        if isinstance(self.origin, np.ndarray):
+            with blaming(self):
+                return Table.of_array(shaped(reading.arranged(self.origin), "series"))
+        read = partial(read_columns, self.origin, reading.variable)
+        table = self.parsed.table((self.content, reading.variable), read)
         with blaming(self):
-            return as_series(table) if self.kind == "series" else table
+            return as_series(table, reading) if self.kind == "series" else table
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.outline[0]
+        return self.outline.shape
 
-    @property
-    def picture_size(self) -> tuple[int, int] | None:
-        """The width and height of an image, from the start of its file where that says."""
-        is_a_picture_file = isinstance(self.origin, Path) and not is_array_file(self.origin)
-        stated = size_of(Path(str(self.origin))) if is_a_picture_file else None
-        return stated or ((self.shape[1], self.shape[0]) if len(self.shape) == 2 else None)
+    @cached_property
+    def picture_size(self) -> Size | None:
+        """The width and height of an image. None for anything else, and for a damaged file."""
+        if self.kind != "image":
+            return None
+        if isinstance(self.origin, Path) and not is_array_file(self.origin):
+            return size_of(self.origin)
+        with suppress(UserError):
+            return (self.shape[1], self.shape[0]) if len(self.shape) == 2 else None
+        return None
 
     @property
     def width(self) -> int | None:
         """The channels of a series, or the length of a set's vectors. Pictures are resized."""
         return self.shape[1] if self.kind in ("set", "series") and len(self.shape) == 2 else None
-
-    def misfit(self, width: int | None) -> str:
-        """What keeps it from being compared with samples of this width, if anything."""
-        if self.width == width:
-            return ""
-        mine, theirs = (f"{n} columns" if n else "pictures" for n in (self.width, width))
-        return f"{self}: has {mine}, where the others have {theirs}. Give all the same."
 
     def check_unchanged(self) -> None:
         if self._current_content() != self.content:
@@ -208,9 +221,14 @@ class Source:
         else:
             return replace(bare, values=read_image(path, colour))
         with blaming(self):
-            values = shaped(numbers.values, self.kind, colour)
+            values = numbers.values
+            if self.reading and not self.has_columns:
+                values = self.reading.arranged(values)
+            values = shaped(values, self.kind, colour)
         if self.kind == "clip":
             limits.check_frames(self, len(values))
+            if max(values.shape[1:3], default=0) > CLIP_SIDE:  # as a video's frames are shrunk
+                values = np.stack(list(map(shrunk, values)))
         return replace(bare, values=values, times=numbers.times, filled=numbers.filled)
 
     def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
@@ -233,13 +251,6 @@ class Source:
         return digests.of_file(self.origin)
 
 
-def announce_gaps(sources: Iterable[Source]) -> None:
-    filled = {str(source): source.outline[1] for source in sources if source.outline[1]}
-    if filled:
-        count = sum(filled.values())
-        notice(f"Filled in {count:,} empty cells along time, in: {some(list(filled), 3)}.")
-
-
 def _of_array(array: Array) -> str:
     return digests.digest(array.shape, array.dtype.str, digests.of_bytes(array.tobytes()))
 
@@ -260,6 +271,8 @@ class Sample:
         groups: Samples that share a group never meet in a trial.
         people: Who is in it, where the data says.
         attributes: Of a training sample: its other columns.
+        recording: Shared by the samples that were cut from one. They are too alike to compare.
+        point: Its embedding, where a saved model holds that and no longer has its sources.
     """
 
     name: str
@@ -269,6 +282,13 @@ class Sample:
     groups: frozenset[str] = frozenset()
     people: frozenset[str] = frozenset()
     attributes: Mapping[str, str] = field(default_factory=dict)
+    recording: str = ""
+    point: dict[Any, Array] | None = None
+
+    @classmethod
+    def of_array(cls, values: Any, kind: Kind, name: str, label: str = "") -> Self:
+        """From values that are arranged as its kind has them, and are taken as they are."""
+        return cls(name, label, kind, (Source(np.asarray(values), kind, name),))
 
     @cached_property
     def key(self) -> str:

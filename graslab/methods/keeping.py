@@ -1,8 +1,7 @@
-"""Keeping a gallery's samples in place of their points, where the samples are smaller.
+"""What a model holds of its gallery's samples: their own values, or else their points.
 
-A short series has far fewer values than its second moments. Its model embeds it again when it is
-opened, unless that would be slow: a large model holds the chosen factors of its points as well.
-Pictures and clips are never kept: they are larger, or slow to embed.
+A series is always kept, so that a grown model is exactly a fresh one. A set is kept if it is
+smaller than its point. Pictures and clips never are: they are larger, or slow to embed.
 """
 
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graslab import digests
 from graslab.arrays import Array, spread_over
 from graslab.inputs.samples import Sample, Source
 from graslab.methods.recipe import Recipe
@@ -22,23 +22,38 @@ ROUNDING = 1e-4  # of a channel's spread, by which its values may be rounded
 QUICK_TO_EMBED = {"series": 400, "set": 60}  # samples, which take a second or so
 
 
-def samples_to_keep(recipe: Recipe, samples: Sequence[Sample], points: Points) -> list[Sample]:
-    """The samples with their values in memory; or none, if their points are better kept."""
-    if samples[0].kind not in ("series", "set"):
-        return []
+def held(recipe: Recipe, samples: Sequence[Sample], points: Points) -> tuple[Sample, ...]:
+    """The samples, in a form that needs no file."""
+    if _are_worth_keeping(recipe, samples, points) and (kept := in_memory(recipe, samples)):
+        return tuple(kept)
+    return as_points(samples, points)
+
+
+def as_points(samples: Sequence[Sample], points: Points) -> tuple[Sample, ...]:
+    pairs = zip(samples, map(points.pool.load, points.indices), strict=True)
+    return tuple(replace(sample, sources=(), point=point) for sample, point in pairs)
+
+
+def content_of(sample: Sample) -> str:
+    """The digest of the values or the point of a sample that is held."""
+    arrays = sample.point.values() if sample.point else [values_of(sample)]
+    return digests.of_bytes(b"".join(array.tobytes() for array in arrays))
+
+
+def _are_worth_keeping(recipe: Recipe, samples: Sequence[Sample], points: Points) -> bool:
+    if samples[0].kind != "set":
+        return samples[0].kind == "series"
     measured = spread_over(len(samples), MEASURED)
     some = in_memory(recipe, [samples[k] for k in measured])
     sample_bytes = sum(values_of(sample).nbytes for sample in some)
     point_bytes = sum(array.nbytes for k in measured for array in points.at(k).values())
-    if not some or sample_bytes >= MOST_SHARE * point_bytes:
-        return []
-    return in_memory(recipe, samples)
+    return bool(some) and sample_bytes < MOST_SHARE * point_bytes
 
 
 def factors_to_save(samples: Sequence[Sample], points: Points, choice: Choice) -> list[Factor]:
     """All of them, unless the samples are kept, from which they can be made again."""
     factors = list(points.pool.load(0))
-    if not samples:
+    if samples[0].point:
         return factors
     is_quick = len(samples) <= QUICK_TO_EMBED[samples[0].kind]
     return [] if is_quick else list(filter(choice.includes, factors))
@@ -53,7 +68,7 @@ def in_memory(recipe: Recipe, samples: Sequence[Sample]) -> list[Sample]:
     is_slow = recipe.parameters.get("detect") or any(
         s.costly or s.trains_on for s in recipe.features
     )
-    if is_marked or is_slow:
+    if is_marked or is_slow or any(sample.point for sample in samples):
         return []
     kept = []
     for sample in samples:

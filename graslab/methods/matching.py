@@ -13,7 +13,7 @@ from graslab.errors import UserError
 from graslab.geometry.tiling import in_parallel, slices
 from graslab.inputs.groups import folds
 from graslab.methods.blending import blended
-from graslab.methods.calibration import temperature_for
+from graslab.methods.calibration import Calibration
 from graslab.methods.choosing import Chooser, InnerGallery, validation_of
 from graslab.methods.open_set import Impostors
 from graslab.steps.abilities import Blends
@@ -75,6 +75,9 @@ class Matcher:
     @cached_property
     def fitted(self) -> Arrays:
         """What the classifier learns from the whole gallery."""
+        return self.fit()
+
+    def fit(self) -> Arrays:
         if not learns(self.classifier):
             return {}
         gallery = self.gallery.described(self.choice)
@@ -123,19 +126,17 @@ class Matcher:
         return matcher
 
     @cached_property
-    def temperature(self) -> float:
+    def calibration(self) -> Calibration:
         """Turns distances into probabilities. Gallery samples set it, each without its fold."""
         labels = self.gallery.labels
         if not labels.any():
-            return 1
+            return Calibration()
         (inner,) = Chooser(labels, self.gallery.groups).inner_galleries
-        fold_of, rows = (
-            inner.folds(not refits(self.classifier)),
-            _spread_over_classes(labels, MOST_TRIED),
-        )
+        fold_of = inner.folds(in_closed_form=not refits(self.classifier))
+        rows = _spread_over_classes(labels, MOST_TRIED)
         apart = np.not_equal.outer(fold_of[rows], fold_of)
-        scores = self.score(self.gallery.take(rows).unlabelled(), apart)
-        return temperature_for(scores.by_class(labels)[0], labels[rows])
+        scores = self._left_out(self.gallery.take(rows).unlabelled(), apart, self.choice)
+        return Calibration.of(scores.by_class(labels)[0], labels[rows])
 
     @property
     def chooses(self) -> bool:
@@ -241,11 +242,13 @@ class Matcher:
             return compute()
         members = [array.tolist() for array in (gallery.indices, gallery.labels, gallery.groups)]
         settings = cache_key(self.classifier), gallery.choice.model_dump(), gallery.seed
-        return gallery.pool.remember(digest(name, members, settings), compute)
+        return gallery.pool.remember(
+            digest(name, members, settings, gallery.pool.class_names), compute
+        )
 
 
 def _spread_over_classes(labels: Array, most: int) -> Array:
-    """All the samples; or, of more than `most`, so many, from as many classes as can be."""
+    """Choose at most `most` samples, spread over as many classes as possible."""
     if len(labels) <= most:
         return np.arange(len(labels))
     order = np.argsort(labels, kind="stable")

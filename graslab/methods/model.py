@@ -1,7 +1,9 @@
 """A recipe fitted to a gallery."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,21 +11,27 @@ from typing import Any
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.errors import UserError, listing, suggest
+from graslab.errors import UserError, listing, notice, some, suggest
+from graslab.formats.text import is_a_whole_number
 from graslab.geometry.tiling import slices
-from graslab.inputs import cropping
-from graslab.inputs.queries import Form, queries
+from graslab.inputs.form import Form
+from graslab.inputs.gallery import Gallery
 from graslab.inputs.samples import Sample, plural
-from graslab.methods import keeping, saving
-from graslab.methods.growing import Enrolled
+from graslab.methods import keeping, model_files, saving, timelines
 from graslab.methods.matching import Matcher
 from graslab.methods.open_set import accepted
-from graslab.methods.pipeline import Pipeline
+from graslab.methods.pipeline import Pipeline, Store
 from graslab.methods.recipe import Recipe
 from graslab.steps import Points, Scores
-from graslab.steps.abilities import Narrows
 
-DESCRIBED_BY = ("form", "classes", "names", "method", "people")  # in its file's header
+
+def fit(
+    recipe: Recipe, gallery: Gallery, seed: int = 0, store: Store | None = None, name: str = ""
+) -> "Model":
+    """The one way to a model. Its steps adapt now, and the rest is computed when first needed."""
+    recipe.check(gallery, name or "this method")
+    pipeline = Pipeline(recipe, gallery.training, store).adapted(gallery.samples)
+    return Model(pipeline, gallery.samples, gallery.form, seed, name)
 
 
 @dataclass(eq=False, repr=False)
@@ -32,33 +40,48 @@ class Model:
 
     Attributes:
         pipeline: Turns samples into points.
-        matcher: Scores points against the gallery.
+        samples: The gallery's.
         form: The kind and the shape of the gallery's samples, which queries must fit.
-        classes: The gallery's labels, sorted. Scores for classes come in this order.
-        names: The names of the gallery's samples.
+        seed: For the method's own random draws.
         method: The name of the method.
-        people: Who is in each of the gallery's samples, where the data says.
-        samples: The gallery's own, where they are smaller than their points and so are saved.
+        files: Those that it was loaded from or saved to, as they were then.
     """
 
     pipeline: Pipeline
-    matcher: Matcher
+    samples: tuple[Sample, ...]
     form: Form
-    classes: list[str]
-    names: list[str]
+    seed: int = 0
     method: str = ""
-    people: list[list[str]] = field(default_factory=list)
-    samples: Sequence[Sample] = ()
+    files: dict[Path, model_files.State] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, pipeline: Pipeline, gallery: Sequence[Sample], seed: int = 0) -> "Model":
-        """From a pipeline that is adapted to the gallery. It is fitted when first needed."""
-        classes = sorted({sample.label for sample in gallery})
-        names = [sample.name for sample in gallery]
-        matcher = Matcher(pipeline.recipe.classify, pipeline.gallery(gallery, seed))
-        people = [sorted(sample.people) for sample in gallery]
-        kept = keeping.samples_to_keep(pipeline.recipe, gallery, matcher.gallery)
-        return cls(pipeline, matcher, Form.of(gallery), classes, names, "", people, kept)
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.recipe.classify, self.points())
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The gallery's labels, sorted. Scores for classes come in this order."""
+        return sorted({sample.label for sample in self.samples})
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The names of the gallery's samples."""
+        return [sample.name for sample in self.samples]
+
+    @cached_property
+    def held(self) -> tuple[Sample, ...]:
+        """Its samples as it saves them: each with its values in memory, or else with its point."""
+        return keeping.held(self.recipe, self.samples, self.gallery)
+
+    def points(self) -> Points:
+        """The gallery's. Each call gives new ones, which keep what is computed for them."""
+        return self.pipeline.gallery(self.samples, self.seed)
+
+    def finished(self) -> "Model":
+        """With its classifier fitted, and with all that it must save taken from the files."""
+        self.matcher.fitted = self.matcher.fit()
+        self.held = keeping.held(self.recipe, self.samples, self.gallery)
+        return self
 
     def __repr__(self) -> str:
         return f"<Model: {self.contents}>"
@@ -99,10 +122,28 @@ class Model:
         """
         rows = self.distances(samples)
         limit = np.inf if false_accepts is None else self.threshold(false_accepts)
-        classes: list[Any] = (
-            list(map(int, self.classes)) if self.form.whole_labels else self.classes
-        )
-        return [classes[row.argmin()] if accepted(row.min(), limit) else None for row in rows]
+        labels = self._labels()
+        return [labels[row.argmin()] if accepted(row.min(), limit) else None for row in rows]
+
+    def predict_proba(self, samples: Iterable[Any]) -> Array:
+        """Estimate each class's probability, by a softmax that is calibrated within the gallery.
+
+        It is no surer than the gallery can show. With one sample a class, all are about equal.
+
+        Args:
+            samples: As for `predict`.
+
+        Returns:
+            The probabilities, (samples, classes), with the columns in the order of `classes`.
+
+        Examples:
+            >>> import graslab
+            >>> lines = np.array([[[9, 1]], [[9, 2]], [[1, 9]], [[2, 9]]])
+            >>> model = graslab.fit(lines, ["x", "x", "y", "y"], "chordal", kind="set", jobs=1)
+            >>> (model.predict_proba([np.array([[0, 1]])]) > 0.5).tolist()
+            [[False, True]]
+        """
+        return self.matcher.calibration.probabilities(self.distances(samples))
 
     def distances(self, samples: Iterable[Any]) -> Array:
         """Measure the distance from each sample to each class.
@@ -121,33 +162,44 @@ class Model:
             >>> model.distances([np.array([[0, 4, 3]])]).round(3).tolist()
             [[1.0, 0.6, 0.8]]
         """
-        if isinstance(samples, str | PathLike):
-            samples = [samples]
-        found = queries(samples, self.form, self.recipe.read.colour)
-        return self.score_samples(self.cropped(found)).by_class(self.gallery.labels)[0]
+        return self.score(self.queries(samples)).by_class(self.gallery.labels)[0]
 
-    def cropped(self, samples: Sequence[Sample], problems: list[str] | None = None) -> list[Sample]:
-        """With their pictures cut to what the gallery's show, if those are cropped faces.
+    def timeline(self, recording: Any, window: int | None = None) -> list[timelines.Segment]:
+        """Cut a long clip or series into segments, each with one label.
 
-        Given `problems`, a sample that cannot be cropped joins them, and is left out.
+        Args:
+            recording: A path, an array or a DataFrame.
+            window: The frames that are classified at a time. By default, those of a usual sample.
+
+        Returns:
+            Named tuples in order of time, with `start`, `end`, `unit`, `label` and `distance`.
+
+        Examples:
+            >>> import graslab
+            >>> slow, quick = np.sin(np.outer([0.3, 1.5], np.arange(200)))
+            >>> model = graslab.fit([slow[:40], quick[:40]], ["slow", "quick"], jobs=1)
+            >>> [segment.label for segment in model.timeline(np.r_[slow, quick])]
+            ['slow', 'quick']
         """
-        done = {}
-        for sample in samples:
-            try:
-                done[sample] = cropping.cropped_alike(sample, self.form, self.recipe.read.colour)
-            except UserError as error:
-                if problems is None:
-                    raise
-                problems.append(str(error))
-        cropping.announce(list(done), list(done.values()), self.form)
-        return list(done.values())
+        labels = dict(zip(self.classes, self._labels(), strict=True))
+        return [
+            segment._replace(label=labels[segment.label])
+            for sample in self.queries([recording])
+            for segment in timelines.segments(
+                sample, self.pipeline, self.matcher, self.form, window
+            )
+        ]
 
-    def save(self, path: "str | PathLike[str]", option: str = "the path") -> None:
+    def save(self, path: "str | PathLike[str]", replace: bool = False) -> None:
         """Write the model to one file, which holds the samples or data derived from them.
 
         Args:
             path: The file to write. `graslab.load` opens it.
-            option: What an error message calls the path.
+            replace: Whether to overwrite a model even if something of it would be lost.
+
+        Raises:
+            graslab.errors.UserError: If the file holds classes that this model lacks, or has
+                changed since this model was loaded from it.
 
         Examples:
             >>> import graslab
@@ -155,8 +207,8 @@ class Model:
             >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
             >>> model.save("axes.model")
         """
-        about = {key: getattr(self, key) for key in DESCRIBED_BY}
-        saving.write(Path(path), option, self.pipeline, self.matcher, self.samples, about)
+        with model_files.writing(Path(path), self.classes, self.files, replace) as file:
+            saving.write(file, self.pipeline, self.matcher, self.held, self.form, self.method)
 
     def threshold(self, false_accepts: float) -> float:
         """The distance below which a query is accepted, in open-set identification.
@@ -194,8 +246,27 @@ class Model:
         return threshold
 
     def enrol(self, samples: Sequence[Sample]) -> None:
-        """Add labelled samples, and fit again. Those that it holds already are skipped."""
-        self._become(self._enrolled().plus(samples, self.pipeline))
+        """Add labelled samples that conform, and fit again. Those that it holds are skipped."""
+        held, offered = self.held, keeping.in_memory(self.recipe, samples)
+        if held[0].point or not offered:  # points must then stand for all
+            held = held if held[0].point else keeping.as_points(held, self.pipeline.points(held))
+            offered = list(keeping.as_points(samples, self.pipeline.points(samples)))
+        labels_of = defaultdict(set)
+        for sample in held:
+            labels_of[keeping.content_of(sample)].add(sample.label)
+        new, clashes = [], []
+        for sample in offered:
+            if not (labels := labels_of[keeping.content_of(sample)]):
+                new.append(sample)
+            elif sample.label not in labels:
+                clashes.append(f"{sample.name} as '{sample.label}', held as '{min(labels)}'")
+        if clashes:
+            raise listing("The model holds these under other labels. Remove one of each:", clashes)
+        if skipped := len(samples) - len(new):
+            notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
+        new_classes = sorted({sample.label for sample in new} - set(self.classes))
+        self._refit((*held, *new))
+        notice(f"New classes: {some(new_classes)}." if new_classes else "There is no new class.")
 
     def remove(self, *classes: object) -> None:
         """Forget every sample of these classes, and fit again. `save` then stores the change.
@@ -220,32 +291,21 @@ class Model:
             raise UserError(
                 "a model needs two classes or more. To forget them all, delete its file."
             )
-        self._become(self._enrolled().without(unwanted))
+        self._refit(tuple(sample for sample in self.held if sample.label not in unwanted))
 
-    def _enrolled(self) -> Enrolled:
-        gallery, members = self.gallery, []
-        for k, name in enumerate(self.names):
-            people = frozenset(self.people[k] if self.people else ())
-            # Groups that people made are made again, as new samples may change who joins whom.
-            groups = frozenset(() if people else [f"#{gallery.groups[k]}"])
-            sources = self.samples[k].sources if self.samples else ()
-            label = self.classes[gallery.labels[k]]
-            members.append(Sample(name, label, self.form.kind, sources, groups, people))
-        return Enrolled(members, list(map(gallery.pool.load, gallery.indices)), bool(self.samples))
+    def queries(self, given: Any) -> tuple[Sample, ...]:
+        from graslab.inputs.queries import queries  # which loads pandas, as workers need not
 
-    def _become(self, enrolled: Enrolled) -> None:
-        """Nothing changes unless the classifier can be fitted to this gallery."""
-        self.pipeline, self.matcher = enrolled.fitted(self.pipeline, self.gallery.seed)
-        self.samples = enrolled.members if enrolled.has_values else ()
-        self.classes = sorted({member.label for member in enrolled.members})
-        self.names = [member.name for member in enrolled.members]
-        self.people = [sorted(member.people) for member in enrolled.members]
-        are_whole = all(label.lstrip("-").isdecimal() for label in self.classes)
-        self.form = replace(self.form, whole_labels=self.form.whole_labels and are_whole)
+        return queries(given, self.form)
 
-    def score_samples(self, samples: Sequence[Sample]) -> Scores:
-        """Any number of samples, a block at a time. All that are unreadable are listed together."""
-        pipeline, matcher = self.pipeline_for_queries(), self.matcher
+    def score(self, samples: Sequence[Sample], allowed: Array | None = None) -> Scores:
+        """Samples that conform, a block at a time. All that are unreadable are listed together.
+
+        Args:
+            allowed: (samples, gallery), the pairs that may meet. By default, all may.
+        """
+        matcher = self.matcher
+        pipeline = self.pipeline_for_queries() if allowed is None else self.pipeline
         scores = Scores.blank(len(samples), self.gallery.labels, matcher.classifier.scores_classes)
         for block in slices(len(samples), matcher.cost(len(samples)).block):
             try:
@@ -255,16 +315,27 @@ class Model:
                 if len(problems := list(pipeline.problems(samples))) > 1:
                     raise listing("These cannot be used:", problems) from None
                 raise
-            scores.put(block, matcher.score(probes))
+            scores.put(block, matcher.score(probes, None if allowed is None else allowed[block]))
         return scores
 
     def pipeline_for_queries(self) -> Pipeline:
         """It computes only the descriptions that the gallery chose."""
-        chosen = self.matcher.choice.descriptions
-        steps = [s.narrowed(chosen) if isinstance(s, Narrows) else s for s in self.recipe.steps]
-        pipeline = Pipeline(self.recipe.with_steps(steps), store=self.pipeline.store)
-        pipeline.learnt = self.pipeline.learnt
-        return pipeline
+        return self.pipeline.narrowed(self.matcher.choice.descriptions)
+
+    def _labels(self) -> list[Any]:
+        """The classes, as whole numbers if they were all given so."""
+        are_whole = self.form.whole_labels and all(map(is_a_whole_number, self.classes))
+        return list(map(int, self.classes)) if are_whole else self.classes
+
+    def _refit(self, held: tuple[Sample, ...]) -> None:
+        """Become the model of these samples. Nothing changes unless that can be fitted."""
+        if held[0].point:  # which only the same steps can be compared with
+            pipeline = Pipeline(self.recipe)
+            pipeline.learnt = self.pipeline.learnt
+            model = Model(pipeline, held, self.form, self.seed, self.method)
+        else:
+            model = fit(self.pipeline.unadapted, Gallery(held, self.form), self.seed)
+        self.__dict__ = vars(model.finished()) | {"method": self.method, "files": self.files}
 
 
 def load(path: "str | PathLike[str]") -> Model:
@@ -286,6 +357,11 @@ def load(path: "str | PathLike[str]") -> Model:
         >>> graslab.load("axes.model").classes
         ['x', 'y', 'z']
     """
-    pipeline, matcher, samples, header = saving.read(Path(path))
-    about = {key: getattr(header, key) for key in DESCRIBED_BY}
-    return Model(pipeline, matcher, samples=samples, **about)
+    file = Path(path)
+    state = model_files.State.of(file)
+    pipeline, matcher, samples, header = saving.read(file)
+    model = Model(
+        pipeline, samples, header.form, header.seed, header.method, {file.resolve(): state}
+    )
+    model.matcher, model.held = matcher, samples
+    return model

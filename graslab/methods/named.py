@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from importlib.metadata import entry_points
+from inspect import isabstract
 from pathlib import Path
 from typing import Any
 
@@ -16,100 +17,20 @@ from graslab.steps.embed.flat import Flat
 GROUP = "graslab.methods"
 MethodLike = str | Recipe | Method | type[Method]
 
-STEPS: dict[str, type[s.Step]] = {
-    "colour": s.Colour,
-    "face": s.Face,
-    "global-points": s.GlobalPoints,
-    "harris-points": s.HarrisPoints,
-    "interest-points": s.InterestPoints,
-    "padded-face": s.PaddedFace,
-    "picture": s.Picture,
-    "pixels": s.Pixels,
-    "unchanged": s.Unchanged,
-    "views": s.Views,
-    "bunch-graph": s.BunchGraph,
-    "common-vectors": s.CommonVectors,
-    "equalise": s.Equalise,
-    "gabor-and-patterns": s.GaborAndPatterns,
-    "gabor-jets": s.GaborJets,
-    "gabor-patterns": s.GaborPatterns,
-    "gradient": s.Gradient,
-    "harmonics": s.Harmonics,
-    "motion": s.Motion,
-    "network": s.Network,
-    "patterns": s.Patterns,
-    "phase-patterns": s.PhasePatterns,
-    "piecewise-fda": s.PiecewiseFDA,
-    "relight": s.Relight,
-    "scale": s.Scale,
-    "tan-triggs": s.TanTriggs,
-    "bundle": s.Bundle,
-    "appearance": s.Appearance,
-    "covariance": s.Covariance,
-    "dynamics": s.Dynamics,
-    "linear-patches": s.LinearPatches,
-    "mean": s.Mean,
-    "members": s.Members,
-    "ordered-set": s.OrderedSet,
-    "shifted-cells": s.ShiftedCells,
-    "shifted-regions": s.ShiftedRegions,
-    "snippets": s.Snippets,
-    "span": s.Span,
-    "summaries": s.Summaries,
-    "tangents": s.Tangents,
-    "unfoldings": s.Unfoldings,
-    "vector": s.Vector,
-    "affine-hull": s.AffineHull,
-    "angles": s.Angles,
-    "boosted-tensor-cca": s.BoostedTensorCCA,
-    "borda": s.Borda,
-    "brute-force": s.BruteForce,
-    "cascade": s.Cascade,
-    "cdl": s.CDL,
-    "cdl-pls": s.CDLPLS,
-    "cghp": s.CGHP,
-    "chi-square": s.ChiSquare,
-    "chosen-members": s.ChosenMembers,
-    "city-block": s.CityBlock,
-    "cmsm": s.CMSM,
-    "convex-hull": s.ConvexHull,
-    "correlation": s.Correlation,
-    "csq": s.CSQ,
-    "dcc": s.DCC,
-    "dtw": s.DTW,
-    "first-factor": s.FirstFactor,
-    "gda": s.GDA,
-    "geodesic": s.Geodesic,
-    "ggda": s.GGDA,
-    "grid-svm": s.GridSVM,
-    "karcher-compression": s.KarcherCompression,
-    "kernel-cmsm": s.KernelCMSM,
-    "kernel-msm": s.KernelMSM,
-    "lda": s.LDA,
-    "manifold-distance": s.ManifoldDistance,
-    "martin": s.Martin,
-    "matching-svm": s.MatchingSVM,
-    "mcmsm": s.MCMSM,
-    "naive": s.Naive,
-    "nearest": s.Nearest,
-    "nearest-mean": s.NearestMean,
-    "novelty": s.Novelty,
-    "oja": s.Oja,
-    "one-feature": s.OneFeature,
-    "one-sided": s.OneSided,
-    "pca": s.PCA,
-    "plsa": s.PLSA,
-    "pml": s.PML,
-    "raw-compression": s.RawCompression,
-    "ridge": s.Ridge,
-    "sparse-coding": s.SparseCoding,
-    "summed-factors": s.SummedFactors,
-    "svm": s.SVM,
-    "tangent-bundle": s.TangentBundle,
-    "tensor-cca": s.TensorCCA,
-    "two-sided": s.TwoSided,
-    "vote": s.Vote,
-    "word-svm": s.WordSVM,
+
+def name_of(kind: type) -> str:
+    """A step is named after its class: `NearestMean` is `nearest-mean`."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=CDL)(?=PLS)", "-", kind.__name__)
+    return words.lower()
+
+
+STEPS: dict[str, type[s.Step]] = {  # all that `graslab.steps` exports, but for the base classes
+    name_of(kind): kind
+    for kind in vars(s).values()
+    if isinstance(kind, type)
+    and issubclass(kind, s.Step)
+    and not isabstract(kind)
+    and kind is not s.Step
 }
 
 OURS = "our implementation"  # of a rival whose own figures the dissertation quotes
@@ -248,12 +169,6 @@ METHODS = {
     "pml": Recipe(embed=TRAINED_SPAN, classify=s.PML()),
     "svm": Recipe(embed=TRAINED_SPAN, classify=s.SVM()),
 }
-
-
-def name_of(kind: type) -> str:
-    """A step's name in `STEPS`. A user's class is named after itself: `MyStep` is `my-step`."""
-    registered = {step: name for name, step in STEPS.items()}
-    return registered.get(kind) or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower()
 
 
 def steps_for(role: str) -> dict[str, type[s.Step]]:

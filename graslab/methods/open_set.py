@@ -31,7 +31,8 @@ class Impostors:
 
     Attributes:
         distances: The least of each sample; NaN for one that was not tried.
-        share_met: Of the other classes, by each. A real impostor meets them all.
+        share_met: The fraction of the other classes that each sample was compared with. A real
+            impostor is compared with them all.
     """
 
     distances: Array

@@ -18,6 +18,7 @@ from graslab.methods.recipe import Recipe, kind_after
 from graslab.steps.abilities import (
     EmbedsInBatches,
     Lazy,
+    Narrows,
     ReadsWindows,
     TransformsInBatches,
     Trivial,
@@ -61,7 +62,9 @@ class Pipeline:
     @cached_property
     def keys(self) -> list[str]:
         """One after the reader, one after each features step, and one after the embedding."""
-        own_code = digests.of_code("formats/*.py", "methods/pipeline.py", "methods/members.py")
+        own_code = digests.of_code(
+            "formats/*.py", "inputs/*.py", "methods/pipeline.py", "methods/members.py"
+        )
         chain = [digest(own_code, cache_key(self.recipe.read))]
         for position, step in enumerate(self.recipe.features):
             chain.append(digest(chain[-1], cache_key(step), self._training_key(position, step)))
@@ -164,6 +167,9 @@ class Pipeline:
     @cached_property
     def learnt(self) -> dict[int, Arrays]:
         """What each features step learnt from the protocol's training samples, by its position."""
+        return self.train()
+
+    def train(self) -> dict[int, Arrays]:
         trained = {k: step for k, step in enumerate(self.recipe.features) if step.trains_on}
         if trained and not self.training:
             raise UserError("this method must be trained first. Add 'train' to the protocol.")
@@ -194,7 +200,8 @@ class Pipeline:
     def points(self, samples: Sequence[Sample]) -> Points:
         """Without labels. They load from the store when asked for, or else are held in memory."""
         if not (store := self.store):
-            held = list(self.embedded(samples))
+            embedded = self.embedded([sample for sample in samples if not sample.point])
+            held = [sample.point or next(embedded) for sample in samples]
             return Pool(self.recipe.embed, len(held), held.__getitem__).points()
         pool_key = digest(self.key, [sample.key for sample in samples])
 
@@ -210,9 +217,17 @@ class Pipeline:
 
     def gallery(self, samples: Sequence[Sample], seed: int) -> Points:
         """With labels, as classes that are numbered in the order of their sorted names."""
-        points = self.points(samples)
-        labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
-        return Points(points.pool, points.indices, labels, independent_groups(samples), seed)
+        return labelled(self.points(samples).pool, samples, independent_groups(samples), seed)
+
+    def narrowed(self, descriptions: Sequence[str]) -> "Pipeline":
+        """For queries: it may skip all but these descriptions."""
+        steps = self.recipe.steps
+        steps = [
+            step.narrowed(descriptions) if isinstance(step, Narrows) else step for step in steps
+        ]
+        pipeline = Pipeline(self.recipe.with_steps(steps), store=self.store)
+        pipeline.learnt = self.learnt
+        return pipeline
 
     def _transformed(self, arrays: Point, positions: Iterable[int]) -> Point:
         """By the features steps at these positions."""
@@ -263,6 +278,12 @@ class Pipeline:
         for sample in samples:
             for part in self._images_of(sample):
                 yield from self.arrays(part, features).values()
+
+
+def labelled(pool: Pool, samples: Sequence[Sample], groups: Array, seed: int) -> Points:
+    names, labels = np.unique([sample.label for sample in samples], return_inverse=True)
+    pool.class_names = names.tolist()
+    return Points(pool, np.arange(pool.count), labels, groups, seed)
 
 
 def _batches(samples: Iterable[Point]) -> Iterator[list[Point]]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from graslab import digests
 from graslab.errors import UserError, suggest
-from graslab.inputs.samples import KINDS, Kind
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.samples import KINDS, Kind, plural
 from graslab.methods.members import has_means
 from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
 from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader
@@ -95,6 +96,23 @@ class Recipe:
     def takes(self) -> list[Kind]:
         """The kinds of sample that it can compare."""
         return [kind for kind in KINDS if self._accepts(kind) or self.takes_apart(kind)]
+
+    def check(self, gallery: Gallery, name: str) -> None:
+        """Refuse a gallery that it cannot be fitted to. Messages call it by this name."""
+        if (kind := gallery.form.kind) not in self.takes:
+            takes = " or ".join(map(plural, self.takes)) or "nothing, as its steps do not fit"
+            raise UserError(
+                f"'{name}' compares {takes}, but these samples are {plural(kind)}. "
+                "Choose another method."
+            )
+        known = gallery.training[0].attributes if gallery.training else {}
+        for step in self.features:
+            if not all(attribute in known for attribute in step.trains_on):
+                raise UserError(
+                    f"'{name}' must be trained first, on other people with the attributes "
+                    f"{', '.join(step.trains_on)}. Add 'train' to a config's protocol, such as "
+                    "--set train.dataset=yaleb."
+                )
 
     def takes_apart(self, kind: Kind) -> bool:
         """Whether these are sets and it is for single images, so that it embeds their members."""

@@ -1,6 +1,8 @@
 """The method to start with."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -9,51 +11,36 @@ from graslab.errors import UserError
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import standardise
 from graslab.imaging.registration import resize
-from graslab.inputs.cropping import (
-    LEAST_EYE_SPAN,
-    LEAST_SIDE,
-    LEAST_WITH_FACES,
-    LOOKED_AT,
-    eyes_in_crops,
-)
-from graslab.inputs.samples import Kind, Source
+from graslab.inputs.index import Index
+from graslab.inputs.samples import Source
 
 BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
 FOR_FACES = "grm-plus"
-MOST_EYE_SCATTER = 0.1  # of the span between them, by which registered eyes usually stray
 LARGE_GALLERY, COMPARED, SIDE = 1000, 60, 32  # pictures; of those; and pixels
 LEAST_LIKENESS, LEAST_BANDS = 0.12, 3  # a correlation; and changes between lighter and darker
 
 
-def recommended(kind: Kind, sources: Sequence[Source], detects: bool = False) -> str:
-    """For samples of this kind in these files. `detects` says that their faces will be found."""
-    if kind == "image" and (detects or are_registered_faces(sources)):
-        return FOR_FACES
-    return BY_KIND[kind]
+def recommended(index: Index) -> str:
+    """Where the detector cannot say, a small gallery is taken not to hold registered faces.
 
-
-def are_registered_faces(sources: Sequence[Source]) -> bool:
-    """Whether their eyes are given, or the detector finds them at one place in a few pictures.
-
-    Where the detector cannot say, a small gallery is taken not to be. That costs it little, as it
-    can choose the description of `grm-plus` within `image-plus`. A large one would pay in time and
-    memory, and so is judged by its looks.
+    That costs it little, as it can choose the description of `grm-plus` within `image-plus`. A
+    large one would pay in time and memory, and so is judged by its looks.
     """
-    if any(source.eyes is not None or source.landmarks is not None for source in sources):
-        return True
-    some = [sources[k] for k in spread_over(len(sources), LOOKED_AT)]
-    try:
-        if any(min(source.picture_size or (0, 0)) < LEAST_SIDE for source in some):
-            return False
-        eyes = eyes_in_crops(source.decode().values for source in some)
-        if len(eyes) < LEAST_WITH_FACES * len(some):
-            return len(sources) >= LARGE_GALLERY and _look_like_registered_faces(sources)
-    except UserError:  # reading will report this file, with any others
-        return False
-    usual = np.median(eyes, axis=0)
-    span = usual[1, 0] - usual[0, 0]
-    scatter = np.median(np.linalg.norm(eyes - usual, axis=2).mean(axis=1))
-    return bool(span >= LEAST_EYE_SPAN and scatter <= MOST_EYE_SCATTER * span)
+    if index.kind != "image":
+        return BY_KIND[index.kind]
+    sources = index.sources(index.gallery_rows)
+    is_undecided = len(sources) >= LARGE_GALLERY and index.faces.crop is None
+    with suppress(UserError):  # reading will report that file, with any others
+        if index.faces.are_registered or (is_undecided and _look_like_registered_faces(sources)):
+            return FOR_FACES
+    return BY_KIND["image"]
+
+
+def parameters_for(index: Index) -> dict[str, Any]:
+    """What the data calls for, in any method that has these parameters."""
+    if "boxes" in index.table:
+        return {"align": "boxes"}
+    return {"detect": True} if index.faces.need_detecting else {}
 
 
 def _look_like_registered_faces(sources: Sequence[Source]) -> bool:

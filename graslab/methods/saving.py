@@ -3,17 +3,18 @@
 import json
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import entry_points
 from itertools import chain
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 import graslab
-from graslab import limits, ownership
+from graslab import limits
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import stored_array
@@ -23,13 +24,13 @@ from graslab.inputs.samples import Sample
 from graslab.methods import keeping, migration
 from graslab.methods.matching import Matcher
 from graslab.methods.named import GROUP, lookup, name_of, steps_for
-from graslab.methods.pipeline import Pipeline
+from graslab.methods.pipeline import Pipeline, labelled
 from graslab.methods.recipe import Recipe
 from graslab.steps.base import Step, outside_files
 from graslab.steps.factors import Choice, Factor, Point
 from graslab.steps.points import Points, Pool
 
-FORMAT = 2
+FORMAT = 3
 HEADER = "graslab-model.json"
 
 
@@ -63,26 +64,30 @@ class Header(BaseModel):
 
 
 def write(
-    path: Path,
-    option: str,
+    file: IO[bytes],
     pipeline: Pipeline,
     matcher: Matcher,
-    samples: Sequence[Sample],
-    about: dict[str, Any],
+    held: Sequence[Sample],
+    form: Form,
+    method: str,
 ) -> None:
-    """The file appears whole or not at all, and replaces nothing but a file that graslab wrote."""
     gallery, recipe = matcher.gallery, pipeline.recipe
+    kept = () if held[0].point else held
     header = Header(
         format=FORMAT,
         graslab=graslab.__version__,
+        method=method,
         steps=list(map(_described, recipe.roles, recipe.steps)),
+        form=form,
+        classes=gallery.pool.class_names,
+        names=[sample.name for sample in held],
+        people=[sorted(sample.people) for sample in held],
         seed=gallery.seed,
-        factors=keeping.factors_to_save(samples, gallery, matcher.choice),
-        unadapted=list(map(_described, recipe.roles, pipeline.unadapted.steps)) if samples else [],
+        factors=keeping.factors_to_save(held, gallery, matcher.choice),
+        unadapted=list(map(_described, recipe.roles, pipeline.unadapted.steps)) if kept else [],
         choice=matcher.choice,
         fitted=list(matcher.fitted),
         learnt={position: list(learnt) for position, learnt in pipeline.learnt.items()},
-        **about,
     )
     arrays = {"labels": gallery.labels, "groups": gallery.groups}
     arrays |= {f"fitted-{k}": np.asarray(a) for k, a in enumerate(matcher.fitted.values())}
@@ -90,19 +95,19 @@ def write(
         arrays |= {f"learnt-{position}-{k}": array for k, array in enumerate(learnt.values())}
     if matcher.can_refuse:
         arrays["strangers"] = matcher.impostor_distances
-    arrays |= {f"sample-{k}": keeping.values_of(sample) for k, sample in enumerate(samples)}
+    arrays |= {f"sample-{k}": keeping.values_of(sample) for k, sample in enumerate(kept)}
     first_point = gallery.pool.load(0)
     point_bytes = sum(first_point[factor].nbytes for factor in header.factors)
     if len(gallery) * point_bytes > limits.MODEL_BYTES:
         raise UserError(f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB.")
-    with ownership.writing(path, option, "model") as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header.model_dump(mode="json")))
         for name, array in chain(arrays.items(), _flattened(gallery.pool, header.factors)):
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read(path: Path) -> tuple[Pipeline, Matcher, list[Sample], Header]:
+def read(path: Path) -> tuple[Pipeline, Matcher, tuple[Sample, ...], Header]:
     """Every way in which this can fail is a `UserError` that names the file."""
     if not path.is_file():
         raise UserError(f"{path}: no such file.")
@@ -116,12 +121,22 @@ def read(path: Path) -> tuple[Pipeline, Matcher, list[Sample], Header]:
                 pool = _pool(pipeline, header, arrays)
             else:
                 pool = pipeline.points(samples).pool
-            return pipeline, _matcher(pipeline.recipe, pool, header, arrays), samples, header
+            gallery = labelled(pool, samples, arrays["groups"], header.seed)
+            if gallery.pool.class_names != header.classes:
+                raise ValueError("its labels do not fit its gallery")
+            held = tuple(samples) if header.unadapted else keeping.as_points(samples, gallery)
+            return pipeline, _matcher(pipeline.recipe, gallery, header, arrays), held, header
         except UserError:
             raise
         except Exception as error:  # the zip and NumPy readers raise a dozen kinds on damage
             reason = str(error).partition("\n")[0]
             raise UserError(f"damaged, or not a graslab model ({reason}).") from None
+
+
+def classes_in(path: Path) -> list[str]:
+    """Of a model that graslab wrote, from its header alone."""
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read(HEADER))["classes"]
 
 
 def is_model(path: Path) -> bool:
@@ -203,10 +218,16 @@ def _recipe(steps: list[SavedStep]) -> Recipe:
 
 
 def _samples(header: Header, arrays: Arrays) -> list[Sample]:
-    return [
-        keeping.with_values(Sample(name, "", header.form.kind, ()), arrays[f"sample-{k}"])
-        for k, name in enumerate(header.names if header.unadapted else [])
-    ]
+    """Groups that people made are made again, as new samples may change who joins whom."""
+    samples, people = [], header.people or [[]] * len(header.names)
+    columns = zip(header.names, arrays["labels"], arrays["groups"], people, strict=True)
+    for k, (name, label, group, who) in enumerate(columns):
+        sample = Sample(name, header.classes[label], header.form.kind, (), people=frozenset(who))
+        sample = sample if who else replace(sample, recording=f"#{group}")
+        samples.append(
+            keeping.with_values(sample, arrays[f"sample-{k}"]) if header.unadapted else sample
+        )
+    return samples
 
 
 def _pipeline(header: Header, arrays: Arrays) -> Pipeline:
@@ -229,12 +250,7 @@ def _pool(pipeline: Pipeline, header: Header, arrays: Arrays) -> Pool:
     return Pool(pipeline.recipe.embed, len(points), points.__getitem__)
 
 
-def _matcher(recipe: Recipe, pool: Pool, header: Header, arrays: Arrays) -> Matcher:
-    labels = arrays["labels"]
-    has_every_class = np.array_equal(np.unique(labels), np.arange(len(header.classes)))
-    if not has_every_class or len(labels) != pool.count:
-        raise ValueError("its labels do not fit its gallery")
-    gallery = Points(pool, np.arange(pool.count), labels, arrays["groups"], header.seed)
+def _matcher(recipe: Recipe, gallery: Points, header: Header, arrays: Arrays) -> Matcher:
     matcher = Matcher(recipe.classify, gallery)
     matcher.choice = header.choice
     matcher.fitted = {name: arrays[f"fitted-{k}"] for k, name in enumerate(header.fitted)}

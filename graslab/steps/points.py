@@ -32,6 +32,7 @@ class Pool:
         load: Gives the stored form of the point with this number.
         remember: Where there is a cache, fetches a result about this pool by name, or else
             computes and stores it.
+        class_names: Of a gallery, the label that each class number stands for.
         shared: What a classifier computes in one fold and can use again in the next.
     """
 
@@ -39,6 +40,7 @@ class Pool:
     count: int
     load: Callable[[int], Point]
     remember: Callable[[str, Callable[[], Arrays]], Arrays] | None = None
+    class_names: list[str] = field(default_factory=list)
     shared: dict[str, Any] = field(default_factory=dict)
     _grams: dict[str, Point] = field(default_factory=dict)
 

@@ -10,14 +10,13 @@ from graslab import digests, limits, ownership
 from graslab.arrays import Array
 from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
-from graslab.compute.study import announce, check_arrays, check_files, check_method
+from graslab.compute.study import check_files
 from graslab.config import loading
-from graslab.errors import UserError, blaming, notice
+from graslab.errors import UserError
 from graslab.evaluation import cluster_analysis
-from graslab.evaluation.protocol import Split
-from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute
-from graslab.inputs.index import load_own, own_data_at
-from graslab.inputs.indexers import roles
+from graslab.evaluation.trials import Trial
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.index import index
 from graslab.inputs.samples import Kind, plural
 from graslab.methods import Recipe
 from graslab.steps import Nearest, Ridge
@@ -49,32 +48,26 @@ def cluster(
     engine: Engine,
 ) -> Clustering:
     reading, overrides = loading.reading_in(overrides, kind)
-    index = load_own(*own_data_at(source), reading, labelled=False)
-    for remark in index.remarks:
-        notice(remark)
-    table = index.samples
-    samples = Sources(table).samples(table, set_attribute(Split(), table))
-    check_one_kind(samples)
+    found = index(source.absolute(), reading=reading, labelled=False)
+    found.announce()
+    gallery = Gallery.of(found)
+    samples = gallery.samples
     things = f"{len(samples)} {plural(samples[0].kind)}"
     if not max(LEAST_SAMPLES, count or 0) <= len(samples) <= limits.CLUSTERED_SAMPLES:
         raise UserError(
             f"{source} holds {things}. Clustering takes from {max(LEAST_SAMPLES, count or 0)} to "
             f"the limit of {limits.CLUSTERED_SAMPLES:,}."
         )
-    with blaming(source):
-        inferred = roles.of_files(samples)
-    samples = roles.read_as(samples, inferred)
-    announce(inferred or index.reading)
-    variant = initialising.method_for(table, samples[0].kind, method, overrides)
-    trial = Trial("all", 0, samples, samples)
-    check_method(variant.name, variant.recipe, trial)
+    variant = initialising.method_for(found, method, overrides)
+    unlabelled = tuple(replace(sample, label="") for sample in samples)
+    trial = Trial("all", 0, unlabelled, unlabelled, form=gallery.form)
+    variant.recipe.check(gallery, variant.name)
     check_files(samples, {})
-    check_arrays(samples)
     distances = _distances(variant.name, variant.recipe, trial, engine)
     engine.cache.prune()
     groups = cluster_analysis.groups_in(distances, count)
-    found = f"{groups.max()} clusters" if groups.max() > 1 else "one cluster"
-    how = found if count else f"{found}, a number chosen from the data"
+    number = f"{groups.max()} clusters" if groups.max() > 1 else "one cluster"
+    how = number if count else f"{number}, a number chosen from the data"
     title = f"{things} by {variant.name}: {how}"
     return Clustering(title, [sample.name for sample in samples], distances, groups)
 
@@ -121,16 +114,16 @@ def write(found: Clustering, folder: Path, source: Path) -> None:
 
 def _distances(name: str, recipe: Recipe, trial: Trial, engine: Engine) -> Array:
     """A pairwise method's own. For any other, those that its embedding's kernel induces."""
-    trial = replace(trial, gallery=tuple(replace(sample, label="") for sample in trial.gallery))
-    engine.read([request := Request(name, recipe, trial)])
+    engine.read([(recipe, trial)])
     if is_pairwise(recipe.classify):
-        distances = engine.answer({name: request})[name].scores().distances
+        engine.answer([request := Request(engine.model(name, recipe, trial), trial)])
+        distances = request.scores().distances
         distances = (distances + distances.T) / 2 - min(0, distances.min())
     elif set(recipe.embed.geometries) & set(Nearest.fits):
-        matcher = engine.model(name, replace(recipe, classify=Ridge()), trial, fit=False).matcher
-        offered = matcher.candidates(matcher.gallery)
+        engine.embed_gallery(model := engine.model(name, replace(recipe, classify=Ridge()), trial))
+        offered = model.matcher.candidates(model.gallery)
         everything = max(offered, key=lambda choice: (len(choice.descriptions), choice.mirrored))
-        points = matcher.gallery.described(everything)
+        points = model.gallery.described(everything)
         k = points.kernel(points)
         distances = np.sqrt((np.add.outer(k.diagonal(), k.diagonal()) - 2 * k).clip(min=0))
     else:

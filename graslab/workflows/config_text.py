@@ -5,30 +5,26 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
-from graslab.config import documents
-from graslab.config.documents import Document
-from graslab.downloads.pretrained import Unavailable, face_detector
+from graslab.downloads.pretrained import face_detector
 from graslab.errors import UserError, blaming, notice, some
-from graslab.evaluation.protocol import Split
-from graslab.evaluation.trials import set_attribute
 from graslab.formats.files import is_array_file
+from graslab.inputs.faces import has_a_face
 from graslab.inputs.index import Index
 from graslab.inputs.indexers.folders import GALLERY_WORDS, names_one_of
 from graslab.inputs.reading import Columns, Reading
-from graslab.inputs.samples import EYES, Kind, Source, plural
-from graslab.methods.recommending import recommended
-from graslab.steps.read.detecting import GIVE_EYES, are_uncropped_faces, could_be_photos, has_a_face
+from graslab.inputs.samples import plural
+from graslab.methods.recommending import parameters_for, recommended
+from graslab.steps.read.detecting import GIVE_EYES
 
 OTHER_METHODS = {  # to run beside the recommended one
     "image": "correlation",
     "set": "chordal, mean",
-    "clip": "gpm: {align: auto}",
+    "clip": "gpm-aligned: {method: gpm, align: auto}",
     "series": "dtw",
 }
 MEANINGS = {
@@ -50,66 +46,43 @@ MOST_STEPS_TO_WARP = 10_000  # in all the series together; warping costs the squ
 LISTED_CHANNELS = 64  # a wide table with more has all its other columns as channels
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A config's lines, but for those on how its data is read, which may be decided later."""
-
-    origin: str
-    opening: list[str]
-    closing: list[str]
-
-    @classmethod
-    def of(cls, dataset: str, source: Path, index: Index, folder: Path) -> Self:
-        """For a config that will lie in `folder`."""
-        table = index.samples
-        is_gathered = set_attribute(Split(), table) is not None
-        kind: Kind = "set" if is_gathered else table["kind"].iloc[0]
-        count = table.groupby(["label", "set" if is_gathered else "sample"]).ngroups
-        if (classes := table["label"].nunique()) < 2:
-            label = table["label"].iloc[0]
-            raise UserError(
-                f"{source} holds just one class, '{label}'. Recognition needs two or more."
-            )
-        opening = [
-            f"# {count} {plural(kind)} in {classes} classes.",
-            "protocol:",
-            f"  dataset: {dataset}",
-            f"  path: {_quoted(_way_from(folder, source))}  # relative to this file",
-        ]
-        if dataset != "manifest" or is_array_file(table["path"][0]):
-            opening.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
-        detects = "boxes" not in table and has_uncropped_faces(table)
-        others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
-        methods, remark = recommended_for(table, kind, detects), "see docs/methods.md"
-        if _has_too_many_pairs(table, count, kind):
-            remark = f"{others} would compare every pair, and could cost more than this"
-        else:
-            methods += f", {others}"
-        faceless = _without_a_face(table) if detects else []
-        closing = [
-            *_split_lines(source, table, faceless),
-            f"methods: [{methods}]  # {remark}",
-        ]
-        if "boxes" in table:
-            closing.append("parameters: {align: boxes}")
-        elif detects:
-            closing.append("parameters:")
-            closing.append("  detect: yes  # these are uncropped faces; no takes them as they are")
-        return cls(str(source), opening, closing)
-
-    def text(self, reading: Reading) -> str:
-        return "\n".join([*self.opening, *_reading_lines(reading), *self.closing]) + "\n"
-
-    def document(self, reading: Reading) -> Document:
-        return documents.parse(self.text(reading), self.origin)
+def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
+    """For a config that will lie in `folder`."""
+    table, kind, parameters = index.table, index.kind, parameters_for(index)
+    count = table.groupby(["label", index.set_attribute() or "sample"]).ngroups
+    if (classes := table["label"].nunique()) < 2:
+        label = table["label"].iloc[0]
+        raise UserError(f"{source} holds just one class, '{label}'. Recognition needs two or more.")
+    lines = [
+        f"# {count} {plural(kind)} in {classes} classes.",
+        "protocol:",
+        f"  dataset: {layout}",
+        f"  path: {_quoted(_way_from(folder, source))}  # relative to this file",
+    ]
+    if layout != "manifest" or is_array_file(table["path"][0]):
+        lines.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
+    lines += _reading_lines(index.reading)
+    lines += _split_lines(source, table, _without_a_face(index) if "detect" in parameters else [])
+    others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
+    if _has_too_many_pairs(index, count):
+        remark = f"{others} would compare every pair, and could cost more than this"
+        lines.append(f"methods: [{recommended(index)}]  # {remark}")
+    else:
+        lines.append(f"methods: [{recommended(index)}, {others}]  # see docs/methods.md")
+    if "align" in parameters:
+        lines.append("parameters: {align: boxes}")
+    elif "detect" in parameters:
+        lines.append("parameters:")
+        lines.append("  detect: yes  # these are uncropped faces; no takes them as they are")
+    return "\n".join(lines) + "\n"
 
 
-def _has_too_many_pairs(table: pd.DataFrame, count: int, kind: Kind) -> bool:
+def _has_too_many_pairs(index: Index, count: int) -> bool:
     """Whether the methods that are there to compare with would outweigh the recommended one."""
-    if kind != "series" or count > MOST_FOR_CONTROLS:
+    if index.kind != "series" or count > MOST_FOR_CONTROLS:
         return count > MOST_FOR_CONTROLS
     with suppress(UserError):  # reading will report it
-        return count * len(Source.of(table.iloc[0].to_dict()).table()) > MOST_STEPS_TO_WARP
+        return count * index.sources(index.table[:1])[0].shape[0] > MOST_STEPS_TO_WARP
     return False
 
 
@@ -139,40 +112,16 @@ def _way_from(folder: Path, source: Path) -> str:
         return source.resolve().as_posix()
 
 
-def recommended_for(table: pd.DataFrame, kind: Kind, detects: bool) -> str:
-    records = table.to_dict("records") if kind == "image" else []
-    return recommended(kind, list(map(Source.of, records)), detects)
-
-
-def has_uncropped_faces(table: pd.DataFrame) -> bool:
-    """By a look at a few of the images, if they come without eyes."""
-    is_one_array = "_values" in table  # whose pictures were cropped alike to make it
-    if is_one_array or (table["kind"] != "image").any():
-        return False
-    if table.reindex(columns=EYES).notna().any(axis=None):
-        if (lacking := table[table["expects_eyes"]]).empty:
-            return False
-        with blaming(
-            f"{lacking['sample'].iloc[0]} has no eyes, so {GIVE_EYES}; or detect them, but"
-        ):
-            return bool(face_detector())
-    images = could_be_photos([Source.of(record) for record in table.to_dict("records")])
-    try:
-        return bool(images) and are_uncropped_faces(images)
-    except Unavailable as error:
-        notice(f"Images are taken as already cropped, as {error}")
-        return False
-
-
-def _without_a_face(table: pd.DataFrame) -> list[str]:
+def _without_a_face(index: Index) -> list[str]:
     """The photos that the config must leave out, as detection would refuse them."""
-    records = table.to_dict("records")
-    sources = map(Source.of, records)
+    table = index.table
+    sources = index.sources(table)
+    lacking = [name for name, s in zip(table["sample"], sources, strict=True) if s.eyes is None]
+    with blaming(f"{lacking[0]} has no eyes, so {GIVE_EYES}; or detect them, but"):
+        face_detector()
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         found = threads.map(lambda source: source.eyes is not None or has_a_face(source), sources)
-        names = [
-            record["sample"] for record, has_one in zip(records, found, strict=True) if not has_one
-        ]
+        names = list(table["sample"][[not has_one for has_one in found]])
     if names:
         notice(
             f"Left out {len(names)} of {len(table)} photos, as no face was found: {some(names)}."

@@ -1,75 +1,97 @@
-"""Fitting a model to a whole gallery."""
+"""Fitting a model to a whole gallery, and changing one without the files of its gallery."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+from graslab.compute import tuning
 from graslab.compute.engine import Engine
-from graslab.compute.study import (
-    announce,
-    check_arrays,
-    check_files,
-    check_method,
-    check_size,
-    listed,
-    load_tables,
-)
-from graslab.compute.tuning import Attempt, choose
+from graslab.compute.study import check_files, check_method, indexes_of, listed
+from graslab.config import loading
 from graslab.config.loading import Config
-from graslab.errors import UserError, blaming, notice
-from graslab.evaluation.selection import select, stranger_classes
-from graslab.evaluation.trials import Sources, Trial, check_one_kind, set_attribute, trial_seed
-from graslab.inputs.cropping import with_crop
-from graslab.inputs.indexers import roles
+from graslab.errors import UserError, blaming, notice, some
+from graslab.evaluation.trials import whole_gallery
+from graslab.inputs.form import Form
+from graslab.inputs.index import index
+from graslab.inputs.reading import Columns
+from graslab.inputs.recordings import varying_columns
 from graslab.inputs.samples import Sample
-from graslab.methods import Model
+from graslab.methods import Model, model_files
+from graslab.methods.model import load
 
 
-def fit(config: Config, data: Path, engine: Engine, with_lengths: bool = True) -> Model:
+def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = None) -> Model:
     """The config's first method, on the whole gallery of its first split.
 
-    A timeline needs the samples' usual length, which takes decoding a few.
+    It stops at once if the model in the file `to_replace` has classes that this one would lack.
     """
     config = listed(config)
-    tables, remarks = load_tables(config, data)
-    for remark in remarks:
-        notice(remark)
-    protocol, variant = config.protocol, config.variants[0]
-    sources = {name: Sources(table) for name, table in tables.items()}
-    split, table = protocol.split(next(iter(protocol.splits), "")), tables[protocol.dataset]
+    indexes, variant = indexes_of(config, data), config.variants[0]
+    for own in indexes.values():
+        own.announce()
     with blaming(config.name):
-        rows = select(table, split.gallery)
-        rows = rows[~rows["label"].isin(stranger_classes(table, split.strangers))]
-        if rows.empty:
-            raise UserError("the gallery is empty.")
-        gallery = sources[protocol.dataset].samples(
-            rows, set_attribute(split, table), split.leave_out
-        )
-        training: tuple[Sample, ...] = ()
-        if split.train and any(step.trains_on for step in variant.recipe.features):
-            dataset = split.train.dataset or protocol.dataset
-            training = sources[dataset].training(select(tables[dataset], split.train.where))
-        trial = Trial("gallery", 0, gallery, (), training, trial_seed(config.seed))
-        check_one_kind(gallery)
+        trial = whole_gallery(config.protocol, indexes, config.seed, config.trains)
         check_method(variant.name, variant.recipe, trial)
-        check_size(variant.name, variant.recipe, trial)
-        inferred = roles.of_files(gallery)
-    gallery, reading = roles.read_as(gallery, inferred), inferred or protocol.reading
-    trial = replace(trial, gallery=gallery)
-    announce(reading)
-    problems = {s: text for own in sources.values() for s, text in own.marked("problem").items()}
-    check_files([*gallery, *training], problems)
-    check_arrays(gallery)
-    attempt = Attempt(variant, trial)
-    engine.read(attempt.candidates)
-    choose([attempt], engine)
-    (choice,) = attempt.rows
+    if to_replace:
+        model_files.check_nothing_is_lost(to_replace, {sample.label for sample in trial.gallery})
+    problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
+    check_files([*trial.gallery, *trial.training], problems)
+    engine.read(tuning.candidates([(variant, trial)]))
+    (choice,) = tuning.choose([(variant, trial)], engine)[variant, trial]
     if choice.values:
         notice(f"The gallery chose {choice}.")
     model = engine.model(variant.name, variant.candidates[choice], trial)
-    model.form = replace(model.form, reading=reading)
-    if not variant.recipe.parameters.get("detect"):  # which registers every query in any case
-        model.form = with_crop(model.form, gallery)
-    if with_lengths:
-        model.form = model.form.with_lengths(gallery)
+    engine.embed_gallery(model)
+    with blaming(variant.name):
+        model = model.finished()
     engine.cache.prune()
     return model
+
+
+@contextmanager
+def changing(file: Path, target: Path, replace: bool = False) -> Iterator[Model]:
+    """The model in a file, which is saved to `target` unless the change fails."""
+    if not file.is_file():
+        raise UserError(f"{file}: no such file.")
+    model_files.check_writable(target)
+    with model_files.locked(target):
+        yield (model := load(file))
+        model.save(target, replace)
+
+
+def add(
+    model: Model,
+    source: object,
+    overrides: Sequence[str],
+    engine: Engine,
+    y: object = None,
+    groups: object = None,
+) -> None:
+    """Enrol the samples of a path, or of `X` and `y`. They may all be of one class."""
+    stated, others = loading.reading_in(overrides)
+    if others:
+        raise UserError(f"--set {others[0]}: the model has its settings already.")
+    form = model.form
+    more = index(source, y, stated, groups=groups, like=form.reading.settled(kind=form.kind))
+    for remark in more.remarks:
+        notice(remark)
+    given = more.samples(more.gallery_rows)
+    _check_no_flat_column_moves(given, form, stated.columns)
+    samples, store = form.conform(given), model.pipeline.store
+    try:
+        engine.prepare(model, samples, to_enrol=True)
+        model.enrol(samples)
+    finally:
+        model.pipeline.store = store if model.pipeline.store else None
+
+
+def _check_no_flat_column_moves(samples: Sequence[Sample], form: Form, stated: Columns) -> None:
+    """A fresh model would take such a column for a channel, and this one has not kept it."""
+    if flat := [name for name in form.flat_columns if name not in stated.ignore]:
+        tables = (s.table() for sample in samples for s in sample.sources if s.has_columns)
+        if moving := sorted({name for table in tables for name in varying_columns(table, flat)}):
+            raise UserError(
+                f"the model ignores the column {some(moving)}, which never changed in its gallery "
+                "but changes in these samples. Fit again, on all the samples together; or go on "
+                f"without it, with --set columns.ignore={','.join(moving)}."
+            )

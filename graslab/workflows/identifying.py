@@ -1,7 +1,6 @@
 """Ranking a model's classes for unlabelled samples."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,34 +21,16 @@ class Match(NamedTuple):
 def identify(model: Model, samples: Sequence[Sample], top: int, problems: list[str]) -> list[Match]:
     """For each query, its `top` nearest classes. One that cannot be read joins `problems`."""
     try:
-        scores = model.score_samples(samples)
+        scores = model.score(samples)
     except UserError:
         faults = {sample: list(model.pipeline.problems([sample])) for sample in samples}
         if not any(faults.values()):
             raise
         problems += [line for lines in faults.values() for line in lines]
-        scores = model.score_samples(samples := [s for s in samples if not faults[s]])
+        scores = model.score(samples := [s for s in samples if not faults[s]])
     distances, matches = scores.by_class(model.gallery.labels)
     return [
         Match(sample.name, rank, model.classes[c], row[c], model.names[matched[c]])
         for sample, row, matched in zip(samples, distances, matches, strict=True)
         for rank, c in enumerate(np.argsort(row, kind="stable")[:top], 1)
     ]
-
-
-def prepared(
-    model: Model,
-    samples: Sequence[Sample],
-    problems: list[str],
-    prepare: Callable[[Model, Sequence[Sample]], None] | None = None,
-) -> list[Sample]:
-    """The queries, cropped as the gallery is. Those that cannot be join `problems`.
-
-    Args:
-        prepare: Shares out the reading of many queries, and raises if any is unusable.
-    """
-    cropped = model.cropped(list({sample.name: sample for sample in samples}.values()), problems)
-    with suppress(UserError):  # `identify` will find which they are
-        if prepare:
-            prepare(model, cropped)
-    return cropped

@@ -5,24 +5,22 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from graslab import ownership
-from graslab.compute.study import UNUSABLE, check_trials, plan_trials
+from graslab.compute.study import check_trials, plan_trials
 from graslab.config import documents, loading, shipped
 from graslab.config.documents import Document
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
 from graslab.errors import UserError, listing, notice
 from graslab.formats.files import SPREADSHEETS, is_array_file, suffix
-from graslab.inputs.index import Index, load_own, own_data_at
+from graslab.inputs.index import Index, index, layout_of
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import Kind
+from graslab.inputs.samples import UNUSABLE, Kind
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
-from graslab.methods.recommending import BY_KIND
-from graslab.workflows.config_text import Draft, has_uncropped_faces, recommended_for
+from graslab.methods.recommending import parameters_for, recommended
+from graslab.workflows.config_text import config_text
 
 
 def first_config(
@@ -33,16 +31,16 @@ def first_config(
     if others:
         keys = ", ".join(Reading.model_fields)
         raise UserError(f"--set {others[0]}: init takes only {keys}. Edit the config for the rest.")
-    dataset, source = own_data_at(source)
-    index = load_own(dataset, source, reading)
-    draft = Draft.of(dataset, source, index, folder)
-    config = loading.build(str(source), draft.document(index.reading), folder)
-    check_trials(study := plan_trials(replace(config, index=index), Path()))
+    layout, source = layout_of(source)
+    found = index(source.absolute(), reading=reading, layout=layout)
+    text = config_text(layout, source, found, folder)
+    config = loading.build(str(source), documents.parse(text, str(source)), folder)
+    check_trials(study := plan_trials(replace(config, index=found), Path()))
     if problems := study.design.problems:
         raise listing(UNUSABLE, (f"{file}: {problem}" for file, problem in problems.items()))
-    for remark in index.remarks:
+    for remark in found.remarks:
         notice(remark)
-    return draft.text(study.config.protocol.reading)
+    return text
 
 
 def single_method(
@@ -53,16 +51,15 @@ def single_method(
     extra: Mapping[str, MethodLike] | None = None,
 ) -> Config:
     """A config, or what `init` would write for a user's data, with just one method."""
-    index = None
+    found, folder = None, Path()
     if isinstance(source, Index):
-        index, name, folder = source, "X", Path()
-        document = Draft.of("file", Path(name), index, folder).document(index.reading)
+        found, name = source, "X"
+        document = documents.parse(config_text("file", Path(name), found, folder), name)
     elif is_data(source):
         reading, overrides = loading.reading_in(overrides, kind)
-        name, folder = source.resolve().name, Path()
-        dataset, source = own_data_at(source)
-        index = load_own(dataset, source, reading)
-        document = Draft.of(dataset, source, index, folder).document(index.reading)
+        name, (layout, source) = source.resolve().name, layout_of(source)
+        found = index(source.absolute(), reading=reading, layout=layout)
+        document = documents.parse(config_text(layout, source, found, folder), str(source))
     else:
         path = shipped.locate("configs", source)
         document, name, folder = documents.read(path), path.stem, path.parent
@@ -75,7 +72,7 @@ def single_method(
         document.content |= {"methods": [method], "sweep": {}}
     config = loading.build(name, document, folder, overrides, extra)
     variants = [variant for variant in config.variants if method in (None, variant.name)]
-    return replace(config, variants=variants[:1], index=index)
+    return replace(config, variants=variants[:1], index=found)
 
 
 def is_data(source: Path) -> bool:
@@ -83,15 +80,13 @@ def is_data(source: Path) -> bool:
     return source.is_dir() or suffix(source) in SPREADSHEETS or is_array_file(source)
 
 
-def method_for(
-    table: pd.DataFrame, kind: Kind, method: str | None, overrides: Sequence[str]
-) -> Variant:
+def method_for(found: Index, method: str | None, overrides: Sequence[str]) -> Variant:
     """One method for unlabelled samples: by default the recommended one, as `init` would set it."""
-    may_detect = "detect" in lookup(method or BY_KIND[kind]).parameters
-    detects = may_detect and has_uncropped_faces(table)
-    name = method or recommended_for(table, kind, detects)
+    name = method or recommended(found)
+    known = lookup(name).parameters
+    parameters = {key: value for key, value in parameters_for(found).items() if key in known}
     content = {"protocol": {"dataset": "folder", "path": "."}, "methods": [name]}
-    document = Document("--method", content | {"parameters": {"detect": True} if detects else {}})
+    document = Document("--method", content | {"parameters": parameters})
     return loading.build(name, document, Path(), overrides).variants[0]
 
 

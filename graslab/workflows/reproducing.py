@@ -48,7 +48,7 @@ def _lacks_training_list(config: Config, data: Path) -> bool:
     protocol = config.protocol
     if not protocol.train or "split" not in protocol.train.where:
         return False
-    return select(load(protocol.dataset, data).samples, protocol.train.where).empty
+    return select(load(protocol.dataset, data).table, protocol.train.where).empty
 
 
 def forecast(configs: list[Config], workers: int, synthetic: bool = False) -> Printout:

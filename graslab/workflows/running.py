@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,9 @@ import graslab
 from graslab import digests
 from graslab.compute import capacity, tuning
 from graslab.compute.engine import Engine
+from graslab.compute.plan import Request
 from graslab.compute.study import Study, check_copies, prepare
-from graslab.compute.tuning import Attempt
+from graslab.compute.tuning import Entry
 from graslab.compute.workers import Task
 from graslab.config import loading, shipped
 from graslab.config.loading import Config
@@ -76,17 +77,15 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
         if isinstance(classifier := variant.recipe.classify, Predictions)
     }
     computed = [variant for variant in study.config.variants if variant not in files]
-    attempts = [Attempt(variant, trial) for variant in computed for trial in study.trials]
+    entries = [(variant, trial) for variant in computed for trial in study.trials]
 
     # Compute: read every file, let each gallery choose its tuned values, and score the probes.
     engine.timings.clear()
-    candidates = [request for attempt in attempts for request in attempt.candidates]
     # A known data set is taken as published, though a few of its images may be copies.
-    if fingerprints := engine.read(candidates, fingerprints=study.config.is_own):
+    if fingerprints := engine.read(tuning.candidates(entries), fingerprints=study.config.is_own):
         for trial in study.trials:
             check_copies(trial, fingerprints)
-    tuning.choose(attempts, engine)
-    tuning.answer(attempts, engine)
+    answers = tuning.answer(entries, engine)
 
     # Write: matrices, tables and figures go into a new folder, which then replaces the old one.
     try:
@@ -96,7 +95,7 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
                 if file := files.get(outcome.variant):
                     _take_predictions(outcome, file)
                 else:
-                    _take_scores(outcome, attempts, folder)
+                    _take_scores(outcome, answers, folder)
             writing.write_tables(folder, rows, record)
             sheets = showing.contact_sheets(study, rows, engine.cache)
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
@@ -114,14 +113,14 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     return Result(target)
 
 
-def _take_scores(outcome: Outcome, attempts: Sequence[Attempt], folder: Path) -> None:
+def _take_scores(outcome: Outcome, answers: Mapping[Entry, list[Request]], folder: Path) -> None:
     """Write the matrix of each of an outcome's draws, and add it to the outcome."""
-    draws = [a for a in attempts if a.variant is outcome.variant and a.trial.split == outcome.split]
-    for attempt in draws:
-        trial, scores = attempt.trial, attempt.scores()
+    draws = [trial for trial in outcome.study.trials if trial.split == outcome.split]
+    for trial in draws:
+        scores, thresholds = tuning.joined(answers[outcome.variant, trial], trial)
         repeat = f"_repeat{trial.repeat}" if len(draws) > 1 else ""
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
-        outcome.add(trial, scores, attempt.thresholds())
+        outcome.add(trial, scores, thresholds)
     del scores  # closing takes as much memory again
     outcome.close()
 

@@ -6,9 +6,9 @@ from threadpoolctl import threadpool_limits
 
 from graslab.compute.cache import Cache
 from graslab.compute.study import Study
-from graslab.methods import Model, Recipe
+from graslab.methods import Recipe
 from graslab.methods.matching import Matcher
-from graslab.methods.pipeline import Pipeline
+from graslab.methods.model import fit
 from graslab.report.claims import Claim
 from graslab.results.folders import Timing
 
@@ -19,7 +19,7 @@ def measure(claim: Claim, study: Study, cache: Cache | None = None) -> Timing:
     """The CPU time to match a study's first probes, once they are read and embedded."""
     (method,), trial = claim.method, study.trials[0]
     recipe = next(variant.recipe for variant in study.config.variants if variant.name == method)
-    model = Model.of(Pipeline(recipe, trial.training, cache), trial.gallery)
+    model = fit(recipe, trial.enrolled, store=cache)
     probes = trial.probes[:TIMED_PROBES]
 
     def seconds(variant: Recipe) -> float:

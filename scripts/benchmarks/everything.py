@@ -15,8 +15,8 @@ from graslab.arrays import Array
 from graslab.config import loading
 from graslab.estimators import Embedder, GrassmannKernel
 from graslab.methods import Model, Recipe
+from graslab.methods.timelines import STEPS_A_WINDOW
 from graslab.steps import Ridge
-from graslab.workflows.timelines import STEPS_A_WINDOW
 from scripts.benchmarks import floors
 from scripts.benchmarks.inputs import CLASSES, KINDS, Kind
 from scripts.benchmarks.process import command

@@ -53,7 +53,7 @@ def fitted(folder: Path, faces: int) -> tuple[Usage, str]:
 
 def faces(data: Path, scratch: Path) -> Iterator[str]:
     yale, few, files = scratch / "yale", scratch / "few", []
-    for face in catalogue.load("yaleb", data).samples.itertuples():
+    for face in catalogue.load("yaleb", data).table.itertuples():
         (yale / "faces" / face.label).mkdir(parents=True, exist_ok=True)
         files.append(shutil.copyfile(face.path, yale / "faces" / face.label / face.path.name))
     seconds, usage = init_and_run(yale)

@@ -16,13 +16,14 @@ from graslab.datasets.synthetic.files import save
 from graslab.downloads.pretrained import face_detector
 from graslab.formats.pictures import read_image
 from graslab.imaging.detection import find_face
-from graslab.inputs.queries import of_array
+from graslab.inputs.faces import Faces
+from graslab.inputs.form import Form
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.reading import Reading
 from graslab.methods import Model, lookup
-from graslab.methods.calibration import probabilities
 from graslab.methods.matching import Matcher
-from graslab.methods.pipeline import Pipeline
+from graslab.methods.model import fit
 from graslab.workflows import clustering
-from graslab.workflows.timelines import timeline
 
 DRAWS, BINS = 40, 10
 OPEN_SETS = {
@@ -32,8 +33,9 @@ OPEN_SETS = {
 }
 
 
-def model_of(method: str, gallery: list) -> Model:
-    return Model.of(Pipeline(lookup(method)).adapted(gallery), gallery)
+def model_of(method: str, gallery: list, cache: Cache | None = None) -> Model:
+    form = Form.of(gallery, Reading(), Faces(), whole_labels=False)
+    return fit(lookup(method), Gallery(tuple(gallery), form), store=cache)
 
 
 def sides(config: str, data: Path) -> tuple[list, list]:
@@ -71,12 +73,12 @@ def promises(data: Path, scratch: Path) -> Iterator[str]:
             yield f"{kind}, {count} classes: {passed} pass at {promise:g}%"
         distances = model.matcher.score(probes).distances
         if len(model.classes) < len(known):
-            p = probabilities(distances, model.matcher.temperature)
+            p = model.matcher.calibration.probabilities(distances)
             yield f"{kind}: calibration error {100 * calibration_error(p, truth):.1f} points"
         early = set(model.classes[: len(model.classes) // 2])
         grown = model_of(method, [sample for sample in known if sample.label in early])
         grown.enrol([sample for sample in known if sample.label not in early])
-        agrees = grown.score_samples(asked).distances.argmin(axis=1) == distances.argmin(axis=1)
+        agrees = grown.score(asked).distances.argmin(axis=1) == distances.argmin(axis=1)
         yield f"{kind}: grown from half, it agrees on {agrees.sum()} of {len(asked)} probes"
         model.save(file := scratch / f"{kind}.model")
         files = sum(source.origin.stat().st_size for sample in known for source in sample.sources)
@@ -133,13 +135,10 @@ def weizmann(data: Path, scratch: Path) -> Iterator[str]:
             [other for other in people if other != person], 12 // classes, replace=False
         )
         gallery = [clips[key] for key in product(others, known)]
-        model = Model.of(Pipeline(lookup("gpm-plus"), store=cache).adapted(gallery), gallery)
-        model.form = model.form.with_lengths(gallery)
+        model = model_of("gpm-plus", gallery, cache)
         parts = [clips[person, action].load() for action in known[:3]]
         truth = np.repeat(known[:3], list(map(len, parts)))
-        segments = timeline(
-            model, of_array(np.concatenate(parts), "clip", person), None, lambda *_: lambda _: None
-        )
+        segments = model.timeline(np.concatenate(parts))
         said = np.repeat(
             [s.label for s in segments], [s.last_frame - s.first_frame + 1 for s in segments]
         )

@@ -14,10 +14,11 @@ from threadpoolctl import threadpool_limits
 from graslab.arrays import Array
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.heads import Head
-from graslab.inputs.queries import of_array
+from graslab.inputs.form import Form
+from graslab.inputs.gallery import Gallery
 from graslab.inputs.samples import Decoded, Sample
-from graslab.methods import Model, Recipe, lookup
-from graslab.methods.pipeline import Pipeline
+from graslab.methods import Recipe, lookup
+from graslab.methods.model import fit
 from graslab.steps import Points
 from graslab.steps.classifier import USUAL_BLOCK, is_pairwise
 from graslab.steps.classify.tensor_cca import boosted_selection
@@ -77,11 +78,11 @@ def _grm(faces: Sequence[Array]) -> float:
 
     def some(count: int) -> list[Sample]:
         images = (_jittered(faces[k % FEW]) for k in range(count // 10))
-        return [of_array(image, "image", str(k), str(k)) for k, image in enumerate(images)]
+        return [Sample.of_array(image, "image", str(k), str(k)) for k, image in enumerate(images)]
 
     gallery, probes, start = some(GALLERY), some(PROBES), time.process_time()
     recipe = lookup("grm-combined").with_parameters(keep=[1, 0.5])
-    Model.of(Pipeline(recipe), gallery).score_samples(probes)
+    fit(recipe, Gallery(tuple(gallery), Form("image"))).score(probes)
     return 10 * (time.process_time() - start)
 
 

@@ -37,7 +37,7 @@ def grm(data: Path, scratch: Path) -> Iterator[str]:
     start, method, samples = (
         time.perf_counter(),
         lookup("grm-holistic"),
-        catalogue.load("muct", data).samples,
+        catalogue.load("muct", data).table,
     )
 
     def faces(table: pd.DataFrame) -> Iterator[object]:

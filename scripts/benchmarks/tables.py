@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graslab.inputs.index import load_own
-from graslab.inputs.reading import Reading
-from graslab.inputs.samples import Source
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.index import index
 
 STEPS = 500  # in each recording
 
@@ -38,8 +37,7 @@ def long_table(path: Path, rows: int) -> Path:
 
 
 def every_sample(path: Path) -> None:
-    for record in load_own("file", path, Reading()).samples.to_dict("records"):
-        Source.of(record).decode()
+    Gallery.of(index(path))  # which decodes each, to conform it
 
 
 def cost(read: Callable[[Path], object], path: Path) -> tuple[float, int]:

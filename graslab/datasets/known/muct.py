@@ -13,6 +13,7 @@ from graslab.errors import UserError, listing
 from graslab.formats.files import find, stem
 from graslab.formats.spreadsheets import read_spreadsheet
 from graslab.inputs.indexers import manifests
+from graslab.inputs.reading import Reading
 from graslab.inputs.samples import EYES
 
 NAME = r"i(\d{3})([q-z])([a-e])-\w\w\.jpe?g"  # person, lighting, camera
@@ -31,7 +32,7 @@ def _listed(root: Path) -> pd.DataFrame:
     files = find(root)
     named = {path.name.lower(): path for path in reversed(files)}
     if "manifest.csv" in named:
-        return manifests.index(named["manifest.csv"])
+        return manifests.index(named["manifest.csv"], Reading())[0]
     splits = {(light, "a"): "gallery" for light in "qtwy"}
     splits |= {(light, "a"): "lighting" for light in "ruxz"}
     splits |= {(light, "d"): "viewpoint" for light in "ruxz"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import isqrt
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,13 @@ LEAST_SIDE = 8  # of a picture
 COLOURS = (1, 3, 4)
 SMOOTH = 0.3  # the correlation of neighbours along an axis, from which it has an order
 ROW_LIKENESS = 0.7  # pixels a row apart differ by at most this share of those half a row apart
-PLACES = {"time": 0, "member": 0, "height": 1, "width": 2, "channel": 3, "colour": 4}
 PICTURE: list[Axis] = ["height", "width"]
+DOCUMENTED: dict[tuple[Kind, int], list[Axis]] = {  # by a sample's kind and its number of axes
+    ("series", 2): ["time", "channel"],
+    ("set", 2): ["member", "channel"],
+    ("set", 3): ["member", *PICTURE],
+    ("clip", 3): ["time", *PICTURE],
+}
 
 
 def with_axes(
@@ -39,33 +45,32 @@ def with_axes(
         else:
             own = _of_arrays(examples, reading.kind, samples[0].dtype == np.uint8, samples_last)
         reading = reading.settled(axes=[*own, "sample"] if samples_last else ["sample", *own])
+    if samples[0].ndim != len(reading.sample_axes) and not reading.shape:
+        axes = ", ".join(reading.sample_axes)
+        raise UserError(f"a sample has shape {samples[0].shape}, but its 'axes' are {axes}.")
+    reading.arranged(samples[0])  # which checks a flat picture against its shape
     return reading.settled(kind=_kind_of(reading))
 
 
-def arranged(sample: Array, reading: Reading) -> Array:
-    """With the axes in the order that its kind has them."""
-    own = [axis for axis in reading.axes or [] if axis != "sample"]
-    if sample.ndim == 1 and reading.shape:
-        sizes = dict(zip(PICTURE, reading.shape, strict=True))
-        planes, rest = divmod(sample.size, sizes["height"] * sizes["width"])
-        if rest or (planes > 1 and len(own) == 2):
+def documented_axes(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
+    """Of arrays that are said to be arranged as their kind is; an error if they plainly are not."""
+    is_an_array = len(samples) and not hasattr(samples[0], "columns")
+    own = DOCUMENTED.get((kind, np.ndim(samples[0]))) if is_an_array else None
+    if own == ["time", "channel"]:
+        examples = [np.array(samples[k], float) for k in spread_over(len(samples), LOOKED_AT)]
+        steps, channels = np.median([example.shape for example in examples], axis=0).astype(int)
+        down, across = (np.mean([_smoothness(e, axis) for e in examples]) for axis in (0, 1))
+        if channels > steps and (steps < LEAST_SIDE <= channels or across > max(down, SMOOTH)):
             raise UserError(
-                f"a row of {sample.size} values is no picture of 'shape' {_shape(reading)}."
+                f"X would be series of {steps} time steps and {channels} channels. If time is its "
+                'last axis, as in aeon, pass axes="sample, channel, time". If not, pass '
+                'axes="sample, time, channel".'
             )
-        sample = sample.reshape([sizes.get(axis, planes) for axis in own])
-    if sample.ndim != len(own):
-        raise UserError(f"a sample has shape {sample.shape}, but its 'axes' are {', '.join(own)}.")
-    return sample.transpose(sorted(range(len(own)), key=lambda k: PLACES[own[k]]))
-
-
-def _shape(reading: Reading) -> str:
-    return "x".join(map(str, reading.shape or ()))
+    return own and ["sample", *own]
 
 
 def _kind_of(reading: Reading) -> Kind:
     axes = set(reading.axes or [])
-    if "sample" not in axes:
-        raise UserError("'axes' must name the axis of the samples, as in [sample, time, channel].")
     kind: Kind = "image"
     if "member" in axes:
         kind = "set"

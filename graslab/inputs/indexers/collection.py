@@ -1,13 +1,19 @@
 """The samples that one file holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.formats.tables import Table
+from graslab.formats.text import plain_name
 from graslab.inputs.reading import Reading
+
+Listing = tuple[pd.DataFrame, Reading, list[str]]  # an indexer's table, its reading, and remarks
 
 
 @dataclass
@@ -15,31 +21,51 @@ class Collection:
     """Samples, with how they were read.
 
     Attributes:
-        values: Of each sample, with the axes of its kind.
+        values: Of each sample, with the axes that the reading names.
         attributes: For each sample: its `label`, and perhaps its `name`, `split` and `person`.
     """
 
-    values: list[Array] | list[Table]
+    values: Sequence[Array | Table]
     reading: Reading
     attributes: dict[str, list[str]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
 
-def as_labels(values: Array) -> list[str]:
-    """Labels are text. A whole number has no decimals, and a one-hot row is its position."""
-    if values.ndim == 2 and values.shape[1] > 1 and values.dtype.kind in "biuf":
-        values = values.argmax(axis=1)
-    items = (
-        item.item() if isinstance(item, np.ndarray) else item for item in values.ravel().tolist()
-    )
-    labels = [_as_label(item) for item in items]
+def as_labels(given: Any) -> list[str]:
+    """Labels are text. A whole number has no decimals.
+
+    A one-hot row stands for the name of its column, or else for its position.
+    """
+    values = given if isinstance(given, np.ndarray) else np.array(given, object)
+    if values.ndim == 2 and values.shape[1] > 1:
+        if not is_one_hot(values):
+            raise UserError(
+                f"the labels have shape {values.shape}. Give one label for each sample, or a row "
+                "with a single 1 among zeros."
+            )
+        names = np.array(getattr(given, "columns", range(values.shape[1])), object)
+        values = names[values.astype(float).argmax(axis=1)]
+    labels = list(map(_as_label, values.ravel().tolist()))
     if "" in labels:
         raise UserError(f"sample {labels.index('') + 1} has no label. Give it one, or remove it.")
     return labels
 
 
-def _as_label(item: object) -> str:
-    if isinstance(item, float):
-        return "" if np.isnan(item) else str(int(item) if item.is_integer() else item)
-    text = item.decode(errors="replace") if isinstance(item, bytes) else str(item)
-    return "" if item is None or text == "<NA>" else " ".join(text.split())
+def is_one_hot(rows: Array) -> bool:
+    is_one = rows == 1
+    return bool((is_one | (rows == 0)).all() and (is_one.sum(axis=1) == 1).all())
+
+
+def are_whole_numbers(given: Any) -> bool:
+    has_named_columns = isinstance(given, pd.DataFrame) and given.shape[1] > 1
+    values = np.asarray(given.columns.tolist() if has_named_columns else given)
+    return values.dtype.kind in "iu"
+
+
+def _as_label(item: Any) -> str:
+    item = item.item() if isinstance(item, np.ndarray | np.generic) else item
+    if pd.isna(item):
+        return ""
+    if isinstance(item, float) and item.is_integer():
+        return str(int(item))
+    return plain_name(item.decode(errors="replace") if isinstance(item, bytes) else str(item))

@@ -9,8 +9,8 @@ from graslab.errors import UserError, listing, notice
 from graslab.formats.clips import is_clip
 from graslab.formats.files import is_array_file, sample_files
 from graslab.formats.text import plain_name
-from graslab.inputs.indexers import file_names
-from graslab.inputs.indexers.kinds import guess_kind, is_one_vector
+from graslab.inputs.indexers import file_names, kinds
+from graslab.inputs.indexers.collection import Listing
 from graslab.inputs.reading import Kind, Reading
 
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
@@ -23,9 +23,7 @@ SENSOR = re.compile(
 )
 
 
-def index(
-    root: Path, reading: Reading, may_be_one_class: bool = False
-) -> tuple[pd.DataFrame, Reading]:
+def index(root: Path, reading: Reading, may_be_one_class: bool = False) -> Listing:
     """`<class>/<image>`, `<class>/<video>`, `<class>/<set>/<image>` or `<class>/<clip>/<frame>`.
 
     Folders such as `train` and `test`, above or just within the classes, are splits. Rows of
@@ -60,68 +58,67 @@ def index(
     table = pd.DataFrame({"path": files, "label": [plain_name(place[0]) for place in places]})
     if splits:
         table["split"] = splits
-    table = of_kind(top, table, [len(place) > 2 for place in places], reading)
-    return pd.concat([table, not_samples(others)], ignore_index=True) if others else table, reading
+    table, reading = _of_kind(top, table, [len(place) > 2 for place in places], reading)
+    return _with_others(table, others), reading, []
 
 
-def unlabelled(root: Path, reading: Reading) -> pd.DataFrame:
-    """Samples at any depth. Images are single, unless they lie two folders deep or are frames."""
-    files, others = sample_files(root)
-    top, kind = _below_wrappers(root, files), reading.kind
+def unlabelled(folder: Path, reading: Reading, root: Path | None) -> Listing:
+    """Samples at any depth. Images are single, unless they lie two folders deep or are frames.
+
+    Sets are named by their folders below the `root`, if there is one.
+    """
+    files, others = sample_files(folder)
+    top, kind = _below_wrappers(folder, files), reading.kind
     depths = [len(path.relative_to(top).parts) - 1 for path in files]
-    are_gathered = kind in ("set", "clip") or all(FRAME_NAME.search(path.stem) for path in files)
-    nested = [depth >= (1 if are_gathered else 2) for depth in depths]
-    table = of_kind(top, pd.DataFrame({"path": files, "label": ""}), nested, reading)
+    are_frames = all(FRAME_NAME.search(path.stem) for path in files)
+    are_gathered = kind in ("set", "clip") or are_frames or are_sensors(files)
+    nested = [are_gathered or depth >= 2 for depth in depths]
+    listed = pd.DataFrame({"path": files, "label": ""})
+    table, reading = _of_kind(top if root else None, listed, nested, reading)
     if not kind and min(depths) == 1 and table["kind"].eq("image").all() and "set" not in table:
         notice("Each image is taken as a sample. If each folder is one, add --kind set or clip.")
-    return pd.concat([table, not_samples(others)], ignore_index=True) if others else table
+    return _with_others(table, others), reading, []
 
 
-def not_samples(paths: list[Path]) -> pd.DataFrame:
-    return pd.DataFrame({"path": paths, "left_out": "not samples, by their names"})
+def _with_others(table: pd.DataFrame, others: list[Path]) -> pd.DataFrame:
+    left_out = pd.DataFrame({"path": others, "left_out": "not samples, by their names"})
+    return pd.concat([table, left_out], ignore_index=True) if others else table
 
 
-def of_kind(root: Path, table: pd.DataFrame, nested: list[bool], reading: Reading) -> pd.DataFrame:
-    """Turn a row for each file into rows of samples of one kind, which is guessed if not given.
+def _of_kind(
+    top: Path | None, table: pd.DataFrame, nested: list[bool], reading: Reading
+) -> tuple[pd.DataFrame, Reading]:
+    """Turn a row for each file into rows of samples of one kind.
 
     A `nested` file lies in a folder of its own, as a set's images and a clip's frames do.
     """
     files, kind = list(table["path"]), reading.kind
+    folders = [(path.parent.relative_to(top) if top else path.parent).as_posix() for path in files]
     if is_array_file(files[0]):
-        return _of_arrays(root, table, nested, reading)
+        if kind in (None, "set") and all(nested) and kinds.is_one_vector(files[0], reading):
+            if kind is None:
+                raise UserError(
+                    f"{files[0]} is one vector. Say what it is with --kind: set, if its folder "
+                    "holds the members of one; or series."
+                )
+            table = table.assign(set=folders)
+        table, reading, _ = kinds.of_files(table, reading)
+        return _in_recordings(table, all(nested)) if reading.kind == "series" else table, reading
     if kind == "series":
-        raise UserError(f"{root} holds pictures or videos, but a series is an array or a CSV file.")
+        raise UserError(f"{files[0]} is a picture or a video, but a series is an array or a table.")
     moving = [is_clip(path) for path in files]
-    kind = kind or _guess_kind(files, moving, nested)
+    kind = kind or _kind_by_layout(files, moving, nested)
     fitting = {
         "image": [not moves for moves in moving],
         "set": [within and not moves for moves, within in zip(moving, nested, strict=True)],
         "clip": [within or moves for moves, within in zip(moving, nested, strict=True)],
     }[kind]
     if strays := [str(path) for path, fits in zip(files, fitting, strict=True) if not fits]:
-        raise listing(f"{root} holds {kind}s, but these are not. Move them away:", strays)
+        raise listing(f"The samples are {kind}s, but these are not. Move them away:", strays)
     if kind == "clip":
         clips = [path if moves else path.parent for path, moves in zip(files, moving, strict=True)]
-        return table.assign(path=clips, kind="clip").drop_duplicates("path")
-    if kind == "set":
-        table = table.assign(set=[path.parent.relative_to(root).as_posix() for path in files])
-    return table.assign(kind="image")
-
-
-def _of_arrays(
-    root: Path, table: pd.DataFrame, nested: list[bool], reading: Reading
-) -> pd.DataFrame:
-    """Each file is a sample, but single vectors in a folder of their own are a set's members."""
-    files, kind = list(table["path"]), reading.kind
-    if kind in (None, "set") and all(nested) and is_one_vector(files[0], reading):
-        if kind is None:
-            raise UserError(
-                f"{files[0]} is one vector. Say what it is with --kind: set, if its folder holds "
-                "the members of one; or series."
-            )
-        table = table.assign(set=[path.parent.relative_to(root).as_posix() for path in files])
-    table = table.assign(kind=(kind := kind or guess_kind(files, reading)))
-    return _in_recordings(table, all(nested)) if kind == "series" else table
+        return table.assign(path=clips, kind="clip").drop_duplicates("path"), reading
+    return (table.assign(set=folders) if kind == "set" else table).assign(kind="image"), reading
 
 
 def _in_recordings(table: pd.DataFrame, are_nested: bool) -> pd.DataFrame:
@@ -160,7 +157,7 @@ def names_one_of(name: str, words: list[str]) -> bool:
     return any(word in words for word in re.findall("[a-z]+", name.lower()))
 
 
-def _guess_kind(files: list[Path], moving: list[bool], nested: list[bool]) -> Kind:
+def _kind_by_layout(files: list[Path], moving: list[bool], nested: list[bool]) -> Kind:
     """What most files suggest. Folders hold clips if their files are named as frames."""
     stills = [within for moves, within in zip(moving, nested, strict=True) if not moves]
     if sum(moving) >= stills.count(False) and any(moving):

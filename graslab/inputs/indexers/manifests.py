@@ -9,28 +9,25 @@ import pandas as pd
 
 from graslab.arrays import Array
 from graslab.errors import UserError, listing, suggest
-from graslab.formats.clips import is_clip
 from graslab.formats.column_names import PERSON_WORDS, is_one_of
-from graslab.formats.files import is_array_file
 from graslab.formats.spreadsheets import read_spreadsheet
 from graslab.formats.text import plain_name
-from graslab.inputs.indexers.kinds import guess_kind
+from graslab.inputs.indexers import kinds
+from graslab.inputs.indexers.collection import Listing
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import EYES
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]
 RESERVED += ["left_out", "decoder", "expects_eyes"]
-RESERVED += ["_values", "_title", "_reading", "_recording"]
+RESERVED += ["_values", "_title", "_recording"]
 
 
-def index(path: Path, labelled: bool = True, reading: Reading | None = None) -> pd.DataFrame:
+def index(path: Path, reading: Reading, labelled: bool = True) -> Listing:
     """`path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes.
 
     The `kind` of the reading says what its array files hold, and is guessed if not given.
     """
-    reading = reading or Reading()
-    kind = reading.kind
     required = ["path", "label"] if labelled else ["path"]
     table = read_spreadsheet(path, required, numbers=EYES)
     if table.empty:
@@ -47,19 +44,15 @@ def index(path: Path, labelled: bool = True, reading: Reading | None = None) -> 
     if "split" in table:
         table["split"] = table["split"].str.lower()
     table["path"] = [_locate(path.parent, name) for name in table["path"]]
-    arrays = [file for file in table["path"] if is_array_file(file)]
-    if arrays and not kind:
-        present = [file for file in arrays if file.exists()]
-        kind = "set" if "set" in table or not present else guess_kind(present, reading)
-    table["kind"] = [
-        kind if is_array_file(file) else "clip" if is_clip(file) else "image"
-        for file in table["path"]
-    ]
     _check_eyes(path, table)
     _check_repeats(path, table)
     if "boxes" in table:
         table["boxes"] = [_boxes(_locate(path.parent, n)) if n else None for n in table["boxes"]]
-    return table
+    if "set" in table and "split" in table and table.groupby("set")["split"].nunique().max() > 1:
+        table["set"] = table["set"] if labelled else table["split"] + "/" + table["set"]
+    elif reading.kind == "set" and "set" not in table and not labelled:
+        table["set"] = str(path)
+    return kinds.of_files(table if "label" in table else table.assign(label=""), reading)
 
 
 def _check_eyes(path: Path, table: pd.DataFrame) -> None:

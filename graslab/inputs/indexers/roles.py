@@ -1,8 +1,7 @@
 """Deciding the role of each column, once, from all the recordings of a gallery."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -12,8 +11,9 @@ from graslab.errors import UserError, some, suggest
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
 from graslab.inputs.indexers.behaviour import Behaviour
-from graslab.inputs.reading import Columns, Reading, find_column
-from graslab.inputs.samples import Sample
+from graslab.inputs.reading import Columns, are_positions, find_column
+from graslab.inputs.recordings import channel_names
+from graslab.inputs.samples import Source
 
 Role = Literal["channel", "clock", "ignore"]
 LEAST_ROWS = 3  # with fewer, a recording does not show how its columns behave
@@ -22,28 +22,36 @@ LONGEST_STEP_SECONDS = 60  # beyond it, a large number may as well be microsecon
 RATE_LEEWAY = 10  # by this factor, a query may be sampled faster or slower than its gallery
 
 
-def of_files(gallery: Iterable[Sample]) -> Reading | None:
-    """How to read the files of these samples, if their columns' roles are still to be decided."""
-    sources = list(dict.fromkeys(source for sample in gallery for source in sample.sources))
-    reading, is_series = sources[0].reading, sources[0].kind == "series"
-    if reading is None or is_complete(reading.columns, is_series):
-        return None
+def of_sources(sources: Sequence[Source], given: Columns) -> Columns:
+    """Complete the `given` roles from a gallery's files or arrays, if those have columns."""
+    is_series = sources[0].kind == "series"
+    if is_complete(given, is_series):
+        return given
     tables = []
     for source in sources:
         with suppress(UserError):  # reading will report it, together with any others
             tables += [source.table()] if source.has_columns else []
-    return (
-        reading.settled(columns=of_tables(tables, reading.columns, is_series)) if tables else None
-    )
+    has_a_choice = any(len(table.names) > 1 or table.has_header for table in tables)
+    return of_tables(tables, given, is_series) if has_a_choice else given
 
 
-def read_as(samples: Sequence[Sample], reading: Reading | None) -> tuple[Sample, ...]:
-    if reading is None:
-        return tuple(samples)
-    return tuple(
-        replace(sample, sources=tuple(replace(s, reading=reading) for s in sample.sources))
-        for sample in samples
-    )
+def columns_like(
+    table: Table, gallery: Columns, stated: Columns, seconds_a_step: float | None
+) -> Columns:
+    """The gallery's channels, by name where both have names. A query may have its own clock."""
+    measured = [name for name in table.numbers if name != UNNAMED]
+    is_alike = gallery.all_names == set(table.names) or gallery.all_names == set(measured)
+    if (is_alike or (len(measured) == 1 and not gallery.channels)) and not stated.model_fields_set:
+        return gallery
+    known = stated
+    if not stated.channels:
+        if is_alike or (table.has_header and not are_positions(gallery.channels or [])):
+            channels = channel_names(table, Columns(channels=gallery.channels))
+            known = stated.with_roles(channels=channels)
+        elif len(measured) <= len(gallery.channels or measured):
+            known = stated.with_roles(channels=measured)
+    is_series = "clock" in gallery.model_fields_set or not gallery.channels
+    return of_recordings(table, np.zeros(1, int), known, is_series, seconds_a_step)
 
 
 def is_complete(columns: Columns, is_series: bool) -> bool:

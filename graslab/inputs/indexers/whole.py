@@ -14,8 +14,8 @@ from graslab.formats.files import NOTES, is_array_file, is_clutter, suffix
 from graslab.formats.series_archives import read_archive
 from graslab.formats.tables import Table, read_table
 from graslab.inputs.indexers import whole_arrays, whole_tables, wide_tables
-from graslab.inputs.indexers.collection import Collection, as_labels
-from graslab.inputs.reading import Columns, Kind, Reading, find_column
+from graslab.inputs.indexers.collection import Collection, Listing, as_labels
+from graslab.inputs.reading import Reading, find_column
 
 SPLIT_FILE = re.compile(r"(|.*[_.-])(train|test|val)(?:ing|idation)?", re.IGNORECASE)
 FIRST_ROWS = 8  # only samples that agree in these need comparing whole
@@ -48,18 +48,19 @@ def files_at(path: Path) -> dict[str, Path]:
 
 
 def index(
-    path: Path, reading: Reading, labelled: bool = True
-) -> tuple[pd.DataFrame, Reading, list[str]]:
-    """The samples, how they were read, and remarks. The gallery's file decides for the others."""
+    path: Path, reading: Reading, labelled: bool = True, are_queries: bool = False
+) -> Listing:
+    """The gallery's file decides how the others are read."""
     if not path.exists():
         raise UserError(f"{path}: no such file.")
-    if not (files := files_at(path)):
+    is_alone = are_queries and path.is_file()
+    if not (files := {"": path} if is_alone else files_at(path)):
         raise UserError(f"{path} holds no data set in one file, and no pair of _TRAIN and _TEST.")
     tables, remarks = [], []
     for split, file in files.items():
         collection = read(file, reading, labelled)
         reading = collection.reading
-        table = rows_of(collection, file.name, str(file))
+        table = rows_of(collection, str(file) if are_queries else file.name, str(file))
         tables.append(table.assign(path=file, **({"split": split} if split else {})))
         remarks += [f"{file.name}: {remark}" for remark in collection.remarks]
     table = pd.concat(tables, ignore_index=True)
@@ -104,18 +105,6 @@ def holds_many(file: Path, gallery: Reading) -> bool:
     return bool(telling) and all(find_column(name, names) for name in telling or [])
 
 
-def for_queries(file: Path, gallery: Reading, kind: Kind) -> Reading:
-    """The gallery's reading, but for what a file of queries may do in its own way."""
-    if suffix(file) in VARIABLE_FILES:
-        is_there = gallery.variable in read_variables(file)
-        keys = {"axes": gallery.axes, "shape": gallery.shape} if gallery.label_variable else {}
-        channels = Columns() if gallery.is_wide or not gallery.axes else gallery.columns
-        return Reading(kind=kind, columns=channels, **keys).settled(
-            variable=gallery.variable if is_there else None
-        )
-    return gallery.settled(kind=kind)
-
-
 def rows_of(collection: Collection, prefix: str, title: str) -> pd.DataFrame:
     """A row for each sample, as every indexer gives."""
     attributes, count = dict(collection.attributes), len(collection.values)
@@ -134,7 +123,6 @@ def rows_of(collection: Collection, prefix: str, title: str) -> pd.DataFrame:
         kind=collection.reading.kind,
         _title=f"{title}, sample " + names,
         _values=pd.Series(collection.values, dtype=object),
-        _reading=[None if collection.reading.is_wide else collection.reading] * count,
     )
 
 

@@ -11,10 +11,8 @@ from graslab.errors import UserError, blaming, some, suggest
 from graslab.formats.array_files import read_variables
 from graslab.formats.column_names import LABEL_WORDS, PERSON_WORDS
 from graslab.formats.files import suffix
-from graslab.formats.tables import Table
-from graslab.inputs.indexers import roles
-from graslab.inputs.indexers.axes import arranged, with_axes
-from graslab.inputs.indexers.collection import Collection, as_labels
+from graslab.inputs.indexers.axes import with_axes
+from graslab.inputs.indexers.collection import Collection, as_labels, is_one_hot
 from graslab.inputs.reading import Reading
 from graslab.inputs.recordings import interpolated, without_padding
 
@@ -47,22 +45,7 @@ def of_file(path: Path, reading: Reading, labelled: bool) -> Collection:
             samples += own
         reading = with_axes(samples, reading, samples_last, by_column=suffix(path) == ".mat")
         complete = {name: texts for name, texts in attributes.items() if len(texts) == len(samples)}
-        return of_samples(samples, reading, complete)
-
-
-def of_samples(
-    samples: Sequence[Array], reading: Reading, attributes: dict[str, list[str]]
-) -> Collection:
-    """From a reading that has its axes. A series' channels get their roles as a table's do."""
-    values = [arranged(sample, reading) for sample in samples]
-    if reading.kind != "series":
-        return Collection(values, reading, attributes)
-    if any(sample.dtype.kind not in "biuf" for sample in values):
-        raise UserError("a series must hold real numbers.")
-    tables = list(map(Table.of_array, values))
-    if len(tables[0].names) > 1 and not roles.is_complete(reading.columns, is_series=True):
-        reading = reading.settled(columns=roles.of_tables(tables, reading.columns))
-    return Collection(tables, reading, attributes)
+        return Collection(samples, reading, complete)
 
 
 def of_archive(series: Sequence[Array], labels: list[str] | None) -> Collection:
@@ -118,7 +101,14 @@ def _with_variables(arrays: Arrays, reading: Reading, labelled: bool) -> Reading
     many = [name for name, a in arrays.items() if a.size > 1 and (a.ndim > 1 or a.dtype == object)]
     named_labels = [name for name in vectors if _plain(name) in LABEL_NAMES]
     many = [name for name in many if name not in named_labels]
-    variable = reading.variable or _only([n for n in many if _plain(n) in SAMPLE_NAMES] or many)
+    is_stated = reading.variable and (
+        labelled or reading.variable in arrays
+    )  # a query's may differ
+    variable = (
+        reading.variable
+        if is_stated
+        else _only([n for n in many if _plain(n) in SAMPLE_NAMES] or many)
+    )
     if variable is None:
         raise UserError(
             f"cannot tell which array holds the samples: {listed}. Name it with "
@@ -143,9 +133,7 @@ def _could_label(array: Array) -> bool:
     if array.dtype == object:
         return all(cell.size == 1 for cell in array)
     if array.ndim == 2 and array.shape[1] > 1:
-        return array.dtype.kind in "biuf" and bool(
-            np.isin(array, (0, 1)).all() and (array.sum(1) == 1).all()
-        )
+        return is_one_hot(array)
     return array.dtype.kind in "biuSU" or not np.any(np.abs(array - np.rint(array)) > 0)
 
 

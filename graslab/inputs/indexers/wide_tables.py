@@ -10,7 +10,7 @@ from graslab.errors import UserError
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
 from graslab.inputs.indexers import roles
-from graslab.inputs.indexers.axes import arranged, with_axes
+from graslab.inputs.indexers.axes import with_axes
 from graslab.inputs.indexers.collection import Collection
 from graslab.inputs.indexers.table_columns import RUN_SHARE, codes_of, comes_in_runs, texts_of
 from graslab.inputs.reading import Reading
@@ -41,12 +41,10 @@ def of_wide(table: Table, reading: Reading, attributes: dict[str, str]) -> Colle
     else:
         rows = table.matrix(channels)
     reading = with_axes(list(rows), reading.settled(columns=given))
-    values = [arranged(row, reading) for row in rows]
     found = {
         role: texts_of(table, name, np.arange(len(table))) for role, name in attributes.items()
     }
-    is_series = reading.kind == "series"
-    return Collection(list(map(Table.of_array, values)) if is_series else values, reading, found)
+    return Collection(list(rows), reading, found)
 
 
 def numbered_families(names: list[str]) -> list[list[str]]:

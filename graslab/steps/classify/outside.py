@@ -9,6 +9,7 @@ from pydantic import field_serializer
 from graslab import digests
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
+from graslab.formats.text import is_a_whole_number
 from graslab.geometry.kernels import whitening
 from graslab.geometry.vectors import euclidean
 from graslab.steps.classifier import Classifier, Cost
@@ -27,8 +28,8 @@ class ScikitLearn(Classifier):
     """Any scikit-learn classifier or pipeline. It is cloned and fitted anew for each gallery.
 
     A point that is one vector reaches it unchanged. Any other comes as a vector whose inner
-    products are graslab's kernel. If its first step has a `kernel` or a `metric` that is
-    "precomputed", it gets the kernel or the distances themselves.
+    products are graslab's kernel. If its `kernel` or its `metric` is "precomputed", it gets the
+    kernel or the distances themselves. It sees the real labels, as whole numbers if they all are.
 
     Attributes:
         estimator: Unfitted. Each `random_state` that is None gets the trial's seed.
@@ -58,16 +59,19 @@ class ScikitLearn(Classifier):
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         """Minus its confidence in each class. The class that it predicts is always the nearest."""
+        classes = _real_labels(gallery)
         try:
             estimator = gallery.once(("fitted", id(self)), lambda: self._fitted_to(gallery))
             rows = self._rows(probes, gallery)
-            predicted = estimator.predict(rows)
+            predicted = np.asarray(estimator.predict(rows)).ravel()
             distances = -_confidences(estimator, rows)
         except (ValueError, TypeError, AttributeError) as error:
             raise UserError(f"{type(self.estimator).__name__} failed: {error}") from error
-        if not np.isin(predicted, gallery.labels).all():
+        column_of = {label: column for column, label in enumerate(classes.tolist())}
+        if not set(predicted.tolist()) <= column_of.keys():
             raise UserError(f"{type(self.estimator).__name__} does not predict classes.")
-        nearest = np.arange(len(probes)), np.asarray(predicted, int)
+        distances = distances[:, np.searchsorted(estimator.classes_, classes)]
+        nearest = np.arange(len(probes)), [column_of[label] for label in predicted.tolist()]
         distances[nearest] = np.nextafter(distances.min(axis=1), -np.inf)
         return distances
 
@@ -87,20 +91,43 @@ class ScikitLearn(Classifier):
         estimator = clone(self.estimator)
         unset = [key for key, value in estimator.get_params().items() if value is None]
         estimator.set_params(**{k: gallery.seed for k in unset if k.endswith("random_state")})
-        return estimator.fit(self._rows(gallery, gallery), gallery.labels)
+        return estimator.fit(self._rows(gallery, gallery), _real_labels(gallery)[gallery.labels])
 
     def _rows(self, points: Points, gallery: Points) -> Array:
-        first = self.estimator
-        while hasattr(first, "steps") or hasattr(first, "param_grid"):  # a pipeline, or a search
-            first = first.steps[0][1] if hasattr(first, "steps") else first.estimator
-        if getattr(first, "kernel", None) == "precomputed":
-            return points.kernel(gallery)
-        if getattr(first, "metric", None) == "precomputed":
-            return points.distances(gallery)
+        if precomputed := _precomputed(self.estimator):
+            return points.kernel(gallery) if precomputed == "kernel" else points.distances(gallery)
         if _are_vectors(gallery):
             return points.only_factor().astype(float)
         to_coordinates = gallery.once("whitening", lambda: whitening(gallery.kernel(gallery)))
         return points.kernel(gallery) @ to_coordinates
+
+
+def _real_labels(gallery: Points) -> Array:
+    """Of each class of the gallery, in the order of their numbers."""
+    present = np.unique(np.asarray(gallery.class_numbers))
+    names = [gallery.pool.class_names[number] for number in present]
+    return np.array(list(map(int, names)) if all(map(is_a_whole_number, names)) else names)
+
+
+def _precomputed(estimator: Any) -> str | None:
+    """What it takes in place of samples: a `kernel`, a `metric`, or neither.
+
+    Some wrappers do not pass on their estimator's tags. Within a pipeline, though, an earlier
+    step may be what computes the kernel.
+    """
+    from sklearn.utils import get_tags
+
+    parameters = estimator.get_params()
+    keys = [
+        key
+        for key, value in parameters.items()
+        if isinstance(value, str) and value == "precomputed"
+    ]
+    is_pairwise = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
+    has_pipeline = any(key.rpartition("__")[2] == "steps" for key in parameters)
+    if not is_pairwise and (has_pipeline or not keys):
+        return None
+    return "metric" if any(key.endswith("metric") for key in keys) else "kernel"
 
 
 def _is_sklearns(estimator: Any) -> bool:

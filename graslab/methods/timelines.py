@@ -1,23 +1,23 @@
 """Labelling a long clip or series, step by step."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import groupby, pairwise
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.compute import workers
 from graslab.errors import UserError, blaming, notice
 from graslab.geometry.tiling import slices
+from graslab.inputs.form import Form
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import Decoded, Sample
-from graslab.methods import Model
+from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import Pipeline
 from graslab.steps.abilities import DescribesParts
+from graslab.steps.factors import Point
 from graslab.steps.points import Pool
 
 STEPS_A_WINDOW = 4  # by which a window moves on its own length
@@ -33,20 +33,34 @@ class Segment(NamedTuple):
     start: float
     end: float
     unit: str  # seconds where the file has a clock, and otherwise frames
-    label: str
+    label: Any
     distance: float
     first_frame: int  # counted from 1
     last_frame: int
 
 
-def timeline(
-    model: Model,
+Run = Callable[[list[Callable[[], list[Point]]]], Iterable[tuple[int, list[Point]]]]
+
+
+def in_turn(tasks: list[Callable[[], list[Point]]]) -> Iterable[tuple[int, list[Point]]]:
+    return enumerate(task() for task in tasks)
+
+
+def segments(
     sample: Sample,
-    window: int | None,
-    progress: Callable[[str, float], Callable[[float], None]],
-    jobs: int | None = None,
+    pipeline: Pipeline,
+    matcher: Matcher,
+    form: Form,
+    window: int | None = None,
+    run: Run = in_turn,
 ) -> list[Segment]:
-    """Score sliding windows, and cut the whole into segments that each have one label."""
+    """Score sliding windows, and cut the whole into segments that each have one label.
+
+    Args:
+        run: Performs tasks, and gives the position and the result of each.
+    """
+    if form.kind not in ("clip", "series"):
+        raise UserError("a timeline needs a gallery of clips or series.")
     source = sample.sources[0]
     columns = (source.reading or Reading()).columns
     if columns.clock and not columns.clock_unit:
@@ -56,14 +70,14 @@ def timeline(
         )
     if columns.clock:
         notice(f"{sample.name}: its clock is '{columns.clock}', in {columns.clock_unit}.")
-    decoded = source.decode(model.recipe.read.colour)
+    decoded = source.decode(pipeline.recipe.read.colour)
     stretches = between_pauses(len(decoded.values), decoded.times)
-    length = window or _usual_window(model, decoded, stretches)
+    length = window or _usual_window(form, decoded, stretches)
     # As long as a usual gallery sample, and as a short one, which fits better between two changes.
-    short = round(length * model.form.short_share)
-    lengths = {length, short} if model.form.short_share < CLEARLY_SHORTER else {length}
-    if of_parts := _for_parts(model):  # for which the short one is enough
-        model, length = of_parts, length if window else short
+    short = round(length * form.short_share)
+    lengths = {length, short} if form.short_share < CLEARLY_SHORTER else {length}
+    if of_parts := _for_parts(pipeline, matcher):  # for which the short one is enough
+        matcher, length = of_parts, length if window else short
         lengths = {length}
     windows = [
         slice(stretch.start + frames.start, stretch.start + frames.stop)
@@ -73,24 +87,23 @@ def timeline(
     ]
     windows.sort(key=lambda frames: frames.start)  # so that those of one task overlap
     with blaming(sample.name):
-        by_frame = _distances(model, decoded, windows, progress, jobs)
+        by_frame = _distances(pipeline, matcher, decoded, windows, run)
     usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
-    segments = []
+    found, classes = [], matcher.gallery.pool.class_names
     for frames in stretches:
         labels = best_path(by_frame[frames], SWITCH_COST * length * usual_lead)
-        segments += _segments(sample.name, labels, by_frame, frames, decoded.times, model.classes)
-    return segments
+        found += _segments(sample.name, labels, by_frame, frames, decoded.times, classes)
+    return found
 
 
-def _for_parts(model: Model) -> Model | None:
-    """The model, matching by descriptions in which a window looks like a whole sample.
+def _for_parts(pipeline: Pipeline, matcher: Matcher) -> Matcher | None:
+    """A matcher that uses the descriptions in which a window looks like a whole sample.
 
     A small gallery of whole clips often chooses a view that is framed by the whole movement, such
     as the box around a walk. A window holds part of a walk, and so gets another box.
     """
-    reader = model.recipe.read
-    matcher = isinstance(reader, DescribesParts) and model.matcher.preferring(reader.of_parts)
-    return replace(model, matcher=matcher) if matcher else None
+    reader = pipeline.recipe.read
+    return matcher.preferring(reader.of_parts) if isinstance(reader, DescribesParts) else None
 
 
 def between_pauses(count: int, times: Array | None) -> list[slice]:
@@ -104,30 +117,21 @@ def between_pauses(count: int, times: Array | None) -> list[slice]:
 
 
 def _distances(
-    model: Model,
-    decoded: Decoded,
-    windows: list[slice],
-    progress: Callable[[str, float], Callable[[float], None]],
-    jobs: int | None,
+    pipeline: Pipeline, matcher: Matcher, decoded: Decoded, windows: list[slice], run: Run
 ) -> Array:
     """(frames, classes): a weighted mean over the windows that hold each frame."""
-    advance, count = progress("Matching", len(windows)), len(decoded.values)
-    pipeline = model.pipeline_for_queries()
-    by_window = np.empty((len(windows), len(model.classes)))
-    with workers.start(jobs, None) as started:
-        for block in slices(len(windows), MATCHED_AT_ONCE):
-            own = windows[block]
-            tasks = [
-                _task(pipeline, decoded, own[some]) for some in slices(len(own), WINDOWS_A_TASK)
-            ]
-            done = {}
-            for position, points in started.run(tasks):
-                done[position] = points
-                advance(len(points))
-            held = [point for position in sorted(done) for point in done[position]]
-            probes = Pool(pipeline.recipe.embed, len(held), held.__getitem__).points()
-            by_window[block], _ = model.matcher.score(probes).by_class(model.gallery.labels)
-    totals, weights = np.zeros((count, len(model.classes))), np.zeros((count, 1))
+    pipeline, labels = pipeline.narrowed(matcher.choice.descriptions), matcher.gallery.labels
+    by_window = np.empty((len(windows), labels.max() + 1))
+    for block in slices(len(windows), MATCHED_AT_ONCE):
+        own = windows[block]
+        done = dict(
+            run([_task(pipeline, decoded, own[k]) for k in slices(len(own), WINDOWS_A_TASK)])
+        )
+        held = [point for position in sorted(done) for point in done[position]]
+        probes = Pool(pipeline.recipe.embed, len(held), held.__getitem__).points()
+        by_window[block], _ = matcher.score(probes).by_class(labels)
+    count = len(decoded.values)
+    totals, weights = np.zeros((count, by_window.shape[1])), np.zeros((count, 1))
     for frames, row in zip(windows, by_window, strict=True):
         weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # most at its middle
         totals[frames] += weight * row
@@ -135,7 +139,7 @@ def _distances(
     return totals / weights
 
 
-def _task(pipeline: Pipeline, decoded: Decoded, windows: list[slice]) -> workers.Task:
+def _task(pipeline: Pipeline, decoded: Decoded, windows: list[slice]) -> Callable[[], list[Point]]:
     """It embeds these windows, and carries only the frames that they cover."""
     first, last = min(w.start for w in windows), max(w.stop for w in windows)
     covered = Decoded(decoded.kind, decoded.values[first:last])
@@ -164,9 +168,9 @@ def best_path(costs: Array, switch: float) -> Array:
     return path
 
 
-def _usual_window(model: Model, decoded: Decoded, stretches: list[slice]) -> int:
+def _usual_window(form: Form, decoded: Decoded, stretches: list[slice]) -> int:
     """In the query's own frames, which may come at another rate than the gallery's."""
-    form, count = model.form, len(decoded.values)
+    count = len(decoded.values)
     if form.seconds and decoded.times is not None:
         running = sum(np.ptp(decoded.times[frames]) for frames in stretches)
         if running > 0:

@@ -1,0 +1,90 @@
+"""Whether a gallery's pictures show faces, judged by the detector from a few of them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from graslab.arrays import Array, spread_over
+from graslab.downloads.pretrained import Unavailable, face_detector
+from graslab.errors import UserError, notice
+from graslab.imaging.detection import face_in_crop, find_face
+from graslab.inputs.samples import Source
+
+LOOKED_AT = 15  # pictures
+LEAST_PHOTO_SIDE, LEAST_CROP_SIDE = 80, 24  # pixels
+PHOTOS_WITH_FACES, CROPS_WITH_FACES = 0.6, 0.5  # the least shares in which a face must be found
+CROPPED_FROM = 0.38  # a face is cropped if its eyes are this share of the shorter side apart
+FRONTAL_FROM = 0.33  # the distance between the eyes, over the face's size
+LEAST_EYE_SPAN = 0.18  # of its width, between the eyes of a picture that is a crop of a face
+MOST_EYE_SCATTER = 0.1  # of the span between them, by which registered eyes usually stray
+
+
+@dataclass(frozen=True)
+class Faces:
+    """What is known of the faces in a gallery. By default, there are none.
+
+    Attributes:
+        need_detecting: Whether some are in uncropped photos, and come without eyes.
+        are_registered: Whether their eyes are given, will be detected, or lie at one place.
+        crop: If they are cropped: where the eyes usually are, as (2, 2) fractions.
+    """
+
+    need_detecting: bool = False
+    are_registered: bool = False
+    crop: list[list[float]] | None = None
+
+    @classmethod
+    def of(cls, pictures: Sequence[Source]) -> Self:
+        if any(picture.eyes is not None for picture in pictures):
+            return cls(any(picture.expects_eyes for picture in pictures), are_registered=True)
+        if pictures and (landmarks := pictures[0].landmarks) is not None:
+            return cls(are_registered=True, crop=landmarks[:2].tolist())
+        images = []
+        for k in spread_over(len(pictures), LOOKED_AT):
+            with suppress(UserError):  # reading will report it, together with any others
+                if min(pictures[k].picture_size or (0, 0)) >= LEAST_CROP_SIDE:
+                    images.append(pictures[k].decode().values)
+        photos = [image for image in images if min(image.shape) >= LEAST_PHOTO_SIDE]
+        try:
+            if photos and _are_uncropped_faces(photos):
+                return cls(need_detecting=True, are_registered=True)
+            eyes = _eyes_in_crops(images)
+        except Unavailable as error:
+            if photos:
+                notice(f"Images are taken as already cropped, as {error}")
+            return cls()
+        if not len(eyes) or len(eyes) < CROPS_WITH_FACES * len(images):
+            return cls()
+        usual = np.median(eyes, axis=0)
+        if (span := usual[1, 0] - usual[0, 0]) < LEAST_EYE_SPAN:
+            return cls()
+        scatter = np.median(np.linalg.norm(eyes - usual, axis=2).mean(axis=1))
+        are_registered = bool(scatter <= MOST_EYE_SCATTER * span)
+        return cls(are_registered=are_registered, crop=usual.round(4).tolist())
+
+
+def has_a_face(source: Source) -> bool:
+    """A file that cannot be read counts as having one, as reading will report it."""
+    with suppress(UserError):
+        return find_face(source.decode().values, face_detector()) is not None
+    return True
+
+
+def _are_uncropped_faces(images: Sequence[Array]) -> bool:
+    """Whether most hold a face with room around it. A profile's eyes cannot register it."""
+    eye_spans = []
+    for image in images:
+        if face := find_face(image, face_detector(), thoroughly=False):
+            span = np.linalg.norm(face.eyes[1] - face.eyes[0])
+            eye_spans += [span / min(image.shape)] if span > FRONTAL_FROM * face.side else []
+    are_faces = len(eye_spans) >= PHOTOS_WITH_FACES * len(images)
+    return are_faces and bool(np.median(eye_spans) < CROPPED_FROM)
+
+
+def _eyes_in_crops(images: Sequence[Array]) -> Array:
+    """(faces, 2, 2) fractions, of the crops in which a face is found."""
+    faces = [(face_in_crop(image, face_detector()), image.shape[::-1]) for image in images]
+    return np.array([(face.eyes + 0.5) / size for face, size in faces if face])

@@ -1,0 +1,94 @@
+"""Writing a model's file without losing what the file there holds."""
+
+import stat
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, NamedTuple, Self
+
+from filelock import FileLock, Timeout
+
+from graslab import ownership
+from graslab.errors import UserError, notice, some
+from graslab.methods import saving
+
+
+class State(NamedTuple):
+    """A file at one moment. Its end holds the checksum of all of it."""
+
+    end: bytes
+    permissions: int
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise UserError(f"{path}: no such file.")
+        status = path.stat()
+        with path.open("rb") as file:
+            file.seek(max(0, status.st_size - ownership.END_BYTES))
+            return cls(file.read(), stat.S_IMODE(status.st_mode))
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Changes to one model take turns, so that none is lost."""
+    path = path.resolve()
+    lock = FileLock(path.with_name(f".{path.name}.lock"), is_singleton=True)
+    try:
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            notice(f"Waiting for another process, which is changing {path}.")
+            lock.acquire()
+    except OSError as error:
+        raise UserError(f"Cannot write {path} ({error.strerror}).") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            if not lock.is_locked:
+                Path(lock.lock_file).unlink()
+
+
+def check_writable(path: Path) -> None:
+    ownership.check_free(path.resolve() if path.is_symlink() else path, kind="model")
+    if path.exists() and not State.of(path).permissions & stat.S_IWUSR:
+        raise UserError(f"{path} is read-only. Make it writable, or name another file.")
+
+
+def check_nothing_is_lost(path: Path, classes: Collection[str]) -> None:
+    if path.exists() and (lost := sorted(set(saving.classes_in(path)) - set(classes))):
+        raise UserError(
+            f"{path} holds classes that the new model lacks: {some(lost)}. To enrol more in it, "
+            "use --add-to. To lose them, add --replace; or in Python, replace=True."
+        )
+
+
+@contextmanager
+def writing(
+    path: Path, classes: Collection[str], known: dict[Path, State], replace: bool
+) -> Iterator[IO[bytes]]:
+    """A link is followed, and the file is no more readable than any that the model has been in.
+
+    Args:
+        classes: Those of the model.
+        known: The files that it has been in, as they were then. This one joins them.
+        replace: Whether what the file holds may be lost.
+    """
+    real = path.resolve()
+    with locked(real):
+        check_writable(path)
+        if real not in known and not replace:
+            check_nothing_is_lost(path, classes)
+        elif real.exists() and not replace and State.of(real).end != known[real].end:
+            raise UserError(
+                f"{path} has changed since this model was loaded from it. Load it again and repeat "
+                "your changes; or overwrite it, with replace=True."
+            )
+        allowed = 0o777
+        for state in known.values():
+            allowed &= state.permissions | stat.S_IWUSR
+        with ownership.writing(real, kind="model", most_permissions=allowed) as file:
+            yield file
+        known[real] = State.of(real)

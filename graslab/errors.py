@@ -1,6 +1,7 @@
 """Mistakes that the user can mend, and notices that they should see."""
 
 import logging
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -12,6 +13,23 @@ class UserError(ValueError):
 
 class MissingData(UserError):
     """No usable copy of a data set is there."""
+
+
+class Questions(UserError):
+    """The data can be read in more than one way. `answers` has the likelier value of each key."""
+
+    def __init__(self, doubts: Sequence[str] = (), answers: dict[str, str] | None = None) -> None:
+        count = "one question" if len(doubts) == 1 else f"{len(doubts)} questions"
+        super().__init__("\n  - ".join([f"graslab has {count} about this data.", *doubts]))
+        self.answers = answers or {}
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return UserError, self.args
+
+
+def setting(key: str, value: object) -> str:
+    """The option that gives a key this value, as it is typed in a shell."""
+    return f"--set {shlex.quote(f'{key}={value}')}"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -38,7 +56,8 @@ def blaming(culprit: object) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise type(error)(f"{culprit}: {error}") from None
+        error.args = (f"{culprit}: {error}",)
+        raise
 
 
 def notice(message: str) -> None:

@@ -1,6 +1,5 @@
 """Arrays and CSV files as samples."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from graslab.datasets import catalogue
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 from graslab.formats.array_files import read_array
-from graslab.inputs.indexers import roles
+from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import Source
 from tests.conftest import gestures, read_csv, strokes
@@ -47,16 +46,18 @@ SAVED = {
     "an accountant's minus": "x,y\n" + PLAIN.replace("-2", "(2)").replace("-1", "1-"),
     "a note over two lines": with_column("note,x,y\n", ['"one\ntwo"', "", "", "a", ""]),
     "spaces": PLAIN.replace(",", "   "),
-    "blank rows and spare columns": f"x,y\n{PLAIN}".replace("\n", ",,\n,,,\n"),
+    "blank rows and spare columns": TIMED.replace("\n", ",,\n,,,,\n"),
+    "blank lines": f"x,y\n{PLAIN}".replace("\n", "\n\n"),
+    "a space after each comma": TIMED.replace(",", ", "),
+    "rows that end in a semicolon": PLAIN.replace("\n", ";\n"),
     "quoted decimal commas": '"1,5",-2\n"0,25",3\n4,"0,001"\n-1,7\n2,2\n',
 }
 
 
 def series_in(name, **keys):
     """As a gallery of this one file would read it."""
-    source = Source(Path(name), "series", reading=Reading(**keys))
-    columns = roles.of_tables([source.table()], source.reading.columns)
-    return replace(source, reading=source.reading.settled(columns=columns)).decode()
+    found = index([Path(name)], ["one"], Reading(kind="series", **keys))
+    return found.sources(found.table)[0].decode()
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -134,13 +135,13 @@ def test_one_of_several_arrays_can_be_named():
             lambda p: write(p, "x,y\n" + PLAIN * 9 + "1,234.5,2\n" + PLAIN),
             "line 47 has more",
         ),
-        ("a.csv", lambda p: write(p, "1,234\t2\n5,678\t3\n"), "decimal comma or a thousands"),
+        ("a.csv", lambda p: write(p, "1,234\t2\n5,678\t3\n"), "dialect.decimal=comma"),
         ("a.csv", lambda p: write(p, "x,y\n"), "no rows of numbers"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_named_with_its_remedy(name, save, message):
     save(Path(name))
-    with pytest.raises(UserError, match=f"{name}: .*{message}"):
+    with pytest.raises(UserError, match=f"(?s){name}: .*{message}"):
         Source(Path(name), "series").decode()
 
 
@@ -178,7 +179,7 @@ def test_every_command_on_a_folder_of_arrays(kind, graslab, random):
     }[kind]()
     folder_of(arrays[:-1], labels[:-1], list(SAVERS)[: 4 if kind == "series" else 3])
     np.save("query.npy", arrays[-1])
-    asked = ["--kind", "set"] if kind == "set" else []
+    asked = [] if kind == "series" else ["--kind", kind]
     if asked:
         assert "--kind" in graslab("init", "own", code=2).err
     assert f"kind: {kind}" in graslab("init", "own", *asked).out

@@ -60,10 +60,10 @@ def test_a_manifest_as_saved_gives_the_clean_result(tmp_path, form):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("31.25", "3l"), "line 3: '3l'"),
-        (CLEAN.replace("10.5", "10,5"), "more cells than columns"),
+        (CLEAN.replace("31.25", "3l"), "line 3, column 'eye2_x': '3l'"),
+        (CLEAN.replace("10.5", "10,5"), "line 2 has more cells"),
         (CLEAN.replace("NA", ""), "'label' is empty"),
-        (CLEAN.replace("label", "name"), "no header row"),
+        (CLEAN.replace("path", "where"), "no header row"),
         (CLEAN.replace("eye2_y", "eye2y"), "Did you mean 'eye2_y'"),
         (CLEAN.replace("d.png", "c.png"), "twice"),
     ],

@@ -128,7 +128,7 @@ def test_every_way_in_gives_the_same_scores(make, graslab, random):
     for k, (values, label) in enumerate(zip(X, y, strict=True)):
         saved(Path(f"data/train/{label}"), f"{k:02d}", case.kind, values)
     paths = [saved(Path(f"data/test/{c}"), "new", case.kind, case.probes[c]) for c in ASKED]
-    kind = ["--kind", case.kind] if case.kind in ("set", "clip") else []
+    kind = ["--kind", case.kind] if case.kind != "series" else []
     graslab("init", "data", *kind)
     config = yaml.safe_load(Path("data.yaml").read_text())
     method = case.method or config["methods"][0]

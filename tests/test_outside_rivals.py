@@ -58,7 +58,7 @@ def test_predictions_made_elsewhere_join_a_table(graslab, faces):
         "no prediction": table[1:],
         "several predictions": pd.concat([table, table]),
         "but the classes are": table.assign(predicted="z"),
-        "lacks the column": table[["probe"]],
+        "no header row": table[["probe"]],
     }
     for message, faulty in faults.items():
         faulty.to_csv("theirs.csv")

@@ -14,7 +14,7 @@ from scipy.io import savemat
 
 import graslab as package
 from graslab.datasets.synthetic.files import write
-from graslab.errors import UserError
+from graslab.errors import Questions, UserError
 from graslab.inputs import samples as samples_module
 from graslab.workflows.initialising import first_config
 from tests.conftest import read_csv, write_config
@@ -106,7 +106,7 @@ def check_only_noise_is_read(folder, layout, names, seed):
         columns = list(recordings[0][1])
         has_names = layout not in ("no header", "npy", "one array")
         culprits = names if has_names else [str(columns.index(name) + 1) for name in names]
-        assert any(f"--set columns.ignore={name}," in str(error) for name in culprits)
+        assert any(f"column '{name}'" in str(error) for name in culprits)
         return False
     channels = ["ax"] if layout == "wide" else AXES
     read = sorted(sample.load().tolist() for sample in trial.gallery)
@@ -129,7 +129,7 @@ def test_noise_beside_giveaways_is_read_as_noise_or_refused_by_name(
 @pytest.mark.parametrize("name", GIVEAWAYS)
 def test_only_a_doubtful_column_needs_a_question(name, tmp_path):
     is_read = check_only_noise_is_read(tmp_path / "own", "csv", [name], 0)
-    assert is_read == (name not in ("marker", "tick"))
+    assert is_read == (name not in ("marker", "tick", "battery", "rx", "odometer"))
 
 
 def test_a_config_without_a_schema_scores_chance_on_noise_and_records_the_schema(graslab, random):
@@ -157,7 +157,12 @@ def test_a_channel_that_rises_is_no_clock(random, rises_in, saver):
         (label, pd.DataFrame({"x": speed * random.uniform(0.95, 1.05) * STEPS, "y": table["ay"]}))
         for (label, table), speed in zip(noise(random), np.repeat(speeds, TAKES), strict=True)
     ]
-    assert trial_of(in_files(Path("own"), strokes, SAVERS[saver])).gallery[0].load().shape[1] == 2
+    folder = in_files(Path("own"), strokes, SAVERS[saver])
+    if (rises_in, saver) == ("all", "no header"):  # only a name could tell it from a clock
+        with pytest.raises(Questions, match="only rises"):
+            trial_of(folder)
+    else:
+        assert trial_of(folder).gallery[0].load().shape[1] == 2
 
 
 @pytest.mark.parametrize(

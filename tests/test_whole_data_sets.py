@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 import graslab as package
 from graslab.datasets.synthetic.files import save, write
-from graslab.errors import UserError
+from graslab.errors import Questions, UserError
 from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
 from tests.conftest import read_csv
@@ -52,7 +52,9 @@ def arff(path, channels):
     head = [
         "% A toy",
         "@relation Toy",
-        "@attribute a numeric",
+        *["@attribute channels relational"] * (channels > 1),
+        *(f"@attribute a{step} numeric" for step in STEPS),
+        *["@end channels"] * (channels > 1),
         "@attribute target {1,2,3}",
         "@data",
     ]
@@ -108,6 +110,7 @@ FORMS = {
     "bare.csv": (lambda p: wide(SERIES[..., 0]).to_csv(p, header=False, index=False), FIRST),
     "pixels.csv": (lambda p: wide(SQUARES.reshape(12, -1), "pixel").to_csv(p), SQUARES),
 }  # fmt: skip
+NEED_A_KIND = ("flat.npz", "last.mat", "columns.mat")  # no name says that they are pictures
 
 
 def read(path, **keys):
@@ -119,7 +122,9 @@ def read(path, **keys):
 def test_each_form_gives_its_samples_and_so_does_the_config_that_init_writes(graslab, name):
     save_as, expected = FORMS[name]
     save_as(Path(name))
-    graslab("init", name, "--out", "own.yaml")
+    if name in NEED_A_KIND:
+        assert "--set kind=image" in graslab("init", name, code=2).err
+    graslab("init", name, "--out", "own.yaml", *["--kind", "image"] * (name in NEED_A_KIND))
     (trial,) = package.trials("own.yaml")
     assert [sample.label for sample in trial.gallery] == LABELS
     for sample, values in zip(trial.gallery, expected, strict=True):
@@ -163,9 +168,14 @@ def test_people_are_left_out_and_labels_stay_text(graslab):
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_flat_pictures_that_are_not_square_need_their_shape(order):
     np.savez("flat.npz", X=[picture.ravel(order) for picture in PICTURES], y=Y)
-    with pytest.raises(UserError, match="--set shape="):
+    with pytest.raises(Questions, match="--set shape="):
         read("flat.npz")
-    assert_allclose(read("flat.npz", shape="20x16")[1], PICTURES)
+    keys = {"shape": "20x16"}
+    if order == "F":  # which is not how NumPy lays them out
+        with pytest.raises(Questions) as raised:
+            read("flat.npz", **keys)
+        keys |= raised.value.answers
+    assert_allclose(read("flat.npz", **keys)[1], PICTURES)
 
 
 @pytest.mark.parametrize(
@@ -191,7 +201,7 @@ def test_flat_pictures_that_are_not_square_need_their_shape(order):
                 .sort_values(["recording", "time"])
                 .to_csv("a.csv", index=False)
             ),
-            "a column of its own",
+            "columns.stacked",
         ),
     ],
 )
@@ -240,7 +250,8 @@ FRAMES = [
     "X", [SERIES, SERIES.mT, SERIES[..., 0], RAGGED, FRAMES, PICTURES, SQUARES.reshape(12, -1)]
 )
 def test_fit_takes_x_and_y(X):
-    package.fit(X[::2], Y[::2], jobs=1).save("model")
+    kind = "image" if np.shape(X[0]) in [(20, 16), (256,)] else None
+    package.fit(X[::2], Y[::2], kind=kind, jobs=1).save("model")
     model = package.load("model")
     assert list(map(str, model.predict(X[1::2]))) == LABELS[1::2]
     assert "code" not in model.form.columns

@@ -4,13 +4,14 @@ import atexit
 import gc
 import io
 import logging
+import shlex
 import sys
 
 import typer
 
 from graslab import __version__
 from graslab.cli import experiments, housekeeping, models, own_data, tables, terminal
-from graslab.errors import UserError
+from graslab.errors import Questions, UserError, setting
 
 # Imports make many objects and no garbage, and a short command spends most of its time on them.
 NEW_OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -69,6 +70,10 @@ def main() -> None:
     except (UserError, OSError, MemoryError) as error:
         lack = "Out of memory. Lower --jobs or 'size'; the same command resumes."
         message = lack if isinstance(error, MemoryError) else str(error)
+        if isinstance(error, Questions):
+            answers = (setting(key, value) for key, value in error.answers.items())
+            command = " ".join(["graslab", shlex.join(sys.argv[1:]), *answers])
+            message += f"\nIf the likelier reading is right, run:\n  {command}"
         terminal.say(f"Error: {message}")
         sys.exit(2)
     finally:

@@ -15,7 +15,7 @@ from graslab.arrays import Array
 from graslab.estimators.inputs import FlatParameters, checked, common_shape, index_of
 from graslab.evaluation.trials import trial_seed
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.indexers.collection import as_labels
+from graslab.inputs.indexers.labels import as_labels
 from graslab.inputs.samples import Kind
 from graslab.methods import lookup
 from graslab.methods.model import fit

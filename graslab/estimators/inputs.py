@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from graslab.inputs.index import Index, index
-from graslab.inputs.indexers.axes import documented_axes
+from graslab.inputs.indexers import axes
 from graslab.inputs.reading import Kind, Reading
 from graslab.inputs.samples import Sample
 from graslab.methods import Recipe
@@ -27,8 +27,11 @@ def index_of(
     if y is not None and len(y) != len(X):
         raise ValueError(f"there are {len(X)} samples and {len(y)} labels.")
     reading = Reading(kind=kind, **estimator.reading_keys())
-    if not reading.axes and not isinstance(X, pd.DataFrame):
-        reading = reading.settled(axes=documented_axes(X, kind))
+    if not reading.axes and not reading.shape:
+        is_a_frame = isinstance(X, pd.DataFrame)
+        reading = reading.settled(
+            axes=["sample", "time"] if is_a_frame else axes.documented(X, kind)
+        )
     found = index(X, y, reading, groups=groups, labelled=y is not None)
     found.announce(only_surprises=True)
     return found

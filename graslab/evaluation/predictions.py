@@ -5,7 +5,6 @@ probe is asked about in several.
 """
 
 from dataclasses import dataclass
-from io import StringIO
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +13,7 @@ import pandas as pd
 
 from graslab.errors import UserError, some
 from graslab.evaluation.trials import Trial
-from graslab.formats.text import read_text
+from graslab.formats.tables import read_table
 from graslab.steps import Scores
 from graslab.steps.factors import Choice
 
@@ -29,10 +28,8 @@ class PredictionFile:
     @classmethod
     def read(cls, path: Path, trials: list[Trial]) -> Self:
         """It is checked against every trial, so that a fault shows before anything is computed."""
-        try:
-            table = pd.read_csv(StringIO(read_text(path)), dtype=str, keep_default_na=False)
-        except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-            raise UserError(f"{path}: not a CSV file ({str(error).strip()}).") from None
+        read = read_table(path, is_text=lambda name: True, required=NEEDED)
+        table = pd.DataFrame({name: read.texts(name) for name in read.names})
         asked = [(trial.split, probe.name) for trial in trials for probe in trial.probes]
         needed = list(NEEDED)
         if len(set(asked)) > len({name for _, name in asked}):

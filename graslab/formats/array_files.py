@@ -1,7 +1,9 @@
 """Files that hold one sample as numbers: NumPy, MATLAB and text files."""
 
+import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
@@ -12,10 +14,11 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, some, suggest
+from graslab.errors import UserError, blaming, some, suggest
 from graslab.formats import matlab
 from graslab.formats.column_names import is_time_name
-from graslab.formats.files import ARRAYS, TEXT_ARRAYS, suffix, users_files
+from graslab.formats.dialects import Dialect
+from graslab.formats.files import ARRAYS, NOTES, TEXT_ARRAYS, suffix, users_files
 from graslab.formats.series_archives import read_archive
 from graslab.formats.tables import UNNAMED, Table, read_table
 
@@ -30,16 +33,19 @@ class Stored:
 
     values: Array
     vectors: Arrays = field(default_factory=dict)
+    unused: Sequence[str] = ()
 
 
 def read_variables(path: Path) -> Arrays:
-    """Of a NumPy or MATLAB file. Nothing is ever unpickled."""
-    return (
-        _unflattened(matlab.read_variables(path)) if suffix(path) == ".mat" else _numpy_arrays(path)
-    )
+    """Of a NumPy or MATLAB file, or of a folder of `.npy` files. Nothing is ever unpickled."""
+    if path.is_dir():
+        return {file.stem: _numpy_arrays(file)[""] for file in sorted(path.glob("*.npy"))}
+    variables = matlab.read_variables(path) if suffix(path) == ".mat" else _numpy_arrays(path)
+    limits.check_values(path, sum(array.size for array in variables.values()))
+    return _unflattened(variables)
 
 
-def read_array(path: Path, variable: str | None = None) -> Stored:
+def read_array(path: Path, variable: str | None = None, dialect: Dialect | None = None) -> Stored:
     """The one sample of a file, or the `variable` that holds it."""
     if suffix(path) in VARIABLE_FILES:
         return _only_array(path, read_variables(path), variable)
@@ -48,42 +54,60 @@ def read_array(path: Path, variable: str | None = None) -> Stored:
         if len(series) > 1:
             raise UserError(f"{path}: holds a whole data set. Name it alone, and not its folder.")
         return Stored(series[0])
-    table = read_table(path)
-    return Stored(table.matrix(name for name in table.names if name != UNNAMED))
-
-
-def read_columns(path: Path, variable: str | None = None) -> Table:
-    """The one sample of a file as a table; or of a folder, with a file for each of its sensors."""
-    if path.is_dir():
-        return _side_by_side(
-            {file.stem.lower(): read_columns(file, variable) for file in sensor_files(path)}
+    table = read_table(path, dialect)
+    with blaming(path):
+        return Stored(
+            table.matrix(name for name in table.names if name != UNNAMED), {}, table.unused
         )
+
+
+def read_columns(path: Path, variable: str | None = None, dialect: Dialect | None = None) -> Table:
+    """The one sample of a file as a table; or of a folder, with a file for each sensor or frame."""
+    if path.is_dir():
+        files = users_files(path, ARRAYS | TEXT_ARRAYS)
+        if all(suffix(file) == ".npy" and re.search(r"\d$", file.stem) for file in files):
+            return Table.of_array(np.array([read_array(file).values.ravel() for file in files]))
+        sensors = [file for file in files if file.parent == path and holds_measurements(file)]
+        return _side_by_side({f.stem.lower(): read_columns(f, variable, dialect) for f in sensors})
     if suffix(path) not in (*VARIABLE_FILES, *ARCHIVE_FILES):
-        return read_table(path)
+        return read_table(path, dialect)
     stored = read_array(path, variable)
     if stored.values.dtype.kind == "c":
         raise UserError(f"{path}: holds complex values, but a sample is of real numbers")
     table = Table.of_array(stored.values)
     vectors = {name.lower(): vector.astype(float) for name, vector in stored.vectors.items()}
-    return replace(table, names=[*table.names, *vectors], numbers=table.numbers | vectors)
+    return replace(
+        table, names=[*table.names, *vectors], numbers=table.numbers | vectors, unused=stored.unused
+    )
 
 
-def sensor_files(folder: Path) -> list[Path]:
-    return users_files(folder, ARRAYS | TEXT_ARRAYS)
+def holds_measurements(file: Path) -> bool:
+    """Of a file in a recording's folder, beside which an app may leave notes and empty files."""
+    return bool(file.stat().st_size) and not NOTES.match(file.name)
 
 
 def _side_by_side(sensors: dict[str, Table]) -> Table:
-    """Sensors cover the same time at their own rates. A slower one repeats its rows."""
-    count = max(map(len, sensors.values()))
+    """At the times of the fastest sensor, while all were running; a slower one is interpolated.
+
+    Sensors without clocks are taken to cover the same time, and a slower one repeats its rows.
+    """
+    clocks = {name: next(filter(is_time_name, t.numbers), "") for name, t in sensors.items()}
+    times = {name: sensors[name].numbers[clock] for name, clock in clocks.items() if clock}
+    fastest = max(sensors, key=lambda name: len(sensors[name]))
+    shared = np.empty(0)
+    if len(times) == len(sensors) and all((np.diff(own) >= 0).all() for own in times.values()):
+        start, end = max(own[0] for own in times.values()), min(own[-1] for own in times.values())
+        shared = times[fastest][(start <= times[fastest]) & (times[fastest] <= end)]
     numbers: Arrays = {}
-    dates: set[str] = set()
-    faults: dict[str, str] = {}
     for sensor, table in sorted(sensors.items()):
-        rows = np.linspace(0, len(table) - 1, count).round().astype(int)
-        numbers |= {f"{sensor}/{name}": values[rows] for name, values in table.numbers.items()}
-        dates |= {f"{sensor}/{name}" for name in table.dates}
-        faults |= {f"{sensor}/{name}": f"{sensor}: {text}" for name, text in table.faults.items()}
-    return Table(list(numbers), numbers, {}, frozenset(dates), faults)
+        rows = np.linspace(0, len(table) - 1, len(sensors[fastest])).round().astype(int)
+        for name in table.numbers:
+            with blaming(sensor):
+                values = table.matrix([name])[:, 0]
+            joined = np.interp(shared, times[sensor], values) if len(shared) > 1 else values[rows]
+            numbers[f"{sensor}/{name}"] = joined
+    dates = frozenset(f"{sensor}/{name}" for sensor in sensors for name in sensors[sensor].dates)
+    return Table(list(numbers), numbers, {}, dates)
 
 
 def _numpy_arrays(path: Path) -> Arrays:
@@ -159,11 +183,11 @@ def _only_array(path: Path, variables: Arrays, wanted: str | None) -> Stored:
             f"as in --set variable={next(iter(large))}."
         )
     (values,) = large.values()
-    limits.check_values(path, values.size)
     lengths = {len(clock) for clock in clocks.values()}
     if values.ndim == 2 and len(values) not in lengths and values.shape[1] in lengths:
         values = values.T  # its clock shows that it has a row for each channel
-    return Stored(values, {name: a for name, a in clocks.items() if len(a) == len(values)})
+    vectors = {name: array for name, array in clocks.items() if len(array) == len(values)}
+    return Stored(values, vectors, [name for name in arrays if name not in large | vectors])
 
 
 def _opened(variables: Arrays) -> Arrays:

@@ -7,34 +7,43 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.formats.dialects import DATE_OR_TIME
 
 if TYPE_CHECKING:
     import pandas as pd
 
+NUMBER = re.compile(r"[+-]?((\d[\d.,'\u00a0\u202f]*|[.,]\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE)
+DATE_OR_TIME = re.compile(r"\d{1,4}[-/:.]\d\d?[-/:.]\d[^;\t]*|\d+:\d\d([.,]\d+)?|\d{4}-\d\d")
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "NaT", "?", "-"]
+MISSING += ["null", "NULL", "None"]
+REMARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's error
 LOOKED_AT = 15  # cells, to tell whether a column holds dates
 SPACING = " '\u2019\u00a0\u202f"  # what may separate thousands, beside a point or a comma
 ACCOUNTANTS_MINUS = r"^\((.+)\)$|^(.+)-$"
 CURRENCY_OR_UNIT = r"^[$€£]\s*|\s*[$€£%°]\w?$|\s+[^\W\d][\w/²]{0,5}$"
 
 
-def as_numbers(cells: "pd.Series", decimal: str | None) -> Array:
+def is_value(cell: str) -> bool:
+    """Whether it is a number or a time, however that is dressed."""
+    bare = re.sub(rf"{CURRENCY_OR_UNIT}|[ ()]|(?<=\d)-$", "", cell)
+    return bool(NUMBER.fullmatch(bare) or DATE_OR_TIME.fullmatch(cell) or " days " in cell)
+
+
+def as_numbers(cells: "pd.Series", decimal: str) -> Array:
     """NaN where a cell is no number. Thousands must be separated in groups of three."""
     import pandas as pd
 
     cells = cells.str.normalize("NFKC").str.replace(CURRENCY_OR_UNIT, "", regex=True)
     cells = cells.str.replace(ACCOUNTANTS_MINUS, r"-\1\2", regex=True)
-    if decimal is not None:
-        other = "," if decimal == "." else "."
-        grouping = f"[{other}{SPACING}]"
-        grouped = rf"[+-]?[1-9]\d{{0,2}}(?:{grouping}\d{{2,3}})*{grouping}\d{{3}}"
-        is_grouped = cells.str.fullmatch(rf"{grouped}(?:{re.escape(decimal)}\d*)?")
-        has_other = cells.str.contains(other, regex=False) & ~is_grouped
-        if has_other.any() and not cells.str.contains(decimal, regex=False).any():
-            cells = cells.str.replace(other, ".")  # this column has a decimal mark of its own
-        else:
-            ungrouped = cells.mask(is_grouped, cells.str.replace(grouping, "", regex=True))
-            cells = ungrouped.mask(has_other).str.replace(decimal, ".")
+    other = "," if decimal == "." else "."
+    grouping = f"[{other}{SPACING}]"
+    grouped = rf"[+-]?[1-9]\d{{0,2}}(?:{grouping}\d{{2,3}}){{0,4}}{grouping}\d{{3}}"
+    is_grouped = cells.str.fullmatch(rf"{grouped}(?:{re.escape(decimal)}\d*)?")
+    has_other = cells.str.contains(other, regex=False) & ~is_grouped
+    if has_other.any() and not cells.str.contains(decimal, regex=False).any():
+        cells = cells.str.replace(other, ".")  # this column has a decimal mark of its own
+    else:
+        ungrouped = cells.mask(is_grouped, cells.str.replace(grouping, "", regex=True))
+        cells = ungrouped.mask(has_other).str.replace(decimal, ".")
     return pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
 
 
@@ -55,7 +64,7 @@ def as_seconds(cells: "pd.Series") -> Array | None:
     readings = []
     for order in orders:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            dates = pd.to_datetime(cells, errors="coerce", utc=True, **order)
-        readings.append((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds())
+            dates = pd.to_datetime(cells.str.replace(",", "."), errors="coerce", utc=True, **order)
+        readings.append((dates - pd.Timestamp(0, tz="UTC").as_unit("us")).dt.total_seconds())
     best = min(readings, key=lambda seconds: (seconds.isna().sum(), seconds.max() - seconds.min()))
     return best.to_numpy(float)

@@ -41,8 +41,10 @@ def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Cli
         for frame, time in stream:
             if not frames:
                 shape, scale = frame.shape, min(1, CLIP_SIDE / max(frame.shape[:2]))
-            if frame.shape != shape:
+            if frame.shape != shape and path.is_dir():
                 raise UserError(f"{path}: its frames differ in size")
+            if frame.shape != shape:  # a player keeps its window
+                frame = cv2.resize(frame, shape[1::-1], interpolation=cv2.INTER_AREA)
             frames.append(shrunk(_compact(frame)))
             times.append(time)
             limits.check_frames(path, len(frames))

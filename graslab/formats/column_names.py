@@ -15,7 +15,9 @@ TIME_WORDS = "time times timestamp timestamps stamp datetime elapsed clock epoch
 CALENDAR_WORDS = "date year month day hour minute second millisecond"
 COUNTER_WORDS = "frame frames index idx sample step counter packet row seq no number # unnamed"
 LABEL_WORDS = "label labels class classes target category activity gesture action"
-PERSON_WORDS = "person subject actor speaker participant performer signer user"
+PERSON_WORDS = "person subject actor speaker participant performer signer user patient volunteer"
+SPLIT_WORDS = "split usage partition"
+PATH_WORDS = "path filepath file filename fname image img photo video id"
 RECORDING_WORDS = (
     "recording sample series sequence segment instance case window trial session take repetition "
     "rep file filename id"
@@ -53,6 +55,10 @@ def is_identifier(name: str) -> bool:
     """Whether it names who or what was recorded, rather than a measurement."""
     is_an_id = words_of(name)[-1:] == ["id"]
     return is_an_id or is_one_of(name, f"{LABEL_WORDS} {PERSON_WORDS} {RECORDING_WORDS}")
+
+
+def is_counter(name: str) -> bool:
+    return any(word in COUNTER_WORDS.split() or "count" in word for word in words_of(name))
 
 
 def without_unit(name: str) -> tuple[str, str]:

@@ -28,17 +28,28 @@ VIDEOS = _suffixes(
 # These hold pictures too, but in forms that must be converted first.
 UNREADABLE = _suffixes("arw cr2 cr3 dcm dng exr jxl nef orf psd raf rw2 svg")
 ARRAYS = _suffixes("arff csv mat npy npz tsv")
-TEXT_ARRAYS = _suffixes("dat ts txt")  # these may as well be notes, or videos
-SPREADSHEETS = _suffixes("csv ods tsv txt xls xlsx")
-SNIFFED_BYTES, HEADER_BYTES = 256, 10_000
-NOTES = re.compile(r"readme|licen[cs]e|notes?\b|info\b", re.IGNORECASE)
+TEXT_ARRAYS = _suffixes("dat data ts txt")  # these may as well be notes, or videos
+TABLES = _suffixes("csv dat data tsv txt")
+FOREIGN = {  # formats that users often have, each with what to make of it
+    "parquet|feather": "a Parquet or Feather table. Save it as CSV",
+    "xlsx?|ods|numbers": "a spreadsheet. Save the sheet as CSV",
+    "jsonl?": "JSON. Save its values as CSV or as .npz",
+    "h5|hdf5?|edf": "HDF5 or EDF. Save its arrays as .npz",
+    "idx[0-9]?-ubyte": "an IDX file. Save its pictures and labels as X and y in an .npz",
+    "wav|flac|mp3": "sound. Save each recording's samples or features as .npy or CSV",
+    "zip|tar|tgz|7z|rar": "an archive. Unpack it, and name the folder",
+    "pkl|pickle|pth?": "a pickle, which is never loaded. Save its arrays as .npz",
+}
+SNIFFED_BYTES = 256
+NOTES = re.compile(r"readme|licen[cs]e|notes?\b|info\b|meta|annotation", re.IGNORECASE)
 CACHE_ENTRY = ".graslab"
 CLUTTER = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir"])
 
 
 def suffix(path: Path) -> str:
-    """The lower-case suffix, looking through `.bz2`."""
-    return os.path.splitext(path.name.lower().removesuffix(".bz2"))[1]  # noqa: PTH122  (quicker)
+    """The lower-case suffix, looking through `.bz2` and `.gz`."""
+    name = path.name.lower().removesuffix(".bz2").removesuffix(".gz")
+    return os.path.splitext(name)[1]  # noqa: PTH122  (quicker)
 
 
 def stem(path: Path) -> str:
@@ -53,13 +64,10 @@ def is_array_file(path: Path) -> bool:
     return suffix(path) in ARRAYS | TEXT_ARRAYS - {".ts"}
 
 
-def is_manifest(path: Path) -> bool:
-    """Whether a table lists samples, rather than holding their values."""
-    if suffix(path) not in SPREADSHEETS or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(HEADER_BYTES).replace(b"\0", b"")  # which UTF-16 has between letters
-    return not is_array_file(path) or bool(re.search(rb"(?i)(?<![a-z_])path(?![a-z_])", start))
+def check_not_foreign(path: Path) -> None:
+    for endings, advice in FOREIGN.items():
+        if re.search(rf"[.-]({endings})(\.gz)?$", path.name.lower()):
+            raise UserError(f"{path}: graslab does not read this format. It is {advice}.")
 
 
 def is_clutter(name: str) -> bool:
@@ -123,6 +131,8 @@ def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
         arrays = texts
     arrays = [path for path in arrays if path.parent != root] or arrays  # not a list beside them
     if not (files := arrays if len(arrays) > len(media) else media):
+        for path in every:
+            check_not_foreign(path)
         raise UserError(f"{root}: holds no images, videos or arrays.")
     samples = set(files)
     return files, [path for path in every if path not in samples]

@@ -23,7 +23,11 @@ def read_variables(path: Path) -> Arrays:
     from scipy.io import loadmat, whosmat
 
     try:
-        shapes = {name: shape for name, shape, kind in whosmat(path) if kind not in UNREAD}
+        shapes = {
+            name: shape
+            for name, shape, kind in whosmat(path)
+            if kind not in UNREAD and (kind != "sparse" or prod(shape) <= limits.ARRAY_VALUES // 2)
+        }
         limits.check_values(path, sum(map(prod, shapes.values())))
         content = loadmat(path, variable_names=list(shapes)) if shapes else {}
         return dict(found for name in shapes for found in _unwrapped(name, content[name]))
@@ -48,10 +52,20 @@ def _unwrapped(name: str, value: Any) -> Iterator[tuple[str, Array]]:
     elif value.dtype == object:
         cells = np.empty(value.size, object)
         for position, cell in enumerate(value.ravel(order="F")):
-            cells[position] = _without_spare_axis(np.asarray(cell))
+            cells[position] = _content_of(np.asarray(cell))
         yield name, cells
     else:
         yield name, _without_spare_axis(value)
+
+
+def _content_of(cell: Array) -> Array:
+    """Cells within a cell are stacked: vectors as channels, and pictures as members or frames."""
+    if cell.dtype != object:
+        return _without_spare_axis(cell)
+    parts = [_content_of(np.asarray(part)) for part in cell.ravel(order="F")]
+    if len({part.shape for part in parts}) > 1:
+        raise ValueError("the cells within one cell differ in size")
+    return parts[0] if len(parts) == 1 else np.stack(parts, axis=-1 if parts[0].ndim == 1 else 0)
 
 
 def _without_spare_axis(array: Array) -> Array:

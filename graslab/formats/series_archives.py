@@ -1,5 +1,6 @@
 """The `.ts` and `.arff` files in which the UCR and UEA archives publish series."""
 
+import io
 import re
 from pathlib import Path
 
@@ -7,53 +8,75 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array
-from graslab.errors import UserError
+from graslab.errors import UserError, blaming
 from graslab.formats.files import suffix
 from graslab.formats.text import read_text
 
-NO_LABEL = re.compile(r"^@(class|target)label\s+false", re.IGNORECASE | re.MULTILINE)
-NUMERIC = re.compile(r"\s(numeric|real|integer)\s*$", re.IGNORECASE)
+Archive = tuple[list[Array], list[str] | None]
+REMARK_OR_WEIGHT = re.compile(r"""(,\s*\{[\d.]+\})?\s*(%[^'"]*)?$""")
 
 
-def read_archive(path: Path) -> tuple[list[Array], list[str] | None]:
-    """Each series as (time steps, channels), with NaN for missing values; and any labels."""
+def read_archive(path: Path) -> Archive:
+    """Each series as (time steps, channels), with NaN for missing values; and any labels.
+
+    A missing label is an empty text.
+    """
     parts = re.split(r"(?im)^\s*@data\b.*$", read_text(path, limits.TABLE_BYTES), maxsplit=1)
-    if len(parts) < 2:
-        raise UserError(f"{path}: has no line '@data', which must come before the series.")
-    head, body = parts
-    if re.search(r"(?im)^@targetlabel\s+true", head):
-        raise UserError(f"{path}: its targets are numbers to predict, and not classes.")
-    is_arff = suffix(path) == ".arff"
-    attributes = re.findall(r"(?im)^\s*@attribute\b.*$", head)
-    if is_arff:
-        is_labelled = bool(attributes) and not NUMERIC.search(attributes[-1])
-    else:
-        is_labelled = not NO_LABEL.search(head)
-    series, labels = [], []
-    for number, line in enumerate(body.splitlines(), head.count("\n") + 1):
-        if not (line := line.strip()) or line[0] in "#%":
-            continue
-        if is_labelled:
-            line, _, label = line.rpartition("," if is_arff else ":")
-            labels.append(label.strip("'\" "))
-        channels = line.strip("'\" ").split("\\n") if is_arff else _ts_channels(line)
+    with blaming(path):
+        if len(parts) < 2:
+            raise UserError("has no line '@data', which must come before the series.")
+        rows = [
+            row for line in parts[1].splitlines() if (row := line.strip()) and row[0] not in "#%"
+        ]
+        if not rows:
+            raise UserError("holds no series.")
         try:
-            series.append(_padded([text.replace("?", "nan").split(",") for text in channels]))
-        except ValueError as error:
-            raise UserError(f"{path}: line {number} is no series ({error}).") from None
-    if not series:
-        raise UserError(f"{path}: holds no series.")
+            series, labels = (_arff if suffix(path) == ".arff" else _ts)(parts[0], rows)
+        except (ValueError, OSError, IndexError, NotImplementedError) as error:
+            raise UserError(f"its series cannot be read ({error}).") from None
     limits.check_values(path, sum(values.size for values in series))
-    return series, labels if is_labelled else None
+    return series, labels and ["" if label == "?" else label for label in labels]
 
 
-def _ts_channels(line: str) -> list[str]:
+def _ts(head: str, rows: list[str]) -> Archive:
     """Channels are separated by colons. A value may come as `(time stamp, value)`."""
-    return re.sub(r"\([^()]*,([^(),]*)\)", r"\1", line).split(":")
+    if re.search(r"(?im)^@targetlabel\s+true", head):
+        raise ValueError("its targets are numbers to predict, and not classes")
+    has_labels = bool(re.search(r"(?im)^@classlabel\s+true", head))
+    cases = [re.sub(r"\([^()]*,([^(),]*)\)", r"\1", row).split(":") for row in rows]
+    labels = [case.pop().strip() for case in cases] if has_labels else None
+    series = []
+    for case in cases:
+        channels = [np.array(text.replace("?", "nan").split(","), float) for text in case]
+        series.append(np.full((max(map(len, channels)), len(channels)), np.nan))
+        for column, values in zip(series[-1].T, channels, strict=True):
+            column[: len(values)] = values
+    return series, labels
 
 
-def _padded(channels: list[list[str]]) -> Array:
-    values = np.full((max(map(len, channels)), len(channels)), np.nan)
-    for column, cells in zip(values.T, channels, strict=True):
-        column[: len(cells)] = np.array(cells, float)
-    return values
+def _arff(head: str, rows: list[str]) -> Archive:
+    """By SciPy, once remarks and weights are gone and sparse rows are written out.
+
+    The last nominal attribute is the label. A relational attribute has a row for each channel.
+    """
+    from scipy.io.arff import loadarff
+
+    head = "\n".join(REMARK_OR_WEIGHT.sub("", line.strip()) for line in head.splitlines())
+    declared = re.findall(r"(?im)^@attribute\s.*?(?:\{\s*([^,}]*).*)?$", head)
+    zeros = [first_value or "0" for first_value in declared]
+    dense = (_written_out(REMARK_OR_WEIGHT.sub("", row), zeros).replace("'", '"') for row in rows)
+    records, about = loadarff(io.StringIO(f"{head}\n@data\n" + "\n".join(dense)))
+    named = {kind: [name for name in about if about[name][0] == kind] for kind in about.types()}
+    if "relational" in named:
+        series = [np.array(case.tolist()).T for case in records[named["relational"][0]]]
+    else:
+        series = list(np.array(records[named.get("numeric", [])].tolist())[..., None])
+    labels = records[named["nominal"][-1]].tolist() if "nominal" in named else None
+    return series, labels and [label.decode().strip("'\" ") for label in labels]
+
+
+def _written_out(row: str, zeros: list[str]) -> str:
+    if not row.startswith("{"):
+        return re.sub(r"\s*,\s*|\t+", ",", row)
+    given = dict(entry.split(None, 1) for entry in row.strip("{ }").split(",") if entry)
+    return ",".join(given.get(str(k), zero).strip() for k, zero in enumerate(zeros))

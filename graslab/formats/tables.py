@@ -3,19 +3,21 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, blaming
-from graslab.formats.cells import as_numbers, as_seconds
-from graslab.formats.dialects import MISSING, NUMBER, REMARK, Dialect, dialect_of
+from graslab.errors import Questions, UserError, blaming
+from graslab.formats.cells import MISSING, REMARK, as_numbers, as_seconds
+from graslab.formats.column_names import PATH_WORDS, is_one_of, is_time_name
+from graslab.formats.dialects import SEPARATORS, Dialect, decimal_mark_of, layout_of, separator_of
 from graslab.formats.text import plain_name, read_text
 
 if TYPE_CHECKING:
@@ -24,6 +26,11 @@ if TYPE_CHECKING:
 UNNAMED = "unnamed"
 MOST_STRAYS = 0.75  # a column of which a larger share is no number holds text
 QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]{0,2000}"')
+TOTAL = re.compile(r'[,;\t| "]*(grand |sub)?(totals?|sum|mean|average|avg):?\b', re.IGNORECASE)
+UNCLEAR_MARK = (
+    "Its numbers are all like 1,234 or 1.234, whose mark may be decimal or may separate thousands. "
+    "Name the decimal mark: --set dialect.decimal=comma, or --set dialect.decimal=point."
+)
 LOOKED_AT = 20_000  # characters, for cells that run over several lines
 
 
@@ -36,16 +43,21 @@ class Table:
         numbers: The columns of numbers, with NaN in empty cells.
         words: The columns of text, and as text too those that may hold labels.
         dates: The columns whose numbers are the seconds of a date or a time of day.
-        faults: For a column of numbers, the first cell that is none.
+        strays: For a column of numbers, the cells that are none, by their lines.
         lines: In the file, of each row.
+        unused: The lines of its file that hold text, but are neither its header nor its rows;
+            or the other arrays of its file.
+        dialect: That it was read by.
     """
 
     names: list[str]
     numbers: Arrays
     words: "dict[str, pd.Categorical]" = field(default_factory=dict)
     dates: frozenset[str] = frozenset()
-    faults: dict[str, str] = field(default_factory=dict)
+    strays: dict[str, dict[int, str]] = field(default_factory=dict)
     lines: Array | None = None
+    unused: Sequence[str] = ()
+    dialect: Dialect | None = None
 
     @classmethod
     def of_array(cls, values: Array) -> Self:
@@ -65,9 +77,27 @@ class Table:
         """(rows, names)."""
         names = list(names)
         for name in names:
-            if name in self.faults or name not in self.numbers:
-                raise UserError(self.faults.get(name, f"the column '{name}' holds no numbers."))
+            if name not in self.numbers:
+                raise UserError(f"the column '{name}' holds no numbers.")
+            for line, cell in self.strays.get(name, {}).items():
+                if self.lines is None or line in self.lines:
+                    raise UserError(
+                        f"line {line}, column '{name}': '{cell}' is not a number. Mend it, leave "
+                        "the cell empty, or say how the table is written with the key 'dialect'."
+                    )
         return np.array([self.numbers[name] for name in names]).T
+
+    def texts(self, name: str, rows: Array | slice = slice(None)) -> list[str]:
+        """A column's cells as they are written. An empty one gives an empty text."""
+        if name in self.words:
+            return [cell if isinstance(cell, str) else "" for cell in self.words[name][rows]]
+        return ["" if np.isnan(number) else f"{number:.15g}" for number in self.numbers[name][rows]]
+
+    def codes(self, name: str) -> Array:
+        """A number for each distinct value of a column; -1 for an empty cell."""
+        import pandas as pd
+
+        return self.words[name].codes if name in self.words else pd.factorize(self.numbers[name])[0]
 
     def take(self, rows: Array | slice) -> Self:
         return replace(
@@ -85,45 +115,71 @@ def positions(count: int) -> list[str]:
     return [str(position) for position in range(1, count + 1)]
 
 
-def read_table(
-    path: Path, is_label: Callable[[str], bool] = lambda name: False, is_ragged: bool = False
-) -> Table:
-    """The rows of a text file, without titles, remarks and totals.
-
-    Args:
-        is_label: Says by its name whether a column is kept as it is written, so that 007 is not 7.
-        is_ragged: Whether rows may be of any length.
-    """
+def table_text(path: Path) -> str:
+    """With a line feed after each row, and with no separator left at its end."""
     text = read_text(path, limits.TABLE_BYTES).replace("\u2212", "-")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     start = text[:LOOKED_AT]
     if '"' in start and any("\n" in cell for cell in QUOTED_CELL.findall(start)):
         text = QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text)
+    if re.search(r"[^;\n];\n", start):
+        text = re.sub(r"(?<=[^;\n]);(?=\n|\Z)", "", text)
+    return text
+
+
+def read_table(
+    path: Path,
+    dialect: Dialect | None = None,
+    is_text: Callable[[str], bool] = lambda name: False,
+    required: Sequence[str] = (),
+    is_ragged: bool = False,
+) -> Table:
+    """The one reader of series, whole data sets, manifests and predictions.
+
+    Args:
+        dialect: The gallery's. A file that it does not suit is read by its own.
+        is_text: Says by its name whether a column is kept as it is written, so that 007 is not 7.
+        required: The columns that its header must have.
+        is_ragged: Whether rows may be of any length.
+    """
+    text, dialect = table_text(path), dialect or Dialect()
     with blaming(path):
-        dialect = dialect_of(text)
-        if is_ragged and not dialect.header:
-            separator = dialect.separator.strip(" ") or None
-            widths = (len(line.split(separator)) for line in text.split("\n"))
-            dialect = replace(dialect, width=max(widths))
-        rows = text.count("\n") + 1 - dialect.titles - dialect.footers
-        limits.check_values("the table", rows * dialect.width)
-        content = text.encode()
-        del text
-        return _table_of(_parsed(content, rows, dialect, is_label), dialect)
+        if not dialect.suits(text):
+            own = {"separator": separator_of(text)} | (
+                {"decimal": None} if dialect.separator else {}
+            )
+            dialect = dialect.model_copy(update=own)
+        mark, layout = SEPARATORS[dialect.separator or "comma"], layout_of(text, dialect, required)
+        decimal = dialect.decimal or decimal_mark_of([text], dialect.separator or "comma")
+        if decimal is None and not required:
+            raise Questions([UNCLEAR_MARK], {"dialect.decimal": "comma"})
+        width = len(layout.header or layout.numeric)
+        if is_ragged and not layout.header:
+            width = max(len(line.split(mark.strip(" ") or None)) for line in text.split("\n"))
+        limits.check_values("the table", (text.count("\n", 0, -1) + 1 - layout.start) * width)
+        names = _names(layout.header, width)
+        pairs = zip_longest(names, layout.numeric[:width], fillvalue=True)
+        texts = [str(name) for name, is_numeric in pairs if is_text(str(name)) or not is_numeric]
+        decimal_mark = "," if decimal == "comma" else "."
+        frame = _parsed(text, layout.start, mark, decimal_mark, names, texts)
+        table = _table_of(frame, decimal_mark)
+        if not (len(table) or required):
+            raise UserError("holds no rows of numbers.")
+        table = replace(table, dialect=dialect.model_copy(update={"decimal": decimal}))
+        return _without_other_lines(table, text, layout.titles)
 
 
 def table_of_frame(
-    frame: "pd.DataFrame", is_label: Callable[[str], bool] = lambda name: False
+    frame: "pd.DataFrame", is_text: Callable[[str], bool] = lambda name: False
 ) -> Table:
     """A DataFrame as if it had been saved and read again. An index of times is a column."""
     if frame.index.dtype.kind in "Mm" or frame.index.name:
         frame = frame.reset_index(names=frame.index.name or "time")
-    header = [plain_name(str(name)).lower() for name in frame.columns]
-    names = _names(header, len(header))
+    names = _names([plain_name(str(name)).lower() for name in frame.columns], frame.shape[1])
     named = frame.set_axis(names, axis=1).reset_index(drop=True)
-    named = named.astype(dict.fromkeys(filter(is_label, names), "category"))
-    return replace(_table_of(named, Dialect(",", ".", header, len(header), 0, 0)), lines=None)
+    named = named.astype(dict.fromkeys(filter(is_text, names), "category"))
+    return replace(_table_of(named, "."), lines=None)
 
 
 def _names(header: list[str] | None, width: int) -> list[str]:
@@ -141,107 +197,98 @@ def _names(header: list[str] | None, width: int) -> list[str]:
 
 
 def _parsed(
-    content: bytes, rows: int, dialect: Dialect, is_label: Callable[[str], bool]
+    text: str, start: int, mark: str, decimal: str, names: list[str], texts: list[str]
 ) -> "pd.DataFrame":
-    """Indexed by line."""
+    """The lines from `start` on, indexed by their numbers. Spare columns must be empty."""
     import pandas as pd
 
-    names = _names(dialect.header, dialect.width)
-    labels = set(filter(is_label, names))
-    start = 0
-    for _ in range(dialect.titles):
-        start = content.index(b"\n", start) + 1
-    first_line = content[start : content.find(b"\n", start) + 1 or None]
-    spare = max(1, first_line.count(dialect.separator.encode()) + 1 - len(names))
-    surplus = list(range(1 if dialect.separator == " " else spare))
-    (buffer := io.BytesIO(content)).seek(start)
+    content = io.BytesIO(text.encode())
+    offset = sum(len(content.readline()) for _ in range(start))
+    spare = content.readline().count(mark.encode()) + 1 - len(names)
+    content.seek(offset)
+    surplus = list(range(1 if mark == " " else max(1, spare)))
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
-                buffer,
-                sep=r"\s+" if dialect.separator == " " else dialect.separator,
-                decimal=dialect.decimal or ".",
+                content,
+                sep=r"\s+" if mark == " " else mark,
+                decimal=decimal,
                 names=[*names, *surplus],
-                nrows=rows,
-                dtype=dict.fromkeys(labels, "category"),
-                na_values={
-                    name: [""] if name in labels else MISSING for name in [*names, *surplus]
-                },
+                dtype=dict.fromkeys(texts, "category"),
+                na_values=dict.fromkeys([*names, *surplus], MISSING) | dict.fromkeys(texts, ""),
                 keep_default_na=False,
                 skip_blank_lines=False,
-                skipinitialspace=dialect.separator != "\t",
+                skipinitialspace=mark != "\t",
             )
+        frame.index += start + 1
+        overfull = frame.index[np.any([pd.notna(frame.pop(k).to_numpy()) for k in surplus], axis=0)]
     except pd.errors.ParserError as error:
-        line = re.search(r"in line (\d+)", str(error))
+        if not (line := re.search(r"in line (\d+)", str(error))):
+            raise UserError("not a table. Check its quotation marks.") from None
+        overfull = [int(line[1]) + start]
+    if len(overfull):
         raise UserError(
-            _too_many_cells(int(line[1]) + dialect.titles)
-            if line
-            else "not a table. Check its quotation marks."
-        ) from None
-    frame.index += dialect.titles + 1
-    is_overfull = np.any([pd.notna(frame.pop(column).to_numpy()) for column in surplus], axis=0)
-    if is_overfull.any():
-        raise UserError(_too_many_cells(frame.index[is_overfull][0]))
+            f"line {overfull[0]} has more cells than the others. Quote any cell that holds a "
+            "separator, or name the right one with --set dialect.separator=NAME."
+        )
     return frame
 
 
-def _too_many_cells(line: int) -> str:
-    return f"line {line} has more cells than the others. Quote any cell that holds a separator."
-
-
-def _table_of(frame: "pd.DataFrame", dialect: Dialect) -> Table:
+def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
     import pandas as pd
 
-    numbers, words, dates = {}, {}, set()
-    strays: dict[str, tuple[Any, Array]] = {}  # of a column of numbers: its cells that are none
-    is_remark = np.zeros(len(frame), bool)
+    numbers, words, dates, strays = {}, {}, set(), {}
     for name, column in frame.items():
         if column.dtype.kind in "biuf":
             numbers[name] = column.to_numpy(float, na_value=np.nan)
             continue
         cells = pd.Categorical(column if column.dtype == "category" else column.astype("string"))
         texts = pd.Series(cells.categories).astype("string").str.strip()
-        if name == frame.columns[0]:
-            is_heading = texts.str.match(REMARK.pattern) | (texts.str.lower() == name)
-            is_remark = np.append(is_heading.to_numpy(bool), False)[cells.codes]
-        is_filled = np.append(~texts.isin(MISSING).to_numpy(bool), False)[cells.codes]
         seconds = as_seconds(texts)
-        values = as_numbers(texts, dialect.decimal) if seconds is None else seconds
-        values = np.append(values, np.nan)[cells.codes]
+        values = np.append(as_numbers(texts, decimal) if seconds is None else seconds, np.nan)
+        is_filled = np.append(~texts.isin(MISSING).to_numpy(bool), False)
         is_stray = is_filled & np.isnan(values)
-        is_unclear = dialect.decimal is None and texts.str.fullmatch(NUMBER.pattern).all()
-        if is_unclear or is_stray.sum() <= MOST_STRAYS * is_filled.sum():
-            numbers[name], strays[name] = values, (cells, is_stray)
+        is_numeric = is_stray[cells.codes].sum() <= MOST_STRAYS * is_filled[cells.codes].sum()
+        if is_numeric or texts.str.fullmatch(r"[-+.,\[]*\d[-+.,\d \]]*").all():
+            numbers[name] = values[cells.codes]
             dates |= set() if seconds is None else {name}
+            rows = np.flatnonzero(is_stray[cells.codes])
+            strays[name] = dict(zip(frame.index[rows], cells[rows], strict=True))
         if name not in numbers or column.dtype == "category":
-            words[name] = _in_one_spelling(cells, texts)
-    if not numbers:
-        raise UserError("holds no rows of numbers.")
+            spelt = texts if is_one_of(name, f"{PATH_WORDS} boxes probe") else texts.map(plain_name)
+            codes, spellings = pd.factorize(spelt.mask(spelt == ""))
+            words[name] = pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], spellings)
+    return Table(list(frame), numbers, words, frozenset(dates), strays, frame.index.to_numpy())
 
-    has_number = np.zeros(len(frame), bool)
-    for values in numbers.values():
-        if (has_number := has_number | ~np.isnan(values)).all():
+
+def _without_other_lines(table: Table, text: str, titles: list[str]) -> Table:
+    """Blank lines, remarks, repeated headers and a closing total are no rows.
+
+    A row of empty cells is a time step without values, unless the table has more than channels.
+    """
+    has_a_value = np.zeros(len(table), bool)
+    for values in table.numbers.values():
+        if (has_a_value := has_a_value | ~np.isnan(values)).all():
             break
-    has_stray = np.any([is_stray for _, is_stray in strays.values()], axis=0)
-    is_kept = has_number | (has_stray & ~is_remark)
-    lines, faults = frame.index.to_numpy(), {}
-    for name, (cells, is_stray) in strays.items():
-        for row in np.flatnonzero(is_stray & is_kept)[:1]:
-            faults[name] = _fault(lines[row], name, cells[row], dialect)
-    table = Table(list(frame.columns), numbers, words, frozenset(dates), faults, lines)
-    return table if is_kept.all() else table.take(is_kept)
-
-
-def _in_one_spelling(cells: "pd.Categorical", texts: "pd.Series") -> "pd.Categorical":
-    """Texts that look alike become one category."""
-    import pandas as pd
-
-    codes, spellings = pd.factorize(texts.map(lambda text: plain_name(text) or None))
-    return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], spellings)
-
-
-def _fault(line: int, name: str, cell: str, dialect: Dialect) -> str:
-    place = f"line {line}, column '{name}': '{cell}'"
-    if dialect.decimal is None and "," in cell:
-        return f"{place} may have a decimal comma or a thousands one. Save it with neither."
-    return f"{place} is not a number. Mend it, or leave the cell empty."
+    numbers = np.asarray(table.lines)
+    last = len(table) - 1 - int(has_a_value[::-1].argmax()) if has_a_value.any() else -1
+    last_line = text[-LOOKED_AT:].rstrip("\n,;\t| ").rpartition("\n")[2]
+    may_have_a_total = last > 0 and TOTAL.match(last_line) and text.count(last_line[:5]) == 1
+    if has_a_value.all() and not may_have_a_total:
+        return replace(table, unused=titles)
+    lines, unused = text.split("\n"), list(titles)
+    has_only_channels = not table.words and not any(map(is_time_name, table.names))
+    is_kept = has_a_value.copy()
+    for row in np.flatnonzero(~has_a_value):
+        line = lines[numbers[row] - 1].strip(" ")
+        cells = [cell.strip('" ').lower() for cell in re.split(r"[,;\t|]| {2,}", line)]
+        if not any(cells):
+            is_kept[row] = has_only_channels and bool(line) and row < last
+        elif REMARK.match(line) or line in lines[: numbers[0] - 1] or 0 <= last < row:
+            unused += [] if set(cells) <= {word.lower() for word in MISSING} else [line]
+        else:
+            is_kept[row] = True
+    if may_have_a_total:
+        is_kept[last] = False
+        unused.append(last_line)
+    return replace(table.take(is_kept), unused=unused)

@@ -1,8 +1,12 @@
 """Text as people and their editors save it."""
 
+import bz2
+import gzip
 import re
 import unicodedata
+import zlib
 from pathlib import Path
+from typing import Any
 
 from graslab import limits
 from graslab.errors import UserError, notice
@@ -10,16 +14,21 @@ from graslab.errors import UserError, notice
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 # A short file fits dozens of code pages, so the guess is kept to those that spreadsheets write.
 CODE_PAGES = ["cp1252", "cp1251", "cp932", "mac-roman"]
+UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open}
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad\x1a\0"))
 
 
 def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
     """A text file. UTF-8 and UTF-16 are exact; a code page is a guess, and announced."""
     try:
-        with path.open("rb") as file:
-            content = file.read(min(limit, path.stat().st_size or limit) + 1)
-    except OSError as error:
-        raise UserError(f"{path}: cannot read it ({error.strerror}).") from None
+        opener: Any = UNPACKERS.get(path.suffix.lower(), open)
+        with opener(path, "rb") as file:
+            size = path.stat().st_size if opener is open else 0
+            content = file.read(min(limit, size or limit) + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(
+            f"{path}: cannot read it ({getattr(error, 'strerror', '') or error})."
+        ) from None
     if len(content) > limit:
         raise UserError(f"{path}: larger than the limit of {limit // 1024:,} KiB.")
     import chardet  # late, as workers seldom read text

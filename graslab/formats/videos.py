@@ -51,6 +51,8 @@ def video_frames(
                 else:
                     pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
                     pixels = pixels if colour else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+                if (aspect := file.streams.best("video").sample_aspect_ratio or 1) != 1:
+                    pixels = cv2.resize(pixels, (round(frame.width * aspect), frame.height))
                 display = _display_matrix(frame) if display is None else display
                 yield _as_displayed(pixels, display), frame.time
     except (av.FFmpegError, _Damaged) as error:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -82,6 +83,10 @@ class Form:
             **_lengths([source for source in readable if source.kind in ("clip", "series")]),
         )
 
+    @cached_property
+    def _reading_of_a_sample(self) -> Reading:
+        return self.reading.of_a_sample.settled(kind=self.kind)
+
     @property
     def seconds_a_step(self) -> float | None:
         return self.seconds / (self.length - 1) if self.seconds and self.length else None
@@ -96,7 +101,8 @@ class Form:
 
         Args:
             samples: The gallery's own, probes, queries or additions.
-            stated: What the user says of their columns, such as the unit of their clock.
+            stated: For samples from outside the gallery's own index: what the user says of their
+                columns, such as the unit of their clock.
             problems: If it is given, it gets a line for each file that cannot conform, and that
                 sample is left out. Otherwise such files are an error.
         """
@@ -104,7 +110,7 @@ class Form:
         faults = []
         for source in dict.fromkeys(source for sample in samples for source in sample.sources):
             try:
-                done[source] = self._conformed(source, stated or Columns())
+                done[source] = self._conformed(source, stated)
             except UserError as error:
                 faults.append(str(error))
         if problems is not None:
@@ -120,7 +126,7 @@ class Form:
             if all(source in done for source in sample.sources)
         )
 
-    def _conformed(self, source: Source, stated: Columns) -> Source:
+    def _conformed(self, source: Source, stated: Columns | None) -> Source:
         """The very same source, where nothing needs to change."""
         if source.kind != self.kind and (source.kind, self.kind) != ("image", "set"):
             kinds = plural(self.kind)
@@ -129,7 +135,7 @@ class Form:
             reading, table = source.reading or Reading(), source.table()
             with blaming(source):
                 columns = columns_like(
-                    table, self.reading.of_a_sample.columns, stated, self.seconds_a_step
+                    table, self._reading_of_a_sample, stated, self.seconds_a_step
                 )
             if columns != reading.columns:
                 source = replace(source, reading=reading.settled(columns=columns))
@@ -153,6 +159,13 @@ class Form:
         if count := sum(gaps.values()):
             with_gaps = some([name for name in gaps if gaps[name]], 3)
             notice(f"Filled in {count:,} empty cells along time, in: {with_gaps}.")
+        with_numbers = [s for s in done.values() if s.reading and (s.width or s.picture_size)]
+        if unused := [(part, source) for source in with_numbers for part in source.outline.unused]:
+            examples = some([f"'{part[:60]}'" for part in dict(unused)], 3)
+            notice(
+                f"Left out {len(unused):,} lines or arrays that hold no measurements, in "
+                f"{unused[0][1]} and the like: {examples}."
+            )
         if count := sum(given.origin is not source.origin for given, source in done.items()):
             notice(f"Cropped {count} of {len(done)} pictures as the gallery's faces are cropped.")
         elif self.size and self.crop is None:

@@ -5,6 +5,7 @@ Everything that graslab infers about that data is inferred here, or by the index
 
 import os
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,11 @@ from typing import Any
 import pandas as pd
 
 from graslab.errors import UserError, blaming, notice, some, suggest
-from graslab.formats.files import is_array_file, is_manifest
+from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.faces import Faces
 from graslab.inputs.indexers import folders, in_memory, manifests, roles, whole
-from graslab.inputs.indexers.collection import are_whole_numbers
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.labels import are_whole_numbers
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import EYES, Kind, Sample, Source, plural
 
@@ -175,32 +177,58 @@ def index(
     reading = reading or Reading()
     if like:
         reading = Reading(**(like.keys_given() | reading.keys_given()))
-    root = None
-    if not isinstance(source, str | os.PathLike):
-        table, reading, remarks = in_memory.index(source, y, groups, reading, labelled, bool(like))
-    else:
+    inquiry, root = Inquiry(reading, labelled, infers=like is None), None
+    if isinstance(source, str | os.PathLike):
         layout, path = (layout, Path(source)) if layout else layout_of(Path(source), like)
-        root = None if like and not labelled else path.parent if layout == "manifest" else path
-        if layout == "file":
-            table, reading, remarks = whole.index(path, reading, labelled, root is None)
+        if labelled or not like:  # queries are named as they were typed
+            root = path.parent if layout == "manifest" else path
+    try:
+        if layout is None:
+            table = in_memory.index(source, y, groups, inquiry)
+        elif layout == "file":
+            table = whole.index(path, inquiry, are_queries=root is None)
         elif layout == "manifest":
-            table, reading, remarks = manifests.index(path, reading, labelled)
-        elif labelled:
-            table, reading, remarks = folders.index(path, reading, may_be_one_class=bool(like))
+            table = manifests.index(path, inquiry)
         else:
-            table, reading, remarks = folders.unlabelled(path, reading, root)
-    found = indexed(table, root)
-    found = Index(found.table, [*remarks, *found.remarks], reading, True, are_whole_numbers(y))
-    if like or reading.is_wide:
+            table = (
+                folders.index(path, inquiry)
+                if labelled
+                else folders.unlabelled(path, inquiry, root)
+            )
+        listed = indexed(table, root)
+        remarks = [*inquiry.remarks, *listed.remarks]
+        found = Index(listed.table, remarks, inquiry.reading, True, are_whole_numbers(y))
+        if inquiry.infers:
+            _check_one_kind(found)
+            with blaming(source if root else "X"):
+                found = _with_roles(found, inquiry)
+    except UserError:
+        inquiry.close()  # as the error may follow from a wrong answer
+        raise
+    inquiry.close()
+    return found
+
+
+def _with_roles(found: Index, inquiry: Inquiry) -> Index:
+    """The gallery's recordings decide the role of each column, unless there is just one."""
+    reading, tables = found.reading, []
+    is_complete = roles.is_complete(reading.columns, found.kind == "series")
+    if (
+        found.kind not in ("series", "set")
+        or is_complete
+        or reading.is_wide
+        or inquiry.are_declared
+    ):
         return found
-    _check_one_kind(found)
-    with blaming(source if root else "X"):
-        columns = roles.of_sources(found.sources(found.gallery_rows), reading.columns)
-    if columns == reading.columns:
+    for source in found.sources(found.gallery_rows):
+        with suppress(UserError):  # reading will report it, together with any others
+            tables += [source.table()] if source.has_columns else []
+    if not any(len(table.names) > 1 or table.has_header for table in tables):
         return found
-    settled = replace(found, reading=reading.settled(columns=columns))
-    for row, made in found._made.items():  # which keep the tables that they have parsed
-        settled._made[row] = replace(made, reading=settled._reading_of_a_sample)
+    roles.of_tables(tables, inquiry)
+    settled = replace(found, reading=inquiry.reading)
+    for row, source in found._made.items():  # which keep the tables that they have parsed
+        settled._made[row] = replace(source, reading=settled._reading_of_a_sample)
     return settled
 
 
@@ -208,19 +236,23 @@ def layout_of(path: Path, like: Reading | None = None) -> tuple[str, Path]:
     """Which of the `LAYOUTS` a user's data has, and the path that a protocol gives for it."""
     if not path.exists():
         raise UserError(f"{path}: no such file or folder.")
-    if (path / "manifest.csv").is_file():
-        return "manifest", path / "manifest.csv"
-    if path.is_dir():
-        files = whole.files_at(path)  # a lone file is named itself, as others may join it there
-        if like and "" in files and is_one_sample(files[""], like):
-            files = {}
-        return "file" if files else "folder", files.get("", path)
-    return "file" if is_array_file(path) and not is_manifest(path) else "manifest", path
+    check_not_foreign(path)
+    if not path.is_dir():
+        return "file" if is_array_file(path) and not manifests.lists_files(
+            path
+        ) else "manifest", path
+    beside = [path / "manifest.csv", path / "train.csv", path / "labels.csv", path / "metadata.csv"]
+    if lists := [file for file in beside if manifests.lists_files(file)]:
+        return "manifest", lists[0]
+    files = whole.files_at(path)  # a lone file is named itself, as others may join it there
+    if like and "" in files and is_one_sample(files[""], like):
+        files = {}
+    return "file" if files else "folder", files.get("", path)
 
 
 def is_one_sample(path: Path, gallery: Reading) -> bool:
     """Whether a query's file is one sample, and neither lists many nor holds many."""
-    return path.is_file() and not is_manifest(path) and not whole.holds_many(path, gallery)
+    return path.is_file() and not (manifests.lists_files(path) or whole.holds_many(path, gallery))
 
 
 def indexed(table: pd.DataFrame, root: Path | None) -> Index:

@@ -38,7 +38,7 @@ def queries(
         for remark in listed.remarks:
             notice(remark)
         found += [(sample, source) for sample in listed.samples()]
-    return form.conform(_named_apart(found), stated, problems)
+    return form.conform(_named_apart(found), stated or Columns(), problems)
 
 
 def _parts(given: Any, gallery: Reading) -> Iterator[Any]:

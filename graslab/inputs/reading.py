@@ -16,6 +16,7 @@ from pydantic import (
 from graslab.arrays import Array
 from graslab.errors import UserError, some
 from graslab.formats.column_names import without_unit
+from graslab.formats.dialects import Dialect
 from graslab.formats.text import plain_name
 
 Kind = Literal["image", "set", "clip", "series"]
@@ -56,6 +57,7 @@ class Columns(Schema):
         channels: The measurements, which are all that a method sees.
         clock_unit: None where it is not known. Only timelines need it.
         sample: Of a long table: the columns whose values together name a recording.
+        stacked: Of a long table with one column of values: the column that names their channel.
     """
 
     channels: Names | None = None
@@ -63,6 +65,7 @@ class Columns(Schema):
     clock_unit: Literal["ns", "us", "ms", "s", "min", "h"] | None = None
     ignore: Names = []
     sample: Names = []
+    stacked: Name | None = None
     label: Name | None = None
     person: Name | None = None
 
@@ -86,6 +89,7 @@ class Columns(Schema):
             "channels": some(self.channels or [], 12),
             "clock": f"{self.clock}, {unit}" if self.clock else "",
             "sample": some(self.sample),
+            "channels named by": self.stacked,
             "label": self.label,
             "person": self.person,
             "ignored": some(self.ignore, 12),
@@ -94,17 +98,18 @@ class Columns(Schema):
 
 
 class Reading(Schema):
-    """The keys of a protocol that say how its files become samples. docs/your-data.md has them.
+    """The keys of a protocol that say how its files become samples. docs/tables.md has them.
 
     Attributes:
         variable: The array of a NumPy or MATLAB file that holds the sample, or all the samples.
         label_variable: The array that holds their labels.
-        axes: Of an array that holds all the samples.
+        axes: Of the array that holds all the samples, or of each sample's own.
         shape: The height and width of pictures that are stored as flat rows.
-        label_pattern: Finds a label in a file's name, as its first group.
+        label_pattern: Finds a label in a file's name, as its first group. With a `/`, in its path.
     """
 
     kind: Kind | None = None
+    dialect: Dialect = Dialect()
     columns: Columns = Columns()
     variable: str | None = None
     label_variable: str | None = None
@@ -120,7 +125,7 @@ class Reading(Schema):
     @property
     def is_wide(self) -> bool:
         """Whether its columns are those of a table with a row for each sample."""
-        return bool(self.axes and self.columns.label)
+        return "sample" in (self.axes or []) and bool(self.columns.label)
 
     @property
     def sample_axes(self) -> list[Axis]:
@@ -129,8 +134,9 @@ class Reading(Schema):
     @property
     def of_a_sample(self) -> "Reading":
         """The keys that one sample needs. A wide table's columns are not those of its samples."""
-        columns = Columns() if self.is_wide else self.columns
-        return Reading(variable=self.variable, axes=self.axes, shape=self.shape, columns=columns)
+        keys = self.keys_given()
+        own = {key: keys[key] for key in keys.keys() & {"variable", "axes", "shape", "dialect"}}
+        return Reading(columns=Columns() if self.is_wide else self.columns, **own)
 
     def arranged(self, sample: Array) -> Array:
         """With its axes in the order that its kind has them.
@@ -159,7 +165,9 @@ class Reading(Schema):
         """Those that were stated or inferred, in the order in which a config lists them."""
         given = (key for key in Reading.model_fields if key in self.model_fields_set)
         return {
-            key: getattr(self, key) for key in given if getattr(self, key) not in (None, Columns())
+            key: getattr(self, key)
+            for key in given
+            if getattr(self, key) not in (None, Columns(), Dialect())
         }
 
     def settled(self, **keys: Any) -> Self:
@@ -175,7 +183,7 @@ class Reading(Schema):
             "height and width": "x".join(map(str, self.shape or ())),
         }
         parts = [f"{name}: {fact}" for name, fact in facts.items() if fact]
-        parts += filter(None, [str(self.columns)])
+        parts += filter(None, [str(self.dialect), str(self.columns)])
         return f"Read with {'; '.join(parts)}." if parts else ""
 
 

@@ -1,6 +1,6 @@
 """From a table to the values of one series or set, as its schema says. Nothing is guessed here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,7 @@ class Recording:
     values: Array  # (rows, channels)
     times: Array | None = None  # in seconds from the first row
     filled: int = 0  # the empty cells that were filled in
+    unused: Sequence[str] = ()  # the lines or arrays of its file that are no part of it
 
 
 def as_series(table: Table, reading: Reading) -> Table:
@@ -50,8 +51,7 @@ def recording(table: Table, columns: Columns, is_series: bool = True) -> Recordi
         longest = max(SHORT_GAP_ROWS, int(SHORT_GAP_SHARE * len(values))) if is_series else 0
         _check_gaps(table, names, is_empty[rows], longest)
         values, filled = interpolated(values), int(is_empty[rows].sum())
-    has_times = clock is not None and columns.clock_unit is not None
-    return Recording(values, _seconds(clock, columns.clock_unit) if has_times else None, filled)
+    return Recording(values, _seconds(clock, columns.clock_unit), filled, table.unused)
 
 
 def channel_names(table: Table, columns: Columns) -> list[str]:

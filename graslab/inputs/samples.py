@@ -1,6 +1,6 @@
 """A `Sample` is what gets recognised. It lies in one or more `Source`s, which decode to arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
@@ -13,9 +13,9 @@ import numpy as np
 from graslab import digests, limits
 from graslab.arrays import Array, Arrays, Size
 from graslab.errors import UserError, blaming
-from graslab.formats.array_files import VARIABLE_FILES, read_array, read_columns, sensor_files
+from graslab.formats.array_files import VARIABLE_FILES, read_array, read_columns
 from graslab.formats.clips import CLIP_SIDE, frame_files, read_clip, shrunk
-from graslab.formats.files import is_array_file, suffix
+from graslab.formats.files import is_array_file, suffix, users_files
 from graslab.formats.matlab import read_faces
 from graslab.formats.pictures import read_image, size_of
 from graslab.formats.shapes import shaped
@@ -48,6 +48,7 @@ class Decoded:
         tracks: Alignments from files, by name.
         times: Of a clip's frames or a series' time steps, in seconds.
         filled: How many empty cells of a series were filled in.
+        unused: The lines or arrays of its file that are no part of it.
         expects_eyes: Whether the other faces that it will meet are registered by their eyes.
     """
 
@@ -58,6 +59,7 @@ class Decoded:
     tracks: Arrays = field(default_factory=dict)
     times: Array | None = None
     filled: int = 0
+    unused: Sequence[str] = ()
     expects_eyes: bool = False
 
 
@@ -66,6 +68,7 @@ class Outline(NamedTuple):
 
     shape: tuple[int, ...]
     filled: int  # empty cells
+    unused: Sequence[str]
     seconds: float  # from its first time step to its last; NaN without a clock
 
 
@@ -138,7 +141,7 @@ class Source:
     def outline(self) -> Outline:
         decoded = self.decode()
         seconds = nan if decoded.times is None else float(np.ptp(decoded.times))
-        return Outline(decoded.values.shape, decoded.filled, seconds)
+        return Outline(decoded.values.shape, decoded.filled, decoded.unused, seconds)
 
     @property
     def has_columns(self) -> bool:
@@ -158,8 +161,8 @@ class Source:
         if isinstance(self.origin, np.ndarray):
             with blaming(self):
                 return Table.of_array(shaped(reading.arranged(self.origin), "series"))
-        read = partial(read_columns, self.origin, reading.variable)
-        table = self.parsed.table((self.content, reading.variable), read)
+        read = partial(read_columns, self.origin, reading.variable, reading.dialect)
+        table = self.parsed.table((self.content, reading.variable, reading.dialect), read)
         with blaming(self):
             return as_series(table, reading) if self.kind == "series" else table
 
@@ -199,11 +202,11 @@ class Source:
     def _decoded(self, colour: bool) -> Decoded:
         marks = self.eyes, self.landmarks, self.tracks
         bare = Decoded(self.kind, np.empty(0), *marks, expects_eyes=self.expects_eyes)
-        path = self.origin
+        path, reading = self.origin, self.reading or Reading()
         if self.has_columns:
-            table, columns = self.table(), (self.reading or Reading()).columns
+            table = self.table()
             with blaming(self):
-                numbers = recording(table, columns, is_series=self.kind == "series")
+                numbers = recording(table, reading.columns, is_series=self.kind == "series")
         elif not isinstance(path, Path):
             numbers = Recording(np.asarray(path))
         elif self.row is not None:
@@ -211,8 +214,9 @@ class Source:
         elif self.decoder:
             numbers = Recording(self.decoder(path))
         elif is_array_file(path):
-            stored = read_array(path, (self.reading or Reading()).variable)
-            numbers = Recording(stored.values, next(iter(stored.vectors.values()), None))
+            stored = read_array(path, reading.variable, reading.dialect)
+            times = next(iter(stored.vectors.values()), None)
+            numbers = Recording(stored.values, times, unused=stored.unused)
         elif self.kind == "clip":
             clip = read_clip(path, colour, self.ends_early)
             scales = [1, clip.scale, clip.scale, clip.scale, clip.scale]  # a frame, then its box
@@ -221,15 +225,15 @@ class Source:
         else:
             return replace(bare, values=read_image(path, colour))
         with blaming(self):
-            values = numbers.values
-            if self.reading and not self.has_columns:
-                values = self.reading.arranged(values)
+            values = numbers.values if self.has_columns else reading.arranged(numbers.values)
             values = shaped(values, self.kind, colour)
         if self.kind == "clip":
             limits.check_frames(self, len(values))
             if max(values.shape[1:3], default=0) > CLIP_SIDE:  # as a video's frames are shrunk
                 values = np.stack(list(map(shrunk, values)))
-        return replace(bare, values=values, times=numbers.times, filled=numbers.filled)
+        return replace(
+            bare, values=values, times=numbers.times, filled=numbers.filled, unused=numbers.unused
+        )
 
     def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
         if (eyes < 0).any() or (eyes > [width, height]).any():
@@ -243,7 +247,7 @@ class Source:
         if not isinstance(self.origin, Path):
             return _of_array(self.origin)
         if self.origin.is_dir() and self.kind == "series":
-            return digests.digest({f.name: digests.of_file(f) for f in sensor_files(self.origin)})
+            return digests.digest({f.name: digests.of_file(f) for f in users_files(self.origin)})
         if self.origin.is_dir():
             return digests.digest(*map(digests.of_file, frame_files(self.origin)))
         if self.row is not None:

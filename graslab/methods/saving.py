@@ -18,7 +18,7 @@ from graslab import limits
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import stored_array
-from graslab.formats.files import SPREADSHEETS, is_array_file
+from graslab.formats.files import TABLES, is_array_file
 from graslab.inputs.form import Form
 from graslab.inputs.samples import Sample
 from graslab.methods import keeping, migration
@@ -145,7 +145,7 @@ def is_model(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         start = file.read(4096)
-    is_text = path.suffix.lower() in SPREADSHEETS | {".yaml", ".yml"} or b"protocol" in start
+    is_text = path.suffix.lower() in TABLES | {".yaml", ".yml"} or b"protocol" in start
     return HEADER.encode() in start or not (is_text or is_array_file(path))
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from graslab.downloads.pretrained import face_detector
 from graslab.errors import UserError, blaming, notice, some
+from graslab.formats.dialects import Dialect
 from graslab.formats.files import is_array_file
 from graslab.inputs.faces import has_a_face
 from graslab.inputs.index import Index
@@ -89,7 +90,12 @@ def _has_too_many_pairs(index: Index, count: int) -> bool:
 def _reading_lines(reading: Reading) -> list[str]:
     keys = reading.keys_given()
     columns = keys.pop("columns", Columns())
+    dialect = keys.pop("dialect", Dialect()).model_dump(exclude_none=True)
     lines = [f"  {_line(key, value)}" for key, value in keys.items() if key != "kind"]
+    if dialect:
+        lines.append(
+            f"  dialect: {{{', '.join(f'{k}: {str(v).lower()}' for k, v in dialect.items())}}}"
+        )
     roles = columns.model_dump(exclude_unset=True)
     if reading.is_wide and len(columns.channels or []) > LISTED_CHANNELS:
         del roles["channels"]

@@ -77,7 +77,7 @@ def add(
         notice(remark)
     given = more.samples(more.gallery_rows)
     _check_no_flat_column_moves(given, form, stated.columns)
-    samples, store = form.conform(given), model.pipeline.store
+    samples, store = form.conform(given, Columns()), model.pipeline.store
     try:
         engine.prepare(model, samples, to_enrol=True)
         model.enrol(samples)

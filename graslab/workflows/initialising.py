@@ -1,6 +1,7 @@
 """A first config for a user's own samples."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from graslab.config.documents import Document
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
 from graslab.errors import UserError, listing, notice
-from graslab.formats.files import SPREADSHEETS, is_array_file, suffix
+from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.index import Index, index, layout_of
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import UNUSABLE, Kind
@@ -21,6 +22,7 @@ from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
 from graslab.methods.recommending import parameters_for, recommended
 from graslab.workflows.config_text import config_text
+from graslab.workflows.overview import overview
 
 
 def first_config(
@@ -40,6 +42,9 @@ def first_config(
         raise listing(UNUSABLE, (f"{file}: {problem}" for file, problem in problems.items()))
     for remark in found.remarks:
         notice(remark)
+    every = (sample for trial in study.trials for sample in (*trial.gallery, *trial.probes))
+    with suppress(UserError):  # `run` will list all the files that cannot be read
+        notice(overview(list({sample.name: sample for sample in every}.values())))
     return text
 
 
@@ -77,7 +82,8 @@ def single_method(
 
 def is_data(source: Path) -> bool:
     """Whether it is a user's data, rather than a config."""
-    return source.is_dir() or suffix(source) in SPREADSHEETS or is_array_file(source)
+    check_not_foreign(source)
+    return source.is_dir() or is_array_file(source)
 
 
 def method_for(found: Index, method: str | None, overrides: Sequence[str]) -> Variant:

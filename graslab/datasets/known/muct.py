@@ -11,8 +11,8 @@ from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import PHOTO, Head
 from graslab.errors import UserError, listing
 from graslab.formats.files import find, stem
-from graslab.formats.spreadsheets import read_spreadsheet
 from graslab.inputs.indexers import manifests
+from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import EYES
 
@@ -32,7 +32,7 @@ def _listed(root: Path) -> pd.DataFrame:
     files = find(root)
     named = {path.name.lower(): path for path in reversed(files)}
     if "manifest.csv" in named:
-        return manifests.index(named["manifest.csv"], Reading())[0]
+        return manifests.index(named["manifest.csv"], Inquiry(Reading()))
     splits = {(light, "a"): "gallery" for light in "qtwy"}
     splits |= {(light, "a"): "lighting" for light in "ruxz"}
     splits |= {(light, "d"): "viewpoint" for light in "ruxz"}
@@ -46,7 +46,7 @@ def _listed(root: Path) -> pd.DataFrame:
     if "muct76-opencv.csv" not in named:
         raise UserError(f"{root}: muct76-opencv.csv is missing. Unpack MUCT's landmarks there too.")
     columns = ["x31", "y31", "x36", "y36"]
-    marks = read_spreadsheet(named["muct76-opencv.csv"], ["name", *columns], numbers=columns)
+    marks = manifests.read_sheet(named["muct76-opencv.csv"], ["name", *columns], columns)
     eyes = marks.drop_duplicates("name").set_index("name")[columns].reindex(list(rows))
     if eyes.isna().any(axis=None):
         lacking = eyes.index[eyes.isna().any(axis=1)]

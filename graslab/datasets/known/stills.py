@@ -15,6 +15,7 @@ from graslab.datasets.known.data_set import DataSet, Publication
 from graslab.datasets.synthetic.files import write
 from graslab.formats.files import find
 from graslab.inputs.indexers import whole
+from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Reading
 
 PAGE = "https://github.com/yuzhounh/Face-databases"
@@ -34,7 +35,7 @@ def index(name: str, gallery: int, root: Path) -> pd.DataFrame:
     if not files:
         return pd.DataFrame()
     reading = Reading(kind="image", axes=["height", "width", "sample"])
-    table = whole.index(files[0], reading)[0].drop(columns="left_out")
+    table = whole.index(files[0], Inquiry(reading)).drop(columns="left_out")
     place = table.groupby("label").cumcount()
     table["split"] = np.where(place < gallery, "gallery", "probes")
     table["triple"] = table["label"] + "/" + (1 + place // SET_SIZE).astype(str)

@@ -12,6 +12,7 @@ from graslab.datasets.known.data_set import DataSet, Publication
 from graslab.datasets.synthetic.files import write
 from graslab.formats.files import find, suffix
 from graslab.inputs.indexers import whole
+from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Reading
 
 PUBLICATION = Publication(
@@ -36,7 +37,7 @@ def index(name: str, root: Path) -> pd.DataFrame:
     training = {suffix(path): path for path in find(root) if path.stem == f"{name}_TRAIN"}
     if not (forms := [form for form in whole.BEST_FORMS if form in training]):
         return pd.DataFrame()
-    table = whole.index(training[forms[0]], Reading(kind="series"))[0]
+    table = whole.index(training[forms[0]], Inquiry(Reading(kind="series")))
     return table.drop(columns="left_out") if "split" in table else pd.DataFrame()
 
 

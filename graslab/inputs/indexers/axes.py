@@ -1,5 +1,6 @@
-"""What the axes of an array of samples mean."""
+"""What kind of sample some arrays are, and what their axes mean."""
 
+import re
 from collections.abc import Sequence
 from math import isqrt
 from typing import Any
@@ -7,172 +8,212 @@ from typing import Any
 import numpy as np
 
 from graslab.arrays import Array, spread_over
-from graslab.errors import UserError
+from graslab.errors import UserError, setting
+from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Axis, Kind, Reading
 
 LOOKED_AT = 40  # samples
-LEAST_SIDE = 8  # of a picture
+LEAST_SIDE, MOST_ASPECT = 8, 4  # of a picture: in pixels, and its longer side over its shorter
 COLOURS = (1, 3, 4)
-SMOOTH = 0.3  # the correlation of neighbours along an axis, from which it has an order
+SMOOTH, FAINTLY_SMOOTH = 0.3, 0.05  # correlations of neighbours, which suggest an ordered axis
 ROW_LIKENESS = 0.7  # pixels a row apart differ by at most this share of those half a row apart
 PICTURE: list[Axis] = ["height", "width"]
 DOCUMENTED: dict[tuple[Kind, int], list[Axis]] = {  # by a sample's kind and its number of axes
+    ("series", 1): ["time"],
     ("series", 2): ["time", "channel"],
+    ("series", 3): ["time", "channel", "channel"],
+    ("image", 2): PICTURE,
+    ("image", 3): [*PICTURE, "colour"],
     ("set", 2): ["member", "channel"],
     ("set", 3): ["member", *PICTURE],
+    ("set", 4): ["member", *PICTURE, "colour"],
     ("clip", 3): ["time", *PICTURE],
+    ("clip", 4): ["time", *PICTURE, "colour"],
+}
+TELLING_NAMES = {  # of an array, or of a table's numbered columns
+    "clip": "vid|clip|frames",
+    "image": "ima?ge?|face|pi?x|picture|photo|^fea$",
+    "series": r"series|signal|e[ecm]g|time|step|(?<![a-z])t_?\d",
+    "set": "sets",
 }
 
 
-def with_axes(
-    samples: Sequence[Array], reading: Reading, samples_last: bool = False, by_column: bool = False
-) -> Reading:
-    """Complete the `kind`, `axes` and `shape` of a reading.
+def complete(
+    samples: Sequence[Array],
+    inquiry: Inquiry,
+    name: str = "",
+    samples_last: bool = False,
+    by_column: bool = False,
+) -> None:
+    """Settle the `kind`, the `axes` and the `shape` of a reading.
 
     Args:
-        samples_last: Whether the samples lay along the last axis of one array.
-        by_column: Whether a flat picture is most likely stored column by column, as in MATLAB.
+        name: What the samples are called in their file.
+        samples_last: Whether they lay along the last axis of one array.
+        by_column: Whether their format stores a flat picture column by column, as MATLAB does.
     """
     if len({sample.ndim for sample in samples}) > 1 or not samples[0].ndim:
         raise UserError("its samples must be arrays with the same number of axes.")
-    if reading.axes is None:
-        examples = [
-            np.nan_to_num(samples[k], posinf=0, neginf=0).astype(float)
-            for k in spread_over(len(samples), LOOKED_AT)
-        ]
-        if examples[0].ndim == 1:
-            reading, own = _of_flat_rows(examples, reading, by_column)
+    if not inquiry.infers:
+        return
+    if inquiry.reading.axes is None:
+        examples = [samples[k] for k in spread_over(len(samples), LOOKED_AT)]
+        stated = inquiry.reading.kind or ("image" if inquiry.reading.shape else None)
+        inquiry.settle(kind=(kind := stated or _kind(examples, name.lower(), inquiry)))
+        if (kind, examples[0].ndim) == ("image", 1):
+            own = _of_flat_pictures(examples, inquiry, by_column)
         else:
-            own = _of_arrays(examples, reading.kind, samples[0].dtype == np.uint8, samples_last)
-        reading = reading.settled(axes=[*own, "sample"] if samples_last else ["sample", *own])
-    if samples[0].ndim != len(reading.sample_axes) and not reading.shape:
-        axes = ", ".join(reading.sample_axes)
-        raise UserError(f"a sample has shape {samples[0].shape}, but its 'axes' are {axes}.")
-    reading.arranged(samples[0])  # which checks a flat picture against its shape
-    return reading.settled(kind=_kind_of(reading))
+            own = _of_arrays(examples, kind, inquiry, samples_last)
+        inquiry.settle(axes=[*own, "sample"] if samples_last else ["sample", *own])
+    axes = inquiry.reading.sample_axes
+    if samples[0].ndim != len(axes) and not inquiry.reading.shape:
+        raise UserError(
+            f"a sample has shape {samples[0].shape}, but its 'axes' are {', '.join(axes)}."
+        )
+    inquiry.reading.arranged(samples[0])  # which checks a flat picture against its shape
+    kind = "set" if "member" in axes else "image"
+    if "time" in axes:
+        kind = "clip" if "height" in axes else "series"
+    if inquiry.reading.kind not in (None, kind):
+        raise UserError(f"'kind' is {inquiry.reading.kind}, but 'axes' describe the kind {kind}.")
+    inquiry.settle(kind=kind)
 
 
-def documented_axes(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
+def documented(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
     """Of arrays that are said to be arranged as their kind is; an error if they plainly are not."""
     is_an_array = len(samples) and not hasattr(samples[0], "columns")
     own = DOCUMENTED.get((kind, np.ndim(samples[0]))) if is_an_array else None
     if own == ["time", "channel"]:
         examples = [np.array(samples[k], float) for k in spread_over(len(samples), LOOKED_AT)]
         steps, channels = np.median([example.shape for example in examples], axis=0).astype(int)
-        down, across = (np.mean([_smoothness(e, axis) for e in examples]) for axis in (0, 1))
+        down, across = _smoothness(examples)
         if channels > steps and (steps < LEAST_SIDE <= channels or across > max(down, SMOOTH)):
             raise UserError(
                 f"X would be series of {steps} time steps and {channels} channels. If time is its "
                 'last axis, as in aeon, pass axes="sample, channel, time". If not, pass '
                 'axes="sample, time, channel".'
             )
-    return own and ["sample", *own]
+    return None if own is None or kind == "image" else ["sample", *own]
 
 
-def _kind_of(reading: Reading) -> Kind:
-    axes = set(reading.axes or [])
-    kind: Kind = "image"
-    if "member" in axes:
-        kind = "set"
-    elif "time" in axes:
-        kind = "clip" if "height" in axes else "series"
-    if reading.kind not in (None, kind):
-        raise UserError(f"'kind' is {reading.kind}, but 'axes' describe the kind {kind}.")
-    return kind
+def _kind(examples: list[Array], name: str, inquiry: Inquiry) -> Kind:
+    """Of the kinds that their shapes allow, the one that their name or their type says."""
+    shape, is_one_shape = examples[0].shape, len({example.shape for example in examples}) == 1
+    sides = sorted(shape)[-2:]
+    is_like_a_picture = len(shape) > 1 and LEAST_SIDE <= sides[0] >= sides[1] / MOST_ASPECT
+    smoothness = _smoothness(examples)
+    is_smooth = [value > SMOOTH for value in smoothness]
+    kinds: dict[Kind, bool]  # those that are possible, and whether the values look like each
+    if len(shape) == 1:
+        has_lines = is_one_shape and bool(_line_length(examples))
+        is_square = is_one_shape and bool(_square_side(shape[0]))
+        kinds = {"image": has_lines, "series": True} if has_lines or is_square else {"series": True}
+    elif len(shape) == 2:
+        has_one_fixed_side = len(_varying_axes(examples)) == 1
+        kinds = {"image": all(is_smooth)} if is_like_a_picture and not has_one_fixed_side else {}
+        kinds["series"] = max(smoothness) > FAINTLY_SMOOTH
+        kinds |= {"set": True} if min(shape) >= LEAST_SIDE and not any(is_smooth) else {}
+    elif len(shape) == 3 and min(shape) in COLOURS and is_like_a_picture:
+        kinds = {"image": sum(is_smooth) > 1, "series": True}
+    else:
+        is_of_points = len(shape) == 3 and shape[-1] <= max(COLOURS)
+        kinds = {"series": True} if is_of_points else {"clip": all(is_smooth[:3]), "set": True}
+    said = [kind for kind in kinds if re.search(TELLING_NAMES[kind], name)]
+    said += ["image"] if "image" in kinds and examples[0].dtype == np.uint8 else []
+    if said or len(kinds) == 1:
+        return next(iter(said or kinds))
+    likelier = max(kinds, key=kinds.__getitem__)
+    options = ", or ".join(f"--kind {kind}" for kind in kinds)
+    inquiry.ask(f"Each sample has shape {shape}. Say what it is: {options}.", "kind", likelier)
+    return likelier
 
 
-def _of_flat_rows(
-    rows: list[Array], reading: Reading, by_column: bool
-) -> tuple[Reading, list[Axis]]:
-    """A row is a series, unless it shows the lines of a picture."""
+def _of_flat_pictures(rows: list[Array], inquiry: Inquiry, by_column: bool) -> list[Axis]:
+    """They lie as their format's arrays do, unless another order gives far smoother pictures."""
     size = len(rows[0])
-    if reading.kind in ("set", "clip"):
-        raise UserError(f"each sample is one row of values, which cannot be a {reading.kind}.")
-    if reading.kind == "series" or any(len(row) != size for row in rows):
-        return reading, ["time"]
-    pixels = np.stack(rows)
-    if reading.shape:
-        return reading, _order_of_pixels(pixels, *reading.shape, by_column)
-    lengths = [n for n in range(LEAST_SIDE, size // LEAST_SIDE + 1) if size % n == 0]
-    line = min(lengths, key=lambda length: _unlikeness_of_lines(pixels, length), default=0)
-    has_lines = bool(line) and _unlikeness_of_lines(pixels, line) < ROW_LIKENESS
-    is_square = isqrt(size) ** 2 == size
-    is_said = reading.kind == "image" or (is_square and reading.variable == "fea")
-    if not is_said and not (has_lines and pixels.min() >= 0):
-        return reading, ["time"]
-    line = line if has_lines else isqrt(size)
-    shape = (line, size // line) if by_column else (size // line, line)
-    if line**2 == size or (is_said and has_lines):
-        return reading.settled(shape=shape), PICTURE[::-1] if by_column else PICTURE
-    example = "x".join(map(str, shape)) if has_lines else "HEIGHTxWIDTH"
-    raise UserError(
-        f"each sample is a row of {size} values, which may be a picture. If so, give its height "
-        f"and width, as in --set shape={example}; if not, add --kind series."
-    )
+    if side := _square_side(size):
+        shape = inquiry.reading.shape or (side, side)
+    elif inquiry.reading.shape:
+        shape = inquiry.reading.shape
+    else:
+        line = _line_length(rows) or isqrt(size)
+        shape = (line, size // line) if by_column else (size // line, line)
+        doubt = f"If a row of {size} values is a picture, give its height and width"
+        inquiry.ask(f"{doubt}, as in --set shape=28x20.", "shape", f"{shape[0]}x{shape[1]}")
+    inquiry.settle(shape=shape)
+    orders = [PICTURE[::-1], PICTURE] if by_column else [PICTURE, PICTURE[::-1]]
+    if size == 3 * shape[0] * shape[1]:
+        planes: list[list[Axis]] = [["colour", *order] for order in orders]
+        orders = planes if by_column else [[*PICTURE, "colour"], *planes]
 
+    def roughness(axes: list[Axis]) -> float:
+        pictures = np.array([Reading(axes=axes, shape=shape).arranged(r) for r in rows], float)
+        return sum(float(np.abs(np.diff(pictures, axis=axis)).mean()) for axis in (1, 2))
 
-def _order_of_pixels(pixels: Array, height: int, width: int, by_column: bool) -> list[Axis]:
-    """Row by row or column by column, whichever makes neighbouring lines alike."""
-    plane = height * width
-    if pixels.shape[1] == 3 * plane:
-        in_planes = _difference(pixels, plane) < ROW_LIKENESS * _difference(
-            pixels, plane + width // 2
-        )
-        if by_column:
-            return ["colour", *PICTURE[::-1]]
-        return ["colour", *PICTURE] if in_planes else [*PICTURE, "colour"]
-    if pixels.shape[1] == plane and height != width and min(height, width) > 1:
-        by_column = _unlikeness_of_lines(pixels, height) < _unlikeness_of_lines(pixels, width)
-    return PICTURE[::-1] if by_column else PICTURE
-
-
-def _unlikeness_of_lines(pixels: Array, length: int) -> float:
-    """Well below 1 if the rows are pictures whose lines have this length."""
-    return _difference(pixels, length) / (_difference(pixels, length // 2) or np.inf) or 1
-
-
-def _difference(pixels: Array, lag: int) -> float:
-    return float(np.abs(pixels[:, lag:] - pixels[:, :-lag]).mean())
+    smoothest = min(orders, key=roughness)
+    if roughness(smoothest) >= ROW_LIKENESS * roughness(orders[0]):
+        return orders[0]
+    usual = setting("axes", ",".join(["sample", *orders[0]]))
+    doubt = f"Its pixels seem to lie by {', then '.join(smoothest)}. If they do not, add {usual}."
+    inquiry.ask(doubt, "axes", ",".join(["sample", *smoothest]))
+    return smoothest
 
 
 def _of_arrays(
-    examples: list[Array], kind: Kind | None, are_bytes: bool, samples_last: bool
+    examples: list[Array], kind: Kind, inquiry: Inquiry, samples_last: bool
 ) -> list[Axis]:
-    shape = examples[0].shape
-    long_axes = [axis for axis, size in enumerate(shape) if size >= LEAST_SIDE]
-    smoothness = [np.mean([_smoothness(e, axis) for e in examples]) for axis in range(len(shape))]
-    smooth_axes = [axis for axis in long_axes if smoothness[axis] > SMOOTH]
-    varying = [axis for axis in range(len(shape)) if len({e.shape[axis] for e in examples}) > 1]
-    is_positive = min(example.min() for example in examples) >= 0
-    is_pictorial = len(long_axes) > 1 and (are_bytes or (is_positive and len(smooth_axes) > 1))
-    if kind is None and is_pictorial and len(long_axes) == 2 and len(shape) <= 3:
-        kind = "image" if min(shape) in COLOURS or len(shape) == 2 else None
-    elif kind is None and not is_pictorial and 1 in (len(long_axes), len(smooth_axes)):
-        kind = "series"
-    elif kind is None and is_pictorial and len(smooth_axes) == 3:
-        kind = "clip"
+    """As documented, unless an axis shows its meaning by varying in length, or by being short."""
+    shape, varying = examples[0].shape, _varying_axes(examples)
+    if (axes := DOCUMENTED.get((kind, len(shape)))) is None:
+        raise UserError(f"each sample has shape {shape}, which cannot be a {kind}.")
+    if axes[-1] == "colour" and shape[-1] not in COLOURS and shape[-3] in COLOURS:
+        return [*axes[:-3], "colour", *PICTURE]
+    if kind == "image" or len(shape) == 1:
+        return axes
+    is_last = varying == [len(shape) - 1] or (not varying and samples_last and "height" in axes)
+    if axes == ["time", "channel"] and not varying and shape[0] < shape[1] >= LEAST_SIDE:
+        down, across = _smoothness(examples)
+        is_last = shape[0] < LEAST_SIDE or down < max(across, SMOOTH)
+        if shape[0] >= LEAST_SIDE:
+            inquiry.ask(
+                f"A series of shape {shape} may have {shape[0]} channels, with --set "
+                f"axes=sample,channel,time; or {shape[1]}, with --set axes=sample,time,channel.",
+                "axes",
+                "sample,channel,time" if is_last else "sample,time,channel",
+            )
+    return [*axes[1:], axes[0]] if is_last and "colour" not in axes else axes
 
-    if kind == "series":
-        time = next((a[0] for a in (varying, long_axes, smooth_axes) if len(a) == 1), 0)
-        return ["time" if axis == time else "channel" for axis in range(len(shape))]
-    if kind == "set" and len(shape) == 2:
-        return ["channel", "member"] if varying == [1] else ["member", "channel"]
-    stack: list[Axis] = [] if kind == "image" else ["member" if kind == "set" else "time"]
-    has_colour = len(shape) == len(stack) + 3
-    if kind is not None and len(shape) == len(stack) + 2:
-        is_stacked_last = varying == [2] or (samples_last and not varying)
-        return [*PICTURE, *stack] if is_stacked_last else [*stack, *PICTURE]
-    if kind is not None and has_colour and shape[-1] in COLOURS:
-        return [*stack, *PICTURE, "colour"]
-    if kind is not None and has_colour and shape[-3] in COLOURS:
-        return [*stack, "colour", *PICTURE]
-    raise UserError(
-        f"each sample has shape {shape}. Say what it is with --kind (image, set, clip or series), "
-        "or name every axis, as in --set axes=sample,time,channel."
+
+def _varying_axes(examples: list[Array]) -> list[int]:
+    return np.flatnonzero(np.ptp([example.shape for example in examples], axis=0)).tolist()
+
+
+def _square_side(size: int) -> int | None:
+    """Of a square picture with so many values, in grey or in colour."""
+    sides = (isqrt(size // planes) for planes in (1, 3))
+    return next(
+        (side for side in sides if side >= LEAST_SIDE and size in (side**2, 3 * side**2)), None
     )
 
 
-def _smoothness(array: Array, axis: int) -> float:
-    """The correlation of neighbours along an axis."""
-    lines = np.moveaxis(array - array.mean(axis=axis, keepdims=True), axis, 0)
-    return float(np.sum(lines[1:] * lines[:-1]) / (np.sum(lines**2) or np.inf))
+def _line_length(rows: list[Array]) -> int | None:
+    """If the rows look like pictures: values one line apart are far more alike than half a line."""
+    pixels, size = np.nan_to_num(np.array(rows, float)), len(rows[0])
+
+    def difference(lag: int) -> float:
+        return float(np.abs(pixels[:, lag:] - pixels[:, :-lag]).mean())
+
+    lengths = [n for n in range(LEAST_SIDE, size // LEAST_SIDE + 1) if size % n == 0]
+    alike = [n for n in lengths if difference(n) < ROW_LIKENESS * difference(n // 2)]
+    return min(alike, key=difference) if alike and pixels.min() >= -1 else None
+
+
+def _smoothness(examples: list[Array]) -> list[float]:
+    """The mean correlation of neighbours along each axis."""
+
+    def along(array: Array, axis: int) -> float:
+        lines = np.moveaxis(np.nan_to_num(array.astype(float), posinf=0, neginf=0), axis, 0)
+        lines = lines - lines.mean(axis=0)
+        return float(np.sum(lines[1:] * lines[:-1]) / (np.sum(lines**2) or np.inf))
+
+    return [float(np.mean([along(e, axis) for e in examples])) for axis in range(examples[0].ndim)]

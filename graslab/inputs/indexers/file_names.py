@@ -1,22 +1,28 @@
 """Labels in the names of files, as in `subject01.happy.png` or `walk_3.csv`."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from graslab.errors import UserError, listing, some
+from graslab.errors import UserError, setting, some
 from graslab.formats.text import plain_name
+from graslab.inputs.indexers.inquiry import Inquiry
 
 BREAK, WORD = r"[._ -]+", r"[^._ -]+"
 BEFORE_A_NUMBER = r"^(.+?)[._ (-]*\d+\)?$"
+WHOLE_NAME = "(.+)"
 CLASS_WORD = re.compile(r"(class|label|category|obj|object)\d+", re.IGNORECASE)
 PERSON_WORD = re.compile(r"(subject|person|user|id|s|p)\d+", re.IGNORECASE)
 CAMERA_WORDS = {"img", "dsc", "dscn", "dscf", "pxl", "vid", "image", "photo", "frame"}
 CROSSED = 1.5  # two parts of a name are independent if together they make so many times the groups
 
 
-def pattern_for(files: Sequence[Path], are_pictures: bool) -> str | None:
-    """A regular expression that finds each file's label; None if the names hold none."""
+def pattern_for(files: Sequence[Path], are_pictures: bool, inquiry: Inquiry) -> str | None:
+    """A regular expression that finds each file's label; None if the names hold none.
+
+    Where no part of the names recurs, each file is a class of its own, as in a gallery of people.
+    """
     stems = [_stem(file) for file in files]
     count = min(len(re.findall(WORD, stem)) for stem in stems)
     parts = [f"^{(WORD + BREAK) * position}({WORD})" for position in range(count)]
@@ -33,26 +39,34 @@ def pattern_for(files: Sequence[Path], are_pictures: bool) -> str | None:
         usable = worded
     telling = [CLASS_WORD, PERSON_WORD] if are_pictures else [CLASS_WORD]
     said = [p for word in telling for p in usable if all(map(word.fullmatch, usable[p]))]
-    if said or len(usable) < 2:
-        return next(iter(said or usable), None)
-    raise listing(
-        "The files' names hold more than one thing that could be the label. Choose one:",
-        (
-            f"--set 'label_pattern=\"{p}\"' for {some(sorted(set(own)), 4)}"
-            for p, own in usable.items()
-        ),
-    )
+    if not usable:
+        words = {word.lower() for stem in stems for word in re.findall(r"[^\W\d_]+", stem)}
+        return WHOLE_NAME if len(stems) > 1 and words and not words & CAMERA_WORDS else None
+    likelier = next(iter(said or usable))
+    if not said and len(usable) > 1:
+        choices = (
+            f"{setting('label_pattern', json.dumps(pattern))} for {some(sorted(set(own)), 4)}"
+            for pattern, own in usable.items()
+        )
+        doubt = (
+            f"More than one part of the files' names could be the label: {'; or '.join(choices)}."
+        )
+        inquiry.ask(doubt, "label_pattern", json.dumps(likelier))
+    return likelier
 
 
 def labels_in(files: Sequence[Path], pattern: str) -> list[str]:
-    labels = _labels(pattern, [_stem(file) for file in files])
+    """A pattern with a `/` is sought in the files' paths, and any other in their bare names."""
+    labels = _labels(
+        pattern, [plain_name(f.as_posix()) if "/" in pattern else _stem(f) for f in files]
+    )
     if lacking := [str(file) for file, label in zip(files, labels, strict=True) if not label]:
         raise UserError(f"'label_pattern' finds no label in the name of {some(lacking)}.")
     return labels
 
 
 def _stem(file: Path) -> str:
-    return plain_name(Path(file.name.removesuffix(".bz2")).stem)
+    return plain_name(Path(re.sub(r"\.(bz2|gz)$", "", file.name)).stem)
 
 
 def _labels(pattern: str, stems: Sequence[str]) -> list[str]:

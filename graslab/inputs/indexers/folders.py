@@ -1,17 +1,20 @@
 """The indexer for a user's folder, with a subfolder for each class."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from graslab.errors import UserError, listing, notice
+from graslab.errors import UserError, listing, notice, setting
+from graslab.formats.array_files import VARIABLE_FILES, holds_measurements, read_array
 from graslab.formats.clips import is_clip
-from graslab.formats.files import is_array_file, sample_files
+from graslab.formats.files import is_array_file, sample_files, suffix
 from graslab.formats.text import plain_name
-from graslab.inputs.indexers import file_names, kinds
-from graslab.inputs.indexers.collection import Listing
-from graslab.inputs.reading import Kind, Reading
+from graslab.inputs.indexers import file_names, single_files
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.reading import Kind
 
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
 PROBE_WORDS = ["test", "testing", "val", "valid", "validation", "dev", "eval", "evaluation"]
@@ -23,7 +26,7 @@ SENSOR = re.compile(
 )
 
 
-def index(root: Path, reading: Reading, may_be_one_class: bool = False) -> Listing:
+def index(root: Path, inquiry: Inquiry) -> pd.DataFrame:
     """`<class>/<image>`, `<class>/<video>`, `<class>/<set>/<image>` or `<class>/<clip>/<frame>`.
 
     Folders such as `train` and `test`, above or just within the classes, are splits. Rows of
@@ -31,16 +34,18 @@ def index(root: Path, reading: Reading, may_be_one_class: bool = False) -> Listi
     the classes, the labels are in the files' names.
     """
     files, others = sample_files(root)
-    top = _below_wrappers(root, files)
-    if may_be_one_class and not reading.label_pattern:
+    top, reading = _below_wrappers(root, files), inquiry.reading
+    if not inquiry.infers and not reading.label_pattern:  # additions may all be of one class
         root = top = _above_classes(top, files, reading.kind)
     places = [path.relative_to(top).parts for path in files]
     if _is_flat(places) and not reading.label_pattern:
-        pattern = file_names.pattern_for(files, not (is_array_file(files[0]) or is_clip(files[0])))
-        reading = reading.settled(label_pattern=pattern) if pattern else reading
-    if reading.label_pattern:  # as if each file lay in its class's folder
-        labels = file_names.labels_in(files, reading.label_pattern)
-        has_splits = _are_splits({place[0] for place in places})
+        are_pictures = not (is_array_file(files[0]) or is_clip(files[0]))
+        pattern = file_names.pattern_for(files, are_pictures, inquiry)
+        if pattern != file_names.WHOLE_NAME or top == root:  # or else `top` is one class
+            inquiry.settle(label_pattern=pattern)
+    if pattern := inquiry.reading.label_pattern:  # as if each file lay in its class's folder
+        labels = file_names.labels_in(files, pattern)
+        has_splits = _are_splits({place[0] for place in places if len(place) > 1})
         above = [place[:1] if has_splits else () for place in places]
         places = [(*a, label, p[-1]) for a, label, p in zip(above, labels, places, strict=True)]
     elif _lone_class(top, root, places, None if is_array_file(files[0]) else reading.kind):
@@ -58,26 +63,33 @@ def index(root: Path, reading: Reading, may_be_one_class: bool = False) -> Listi
     table = pd.DataFrame({"path": files, "label": [plain_name(place[0]) for place in places]})
     if splits:
         table["split"] = splits
-    table, reading = _of_kind(top, table, [len(place) > 2 for place in places], reading)
-    return _with_others(table, others), reading, []
+    table = _of_kind(top, table, [len(place) > 2 for place in places], inquiry)
+    if "set" in table and not reading.kind and inquiry.infers:
+        other_reading = setting("label_pattern", '"([^/]+)/[^/]+$"')
+        inquiry.remarks.append(
+            f"Each inner folder is one set. If it is a class, add {other_reading}."
+        )
+    return _with_others(table, others)
 
 
-def unlabelled(folder: Path, reading: Reading, root: Path | None) -> Listing:
+def unlabelled(folder: Path, inquiry: Inquiry, root: Path | None) -> pd.DataFrame:
     """Samples at any depth. Images are single, unless they lie two folders deep or are frames.
 
     Sets are named by their folders below the `root`, if there is one.
     """
     files, others = sample_files(folder)
-    top, kind = _below_wrappers(folder, files), reading.kind
+    top, kind = _below_wrappers(folder, files), inquiry.reading.kind
     depths = [len(path.relative_to(top).parts) - 1 for path in files]
     are_frames = all(FRAME_NAME.search(path.stem) for path in files)
-    are_gathered = kind in ("set", "clip") or are_frames or are_sensors(files)
+    are_gathered = (
+        kind in ("set", "clip") or are_frames or are_sensors(files) or _are_frames(files, inquiry)
+    )
     nested = [are_gathered or depth >= 2 for depth in depths]
     listed = pd.DataFrame({"path": files, "label": ""})
-    table, reading = _of_kind(top if root else None, listed, nested, reading)
+    table = _of_kind(top if root else None, listed, nested, inquiry)
     if not kind and min(depths) == 1 and table["kind"].eq("image").all() and "set" not in table:
         notice("Each image is taken as a sample. If each folder is one, add --kind set or clip.")
-    return _with_others(table, others), reading, []
+    return _with_others(table, others)
 
 
 def _with_others(table: pd.DataFrame, others: list[Path]) -> pd.DataFrame:
@@ -86,24 +98,16 @@ def _with_others(table: pd.DataFrame, others: list[Path]) -> pd.DataFrame:
 
 
 def _of_kind(
-    top: Path | None, table: pd.DataFrame, nested: list[bool], reading: Reading
-) -> tuple[pd.DataFrame, Reading]:
+    top: Path | None, table: pd.DataFrame, nested: list[bool], inquiry: Inquiry
+) -> pd.DataFrame:
     """Turn a row for each file into rows of samples of one kind.
 
     A `nested` file lies in a folder of its own, as a set's images and a clip's frames do.
     """
-    files, kind = list(table["path"]), reading.kind
+    files, kind = list(table["path"]), inquiry.reading.kind
     folders = [(path.parent.relative_to(top) if top else path.parent).as_posix() for path in files]
     if is_array_file(files[0]):
-        if kind in (None, "set") and all(nested) and kinds.is_one_vector(files[0], reading):
-            if kind is None:
-                raise UserError(
-                    f"{files[0]} is one vector. Say what it is with --kind: set, if its folder "
-                    "holds the members of one; or series."
-                )
-            table = table.assign(set=folders)
-        table, reading, _ = kinds.of_files(table, reading)
-        return _in_recordings(table, all(nested)) if reading.kind == "series" else table, reading
+        return _of_arrays(table.assign(set=folders), all(nested), inquiry)
     if kind == "series":
         raise UserError(f"{files[0]} is a picture or a video, but a series is an array or a table.")
     moving = [is_clip(path) for path in files]
@@ -117,38 +121,81 @@ def _of_kind(
         raise listing(f"The samples are {kind}s, but these are not. Move them away:", strays)
     if kind == "clip":
         clips = [path if moves else path.parent for path, moves in zip(files, moving, strict=True)]
-        return table.assign(path=clips, kind="clip").drop_duplicates("path"), reading
-    return (table.assign(set=folders) if kind == "set" else table).assign(kind="image"), reading
+        return table.assign(path=clips, kind="clip").drop_duplicates("path")
+    return (table.assign(set=folders) if kind == "set" else table).assign(kind="image")
 
 
-def _in_recordings(table: pd.DataFrame, are_nested: bool) -> pd.DataFrame:
-    """The files of one recording share much, so they become one sample, or at least never meet.
-
-    A recording is a folder within a class, or the files whose names differ only by a sensor's.
-    """
-    files = list(table["path"])
+def _of_arrays(table: pd.DataFrame, are_nested: bool, inquiry: Inquiry) -> pd.DataFrame:
+    """Each file is a sample, unless it is a sensor, a frame or a member in the folder of one."""
+    files, given = list(table["path"]), inquiry.reading
     folders = pd.Series([path.parent for path in files], table.index)
-    if are_nested and are_sensors(files):
-        return table.assign(path=folders).drop_duplicates("path")
-    if are_nested and folders.groupby(table["label"]).nunique().max() > 1:
-        recordings = folders.map(str)
-    else:
-        recordings = folders.map(str) + "/" + [SENSOR.sub("", path.stem) for path in files]
+    if are_nested and given.kind in (None, "series") and are_sensors(files):
+        every = set(folders)
+        is_used = [holds_measurements(path) and path.parent.parent not in every for path in files]
+        single_files.settle_dialect(list(table["path"][is_used]), inquiry)
+        inquiry.settle(kind="series")
+        table = table.assign(path=folders.where(is_used, table["path"]), kind="series")
+        table["left_out"] = np.where(is_used, "", "no sensor's measurements")
+        return table.drop(columns="set").drop_duplicates("path")
+    if are_nested and given.kind in (None, "set", "series") and _are_vectors(files, inquiry):
+        if not given.kind and not given.axes:
+            doubt = f"{files[0]} is one vector. Its folder may be a series of such frames"
+            options = (
+                "--kind series; or a set, with --kind set. For one series a file, --set axes=time"
+            )
+            inquiry.ask(f"{doubt}, with {options}.", "kind", "series")
+        if given.kind == "set":
+            return table.assign(kind="set")
+        if _are_frames(files, inquiry):
+            inquiry.settle(kind="series")
+            return (
+                table.assign(path=folders, kind="series")
+                .drop(columns="set")
+                .drop_duplicates("path")
+            )
+    table = single_files.with_kinds(table.drop(columns="set"), inquiry)
+    if inquiry.reading.kind != "series" or not inquiry.labelled:
+        return table
+    # The files of one recording share a folder within their class, or differ by a sensor's name.
+    recordings = folders.map(str)
+    if not (are_nested and folders.groupby(table["label"]).nunique().max() > 1):
+        recordings += ["/" + SENSOR.sub("", path.stem) for path in files]
     if not recordings.duplicated().any():
         return table
-    notice("Files of one recording, by their folder or their names, are never compared.")
+    inquiry.remarks.append("Files of one recording, by their folder or name, are never compared.")
     return table.assign(_recording=pd.factorize(recordings)[0].astype(str))
 
 
+def _are_vectors(files: list[Path], inquiry: Inquiry) -> bool:
+    is_stored = suffix(files[0]) in VARIABLE_FILES
+    return is_stored and read_array(files[0], inquiry.reading.variable).values.ndim == 1
+
+
+def _are_frames(files: list[Path], inquiry: Inquiry) -> bool:
+    """Whether numbered `.npy` vectors are the time steps of their folders' series."""
+    reading = inquiry.reading
+    has_one_channel = reading.sample_axes == ["time"] or len(reading.columns.all_names) == 1
+    is_known_to_have_one = has_one_channel or not (inquiry.infers or reading.columns.channels)
+    are_numbered = all(re.search(r"\d\.npy$", path.name) for path in files)
+    return are_numbered and not is_known_to_have_one and _are_vectors(files, inquiry)
+
+
 def are_sensors(files: list[Path]) -> bool:
-    """Whether every folder holds files of the same names, which are those of sensors."""
-    names = pd.Series([path.stem.lower() for path in files])
-    contents = set(names.groupby([str(path.parent) for path in files]).agg(frozenset))
+    """Whether every folder that holds a sensor's file holds several, of the same names."""
+    by_folder = defaultdict(set)
+    for path in files:
+        if is_array_file(path) and holds_measurements(path):
+            by_folder[path.parent].add(path.stem.lower())
+    recordings = {
+        frozenset(names) for own, names in by_folder.items() if own.parent not in by_folder
+    }
+    names = next(iter(recordings), ())
+    are_numbered = all(name[-1].isdecimal() for name in names)
     return (
-        len(contents) == 1
-        and names.nunique() > 1
-        and bool(names.map(SENSOR.match).any())
-        and not names.str.contains(r"\d$").all()
+        len(recordings) == 1
+        and len(names) > 1
+        and any(map(SENSOR.match, names))
+        and not are_numbered
     )
 
 

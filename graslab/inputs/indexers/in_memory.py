@@ -11,47 +11,39 @@ import pandas as pd
 from graslab.arrays import Array
 from graslab.errors import UserError, blaming
 from graslab.formats.tables import Table, table_of_frame
-from graslab.inputs.indexers import kinds, whole, whole_arrays, whole_tables
-from graslab.inputs.indexers.axes import with_axes
-from graslab.inputs.indexers.collection import Collection, Listing, as_labels
+from graslab.inputs.indexers import axes, single_files, whole, whole_arrays, whole_tables
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.labels import as_labels
 from graslab.inputs.reading import Reading
 
 
-def index(
-    X: Any, y: Any, groups: Any, reading: Reading, labelled: bool, are_queries: bool
-) -> Listing:
+def index(X: Any, y: Any, groups: Any, inquiry: Inquiry) -> pd.DataFrame:
     """Samples are named by their numbers from 1, or by their paths."""
-    if labelled and y is None and not isinstance(X, pd.DataFrame):
+    if inquiry.labelled and y is None and not isinstance(X, pd.DataFrame):
         raise UserError("give the samples' labels too, as in fit(X, y).")
     attributes: dict[str, list[str]] = {}
     for role, argument, values in (("label", "y", y), ("person", "groups", groups)):
         with blaming(argument):
             attributes |= {} if values is None else {role: as_labels(values)}
+    reading, count = inquiry.reading, len(attributes.get("label", []))
     with blaming("X"):
         if isinstance(X, pd.DataFrame):
             _check_counts(len(X), attributes)
-            is_label = partial(whole_tables.is_kept_as_text, reading.columns)
-            whole_table = table_of_frame(X.assign(**attributes), is_label)
-            collection = whole_tables.of_table(whole_table, reading, labelled)
-        else:
-            is_stack = isinstance(X, np.ndarray) and X.ndim > 0
-            count = len(attributes.get("label", []))
-            are_last = is_stack and (count != len(X) or bool(reading.axes))
-            are_last = are_last and whole_arrays.lie_along_the_last_axis(X, count, reading)
-            samples = list(np.moveaxis(X, -1, 0) if are_last else X)
-            _check_counts(len(samples), attributes)
-            if all(isinstance(sample, str | os.PathLike) for sample in samples):
-                files = pd.DataFrame({"path": list(map(Path, samples)), "label": ""} | attributes)
-                return kinds.of_files(files, reading)
-            values = [_values_of(sample, reading) for sample in samples]
-            if all(isinstance(own, Table) for own in values):
-                reading = reading.settled(kind=reading.kind or "series")
-            elif not are_queries:
-                reading = with_axes(
-                    [v for v in values if not isinstance(v, Table)], reading, are_last
-                )
-            collection = Collection(values, reading, attributes)
-    return whole.rows_of(collection, "X", "X"), collection.reading, collection.remarks
+            is_text = partial(whole_tables.is_text, reading.columns)
+            table = whole_tables.index(table_of_frame(X.assign(**attributes), is_text), inquiry)
+            return whole.named_by(table, "X", Path("X"))
+        may_be_last = isinstance(X, np.ndarray) and X.ndim and (count != len(X) or reading.axes)
+        are_last = bool(may_be_last) and whole_arrays.lie_along_the_last_axis(X, count, reading)
+        samples = list(np.moveaxis(X, -1, 0) if are_last else X)
+        _check_counts(len(samples), attributes)
+        if all(isinstance(sample, str | os.PathLike) for sample in samples):
+            files = pd.DataFrame({"path": list(map(Path, samples)), "label": ""} | attributes)
+            return single_files.with_kinds(files, inquiry)
+        values = [_values_of(sample, reading) for sample in samples]
+        if arrays := [own for own in values if not isinstance(own, Table)]:
+            axes.complete(arrays if inquiry.infers else arrays[:1], inquiry, samples_last=are_last)
+        inquiry.settle(kind=inquiry.reading.kind or "series")
+    return whole.named_by(inquiry.rows_of(values, attributes), "X", Path("X"))
 
 
 def _check_counts(count: int, attributes: dict[str, list[str]]) -> None:

@@ -1,7 +1,8 @@
 """Deciding the role of each column, once, from all the recordings of a gallery."""
 
+import json
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -10,48 +11,17 @@ from graslab.arrays import Array
 from graslab.errors import UserError, some, suggest
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
-from graslab.inputs.indexers.behaviour import Behaviour
-from graslab.inputs.reading import Columns, are_positions, find_column
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.reading import Columns, Reading, are_positions, find_column
 from graslab.inputs.recordings import channel_names
-from graslab.inputs.samples import Source
 
 Role = Literal["channel", "clock", "ignore"]
 LEAST_ROWS = 3  # with fewer, a recording does not show how its columns behave
+STEADY_SHARE = 0.9  # of its changes, which go one way in a clock that stumbles or wraps round
+FEW_CHANGES, ENOUGH_ROWS = 2, 10  # in a recording, on average
 EPOCH_SECONDS = (3e8, 4e9)  # the years 1980 to 2096, counted from 1970
 LONGEST_STEP_SECONDS = 60  # beyond it, a large number may as well be microseconds since power-on
 RATE_LEEWAY = 10  # by this factor, a query may be sampled faster or slower than its gallery
-
-
-def of_sources(sources: Sequence[Source], given: Columns) -> Columns:
-    """Complete the `given` roles from a gallery's files or arrays, if those have columns."""
-    is_series = sources[0].kind == "series"
-    if is_complete(given, is_series):
-        return given
-    tables = []
-    for source in sources:
-        with suppress(UserError):  # reading will report it, together with any others
-            tables += [source.table()] if source.has_columns else []
-    has_a_choice = any(len(table.names) > 1 or table.has_header for table in tables)
-    return of_tables(tables, given, is_series) if has_a_choice else given
-
-
-def columns_like(
-    table: Table, gallery: Columns, stated: Columns, seconds_a_step: float | None
-) -> Columns:
-    """The gallery's channels, by name where both have names. A query may have its own clock."""
-    measured = [name for name in table.numbers if name != UNNAMED]
-    is_alike = gallery.all_names == set(table.names) or gallery.all_names == set(measured)
-    if (is_alike or (len(measured) == 1 and not gallery.channels)) and not stated.model_fields_set:
-        return gallery
-    known = stated
-    if not stated.channels:
-        if is_alike or (table.has_header and not are_positions(gallery.channels or [])):
-            channels = channel_names(table, Columns(channels=gallery.channels))
-            known = stated.with_roles(channels=channels)
-        elif len(measured) <= len(gallery.channels or measured):
-            known = stated.with_roles(channels=measured)
-    is_series = "clock" in gallery.model_fields_set or not gallery.channels
-    return of_recordings(table, np.zeros(1, int), known, is_series, seconds_a_step)
 
 
 def is_complete(columns: Columns, is_series: bool) -> bool:
@@ -60,82 +30,101 @@ def is_complete(columns: Columns, is_series: bool) -> bool:
     return columns.channels is not None and (knows_its_clock or not is_series)
 
 
-def of_tables(tables: Sequence[Table], given: Columns, is_series: bool = True) -> Columns:
+def of_tables(tables: Sequence[Table], inquiry: Inquiry) -> None:
     """From a table for each recording. Those without a header must follow those with one."""
     tables = [table for table in tables if table.has_header] or tables
-    usual_width = np.median([len(table.names) for table in tables])
     if not tables[0].has_header:  # a position means nothing in a table of another width
+        usual_width = np.median([len(table.names) for table in tables])
         tables = [table for table in tables if len(table.names) == usual_width] or tables
-    lengths = [len(table) for table in tables]
-    starts = np.cumsum([0, *lengths[:-1]])
-    names: dict[str, None] = {}
-    numbers: dict[str, Array] = {}
-    dates = set()
-    for table, start in zip(tables, starts, strict=True):
-        others = names.keys() - set(table.names)
+    edges = np.cumsum([0, *map(len, tables)])
+    joined = Table([], {}, dates=frozenset().union(*(table.dates for table in tables)))
+    for table, start in zip(tables, edges, strict=False):
         for own in table.names:
-            name = own if own in names else find_column(own, others) or own
-            names[name] = None
+            is_known = own in joined.numbers or own in joined.names
+            name = own if is_known else find_column(own, {*joined.names} - {*table.names}) or own
+            if not is_known and name == own:
+                joined.names.append(name)
             if own in table.numbers:
-                if name not in numbers:
-                    numbers[name] = np.full(sum(lengths), np.nan)
-                numbers[name][start : start + len(table)] = table.numbers[own]
-                dates |= {name} if own in table.dates else set()
-    return of_recordings(
-        Table(list(names), numbers, {}, frozenset(dates)), starts, given, is_series
-    )
+                if name not in joined.numbers:
+                    joined.numbers[name] = np.full(edges[-1], np.nan)
+                joined.numbers[name][start : start + len(table)] = table.numbers[own]
+        joined.strays.update({name: cells for name, cells in table.strays.items() if cells})
+    of_recordings(joined, edges[:-1], inquiry)
 
 
 def of_recordings(
-    table: Table,
-    starts: Array,
-    given: Columns,
-    is_series: bool = True,
-    seconds_a_step: float | None = None,
-) -> Columns:
-    """Complete the `given` roles, for recordings that lie end to end in one table.
+    table: Table, starts: Array, inquiry: Inquiry, seconds_a_step: float | None = None
+) -> None:
+    """Complete the stated roles, for recordings that lie end to end in one table.
 
     Args:
         starts: The row at which each recording begins.
         seconds_a_step: Of the gallery, where these are its queries.
     """
-    others = [*given.sample, given.label, given.person, given.clock, *given.ignore]
+    given = inquiry.reading.columns
+    others = [*given.sample, given.label, given.person, given.stacked, *given.ignore]
     taken = {column_in(table, name) for name in [*(given.channels or []), given.clock] if name}
     taken |= {find_column(name, table.names) or name for name in others if name}
     free = [name for name in table.names if name not in taken]
-    behaviours = {name: Behaviour(values, starts) for name, values in table.numbers.items()}
-    roles: dict[str, Role] = dict.fromkeys(free, "ignore")
-    for name in filter(behaviours.__contains__, free):
-        try:
-            roles[name] = _role(name, behaviours[name], name in table.dates)
-        except UserError:
-            if given.channels is None:
-                raise
-
-    measured = [name for name in free if name in behaviours and name != UNNAMED]
-    channels = given.channels or [name for name in free if roles[name] == "channel"]
-    if not channels and len(measured) != 1:
+    measured = [name for name in free if name in table.numbers and name != UNNAMED]
+    roles = {name: _role(name, table, starts) for name in measured}
+    channels = given.channels or [name for name in measured if roles[name][0] == "channel"]
+    if not channels and len(measured) == 1:
+        channels = measured
+    ignored = list(given.ignore)
+    for name, (_, doubt) in roles.items():
+        if doubt and not given.channels and name not in channels:
+            ignored.append(name)
+            inquiry.ask(
+                f"The column '{name}' {doubt}. Leave it out under 'columns.ignore', or list it "
+                "with the other measurements under 'columns.channels'.",
+                "columns.ignore",
+                as_typed(ignored),
+            )
+    if not channels:
+        inquiry.close()
         raise UserError(
             f"none of the columns {some(table.names)} looks like a measurement: each is text, a "
             "clock, a label, or constant within every recording. Name those that are, with "
             "--set columns.channels=NAME,NAME."
         )
-    channels = channels or measured
-    clocks = [name for name in free if roles[name] == "clock" and name not in channels]
-    clock = given.clock
+    clock, is_series = given.clock, inquiry.reading.kind != "set"
     if is_series and "clock" not in given.model_fields_set:
+        clocks = [name for name in roles if roles[name][0] == "clock" and name not in channels]
         clock = max(clocks, key=lambda name: _merit(name, table), default=None)
-    ignored = [*given.ignore, *(name for name in free if name not in [*channels, clock])]
-    columns = given.with_roles(channels=channels, ignore=ignored)
-    if not is_series:
-        return columns
-    if clock is None or "clock_unit" in given.model_fields_set:
-        return columns.with_roles(clock=clock)
-    own = column_in(table, clock)
-    if own not in behaviours:
-        raise UserError(f"the clock '{clock}' holds no numbers or times.")
-    unit = _unit(own, behaviours[own], own in table.dates, seconds_a_step)
-    return columns.with_roles(clock=clock, clock_unit=unit)
+    unused = [name for name in free if name not in [*channels, clock]]
+    inquiry.assign(channels=channels, ignore=[*given.ignore, *unused])
+    if is_series:
+        inquiry.assign(clock=clock)
+    if is_series and clock and "clock_unit" not in given.model_fields_set:
+        inquiry.assign(clock_unit=_unit(column_in(table, clock), table, starts, seconds_a_step))
+
+
+def columns_like(
+    table: Table, gallery: Reading, stated: Columns | None, seconds_a_step: float | None
+) -> Columns:
+    """The gallery's channels, by name where both have names.
+
+    A query may have its own clock, and may come with `stated` roles. Probes have None.
+    """
+    usual, measured = gallery.columns, [name for name in table.numbers if name != UNNAMED]
+    is_alike = not usual.channels or usual.all_names in (set(table.names), set(measured))
+    has_every_name = table.has_header and {*(usual.channels or []), usual.clock} <= {
+        *measured,
+        None,
+    }
+    if stated is None and (is_alike or has_every_name):
+        return usual
+    if (stated := stated or Columns()) == Columns() and is_alike and not table.has_header:
+        return usual
+    inquiry = Inquiry(Reading(kind=gallery.kind, columns=stated))
+    if not stated.channels:
+        if is_alike or (table.has_header and not are_positions(usual.channels or [])):
+            inquiry.assign(channels=channel_names(table, Columns(channels=usual.channels)))
+        elif len(measured) <= len(usual.channels or []):
+            inquiry.assign(channels=measured)
+    of_recordings(table, np.zeros(1, int), inquiry, seconds_a_step)
+    return inquiry.reading.columns
 
 
 def column_in(table: Table, name: str) -> str:
@@ -145,62 +134,59 @@ def column_in(table: Table, name: str) -> str:
     return own
 
 
-def _role(name: str, column: Behaviour, is_date: bool) -> Role:
-    """A column that could give a class away, and measures nothing, is never a channel."""
-    is_time = is_date or named.is_time_name(name)
-    if column.empty_share == 1 or name == UNNAMED or named.is_one_of(name, named.CALENDAR_WORDS):
-        return "clock" if is_date and not column.is_constant else "ignore"
-    if len(column.values) < LEAST_ROWS * len(column.starts):
-        return "ignore" if is_time or named.is_identifier(name) else "channel"
-    if column.is_constant:
-        return "ignore"
-    if is_time and (is_date or column.direction or _is_a_shuffled_clock(column)):
-        return "clock"
-    if is_time and named.words_of(name) != ["t"]:  # which may be a temperature
-        raise _question(name, "is named like a clock, but does not rise")
-    if column.direction:
-        return _role_of_a_steady(name, column)
-    is_a_label = named.is_one_of(name, f"{named.LABEL_WORDS} {named.PERSON_WORDS}")
-    if named.is_identifier(name) and column.seldom_changes:
-        return "ignore"
-    if is_a_label or (named.is_identifier(name) and column.is_whole):
-        raise _question(name, "is named like a label, but changes like a measurement")
-    if column.empty_share > 1 / 2:
-        raise _question(name, "is mostly empty")
-    if column.seldom_changes:
-        raise _question(name, "hardly changes within a recording, so it may be a label")
-    return "channel"
+def as_typed(names: Sequence[str]) -> str:
+    """As the value of `--set`, which is YAML."""
+    return ",".join(names) if all(re.fullmatch(r"\w+", n) for n in names) else json.dumps(names)
 
 
-def _role_of_a_steady(name: str, column: Behaviour) -> Role:
-    """Of a column that only rises, or only falls."""
-    counts = bool(set(named.words_of(name)) & set(named.COUNTER_WORDS.split()))
-    if named.is_identifier(name) or (counts and column.is_whole and column.is_even):
-        return "ignore"
-    if column.seldom_changes and not column.runs_on:
-        raise _question(name, "hardly changes within a recording, so it may be a label")
-    if column.keeps_one_pace or column.runs_on:
-        tells_time = column.direction > 0 and column.keeps_one_pace and column.usual_step != 1
-        return "clock" if tells_time else "ignore"
-    if column.keeps_a_few_paces and name not in ("x", "y", "z"):
-        raise _question(name, "rises evenly, but at different rates, so it may be a clock")
-    return "channel"
+def _role(name: str, table: Table, starts: Array) -> tuple[Role, str]:
+    """Its role; and a doubt about that, where only the statistics of its values speak.
+
+    A column that could give a class away, and measures nothing, is never a channel.
+    """
+    values, is_date = table.numbers[name], name in table.dates
+    is_a_time = is_date or named.is_time_name(name)
+    is_a_tag = named.is_identifier(name) or named.is_counter(name)
+    if len(values) < LEAST_ROWS * len(starts) or (table.strays.get(name) and not is_a_time):
+        return "ignore" if is_a_time or is_a_tag else "channel", ""
+    steps = _steps(values, starts)
+    changes, rises = np.count_nonzero(steps), np.count_nonzero(steps > 0)
+    if not changes or (named.is_one_of(name, named.CALENDAR_WORDS) and not is_date):
+        return "ignore", ""
+    is_steady = max(rises, changes - rises) >= STEADY_SHARE * changes
+    is_seldom = changes <= FEW_CHANGES * len(starts) <= FEW_CHANGES * len(values) / ENOUGH_ROWS
+    if is_date or (is_a_time and (is_steady or _is_even(_steps(_sorted(values, starts), starts)))):
+        return "clock", ""
+    if is_a_tag and (is_steady or is_seldom):
+        return "ignore", ""
+    if _is_even(steps) and name not in ("x", "y", "z"):
+        return "clock" if steps[0] > 0 and steps[0] != 1 else "ignore", ""
+    if is_a_time and named.words_of(name) != ["t"]:  # which may be a temperature
+        return "ignore", "is named like a clock, but does not rise"
+    if named.is_identifier(name) and not np.any(np.abs(values - np.rint(values)) > 0):
+        return "ignore", "is named like a label, but changes like a measurement"
+    if is_seldom:
+        return "ignore", "hardly changes within a recording, so it may be a label"
+    if is_steady and name not in ("x", "y", "z"):
+        return "ignore", "only rises or only falls, so it may be a clock or a counter"
+    return "channel", ""
 
 
-def _is_a_shuffled_clock(column: Behaviour) -> bool:
-    in_order = column.in_order()
-    return in_order.direction > 0 and in_order.is_exact
+def _steps(values: Array, starts: Array) -> Array:
+    """From each value to the next of its recording, over any empty cells."""
+    if (is_empty := np.isnan(values)).any():
+        values, starts = values[~is_empty], np.r_[0, np.cumsum(~is_empty)][starts]
+    with np.errstate(invalid="ignore"):
+        return np.delete(np.diff(values), starts[(starts > 0) & (starts < len(values))] - 1)
 
 
-def _question(name: str, doubt: str) -> UserError:
-    return UserError(
-        f"the column '{name}' {doubt}. Leave it out with --set columns.ignore={_typed(name)}, or "
-        "list it with the other measurements under 'columns.channels'."
-    )
+def _sorted(values: Array, starts: Array) -> Array:
+    return np.concatenate([np.sort(part) for part in np.split(values, starts[1:])])
 
 
-def _typed(name: str) -> str:
-    return name if name.replace("_", "").isalnum() else f"'\"{name}\"'"
+def _is_even(steps: Array) -> bool:
+    """Whether they are all the same but for rounding, so that the column measures nothing."""
+    return bool(len(steps) and np.ptp(steps) < 0.02 * abs(steps[0]))
 
 
 def _merit(name: str, table: Table) -> tuple[bool, bool, int]:
@@ -209,19 +195,21 @@ def _merit(name: str, table: Table) -> tuple[bool, bool, int]:
     return bool(named.unit_in(name)) or name in table.dates, named.is_time_name(name), int(ticks)
 
 
-def _unit(name: str, clock: Behaviour, is_date: bool, seconds_a_step: float | None) -> str | None:
+def _unit(name: str, table: Table, starts: Array, seconds_a_step: float | None) -> str | None:
     """By its name; by the year that it would stand for; or by the step that it would make."""
-    if is_date or named.unit_in(name):
-        return "s" if is_date else named.unit_in(name)
-    if clock.is_constant:
+    if name not in table.numbers:
+        raise UserError(f"the clock '{name}' holds no numbers or times.")
+    if name in table.dates or named.unit_in(name):
+        return "s" if name in table.dates else named.unit_in(name)
+    steps = _steps(_sorted(clock := table.numbers[name], starts), starts)
+    if not steps.any():
         return None
-    decimal_units = {unit: named.UNITS[unit] for unit in ("s", "ms", "us", "ns")}
-    step = (clock if clock.direction else clock.in_order()).usual_step
-    for unit, seconds in decimal_units.items():
-        is_since_1970 = EPOCH_SECONDS[0] < np.nanmin(clock.values) * seconds < EPOCH_SECONDS[1]
+    step, units = np.median(steps[steps > 0]), {u: named.UNITS[u] for u in ("s", "ms", "us", "ns")}
+    for unit, seconds in units.items():
+        is_since_1970 = EPOCH_SECONDS[0] < np.nanmin(clock) * seconds < EPOCH_SECONDS[1]
         if is_since_1970 and (unit != "s" or step <= LONGEST_STEP_SECONDS):
             return unit
-    for unit, seconds in decimal_units.items():
+    for unit, seconds in units.items():
         if seconds_a_step and 1 / RATE_LEEWAY < step * seconds / seconds_a_step < RATE_LEEWAY:
             return unit
     return "s" if step <= 1 else None

@@ -2,20 +2,23 @@
 
 import re
 from functools import partial
+from math import prod
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from graslab import digests
+from graslab.arrays import Array
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import ARCHIVE_FILES, VARIABLE_FILES, read_variables
-from graslab.formats.files import NOTES, is_array_file, is_clutter, suffix
+from graslab.formats.files import NOTES, is_array_file, is_clutter, stem, suffix, users_files
 from graslab.formats.series_archives import read_archive
 from graslab.formats.tables import Table, read_table
 from graslab.inputs.indexers import whole_arrays, whole_tables, wide_tables
-from graslab.inputs.indexers.collection import Collection, Listing, as_labels
+from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Reading, find_column
+from graslab.inputs.recordings import interpolated, without_padding
 
 SPLIT_FILE = re.compile(r"(|.*[_.-])(train|test|val)(?:ing|idation)?", re.IGNORECASE)
 FIRST_ROWS = 8  # only samples that agree in these need comparing whole
@@ -29,7 +32,7 @@ def files_at(path: Path) -> dict[str, Path]:
     files = [f for f in entries if f.is_file() and is_array_file(f) and not NOTES.match(f.name)]
     families: dict[tuple[str, str], dict[str, Path]] = {}
     for file in files:
-        if found := SPLIT_FILE.fullmatch(file.stem):
+        if (found := SPLIT_FILE.fullmatch(stem(file))) and suffix(file) != ".npy":
             families.setdefault((found[1], suffix(file)), {})[found[2].lower()] = file
     pairs = {
         key: splits for key, splits in families.items() if "train" in splits and len(splits) > 1
@@ -43,86 +46,97 @@ def files_at(path: Path) -> dict[str, Path]:
         splits = pairs[min(pairs, key=lambda key: (len(key[0]), ranks.get(key[1], len(ranks))))]
         return {"train": splits["train"]} | splits
     if path.is_dir():
+        if whole_arrays.are_samples_and_labels([file.stem for file in path.glob("*.npy")]):
+            return {"": path}
         return {"": files[0]} if len(entries) == len(files) == 1 else {}
     return {"": path}
 
 
-def index(
-    path: Path, reading: Reading, labelled: bool = True, are_queries: bool = False
-) -> Listing:
+def index(path: Path, inquiry: Inquiry, are_queries: bool = False) -> pd.DataFrame:
     """The gallery's file decides how the others are read."""
     if not path.exists():
         raise UserError(f"{path}: no such file.")
-    is_alone = are_queries and path.is_file()
-    if not (files := {"": path} if is_alone else files_at(path)):
+    if not (files := {"": path} if are_queries and path.is_file() else files_at(path)):
         raise UserError(f"{path} holds no data set in one file, and no pair of _TRAIN and _TEST.")
-    tables, remarks = [], []
+    if path.is_dir() and path not in files.values():
+        others = set(users_files(path)) - set(files.values())
+        inquiry.leave_out("these files", sorted(file.name for file in others))
+    tables = []
     for split, file in files.items():
-        collection = read(file, reading, labelled)
-        reading = collection.reading
-        table = rows_of(collection, str(file) if are_queries else file.name, str(file))
-        tables.append(table.assign(path=file, **({"split": split} if split else {})))
-        remarks += [f"{file.name}: {remark}" for remark in collection.remarks]
+        table = named_by(_read(file, inquiry), str(file) if are_queries else file.name, file)
+        tables.append(table.assign(split=split) if split else table)
     table = pd.concat(tables, ignore_index=True)
-    return without_copies(table) if labelled else table, reading, remarks
+    return without_copies(table) if inquiry.labelled else table
 
 
-def read(file: Path, reading: Reading, labelled: bool) -> Collection:
-    if suffix(file) in VARIABLE_FILES:
-        return whole_arrays.of_file(file, reading, labelled)
-    if suffix(file) in ARCHIVE_FILES:
-        series, labels = read_archive(file)
-        if labelled and labels is None:
-            raise UserError(f"{file}: its series have no labels.")
-        with blaming(file):
-            return whole_arrays.of_archive(series, labels)
-    is_archive = _is_named_as_in_the_archive(file)
-    table = _table_in(file, reading)
-    with blaming(file):
-        if is_archive and not table.has_header and reading.kind in (None, "series"):
-            labels = as_labels(np.asarray((table.words | table.numbers)[table.names[0]]))
-            return whole_arrays.of_archive(list(table.matrix(table.names[1:])[..., None]), labels)
-        return whole_tables.of_table(table, reading, labelled)
+def named_by(table: pd.DataFrame, prefix: str, file: Path) -> pd.DataFrame:
+    names = table["sample"]
+    return table.assign(sample=f"{prefix}:" + names, _title=f"{file}, sample " + names, path=file)
 
 
 def holds_many(file: Path, gallery: Reading) -> bool:
     """Whether a query file holds many samples, as the gallery's may have, rather than one."""
-    if not (file.is_file() and is_array_file(file)):
+    if not is_array_file(file):
         return False
     if suffix(file) in ARCHIVE_FILES:
         return len(read_archive(file)[0]) > 1
     if suffix(file) in VARIABLE_FILES:
         variables = read_variables(file)
-        axes = 2 if gallery.shape else len(gallery.axes or [])
-        largest = max(variables.values(), key=np.size, default=np.empty(0))
-        is_a_stack = largest.ndim == axes and (axes > 2 or _are_flat_rows(largest.shape, gallery))
+        shape = max(variables.values(), key=np.size, default=np.empty(0)).shape
+        if gallery.shape:
+            is_a_stack = len(shape) == 2 and any(n % prod(gallery.shape) == 0 for n in shape)
+        else:
+            axes = gallery.axes or []
+            is_a_stack = (
+                "sample" in axes and len(shape) == len(axes) and (len(axes) > 2 or min(shape) > 1)
+            )
         return is_a_stack or whole_arrays.holds_labels(variables)
-    columns = gallery.columns
-    if _is_named_as_in_the_archive(file) or not (columns.label or columns.sample):
+    telling = gallery.columns.channels if gallery.is_wide else gallery.columns.sample
+    if _is_named_as_in_the_archive(file) or not telling:
         return _is_named_as_in_the_archive(file)
-    names = _table_in(file, gallery).names
-    telling = columns.channels if gallery.axes else columns.sample
-    return bool(telling) and all(find_column(name, names) for name in telling or [])
+    names = wide_tables.with_lists_spread(read_table(file, gallery.dialect)).names
+    return all(find_column(name, names) for name in telling)
 
 
-def rows_of(collection: Collection, prefix: str, title: str) -> pd.DataFrame:
-    """A row for each sample, as every indexer gives."""
-    attributes, count = dict(collection.attributes), len(collection.values)
-    numbers = [str(number) for number in range(1, count + 1)]
-    table = pd.DataFrame(
-        {"label": attributes.pop("label", [""] * count)} | attributes, dtype=object
-    )
-    names = table.pop("name") if "name" in table else pd.Series(numbers, dtype=object)
-    if "split" in table:
-        table["split"] = table["split"].str.lower()
-    if names.duplicated().any():  # one recording holds several samples, which must not meet
-        table["_recording"] = names + "/" + table.get("person", "")
-        names = table.drop(columns="_recording").agg("/".join, axis=1) + "/" + names
-    return table.assign(
-        sample=f"{prefix}:" + names,
-        kind=collection.reading.kind,
-        _title=f"{title}, sample " + names,
-        _values=pd.Series(collection.values, dtype=object),
+def _read(file: Path, inquiry: Inquiry) -> pd.DataFrame:
+    if file.is_dir() or suffix(file) in VARIABLE_FILES:
+        variables = read_variables(file)
+        with blaming(file):
+            return whole_arrays.index(file, variables, inquiry)
+    if suffix(file) in ARCHIVE_FILES:
+        return _of_archive(file, *read_archive(file), inquiry)
+    reading, is_archive = inquiry.reading, _is_named_as_in_the_archive(file)
+    is_text = partial(whole_tables.is_text, reading.columns)
+    table = read_table(file, reading.dialect, is_text, is_ragged=is_archive)
+    with blaming(file):
+        if is_archive and not table.has_header and reading.kind in (None, "series"):
+            series = list(table.matrix(table.names[1:])[..., None])
+        else:
+            inquiry.settle(
+                dialect=table.dialect if not reading.dialect.decimal else reading.dialect
+            )
+            return whole_tables.index(table, inquiry)
+    return _of_archive(file, series, table.texts(table.names[0]), inquiry)
+
+
+def _of_archive(
+    file: Path, series: list[Array], labels: list[str] | None, inquiry: Inquiry
+) -> pd.DataFrame:
+    """An archive says what its channels are. Its padding is cut, and its gaps are filled."""
+    if inquiry.labelled and labels is None:
+        raise UserError(f"{file}: its series have no labels.")
+    with blaming(file):
+        unpadded = [values[without_padding(np.isnan(values))] for values in series]
+    if filled := sum(int(np.isnan(values).sum()) for values in unpadded):
+        inquiry.remarks.append(f"{file.name}: Filled in {filled:,} missing values along time.")
+    if inquiry.infers:
+        inquiry.settle(kind="series")
+        inquiry.are_declared = True
+    table = inquiry.rows_of(list(map(interpolated, unpadded)), {"label": labels} if labels else {})
+    return (
+        table.assign(left_out=np.where(table["label"] == "", "no label", ""))
+        if inquiry.labelled
+        else table
     )
 
 
@@ -134,7 +148,9 @@ def without_copies(table: pd.DataFrame) -> pd.DataFrame:
     is_copy = contents.duplicated()
     if "split" in table:  # within one split, copies never meet
         is_copy &= table["split"] != table["split"].groupby(contents).transform("first")
-    return table.assign(left_out=np.where(is_copy, "copies of other samples", ""))
+    return table.assign(
+        left_out=np.where(is_copy, "copies of other samples", table.get("left_out", ""))
+    )
 
 
 def _content(values: np.ndarray | Table, rows: int | None = None) -> str:
@@ -142,22 +158,5 @@ def _content(values: np.ndarray | Table, rows: int | None = None) -> str:
     return digests.of_bytes(b"".join(part[:rows].tobytes() for part in parts))
 
 
-def _table_in(file: Path, reading: Reading) -> Table:
-    is_label = partial(whole_tables.is_kept_as_text, reading.columns)
-    try:
-        return read_table(file, is_label, is_ragged=_is_named_as_in_the_archive(file))
-    except UserError as error:
-        if "no rows of numbers" in str(error):
-            raise UserError(f"{error} {wide_tables.IF_A_MANIFEST}") from None
-        raise
-
-
 def _is_named_as_in_the_archive(file: Path) -> bool:
-    return file.stem.endswith(("_TRAIN", "_TEST"))
-
-
-def _are_flat_rows(shape: tuple[int, ...], gallery: Reading) -> bool:
-    """Of an array with two axes, which may otherwise be one picture or one series."""
-    if gallery.shape:
-        return any(size % (gallery.shape[0] * gallery.shape[1]) == 0 for size in shape)
-    return min(shape) > 1
+    return stem(file).endswith(("_TRAIN", "_TEST"))

@@ -1,62 +1,63 @@
-"""A whole data set as arrays: the variables of a NumPy or MATLAB file, or `X` and `y`."""
+"""A whole data set as the arrays of a NumPy or MATLAB file, or of a folder of `.npy` files."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, blaming, some, suggest
-from graslab.formats.array_files import read_variables
-from graslab.formats.column_names import LABEL_WORDS, PERSON_WORDS
+from graslab.errors import UserError, some, suggest
+from graslab.formats.column_names import LABEL_WORDS, PERSON_WORDS, SPLIT_WORDS
 from graslab.formats.files import suffix
-from graslab.inputs.indexers.axes import with_axes
-from graslab.inputs.indexers.collection import Collection, as_labels, is_one_hot
+from graslab.inputs.indexers import axes
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.labels import as_labels, is_one_hot
 from graslab.inputs.reading import Reading
-from graslab.inputs.recordings import interpolated, without_padding
 
 SAMPLE_NAMES = ["x", "fea", "data", "features", "images", "image", "imgs", "faces", "samples"]
 SAMPLE_NAMES += ["series", "signals", "arr_0"]
 LABEL_NAMES = ["y", "gnd", *LABEL_WORDS.split(), "targets", "arr_1"]
-PERSON_NAMES = [word + plural for word in PERSON_WORDS.split() for plural in ("", "s")]
+ATTRIBUTE_NAMES = {
+    "person": [word + plural for word in [*PERSON_WORDS.split(), "group"] for plural in ("", "s")],
+    "split": SPLIT_WORDS.split(),
+}
 SPLIT = re.compile(r"[_.]?(train(?:ing)?|test(?:ing)?|val(?:idation|id)?(?!ue))[_.]?", re.I)
 
 
-def of_file(path: Path, reading: Reading, labelled: bool) -> Collection:
+def index(path: Path, variables: Arrays, inquiry: Inquiry) -> pd.DataFrame:
     """Variables such as `X_train` and `X_test` are the splits of one, `X`."""
-    splits = _by_split(read_variables(path))
-    with blaming(path):
-        reading = _with_variables(next(iter(splits.values())), reading, labelled)
-        samples: list[Array] = []
-        attributes: dict[str, list[str]] = {}
-        for split, arrays in splits.items():
-            values = _variable(arrays, reading.variable)
-            has_labels = reading.label_variable and (labelled or reading.label_variable in arrays)
-            labels = as_labels(_variable(arrays, reading.label_variable)) if has_labels else []
-            samples_last = lie_along_the_last_axis(values, len(labels), reading)
-            own = list(np.moveaxis(values, -1, 0) if samples_last else values)
-            people = [a for name, a in arrays.items() if _plain(name) in PERSON_NAMES]
-            found = {"label": labels, "split": [split] * len(own) if split else []}
-            if people and people[0] is not arrays.get(reading.label_variable or ""):
-                found["person"] = as_labels(people[0])
-            for name, texts in found.items():
-                attributes[name] = attributes.get(name, []) + texts
-            samples += own
-        reading = with_axes(samples, reading, samples_last, by_column=suffix(path) == ".mat")
-        complete = {name: texts for name, texts in attributes.items() if len(texts) == len(samples)}
-        return Collection(samples, reading, complete)
-
-
-def of_archive(series: Sequence[Array], labels: list[str] | None) -> Collection:
-    """An archive says what its channels are. Its padding is cut, and its gaps are filled."""
-    unpadded = [values[without_padding(np.isnan(values))] for values in series]
-    filled = sum(int(np.isnan(values).sum()) for values in unpadded)
-    return Collection(
-        list(map(interpolated, unpadded)),
-        Reading(kind="series"),
-        {"label": labels} if labels else {},
-        [f"Filled in {filled:,} missing values along time."] if filled else [],
+    splits, unused = _by_split(variables), []
+    _settle_variables(next(iter(splits.values())), inquiry)
+    reading = inquiry.reading
+    samples: list[Array] = []
+    attributes: dict[str, list[str]] = defaultdict(list)
+    for split, arrays in splits.items():
+        own = {role: _named(arrays, names) for role, names in ATTRIBUTE_NAMES.items()}
+        own = {role: name for role, name in own.items() if name != reading.label_variable}
+        own |= {"label": reading.label_variable}
+        if split and inquiry.labelled and not {reading.variable, own["label"]} <= arrays.keys():
+            unused += [f"{name} ({split})" for name in arrays]  # as a contest's unlabelled test set
+            continue
+        values = _variable(arrays, reading.variable)
+        texts = {
+            role: as_labels(_by_row(arrays[n])) for role, n in own.items() if n and n in arrays
+        }
+        if not samples:
+            samples_last = lie_along_the_last_axis(values, len(texts.get("label", [])), reading)
+        found = list(np.moveaxis(values, -1, 0) if samples_last else values)
+        for role, column in (texts | ({"split": [split] * len(found)} if split else {})).items():
+            attributes[role] += column
+        samples += found
+        unused += [name for name in arrays if name not in (reading.variable, *own.values())]
+    incomplete = [role for role in attributes if len(attributes[role]) != len(samples)]
+    if "label" in incomplete and inquiry.labelled:
+        raise UserError(f"there are {len(samples)} samples and {len(attributes['label'])} labels.")
+    inquiry.leave_out("these arrays", list(dict.fromkeys([*unused, *incomplete])))
+    axes.complete(samples, inquiry, str(reading.variable), samples_last, suffix(path) == ".mat")
+    return inquiry.rows_of(
+        samples, {k: own for k, own in attributes.items() if k not in incomplete}
     )
 
 
@@ -66,6 +67,11 @@ def holds_labels(variables: Arrays) -> bool:
     labels = [a for name, a in arrays.items() if _plain(name) in LABEL_NAMES and _could_label(a)]
     larger = (a for a in arrays.values() if a.ndim > 1 or a.dtype == object)
     return any(len(y) in (a.shape[0], a.shape[-1]) for a in larger for y in labels if y is not a)
+
+
+def are_samples_and_labels(names: list[str]) -> bool:
+    plain = {_plain(SPLIT.sub("", name, 1)) for name in names}
+    return bool(plain.intersection(SAMPLE_NAMES) and plain.intersection(LABEL_NAMES))
 
 
 def lie_along_the_last_axis(values: Array, count: int, reading: Reading) -> bool:
@@ -85,56 +91,63 @@ def lie_along_the_last_axis(values: Array, count: int, reading: Reading) -> bool
 
 
 def _by_split(variables: Arrays) -> dict[str, Arrays]:
-    """The training split first. Without splits there is one, with no name."""
-    splits: dict[str, Arrays] = {}
+    """The training split comes first. If none is named so, it has the arrays of no split."""
+    splits: dict[str, Arrays] = defaultdict(dict)
     for name, array in variables.items():
-        if found := SPLIT.search(name):
-            splits.setdefault(found[1].lower(), {})[SPLIT.sub("", name, 1) or "data"] = array
-    if len(splits) < 2:
+        found = SPLIT.search(name)
+        splits[found[1].lower() if found else ""][SPLIT.sub("", name, 1) or "data"] = array
+    training = next((split for split in splits if split.startswith("train")), "train")
+    splits[training] = splits.pop("", {}) | splits[training]
+    if len(splits) < 2 or not splits[training]:
         return {"": variables}
-    return dict(sorted(splits.items(), key=lambda split: not split[0].startswith("train")))
+    return {training: splits[training]} | splits
 
 
-def _with_variables(arrays: Arrays, reading: Reading, labelled: bool) -> Reading:
-    listed = some([f"{name} {array.shape}" for name, array in arrays.items()])
+def _settle_variables(arrays: Arrays, inquiry: Inquiry) -> None:
+    def choose(key: str, role: str, candidates: list[str]) -> str | None:
+        stated = getattr(inquiry.reading, key)
+        if stated and (inquiry.infers or stated in arrays):  # a query's file may have other names
+            _variable(arrays, stated)
+            return stated
+        listed = some([f"{name} {arrays[name].shape}" for name in candidates or arrays])
+        doubt = f"The {role} may be any of these arrays: {listed}. Name one with --set {key}=NAME."
+        if not candidates and (inquiry.labelled or key == "variable"):
+            raise UserError(f"cannot tell which array holds the {role}. {doubt}")
+        if len(candidates) > 1 and (inquiry.labelled or key == "variable"):
+            inquiry.ask(doubt, key, candidates[0])
+        return next(iter(candidates), None)
+
+    tags = [name for names in ATTRIBUTE_NAMES.values() for name in names]
     vectors = [name for name, array in arrays.items() if _could_label(array)]
-    many = [name for name, a in arrays.items() if a.size > 1 and (a.ndim > 1 or a.dtype == object)]
-    named_labels = [name for name in vectors if _plain(name) in LABEL_NAMES]
-    many = [name for name in many if name not in named_labels]
-    is_stated = reading.variable and (
-        labelled or reading.variable in arrays
-    )  # a query's may differ
-    variable = (
-        reading.variable
-        if is_stated
-        else _only([n for n in many if _plain(n) in SAMPLE_NAMES] or many)
+    labels = [name for name in vectors if _plain(name) in LABEL_NAMES]
+    large = [name for name, a in arrays.items() if a.size > 1 and (a.ndim > 1 or a.dtype == object)]
+    large = sorted(set(large) - set(labels), key=lambda name: (-arrays[name].size, name))
+    variable = choose(
+        "variable", "samples", [n for n in large if _plain(n) in SAMPLE_NAMES] or large
     )
-    if variable is None:
-        raise UserError(
-            f"cannot tell which array holds the samples: {listed}. Name it with "
-            "--set variable=NAME."
-        )
-    shape = _variable(arrays, variable).shape
-    fitting = [n for n in vectors if n != variable and len(arrays[n]) in (shape[0], shape[-1])]
-    usual = [name for name in named_labels if name != variable]
-    label = reading.label_variable or _only(usual or fitting)
-    if label is None and labelled:
-        raise UserError(
-            f"cannot tell which array holds the labels: {listed}. Name it with "
-            "--set label_variable=NAME."
-        )
-    return reading.settled(variable=variable, label_variable=label)
+    ends = (len(arrays[str(variable)]), arrays[str(variable)].shape[-1])
+    fitting = [name for name in vectors if name != variable and len(_by_row(arrays[name])) in ends]
+    untagged = [name for name in fitting if _plain(name) not in tags]
+    label = choose("label_variable", "labels", labels or untagged or fitting)
+    inquiry.settle(variable=variable, label_variable=label)
 
 
 def _could_label(array: Array) -> bool:
-    """Whether it is text, whole numbers or one-hot rows."""
+    """Whether it is text, whole numbers or one-hot."""
     if array.size < 2 or array.ndim > 2:
         return False
     if array.dtype == object:
         return all(cell.size == 1 for cell in array)
     if array.ndim == 2 and array.shape[1] > 1:
-        return is_one_hot(array)
+        return is_one_hot(_by_row(array))
     return array.dtype.kind in "biuSU" or not np.any(np.abs(array - np.rint(array)) > 0)
+
+
+def _by_row(labels: Array) -> Array:
+    """MATLAB's toolboxes keep one-hot labels by column."""
+    return (
+        labels.T if labels.ndim == 2 and not is_one_hot(labels) and is_one_hot(labels.T) else labels
+    )
 
 
 def _variable(arrays: Arrays, name: str | None) -> Array:
@@ -143,9 +156,9 @@ def _variable(arrays: Arrays, name: str | None) -> Array:
     return arrays[str(name)]
 
 
+def _named(arrays: Arrays, names: list[str]) -> str | None:
+    return next((name for name in arrays if _plain(name) in names), None)
+
+
 def _plain(name: str) -> str:
     return name.rpartition(".")[2].lower()
-
-
-def _only(names: list[str]) -> str | None:
-    return names[0] if len(names) == 1 else None

@@ -1,110 +1,100 @@
 """A whole data set in a wide table, which has a row for each sample."""
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
-from graslab.inputs.indexers import roles
-from graslab.inputs.indexers.axes import with_axes
-from graslab.inputs.indexers.collection import Collection
-from graslab.inputs.indexers.table_columns import RUN_SHARE, codes_of, comes_in_runs, texts_of
-from graslab.inputs.reading import Reading
+from graslab.inputs.indexers import axes, roles
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.labels import labels_in
 
-LEAST_FAMILY, LONG_FAMILY = 4, 16  # of columns that are numbered, such as t0, t1, t2...
+LEAST_FAMILY = 4  # of columns that are numbered, such as t0, t1, t2...
 EDGE = 3  # only so many columns at either end of a table without a header can be attributes
-FOLLOWING = 0.5  # the correlation of successive rows, from which they look like time steps
-SENSORS = re.compile(r"ch|channel|e[emc]g|sensor|electrode|joint")
+ENOUGH_ROWS = 10  # to tell that they are sorted by a column
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
+ONE_SENSOR = re.compile(r"(ch|channel|e[emc]g|sensor|electrode|joint)\D*\d+\D*")
 IF_A_MANIFEST = "If it lists files, call its columns 'path' and 'label'."
 
 
-def of_wide(table: Table, reading: Reading, attributes: dict[str, str]) -> Collection:
-    """Numbered columns are time steps. Several equal families of them are several channels."""
-    given = reading.columns
-    if given.channels is None:
+def index(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -> pd.DataFrame:
+    """Numbered columns are time steps or pixels. Several equal families of them are channels."""
+    if (given := inquiry.reading.columns).channels is None:
         taken = {*attributes.values(), *given.ignore}
-        channels = _wide_channels(table, [n for n in table.numbers if n not in taken], given.label)
-        ignored = [name for name in table.names if name not in {*channels, *taken}]
-        given = given.with_roles(channels=channels, ignore=[*given.ignore, *ignored])
-    channels = [roles.column_in(table, name) for name in given.channels or []]
+        free = [name for name in table.numbers if name not in taken]
+        numbered = [name for family in families(free) for name in family]
+        if not (table.has_header and 2 * len(numbered) > len(free)):
+            suspects = free if table.has_header else [*free[:EDGE], *free[-EDGE:]]
+            tags = {name for name in suspects if _is_an_attribute(table, name, given.label)}
+            numbered = [name for name in free if name not in tags]
+        unused = [name for name in table.names if name not in taken.union(numbered)]
+        inquiry.assign(channels=numbered, ignore=[*given.ignore, *unused])
+    channels = [roles.column_in(table, name) for name in inquiry.reading.columns.channels or []]
     if len(channels) < 2:
         raise UserError(f"its rows hold no series or pictures. {IF_A_MANIFEST}")
-    families = numbered_families(channels)
-    if len(families) > 1 and {len(family) for family in families} == {
-        len(channels) / len(families)
-    }:
-        rows = np.stack([table.matrix(family) for family in families], axis=-1)
+    by_channel = families(channels)
+    if len(by_channel) > 1 and all(
+        len(own) * len(by_channel) == len(channels) for own in by_channel
+    ):
+        rows = np.stack([table.matrix(family) for family in by_channel], axis=-1)
     else:
         rows = table.matrix(channels)
-    reading = with_axes(list(rows), reading.settled(columns=given))
-    found = {
-        role: texts_of(table, name, np.arange(len(table))) for role, name in attributes.items()
-    }
-    return Collection(list(rows), reading, found)
+    if rows.ndim == 3 and inquiry.reading.kind == "series" and not inquiry.reading.axes:
+        inquiry.settle(axes=["sample", "time", "channel"])
+    axes.complete(list(rows), inquiry, channels[0])
+    found = {role: labels_in(table, name) for role, name in attributes.items()}
+    return inquiry.rows_of(list(rows), found)
 
 
-def numbered_families(names: list[str]) -> list[list[str]]:
-    """The groups of names that differ only in one number, each in the order of that number."""
-    groups: dict[str, list[tuple[float, str]]] = {}
-    for name in names:
-        if (number := re.search(r"\d+(\.\d+)?", name)) and not SENSORS.match(name):
-            stem = f"{name[: number.start()]}#{name[number.end() :]}"
-            groups.setdefault(stem, []).append((float(number[0]), name))
-    return [
-        [name for _, name in sorted(group)]
-        for group in groups.values()
-        if len(group) >= LEAST_FAMILY
-    ]
+def families(names: list[str]) -> list[list[str]]:
+    """The groups of names that differ only in one number, each in the order of that number.
+
+    Of two numbers, as in `ch0_t39`, that is the one with more values.
+    """
+    numbers = {name: NUMBER.findall(name) for name in names if not ONE_SENSOR.fullmatch(name)}
+    numbers = {name: own for name, own in numbers.items() if own}
+    place = max((-1, 0), key=lambda k: len({own[k] for own in numbers.values()}))
+    groups = defaultdict(list)
+    for name, own in numbers.items():
+        others = own[1:] if place == 0 else own[:-1]
+        groups[NUMBER.sub("#", name), *others].append((float(own[place]), name))
+    found = [group for group in groups.values() if len(group) >= LEAST_FAMILY]
+    return [[name for _, name in sorted(group)] for group in found]
 
 
-def _wide_channels(table: Table, names: list[str], label: str | None) -> list[str]:
-    """Without the columns that could give a row's class away, and measure nothing."""
-    numbered = [name for family in numbered_families(names) for name in family]
-    if table.has_header and 2 * len(numbered) > len(names):
-        return numbered
-    suspects = names if table.has_header else [*names[:EDGE], *names[-EDGE:]]
-    labels = None if label is None else codes_of(table, label)
-    giveaways = {name for name in suspects if _is_an_attribute(table, name, labels)}
-    return [name for name in names if name not in giveaways]
+def with_lists_spread(table: Table) -> Table:
+    """A column whose cells each list many numbers becomes as many numbered columns."""
+    for name, cells in table.strays.items():
+        if (
+            len(cells) == len(table) > 0
+            and len(next(iter(cells.values())).split()) >= axes.LEAST_SIDE
+        ):
+            lists = [cell.replace(",", " ").strip("[]").split() for cell in cells.values()]
+            if len(set(map(len, lists))) > 1:
+                raise UserError(f"the cells of '{name}' list different numbers of values.")
+            new = {f"{name}{k}": column for k, column in enumerate(np.array(lists, float).T)}
+            numbers = {own: table.numbers[own] for own in table.numbers if own != name} | new
+            return replace(
+                table, names=[*(n for n in table.names if n != name), *new], numbers=numbers
+            )
+    return table
 
 
-def _is_an_attribute(table: Table, name: str, labels: Array | None) -> bool:
-    if (
-        name == UNNAMED
-        or name in table.dates
-        or named.is_identifier(name)
-        or named.is_time_name(name)
-    ):
+def _is_an_attribute(table: Table, name: str, label: str | None) -> bool:
+    """Whether its name says so, or it numbers the rows, sorts them or follows their label."""
+    if name in (UNNAMED, *table.dates) or named.is_identifier(name) or named.is_time_name(name):
         return True
-    values = table.numbers[name]
-    distinct = len(np.unique(values))
-    is_a_numbering = np.array_equal(np.diff(np.sort(values)), np.ones(len(values) - 1))
-    is_sorted = abs(np.sign(np.diff(values)).sum()) > RUN_SHARE * len(values) > 2 * EDGE
+    values = pd.Series(table.numbers[name])
+    is_a_numbering = (np.diff(np.sort(values)) == 1).all()
+    is_sorted = len(values) >= ENOUGH_ROWS and (
+        values.is_monotonic_increasing or values.is_monotonic_decreasing
+    )
     follows_the_label = (
-        labels is not None and pd.Series(values).groupby(labels).nunique().max() == 1
+        label is not None and values.groupby(table.codes(label)).nunique().max() == 1
     )
-    is_in_runs = table.has_header and comes_in_runs(codes_of(table, name))
-    return bool(distinct > 1 and (is_a_numbering or is_sorted or follows_the_label or is_in_runs))
-
-
-def check_rows_are_samples(table: Table, wide: Collection, sample_columns: list[str]) -> None:
-    """If each row follows from the one above, the rows are time steps, which must not meet."""
-    columns = wide.reading.columns
-    rows = pd.DataFrame(
-        table.matrix(roles.column_in(table, n) for n in (columns.channels or [])[:LONG_FAMILY])
-    )
-    labels = wide.attributes.get("label")
-    if labels is None or wide.reading.kind != "series" or len(rows) < 10 * LONG_FAMILY:
-        return
-    residuals = (rows - rows.groupby(labels).transform("mean")).fillna(0).to_numpy()
-    if np.sum(residuals[1:] * residuals[:-1]) > FOLLOWING * np.sum(residuals**2):
-        example = next(iter(sample_columns), "NAME")
-        raise UserError(
-            "each row is much like the one above, so the rows may be time steps. If so, name the "
-            f"column of the recordings, as in --set columns.sample={example}. "
-            "If each row is a sample, add --set axes=sample,time."
-        )
+    return bool(values.nunique() > 1 and (is_a_numbering or is_sorted or follows_the_label))

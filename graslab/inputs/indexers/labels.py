@@ -1,7 +1,5 @@
-"""The samples that one file holds."""
+"""Labels, from the many forms in which programs and files hold them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,24 +9,6 @@ from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.formats.tables import Table
 from graslab.formats.text import plain_name
-from graslab.inputs.reading import Reading
-
-Listing = tuple[pd.DataFrame, Reading, list[str]]  # an indexer's table, its reading, and remarks
-
-
-@dataclass
-class Collection:
-    """Samples, with how they were read.
-
-    Attributes:
-        values: Of each sample, with the axes that the reading names.
-        attributes: For each sample: its `label`, and perhaps its `name`, `split` and `person`.
-    """
-
-    values: Sequence[Array | Table]
-    reading: Reading
-    attributes: dict[str, list[str]] = field(default_factory=dict)
-    remarks: list[str] = field(default_factory=list)
 
 
 def as_labels(given: Any) -> list[str]:
@@ -69,3 +49,10 @@ def _as_label(item: Any) -> str:
     if isinstance(item, float) and item.is_integer():
         return str(int(item))
     return plain_name(item.decode(errors="replace") if isinstance(item, bytes) else str(item))
+
+
+def labels_in(table: Table, name: str, rows: Array | slice = slice(None)) -> list[str]:
+    if len(empty := np.flatnonzero(table.codes(name) < 0)):
+        place = table.place(int(empty[0]))
+        raise UserError(f"{place}: '{name}' is empty. Fill it in, or cut the row.")
+    return table.texts(name, rows)

@@ -1,0 +1,64 @@
+"""What the indexers have settled about a user's data, what they left out, and what they ask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from graslab.errors import Questions, some
+from graslab.inputs.reading import Reading
+
+
+@dataclass
+class Inquiry:
+    """Formats, names and structure may settle a key. The statistics of values may only suggest.
+
+    Attributes:
+        reading: What the user stated, and what has been settled so far.
+        labelled: Whether every sample must have a label.
+        infers: False for queries and additions, which are read as their gallery is.
+        are_declared: Whether the data's format says that all its columns are channels.
+    """
+
+    reading: Reading
+    labelled: bool = True
+    infers: bool = True
+    are_declared: bool = False
+    remarks: list[str] = field(default_factory=list)
+    _doubts: list[str] = field(default_factory=list)
+    _answers: dict[str, str] = field(default_factory=dict)
+
+    def settle(self, **keys: Any) -> None:
+        self.reading = self.reading.settled(**keys)
+
+    def assign(self, **roles: Any) -> None:
+        self.settle(columns=self.reading.columns.with_roles(**roles))
+
+    def leave_out(self, things: str, names: Sequence[str]) -> None:
+        if names:
+            self.remarks.append(f"Left out {things}: {some(names, 5)}.")
+
+    def ask(self, doubt: str, key: str, likelier: str) -> None:
+        """The indexer goes on with the likelier answer, so that all questions come at once."""
+        self._doubts.append(doubt)
+        self._answers[key] = likelier
+
+    def close(self) -> None:
+        if self._doubts:
+            raise Questions(self._doubts, self._answers)
+
+    def rows_of(self, values: Sequence[Any], attributes: dict[str, list[str]]) -> pd.DataFrame:
+        """A row for each sample that lies in one file, or in memory."""
+        count = len(values)
+        defaults = {"label": [""] * count, "sample": [str(k + 1) for k in range(count)]}
+        table = pd.DataFrame(defaults | attributes, dtype=object)
+        if "split" in table:
+            table["split"] = table["split"].str.lower()
+        if "sample" in attributes and table["sample"].duplicated().any():
+            recordings = (
+                table["sample"] + "/" + table.get("person", "")
+            )  # whose parts must not meet
+            table["sample"] = table[[*table.columns.drop("sample"), "sample"]].agg("/".join, axis=1)
+            table["_recording"] = recordings
+        return table.assign(kind=self.reading.kind, _values=pd.Series(values, dtype=object))

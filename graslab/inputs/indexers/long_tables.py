@@ -1,0 +1,161 @@
+"""A whole data set in a long table, which has a row for each time step."""
+
+import numpy as np
+import pandas as pd
+
+from graslab.arrays import Array
+from graslab.errors import UserError, setting
+from graslab.formats import column_names as named
+from graslab.formats.tables import Table
+from graslab.inputs.indexers import roles
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.labels import labels_in
+from graslab.inputs.reading import find_column
+
+RUN_SHARE = 0.6  # of the rows, which repeat the row above in a column that names recordings
+STUMBLE = 2.5  # usual steps, by which a clock may go back without having started again
+MOST_STACKED = 64  # channels
+
+
+def clock_of(table: Table, inquiry: Inquiry) -> str | None:
+    """The column that orders the rows of a recording: a clock, or else a counter of frames."""
+    if clock := inquiry.reading.columns.clock:
+        return roles.column_in(table, clock)
+    times = [name for name in table.numbers if named.is_time_name(name) or name in table.dates]
+    counters = [name for name in table.numbers if named.is_one_of(name, "frame step timestep")]
+    return next(iter([*times, *counters]), None)
+
+
+def sample_columns(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -> list[str]:
+    """The columns of text or identifiers whose values come in runs, as recordings' names do."""
+    given = inquiry.reading.columns
+    if given.sample:
+        return [roles.column_in(table, name) for name in given.sample]
+    taken = {*attributes.values(), given.stacked, *given.ignore, *(given.channels or [])}
+    tags = f"{named.LABEL_WORDS} {named.PERSON_WORDS}"
+    names = [name for name in table.words if name not in taken and not named.is_one_of(name, tags)]
+    if in_runs := [name for name in names if comes_in_runs(table.codes(name))]:
+        return [name for name in in_runs if named.is_identifier(name)] or in_runs
+    clock = clock_of(table, inquiry)
+    for name in filter(named.is_identifier, names if clock else []):  # its rows may be shuffled
+        keys = pd.DataFrame(
+            {key: table.codes(key) for key in [name, *attributes.values(), str(clock)]}
+        )
+        if roles.LEAST_ROWS * len(keys.drop(columns=clock).drop_duplicates()) <= len(table):
+            return [name]
+    return []
+
+
+def comes_in_runs(codes: Array) -> bool:
+    return bool(codes.max() > 0 and np.mean(codes[1:] == codes[:-1]) >= RUN_SHARE)
+
+
+def index(
+    table: Table, inquiry: Inquiry, attributes: dict[str, str], sample: list[str]
+) -> pd.DataFrame:
+    """A sample is the rows that share their `sample` columns and attributes.
+
+    Without such columns, it is a run of rows that ends where an attribute changes or the clock
+    starts again.
+    """
+    inquiry.settle(kind=(kind := inquiry.reading.kind or "series"))
+    if kind not in ("series", "set"):
+        raise UserError(f"a long table holds series or sets, and not the kind {kind}.")
+    if stacked := _stacked_column(table, inquiry, attributes, sample):
+        sample = [name for name in sample if name != stacked]
+        inquiry.assign(stacked=stacked)
+        table = _unstacked(table, stacked, [*sample, *attributes.values()])
+    inquiry.assign(sample=sample)
+    keys = np.array(
+        [table.codes(name) for name in (*sample, *attributes.values())] or [np.zeros(len(table))]
+    )
+    is_first = np.r_[True, (keys[:, 1:] != keys[:, :-1]).any(axis=0)]
+    if sample:
+        sample_of_run = pd.MultiIndex.from_arrays(list(keys[:, is_first])).factorize()[0]
+        if sample_of_run.max() + 1 < len(sample_of_run):  # the rows of a sample do not lie together
+            sample_of_row = sample_of_run[np.cumsum(is_first) - 1]
+            order = np.argsort(sample_of_row, kind="stable")
+            table, is_first = table.take(order), np.r_[True, np.diff(sample_of_row[order]) != 0]
+    elif clock := clock_of(table, inquiry):
+        steps = np.diff(table.numbers[clock])
+        is_first[1:] |= steps < -STUMBLE * np.nanmedian(np.abs(steps))
+    starts = np.flatnonzero(is_first)
+    if len(table) < roles.LEAST_ROWS * len(starts):
+        raise UserError(
+            "its rows do not form recordings. Name the column that does with --set "
+            "columns.sample=NAME; or, if each row is a sample, add --set axes=sample,time."
+        )
+    if len(lone := starts[np.diff(starts, append=len(table)) == 1]):
+        raise UserError(
+            f"{table.place(int(lone[0]))} is the only row of its recording. Check its name and "
+            "label, or cut the row."
+        )
+    if inquiry.infers and not roles.is_complete(inquiry.reading.columns, kind == "series"):
+        roles.of_recordings(table, starts, inquiry)
+
+    found = {role: labels_in(table, name, starts) for role, name in attributes.items()}
+    if sample:
+        parts = [labels_in(table, name, starts) for name in sample]
+        found["sample"] = list(map("/".join, zip(*parts, strict=True)))
+    columns = inquiry.reading.columns
+    wanted = (
+        [*columns.channels, columns.clock] if inquiry.infers and columns.channels else table.numbers
+    )
+    used = filter(None, (find_column(name, table.numbers) for name in wanted if name))
+    numbers = {name: table.numbers[name] for name in used}
+    slim = Table(table.names, numbers, {}, table.dates, table.strays, table.lines)
+    spans = zip(starts, [*starts[1:], len(table)], strict=True)
+    return inquiry.rows_of([slim.take(slice(*span)) for span in spans], found)
+
+
+def _stacked_column(
+    table: Table, inquiry: Inquiry, attributes: dict[str, str], sample: list[str]
+) -> str | None:
+    """With just one column of values, another may say which channel each row holds."""
+    given = inquiry.reading.columns
+    if given.stacked or "stacked" in given.model_fields_set or given.channels:
+        return given.stacked and roles.column_in(table, given.stacked)
+    tags = [name for name in table.words if name not in (*attributes.values(), *sample[:1])]
+    if not sample or len(_value_columns(table)) != 1:
+        return None
+    for name in tags:
+        pairs = pd.DataFrame({"recording": table.codes(sample[0]), "channel": table.codes(name)})
+        channels, counts = pairs["channel"].nunique(), pairs.value_counts()
+        is_in_every_recording = len(counts) == channels * pairs["recording"].nunique()
+        if (
+            1 < channels <= MOST_STACKED
+            and is_in_every_recording
+            and counts.min() >= roles.LEAST_ROWS
+        ):
+            doubt = f"The column '{name}' seems to say which channel each row holds"
+            otherwise = setting("columns.stacked", "null")
+            inquiry.ask(f"{doubt}. If it does not, add {otherwise}.", "columns.stacked", name)
+            return name
+    return None
+
+
+def _value_columns(table: Table) -> list[str]:
+    plain = (name for name in table.numbers if name not in table.words and name not in table.dates)
+    return [name for name in plain if not (named.is_time_name(name) or named.is_counter(name))]
+
+
+def _unstacked(table: Table, stacked: str, keys: list[str]) -> Table:
+    """With a column for each channel, whose nth row within a recording is the nth time step."""
+    if len(values := _value_columns(table)) != 1:
+        raise UserError(
+            f"with 'columns.stacked', one column holds the values, and not {len(values)}."
+        )
+    rows = pd.DataFrame({name: table.codes(name) for name in [*keys, stacked]})
+    step = rows.groupby([*keys, stacked]).cumcount().rename("")
+    place = rows.groupby([*keys, step]).ngroup().to_numpy()
+    channels, names = pd.factorize(np.array(table.texts(stacked), object))
+    matrix = np.full((place.max() + 1, len(names)), np.nan)
+    matrix[place, channels] = table.matrix(values)[:, 0]
+    rest = table.take(np.unique(place, return_index=True)[1])
+    new = {
+        f"{stacked} {name}".lower(): column for name, column in zip(names, matrix.T, strict=True)
+    }
+    numbers = {name: own for name, own in rest.numbers.items() if name not in values} | new
+    return Table(
+        [*(n for n in rest.names if n not in values), *new], numbers, rest.words, rest.dates
+    )

@@ -1,0 +1,82 @@
+"""How to read files that each hold one sample, in a folder, a manifest or a list."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from graslab.arrays import spread_over
+from graslab.errors import UserError, blaming
+from graslab.formats.array_files import ARCHIVE_FILES, read_array, read_columns
+from graslab.formats.clips import is_clip
+from graslab.formats.dialects import decimal_mark_of, separator_of
+from graslab.formats.files import TABLES, check_not_foreign, is_array_file, suffix
+from graslab.formats.tables import UNCLEAR_MARK, table_text
+from graslab.inputs.indexers import axes
+from graslab.inputs.indexers.inquiry import Inquiry
+
+LOOKED_AT = 9  # files
+
+
+def with_kinds(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+    """Give a `kind` to each row of a table of files. Those of numbers all have the same."""
+    check_not_foreign(table["path"].iloc[0])
+    holds_numbers = list(map(is_array_file, table["path"]))
+    files = [path for path in table["path"][holds_numbers] if path.is_file()]
+    if files and inquiry.infers:
+        settle_dialect(files, inquiry)
+        if "set" in table:
+            inquiry.settle(kind=inquiry.reading.kind or "set")
+        _settle_axes([files[k] for k in spread_over(len(files), LOOKED_AT)], inquiry)
+    kinds = [
+        (inquiry.reading.kind or "series") if is_array else "clip" if is_clip(path) else "image"
+        for path, is_array in zip(table["path"], holds_numbers, strict=True)
+    ]
+    return table.assign(kind=kinds)
+
+
+def settle_dialect(files: Sequence[Path], inquiry: Inquiry) -> None:
+    """The separator is that of the first text table, and the decimal mark that of them all."""
+
+    def texts() -> Iterator[str]:
+        for file in files:
+            with suppress(UserError):  # reading will report it, together with any others
+                if suffix(file) in TABLES and (text := table_text(file)).strip():
+                    yield text
+
+    dialect = inquiry.reading.dialect
+    if (dialect.separator and dialect.decimal) or not (first := next(texts(), "")):
+        return
+    separator = dialect.separator or separator_of(first)
+    dialect = dialect.model_copy(update={"separator": separator})
+    decimal = dialect.decimal or decimal_mark_of(filter(dialect.suits, texts()), separator)
+    if decimal is None:
+        inquiry.ask(UNCLEAR_MARK, "dialect.decimal", decimal := "comma")
+    inquiry.settle(dialect=dialect.model_copy(update={"decimal": decimal}))
+
+
+def _settle_axes(files: Sequence[Path], inquiry: Inquiry) -> None:
+    """A header or a clock says that rows are time steps. Bare arrays are judged by their shapes."""
+    given = inquiry.reading
+    if not given.axes and (
+        given.kind not in (None, "series") or (given.kind and given.columns.channels)
+    ):
+        return
+    arrays = []
+    for file in files:
+        with suppress(UserError):  # reading will report it, together with any others
+            table = read_columns(file, given.variable, given.dialect)
+            has_names = table.dates or any(not name.isdecimal() for name in table.names)
+            if (has_names or suffix(file) in ARCHIVE_FILES) and not given.axes:
+                return inquiry.settle(kind="series")
+            values = read_array(file, given.variable, given.dialect).values
+            arrays.append(values.ravel() if values.ndim == 2 and 1 in values.shape else values)
+    arrays = [array for array in arrays if array.ndim == arrays[0].ndim]
+    if not arrays:
+        return inquiry.settle(kind=given.kind or "series")
+    with blaming(files[0]):
+        axes.complete(arrays, inquiry, given.variable or "", by_column=suffix(files[0]) == ".mat")
+    own = inquiry.reading.sample_axes
+    is_as_documented = own in axes.DOCUMENTED.values() and not inquiry.reading.shape
+    inquiry.settle(axes=None if is_as_documented and not given.axes else own)

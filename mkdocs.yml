@@ -20,6 +20,7 @@ nav:
   - Guides:
       - your-data.md
       - tables.md
+      - recordings.md
       - configs.md
       - results.md
       - datasets.md

@@ -192,7 +192,7 @@ def fitted(method, arrays, labels, kind, training=(), **parameters):
 
 
 def model_of(recipe, gallery, training=()):
-    form = Form.of(gallery, Reading(), Faces(), whole_labels=False)
+    form = Form.of(gallery, Reading(), Faces())
     return fit(recipe, Gallery(tuple(gallery), form, tuple(training)))
 
 

@@ -203,7 +203,10 @@ def test_draws_that_repeat_the_same_probes_do_not_narrow_an_interval():
 
 
 def test_probabilities_are_calibrated_on_people_who_were_left_out(random):
-    """Each person's samples are near copies, and nothing tells a new person's class."""
+    """Each person's samples are near copies, and nothing tells a new person's class.
+
+    Unnamed, they are found as neighbours. Only a group for each sample lets them meet.
+    """
     people = np.arange(120) // 4
     X = random.normal(size=(50, 1, 20))[np.r_[people, 30:50]] + random.normal(0, 0.01, (140, 1, 20))
 
@@ -211,7 +214,7 @@ def test_probabilities_are_calibrated_on_people_who_were_left_out(random):
         model = package.fit(X[:120], people % 2, "mean", groups=groups, kind="set", jobs=1)
         return model.predict_proba(X[120:]).max(axis=1).mean()
 
-    assert sureness(people) < 0.65 < 0.75 < sureness(None)
+    assert max(sureness(people), sureness(None)) < 0.65 < 0.75 < sureness(np.arange(120))
 
 
 def test_the_threshold_for_impostors_weighs_classes_and_not_samples():

@@ -18,7 +18,7 @@ PRINTED = {
         "clock: time_s",
         r"channels: \[ax, ay\]",
         r"unknown\.csv +1 +shake",
-        r"(?s)Segments by.* tap .* circle .* shake ",
+        r"(?s)Segments by.* no event .*\nall +9\d\.\d% of 900 +100\.0% of 3 +100\.0% of 3",
     ],
 }
 

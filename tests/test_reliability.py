@@ -30,6 +30,7 @@ from graslab.methods.matching import Matcher
 from graslab.methods.named import METHODS
 from graslab.results.folders import Result
 from graslab.steps import Gradient
+from graslab.workflows import showing
 from tests.conftest import stored, wait_for, write_config
 
 
@@ -47,6 +48,7 @@ def work(monkeypatch):
 
         monkeypatch.setattr(owner, name, counted)
 
+    monkeypatch.setattr(showing, "mistakes_sheet", lambda *arguments: {})  # drawn from the files
     watch(Source, "decode")
     watch(Perturbations, "nearest")
     watch(Matcher, "score", lambda matcher, probes, allowed=None: len(probes))

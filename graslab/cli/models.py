@@ -108,6 +108,9 @@ def identify(
             show_default="a gallery sample's",
         ),
     ] = None,
+    truth: Annotated[
+        Path | None, Option(metavar="FILE", help="Score the timeline against these marked events.")
+    ] = None,
     draw: Annotated[Path | None, Option(metavar="PNG", help="Draw the timeline.")] = None,
     format: options.Listing = options.ListFormat.text,
     data: options.Data = options.DATA,
@@ -122,8 +125,8 @@ def identify(
     from graslab.methods.model import load
     from graslab.workflows import identifying
 
-    if (window or draw) and not timeline:
-        raise UserError("--window and --draw go with --timeline.")
+    if (window or draw or truth) and not timeline:
+        raise UserError("--window, --truth and --draw go with --timeline.")
     if draw:
         options.check_png(draw, "--draw")
     columns = None
@@ -147,10 +150,9 @@ def identify(
     found = samples_of(queries, model.form, columns, problems)
     samples = list({sample.name: sample for sample in found}.values())
 
-    rows: Sequence[Any]
-    if timeline:
-        rows = _timelines(model, samples, window, draw, jobs, problems)
-    else:
+    segments = _timelines(model, samples, window, draw, jobs, problems) if timeline else []
+    rows: Sequence[Any] = segments
+    if not timeline:
         if sum(len(sample.sources) for sample in samples) > FEW_FILES:
             with terminal.engine(cache, cache_size, jobs) as engine, suppress(UserError):
                 engine.prepare(model, samples)  # if some are unusable, `identify` finds which
@@ -158,6 +160,9 @@ def identify(
     if rows:
         title = f"{'Segments' if timeline else 'The nearest classes'} by {model.method}"
         _print(rows, threshold, title, format)
+    if segments and truth:
+        scores = identifying.scored(model, samples, segments, truth)
+        terminal.show([scores], to_errors=format is options.ListFormat.csv)
     if rows and false_accepts:
         bound = model.matcher.impostors.upper_bound(false_accepts)
         terminal.say(
@@ -187,7 +192,6 @@ def _timelines(
     problems: list[str],
 ) -> list[Any]:
     from graslab.compute import workers
-    from graslab.methods import timelines
 
     if model.form.kind not in ("clip", "series"):
         raise UserError("--timeline needs a gallery of clips or series.")
@@ -202,8 +206,7 @@ def _timelines(
 
         for sample in samples:
             try:
-                parts = model.pipeline, model.matcher, model.form
-                segments += timelines.segments(sample, *parts, window, run)
+                segments += model.segments(sample, window, run)
             except UserError as error:
                 problems.append(str(error))
     if draw and segments:

@@ -44,10 +44,12 @@ class Notices(logging.Handler):
             say(message)
 
 
-def show(printouts: Iterable[Printout], fit: bool = False) -> None:
+def show(printouts: Iterable[Printout], fit: bool = False, to_errors: bool = False) -> None:
     """When piped, tables that must `fit` take 120 columns; others keep each row on one line."""
     piped_width = PIPED_WIDTH if fit else UNLIMITED_WIDTH
-    console = Console(width=None if sys.stdout.isatty() else piped_width, highlight=False)
+    console = Console(
+        width=None if sys.stdout.isatty() else piped_width, highlight=False, stderr=to_errors
+    )
     for printout in printouts:
         if printout.title:
             console.print(Text(printable(printout.title), "bold"))

@@ -19,7 +19,7 @@ from graslab.compute.workers import Task, Workers
 from graslab.downloads.transfer import Progress
 from graslab.errors import blaming, listing, notice
 from graslab.evaluation.trials import Trial
-from graslab.inputs.samples import UNUSABLE, Sample, Source
+from graslab.inputs.samples import UNUSABLE, Fingerprint, Sample, Source
 from graslab.methods import Model, Recipe
 from graslab.methods.model import fit
 from graslab.methods.pipeline import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Pipeline
@@ -48,7 +48,7 @@ class Engine:
 
     def read(
         self, recipes: Iterable[tuple[Recipe, Trial]], fingerprints: bool = False
-    ) -> dict[Source, str]:
+    ) -> dict[Source, Fingerprint]:
         """Decode every file, and list those that fail together. Then run any network, and train.
 
         If asked, it returns each file's fingerprint.
@@ -80,9 +80,13 @@ class Engine:
             self._match(blocks)
         self._set_thresholds(requests)
 
+    def embed(self, model: Model, samples: Sequence[Sample]) -> None:
+        """Share out the points of samples that have been `read`, for the model to find cached."""
+        self._embed([(model.method, model.pipeline, samples)])
+
     def embed_gallery(self, model: Model) -> None:
-        """Share out its points and its kernel, for the model to find cached."""
-        self._embed([(model.method, model.pipeline, model.samples)])
+        """The same for its own samples, and for their kernel."""
+        self.embed(model, model.samples)
         self._compare([model])
         with blaming(model.method):
             capacity.check_model(model)

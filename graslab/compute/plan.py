@@ -135,7 +135,7 @@ class Comparison:
     @cached_property
     def _row_keys(self) -> Array:
         if self.leaves_out:
-            return np.array([digest(s.key, sorted(s.groups)) for s in self.probes], "S32")
+            return np.array([digest(s.key, sorted(s.ties)) for s in self.probes], "S32")
         return np.array([sample.key for sample in self.probes], "S32")
 
     @cached_property
@@ -144,10 +144,10 @@ class Comparison:
         samples, points = self.first.samples, self.points
         parts = [self.first.pipeline.key, digest([sample.key for sample in samples])]
         if not self.is_pairwise:
-            labels = [sample.label for sample in samples]
-            parts.append(digest(labels, points.groups.tolist(), points.seed))
+            labels, near = zip(*((s.label, sorted(s.near)) for s in samples), strict=True)
+            parts.append(digest(labels, points.groups.tolist(), points.seed, near))
         if self.leaves_out:
-            parts.append(digest([sorted(sample.groups) for sample in samples]))
+            parts.append(digest([sorted(sample.ties) for sample in samples]))
         return {key: digest(parts, cache_key(m.recipe.classify)) for key, m in self.models.items()}
 
 
@@ -188,7 +188,7 @@ def plan(requests: Iterable[Request]) -> list[Comparison]:
             probes, gallery = _sides(merged)
             leaves_out = merged[0].leaves_out and not is_pairwise
             if leaves_out and must_refit:  # keep each fold in as few blocks as can be
-                probes = tuple(sorted(probes, key=lambda sample: sorted(sample.groups)))
+                probes = tuple(sorted(probes, key=lambda sample: sorted(sample.ties)))
             own = [request for request in family if request.trial in merged]
             models = {r.model.recipe.key: replace(r.model, samples=gallery) for r in own}
             comparisons.append(Comparison(models, probes, is_pairwise, leaves_out))

@@ -16,7 +16,7 @@ from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
 from graslab.inputs.index import Index, index
-from graslab.inputs.samples import UNUSABLE, Sample, Source
+from graslab.inputs.samples import UNUSABLE, Fingerprint, Sample, Source
 from graslab.methods import Recipe
 from graslab.steps.classifier import KernelClassifier
 
@@ -146,7 +146,7 @@ def _damaged(sources: Iterable[Source]) -> Iterator[str]:
             yield str(error)
 
 
-def check_copies(trial: Trial, fingerprints: Mapping[Source, str]) -> None:
+def check_copies(trial: Trial, fingerprints: Mapping[Source, Fingerprint]) -> None:
     """Refuse a trial in which a probe meets its own pixels, under any name or label.
 
     A blank has no fingerprint. Two people in one photo are no copies: they differ in both their
@@ -155,13 +155,13 @@ def check_copies(trial: Trial, fingerprints: Mapping[Source, str]) -> None:
     known = defaultdict(list)
     for sample in trial.gallery:
         for source in sample.sources:
-            known[fingerprints[source]].append((sample, source))
+            known[fingerprints[source].digest].append((sample, source))
     copies = []
     for probe in trial.probes:
-        for source in (source for source in probe.sources if fingerprints[source]):
-            for other, twin in known[fingerprints[source]]:
+        for source in (source for source in probe.sources if fingerprints[source].digest):
+            for other, twin in known[fingerprints[source].digest]:
                 is_same_subject = probe.label == other.label or source.geometry == twin.geometry
-                if is_same_subject and probe.groups.isdisjoint(other.groups):
+                if is_same_subject and probe.ties.isdisjoint(other.ties):
                     copies.append(" and ".join(sorted([str(source), str(twin)])))
     if copies:
         raise listing(

@@ -4,6 +4,8 @@ A task names its inputs and rebuilds whatever the cache lacks. So it can run on 
 order, and again after a failure. Those that return nothing leave their results in the cache.
 """
 
+import json
+
 import numpy as np
 
 from graslab import digests
@@ -11,7 +13,7 @@ from graslab.arrays import Array, Arrays
 from graslab.compute.cache import Cache, CacheError
 from graslab.errors import UserError, blaming
 from graslab.inputs.groups import allowed, folds
-from graslab.inputs.samples import Decoded, Sample, Source
+from graslab.inputs.samples import Decoded, Fingerprint, Sample, Source
 from graslab.methods import Model
 from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import EMBEDDED, Pipeline
@@ -44,17 +46,11 @@ def fingerprint_key(source: Source) -> str:
     return digests.digest("fingerprint", code, source.key)
 
 
-def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) -> str:
-    """The digest of its values, whatever file holds them; empty if they are all equal."""
-
+def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) -> Fingerprint:
     def compute() -> Arrays:
-        values = np.ascontiguousarray((decoded or source.decode()).values)
-        are_bytes = values.dtype == np.uint8 or np.array_equal(values, np.rint(values.clip(0, 255)))
-        values = values.astype(np.uint8 if are_bytes else np.float32, copy=False)
-        text = digests.digest(values.shape, digests.of_bytes(values.data))
-        return {"digest": np.array(text if values.min() < values.max() else "", "U32")}
+        return {"json": np.array(json.dumps(Fingerprint.of(decoded or source.decode())))}
 
-    return cache.fetch(fingerprint_key(source), compute)["digest"].item()
+    return Fingerprint(*json.loads(cache.fetch(fingerprint_key(source), compute)["json"].item()))
 
 
 def train(pipeline: Pipeline) -> None:

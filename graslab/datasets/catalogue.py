@@ -11,6 +11,7 @@ from graslab.datasets.known import (
     cambridge,
     eth80,
     feret,
+    hapt,
     kth,
     msr,
     muct,
@@ -39,6 +40,7 @@ DATASETS = {
     "msr_depth": msr.DEPTH,
     "msr_skeleton": msr.SKELETON,
     "avletters": avletters.DATA_SET,
+    "hapt": hapt.DATA_SET,
     **stills.DATA_SETS,
     **ucr.DATA_SETS,
 }

@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from graslab.arrays import Array
 
@@ -123,4 +124,5 @@ def plane_map(distances: Array) -> Array:
 
     perplexity = min(PERPLEXITY, (len(distances) - 1) / 3)
     model = TSNE(metric="precomputed", init="random", perplexity=perplexity, random_state=0)
-    return model.fit_transform(distances)
+    with threadpool_limits(1, "openmp"):  # on a busy machine, its threads wait for each other
+        return model.fit_transform(distances)

@@ -39,6 +39,8 @@ def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
     conditions = [c for c in CONDITIONS if c in known and asked[c].nunique() >= LEAST_CONDITIONS]
     if "person" in known:
         return ["person", *conditions]
+    if len({probe.recording for probe in probes}) > 1:
+        return ["recording", *conditions]
     are_people = design.kind in ("image", "set") and table["label"].nunique() >= LEAST_PEOPLE
     return ["label", *conditions] if are_people else conditions
 
@@ -50,6 +52,10 @@ def describe(trial: Trial, table: pd.DataFrame, attributes: Sequence[str]) -> pd
         "label": [probe.label for probe in trial.probes],
         "person": ["+".join(sorted(probe.people)) for probe in trial.probes],
     }
+    if any(probe.recording for probe in trial.probes):
+        own["recording"] = [f"{probe.recording}/{probe.label}" for probe in trial.probes]
+    elif "recording" not in table:  # as in a split that lets neighbours meet
+        own["recording"] = names
     columns = {"split": trial.split, "repeat": trial.repeat, "probe": names, "label": own["label"]}
     by_name = table.drop_duplicates("sample").set_index("sample", drop=False)
     for name in attributes:

@@ -48,7 +48,10 @@ class PredictionFile:
     def classes_in(self, trial: Trial) -> np.ndarray:
         """The place of each probe's predicted label among the gallery's sorted labels."""
         rows, where = self.table, f"in the split '{trial.split}', repeat {trial.repeat}"
-        for column, value in (("split", trial.split), ("repeat", str(trial.repeat))):
+        for column, value in (
+            ("split", trial.split.removesuffix(", with neighbours")),
+            ("repeat", str(trial.repeat)),
+        ):
             rows = rows[rows[column] == value] if column in rows else rows
         if repeated := list(rows["probe"][rows["probe"].duplicated()]):
             raise UserError(f"{self.path}: has several predictions {where} for {some(repeated)}.")

@@ -1,6 +1,6 @@
 """Who is compared with whom. docs/configs.md describes the format."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
@@ -68,6 +68,7 @@ class Split(Schema):
     gallery: Selection = {}
     probes: Selection = {}
     leave_out: str | None = None  # a probe never meets gallery samples that share this attribute
+    within: str | None = None  # each value of this attribute is evaluated on its own samples
     sets: str | None = None  # images that share this attribute form one sample
     draw: Draw | None = None
     strangers: Strangers | None = None
@@ -94,6 +95,7 @@ class Protocol(Split, Reading):
     classes: list[str] = []  # their order in tables
     development: int | None = Field(None, ge=2)  # every nth class may be used to choose settings
     clusters: Values | None = None  # up to two attributes whose probes succeed or fail together
+    neighbours: Literal["apart", "allowed"] = "apart"  # what a run does with those that it finds
     note: str = ""  # shown with every figure
     published: list[Published] = []
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import compress
+from functools import cached_property
+from itertools import compress, product
 
 import numpy as np
 import pandas as pd
@@ -52,9 +53,9 @@ class Trial:
     def enrolled(self) -> Gallery:
         return Gallery(self.gallery, self.form or Form(self.gallery[0].kind), self.training)
 
-    @property
+    @cached_property
     def leaves_out(self) -> bool:
-        return bool(self.probes and self.probes[0].groups)
+        return any(probe.ties for probe in self.probes)
 
     def folds(self) -> Iterator[tuple[list[Sample], list[Sample]]]:
         """Each gallery, with the probes that may meet all of it. Without leave-out there is one."""
@@ -99,8 +100,11 @@ def design(
         training = _training(protocol, split, indexes, pools) if trains else ()
         strangers = stranger_classes(table, split.strangers)
         false_accepts = split.strangers.false_accepts if split.strangers else 0
-        for repeat in range(split.repeats):
+        parts = list(column(pools["probes"], split.within).unique()) if split.within else [None]
+        for repeat, part in product(range(split.repeats), parts):
             known, asked = pools["gallery"], pools["probes"]
+            if split.within:
+                known, asked = (side[side[split.within] == part] for side in (known, asked))
             if split.draw:
                 random = np.random.default_rng([seed, repeat])
                 known, asked = draw(known, asked, split.draw, _drawn_whole(index, split), random)
@@ -121,8 +125,11 @@ def design(
 
 def whole_gallery(
     protocol: Protocol, indexes: Mapping[str, Index], seed: int, trains: bool = True
-) -> Trial:
-    """All that the first split may enrol, with no draw and no probes: what a model is fitted to."""
+) -> tuple[Trial, Trial | None]:
+    """All that the first split may enrol, with no draw and no probes: what a model is fitted to.
+
+    If those are events in recordings, the second trial has the windows for its timelines.
+    """
     index, name = indexes[protocol.dataset], next(iter(protocol.splits), "")
     split = protocol.split(name)
     pools = _pools(name, protocol, split, indexes, with_probes=bool(name))
@@ -130,9 +137,16 @@ def whole_gallery(
     known = known[~known["label"].isin(stranger_classes(index.table, split.strangers))]
     if known.empty:
         raise UserError("the gallery is empty.")
-    gallery = Gallery.of(index, known, split.sets, split.leave_out)
     training = _training(protocol, split, indexes, pools) if trains else ()
-    return Trial("gallery", 0, gallery.samples, (), training, trial_seed(seed), form=gallery.form)
+
+    def trial_of(gallery: Gallery) -> Trial:
+        return Trial(
+            "gallery", 0, gallery.samples, (), training, trial_seed(seed), form=gallery.form
+        )
+
+    windows = index.for_timelines(known)
+    whole = trial_of(Gallery.of(index, known, split.sets, split.leave_out))
+    return whole, trial_of(Gallery.of(windows)) if windows else None
 
 
 def _pools(

@@ -16,6 +16,7 @@ CALENDAR_WORDS = "date year month day hour minute second millisecond"
 COUNTER_WORDS = "frame frames index idx sample step counter packet row seq no number # unnamed"
 LABEL_WORDS = "label labels class classes target category activity gesture action"
 PERSON_WORDS = "person subject actor speaker participant performer signer user patient volunteer"
+GROUP_WORDS = f"{PERSON_WORDS} group groups"
 SPLIT_WORDS = "split usage partition"
 PATH_WORDS = "path filepath file filename fname image img photo video id"
 RECORDING_WORDS = (

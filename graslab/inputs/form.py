@@ -19,7 +19,8 @@ from graslab.inputs.recordings import varying_columns
 from graslab.inputs.samples import UNUSABLE, Sample, Source, plural
 
 MEASURED = 15  # files, from which the usual size and length are taken
-SHORT_PERCENTILE = 10
+SHORT_PERCENTILE, SLOW_PERCENTILE = 10, 90
+PACE_LEEWAY = 1.1  # the factor within which two clocks keep one pace
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,13 @@ class Form:
         width: The channels of a series, or the length of a set's vectors.
         columns: Their names, where a header gave them.
         flat_columns: Those that were ignored, and never change within a recording.
+        lively: The channels that change within every series of the gallery.
+        pace: The step of the slower clocks, to which all series are brought.
         length: Of a usual clip or series, in frames.
         seconds: The same, where the files have a clock.
         short_share: The share of that length that the shorter ones have.
         reading: How the gallery's files were read.
+        is_own: Whether it is a user's data, in which graslab looks for neighbours.
         whole_labels: Whether its labels were given as whole numbers.
         size: The usual width and height of its pictures, if they have one.
         crop: If those are cropped faces: where the eyes are, as fractions.
@@ -47,18 +51,19 @@ class Form:
     width: int | None = None
     columns: tuple[str, ...] = ()
     flat_columns: tuple[str, ...] = ()
+    lively: tuple[int, ...] = ()
+    pace: float | None = None
     length: int | None = None
     seconds: float | None = None
     short_share: float = 1
     reading: Reading = field(default_factory=Reading)
+    is_own: bool = False
     whole_labels: bool = False
     size: Size | None = None
     crop: list[list[float]] | None = None
 
     @classmethod
-    def of(
-        cls, gallery: Sequence[Sample], reading: Reading, faces: Faces, whole_labels: bool
-    ) -> Self:
+    def of(cls, gallery: Sequence[Sample], reading: Reading, faces: Faces, **facts: Any) -> Self:
         every = [source for sample in gallery for source in sample.sources]
         first, readable = every[0], []
         for k in spread_over(len(every), MEASURED):
@@ -69,7 +74,7 @@ class Form:
         varying = set().union(*(varying_columns(table, columns.ignore) for table in tables))
         widths = Counter(source.width for source in readable)
         has_eyes = first.eyes is not None or first.expects_eyes
-        return cls(
+        form = cls(
             kind=gallery[0].kind,
             has_eyes=has_eyes,
             landmarks=None if first.landmarks is None else first.landmarks.tolist(),
@@ -77,11 +82,14 @@ class Form:
             columns=() if are_positions(columns.channels or []) else tuple(columns.channels or ()),
             flat_columns=tuple(name for name in columns.ignore if name not in varying),
             reading=reading,
-            whole_labels=whole_labels,
             size=None if has_eyes or faces.need_detecting else _usual_size(readable, faces),
             crop=faces.crop,
-            **_lengths([source for source in readable if source.kind in ("clip", "series")]),
+            **facts,
         )
+        if form.kind == "series" and form.is_own:
+            form = replace(form, **_of_all_series(every, form.width))
+        moving = [form._at_its_pace(s) for s in readable if s.kind in ("clip", "series")]
+        return replace(form, **_lengths(moving))
 
     @cached_property
     def _reading_of_a_sample(self) -> Reading:
@@ -145,7 +153,7 @@ class Form:
                 f"{source}: has {own}, where the others have {usual}. Give all the same."
             )
         if source.kind != "image":
-            return source
+            return self._at_its_pace(source)
         if self.size and self.crop:
             source = cropping.cropped(source, self.size, self.crop)
         if source.eyes is None and self.has_eyes and not source.expects_eyes:
@@ -154,11 +162,29 @@ class Form:
             return replace(source, landmarks=np.array(self.landmarks))
         return source
 
+    def _at_its_pace(self, source: Source) -> Source:
+        """Clocks can be compared if the units of both are known, or if neither is."""
+        if not (self.pace and source.reading and source.has_columns):
+            return source
+        are_comparable = bool(source.reading.columns.clock_unit) == bool(
+            self.reading.columns.clock_unit
+        )
+        differs = abs(np.log(source.outline.pace / self.pace)) > np.log(PACE_LEEWAY)
+        return replace(source, pace=self.pace) if are_comparable and differs else source
+
     def _announce(self, done: dict[Source, Source]) -> None:
         gaps = {str(s): s.outline.filled for s in done.values() if s.has_columns}
         if count := sum(gaps.values()):
             with_gaps = some([name for name in gaps if gaps[name]], 3)
             notice(f"Filled in {count:,} empty cells along time, in: {with_gaps}.")
+        if count := sum(given.pace != source.pace for given, source in done.items()):
+            notice(
+                f"Resampled {count} of {len(done)} series, by their clocks, to the gallery's rate."
+            )
+        for source in done.values() if self.lively else ():
+            if dead := [k for k in source.outline.flat if k in self.lively]:
+                names = some([self.columns[k] if self.columns else str(k + 1) for k in dead])
+                notice(f"{source}: its channel {names} never changes, unlike any in the gallery.")
         with_numbers = [s for s in done.values() if s.reading and (s.width or s.picture_size)]
         if unused := [(part, source) for source in with_numbers for part in source.outline.unused]:
             examples = some([f"'{part[:60]}'" for part in dict(unused)], 3)
@@ -181,6 +207,17 @@ def _usual_size(sources: Sequence[Source], faces: Faces) -> Size | None:
     width, height = np.median(sizes, axis=0).astype(int).tolist()
     are_alike = not any(cropping.differs_in_shape(size, (width, height)) for size in sizes)
     return (width, height) if are_alike or faces.crop else None
+
+
+def _of_all_series(sources: Sequence[Source], width: int | None) -> dict[str, Any]:
+    """Series are brought to the slower ones' rate, as rows that are filled in would be smoother."""
+    lively, paces = set(range(width or 0)), []
+    for source in sources:
+        with suppress(UserError):
+            lively -= set(source.outline.flat)
+            paces += [source.outline.pace] if source.outline.pace > 0 else []
+    pace = float(np.percentile(paces, SLOW_PERCENTILE, method="higher")) if paces else None
+    return {"lively": tuple(sorted(lively)), "pace": pace}
 
 
 def _lengths(sources: Sequence[Source]) -> dict[str, Any]:

@@ -34,5 +34,11 @@ class Gallery:
     ) -> Self:
         """From some rows of an index's table, or all. The arguments are as for `Index.samples`."""
         samples = index.samples(rows, sets, leave_out)
-        form = Form.of(samples, index.reading, index.faces, index.whole_labels)
+        form = Form.of(
+            samples,
+            index.reading,
+            index.faces,
+            is_own=index.is_own,
+            whole_labels=index.whole_labels,
+        )
         return cls(form.conform(samples) if index.is_own else samples, form)

@@ -1,7 +1,7 @@
 """Which samples may meet, and which belong together."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
@@ -10,15 +10,21 @@ from graslab.inputs.samples import Sample
 
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:
-    """(probes, gallery): the pairs that share no group."""
-    members = defaultdict(list)
-    for column, sample in enumerate(gallery):
-        for group in sample.groups:
-            members[group].append(column)
-    mask = np.ones((len(probes), len(gallery)), bool)
-    for row, sample in zip(mask, probes, strict=True):
-        for group in sample.groups:
-            row[members[group]] = False
+    """(probes, gallery): the pairs that share no tie."""
+    return ~sharing([probe.ties for probe in probes], [sample.ties for sample in gallery])
+
+
+def sharing(first: Sequence[Set[str]], second: Sequence[Set[str]]) -> Array:
+    """(first, second): the pairs of sets that have a member in common."""
+    columns_with = defaultdict(list)
+    for column, members in enumerate(second):
+        for member in members:
+            columns_with[member].append(column)
+    places = {member: np.array(columns) for member, columns in columns_with.items()}
+    mask = np.zeros((len(first), len(second)), bool)
+    for row, members in zip(mask, first, strict=True):
+        for member in members & places.keys():
+            row[places[member]] = True
     return mask
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 from graslab.errors import UserError, blaming, notice, some, suggest
 from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.faces import Faces
-from graslab.inputs.indexers import folders, in_memory, manifests, roles, whole
+from graslab.inputs.indexers import events, folders, in_memory, manifests, roles, whole
 from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.indexers.labels import are_whole_numbers
 from graslab.inputs.reading import Reading
@@ -24,6 +24,7 @@ from graslab.inputs.samples import EYES, Kind, Sample, Source, plural
 
 LAYOUTS = ("folder", "manifest", "file")  # in which users keep their data
 RECORDING = "_recording"  # the column in which an indexer names each sample's recording
+EVENT_MARKS = {"_span", "start"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +137,12 @@ class Index:
         sizes = {source.picture_size for source in self.sources(self.table)} - {None}
         return kinds == {"image"} and len(sizes) == 1
 
+    def for_timelines(self, rows: pd.DataFrame, length: int | None = None) -> "Index | None":
+        """If these rows are events, the windows from which a model learns to find them."""
+        if "_span" not in rows:
+            return None
+        return replace(self, table=events.for_timelines(rows, self.reading, length))
+
     def problems(self) -> dict[Source, str]:
         """The faults that its indexer found, in the files that are in use so far."""
         faults = self.table.get("problem", pd.Series()).to_dict()
@@ -202,6 +209,16 @@ def index(
             _check_one_kind(found)
             with blaming(source if root else "X"):
                 found = _with_roles(found, inquiry)
+        if found.kind in ("series", "clip") and (
+            inquiry.reading.window or EVENT_MARKS & {*found.table}
+        ):
+            table = events.of_recordings(found.table, inquiry)
+            found = replace(
+                found,
+                table=table,
+                reading=inquiry.reading,
+                remarks=[*inquiry.remarks, *listed.remarks],
+            )
     except UserError:
         inquiry.close()  # as the error may follow from a wrong answer
         raise
@@ -220,7 +237,8 @@ def _with_roles(found: Index, inquiry: Inquiry) -> Index:
         or inquiry.are_declared
     ):
         return found
-    for source in found.sources(found.gallery_rows):
+    rows = found.gallery_rows
+    for source in found.sources(rows if "_values" in rows else rows.drop_duplicates("path")):
         with suppress(UserError):  # reading will report it, together with any others
             tables += [source.table()] if source.has_columns else []
     if not any(len(table.names) > 1 or table.has_header for table in tables):

@@ -25,7 +25,7 @@ def queries(
 
     A path may be a sample, a folder of samples, a manifest or a file of many samples.
     """
-    gallery = form.reading.settled(kind=form.kind)
+    gallery = form.reading.settled(kind=form.kind, window=None, stride=None)
     found: list[tuple[Sample, Any]] = []
     for source in _parts(given, gallery):
         try:

@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    PositiveFloat,
     PositiveInt,
     model_validator,
 )
@@ -22,6 +23,7 @@ from graslab.formats.text import plain_name
 Kind = Literal["image", "set", "clip", "series"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour"]
+IGNORED = "_ignored:"  # before the name of such a column, as an attribute of its samples
 AXIS_ORDER = {"time": 0, "member": 0, "height": 1, "width": 2, "channel": 3, "colour": 4}
 
 
@@ -106,6 +108,8 @@ class Reading(Schema):
         axes: Of the array that holds all the samples, or of each sample's own.
         shape: The height and width of pictures that are stored as flat rows.
         label_pattern: Finds a label in a file's name, as its first group. With a `/`, in its path.
+        background: The label that means no event.
+        window, stride: Cut long samples into pieces. In seconds; without a clock, in time steps.
     """
 
     kind: Kind | None = None
@@ -116,6 +120,9 @@ class Reading(Schema):
     axes: Annotated[list[Axis], BeforeValidator(_listed)] | None = None
     shape: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_sides)] | None = None
     label_pattern: Annotated[str, AfterValidator(_with_one_group)] | None = None
+    background: str | None = None
+    window: PositiveFloat | None = None
+    stride: PositiveFloat | None = None
 
     @property
     def reading(self) -> "Reading":
@@ -179,6 +186,8 @@ class Reading(Schema):
             "samples": self.variable,
             "labels": self.label_variable,
             "labels in the file names": self.label_pattern,
+            "no event": self.background,
+            "windows": self.window and f"{self.window:g}, every {self.stride or self.window:g}",
             "axes": ", ".join(self.axes or []),
             "height and width": "x".join(map(str, self.shape or ())),
         }

@@ -1,7 +1,8 @@
 """From a table to the values of one series or set, as its schema says. Nothing is guessed here."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import nan
 
 import numpy as np
 
@@ -20,6 +21,7 @@ DISORDER = 0.25  # if a clock goes back in more than this share of its steps, ro
 class Recording:
     values: Array  # (rows, channels)
     times: Array | None = None  # in seconds from the first row
+    pace: float = nan  # its clock's usual step: in seconds, or in its own unit if that is unknown
     filled: int = 0  # the empty cells that were filled in
     unused: Sequence[str] = ()  # the lines or arrays of its file that are no part of it
 
@@ -51,7 +53,29 @@ def recording(table: Table, columns: Columns, is_series: bool = True) -> Recordi
         longest = max(SHORT_GAP_ROWS, int(SHORT_GAP_SHARE * len(values))) if is_series else 0
         _check_gaps(table, names, is_empty[rows], longest)
         values, filled = interpolated(values), int(is_empty[rows].sum())
-    return Recording(values, _seconds(clock, columns.clock_unit), filled, table.unused)
+    times = _seconds(clock, columns.clock_unit or "s")
+    pace = nan if times is None else float(np.median(np.diff(times)))
+    return Recording(values, times if columns.clock_unit else None, pace, filled, table.unused)
+
+
+def clock_seconds(table: Table, columns: Columns) -> Array | None:
+    """The time of each row, as its clock tells it."""
+    name = columns.clock and find_column(columns.clock, table.numbers)
+    times = _seconds(table.numbers[name], columns.clock_unit) if name else None
+    return (
+        None
+        if times is None
+        else times + np.nanmin(table.numbers[str(name)]) * UNITS[str(columns.clock_unit)]
+    )
+
+
+def at_pace(numbers: Recording, pace: float) -> Recording:
+    """With so much of its clock between rows. A quicker series skips rows, and keeps its noise."""
+    rows = np.arange(0, len(numbers.values) - 1 + 1e-6, pace / numbers.pace)
+    rows, every = np.rint(rows) if pace > numbers.pace else rows, np.arange(len(numbers.values))
+    values = np.column_stack([np.interp(rows, every, channel) for channel in numbers.values.T])
+    times = None if numbers.times is None else np.interp(rows, every, numbers.times)
+    return replace(numbers, values=values, times=times, pace=pace)
 
 
 def channel_names(table: Table, columns: Columns) -> list[str]:

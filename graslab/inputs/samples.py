@@ -24,7 +24,7 @@ from graslab.inputs.parsed import Parsed
 from graslab.inputs.reading import KINDS as KINDS
 from graslab.inputs.reading import Kind as Kind
 from graslab.inputs.reading import Reading
-from graslab.inputs.recordings import Recording, as_series, recording
+from graslab.inputs.recordings import Recording, as_series, at_pace, recording
 
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
 TRACKS = ["hand", "boxes"]
@@ -47,8 +47,7 @@ class Decoded:
         landmarks: Of a cropped face: its eyes and mouth, as (3, 2) fractions.
         tracks: Alignments from files, by name.
         times: Of a clip's frames or a series' time steps, in seconds.
-        filled: How many empty cells of a series were filled in.
-        unused: The lines or arrays of its file that are no part of it.
+        filled, unused, pace: As for a `Recording`.
         expects_eyes: Whether the other faces that it will meet are registered by their eyes.
     """
 
@@ -60,7 +59,26 @@ class Decoded:
     times: Array | None = None
     filled: int = 0
     unused: Sequence[str] = ()
+    pace: float = nan
     expects_eyes: bool = False
+
+
+class Fingerprint(NamedTuple):
+    """What the audit of a run needs of a decoded file."""
+
+    digest: str  # of its values, whatever file holds them; empty if they are all equal
+    shape: tuple[int, ...]
+    padding: int  # the rows at its two ends that only repeat the row beside them
+
+    @classmethod
+    def of(cls, decoded: Decoded) -> Self:
+        values = np.ascontiguousarray(decoded.values)
+        are_bytes = values.dtype == np.uint8 or np.array_equal(values, np.rint(values.clip(0, 255)))
+        values = values.astype(np.uint8 if are_bytes else np.float32, copy=False)
+        text = digests.digest(values.shape, digests.of_bytes(values.data))
+        moves = np.flatnonzero((values[1:] != values[:-1]).any(axis=tuple(range(1, values.ndim))))
+        padding = len(values) - 2 - int(np.ptp(moves)) if len(moves) else len(values)
+        return cls(text if values.min() < values.max() else "", values.shape, padding)
 
 
 class Outline(NamedTuple):
@@ -70,6 +88,8 @@ class Outline(NamedTuple):
     filled: int  # empty cells
     unused: Sequence[str]
     seconds: float  # from its first time step to its last; NaN without a clock
+    pace: float
+    flat: tuple[int, ...]  # the channels of a series that never change
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +107,8 @@ class Source:
     ends_early: bool = False  # a known defect of the file as distributed
     decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
     reading: Reading | None = None  # of a user's arrays and tables
+    span: tuple[int, int] | None = None  # the frames that it takes of a longer clip
+    pace: float | None = None  # of its gallery's clocks, where its own differs
     parsed: Parsed = field(default_factory=Parsed, repr=False)  # shared with its copies
 
     @classmethod
@@ -99,8 +121,12 @@ class Source:
         has_numbers = "_values" in record or record["kind"] == "series"
         if reading and not (has_numbers or is_array_file(record["path"])):
             reading = None
+        origin = record["_values"] if "_values" in record else record["path"].absolute()
+        if (span := record.get("_span")) and isinstance(origin, Table):
+            origin, span = origin.take(slice(*span)), None
         return cls(
-            origin=record["_values"] if "_values" in record else record["path"].absolute(),
+            origin=origin,
+            span=span,
             title=record.get("_title", ""),
             reading=reading,
             kind=record["kind"],
@@ -114,7 +140,7 @@ class Source:
         )
 
     def __str__(self) -> str:
-        if isinstance(self.origin, Path):
+        if isinstance(self.origin, Path) and not self.span:
             return str(self.origin) if self.row is None else f"{self.origin}, row {self.row + 1}"
         return self.title
 
@@ -130,7 +156,15 @@ class Source:
         tracks = {name: track.tolist() for name, track in self.tracks.items()}
         reading = self.reading and self.reading.model_dump(exclude_defaults=True)
         return digests.digest(
-            self.kind, self.row, points, tracks, bool(self.decoder), self.expects_eyes, reading
+            self.kind,
+            self.row,
+            points,
+            tracks,
+            bool(self.decoder),
+            self.expects_eyes,
+            reading,
+            self.span,
+            self.pace,
         )
 
     @cached_property
@@ -141,7 +175,12 @@ class Source:
     def outline(self) -> Outline:
         decoded = self.decode()
         seconds = nan if decoded.times is None else float(np.ptp(decoded.times))
-        return Outline(decoded.values.shape, decoded.filled, decoded.unused, seconds)
+        values, flat = decoded.values, []
+        if self.kind == "series":
+            flat = np.flatnonzero((values == values[0]).all(axis=0)).tolist()
+        return Outline(
+            values.shape, decoded.filled, decoded.unused, seconds, decoded.pace, (*flat,)
+        )
 
     @property
     def has_columns(self) -> bool:
@@ -191,6 +230,10 @@ class Source:
             raise UserError(f"{self}: changed during the run, or differs between machines")
 
     def decode(self, colour: bool = False) -> Decoded:
+        if self.span:
+            whole, frames = _whole_clip(self, colour), slice(*self.span)
+            times = None if whole.times is None else whole.times[frames] - whole.times[frames][0]
+            return replace(whole, values=whole.values[frames], times=times, tracks={})
         decoded = self._decoded(colour)
         values = decoded.values
         if values.dtype.kind == "f" and not np.isfinite(values).all():
@@ -207,6 +250,7 @@ class Source:
             table = self.table()
             with blaming(self):
                 numbers = recording(table, reading.columns, is_series=self.kind == "series")
+            numbers = at_pace(numbers, self.pace) if self.pace else numbers
         elif not isinstance(path, Path):
             numbers = Recording(np.asarray(path))
         elif self.row is not None:
@@ -231,9 +275,8 @@ class Source:
             limits.check_frames(self, len(values))
             if max(values.shape[1:3], default=0) > CLIP_SIDE:  # as a video's frames are shrunk
                 values = np.stack(list(map(shrunk, values)))
-        return replace(
-            bare, values=values, times=numbers.times, filled=numbers.filled, unused=numbers.unused
-        )
+        fields: dict[str, Any] = vars(numbers) | {"values": values}
+        return replace(bare, **fields)
 
     def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
         if (eyes < 0).any() or (eyes > [width, height]).any():
@@ -250,9 +293,19 @@ class Source:
             return digests.digest({f.name: digests.of_file(f) for f in users_files(self.origin)})
         if self.origin.is_dir():
             return digests.digest(*map(digests.of_file, frame_files(self.origin)))
-        if self.row is not None:
+        if self.row is not None or self.span:
             return _shared_content(self.origin, self.origin.stat().st_ctime_ns)
         return digests.of_file(self.origin)
+
+
+_last_clip: dict[tuple[str, bool], Decoded] = {}  # the events of one recording come in turn
+
+
+def _whole_clip(source: Source, colour: bool) -> Decoded:
+    if (key := (source.content, colour)) not in _last_clip:
+        _last_clip.clear()
+        _last_clip[key] = replace(source, span=None).decode(colour)
+    return _last_clip[key]
 
 
 def _of_array(array: Array) -> str:
@@ -276,6 +329,7 @@ class Sample:
         people: Who is in it, where the data says.
         attributes: Of a training sample: its other columns.
         recording: Shared by the samples that were cut from one. They are too alike to compare.
+        near: Samples that share one of these were found to be neighbours, and never meet.
         point: Its embedding, where a saved model holds that and no longer has its sources.
     """
 
@@ -287,6 +341,7 @@ class Sample:
     people: frozenset[str] = frozenset()
     attributes: Mapping[str, str] = field(default_factory=dict)
     recording: str = ""
+    near: frozenset[str] = frozenset()
     point: dict[Any, Array] | None = None
 
     @classmethod
@@ -298,6 +353,11 @@ class Sample:
     def key(self) -> str:
         """The digest of all that a method sees of it."""
         return digests.digest(self.kind, [source.key for source in self.sources])
+
+    @property
+    def ties(self) -> frozenset[str]:
+        """It never meets a sample that shares one."""
+        return self.groups | self.near
 
     @property
     def identity(self) -> tuple[str, str, str]:

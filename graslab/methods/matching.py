@@ -134,7 +134,7 @@ class Matcher:
         (inner,) = Chooser(labels, self.gallery.groups).inner_galleries
         fold_of = inner.folds(in_closed_form=not refits(self.classifier))
         rows = _spread_over_classes(labels, MOST_TRIED)
-        apart = np.not_equal.outer(fold_of[rows], fold_of)
+        apart = self.gallery.apart(fold_of, rows)
         scores = self._left_out(self.gallery.take(rows).unlabelled(), apart, self.choice)
         return Calibration.of(scores.by_class(labels)[0], labels[rows])
 
@@ -213,7 +213,7 @@ class Matcher:
         def validate(choice: Choice) -> Validation:
             if isinstance(classifier, CrossValidates):
                 return classifier.cross_validate(gallery.described(choice), inner_folds)
-            apart = np.not_equal.outer(inner_folds, inner_folds)
+            apart = gallery.apart(inner_folds)
             scores = Matcher(classifier, gallery)._left_out(gallery.unlabelled(), apart, choice)
             return validation_of(scores, gallery.labels)
 
@@ -241,9 +241,10 @@ class Matcher:
         if gallery.pool.remember is None:
             return compute()
         members = [array.tolist() for array in (gallery.indices, gallery.labels, gallery.groups)]
+        near = list(map(sorted, gallery.pool.near))
         settings = cache_key(self.classifier), gallery.choice.model_dump(), gallery.seed
         return gallery.pool.remember(
-            digest(name, members, settings, gallery.pool.class_names), compute
+            digest(name, members, settings, gallery.pool.class_names, near), compute
         )
 
 

@@ -2,27 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.errors import UserError, listing, notice, some, suggest
+from graslab.errors import UserError, blaming, listing, notice, some, suggest
 from graslab.formats.text import is_a_whole_number
 from graslab.geometry.tiling import slices
 from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
+from graslab.inputs.groups import independent_groups
 from graslab.inputs.samples import Sample, plural
-from graslab.methods import keeping, model_files, saving, timelines
+from graslab.methods import keeping, model_files, neighbours, saving, timelines
 from graslab.methods.matching import Matcher
 from graslab.methods.open_set import accepted
-from graslab.methods.pipeline import Pipeline, Store
+from graslab.methods.pipeline import Pipeline, Store, labelled
 from graslab.methods.recipe import Recipe
-from graslab.steps import Points, Scores
+from graslab.steps import Classifier, Points, Scores
 
 
 def fit(
@@ -44,6 +47,7 @@ class Model:
         form: The kind and the shape of the gallery's samples, which queries must fit.
         seed: For the method's own random draws.
         method: The name of the method.
+        windows: If its samples are events in recordings, the model that its timelines use.
         files: Those that it was loaded from or saved to, as they were then.
     """
 
@@ -52,6 +56,7 @@ class Model:
     form: Form
     seed: int = 0
     method: str = ""
+    windows: "Model | None" = None
     files: dict[Path, model_files.State] = field(default_factory=dict)
 
     @cached_property
@@ -77,11 +82,33 @@ class Model:
         """The gallery's. Each call gives new ones, which keep what is computed for them."""
         return self.pipeline.gallery(self.samples, self.seed)
 
+    def audited(self, samples: Sequence[Sample]) -> tuple[tuple[Sample, ...], str]:
+        """These labelled samples with any neighbours kept apart, and the evidence for those."""
+        if not neighbours.are_unknown(samples):
+            return tuple(samples), ""
+        has_a_kernel = set(self.recipe.embed.geometries) <= set(Classifier.fits)
+        return neighbours.audited(samples, self._points_of if has_a_kernel else None)
+
     def finished(self) -> "Model":
         """With its classifier fitted, and with all that it must save taken from the files."""
+        if self.form.is_own:
+            samples, evidence = self.audited(self.samples)
+            if evidence:
+                notice(f"The gallery's own choices keep neighbours apart, as {evidence}.")
+                gallery = labelled(
+                    self.gallery.pool, samples, independent_groups(samples), self.seed
+                )
+                self.matcher = Matcher(self.recipe.classify, gallery)
         self.matcher.fitted = self.matcher.fit()
         self.held = keeping.held(self.recipe, self.samples, self.gallery)
         return self
+
+    def _points_of(self, samples: Sequence[Sample]) -> Points:
+        """From the gallery's own, where that spares computing a kernel twice."""
+        places = {id(sample): place for place, sample in enumerate(self.samples)}
+        if all(id(sample) in places for sample in samples) and not self.gallery.pool.has_features:
+            return self.gallery.take([places[id(sample)] for sample in samples])
+        return self.pipeline.points(samples)
 
     def __repr__(self) -> str:
         return f"<Model: {self.contents}>"
@@ -173,6 +200,7 @@ class Model:
 
         Returns:
             Named tuples in order of time, with `start`, `end`, `unit`, `label` and `distance`.
+            If the model was fitted with a `background`, a label may be "no event".
 
         Examples:
             >>> import graslab
@@ -183,11 +211,9 @@ class Model:
         """
         labels = dict(zip(self.classes, self._labels(), strict=True))
         return [
-            segment._replace(label=labels[segment.label])
+            segment._replace(label=labels.get(segment.label, segment.label))
             for sample in self.queries([recording])
-            for segment in timelines.segments(
-                sample, self.pipeline, self.matcher, self.form, window
-            )
+            for segment in self.segments(sample, window)
         ]
 
     def save(self, path: "str | PathLike[str]", replace: bool = False) -> None:
@@ -208,7 +234,7 @@ class Model:
             >>> model.save("axes.model")
         """
         with model_files.writing(Path(path), self.classes, self.files, replace) as file:
-            saving.write(file, self.pipeline, self.matcher, self.held, self.form, self.method)
+            self._write(file)
 
     def threshold(self, false_accepts: float) -> float:
         """The distance below which a query is accepted, in open-set identification.
@@ -245,7 +271,7 @@ class Model:
             )
         return threshold
 
-    def enrol(self, samples: Sequence[Sample]) -> None:
+    def enrol(self, samples: Sequence[Sample], aloud: bool = True) -> None:
         """Add labelled samples that conform, and fit again. Those that it holds are skipped."""
         held, offered = self.held, keeping.in_memory(self.recipe, samples)
         if held[0].point or not offered:  # points must then stand for all
@@ -262,11 +288,14 @@ class Model:
                 clashes.append(f"{sample.name} as '{sample.label}', held as '{min(labels)}'")
         if clashes:
             raise listing("The model holds these under other labels. Remove one of each:", clashes)
-        if skipped := len(samples) - len(new):
+        if (skipped := len(samples) - len(new)) and aloud:
             notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
         new_classes = sorted({sample.label for sample in new} - set(self.classes))
         self._refit((*held, *new))
-        notice(f"New classes: {some(new_classes)}." if new_classes else "There is no new class.")
+        if aloud:
+            notice(
+                f"New classes: {some(new_classes)}." if new_classes else "There is no new class."
+            )
 
     def remove(self, *classes: object) -> None:
         """Forget every sample of these classes, and fit again. `save` then stores the change.
@@ -291,7 +320,18 @@ class Model:
             raise UserError(
                 "a model needs two classes or more. To forget them all, delete its file."
             )
+        if windows := copy(self.windows):  # as a failure below must leave the model whole
+            windows._refit(tuple(s for s in windows.held if s.label not in unwanted))
         self._refit(tuple(sample for sample in self.held if sample.label not in unwanted))
+        self.windows = windows
+
+    def segments(
+        self, sample: Sample, window: int | None = None, run: timelines.Run = timelines.in_turn
+    ) -> list[timelines.Segment]:
+        """The timeline of a sample that conforms."""
+        model, is_of_windows = self.windows or self, self.windows is not None
+        parts = model.pipeline, model.matcher, model.form
+        return timelines.segments(sample, *parts, window, run, is_of_windows)
 
     def queries(self, given: Any) -> tuple[Sample, ...]:
         from graslab.inputs.queries import queries  # which loads pandas, as workers need not
@@ -322,6 +362,13 @@ class Model:
         """It computes only the descriptions that the gallery chose."""
         return self.pipeline.narrowed(self.matcher.choice.descriptions)
 
+    def _write(self, file: IO[bytes]) -> None:
+        windows = BytesIO()
+        if self.windows:
+            self.windows._write(windows)
+        parts = self.pipeline, self.matcher, self.held, self.form
+        saving.write(file, *parts, self.method, windows.getvalue())
+
     def _labels(self) -> list[Any]:
         """The classes, as whole numbers if they were all given so."""
         are_whole = self.form.whole_labels and all(map(is_a_whole_number, self.classes))
@@ -335,7 +382,9 @@ class Model:
             model = Model(pipeline, held, self.form, self.seed, self.method)
         else:
             model = fit(self.pipeline.unadapted, Gallery(held, self.form), self.seed)
-        self.__dict__ = vars(model.finished()) | {"method": self.method, "files": self.files}
+        self.__dict__ = vars(model.finished()) | {
+            key: vars(self)[key] for key in ("method", "windows", "files")
+        }
 
 
 def load(path: "str | PathLike[str]") -> Model:
@@ -359,9 +408,13 @@ def load(path: "str | PathLike[str]") -> Model:
     """
     file = Path(path)
     state = model_files.State.of(file)
-    pipeline, matcher, samples, header = saving.read(file)
-    model = Model(
-        pipeline, samples, header.form, header.seed, header.method, {file.resolve(): state}
-    )
+    with blaming(file), file.open("rb") as stream:
+        return _read(stream, {file.resolve(): state})
+
+
+def _read(stream: IO[bytes], files: dict[Path, model_files.State]) -> Model:
+    pipeline, matcher, samples, header, windows = saving.read(stream)
+    of_windows = _read(BytesIO(windows), {}) if windows else None
+    model = Model(pipeline, samples, header.form, header.seed, header.method, of_windows, files)
     model.matcher, model.held = matcher, samples
     return model

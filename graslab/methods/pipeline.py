@@ -18,7 +18,6 @@ from graslab.methods.recipe import Recipe, kind_after
 from graslab.steps.abilities import (
     EmbedsInBatches,
     Lazy,
-    Narrows,
     ReadsWindows,
     TransformsInBatches,
     Trivial,
@@ -221,11 +220,7 @@ class Pipeline:
 
     def narrowed(self, descriptions: Sequence[str]) -> "Pipeline":
         """For queries: it may skip all but these descriptions."""
-        steps = self.recipe.steps
-        steps = [
-            step.narrowed(descriptions) if isinstance(step, Narrows) else step for step in steps
-        ]
-        pipeline = Pipeline(self.recipe.with_steps(steps), store=self.store)
+        pipeline = Pipeline(self.recipe.narrowed(descriptions), store=self.store)
         pipeline.learnt = self.learnt
         return pipeline
 
@@ -283,6 +278,7 @@ class Pipeline:
 def labelled(pool: Pool, samples: Sequence[Sample], groups: Array, seed: int) -> Points:
     names, labels = np.unique([sample.label for sample in samples], return_inverse=True)
     pool.class_names = names.tolist()
+    pool.near = [sample.near for sample in samples] if any(s.near for s in samples) else []
     return Points(pool, np.arange(pool.count), labels, groups, seed)
 
 

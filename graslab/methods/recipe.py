@@ -1,6 +1,6 @@
 """A method as four steps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from graslab.inputs.gallery import Gallery
 from graslab.inputs.samples import KINDS, Kind, plural
 from graslab.methods.members import has_means
 from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
-from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader
+from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader, Narrows
 from graslab.steps.base import cache_key
 from graslab.steps.classify.outside import ScikitLearn, is_estimator
 
@@ -132,6 +132,12 @@ class Recipe:
             if key not in known:
                 raise UserError(f"unknown key '{key}'. {suggest(key, known)}")
         return self.with_steps([_changed(step, parameters) for step in self.steps])
+
+    def narrowed(self, descriptions: Sequence[str]) -> "Recipe":
+        """Its steps may skip all but these descriptions."""
+        return self.with_steps(
+            [s.narrowed(descriptions) if isinstance(s, Narrows) else s for s in self.steps]
+        )
 
     def with_steps(self, steps: list[Any]) -> "Recipe":
         read, *features, embed, classify = steps

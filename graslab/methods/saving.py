@@ -1,6 +1,7 @@
 """A model as one file: a NumPy archive of plain arrays, with a header in JSON."""
 
 import json
+import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,12 +17,13 @@ from pydantic import BaseModel, ConfigDict
 import graslab
 from graslab import limits
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError
 from graslab.formats.array_files import stored_array
 from graslab.formats.files import TABLES, is_array_file
 from graslab.inputs.form import Form
 from graslab.inputs.samples import Sample
 from graslab.methods import keeping, migration
+from graslab.methods.calibration import Calibration
 from graslab.methods.matching import Matcher
 from graslab.methods.named import GROUP, lookup, name_of, steps_for
 from graslab.methods.pipeline import Pipeline, labelled
@@ -60,6 +62,7 @@ class Header(BaseModel):
     choice: Choice
     fitted: list[str]
     learnt: dict[int, list[str]]
+    calibration: Calibration | None = None  # only where the file cannot give it again
     unadapted: list[SavedStep] = []  # only where the samples are kept
 
 
@@ -70,7 +73,9 @@ def write(
     held: Sequence[Sample],
     form: Form,
     method: str,
+    windows: bytes,
 ) -> None:
+    """`windows` is the file of the model that its timelines use, if it has one."""
     gallery, recipe = matcher.gallery, pipeline.recipe
     kept = () if held[0].point else held
     header = Header(
@@ -86,6 +91,7 @@ def write(
         factors=keeping.factors_to_save(held, gallery, matcher.choice),
         unadapted=list(map(_described, recipe.roles, pipeline.unadapted.steps)) if kept else [],
         choice=matcher.choice,
+        calibration=matcher.calibration if gallery.pool.near else None,
         fitted=list(matcher.fitted),
         learnt={position: list(learnt) for position, learnt in pipeline.learnt.items()},
     )
@@ -93,6 +99,8 @@ def write(
     arrays |= {f"fitted-{k}": np.asarray(a) for k, a in enumerate(matcher.fitted.values())}
     for position, learnt in pipeline.learnt.items():
         arrays |= {f"learnt-{position}-{k}": array for k, array in enumerate(learnt.values())}
+    if windows:
+        arrays["windows"] = np.frombuffer(windows, np.uint8)
     if matcher.can_refuse:
         arrays["strangers"] = matcher.impostor_distances
     arrays |= {f"sample-{k}": keeping.values_of(sample) for k, sample in enumerate(kept)}
@@ -107,30 +115,25 @@ def write(
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read(path: Path) -> tuple[Pipeline, Matcher, tuple[Sample, ...], Header]:
-    """Every way in which this can fail is a `UserError` that names the file."""
-    if not path.is_file():
-        raise UserError(f"{path}: no such file.")
-    with blaming(path):
-        try:
-            with zipfile.ZipFile(path) as archive:
-                header, arrays = _contents(path, archive)
-            pipeline = _pipeline(header, arrays)
-            samples = _samples(header, arrays)
-            if header.factors:
-                pool = _pool(pipeline, header, arrays)
-            else:
-                pool = pipeline.points(samples).pool
-            gallery = labelled(pool, samples, arrays["groups"], header.seed)
-            if gallery.pool.class_names != header.classes:
-                raise ValueError("its labels do not fit its gallery")
-            held = tuple(samples) if header.unadapted else keeping.as_points(samples, gallery)
-            return pipeline, _matcher(pipeline.recipe, gallery, header, arrays), held, header
-        except UserError:
-            raise
-        except Exception as error:  # the zip and NumPy readers raise a dozen kinds on damage
-            reason = str(error).partition("\n")[0]
-            raise UserError(f"damaged, or not a graslab model ({reason}).") from None
+def read(file: IO[bytes]) -> tuple[Pipeline, Matcher, tuple[Sample, ...], Header, bytes]:
+    """What `write` was given. Every way in which this can fail is a `UserError`."""
+    try:
+        size = file.seek(0, os.SEEK_END)
+        with zipfile.ZipFile(file) as archive:
+            header, arrays = _contents(size, archive)
+        pipeline, samples = _pipeline(header, arrays), _samples(header, arrays)
+        pool = _pool(pipeline, header, arrays) if header.factors else pipeline.points(samples).pool
+        gallery = labelled(pool, samples, arrays["groups"], header.seed)
+        if gallery.pool.class_names != header.classes:
+            raise ValueError("its labels do not fit its gallery")
+        held = tuple(samples) if header.unadapted else keeping.as_points(samples, gallery)
+        windows = arrays["windows"].tobytes() if "windows" in arrays else b""
+        return pipeline, _matcher(pipeline.recipe, gallery, header, arrays), held, header, windows
+    except UserError:
+        raise
+    except Exception as error:  # the zip and NumPy readers raise a dozen kinds on damage
+        reason = str(error).partition("\n")[0]
+        raise UserError(f"damaged, or not a graslab model ({reason}).") from None
 
 
 def classes_in(path: Path) -> list[str]:
@@ -190,7 +193,7 @@ def _step(saved: SavedStep) -> Any:
     return step
 
 
-def _contents(path: Path, archive: zipfile.ZipFile) -> tuple[Header, Arrays]:
+def _contents(size: int, archive: zipfile.ZipFile) -> tuple[Header, Arrays]:
     """The header, in today's format, and the arrays. Reading each checks its checksum."""
     unpacked_size = sum(member.file_size for member in archive.infolist())
     if unpacked_size > limits.MODEL_BYTES:
@@ -200,7 +203,7 @@ def _contents(path: Path, archive: zipfile.ZipFile) -> tuple[Header, Arrays]:
     header = json.loads(archive.read(HEADER))
     if header["format"] > FORMAT:
         raise UserError("it was written by a later graslab. Upgrade to open it.")
-    if unpacked_size > max(path.stat().st_size, limits.TEXT_BYTES):
+    if unpacked_size > max(size, limits.TEXT_BYTES):
         raise UserError("it unpacks to more than its own size, which a model never does.")
     arrays = {}
     for member in archive.infolist():
@@ -220,10 +223,12 @@ def _recipe(steps: list[SavedStep]) -> Recipe:
 def _samples(header: Header, arrays: Arrays) -> list[Sample]:
     """Groups that people made are made again, as new samples may change who joins whom."""
     samples, people = [], header.people or [[]] * len(header.names)
+    sizes = np.bincount(arrays["groups"])
     columns = zip(header.names, arrays["labels"], arrays["groups"], people, strict=True)
     for k, (name, label, group, who) in enumerate(columns):
         sample = Sample(name, header.classes[label], header.form.kind, (), people=frozenset(who))
-        sample = sample if who else replace(sample, recording=f"#{group}")
+        is_alone = sizes[group] == 1 or header.calibration  # neighbours are found again
+        sample = sample if who or is_alone else replace(sample, recording=f"#{group}")
         samples.append(
             keeping.with_values(sample, arrays[f"sample-{k}"]) if header.unadapted else sample
         )
@@ -253,6 +258,8 @@ def _pool(pipeline: Pipeline, header: Header, arrays: Arrays) -> Pool:
 def _matcher(recipe: Recipe, gallery: Points, header: Header, arrays: Arrays) -> Matcher:
     matcher = Matcher(recipe.classify, gallery)
     matcher.choice = header.choice
+    if header.calibration:
+        matcher.calibration = header.calibration
     matcher.fitted = {name: arrays[f"fitted-{k}"] for k, name in enumerate(header.fitted)}
     if matcher.can_refuse:
         matcher.impostor_distances = arrays["strangers"]

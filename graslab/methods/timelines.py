@@ -20,7 +20,9 @@ from graslab.steps.abilities import DescribesParts
 from graslab.steps.factors import Point
 from graslab.steps.points import Pool
 
+NO_EVENT = "no event"
 STEPS_A_WINDOW = 4  # by which a window moves on its own length
+CHANGES_A_WINDOW = 32  # the places within its length at which a label may change
 CLEARLY_SHORTER = 0.8  # of the usual length; a second window that is any longer adds little
 LEAST_WINDOW, WINDOWS_A_TASK, MATCHED_AT_ONCE = 4, 32, 512
 PAUSE = 10  # a step that takes this many times as long as a slow one is a pause
@@ -53,11 +55,13 @@ def segments(
     form: Form,
     window: int | None = None,
     run: Run = in_turn,
+    is_of_windows: bool = False,
 ) -> list[Segment]:
     """Score sliding windows, and cut the whole into segments that each have one label.
 
     Args:
         run: Performs tasks, and gives the position and the result of each.
+        is_of_windows: Whether the gallery holds windows already, and not whole samples.
     """
     if form.kind not in ("clip", "series"):
         raise UserError("a timeline needs a gallery of clips or series.")
@@ -76,7 +80,9 @@ def segments(
     # As long as a usual gallery sample, and as a short one, which fits better between two changes.
     short = round(length * form.short_share)
     lengths = {length, short} if form.short_share < CLEARLY_SHORTER else {length}
-    if of_parts := _for_parts(pipeline, matcher):  # for which the short one is enough
+    if is_of_windows:
+        lengths = {length}
+    elif of_parts := _for_parts(pipeline, matcher):  # for which the short one is enough
         matcher, length = of_parts, length if window else short
         lengths = {length}
     windows = [
@@ -89,9 +95,13 @@ def segments(
     with blaming(sample.name):
         by_frame = _distances(pipeline, matcher, decoded, windows, run)
     usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
-    found, classes = [], matcher.gallery.pool.class_names
+    names = matcher.gallery.pool.class_names
+    found, classes = [], [NO_EVENT if name == form.reading.background else name for name in names]
     for frames in stretches:
-        labels = best_path(by_frame[frames], SWITCH_COST * length * usual_lead)
+        steps = np.arange(frames.start, frames.stop, max(1, length // CHANGES_A_WINDOW))
+        costs = np.add.reduceat(by_frame[: frames.stop], steps)
+        path = best_path(costs, SWITCH_COST * length * usual_lead)
+        labels = path.repeat(np.diff(steps, append=frames.stop))
         found += _segments(sample.name, labels, by_frame, frames, decoded.times, classes)
     return found
 

@@ -11,7 +11,7 @@ from graslab.report.printout import Printout
 from graslab.report.site import PageImage, Site
 from graslab.results.folders import Result
 from graslab.results.record import MethodRecord
-from graslab.results.writing import needs_key
+from graslab.results.writing import MISTAKES, needs_key, worst_mistakes
 
 
 @dataclass
@@ -52,18 +52,34 @@ def write(experiment: Experiment, site: Site, with_figures: bool = True) -> None
     with style.styled():
         for name, figure in figures.of_experiment(experiment.table) if with_figures else []:
             pictures.append(site.picture(name, figure, experiment.table.marks))
-    sheets = sorted(result.folder.glob("crops/*.png")) if site.samples else []
-    pictures += [PageImage("The crops", path.read_bytes()) for path in sheets]
+    shows_samples = site.samples or result.record.kind == "series"  # which show nobody's face
+    sheets = [*result.folder.glob(MISTAKES), *sorted(result.folder.glob("crops/*.png"))]
+    pictures += [PageImage(path.stem, path.read_bytes()) for path in sheets if shows_samples]
     site.write(
         experiment.page,
         "experiment.html",
         title=experiment.title,
         synthetic=result.record.synthetic,
-        printouts=experiment.printouts,
+        printouts=[*experiment.printouts, *_mistakes(result, shows_samples)],
         pictures=pictures,
         command="" if with_figures else f"graslab report {experiment.name}",
         details=_details(result),
     )
+
+
+def _mistakes(result: Result, are_shown: bool) -> list[Printout]:
+    predictions = result.table("predictions.csv") if (result.folder / MISTAKES).exists() else None
+    if predictions is None:
+        return []
+    rows = worst_mistakes(predictions)[["probe", "label", "predicted", "match"]]
+    title = table_text.result_title(result, f"the worst mistakes of {predictions['method'][0]}")
+    command = f"graslab report {result.record.name} --samples"
+    notes = [] if are_shown else [f"To put their pictures on this page: {command}"]
+    return [
+        Printout(
+            title, ["probe", "its class", "taken for", "by its match"], rows.values.tolist(), notes
+        )
+    ]
 
 
 def _details(result: Result) -> list[Printout]:

@@ -1,4 +1,4 @@
-"""Figures of unlabelled samples: a timeline, and a map of groups."""
+"""Figures of samples: a timeline, a method's mistakes, and a map of groups."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from graslab.arrays import Array
+from graslab.arrays import Array, spread_over
+from graslab.imaging.registration import resize
+from graslab.inputs.samples import Sample
 from graslab.report import style
 
 MOST_TIMELINES, MOST_NAMED_GROUPS, LONGEST_NAME = 12, 20, 70
+SHOWN_CHANNELS, SHOWN_FRAMES = 6, 4
 
 
 def timelines(segments: Sequence[Any], title: str) -> Figure:
@@ -25,6 +28,29 @@ def timelines(segments: Sequence[Any], title: str) -> Figure:
         axes.set_yticks(range(len(labels)), map(style.legible, labels))
         axes.set(title=query[-LONGEST_NAME:], xlabel=own[0].unit, ylim=(len(labels) - 0.5, -0.5))
         axes.set_xlim(own[0].start, own[-1].end)
+    return figure
+
+
+def mistakes(pairs: Sequence[tuple[Sample, Sample]], title: str) -> Figure:
+    """A row for each probe, with the gallery sample that it matched on its right."""
+    figure = style.blank(title, 5.5 if pairs[0][0].kind == "image" else 8, 0.5 + 1.5 * len(pairs))
+    for row, pair in zip(figure.subplots(len(pairs), 2, squeeze=False), pairs, strict=True):
+        for axes, role, sample in zip(row, ("Probe", "Match"), pair, strict=True):
+            values = sample.load(colour=True)
+            if np.ndim(values[0]) == 1:  # a series, or a set of vectors
+                axes.plot(np.asarray(values)[:, :SHOWN_CHANNELS], lw=0.8)
+            else:
+                shown = (
+                    [values]
+                    if sample.kind == "image"
+                    else [values[k] for k in spread_over(len(values), SHOWN_FRAMES)]
+                )
+                size = np.shape(shown[0])[1::-1]
+                strip = np.hstack([resize(np.asarray(frame, np.float32), size) for frame in shown])
+                axes.imshow((strip - strip.min()) / (np.ptp(strip) or 1))
+                axes.set_axis_off()
+            text = f"{role}: {sample.label} ({sample.name[-LONGEST_NAME // 2 :]})"
+            axes.set_title(style.legible(text), fontsize="small")
     return figure
 
 

@@ -21,6 +21,8 @@ SEPARATION = {
     "separable": "separable draws, %",
     "eer": "EER, %",
 }
+UNEVEN = 1.5  # the most probes of a class, over the fewest
+BALANCED = {"balanced": "balanced accuracy, %", "macro_f1": "macro-F1, %"}
 OPEN_SET = {
     "known_named": "known people named, %",
     "strangers_accepted": "strangers accepted, %",
@@ -42,7 +44,9 @@ def printouts(
     if table.by_class:
         found.append(rates(table.by_class, blanks))
     for result in table.own_results:
-        found += filter(None, [_separation(result), _shortlists(result), _open_set(result)])
+        found += filter(
+            None, [_balanced(result), _separation(result), _shortlists(result), _open_set(result)]
+        )
         record = result.record
         is_wanted = record.config.protocol.path or record.kind == "clip"
         if with_confusions and is_wanted and len(record.classes) <= PRINTED_CLASSES:
@@ -196,6 +200,11 @@ def details(result: Result, subject: str, names: dict[str, str]) -> Printout | N
         for line in result.summary.dropna(subset=columns).to_dict("records")
     ]
     return Printout(result_title(result, subject), keys + [names[name] for name in columns], rows)
+
+
+def _balanced(result: Result) -> Printout | None:
+    is_uneven = result.summary.get("imbalance", pd.Series([1])).max() >= UNEVEN
+    return details(result, "each class counted alike", BALANCED) if is_uneven else None
 
 
 def _separation(result: Result) -> Printout | None:

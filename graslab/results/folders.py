@@ -19,9 +19,10 @@ from graslab.results.record import FORMAT, HIT, SURVIVES, Part, Record, migrated
 TEXT_COLUMNS = ["method", "split", "label", "file", "marks", "chosen", "method_a", "method_b"]
 TEXT_COLUMNS += ["probes"]
 RATE = {"n": int, "correct": int, "rank1": float, "ci_low": float, "ci_high": float}
-COLUMNS = {  # that each table must have, and their types
+COLUMNS: dict[str, dict[str, type]] = {  # that each table must have, and their types
     "summary.csv": {"method": str, "split": str, **RATE, "absent": int, "file": str, "marks": str},
     "classes.csv": {"method": str, "split": str, "label": str, **RATE},
+    "predictions.csv": {"probe": str, "label": str, "predicted": str, "match": str},
     "paired.csv": {"split": str, "method_a": str, "method_b": str, "probes": str}
     | {"a_better": int, "b_better": int, "p": float},
 }
@@ -149,6 +150,7 @@ class Result:
 
     def _table(self, name: str) -> pd.DataFrame:
         text = [*TEXT_COLUMNS, *self.record.config.sweep]
+        text += [column for column, kind in COLUMNS[name].items() if kind is str]
         types = dict.fromkeys(text, str)
         table = pd.read_csv(self.folder / name, dtype=types, keep_default_na=False, na_values=[""])
         for column in table.columns.intersection(text):

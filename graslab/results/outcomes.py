@@ -91,9 +91,12 @@ class Outcome:
         if classifier.comparable:
             # The ROC counts comparisons of enrolled people. Strangers count in searches alone.
             enrolled = np.flatnonzero(~is_stranger) if is_stranger.any() else slice(None)
-            match, non_match = ranks.match_and_non_match(
-                scores.take(enrolled), labels[0][enrolled], labels[1]
-            )
+            known = scores.take(enrolled)
+            # If one method scores whole classes, all must be counted so, or none could be compared.
+            classifiers = (variant.recipe.classify for variant in self.study.config.variants)
+            if any(other.scores_classes and other.comparable for other in classifiers):
+                known = Scores(*known.by_class(labels[1]), known.choices)
+            match, non_match = ranks.match_and_non_match(known, labels[0][enrolled], labels[1])
             if len(match) and len(non_match):
                 self._pairs.append((match, non_match))
 
@@ -161,6 +164,7 @@ class Outcome:
         row: dict[str, Any] = self.keys | self._rate() | self.swept
         if len(by_draw := table.groupby("repeat")["correct"].mean()) > 1:
             row |= {"draws": len(by_draw), "deviation": 100 * by_draw.std()}
+        row |= _by_class(table["label"], table["predicted"], table["correct"])
         row["absent"] = int(np.isinf(table["rank"]).sum())
         row |= (100 * pd.concat(self._survivors).mean()).to_dict()
         if self.held_out is not None and self.held_out.any():
@@ -265,6 +269,17 @@ def _test(probes: Probes, a: Array, b: Array) -> dict[str, Any]:
     points = {"difference": lead.value, "ci_low": low, "ci_high": high}
     counts = {"a_better": int((by_probe > 0).sum()), "b_better": int((by_probe < 0).sum())}
     return counts | {"p": f"{lead.p:.3g}"} | {k: round(100 * v, 2) for k, v in points.items()}
+
+
+def _by_class(labels: pd.Series, predicted: pd.Series, correct: pd.Series) -> dict[str, float]:
+    """The means over the probes' classes of recall and of F1, and how uneven those classes are."""
+    sizes, hits = labels.value_counts(), correct.groupby(labels).sum()
+    named = predicted.value_counts().reindex(sizes.index, fill_value=0)
+    return {
+        "balanced": 100 * (hits / sizes).mean(),
+        "macro_f1": 100 * (2 * hits / (sizes + named)).mean(),
+        "imbalance": sizes.max() / sizes.min(),
+    }
 
 
 def _tally(choices: pd.Series) -> str:

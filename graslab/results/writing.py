@@ -17,6 +17,7 @@ from graslab.results.outcomes import Outcome, hits, paired
 from graslab.results.record import Record, json_text
 from graslab.steps import Scores
 
+MISTAKES, SHOWN_MISTAKES = "mistakes.png", 6
 LAST_LATIN = "\u017f"
 ALL_ROWS_UP_TO = 2000  # classes; past this, a confusion matrix has only the rows with probes
 
@@ -45,6 +46,14 @@ def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> N
     if needs_key(record.classes):
         rows = [("number", "label"), *enumerate(record.classes, 1)]
         _write(folder / "confusion" / "key.csv", rows_text(rows))
+
+
+def worst_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Of the first method and split: those whose own class ranks lowest, and then the surest."""
+    keys = predictions[["method", "split"]]
+    wrong = predictions[(keys == keys.iloc[0]).all(axis=1) & (predictions["correct"] == 0)]
+    worst_first = wrong.sort_values(["rank", "distance"], ascending=[False, True])
+    return worst_first[worst_first["match"] != ""].drop_duplicates("probe")[:SHOWN_MISTAKES]
 
 
 def needs_key(classes: list[str]) -> bool:

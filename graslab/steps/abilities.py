@@ -70,7 +70,7 @@ class Narrows(Protocol):
 
 @runtime_checkable
 class DescribesParts(Protocol):
-    # The reader's descriptions in which a part of a clip looks like the whole, as timelines need.
+    # The descriptions that suit the windows of a timeline.
     of_parts: ClassVar[tuple[str, ...]]
 
 

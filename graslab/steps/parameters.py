@@ -1,7 +1,7 @@
 """The types of parameters, and the checks, that several steps share."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -52,6 +52,8 @@ Patch = Annotated[
     tuple[Share, Share, Share, Share], BeforeValidator(_named_patch), AfterValidator(_box)
 ]
 Metric = Annotated[str, AfterValidator(_known_metric)]
+View = Literal["whole", "box", "track", "camera"]  # the descriptions of a clip
+SeriesDescription = Literal["spans", "moments", "course", "rhythm", "scales", "stages"]
 Frames = Annotated[int, Field(ge=1, le=limits.CLIP_FRAMES)]
 
 

@@ -12,6 +12,7 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.geometry.pairwise import EXACT_RANKS, near_ties
 from graslab.geometry.tiling import slices
+from graslab.inputs.groups import sharing
 from graslab.steps import factors
 from graslab.steps.abilities import Lazy
 from graslab.steps.base import Embedding
@@ -33,6 +34,7 @@ class Pool:
         remember: Where there is a cache, fetches a result about this pool by name, or else
             computes and stores it.
         class_names: Of a gallery, the label that each class number stands for.
+        near: Of a gallery that has neighbours, the `near` of each sample.
         shared: What a classifier computes in one fold and can use again in the next.
     """
 
@@ -41,6 +43,7 @@ class Pool:
     load: Callable[[int], Point]
     remember: Callable[[str, Callable[[], Arrays]], Arrays] | None = None
     class_names: list[str] = field(default_factory=list)
+    near: list[frozenset[str]] = field(default_factory=list)
     shared: dict[str, Any] = field(default_factory=dict)
     _grams: dict[str, Point] = field(default_factory=dict)
 
@@ -176,6 +179,13 @@ class Points:
     def groups(self) -> Array:
         """A number for each gallery sample, shared by those to leave out together."""
         return np.arange(len(self)) if self.group_numbers is None else self.group_numbers
+
+    def apart(self, folds: Array, rows: Array | slice = slice(None)) -> Array:
+        """(rows, gallery): the pairs that lie in two folds, and are no neighbours."""
+        mask = np.not_equal.outer(folds[rows], folds)
+        if near := [self.pool.near[k] for k in self.indices] if self.pool.near else []:
+            mask &= ~sharing([near[k] for k in np.arange(len(self))[rows]], near)
+        return mask
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -107,7 +107,9 @@ def _line(key: str, value: Any) -> str:
     if isinstance(value, list | tuple):
         text = f"[{', '.join(_plain(str(item)) for item in value)}]"
     else:
-        text = "null" if value is None else _plain(value)
+        text = (
+            "null" if value is None else _plain(value) if isinstance(value, str) else f"{value:g}"
+        )
     return f"{key}: {text}  # {REMARKS[key]}" if key in REMARKS else f"{key}: {text}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from graslab.compute import tuning
@@ -9,8 +10,9 @@ from graslab.compute.engine import Engine
 from graslab.compute.study import check_files, check_method, indexes_of, listed
 from graslab.config import loading
 from graslab.config.loading import Config
+from graslab.config.methods import Variant
 from graslab.errors import UserError, blaming, notice, some
-from graslab.evaluation.trials import whole_gallery
+from graslab.evaluation.trials import Trial, whole_gallery
 from graslab.inputs.form import Form
 from graslab.inputs.index import index
 from graslab.inputs.reading import Columns
@@ -18,6 +20,7 @@ from graslab.inputs.recordings import varying_columns
 from graslab.inputs.samples import Sample
 from graslab.methods import Model, model_files
 from graslab.methods.model import load
+from graslab.steps.abilities import DescribesParts
 
 
 def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = None) -> Model:
@@ -30,12 +33,27 @@ def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = No
     for own in indexes.values():
         own.announce()
     with blaming(config.name):
-        trial = whole_gallery(config.protocol, indexes, config.seed, config.trains)
+        trial, windows = whole_gallery(config.protocol, indexes, config.seed, config.trains)
         check_method(variant.name, variant.recipe, trial)
     if to_replace:
         model_files.check_nothing_is_lost(to_replace, {sample.label for sample in trial.gallery})
     problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
     check_files([*trial.gallery, *trial.training], problems)
+    model = _fitted(variant, trial, engine)
+    model.windows = _fitted(_for_windows(variant), windows, engine) if windows else None
+    engine.cache.prune()
+    return model
+
+
+def _for_windows(variant: Variant) -> Variant:
+    """With only the descriptions that its embedding names for the parts of a recording."""
+    if not isinstance(embed := variant.recipe.embed, DescribesParts):
+        return variant
+    recipes = {key: own.narrowed(embed.of_parts) for key, own in variant.candidates.items()}
+    return replace(variant, candidates=recipes)
+
+
+def _fitted(variant: Variant, trial: Trial, engine: Engine) -> Model:
     engine.read(tuning.candidates([(variant, trial)]))
     (choice,) = tuning.choose([(variant, trial)], engine)[variant, trial]
     if choice.values:
@@ -43,9 +61,7 @@ def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = No
     model = engine.model(variant.name, variant.candidates[choice], trial)
     engine.embed_gallery(model)
     with blaming(variant.name):
-        model = model.finished()
-    engine.cache.prune()
-    return model
+        return model.finished()
 
 
 @contextmanager
@@ -81,6 +97,14 @@ def add(
     try:
         engine.prepare(model, samples, to_enrol=True)
         model.enrol(samples)
+        if model.windows and (
+            windows := more.for_timelines(more.gallery_rows, model.windows.form.length)
+        ):
+            model.windows.enrol(
+                model.windows.form.conform(windows.samples(), Columns()), aloud=False
+            )
+        elif model.windows:
+            model.windows = None  # which would not know these samples
     finally:
         model.pipeline.store = store if model.pipeline.store else None
 

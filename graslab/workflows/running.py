@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,7 @@ from graslab import digests
 from graslab.compute import capacity, tuning
 from graslab.compute.engine import Engine
 from graslab.compute.plan import Request
-from graslab.compute.study import Study, check_copies, prepare
+from graslab.compute.study import Study, prepare
 from graslab.compute.tuning import Entry
 from graslab.compute.workers import Task
 from graslab.config import loading, shipped
@@ -28,7 +29,7 @@ from graslab.results.outcomes import Outcome, outcomes
 from graslab.results.record import FORMAT, Data, Record, Settings, changes_among
 from graslab.results.staging import check_writable, staging
 from graslab.steps.classify.outside import Predictions
-from graslab.workflows import drawing, showing
+from graslab.workflows import auditing, drawing, showing
 
 
 def run_all(
@@ -77,14 +78,15 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
         if isinstance(classifier := variant.recipe.classify, Predictions)
     }
     computed = [variant for variant in study.config.variants if variant not in files]
-    entries = [(variant, trial) for variant in computed for trial in study.trials]
 
-    # Compute: read every file, let each gallery choose its tuned values, and score the probes.
+    # Compute: read every file, audit it, let each gallery choose its tuned values, and score.
     engine.timings.clear()
+    recipes = tuning.candidates(product(computed, study.trials))
     # A known data set is taken as published, though a few of its images may be copies.
-    if fingerprints := engine.read(tuning.candidates(entries), fingerprints=study.config.is_own):
-        for trial in study.trials:
-            check_copies(trial, fingerprints)
+    if fingerprints := engine.read(recipes, fingerprints=study.config.is_own):
+        study = auditing.audited(study, computed[0], fingerprints, engine)
+        record = _record(study, synthetic).model_copy(update={"digest": record.digest})
+    entries = list(product(computed, study.trials))
     answers = tuning.answer(entries, engine)
 
     # Write: matrices, tables and figures go into a new folder, which then replaces the old one.
@@ -98,6 +100,7 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
                     _take_scores(outcome, answers, folder)
             writing.write_tables(folder, rows, record)
             sheets = showing.contact_sheets(study, rows, engine.cache)
+            sheets |= showing.mistakes_sheet(study, rows[0])
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
             writing.write_record(folder, record)  # which the last figures are drawn from
             for name, png in drawing.result_pngs(Result(folder)).items():
@@ -118,7 +121,7 @@ def _take_scores(outcome: Outcome, answers: Mapping[Entry, list[Request]], folde
     draws = [trial for trial in outcome.study.trials if trial.split == outcome.split]
     for trial in draws:
         scores, thresholds = tuning.joined(answers[outcome.variant, trial], trial)
-        repeat = f"_repeat{trial.repeat}" if len(draws) > 1 else ""
+        repeat = f"_repeat{draws.index(trial)}" if len(draws) > 1 else ""
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
         outcome.add(trial, scores, thresholds)
     del scores  # closing takes as much memory again
@@ -139,6 +142,7 @@ def _record(study: Study, synthetic: bool) -> Record:
         original = loading.load(shipped.folder("configs") / f"{config.name}.yaml")
         edited = settings.departs_from(Settings.of(original))
     notes = {variant.name: variant.recipe.notes(design.kind) for variant in config.variants}
+    across_people = [t for t in study.trials if config.protocol.split(t.split).within != "person"]
     record = Record(
         format=FORMAT,
         name=config.name,
@@ -151,7 +155,7 @@ def _record(study: Study, synthetic: bool) -> Record:
         partial={} if synthetic else design.shortfalls,
         substitute={} if synthetic else design.substitutes,
         clusters=shared_attributes(config.protocol, design),
-        shared_people=list(dict.fromkeys(t.split for t in study.trials if shares_people(t))),
+        shared_people=list(dict.fromkeys(t.split for t in across_people if shares_people(t))),
         remarks=study.remarks,
         notes={name: note for name, note in notes.items() if note},
         kind=design.kind,

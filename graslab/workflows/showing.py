@@ -44,6 +44,24 @@ def contact_sheets(
     return work
 
 
+def mistakes_sheet(study: "Study", outcome: "Outcome") -> dict[str, Callable[[], bytes]]:
+    """On a user's own data, a task that draws the worst mistakes beside their matches."""
+    from graslab.results.writing import MISTAKES, worst_mistakes
+
+    if not study.config.is_own or (worst := worst_mistakes(outcome.predictions)).empty:
+        return {}
+    by_name = {s.name: s for trial in study.trials for s in (*trial.gallery, *trial.probes)}
+    pairs = [(by_name[row.probe], by_name[row.match]) for row in worst.itertuples()]
+    return {MISTAKES: partial(_mistakes_png, pairs, outcome.variant.name)}
+
+
+def _mistakes_png(pairs: list[tuple[Sample, Sample]], method: str) -> bytes:
+    from graslab.report import sample_figures, style
+
+    with style.styled():
+        return style.encode(sample_figures.mistakes(pairs, f"The worst mistakes of {method}"))
+
+
 def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
     """What the first method makes of the sample whose name holds this text, or of a first probe."""
     text = (name or "").replace("\\", "/")

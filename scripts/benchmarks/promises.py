@@ -34,7 +34,7 @@ OPEN_SETS = {
 
 
 def model_of(method: str, gallery: list, cache: Cache | None = None) -> Model:
-    form = Form.of(gallery, Reading(), Faces(), whole_labels=False)
+    form = Form.of(gallery, Reading(), Faces())
     return fit(lookup(method), Gallery(tuple(gallery), form), store=cache)
 
 

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from graslab.errors import UserError, setting, some
+from graslab.formats.column_names import PERSON_WORDS
 from graslab.formats.text import plain_name
 from graslab.inputs.indexers.inquiry import Inquiry
 
@@ -14,6 +15,9 @@ BEFORE_A_NUMBER = r"^(.+?)[._ (-]*\d+\)?$"
 WHOLE_NAME = "(.+)"
 CLASS_WORD = re.compile(r"(class|label|category|obj|object)\d+", re.IGNORECASE)
 PERSON_WORD = re.compile(r"(subject|person|user|id|s|p)\d+", re.IGNORECASE)
+PERSON_PART = re.compile(
+    rf"(?<![a-z])({PERSON_WORDS.replace(' ', '|')}|subj|sub|p|s)[_ -]?(\d+)", re.IGNORECASE
+)
 CAMERA_WORDS = {"img", "dsc", "dscn", "dscf", "pxl", "vid", "image", "photo", "frame"}
 CROSSED = 1.5  # two parts of a name are independent if together they make so many times the groups
 
@@ -63,6 +67,17 @@ def labels_in(files: Sequence[Path], pattern: str) -> list[str]:
     if lacking := [str(file) for file, label in zip(files, labels, strict=True) if not label]:
         raise UserError(f"'label_pattern' finds no label in the name of {some(lacking)}.")
     return labels
+
+
+def people_in(files: Sequence[Path], labels: Iterable[str]) -> list[str]:
+    """Who is in each file, if all their paths have a part such as `subject01` that is no label."""
+    people = []
+    for file, label in zip(files, labels, strict=True):
+        parts = PERSON_PART.findall(
+            file.as_posix().replace(label, "/", 1) if label else file.as_posix()
+        )
+        people += [f"{word.lower()}{number}" for word, number in parts[:1]]
+    return people if len(people) == len(files) and (len({*people}) > 1 or len(files) == 1) else []
 
 
 def _stem(file: Path) -> str:

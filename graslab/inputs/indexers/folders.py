@@ -2,17 +2,20 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graslab.errors import UserError, listing, notice, setting
+from graslab.errors import UserError, blaming, listing, notice, setting, some
 from graslab.formats.array_files import VARIABLE_FILES, holds_measurements, read_array
 from graslab.formats.clips import is_clip
-from graslab.formats.files import is_array_file, sample_files, suffix
+from graslab.formats.files import TABLES, is_array_file, sample_files, stem, suffix
+from graslab.formats.tables import read_table
 from graslab.formats.text import plain_name
-from graslab.inputs.indexers import file_names, single_files
+from graslab.inputs.indexers import events, file_names, roles, single_files, whole_tables
 from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Kind
 
@@ -38,6 +41,13 @@ def index(root: Path, inquiry: Inquiry) -> pd.DataFrame:
     if not inquiry.infers and not reading.label_pattern:  # additions may all be of one class
         root = top = _above_classes(top, files, reading.kind)
     places = [path.relative_to(top).parts for path in files]
+    has_no_classes = _is_flat(places) or not inquiry.infers
+    if (
+        has_no_classes
+        and not reading.label_pattern
+        and (marked := _of_marked_rows(files, top, inquiry))
+    ):
+        return _with_others(pd.DataFrame(marked), others)
     if _is_flat(places) and not reading.label_pattern:
         are_pictures = not (is_array_file(files[0]) or is_clip(files[0]))
         pattern = file_names.pattern_for(files, are_pictures, inquiry)
@@ -63,6 +73,11 @@ def index(root: Path, inquiry: Inquiry) -> pd.DataFrame:
     table = pd.DataFrame({"path": files, "label": [plain_name(place[0]) for place in places]})
     if splits:
         table["split"] = splits
+    if people := file_names.people_in([path.relative_to(top) for path in files], table["label"]):
+        table["person"] = people
+        inquiry.remarks.append(
+            f"The files' names say who is in each: {some(sorted({*people}), 4)}."
+        )
     table = _of_kind(top, table, [len(place) > 2 for place in places], inquiry)
     if "set" in table and not reading.kind and inquiry.infers:
         other_reading = setting("label_pattern", '"([^/]+)/[^/]+$"')
@@ -90,6 +105,39 @@ def unlabelled(folder: Path, inquiry: Inquiry, root: Path | None) -> pd.DataFram
     if not kind and min(depths) == 1 and table["kind"].eq("image").all() and "set" not in table:
         notice("Each image is taken as a sample. If each folder is one, add --kind set or clip.")
     return _with_others(table, others)
+
+
+def _of_marked_rows(files: list[Path], top: Path, inquiry: Inquiry) -> list[dict[str, Any]]:
+    """A row for each event, if these are tables with a label in each row. A file is a person."""
+    rows: list[dict[str, Any]] = []
+    for file in files if suffix(files[0]) in TABLES else []:
+        given = inquiry.reading.columns
+        try:
+            table = read_table(file, inquiry.reading.dialect, partial(whole_tables.is_text, given))
+        except UserError:
+            if rows:
+                raise
+            return []
+        with blaming(file):
+            label = (
+                roles.column_in(table, given.label)
+                if rows and given.label
+                else events.label_column(table, given)
+            )
+        if not label:
+            return []
+        if not rows and inquiry.infers:
+            single_files.settle_dialect(files, inquiry)
+            inquiry.settle(kind="series")
+            inquiry.assign(label=label)
+        name = file.relative_to(top)
+        (person,) = file_names.people_in([name], [""]) or [stem(file)]
+        shared = {"path": file, "kind": "series", "recording": name.as_posix(), "person": person}
+        shared |= {"split": name.parts[0].lower()} if len(name.parts) > 1 and inquiry.infers else {}
+        rows += [
+            shared | {"label": text, "_span": span} for text, span in events.runs_in(table, label)
+        ]
+    return rows
 
 
 def _with_others(table: pd.DataFrame, others: list[Path]) -> pd.DataFrame:

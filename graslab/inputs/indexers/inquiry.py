@@ -59,6 +59,7 @@ class Inquiry:
             recordings = (
                 table["sample"] + "/" + table.get("person", "")
             )  # whose parts must not meet
-            table["sample"] = table[[*table.columns.drop("sample"), "sample"]].agg("/".join, axis=1)
+            parts = table.columns.intersection(["label", "person", "split"])
+            table["sample"] = table[[*parts, "sample"]].agg("/".join, axis=1)
             table["_recording"] = recordings
         return table.assign(kind=self.reading.kind, _values=pd.Series(values, dtype=object))

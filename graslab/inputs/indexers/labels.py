@@ -7,8 +7,10 @@ import pandas as pd
 
 from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.formats.tables import Table
+from graslab.formats.tables import UNNAMED, Table
 from graslab.formats.text import plain_name
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.reading import IGNORED, find_column
 
 
 def as_labels(given: Any) -> list[str]:
@@ -56,3 +58,9 @@ def labels_in(table: Table, name: str, rows: Array | slice = slice(None)) -> lis
         place = table.place(int(empty[0]))
         raise UserError(f"{place}: '{name}' is empty. Fill it in, or cut the row.")
     return table.texts(name, rows)
+
+
+def giveaways_in(table: Table, rows: Array | slice, inquiry: Inquiry) -> dict[str, list[str]]:
+    """The ignored columns of these rows, as attributes, for the audit to try."""
+    names = (find_column(name, table.names) for name in inquiry.reading.columns.ignore)
+    return {IGNORED + name: table.texts(name, rows) for name in names if name and name != UNNAMED}

@@ -1,5 +1,7 @@
 """A whole data set in a long table, which has a row for each time step."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -8,8 +10,9 @@ from graslab.errors import UserError, setting
 from graslab.formats import column_names as named
 from graslab.formats.tables import Table
 from graslab.inputs.indexers import roles
+from graslab.inputs.indexers.events import runs_in
 from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.indexers.labels import labels_in
+from graslab.inputs.indexers.labels import giveaways_in, labels_in
 from graslab.inputs.reading import find_column
 
 RUN_SHARE = 0.6  # of the rows, which repeat the row above in a column that names recordings
@@ -66,17 +69,13 @@ def index(
         inquiry.assign(stacked=stacked)
         table = _unstacked(table, stacked, [*sample, *attributes.values()])
     inquiry.assign(sample=sample)
-    keys = np.array(
-        [table.codes(name) for name in (*sample, *attributes.values())] or [np.zeros(len(table))]
-    )
-    is_first = np.r_[True, (keys[:, 1:] != keys[:, :-1]).any(axis=0)]
-    if sample:
-        sample_of_run = pd.MultiIndex.from_arrays(list(keys[:, is_first])).factorize()[0]
-        if sample_of_run.max() + 1 < len(sample_of_run):  # the rows of a sample do not lie together
-            sample_of_row = sample_of_run[np.cumsum(is_first) - 1]
-            order = np.argsort(sample_of_row, kind="stable")
-            table, is_first = table.take(order), np.r_[True, np.diff(sample_of_row[order]) != 0]
-    elif clock := clock_of(table, inquiry):
+    label = attributes.get("label")
+    of_recordings = [*sample, *(name for name in attributes.values() if name != label)]
+    gathered, begins = _gathered(table, of_recordings, is_scattered=bool(sample))
+    if label and kind == "series" and _has_events(gathered, begins, label, inquiry):
+        return _of_events(gathered, np.flatnonzero(begins), inquiry, attributes, of_recordings)
+    table, is_first = _gathered(table, [*sample, *attributes.values()], is_scattered=bool(sample))
+    if not sample and (clock := clock_of(table, inquiry)):
         steps = np.diff(table.numbers[clock])
         is_first[1:] |= steps < -STUMBLE * np.nanmedian(np.abs(steps))
     starts = np.flatnonzero(is_first)
@@ -97,6 +96,62 @@ def index(
     if sample:
         parts = [labels_in(table, name, starts) for name in sample]
         found["sample"] = list(map("/".join, zip(*parts, strict=True)))
+    return inquiry.rows_of(
+        _cut(table, starts, inquiry), found | giveaways_in(table, starts, inquiry)
+    )
+
+
+def _gathered(table: Table, keys: list[str], is_scattered: bool) -> tuple[Table, Array]:
+    """The table, and the rows at which any of the `keys` changes.
+
+    If the rows that share them may be scattered, they are first brought together.
+    """
+    codes = np.array([table.codes(name) for name in keys]).reshape(len(keys), len(table))
+    is_first = np.r_[True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)]
+    if not is_scattered:
+        return table, is_first
+    group_of_run = pd.MultiIndex.from_arrays(list(codes[:, is_first])).factorize()[0]
+    if group_of_run.max() + 1 == len(group_of_run):
+        return table, is_first
+    group_of_row = group_of_run[np.cumsum(is_first) - 1]
+    order = np.argsort(group_of_row, kind="stable")
+    return table.take(order), np.r_[True, np.diff(group_of_row[order]) != 0]
+
+
+def _has_events(table: Table, begins: Array, label: str, inquiry: Inquiry) -> bool:
+    """Whether the label changes within recordings, while any clock runs on."""
+    changes = (np.diff(table.codes(label)) != 0) & ~begins[1:]
+    if not 0 < changes.sum() * roles.LEAST_ROWS <= len(table):
+        return False
+    if not (clock := clock_of(table, inquiry)):
+        return True
+    steps = np.diff(table.numbers[clock])
+    return bool(0 <= np.nanmedian(steps[changes]) <= STUMBLE * np.nanmedian(np.abs(steps)))
+
+
+def _of_events(
+    table: Table, starts: Array, inquiry: Inquiry, attributes: dict[str, str], keys: list[str]
+) -> pd.DataFrame:
+    """A row for each run of one label. To a query, whose labels do not count, all is one run."""
+    if inquiry.infers and not roles.is_complete(inquiry.reading.columns, is_series=True):
+        roles.of_recordings(table, starts, inquiry)
+    rows = []
+    for start, whole in zip(starts, _cut(table, starts, inquiry), strict=True):
+        texts = {name: table.texts(name, np.array([start]))[0] for name in keys}
+        shared = {
+            role: texts[name].lower() if role == "split" else texts[name]
+            for role, name in attributes.items()
+            if role != "label"
+        }
+        shared |= {"recording": "/".join(texts.values()), "sample": "", "kind": "series"}
+        own = table.take(slice(start, start + len(whole)))
+        runs = runs_in(own, attributes["label"]) if inquiry.labelled else [("", (0, len(whole)))]
+        rows += [shared | {"label": label, "_span": span, "_values": whole} for label, span in runs]
+    return pd.DataFrame(rows)
+
+
+def _cut(table: Table, starts: Array, inquiry: Inquiry) -> list[Table]:
+    """Into recordings, with just the columns that are used."""
     columns = inquiry.reading.columns
     wanted = (
         [*columns.channels, columns.clock] if inquiry.infers and columns.channels else table.numbers
@@ -104,8 +159,7 @@ def index(
     used = filter(None, (find_column(name, table.numbers) for name in wanted if name))
     numbers = {name: table.numbers[name] for name in used}
     slim = Table(table.names, numbers, {}, table.dates, table.strays, table.lines)
-    spans = zip(starts, [*starts[1:], len(table)], strict=True)
-    return inquiry.rows_of([slim.take(slice(*span)) for span in spans], found)
+    return [slim.take(slice(*span)) for span in pairwise([*starts, len(table)])]
 
 
 def _stacked_column(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graslab.arrays import Array
 from graslab.errors import UserError, blaming, listing, suggest
-from graslab.formats.column_names import LABEL_WORDS, PATH_WORDS, PERSON_WORDS, is_one_of
+from graslab.formats.column_names import GROUP_WORDS, LABEL_WORDS, PATH_WORDS, is_one_of
 from graslab.formats.files import (
     IMAGES,
     TABLES,
@@ -28,7 +28,7 @@ from graslab.inputs.samples import EYES
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]
 RESERVED += ["left_out", "decoder", "expects_eyes"]
-RESERVED += ["_values", "_title", "_recording"]
+RESERVED += ["_values", "_title", "_recording", "_span", "_length", "_whole"]
 HEADER_BYTES = 10_000
 MOST_COLUMNS = 12  # of a manifest whose column of files is not called `path`
 
@@ -42,15 +42,17 @@ def index(path: Path, inquiry: Inquiry) -> pd.DataFrame:
     """`path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes."""
     check_not_foreign(path)
     file_column, folder = _path_column(path) or ("path", None)
-    table = read_sheet(path, [file_column], EYES, inquiry).rename(columns={file_column: "path"})
+    table = read_sheet(path, [file_column], [*EYES, "start", "end"], inquiry).rename(
+        columns={file_column: "path"}
+    )
     if table.empty:
         raise UserError(f"{path}: lists no samples.")
     table = table.rename(columns={name: f"{name}_" for name in RESERVED})
-    for role, words in {"label": LABEL_WORDS, "person": PERSON_WORDS}.items():
+    for role, words in {"label": LABEL_WORDS, "person": GROUP_WORDS}.items():
         if role not in table and (alike := [name for name in table if is_one_of(name, words)]):
             table[role] = table[alike[0]]
     if "label" not in table and inquiry.labelled:
-        others = table.columns.difference(["path", "split", "set", "boxes", *EYES])
+        others = table.columns.difference(["path", "split", "set", "boxes", "start", "end", *EYES])
         if len(others) != 1:
             raise UserError(f"{path}: found no header row with the columns path, label.")
         table["label"] = table[others[0]]
@@ -134,7 +136,7 @@ def _check_eyes(path: Path, table: pd.DataFrame) -> None:
 
 def _check_repeats(path: Path, table: pd.DataFrame) -> None:
     """A file is listed once for each person in it, with a label and eyes or boxes of their own."""
-    place = list(table.columns.intersection(["path", "split", "set"]))
+    place = list(table.columns.intersection(["path", "split", "set", "start", "end"]))
     marks = list(table.columns.intersection([*EYES, "boxes"]))
     repeated = table.duplicated(place + marks)
     if "label" in table and "boxes" not in table:

@@ -66,11 +66,13 @@ def index(path: Path, inquiry: Inquiry, are_queries: bool = False) -> pd.DataFra
         table = named_by(_read(file, inquiry), str(file) if are_queries else file.name, file)
         tables.append(table.assign(split=split) if split else table)
     table = pd.concat(tables, ignore_index=True)
-    return without_copies(table) if inquiry.labelled else table
+    return without_copies(table) if inquiry.labelled and "_span" not in table else table
 
 
 def named_by(table: pd.DataFrame, prefix: str, file: Path) -> pd.DataFrame:
     names = table["sample"]
+    if "_span" in table:
+        table["recording"] = (f"{prefix}:" + table["recording"]).str.removesuffix(":")
     return table.assign(sample=f"{prefix}:" + names, _title=f"{file}, sample " + names, path=file)
 
 

@@ -15,14 +15,18 @@ MANY_STEPS = 16  # numbered columns, from which they are unlikely to be a sensor
 
 def is_text(columns: Columns, name: str) -> bool:
     is_given = name in (columns.label, columns.person, columns.stacked, *columns.sample)
-    return is_given or named.is_identifier(name) or named.is_one_of(name, named.SPLIT_WORDS)
+    return (
+        is_given
+        or named.is_identifier(name)
+        or named.is_one_of(name, f"{named.SPLIT_WORDS} group groups")
+    )
 
 
 def index(table: Table, inquiry: Inquiry) -> pd.DataFrame:
     inquiry.leave_out("these lines, which are no rows", [f"'{line[:60]}'" for line in table.unused])
     table, given = wide_tables.with_lists_spread(table), inquiry.reading.columns
     label = _label_column(table, inquiry)
-    people = [name for name in table.names if named.is_one_of(name, named.PERSON_WORDS)]
+    people = [name for name in table.names if named.is_one_of(name, named.GROUP_WORDS)]
     person = next((name for name in people if name != label), None)
     if "person" in given.model_fields_set:
         person = given.person and find_column(given.person, table.names)

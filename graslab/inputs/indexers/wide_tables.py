@@ -12,7 +12,7 @@ from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
 from graslab.inputs.indexers import axes, roles
 from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.indexers.labels import labels_in
+from graslab.inputs.indexers.labels import giveaways_in, labels_in
 
 LEAST_FAMILY = 4  # of columns that are numbered, such as t0, t1, t2...
 EDGE = 3  # only so many columns at either end of a table without a header can be attributes
@@ -48,7 +48,7 @@ def index(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -> pd.Data
         inquiry.settle(axes=["sample", "time", "channel"])
     axes.complete(list(rows), inquiry, channels[0])
     found = {role: labels_in(table, name) for role, name in attributes.items()}
-    return inquiry.rows_of(list(rows), found)
+    return inquiry.rows_of(list(rows), found | giveaways_in(table, slice(None), inquiry))
 
 
 def families(names: list[str]) -> list[list[str]]:

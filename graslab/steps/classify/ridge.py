@@ -60,7 +60,12 @@ class Ridge(KernelClassifier):
     def cross_validate(self, gallery: Points, folds: Array) -> Validation:
         """The loss is the squared error of the indicators."""
         labels, balance = gallery.labels, _balance(gallery.labels)
-        residuals = left_out_residuals(Dual(gallery, self.ridge).inverse, labels, folds)
+        dual = Dual(gallery, self.ridge)
+        if gallery.pool.near:  # which reach into the folds beside their own
+            c = dual.left_out_weights(gallery, gallery.apart(folds))
+            residuals = np.eye(len(balance))[labels] - _class_sums(c, labels)
+        else:
+            residuals = left_out_residuals(dual.inverse, labels, folds)
         predictions = np.eye(len(balance))[labels] - residuals
         return Validation((predictions * balance).argmax(axis=1) != labels, np.sum(residuals**2))
 

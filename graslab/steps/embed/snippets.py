@@ -6,7 +6,7 @@ A snippet is a few time steps laid end to end, so the snippets of a sample form 
 from collections.abc import Sequence
 from functools import cache
 from math import ceil
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -20,18 +20,18 @@ from graslab.steps.abilities import Blend
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.embed import time_scales
 from graslab.steps.factors import Factor, Output
-from graslab.steps.parameters import Frames, Side
+from graslab.steps.parameters import Frames, SeriesDescription, Side, View
 
-Description = Literal["spans", "moments", "course", "rhythm", "scales", "stages"]
+_ALL, _CHEAP = get_args(SeriesDescription), ("spans", "moments", "course", "rhythm")
 _CHOSEN_TOGETHER = [
-    get_args(Description),
+    _ALL,
     ("scales", "stages", "moments"),
     ("scales", "stages"),
     ("scales",),
     ("stages",),
     ("scales", "stages", "course"),
     ("scales", "stages", "rhythm"),
-    ("spans", "moments", "course", "rhythm"),
+    _CHEAP,
     ("spans", "moments"),
     ("course",),
 ]
@@ -97,13 +97,14 @@ class Snippets(Embedding):
 
     takes = ("clip", "series")
     blends: ClassVar[tuple[Blend, ...]] = tuple(dict.fromkeys(n, 1) for n in _CHOSEN_TOGETHER)
+    of_parts: ClassVar = _CHEAP  # on windows, the other two add half a point at thrice the cost
     snippet: Side = 4
     spacing: Side = 3
     dimension: Side = 8
     halves: bool = True
     frames: Frames = 32
     length: PositiveInt | None = None
-    descriptions: tuple[Description, ...] = Field(get_args(Description), min_length=1)
+    descriptions: tuple[SeriesDescription | View, ...] = Field(_ALL, min_length=1)
 
     def adapted(self, gallery: Survey) -> Self:
         if gallery.kind != "series" or self.length:
@@ -112,8 +113,13 @@ class Snippets(Embedding):
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
         names = [description.rpartition("/")[2] for description in descriptions]
-        own = [name for name in names if name in get_args(Description)]
+        own = [name for name in names if name in _ALL]
         return self.with_parameters(descriptions=own) if own else self
+
+    @property
+    def _wanted(self) -> Sequence[str]:
+        """The key is shared with the reader of clips, whose names do not count here."""
+        return [name for name in self.descriptions if name in _ALL] or _ALL
 
     def embed(self, array: Array) -> Output:
         return self.embed_all([array])[0]
@@ -140,18 +146,18 @@ class Snippets(Embedding):
         velocities = self.spacing * np.gradient(courses, axis=1)
         movement = np.stack([courses, courses - courses.mean(axis=1)[:, None], velocities], axis=1)
         found: dict[Factor, Any] = {}
-        if "spans" in self.descriptions:
+        if "spans" in self._wanted:
             for name, spans in self._spans(movement, SERIES_HALF).items():
                 by_series = spans.reshape(len(batch), -1, *spans.shape[-2:])
                 found[Factor(name, "spans", "subspaces")] = by_series
-        if "moments" in self.descriptions:
+        if "moments" in self._wanted:
             moments = _moments(movement, self.snippet, self.spacing, by_halves=self.halves)
             parts = moments.reshape(len(batch), -1, moments.shape[-1]).swapaxes(0, 1)
             found |= {Factor(str(k), "moments", "vectors"): part for k, part in enumerate(parts)}
-        if "course" in self.descriptions:
+        if "course" in self._wanted:
             wholes = [np.float32(resampled(series, frames)).ravel() for series in batch]
             found[Factor("", "course", "vectors")] = wholes
-        if "rhythm" in self.descriptions:
+        if "rhythm" in self._wanted:
             spacing = 1 if courses.shape[2] * RHYTHM_SNIPPET <= MOST_VALUES else 2
             found[Factor("", "rhythm", "vectors")] = [
                 _moments(series if len(series) > frames else course, RHYTHM_SNIPPET, spacing)
@@ -167,7 +173,7 @@ class Snippets(Embedding):
         return {
             Factor(str(k), name, "vectors"): vectors
             for name, describe in ways.items()
-            if name in self.descriptions
+            if name in self._wanted
             for k, vectors in enumerate(describe(batch, self.length or self.frames))
         }
 

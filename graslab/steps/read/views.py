@@ -15,10 +15,9 @@ from graslab.imaging.registration import cut
 from graslab.inputs.samples import Decoded, Kind
 from graslab.steps.base import Reader
 from graslab.steps.factors import Factor, Output
-from graslab.steps.parameters import PATCHES, Frames, Patch, Size
+from graslab.steps.parameters import PATCHES, Frames, Patch, SeriesDescription, Size, View
 from graslab.steps.read.pixels import ALIGNMENTS, window_track
 
-View = Literal["whole", "box", "track", "camera"]
 VIEWS = {"choose": list(get_args(View)), "none": ["whole"], "box": ["box"], "auto": ["track"]}
 NOTES = ALIGNMENTS | {"choose": "", "box": "the one box that holds the motion"}
 
@@ -38,7 +37,7 @@ class Views(Reader):
         patch: The part of each view to keep.
         trim: Whether to leave out the idle time before and after the action.
         steady: Whether to undo the camera's drift.
-        descriptions: The views that `choose` offers. By default, it offers all.
+        descriptions: The views that `choose` offers. If this names none, it offers all.
     """
 
     takes = ("clip", "series")
@@ -49,7 +48,7 @@ class Views(Reader):
     patch: Patch = PATCHES["face"]
     trim: bool = True
     steady: bool = True
-    descriptions: tuple[View, ...] | None = Field(None, min_length=1)
+    descriptions: tuple[View | SeriesDescription, ...] | None = Field(None, min_length=1)
 
     def read(self, sample: Decoded) -> Output:
         return next(self.read_windows(sample, [slice(0, len(sample.values))]))

@@ -1,0 +1,96 @@
+"""Scoring a timeline against the events that were marked in its recording."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graslab.errors import UserError, blaming
+from graslab.formats.tables import read_table
+from graslab.inputs.indexers import events, manifests
+from graslab.inputs.reading import Reading
+from graslab.inputs.recordings import clock_seconds
+from graslab.inputs.samples import Source
+from graslab.methods.timelines import NO_EVENT, Segment
+
+LEAST_OVERLAP = 0.25  # the intersection of two intervals over their union (Lea et al. 2017)
+
+
+class Event(NamedTuple):
+    """Its rows are counted from 0, and `stop` is the one after its last."""
+
+    label: str
+    first: int
+    stop: int
+
+    def overlap(self, other: "Event") -> float:
+        shared = min(self.stop, other.stop) - max(self.first, other.first)
+        return max(0, shared) / (max(self.stop, other.stop) - min(self.first, other.first))
+
+
+def marked_in(truth: Path, source: Source, gallery: Reading) -> list[Event]:
+    """From a table of `start`, `end` and `label`, or from one with a label in each row."""
+    table = read_table(truth, gallery.dialect, is_text=lambda name: name not in ("start", "end"))
+    length, columns = source.shape[0], (source.reading or Reading()).columns
+    if "start" not in table.names:
+        if not (label := events.label_column(table, gallery.columns)):
+            raise UserError(
+                f"{truth}: has neither the columns start and end, nor a label in each row."
+            )
+        found, length_marked = list(events.runs_in(table, label)), len(table)
+    else:
+        marks = manifests.read_sheet(truth, ["start", "end", "label"], ["start", "end"])
+        if "path" in marks:
+            places = marks["path"].map(lambda name: (truth.parent / name).resolve())
+            marks = marks[places == Path(str(source.origin)).resolve()]
+        if source.has_columns:
+            times, length_marked = clock_seconds(source.table(), columns), len(source.table())
+        else:
+            times, length_marked = source.decode().times, length
+        with blaming(source):
+            found = list(
+                zip(marks["label"], events.spans_of(marks, length_marked, times), strict=True)
+            )
+    if not (found := [(label, span) for label, span in found if label != gallery.background]):
+        raise UserError(f"{truth}: marks no event in {source}.")
+    scale = length / length_marked  # as it may have been brought to the gallery's rate
+    return [
+        Event(label, round(scale * first), round(scale * stop)) for label, (first, stop) in found
+    ]
+
+
+def counts(
+    segments: Sequence[Segment], marked: Sequence[Event], has_background: bool
+) -> pd.DataFrame:
+    """By label: its `rows`, and how many are `right`; its events, as `marked`, `said` and `found`.
+
+    Without a background, nothing is known of the unmarked rows, so they do not count.
+    """
+    said = [Event(str(s.label), s.first_frame - 1, s.last_frame) for s in segments]
+    truth, answers = np.full((2, said[-1].stop), NO_EVENT, object)
+    for rows, own in ((truth, marked), (answers, said)):
+        for label, first, stop in own:
+            rows[first:stop] = label
+    is_known = (truth != NO_EVENT) | has_background
+    found, unmatched = [], [event for event in said if event.label != NO_EVENT]
+    for event in marked:
+        best = max(
+            (e for e in unmatched if e.label == event.label), key=event.overlap, default=None
+        )
+        if best and event.overlap(best) >= LEAST_OVERLAP:
+            found.append(event)
+            unmatched.remove(best)
+    false_alarms = [
+        event for event in unmatched if is_known[event.first : event.stop].mean() >= 0.5
+    ]
+    labels = {
+        "rows": truth[is_known],
+        "right": truth[is_known & (truth == answers)],
+        "marked": [event.label for event in marked],
+        "said": [event.label for event in (*found, *false_alarms)],
+        "found": [event.label for event in found],
+    }
+    columns = {name: pd.Series(own, dtype=object).value_counts() for name, own in labels.items()}
+    return pd.DataFrame(columns).fillna(0).astype(int)

@@ -1,0 +1,182 @@
+"""Samples that are parts of long recordings: marked events, and windows.
+
+Each row of an index's table gets `_span`: its first time step in its `recording`, counted from 0,
+and the one after its last. `_length` is that of the whole recording.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graslab.arrays import Array, spread_over
+from graslab.errors import UserError, blaming
+from graslab.formats import column_names as named
+from graslab.formats.tables import Table
+from graslab.inputs.indexers import roles
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.reading import Columns, Reading, find_column
+from graslab.inputs.recordings import clock_seconds
+from graslab.inputs.samples import Source
+
+NO_EVENT_WORDS = ("none", "null", "background", "no event", "no_event", "nothing", "unlabelled")
+LEAST_STEPS = 2  # of an event
+MOST_WINDOWS, LEAST_OF_A_CLASS = 1200, 20  # that a timeline learns from
+Span = tuple[int, int]
+
+
+def label_column(table: Table, given: Columns) -> str | None:
+    """A column of a recording whose label changes, and comes in runs."""
+    names = [name for name in table.names if named.is_one_of(name, named.LABEL_WORDS)]
+    for name in filter(None, [find_column(given.label, table.names)] if given.label else names):
+        if 0 < np.count_nonzero(np.diff(table.codes(name))) * roles.LEAST_ROWS <= len(table):
+            return name
+    return None
+
+
+def runs_in(table: Table, label: str) -> Iterator[tuple[str, Span]]:
+    """Rows without a label are in none. A run of one row is more likely a slip than an event."""
+    edges = [0, *(1 + np.flatnonzero(np.diff(table.codes(label)))).tolist(), len(table)]
+    labels = table.texts(label, np.array(edges[:-1]))
+    for text, (first, stop) in zip(labels, pairwise(edges), strict=True):
+        if text and stop - first < LEAST_STEPS:
+            raise UserError(f"{table.place(first)} is the only row of its event '{text}'.")
+        if text:
+            yield text, (first, stop)
+
+
+def of_recordings(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+    """A row for each event, or for each of its windows.
+
+    Args:
+        table: Of named samples. Those that are events have a `_span`, or a `start` and an `end`.
+    """
+    reading = inquiry.reading
+    rows: list[dict[str, Any]] = []
+    if reading.background is None and "_span" in table and inquiry.infers:
+        idle = [label for label in table["label"].unique() if label.lower() in NO_EVENT_WORDS]
+        inquiry.settle(background=next(iter(idle), None))
+    are_events = "_span" in table or "start" in table
+    recordings = table["recording"] if "_span" in table else table["sample"]
+    for name, own in table.groupby(recordings, sort=False):
+        records = own.to_dict("records")
+        source = Source.of(
+            {key: records[0][key] for key in own if key != "_span"}, reading.of_a_sample
+        )
+        with blaming(name):
+            whole, times = _opened(source, inquiry)
+            if times is None and reading.columns.clock and ("start" in own or reading.window):
+                raise UserError(
+                    "its clock has no known unit. Name it, as in --set columns.clock_unit=ms."
+                )
+            spans = (
+                [record["_span"] for record in records]
+                if "_span" in own
+                else spans_of(own, whole["_length"], times)
+            )
+        for record, span in zip(records, spans, strict=True):
+            event = record | whole | {"recording": record.get("recording", name)}
+            if not are_events:
+                del event["recording"]
+            if record["label"] != inquiry.reading.background or not are_events:
+                rows += _pieces(event, name, span, reading, times)
+    if len(rows) < len(table) and inquiry.reading.background:
+        inquiry.remarks.append(f"'{inquiry.reading.background}' means no event, and is no class.")
+    return pd.DataFrame(rows).drop(columns=["start", "end"], errors="ignore")
+
+
+def spans_of(marks: pd.DataFrame, length: int, times: Array | None) -> list[Span]:
+    """From `start` and `end`: in seconds where there are `times`, or else in rows from 1.
+
+    Seconds are those of the clock itself if they all lie within it, and otherwise count from the
+    first row. An empty cell stands for that end of the recording.
+    """
+    edges = marks.reindex(columns=["start", "end"]).to_numpy(float)
+    if times is None:
+        first, stop = edges[:, 0] - 1, edges[:, 1]
+    else:
+        step = np.median(np.diff(times))
+        are_the_clocks = not ((edges < times[0] - step) | (edges > times[-1] + 2 * step)).any()
+        beyond = np.r_[times, times[-1] + step * np.arange(1, 4)] - (
+            0 if are_the_clocks else times[0]
+        )
+        first, stop = np.where(np.isnan(edges), np.nan, np.searchsorted(beyond, edges - step / 2)).T
+    first, stop = np.nan_to_num(first, nan=0), np.nan_to_num(stop, nan=length)
+    is_wrong = (first < 0) | (stop > length + 1) | (stop - first < LEAST_STEPS) | (first % 1 != 0)
+    for start, end in edges[is_wrong]:
+        extent = f"{length} rows, from 1" if times is None else f"{np.ptp(times):g} seconds"
+        raise UserError(f"has no event from {start:g} to {end:g}. It has {extent}.")
+    return list(
+        zip(first.astype(int).tolist(), stop.clip(max=length).astype(int).tolist(), strict=True)
+    )
+
+
+def for_timelines(
+    events: pd.DataFrame, reading: Reading, length: int | None = None
+) -> pd.DataFrame:
+    """Windows of one length, each labelled by its middle, as those of a timeline will be.
+
+    By default, they are as long as the usual event of the briefest class. With a `background`, the
+    stretches between events have that label.
+    """
+    lengths = events["_span"].map(lambda span: span[1] - span[0])
+    length = length or int(lengths.groupby(events["label"]).median().min())
+    windows = []
+    for _, own in events.groupby("_whole", sort=False):
+        record = own.iloc[0].to_dict()
+        labels = np.full(record["_length"], reading.background or "", object)
+        for label, span in zip(own["label"], own["_span"], strict=True):
+            labels[slice(*span)] = label
+        size = min(length, len(labels))
+        for start in range(0, len(labels) - size + 1, max(1, size // 8)):
+            if label := labels[start + size // 2]:
+                name, span = f"{record['_whole']}:{start + 1}-{start + size}", (start, start + size)
+                windows.append(
+                    record
+                    | {
+                        "label": label,
+                        "sample": name,
+                        "_span": span,
+                        "_recording": record["_whole"],
+                    }
+                )
+    table = pd.DataFrame(windows)
+    most = max(LEAST_OF_A_CLASS, MOST_WINDOWS // table["label"].nunique())
+    kept = [rows[spread_over(len(rows), most)] for rows in table.groupby("label").indices.values()]
+    return table.iloc[np.sort(np.concatenate(kept))].reset_index(drop=True)
+
+
+def _opened(source: Source, inquiry: Inquiry) -> tuple[dict[str, Any], Array | None]:
+    """What the rows of one recording share, and the seconds of its time steps."""
+    if not source.has_columns:
+        decoded = source.decode()
+        return {"_length": len(decoded.values)}, decoded.times
+    table, columns = source.table(), inquiry.reading.of_a_sample.columns
+    if not inquiry.infers:
+        columns = roles.columns_like(table, inquiry.reading.of_a_sample, Columns(), None)
+    return {"_length": len(table), "_values": table}, clock_seconds(table, columns)
+
+
+def _pieces(
+    event: dict[str, Any], whole: str, span: Span, reading: Reading, times: Array | None
+) -> Iterable[dict[str, Any]]:
+    """The event itself; or its windows, which share its name as their `_recording`."""
+    first, stop = span
+    starts, size = [first], stop - first
+    if reading.window:
+        step = 1 if times is None else np.median(np.diff(times))
+        size = min(size, max(LEAST_STEPS, round(reading.window / step)))
+        starts = list(
+            range(first, stop - size + 1, max(1, round((reading.stride or reading.window) / step)))
+        )
+        event = event | {"_recording": event.get("_recording") or f"{whole}:{first + 1}-{stop}"}
+    for start in starts:
+        name = f"{whole}:{start + 1}-{start + size}"
+        yield event | {
+            "sample": name,
+            "_title": name,
+            "_whole": whole,
+            "_span": (start, start + size),
+        }

@@ -1,0 +1,161 @@
+"""Long recordings with marked events, and their timelines."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import graslab as package
+from graslab.datasets.synthetic.files import save, write
+from graslab.errors import UserError
+from graslab.evaluation.timeline_scores import Event, counts
+from graslab.inputs.index import index
+from graslab.inputs.reading import Reading
+from graslab.methods.timelines import Segment
+from graslab.results.folders import Result
+from tests.conftest import gestures, read_csv
+
+RATE, PERIODS = 50, {"wave": 25, "shake": 7, "tap": 4}
+PLAN = [("none", 80), ("wave", 150), ("none", 70), ("tap", 40), ("none", 90), ("shake", 150)] * 2
+
+
+def recording(random, person="ann", periods=PERIODS):
+    """A label in each row."""
+    labels = np.repeat(*zip(*PLAN, strict=True))
+    steps = np.arange(len(labels))
+    waves = np.sin(2 * np.pi * steps / pd.Series(labels).map(periods)).fillna(0)
+    channels = {name: waves + random.normal(0, 0.1, len(steps)) for name in "xy"}
+    return pd.DataFrame({"time (s)": steps / RATE, **channels, "label": labels, "person": person})
+
+
+def marks(path, in_seconds=True):
+    stops = np.cumsum([length for _, length in PLAN])
+    table = pd.DataFrame({"path": path, "label": [label for label, _ in PLAN]})
+    table["start"], table["end"] = np.r_[0, stops[:-1]], stops
+    if in_seconds:
+        table[["start", "end"]] /= RATE
+    else:
+        table["start"] += 1
+    return table[table["label"] != "none"]
+
+
+def write_people(random, drop=("person",)):
+    tables = {name: recording(random, name) for name in ("ann", "bob", "cy")}
+    for name, table in tables.items():
+        write(Path(f"people/{name}.csv"), table.drop(columns=list(drop)).to_csv(index=False))
+    return tables
+
+
+def events_in(source, **reading):
+    found = index(Path(source), Reading(**reading))
+    return [(sample.label, np.round(sample.load(), 9).tolist()) for sample in found.samples()]
+
+
+def test_every_way_to_mark_events_gives_the_same_samples(random):
+    tables = write_people(random)
+    expected = [
+        (label, table[["x", "y"]][first - 1 : last].to_numpy().round(9).tolist())
+        for table in tables.values()
+        for _, label, first, last in marks("", in_seconds=False).to_numpy()
+    ]
+    assert events_in("people") == expected
+    pd.concat(tables.values()).to_csv("all.csv", index=False)
+    assert events_in("all.csv") == expected
+    for in_seconds, columns in {True: ["time (s)", "x", "y"], False: ["x", "y"]}.items():
+        for name, table in tables.items():
+            write(Path(f"bare/{name}.csv"), table[columns].to_csv(index=False))
+        pd.concat(marks(f"bare/{n}.csv", in_seconds) for n in tables).to_csv("m.csv", index=False)
+        assert events_in("m.csv") == expected
+
+
+def test_an_event_outside_its_recording_is_refused(random):
+    write_people(random, ("person", "label"))
+    marks("people/ann.csv").assign(end=500).to_csv("m.csv", index=False)
+    with pytest.raises(UserError, match=r"no event from 1.6 to 500. It has 23.18 seconds"):
+        events_in("m.csv")
+
+
+def test_the_windows_of_one_event_never_meet(graslab, random):
+    recording(random).drop(columns="person").to_csv("one.csv", index=False)
+    graslab("init", "one.csv", "--out", "own.yaml", "--set", "window=1", "--set", "stride=0.5")
+    graslab("run", "own.yaml", "--set", "methods=[gpm-plus]")
+    said = pd.read_csv("results/own/predictions.csv")
+    assert said["label"].value_counts().to_dict() == {"wave": 10, "shake": 10, "tap": 2}
+    starts = [said[side].str.extract(r":(\d+)-")[0].astype(int) for side in ("probe", "match")]
+    assert (abs(starts[0] - starts[1]) >= RATE).all()
+    assert said["correct"].all()
+
+
+def test_within_evaluates_each_person_on_their_own_samples(graslab, random):
+    """Each has a code of their own, which tells nothing about another's."""
+    codes = [dict(zip(PERIODS, np.roll([25, 7, 4], k), strict=True)) for k in range(3)]
+    tables = [recording(random, f"p{k}", code) for k, code in enumerate(codes)]
+    pd.concat(tables).to_csv("all.csv", index=False)
+    rates = {}
+    for rule in ("leave_out: person", "within: person, leave_out: sample"):
+        protocol = f"{{dataset: file, path: all.csv, {rule}}}"
+        Path("own.yaml").write_text(f"protocol: {protocol}\nmethods: [gpm-plus]")
+        graslab("run", "own.yaml")
+        (rates[rule],) = Result(Path("results/own")).summary[["n", "rank1"]].to_numpy().tolist()
+    across, within = rates.values()
+    assert across[1] < 50
+    assert within == [18, 100]
+
+
+def test_a_timeline_says_no_event_finds_brief_ones_and_is_scored(graslab, random):
+    write_people(random)
+    graslab("fit", "people", "--out", "own.model")
+    recording(random).drop(columns="person").to_csv("new.csv", index=False)
+    marks("new.csv").to_csv("truth.csv", index=False)
+    for truth in ("truth.csv", "new.csv"):
+        arguments = "new.csv", "--timeline", "--truth", truth, "--format", "csv"
+        outcome = graslab("identify", "own.model", *arguments)
+        said = list(read_csv(outcome.out)["label"])
+        assert said == [label.replace("none", "no event") for label, _ in PLAN]
+        (totals,) = (line for line in outcome.err.splitlines() if line.split()[:1] == ["all"])
+        assert totals.count("100.0% of 6") == 2
+        assert float(totals.split()[1].rstrip("%")) > 90
+
+    model = package.load("own.model")
+    model.remove("tap")
+    assert {s.label for s in model.timeline("new.csv")} == {"no event", "wave", "shake"}
+
+
+def test_rows_and_events_are_counted_as_by_hand():
+    def segment(label, first, last):
+        return Segment(*[None] * len(Segment._fields))._replace(
+            label=label, first_frame=first, last_frame=last
+        )
+
+    said = [segment("a", 1, 10), segment("b", 11, 20), segment("a", 21, 30)]
+    marked = [Event("a", 0, 8), Event("b", 19, 24)]
+    assert counts(said, marked, has_background=True).sum().to_dict() == {
+        "rows": 30,
+        "right": 9,
+        "marked": 2,
+        "said": 3,
+        "found": 1,
+    }
+    assert counts(said, marked, has_background=False).sum().to_dict() == {
+        "rows": 13,
+        "right": 9,
+        "marked": 2,
+        "said": 1,
+        "found": 1,
+    }
+
+
+def test_events_of_a_video_are_its_frames(random):
+    frames = np.concatenate(gestures(random, 0, 1))
+    for k, frame in enumerate(frames):
+        save(Path(f"film/{k:03d}.png"), frame)
+    write(Path("m.csv"), "path,start,end,label\nfilm,1,20,a\nfilm,21,40,b\n")
+    first, second = index(Path("m.csv"), Reading(kind="clip")).samples()
+    assert np.array_equal(np.concatenate([first.load(), second.load()]), frames)
+
+
+@pytest.mark.data
+def test_hapt_events_are_named(graslab, real):
+    graslab("run", "hapt", "--data", real, "--set", "methods=[gpm-plus]")
+    assert Result(Path("results/hapt")).summary["rank1"][0] >= 96

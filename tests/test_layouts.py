@@ -278,3 +278,49 @@ def test_a_video_is_read_as_a_player_shows_it():
     frames = read_clip(write(Path("grows.m2v"), b"".join(parts)) or Path("grows.m2v")).frames
     assert len(frames) > 5
     assert frames.shape[1:] == (32, 32)
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "inf", "about 2"])
+def test_a_bad_cell_does_not_make_the_first_row_a_header(cell):
+    rows = [f"{k}.5,{k % 3}.25,{k % 4}.75,{k % 5}.5,c{k % 2}" for k in range(8)]
+    write(Path("a.csv"), "\n".join(["t0,t1,t2,t3,label", f"{cell},1.5,2.5,3.5,c0", *rows]))
+    with pytest.raises(UserError, match=r"line 2|infinity"):
+        read("a.csv")
+
+
+def test_an_arff_with_named_attributes_is_a_table(random):
+    head = "@relation r\n@attribute af3 numeric\n@attribute o1 numeric\n@attribute eye {0,1}\n@data"
+    values = random.normal(size=(80, 2)).cumsum(axis=0).round(3)
+    write(
+        Path("a.arff"),
+        "\n".join([head, *(f"{a},{b},{k // 20 % 2}" for k, (a, b) in enumerate(values))]),
+    )
+    with pytest.raises(UserError, match="If rows are time steps"):
+        read("a.arff")
+    series, labels, _ = read("a.arff", axes="time, channel")
+    assert labels == list("0101")
+    assert np.allclose(np.concatenate(series), values)
+
+
+def test_folders_of_sensors_may_have_their_labels_in_their_names(random):
+    for name in ("Jump1-2025-10", "Jump_2-2025-11", "Walk3-2025-10", "Walk4-2025-11"):
+        for sensor in ("Accelerometer", "Gyroscope"):
+            rows = (f"{x},{y}" for x, y in random.normal(size=(20, 2)))
+            write(Path(f"own/{name}/{sensor}.csv"), "\n".join(["x,y", *rows]))
+    series, labels, _ = read("own")
+    assert labels == ["Jump", "Jump", "Walk", "Walk"]
+    assert series[0].shape == (20, 4)
+
+
+def test_a_column_of_seldom_changes_is_asked_about_and_may_mark_events(random):
+    for session, gesture in np.ndindex(2, 2):
+        marks = np.arange(900) // 150 % 2 * (1 + gesture)
+        rows = (
+            f"{x:.2f},{y:.2f},{m}"
+            for (x, y), m in zip(random.normal(size=(900, 2)), marks, strict=True)
+        )
+        write(Path(f"own/day{session}/{gesture}.txt"), "\n".join(rows))
+    with pytest.raises(UserError, match="'3' hardly changes"):
+        read("own", kind="series")
+    series, labels, _ = read("own", columns={"label": "3"}, background="0")
+    assert (labels, series[0].shape) == (list("111222111222"), (150, 2))

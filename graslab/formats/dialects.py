@@ -136,6 +136,8 @@ def layout_of(text: str, dialect: Dialect, required: Sequence[str] = ()) -> Layo
     else:
         wanted = f"header row with the columns {', '.join(required)}" if required else ""
         raise UserError(f"holds no {wanted or 'rows of numbers'}.")
+    if above and not required and _is_a_damaged_row(above, numeric, examples):
+        above.pop()
     header = None if dialect.header is False else _header(above, 1 if required else usual_width)
     if header and mark == " " and len(header) > usual_width and not required:
         header = None  # a title's words are no names
@@ -197,6 +199,17 @@ def _is_data(row: Row, numeric: list[bool]) -> bool:
     has_a_word = any(cell not in MISSING and re.match(r"[^\W\d]|#", cell) for cell in cells)
     fills_the_row = 2 * len(cells) >= min(sum(numeric), 8) or set(row) <= {*MISSING}
     return bool(cells) and fills_the_row and not has_a_word and not REMARK.match(row[0])
+
+
+def _is_a_damaged_row(above: list[Row], numeric: list[bool], examples: list[Row]) -> bool:
+    """Whether the last of these is mostly measurements, beside a word such as `#DIV/0!`."""
+    row = above[-1]
+    values = [cell for cell, is_numeric in zip(row, numeric, strict=False) if is_numeric]
+    is_mostly_values = (
+        len(row) == len(numeric) and 2 * sum(map(is_value, values)) >= len(values) > 0
+    )
+    cannot_be_names = _header(above[:-1], len(row)) or any("." in cell for cell in values)
+    return is_mostly_values and bool(cannot_be_names) and not _is_a_header(row, examples)
 
 
 def _is_a_header(row: Row, examples: list[Row]) -> bool:

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,30 @@ def read_archive(path: Path) -> Archive:
 
     A missing label is an empty text.
     """
+    with _opened(path) as (head, rows):
+        series, labels = (_arff if suffix(path) == ".arff" else _ts)(head, rows)
+    limits.check_values(path, sum(values.size for values in series))
+    return series, labels and ["" if label == "?" else label for label in labels]
+
+
+def named_columns(path: Path) -> dict[str, Array] | None:
+    """The attributes of an ARFF file that is a table like any other, as they are not numbered.
+
+    Its last nominal one is called `label`.
+    """
+    with _opened(path) as (head, rows):
+        numeric = re.findall(r"(?im)^\s*@attribute\s+(.*?)\s+(?:numeric|real|integer)\b", head)
+        if len({re.sub(r"\d+", "", name) for name in numeric}) < 2 or "relational" in head.lower():
+            return None
+        records, named = _arff_records(head, rows)
+    columns = {name: records[name] for name in named["numeric"]}
+    labels = records[named["nominal"][-1]].astype(str) if "nominal" in named else None
+    return columns if labels is None else columns | {"label": np.char.strip(labels, "'\" ")}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """Its head and its rows. A failure to parse them becomes an error that names the file."""
     parts = re.split(r"(?im)^\s*@data\b.*$", read_text(path, limits.TABLE_BYTES), maxsplit=1)
     with blaming(path):
         if len(parts) < 2:
@@ -31,11 +57,9 @@ def read_archive(path: Path) -> Archive:
         if not rows:
             raise UserError("holds no series.")
         try:
-            series, labels = (_arff if suffix(path) == ".arff" else _ts)(parts[0], rows)
+            yield parts[0], rows
         except (ValueError, OSError, IndexError, NotImplementedError) as error:
             raise UserError(f"its series cannot be read ({error}).") from None
-    limits.check_values(path, sum(values.size for values in series))
-    return series, labels and ["" if label == "?" else label for label in labels]
 
 
 def _ts(head: str, rows: list[str]) -> Archive:
@@ -55,9 +79,20 @@ def _ts(head: str, rows: list[str]) -> Archive:
 
 
 def _arff(head: str, rows: list[str]) -> Archive:
+    """The last nominal attribute is the label. A relational one has a row for each channel."""
+    records, named = _arff_records(head, rows)
+    if "relational" in named:
+        series = [np.array(case.tolist()).T for case in records[named["relational"][0]]]
+    else:
+        series = list(np.array(records[named.get("numeric", [])].tolist())[..., None])
+    labels = records[named["nominal"][-1]].tolist() if "nominal" in named else None
+    return series, labels and [label.decode().strip("'\" ") for label in labels]
+
+
+def _arff_records(head: str, rows: list[str]) -> tuple[Array, dict[str, list[str]]]:
     """By SciPy, once remarks and weights are gone and sparse rows are written out.
 
-    The last nominal attribute is the label. A relational attribute has a row for each channel.
+    With them come the names of the attributes of each type.
     """
     from scipy.io.arff import loadarff
 
@@ -66,13 +101,7 @@ def _arff(head: str, rows: list[str]) -> Archive:
     zeros = [first_value or "0" for first_value in declared]
     dense = (_written_out(REMARK_OR_WEIGHT.sub("", row), zeros).replace("'", '"') for row in rows)
     records, about = loadarff(io.StringIO(f"{head}\n@data\n" + "\n".join(dense)))
-    named = {kind: [name for name in about if about[name][0] == kind] for kind in about.types()}
-    if "relational" in named:
-        series = [np.array(case.tolist()).T for case in records[named["relational"][0]]]
-    else:
-        series = list(np.array(records[named.get("numeric", [])].tolist())[..., None])
-    labels = records[named["nominal"][-1]].tolist() if "nominal" in named else None
-    return series, labels and [label.decode().strip("'\" ") for label in labels]
+    return records, {kind: [n for n in about if about[n][0] == kind] for kind in about.types()}
 
 
 def _written_out(row: str, zeros: list[str]) -> str:

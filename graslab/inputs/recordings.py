@@ -86,7 +86,7 @@ def channel_names(table: Table, columns: Columns) -> list[str]:
     found = [find_column(name, table.names) for name in columns.channels]
     is_positional = are_positions(columns.channels)
     if is_positional and not table.has_header:
-        known = {*columns.channels, *columns.ignore, columns.clock}
+        known = {*columns.channels, *columns.ignore, columns.clock, columns.label}
         fits = not columns.model_fields_set >= {"ignore"} or all(
             name in known for name in measured if name.isdecimal()
         )

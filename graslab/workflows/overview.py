@@ -37,10 +37,16 @@ def overview(samples: Sequence[Sample]) -> str:
         rows = values.reshape(1, -1)[:, :SHOWN_COLUMNS]
     first_values = " / ".join(" ".join(f"{value:g}" for value in row) for row in rows)
     classes = some([f"{label} ({counts[label]})" for label in natsorted(counts)], SHOWN_CLASSES)
+    spellings = Counter(label.casefold() for label in counts)
+    oddities = {
+        "have just one sample": [label for label in counts if counts[label] == 1],
+        "differ only in case": [label for label in counts if spellings[label.casefold()] > 1],
+    }
+    odd = [f"\nThese classes {how}: {some(own, 5)}." for how, own in oddities.items() if own]
     return (
         f"{len(samples):,} {plural(kind)} in {len(counts):,} classes: {classes}.\n"
         f"Their {AXES[kind]}{of_some}: {' x '.join(ranges)}.\n"
-        f"{samples[0].name} begins: {first_values}"
+        f"{samples[0].name} begins: {first_values}{''.join(odd)}"
     )
 
 

@@ -30,6 +30,7 @@ Span = tuple[int, int]
 def label_column(table: Table, given: Columns) -> str | None:
     """A column of a recording whose label changes, and comes in runs."""
     names = [name for name in table.names if named.is_one_of(name, named.LABEL_WORDS)]
+    names += [] if table.has_header else [name for name in table.words if name not in table.numbers]
     for name in filter(None, [find_column(given.label, table.names)] if given.label else names):
         if 0 < np.count_nonzero(np.diff(table.codes(name))) * roles.LEAST_ROWS <= len(table):
             return name

@@ -12,7 +12,7 @@ from graslab.inputs.indexers.inquiry import Inquiry
 
 BREAK, WORD = r"[._ -]+", r"[^._ -]+"
 BEFORE_A_NUMBER = r"^(.+?)[._ (-]*\d+\)?$"
-WHOLE_NAME = "(.+)"
+FIRST_LETTERS, WHOLE_NAME = r"^([^\W\d_]+)", "(.+)"
 CLASS_WORD = re.compile(r"(class|label|category|obj|object)\d+", re.IGNORECASE)
 PERSON_WORD = re.compile(r"(subject|person|user|id|s|p)\d+", re.IGNORECASE)
 PERSON_PART = re.compile(
@@ -29,8 +29,10 @@ def pattern_for(files: Sequence[Path], are_pictures: bool, inquiry: Inquiry) -> 
     """
     stems = [_stem(file) for file in files]
     count = min(len(re.findall(WORD, stem)) for stem in stems)
-    parts = [f"^{(WORD + BREAK) * position}({WORD})" for position in range(count)]
+    parts = [f"^(?:{WORD}{BREAK}){{{k}}}({WORD})" if k else f"^({WORD})" for k in range(count)]
     options = {pattern: _labels(pattern, stems) for pattern in [BEFORE_A_NUMBER, *parts]}
+    if (letters := _labels(FIRST_LETTERS, stems)) not in options.values():
+        options[FIRST_LETTERS] = letters
     usable = {pattern: labels for pattern, labels in options.items() if _are_classes(labels)}
     worded = {p: labels for p, labels in usable.items() if not all(map(str.isdecimal, labels))}
     if BEFORE_A_NUMBER in usable:  # so the closing number only counts a class's samples

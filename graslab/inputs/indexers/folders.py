@@ -22,6 +22,7 @@ from graslab.inputs.reading import Kind
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
 PROBE_WORDS = ["test", "testing", "val", "valid", "validation", "dev", "eval", "evaluation"]
 PROBE_WORDS += ["probe", "probes", "query", "queries"]
+SPLIT_WORDS = GALLERY_WORDS + PROBE_WORDS
 FRAME_NAME = re.compile(r"(frame|frm)\W?_?\d+$", re.IGNORECASE)
 SENSOR = re.compile(
     r"(?<![a-z])(acc|gyr|mag|baro|pressure|gravity|orientation|quat|imu|gps|e[emc]g|ppg)[a-z]*",
@@ -41,20 +42,23 @@ def index(root: Path, inquiry: Inquiry) -> pd.DataFrame:
     if not inquiry.infers and not reading.label_pattern:  # additions may all be of one class
         root = top = _above_classes(top, files, reading.kind)
     places = [path.relative_to(top).parts for path in files]
-    has_no_classes = _is_flat(places) or not inquiry.infers
+    may_be_marked = _is_flat(places) or reading.columns.label or not inquiry.infers
     if (
-        has_no_classes
+        may_be_marked
         and not reading.label_pattern
         and (marked := _of_marked_rows(files, top, inquiry))
     ):
         return _with_others(pd.DataFrame(marked), others)
-    if _is_flat(places) and not reading.label_pattern:
+    # A folder of sensors that lies in no class has its label in its name, as a file would.
+    are_loose = set(map(len, places)) == {2} and are_sensors(files)
+    samples = [path.parent for path in files] if are_loose else files
+    if (are_loose or _is_flat(places)) and not reading.label_pattern:
         are_pictures = not (is_array_file(files[0]) or is_clip(files[0]))
-        pattern = file_names.pattern_for(files, are_pictures, inquiry)
+        pattern = file_names.pattern_for(list(dict.fromkeys(samples)), are_pictures, inquiry)
         if pattern != file_names.WHOLE_NAME or top == root:  # or else `top` is one class
             inquiry.settle(label_pattern=pattern)
     if pattern := inquiry.reading.label_pattern:  # as if each file lay in its class's folder
-        labels = file_names.labels_in(files, pattern)
+        labels = file_names.labels_in(samples, pattern)
         has_splits = _are_splits({place[0] for place in places if len(place) > 1})
         above = [place[:1] if has_splits else () for place in places]
         places = [(*a, label, p[-1]) for a, label, p in zip(above, labels, places, strict=True)]
@@ -78,7 +82,7 @@ def index(root: Path, inquiry: Inquiry) -> pd.DataFrame:
         inquiry.remarks.append(
             f"The files' names say who is in each: {some(sorted({*people}), 4)}."
         )
-    table = _of_kind(top, table, [len(place) > 2 for place in places], inquiry)
+    table = _of_kind(top, table, [are_loose or len(place) > 2 for place in places], inquiry)
     if "set" in table and not reading.kind and inquiry.infers:
         other_reading = setting("label_pattern", '"([^/]+)/[^/]+$"')
         inquiry.remarks.append(
@@ -108,7 +112,10 @@ def unlabelled(folder: Path, inquiry: Inquiry, root: Path | None) -> pd.DataFram
 
 
 def _of_marked_rows(files: list[Path], top: Path, inquiry: Inquiry) -> list[dict[str, Any]]:
-    """A row for each event, if these are tables with a label in each row. A file is a person."""
+    """A row for each event, if these are tables with a label in each row.
+
+    Each file is a person, or else each folder of them.
+    """
     rows: list[dict[str, Any]] = []
     for file in files if suffix(files[0]) in TABLES else []:
         given = inquiry.reading.columns
@@ -119,9 +126,10 @@ def _of_marked_rows(files: list[Path], top: Path, inquiry: Inquiry) -> list[dict
                 raise
             return []
         with blaming(file):
+            is_stated = given.label and (rows or inquiry.infers)
             label = (
-                roles.column_in(table, given.label)
-                if rows and given.label
+                roles.column_in(table, str(given.label))
+                if is_stated
                 else events.label_column(table, given)
             )
         if not label:
@@ -131,9 +139,12 @@ def _of_marked_rows(files: list[Path], top: Path, inquiry: Inquiry) -> list[dict
             inquiry.settle(kind="series")
             inquiry.assign(label=label)
         name = file.relative_to(top)
-        (person,) = file_names.people_in([name], [""]) or [stem(file)]
+        split, *within = (
+            name.parts if names_one_of(name.parts[0], SPLIT_WORDS) else ("", *name.parts)
+        )
+        (person,) = file_names.people_in([name], [""]) or [within[0] if within[1:] else stem(file)]
         shared = {"path": file, "kind": "series", "recording": name.as_posix(), "person": person}
-        shared |= {"split": name.parts[0].lower()} if len(name.parts) > 1 and inquiry.infers else {}
+        shared |= {"split": split.lower()} if split and within and inquiry.infers else {}
         rows += [
             shared | {"label": text, "_span": span} for text, span in events.runs_in(table, label)
         ]
@@ -291,7 +302,7 @@ def _is_flat(places: list[tuple[str, ...]]) -> bool:
 
 
 def _are_splits(names: set[str]) -> bool:
-    splits = [name for name in names if names_one_of(name, GALLERY_WORDS + PROBE_WORDS)]
+    splits = [name for name in names if names_one_of(name, SPLIT_WORDS)]
     return len(splits) >= 2 and 2 * len(splits) > len(names)
 
 

@@ -19,6 +19,7 @@ Role = Literal["channel", "clock", "ignore"]
 LEAST_ROWS = 3  # with fewer, a recording does not show how its columns behave
 STEADY_SHARE = 0.9  # of its changes, which go one way in a clock that stumbles or wraps round
 FEW_CHANGES, ENOUGH_ROWS = 2, 10  # in a recording, on average
+STEPS_A_LABEL = 100  # rows; a column that keeps its values for longer may mark events
 EPOCH_SECONDS = (3e8, 4e9)  # the years 1980 to 2096, counted from 1970
 LONGEST_STEP_SECONDS = 60  # beyond it, a large number may as well be microseconds since power-on
 RATE_LEEWAY = 10  # by this factor, a query may be sampled faster or slower than its gallery
@@ -165,8 +166,8 @@ def _role(name: str, table: Table, starts: Array) -> tuple[Role, str]:
         return "ignore", "is named like a clock, but does not rise"
     if named.is_identifier(name) and not np.any(np.abs(values - np.rint(values)) > 0):
         return "ignore", "is named like a label, but changes like a measurement"
-    if is_seldom:
-        return "ignore", "hardly changes within a recording, so it may be a label"
+    if is_seldom or changes * STEPS_A_LABEL < len(values):
+        return "ignore", "hardly changes within a recording, so it may be a label ('columns.label')"
     if is_steady and name not in ("x", "y", "z"):
         return "ignore", "only rises or only falls, so it may be a clock or a counter"
     return "channel", ""

@@ -13,8 +13,8 @@ from graslab.arrays import Array
 from graslab.errors import UserError, blaming
 from graslab.formats.array_files import ARCHIVE_FILES, VARIABLE_FILES, read_variables
 from graslab.formats.files import NOTES, is_array_file, is_clutter, stem, suffix, users_files
-from graslab.formats.series_archives import read_archive
-from graslab.formats.tables import Table, read_table
+from graslab.formats.series_archives import named_columns, read_archive
+from graslab.formats.tables import Table, read_table, table_of_frame
 from graslab.inputs.indexers import whole_arrays, whole_tables, wide_tables
 from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Reading, find_column
@@ -105,6 +105,12 @@ def _read(file: Path, inquiry: Inquiry) -> pd.DataFrame:
         variables = read_variables(file)
         with blaming(file):
             return whole_arrays.index(file, variables, inquiry)
+    if suffix(file) == ".arff" and (columns := named_columns(file)):
+        rows = pd.DataFrame(columns)
+        lacking = rows.index[rows["label"] == "?"] if inquiry.labelled and "label" in rows else []
+        inquiry.leave_out("these rows (no label)", [str(row + 1) for row in lacking])
+        with blaming(file):
+            return whole_tables.index(table_of_frame(rows.drop(lacking)), inquiry)
     if suffix(file) in ARCHIVE_FILES:
         return _of_archive(file, *read_archive(file), inquiry)
     reading, is_archive = inquiry.reading, _is_named_as_in_the_archive(file)

@@ -127,6 +127,7 @@ def _settle_variables(arrays: Arrays, inquiry: Inquiry) -> None:
     )
     ends = (len(arrays[str(variable)]), arrays[str(variable)].shape[-1])
     fitting = [name for name in vectors if name != variable and len(_by_row(arrays[name])) in ends]
+    fitting.sort(key=lambda name: len(set(map(str, _by_row(arrays[name])))))  # the fewest classes
     untagged = [name for name in fitting if _plain(name) not in tags]
     label = choose("label_variable", "labels", labels or untagged or fitting)
     inquiry.settle(variable=variable, label_variable=label)

@@ -48,7 +48,8 @@ def _is_long(table: Table, inquiry: Inquiry, sample: list[str], label: str | Non
     if reading.columns.sample or reading.columns.clock:
         return True
     clock = long_tables.clock_of(table, inquiry)
-    steps = max(map(len, wide_tables.families(list(table.numbers))), default=0)
+    families = wide_tables.families(list(table.numbers))
+    steps, numbered = max(map(len, families), default=0), sum(map(len, families))
     is_mostly_dates = len(table.names) >= MANY_STEPS and not any(
         map(str.isalpha, "".join(table.numbers))
     )
@@ -59,7 +60,7 @@ def _is_long(table: Table, inquiry: Inquiry, sample: list[str], label: str | Non
     if (
         label is None
         or not long_tables.comes_in_runs(table.codes(label))
-        or (steps and table.has_header)
+        or (2 * numbered > len(table.numbers) and table.has_header)
     ):
         return False
     values = pd.DataFrame({n: table.numbers[n] for n in table.numbers if n not in (label, UNNAMED)})
@@ -101,7 +102,8 @@ def _label_column(table: Table, inquiry: Inquiry) -> str | None:
     if not candidates:
         raise UserError(
             f"cannot tell which column holds the labels, of {some(table.names)}. Name it with "
-            f"--set columns.label=NAME. {wide_tables.IF_A_MANIFEST}"
+            f"--set columns.label=NAME. If they are its header, save it with a row for each "
+            f"sample. {wide_tables.IF_A_MANIFEST}"
         )
     likelier = min(candidates, key=lambda name: named.is_one_of(name, named.PERSON_WORDS))
     if len(candidates) > 1:

@@ -1,4 +1,5 @@
-# Table 6.2
+# Beside table 6.2
+title: KTH with automatic alignment, leaving out a person or a clip
 protocol: kth_loo
 methods: [gpm, gm, euclidean, correlation]
 parameters:

@@ -1,4 +1,5 @@
-# Figure 6.7
+# Beside figure 6.7
+title: KTH with automatic alignment, by Schuldt's split
 protocol: kth_schuldt
 methods: [gpm, gm, euclidean, correlation]
 parameters:

@@ -3,7 +3,8 @@ dataset: kth
 classes: [walking, jogging, running, boxing, handclapping, handwaving]
 note: >-
   The dissertation does not say what it left out; its figures are set beside leaving out a
-  person. They used the author's hand alignment.
+  person. They used the author's hand alignment. One of its 599 windows, that of
+  person04_walking_d2, is moved if the video ends before it.
 expect: {gallery: 599, probes: 599}
 splits:
   person: {leave_out: person}

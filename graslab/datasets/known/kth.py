@@ -1,7 +1,7 @@
-"""The KTH actions."""
+"""The KTH actions, a reduced copy of them, and the windows that Lui cut from them by hand."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
@@ -10,16 +10,23 @@ import pandas as pd
 from numpy.random import Generator
 
 from graslab.arrays import Array, Size
+from graslab.datasets.copies import frame_count
 from graslab.datasets.known.data_set import MB, DataSet, Publication, archives_under
 from graslab.datasets.synthetic import motions
-from graslab.datasets.synthetic.files import film
+from graslab.datasets.synthetic.files import film, write
 from graslab.formats.files import VIDEOS, find, stem, suffix
 from graslab.formats.text import read_rows
 from graslab.inputs.samples import fixed_window
 
 PAGE = "https://www.csc.kth.se/cvap/actions/"
+CITATION = "Schuldt, Laptev and Caputo, Recognizing Human Actions: A Local SVM Approach, ICPR 2004"
 KTH_ACTIONS = ["boxing", "handclapping", "handwaving", "jogging", "running", "walking"]
-KTH_ENDS_EARLY = (1, "boxing", 4)
+KTH_MISSING, KTH_ENDS_EARLY = (13, "handclapping", 3), (1, "boxing", 4)
+# Lui's window for this video starts at frame 985, though its owners mark no action after 840. If
+# a copy ends too soon, the window moves to where the walker crosses the same box in the same way.
+LATE_WINDOW, EARLIER_START = (4, "walking", 2), 113
+NAME = rf"person(\d\d)_({'|'.join(KTH_ACTIONS)})_d([1-4])"
+STAND_IN_PEOPLE, STAND_IN_SIZE = (2, 3, 11), (96, 72)
 
 Video = tuple[int, str, int]  # person, action, scenario
 
@@ -29,16 +36,18 @@ def index(root: Path) -> pd.DataFrame:
     files = find(root)
     videos: dict[Video, Path] = {}
     for path in reversed(files):  # of two copies, the original .avi wins
-        found = re.match(rf"person(\d\d)_({'|'.join(KTH_ACTIONS)})_d([1-4])", path.name.lower())
+        found = re.match(NAME, path.name.lower())
         if found and suffix(path) in VIDEOS:
             videos[int(found[1]), found[2], int(found[3])] = path
-    hand, boxes = _kth_hand(files), _kth_boxes(files, set(videos))
+    hand, boxes = hand_tracks(files), box_tracks(files, set(videos))
+    if LATE_WINDOW in videos and LATE_WINDOW in hand:
+        frames = hand[LATE_WINDOW][:, 0]
+        if frames[-1] >= frame_count(videos[LATE_WINDOW]):
+            hand[LATE_WINDOW][:, 0] = EARLIER_START + np.arange(len(frames))
     return pd.DataFrame(
         {
             "path": videos[key],
-            "label": key[1],
-            "person": f"{key[0]:02d}",
-            "scenario": f"s{key[2]}",
+            **_attributes(*key),
             "hand": hand.get(key),
             "boxes": boxes.get(key),
             "ends_early": key == KTH_ENDS_EARLY,
@@ -47,7 +56,11 @@ def index(root: Path) -> pd.DataFrame:
     )
 
 
-def _kth_hand(files: list[Path]) -> dict[Video, Array]:
+def _attributes(person: int, action: str, scenario: int) -> dict[str, str]:
+    return {"label": action, "person": f"{person:02d}", "scenario": f"s{scenario}"}
+
+
+def hand_tracks(files: list[Path]) -> dict[Video, Array]:
     """`<action>.txt`: person scenario start frames x y width height, counting from 1."""
     tracks = {}
     for path in files:
@@ -60,7 +73,7 @@ def _kth_hand(files: list[Path]) -> dict[Video, Array]:
     return tracks
 
 
-def _kth_boxes(files: list[Path], wanted: set[Video]) -> dict[Video, Array]:
+def box_tracks(files: list[Path], wanted: set[Video]) -> dict[Video, Array]:
     """Person, scenario, action, sequence, first and last frame, then top left bottom right each."""
     parts: dict[Video, list[Array]] = {}
     for path in files:
@@ -81,14 +94,26 @@ def _kth_boxes(files: list[Path], wanted: set[Video]) -> dict[Video, Array]:
 def stand_in(
     root: Path,
     random: Generator,
-    people: Iterable[int] = (2, 3, 11),
-    size: Size = (96, 72),
+    people: Sequence[int] = STAND_IN_PEOPLE,
+    size: Size = STAND_IN_SIZE,
     frames: int = 48,
 ) -> None:
     for person, action, scenario in product(people, KTH_ACTIONS, range(1, 5)):
-        if (person, action, scenario) != (13, "handclapping", 3):
+        if (person, action, scenario) != KTH_MISSING:
             clip = motions.actor(random, action, size, frames, zoom=scenario == 2)
             film(root / f"{action}/person{person:02d}_{action}_d{scenario}_uncomp.avi", clip, size)
+    _write_windows(root, people, size)
+
+
+def _write_windows(root: Path, people: Sequence[int], size: Size) -> None:
+    """The whole frame for those who cross it, and its middle for those who stand."""
+    width, height = size
+    for action in KTH_ACTIONS:
+        frames = 24 if action in ("walking", "running") else 32
+        margin = 0 if motions.ACTIONS[action].speed else width // 4
+        window = f"9 {frames} {1 + margin} 1 {width - 2 * margin} {height}"
+        rows = (f"{person} {scenario} {window}\n" for person, scenario in product(people, "1234"))
+        write(root / f"lui_annotations/{action}.txt", "".join(rows))
 
 
 DATA_SET = DataSet(
@@ -101,7 +126,7 @@ DATA_SET = DataSet(
     origin="the KTH action database (Schuldt, Laptev and Caputo 2004)",
     publication=Publication(
         PAGE,
-        "Schuldt, Laptev and Caputo, Recognizing Human Actions: A Local SVM Approach, ICPR 2004",
+        CITATION,
         "for non-commercial use",
         archives_under(
             PAGE,

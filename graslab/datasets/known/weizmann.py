@@ -5,11 +5,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import cv2
 import pandas as pd
 from numpy.random import Generator
 
 from graslab.arrays import Size
+from graslab.datasets.copies import frame_count
 from graslab.datasets.known.data_set import MB, DataSet, Publication, archives_under
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film
@@ -57,19 +57,11 @@ def index(root: Path) -> pd.DataFrame:
     longer = [
         name
         for name, frames in ORIGINAL_FRAMES.items()
-        if name in rows and _frame_count(rows[name]["path"]) > frames + SPARE_FRAMES
+        if name in rows and frame_count(rows[name]["path"]) > frames + SPARE_FRAMES
     ]
     if longer:
         table["substitute"] = f"a copy with clips longer than the originals ({len(longer)} of them)"
     return table
-
-
-def _frame_count(path: Path) -> int:
-    """By the file's header; 0 if it has none."""
-    video = cv2.VideoCapture(str(path))
-    count = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
-    video.release()
-    return count
 
 
 def stand_in(root: Path, random: Generator, people: str = "abcd", size: Size = (96, 72)) -> None:

@@ -1,0 +1,33 @@
+"""KTH's hand alignment, its reduced copy, and its windows without their videos."""
+
+import re
+
+import numpy as np
+import pytest
+
+from graslab.datasets import catalogue
+from graslab.datasets.known import kth
+from graslab.datasets.synthetic.files import film, write
+
+
+@pytest.mark.parametrize(("length", "first"), [(840, kth.EARLIER_START), (1008, 984)])
+def test_the_late_window_moves_only_if_its_video_ends_too_soon(tmp_path, length, first):
+    blank = np.zeros((length, 16, 16), np.uint8)
+    film(tmp_path / "kth/person04_walking_d2_uncomp.avi", blank, (16, 16))
+    write(tmp_path / "kth/walking.txt", "4 2 985 24 1 1 8 8\n")
+    (track,) = catalogue.load("kth", tmp_path).samples["hand"]
+    assert track[:, 0].tolist() == list(range(first, first + 24))
+
+
+@pytest.mark.data
+def test_every_other_window_lies_within_its_video(real):
+    lengths = {}
+    for line in (real / "kth/00sequences.txt").read_text().splitlines():
+        if found := re.match(rf"{kth.NAME}\s+frames.*-(\d+)", line):
+            lengths[int(found[1]), found[2], int(found[3])] = int(found[4])
+    lengths[kth.KTH_ENDS_EARLY] = 305
+    tracks = kth.hand_tracks(list((real / "kth").rglob("*.txt")))
+    assert len(lengths) == 599
+    assert [video for video in lengths if tracks[video][-1, 0] >= lengths[video]] == [
+        kth.LATE_WINDOW
+    ]

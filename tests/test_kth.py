@@ -5,9 +5,11 @@ import re
 import numpy as np
 import pytest
 
+from graslab.config import loading
 from graslab.datasets import catalogue
 from graslab.datasets.known import kth
 from graslab.datasets.synthetic.files import film, write
+from graslab.inputs.samples import Source
 
 
 @pytest.mark.parametrize(("length", "first"), [(840, kth.EARLIER_START), (1008, 984)])
@@ -17,6 +19,26 @@ def test_the_late_window_moves_only_if_its_video_ends_too_soon(tmp_path, length,
     write(tmp_path / "kth/walking.txt", "4 2 985 24 1 1 8 8\n")
     (track,) = catalogue.load("kth", tmp_path).samples["hand"]
     assert track[:, 0].tolist() == list(range(first, first + 24))
+
+
+def test_the_reduced_copy_has_one_clip_of_each_video_and_is_a_substitute(tmp_path):
+    for name in ("d1_uncomp_sample0", "d1_uncomp_sample1", "d3_uncomp_sample0"):
+        write(tmp_path / f"kth_small/Boxing/person01_boxing_{name}.avi", name)
+    samples = catalogue.load("kth_small", tmp_path).samples
+    assert samples["scenario"].tolist() == ["s1", "s3"]
+    assert samples["substitute"].str.contains("no alignment").all()
+
+
+@pytest.mark.parametrize("protocol", ["loo", "schuldt"])
+def test_the_reduced_copy_quotes_the_same_published_rates(protocol):
+    whole, reduced = (loading.load(f"{data}_{protocol}").protocol for data in ("kth", "kth_small"))
+    assert reduced.published == whole.published
+
+
+def test_a_window_is_its_frame_count_and_size_and_needs_no_video(tmp_path):
+    write(tmp_path / "kth/handclapping.txt", "13 2 10 32 50 5 45 110\n13 3 1 32 1 1 9 9\n")
+    (record,) = catalogue.load("kth_windows", tmp_path).samples.to_dict("records")
+    assert Source.of(record).decode().values.tolist() == [[32, 45, 110]]
 
 
 @pytest.mark.data

@@ -34,6 +34,8 @@ DATASETS = {
     "muct": muct.DATA_SET,
     "cambridge": cambridge.DATA_SET,
     "kth": kth.DATA_SET,
+    "kth_small": kth.SMALL,
+    "kth_windows": kth.WINDOWS,
     "weizmann": weizmann.DATA_SET,
     "eth80": eth80.DATA_SET,
     "virus": virus.DATA_SET,

@@ -26,6 +26,7 @@ KTH_MISSING, KTH_ENDS_EARLY = (13, "handclapping", 3), (1, "boxing", 4)
 # a copy ends too soon, the window moves to where the walker crosses the same box in the same way.
 LATE_WINDOW, EARLIER_START = (4, "walking", 2), 113
 NAME = rf"person(\d\d)_({'|'.join(KTH_ACTIONS)})_d([1-4])"
+SMALL_SIZE, SMALL_FRAMES = (20, 20), 30
 STAND_IN_PEOPLE, STAND_IN_SIZE = (2, 3, 11), (96, 72)
 
 Video = tuple[int, str, int]  # person, action, scenario
@@ -54,6 +55,28 @@ def index(root: Path) -> pd.DataFrame:
         }
         for key in sorted(videos)
     )
+
+
+def small_index(root: Path) -> pd.DataFrame:
+    """One sample for each video's first clip, so that clips of one video never meet."""
+    rows = [
+        {"path": path, **_attributes(int(found[1]), found[2], int(found[3]))}
+        for path in find(root, VIDEOS)
+        if (found := re.fullmatch(rf"{NAME}_uncomp_sample0", stem(path).lower()))
+    ]
+    return pd.DataFrame(rows).assign(substitute="a reduced copy of KTH, with no alignment")
+
+
+def window_index(root: Path) -> pd.DataFrame:
+    """One sample for each of Lui's windows: its frame count, width and height, and no pixels."""
+    rows = []
+    for video, track in sorted(hand_tracks(find(root)).items()):
+        _, left, top, right, bottom = track[0]
+        sizes = np.array([[len(track), right - left, bottom - top]])
+        name = "person{:02d}_{}_d{}".format(*video)
+        if video != KTH_MISSING:
+            rows.append({"path": root, "sample": name, "_values": sizes, **_attributes(*video)})
+    return pd.DataFrame(rows)
 
 
 def _attributes(person: int, action: str, scenario: int) -> dict[str, str]:
@@ -116,6 +139,13 @@ def _write_windows(root: Path, people: Sequence[int], size: Size) -> None:
         write(root / f"lui_annotations/{action}.txt", "".join(rows))
 
 
+def small_stand_in(root: Path, random: Generator) -> None:
+    for person, action, scenario in product(STAND_IN_PEOPLE, KTH_ACTIONS, range(1, 5)):
+        clip = motions.actor(random, action, SMALL_SIZE, SMALL_FRAMES, zoom=False)
+        name = f"person{person:02d}_{action}_d{scenario}_uncomp_sample0.avi"
+        film(root / action / name, clip, SMALL_SIZE)
+
+
 DATA_SET = DataSet(
     folder="kth",
     index=index,
@@ -144,4 +174,30 @@ DATA_SET = DataSet(
         unpacked_bytes=4000 * MB,
     ),
     stand_in=stand_in,
+)
+SMALL = DataSet(
+    folder="kth_small",
+    index=small_index,
+    kind="clip",
+    samples=523,
+    classes=6,
+    needs="clips such as Boxing/person01_boxing_d1_uncomp_sample0.avi",
+    origin="most of KTH at 20x20, in PA3Local/Data of github.com/Isaac-W/CS510_Assignments",
+    publication=Publication("https://github.com/Isaac-W/CS510_Assignments", CITATION),
+    stand_in=small_stand_in,
+)
+WINDOWS = DataSet(
+    folder="kth",
+    index=window_index,
+    kind="series",
+    samples=599,
+    classes=6,
+    needs="Lui's hand alignment, which is the six files of the folder lui_annotations",
+    origin="evaluation/action_data_sets/KTH/data in github.com/svohara/proximityforest",
+    publication=Publication(
+        "https://github.com/svohara/proximityforest",
+        "O'Hara and Draper, Scalable Action Recognition with a Subspace Forest, CVPR 2012",
+        "GPL-3",
+    ),
+    stand_in=lambda root, random: _write_windows(root, STAND_IN_PEOPLE, STAND_IN_SIZE),
 )

@@ -107,7 +107,9 @@ def test_the_two_feret_layouts_agree(generated, tmp_path):
         write(root / f"lists/{name}.srt", " \t".join(rows["sample"] + ".sfi"))
     lines = []
     for row in nist.to_dict("records"):
-        save(root / f"{row['sample']}.pgm", np.uint8(read_image(row["path"])))
+        save(root / f"source/pgm/{row['sample']}.pgm", np.uint8(read_image(row["path"])))
+        for made_by_csu in ("normSep2002pgm", "EBGMSep2002pgm"):
+            write(root / made_by_csu / f"{row['sample']}.pgm", "")
         lines.append("\t".join([row["sample"], *map(str, Source.of(row).eyes.ravel())]))
     write(root / "coords.3368", "\n".join(lines))
     csu = catalogue.load("feret", tmp_path / "csu").table

@@ -29,7 +29,8 @@ TRAINING_LIST = "trainingcd.srt"  # CSU's list of the images on FERET's training
 COLOUR_STEM = r"\d{5}_\d{6}_[a-z]{2}(?:_[a-z])?"
 COLOUR_LISTS = {"gallery": r"fa\.txt", "fb": r"fb\.txt", "dup1": r"dup1\.txt", "dup2": r"dup2\.txt"}
 NO_EYES = "no eye coordinates in the ground truths or coords.3368"
-LOOK_ALIKES = {"thumbnails", "smaller", "normalized", "normalised"}
+# Folders of altered images under the same names. CSU's scripts write normSep2002pgm, for one.
+LOOK_ALIKES = re.compile(r"(^|/)(thumbnails|smaller|normali[sz]ed|\w+Sep2002\w+)/", re.IGNORECASE)
 CHANGE = {"gallery": 0, "fb": 0.3, "fc": 0.8, "dup1": 0.9, "dup2": 1}
 
 
@@ -82,7 +83,7 @@ def read_eyes(files: list[Path], wanted: set[str]) -> dict[str, list[float]]:
 
 
 def _index(root: Path, pattern: str, names: dict[str, str]) -> pd.DataFrame:
-    files = [p for p in find(root) if not LOOK_ALIKES & set(p.relative_to(root).parts[:-1])]
+    files = [p for p in find(root) if not LOOK_ALIKES.search(p.relative_to(root).as_posix())]
     images = {
         stem(path).lower(): path
         for path in reversed(files)

@@ -234,3 +234,15 @@ def test_files_are_found_in_the_natural_order_of_their_whole_paths(tmp_path):
     found = find(tmp_path)
     assert len(found) == 30
     assert found == natsorted(found[::-1], key=str, alg=ns.PATH | ns.IGNORECASE)
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [("kth", "person{:02d}_boxing_d1_uncomp.avi"), ("cambridge", "Set1/0000/{:04d}/frame-0.jpg")],
+)
+def test_a_copy_whose_files_repeat_is_a_substitute(tmp_path, name, file):
+    for number in range(1, 5):
+        write(tmp_path / name / file.format(number), f"clip {number}")
+    assert "substitute" not in catalogue.load(name, tmp_path).samples
+    write(tmp_path / name / file.format(5), "clip 1")
+    assert "1 of the 5 files repeat others" in catalogue.survey(name, tmp_path).remarks[-1]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from graslab.datasets.copies import repetition
 from graslab.datasets.known import (
     avletters,
     cambridge,
@@ -72,8 +73,10 @@ def load(name: str, data: Path) -> Index:
             f"  Unpack it anywhere inside that folder, or name another data root with --data.\n"
             f"  To try the same config without it, add --synthetic."
         ) from None
+    marks = [repetition(table["path"])]
     if (root / UNVERIFIED).exists():
-        mark = "an unverified download, which differs from the published archive"
+        marks.append("an unverified download, which differs from the published archive")
+    for mark in filter(None, marks):
         other_marks = table.get("substitute", pd.Series("", table.index)).fillna("")
         table["substitute"] = [f"{other}; {mark}" if other else mark for other in other_marks]
     return indexed(table.assign(kind=dataset.kind), root)

@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,8 +13,10 @@ import pytest
 
 from graslab.config import shipped
 from graslab.datasets.catalogue import DATASETS
+from graslab.evaluation.statistics import Precision, Proportion
 from graslab.report import claims, tables, verdicts
-from graslab.report.claims import Claim
+from graslab.report.claims import Claim, Place
+from graslab.report.evidence import Evidence, Quoted
 from graslab.report.findings import (
     AWAITING,
     CONTRADICTED,
@@ -21,8 +24,11 @@ from graslab.report.findings import (
     IF_SWAPPED,
     INCONCLUSIVE,
     REPRODUCED,
+    RatePair,
+    find,
 )
 from graslab.results.folders import Result, Timing
+from graslab.results.record import Data, Settings
 from graslab.results.shelf import Shelf
 from tests.conftest import CHECKOUT, read_csv
 
@@ -79,24 +85,97 @@ def test_a_failure_as_printed_awaits_the_swapped_reading():
 
 @pytest.mark.parametrize(
     ("rates", "verdict"),
-    [((82, 63, 60), REPRODUCED), ((82, 99, 60), EXCEEDED), ((40, 99, 60), CONTRADICTED)],
+    [
+        ((84.2, 60.8, 60), REPRODUCED),
+        ((85, 63, 60), EXCEEDED),
+        ((82, 99, 55), INCONCLUSIVE),
+        ((40, 99, 60), CONTRADICTED),
+    ],
 )
-def test_a_claim_of_rates_is_exceeded_only_upwards(rates, verdict):
+def test_closeness_decides_a_claim_of_rates(rates, verdict):
     """The naive method's published rates are 81.67, 62.86 and 60."""
     assert judged([result(OWN, naive=rates)], "rates", "naive").verdict == verdict
 
 
-def test_a_claim_of_rates_is_corrected_for_its_cells():
+def test_the_evidence_gives_the_largest_gap_in_points_and_in_probes():
+    evidence = judged([result(OWN, naive=(82, 63, 50))], "rates", "naive").evidence
+    assert "naive on subset5 (-10.0 points, -19 of 190 probes)" in evidence
+
+
+@pytest.mark.parametrize(("misses", "is_close"), [(2, True), (3, False)])
+def test_two_probes_are_close_however_few_there_are(misses, is_close):
+    measured = Proportion(1 - misses / 36, Precision(36, 35))
+    assert RatePair("", "", measured, Quoted(100, 0.05), probes=36).is_close == is_close
+
+
+def test_a_contradiction_of_rates_is_corrected_for_its_cells():
     found = [judged([result(OWN, naive=(82, 63, r))], "rates", "naive") for r in range(44, 52)]
-    alone = [one.verdict for one in found if one.own.printed.cells[2].side(alpha=0.05) == -1]
-    assert set(alone) == {REPRODUCED, CONTRADICTED}
+    alone = [one for one in found if one.own.printed.cells[2].is_significantly_lower(0.05)]
+    assert {one.verdict for one in alone} == {INCONCLUSIVE, CONTRADICTED}
 
 
-def test_one_miss_does_not_refute_a_published_hundred():
-    """CGHP's published rates are 100, 92.86 and 78.95, and subset 3 has 120 probes."""
-    found = judged([result(OWN, cghp=(99.5, 93, 79))], "rates", "cghp")
-    assert found.own.printed.cells[0].measured.value == pytest.approx(119 / 120)
-    assert found.verdict == REPRODUCED
+def as_published(config, methods):
+    """A result of the paper's size, in which each method scores what was published for it."""
+    protocol = claims.shipped_config(config).protocol
+    sizes = {name: protocol.split(name).expect.probes for name in protocol.splits}
+    rows = [(split, probe) for split, size in sizes.items() for probe in range(size)]
+    hits = pd.DataFrame(rows, columns=["split", "probe"]).sort_values("probe", ignore_index=True)
+    labels = np.take(protocol.classes or ["a"], hits["probe"], mode="wrap")
+    hits = hits.assign(repeat=0, label=labels).astype(str)
+    published = {name: rates for block in protocol.published for name, rates in block.rank1.items()}
+    for method in methods:
+        column = "label" if hits["label"][0] in published[method] else "split"
+        place = 100 * (hits.groupby(column).cumcount() + 0.5)
+        rates = hits[column].map(published[method])
+        hits[f"hit:{method}"] = 1 * (place / hits.groupby(column).transform("size") < rates)
+    data = Data(digest="", counts={split: {} for split in sizes})
+    found = result(OWN, record={"config": Settings.of(claims.shipped_config(config)), "data": data})
+    vars(found)["hits"] = hits
+    return found
+
+
+CLAIMS_OF_RATES = [claim for claim in claims.catalogue().claims if claim.kind == "rates"]
+
+
+@pytest.mark.parametrize("claim", CLAIMS_OF_RATES, ids=lambda claim: claim.source)
+def test_a_copy_of_the_published_rates_reproduces_every_claim_of_rates(claim):
+    results = {config: as_published(config, claim.method) for config, _ in claim.own_places}
+    assert find(claim, Evidence(claim.own_places, results)).verdict == REPRODUCED
+
+
+def test_a_control_reproduces_no_rate_that_it_misses_by_ten_points():
+    outcomes = []
+    for claim in (one for one in CLAIMS_OF_RATES if one.chapter == "4"):
+        (config,) = claim.own
+        for method, control in product(claim.method, ["euclidean", "correlation"]):
+            stored = Result(CHECKOUT / "results" / config)
+            stored.hits[f"hit:{method}"] = stored.hits[f"hit:{control}"]
+            alone = claim.model_copy(update={"method": [method]})
+            finding = find(alone, Evidence(claim.own_places, {config: stored}))
+            if any(abs(cell.gap) >= 10 for cell in finding.cells):
+                outcomes.append(finding.verdict)
+    assert len(outcomes) >= 20
+    assert REPRODUCED not in outcomes
+
+
+@pytest.mark.parametrize(
+    ("misses", "verdict"), [(0, REPRODUCED), (69, REPRODUCED), (72, CONTRADICTED)]
+)
+def test_a_count_decides_against_a_published_rate_on_the_same_probes(misses, verdict):
+    """BOF+SVM's published 91.8 leaves 71 of the 864 answers wrong."""
+    own = as_published("kth_schuldt", [])
+    own.hits["hit:gpm"] = 1 * (own.hits.index >= misses)
+    claim = Claim(says="", source="", kind="beats_quoted", method="gpm", rivals="bof-svm", own=[])
+    assert find(claim, Evidence([Place.of("kth_schuldt")], {"kth_schuldt": own})).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("flawed_draws", "verdict"), [(0, REPRODUCED), (2, INCONCLUSIVE), (10, CONTRADICTED)]
+)
+def test_a_miss_is_not_every_probe(flawed_draws, verdict):
+    own = result("pie_karcher", record={"substitute": {}}, a=100)
+    own.hits.loc[own.hits.drop_duplicates("repeat").index[:flawed_draws], "hit:a"] = 0
+    assert judged([own], "perfect", "a", own="pie_karcher").verdict == verdict
 
 
 @pytest.mark.parametrize("mark", ["substitute", "partial"])
@@ -185,7 +264,7 @@ def test_the_stored_results_give_the_verdicts_that_the_docs_quote(graslab):
     tally = verdicts.tally([SimpleNamespace(word=word) for word in table["verdict"]])
     assert tally in " ".join(page.split())
     evidence = table.set_index("claim")["evidence"]["CGHP beats the novelty filter on Yale B."]
-    for part in ("Yale B", "cghp scores 88.8 against 33.7 for novelty", "difference +55.1, 95%"):
+    for part in ("Yale B", "cghp scores 88.8 against 33.7 for novelty", "+55.1, 95%"):
         assert part in evidence
 
 

@@ -33,13 +33,13 @@ class Claim(Schema):
     """One statement of a paper.
 
     Attributes:
-        kind: What must hold of `method`. `rates`: its published rates lie within our intervals.
-            `beats`: it is significantly ahead of every rival. `beats_quoted`: the same, against
-            the rivals' published rates. `keeps_up`: no rival can be more than `within` points
-            ahead. `same`: none differs by more than that. `separable`: every draw is Grassmann
-            separable. `survives`: the `published` percentage of true matches survives the first
-            stage. `speed_up`: it is that many times as fast as with the parameters `slowed_by`.
-            `match_time`: one match takes that many milliseconds.
+        kind: What must hold of `method`. `rates`: ours are close to its published rates.
+            `perfect`: it misses no probe. `beats`: it is significantly ahead of every rival.
+            `beats_quoted`: it is ahead of the rivals' published rates. `keeps_up`: no rival can be
+            more than `within` points ahead. `same`: none differs by more than that. `separable`:
+            every draw is Grassmann separable. `survives`: the `published` percentage of true
+            matches survives the first stage. `speed_up`: it is that many times as fast as with
+            the parameters `slowed_by`. `match_time`: one match takes that many milliseconds.
         method: A row of a table, such as `grm-holistic, k=16`; for rates, several.
         own: The places on the paper's own data. They are pooled, with every split alike.
         stand_ins: Places on other data, each of which is judged apart.
@@ -54,6 +54,7 @@ class Claim(Schema):
     source: str
     kind: Literal[
         "rates",
+        "perfect",
         "beats",
         "beats_quoted",
         "keeps_up",

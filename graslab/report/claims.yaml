@@ -12,7 +12,7 @@ data_sets:
 
 claims:
   # Chapter 4
-  - says: CSQ scores 100% in protocol I, trained on a quarter of PIE and tested on the rest.
+  - says: CSQ scores its published rates in protocol I, trained on a quarter of PIE and tested on the rest.
     source: table 4.1
     kind: rates
     method: csq
@@ -22,7 +22,7 @@ claims:
     kind: rates
     method: &baselines [geodesic, cghp, naive, novelty]
     own: pie_protocol1
-  - says: CSQ scores 100% in protocol II, trained on Extended Yale B and tested on PIE.
+  - says: CSQ scores its published rates in protocol II, trained on Extended Yale B and tested on PIE.
     source: table 4.2
     kind: rates
     method: csq
@@ -380,7 +380,7 @@ claims:
     own: pie_patches
   - says: A one-dimensional Karcher mean of PIE's lip patch recognises every probe.
     source: Chang, "An Example Result"
-    kind: rates
+    kind: perfect
     method: karcher, k=1
     own: pie_karcher
   - says: A one-dimensional Karcher mean beats one raw image as the gallery.

@@ -16,34 +16,44 @@ from graslab.results.record import HIT, SURVIVES, variant_name
 
 REPRODUCED, IF_SWAPPED, EXCEEDED = "reproduced", "reproduced if swapped", "exceeded"
 CONTRADICTED, INCONCLUSIVE, AWAITING = "contradicted", "inconclusive", "awaiting data"
-LISTED = 4  # cells or rivals, up to which a sentence gives them all
+AVERAGE = "average"
+LISTED = 4  # rivals, up to which a sentence gives them all
+CLOSE_POINTS, CLOSE_PROBES = 3, 2  # within either of which a published rate is met
 ROUGHLY = 2  # the factor within which a published speed is met
 
 
 class RatePair(NamedTuple):
-    """A measured rate beside its published one."""
+    """A measured rate beside the one that was published for the same probes."""
 
     method: str
     column: str
     measured: Proportion
     published: Quoted
-
-    def side(self, alpha: float) -> int:
-        """1 if ours is significantly higher, -1 if it is significantly lower, and otherwise 0."""
-        low, high = (100 * end for end in self.measured.interval(alpha))
-        value, rounding = self.published
-        return int(low > value + rounding) - int(high < value - rounding)
+    probes: int
 
     @property
     def gap(self) -> float:
-        return 100 * self.measured.value - self.published.value
+        """In points. It is positive where ours is higher."""
+        return round(100 * self.measured.value - self.published.value, 6)
 
-    def text(self, alpha: float) -> str:
-        low, high = (100 * end - self.published.value for end in self.measured.interval(alpha))
+    @property
+    def is_close(self) -> bool:
+        few_probes = 100 * CLOSE_PROBES / self.probes + self.published.rounding
+        return abs(self.gap) <= max(CLOSE_POINTS, few_probes)
+
+    def is_significantly_lower(self, alpha: float) -> bool:
+        _, high = self.measured.interval(alpha)
+        return 100 * high < self.published.value - self.published.rounding
+
+    def text(self) -> str:
         return (
-            f"{self.method} scores {100 * self.measured.value:.1f} on {self.column} against a "
-            f"published {self.published.value:g} ({_points(self.gap, low, high, alpha)})"
+            f"{100 * self.measured.value:.1f} against a published {self.published.value:g} for "
+            f"{self.method} on {self.column} ({self.gap:+z.1f} points, "
+            f"{self.gap * self.probes / 100:+z.0f} of {self.probes} probes)"
         )
+
+
+Pairs = list[RatePair]
 
 
 @dataclass(frozen=True)
@@ -68,47 +78,80 @@ def find(claim: Claim, evidence: Evidence) -> Finding | None:
     return KINDS[claim.kind](claim, evidence)
 
 
-def _rates(claim: Claim, evidence: Evidence) -> Finding:
+def _pairs(method: str, published: dict[str, Quoted], evidence: Evidence, hits: Array) -> Pairs:
+    """Some hits beside each published rate, which is of a split, a class or the average."""
     answers, probes = evidence.answers, Probes.of(evidence.answers)
     splits = answers["split"].str.partition("/")[2]
+    pairs = []
+    for column, quoted in published.items():
+        rows = ((splits == column) | (answers["label"] == column) | (column == AVERAGE)).to_numpy()
+        rate = probes.take(rows).rate(hits[rows])
+        pairs.append(RatePair(method, column, rate, quoted, answers["probe"][rows].nunique()))
+    return pairs
+
+
+def _rates(claim: Claim, evidence: Evidence) -> Finding:
     cells = []
     for method in claim.method:
-        for column, published in evidence.published_cells(method).items():
-            is_in = (splits == column) | (answers["label"] == column) | (column == "average")
-            rate = probes.take(is_in.to_numpy()).rate(evidence.correct(method)[is_in])
-            half_a_probe = 50 / answers["probe"][is_in].nunique()  # or one miss would refute 100%
-            rounding = max(published.rounding, half_a_probe)
-            cells.append(RatePair(method, column, rate, Quoted(published.value, rounding)))
-    return replace(_of_cells(cells), cells=cells)
+        published = evidence.published_cells(method)
+        cells += _pairs(method, published, evidence, evidence.correct(method))
+    return replace(_closeness(cells), cells=cells)
 
 
 def _survives(claim: Claim, evidence: Evidence) -> Finding:
+    survivors = evidence.answers[SURVIVES + claim.method[0]].to_numpy()
+    published = {AVERAGE: Quoted(claim.published, 0.5)}
+    return _closeness(_pairs("the true matches that survive", published, evidence, survivors))
+
+
+def _closeness(cells: Pairs) -> Finding:
+    """The same probes have no sampling error, so no interval can make a rate reproduced."""
+    apart = [cell for cell in cells if not cell.is_close]
+    lower = [cell for cell in apart if cell.gap < 0]
+    refuting = [cell for cell in lower if cell.is_significantly_lower(SIGNIFICANCE / len(cells))]
+    if lower:
+        verdict = CONTRADICTED if refuting else INCONCLUSIVE
+    else:
+        verdict = EXCEEDED if apart else REPRODUCED
+    close, largest = len(cells) - len(apart), max(cells, key=lambda cell: abs(cell.gap))
+    text = f"the rate is {largest.text()}"
+    if len(cells) > 1:
+        counts = {"close": close, "higher": len(apart) - len(lower), "lower": len(lower)}
+        counted = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+        counted += f", {len(refuting)} of those significantly" if refuting else ""
+        text = f"{len(cells)} rates are compared ({counted}); the largest gap is {largest.text()}"
+    return Finding(verdict, text, is_mixed=bool(close and apart))
+
+
+def _beats_quoted(claim: Claim, evidence: Evidence) -> Finding:
+    """The rivals' rates are for the same probes, so the counts decide."""
     (method,) = claim.method
-    rate = Probes.of(evidence.answers).rate(evidence.answers[SURVIVES + method].to_numpy())
-    cell = RatePair(method, "", rate, Quoted(claim.published, 0.5))
-    low, high = (100 * end - claim.published for end in rate.interval())
+    rivals = []
+    for name in claim.rivals:
+        published = {AVERAGE: evidence.published_cells(name)[AVERAGE]}
+        rivals += _pairs(name, published, evidence, evidence.correct(method))
+    holds = [rival.gap > rival.published.rounding for rival in rivals]
+    refuted = [rival.gap < -rival.published.rounding for rival in rivals]
+    text = f"{method} scores {', and '.join(rival.text() for rival in rivals)}"
+    return _of_parts(holds, refuted, text)
+
+
+def _perfect(claim: Claim, evidence: Evidence) -> Finding:
+    """The paper's own draw is not known, so it may be like any one of ours."""
+    (method,) = claim.method
+    correct = evidence.answers[HIT + method]
+    is_flawless = correct.groupby(evidence.answers["repeat"]).all()
     text = (
-        f"{100 * rate.value:.1f}% of true matches survive the first stage, against a published "
-        f"and rounded {claim.published:g}% ({_points(cell.gap, low, high)})"
+        f"{method} misses {len(correct) - correct.sum()} of {len(correct)} probes, and is "
+        f"perfect in {is_flawless.sum()} of {len(is_flawless)} draws"
     )
-    return replace(_of_cells([cell]), text=text)
+    return _of_parts([is_flawless.all()], [not is_flawless.any()], text)
 
 
-def _of_cells(cells: Sequence[RatePair]) -> Finding:
-    """Bonferroni's correction lets all the intervals together miss 5% of the time."""
-    alpha = SIGNIFICANCE / len(cells)
-    sides = [cell.side(alpha) for cell in cells]
-    verdict = CONTRADICTED if -1 in sides else EXCEEDED if 1 in sides else REPRODUCED
-    if len(cells) == 1:
-        return Finding(verdict, cells[0].text(alpha))
-    deciding = -1 if -1 in sides else max(sides)
-    alike = [cell for cell, side in zip(cells, sides, strict=True) if side == deciding]
-    farthest = max(alike, key=lambda cell: abs(cell.gap))
-    counts = [f"{sides.count(0)} of {len(cells)} published rates lie within our intervals"]
-    for side, word in ((1, "higher"), (-1, "lower")):
-        counts += [f"in {sides.count(side)} ours is {word}"] if side in sides else []
-    text = f"{', and '.join(counts)}; at the farthest, {farthest.text(alpha)}"
-    return Finding(verdict, text, is_mixed=0 in sides and verdict != REPRODUCED)
+def _of_parts(holds: Sequence[bool], refuted: Sequence[bool], text: str) -> Finding:
+    """A claim needs every one of its parts to hold."""
+    verdict = REPRODUCED if all(holds) else CONTRADICTED if any(refuted) else INCONCLUSIVE
+    return Finding(verdict, text, is_mixed=any(holds) and any(refuted))
 
 
 class Contest(NamedTuple):
@@ -138,7 +181,9 @@ class Contest(NamedTuple):
         return not low - rounding <= published <= high + rounding
 
     def text(self) -> str:
-        details = [_points(100 * self.lead.value, *self.interval()), f"p = {self.lead.p:.2g}"]
+        low, high = self.interval()
+        details = [f"{100 * self.lead.value:+z.1f}, 95% interval {low:+z.1f} to {high:+z.1f}"]
+        details.append(f"p = {self.lead.p:.2g}")
         details += [f"published {self.published.value:+z.1f}"] if self.published else []
         return f"{100 * self.rates[1]:.1f} for {self.rival} ({'; '.join(details)})"
 
@@ -177,7 +222,6 @@ def _contests(claim: Claim, evidence: Evidence) -> list[Contest]:
 
 def _of_contests(contests: list[Contest], holds: list[bool], refuted: list[bool]) -> Finding:
     """A claim needs every contest, so only a refutation is corrected for their number."""
-    verdict = REPRODUCED if all(holds) else CONTRADICTED if any(refuted) else INCONCLUSIVE
     opening = f"{contests[0].method} scores {100 * contests[0].rates[0]:.1f} against "
     if len(contests) <= LISTED:
         text = opening + " and ".join(contest.text() for contest in contests)
@@ -187,7 +231,7 @@ def _of_contests(contests: list[Contest], holds: list[bool], refuted: list[bool]
             f"{opening}{closest.text()}, the best of {len(contests)} rivals; the claim holds "
             f"against {sum(holds)} of them"
         )
-    return Finding(verdict, text, is_mixed=any(holds) and any(refuted))
+    return _of_parts(holds, refuted, text)
 
 
 def _beats(claim: Claim, evidence: Evidence) -> Finding:
@@ -214,25 +258,6 @@ def _same(claim: Claim, evidence: Evidence) -> Finding:
     rule = f"the same is taken as within {claim.within:g} points"
     ending = "they agree on every probe" if is_identical else rule
     return replace(finding, text=f"{finding.text}; {ending}")
-
-
-def _beats_quoted(claim: Claim, evidence: Evidence) -> Finding:
-    """As the paper compared: the rivals' own figures are taken as exact."""
-    (method,) = claim.method
-    rate = Probes.of(evidence.answers).rate(evidence.correct(method))
-    own, *rivals = (
-        RatePair(name, "", rate, evidence.published_cells(name)["average"])
-        for name in (method, *claim.rivals)
-    )
-    is_ahead = all(rival.side(SIGNIFICANCE) == 1 for rival in rivals)
-    verdict = REPRODUCED if is_ahead else CONTRADICTED if own.side(SIGNIFICANCE) else INCONCLUSIVE
-    parts = []
-    for rival in rivals:
-        low, high = (100 * end - rival.published.value for end in rate.interval())
-        lead = own.published.value - rival.published.value
-        details = f"{_points(rival.gap, low, high)}; published {lead:+z.1f}"
-        parts.append(f"a published {rival.published.value:g} for {rival.method} ({details})")
-    return Finding(verdict, f"{method} scores {100 * rate.value:.1f} against {' and '.join(parts)}")
 
 
 def _separable(claim: Claim, evidence: Evidence) -> Finding:
@@ -277,15 +302,11 @@ def _speed(claim: Claim, evidence: Evidence) -> Finding | None:
     return Finding(verdict, f"{text} ({work})")
 
 
-def _points(value: float, low: float, high: float, alpha: float = SIGNIFICANCE) -> str:
-    interval = "95% interval" if alpha == SIGNIFICANCE else "joint 95% interval"
-    return f"difference {value:+z.1f}, {interval} {low:+z.1f} to {high:+z.1f}"
-
-
 KINDS: dict[str, Callable[[Claim, Evidence], Finding | None]] = {
     "rates": _rates,
     "beats": _beats,
     "beats_quoted": _beats_quoted,
+    "perfect": _perfect,
     "keeps_up": _keeps_up,
     "same": _same,
     "separable": _separable,

@@ -5,7 +5,6 @@ import shutil
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -21,12 +20,12 @@ from graslab.report.findings import (
     AWAITING,
     CONTRADICTED,
     EXCEEDED,
-    IF_SWAPPED,
     INCONCLUSIVE,
     REPRODUCED,
     RatePair,
     find,
 )
+from graslab.report.verdicts import Words
 from graslab.results.folders import Result, Timing
 from graslab.results.record import Data, Settings
 from graslab.results.shelf import Shelf
@@ -56,30 +55,47 @@ def judged(results, kind="beats", method="csq", **keys):
     return verdicts.judged(claim, {one.folder.name: one for one in results})
 
 
+def word(*arguments, **keys):
+    return judged(*arguments, **keys).words.as_printed
+
+
 @pytest.mark.parametrize(
-    ("printed", "swapped", "verdict"),
+    ("printed", "swapped", "words"),
     [
-        ((90, 60), (60, 90), REPRODUCED),
-        ((90, 90), (90, 60), IF_SWAPPED),
-        ((60, 90), (60, 90), CONTRADICTED),
-        ((90, 90), (90, 90), CONTRADICTED),  # the published lead of 69.9 is ruled out
+        ((90, 60), (60, 90), (REPRODUCED, CONTRADICTED)),
+        ((60, 90), (90, 60), (CONTRADICTED, REPRODUCED)),
+        ((90, 90), (90, 90), (CONTRADICTED, CONTRADICTED)),  # this rules out the published lead
     ],
 )
-def test_a_comparison_follows_the_paired_test_in_both_readings(printed, swapped, verdict):
+def test_each_reading_has_its_own_verdict(printed, swapped, words):
     own = result(OWN, csq=printed[0], novelty=printed[1])
     twin = result(TWIN, csq_swapped=swapped[0], novelty_swapped=swapped[1])
-    assert judged([own, twin], rivals="novelty").verdict == verdict
+    assert judged([own, twin], rivals="novelty").words == words
+
+
+def test_each_reading_has_its_own_word_from_a_stand_in():
+    crops = {"substitute": {"subset5": ["crops"]}}
+    own = result(OWN, record=crops, csq=60, novelty=90)
+    twin = result(TWIN, record=crops, csq_swapped=90, novelty_swapped=60)
+    stand_in = judged([own, twin], rivals="novelty").stand_in
+    assert str(stand_in) == "disagrees as printed, agrees if swapped"
+
+
+def test_each_reading_has_its_own_tally_even_where_the_counts_are_equal():
+    crossed = [Words(REPRODUCED, CONTRADICTED), Words(CONTRADICTED, REPRODUCED)]
+    counts = "1 reproduced, 1 contradicted"
+    assert verdicts.tally(crossed) == f"as printed, {counts}; if swapped, {counts}"
 
 
 def test_a_small_lead_is_inconclusive_unless_it_rules_out_the_published_one():
     results = [result(OWN, geodesic=80.5, naive=80, correlation=80)]
-    assert judged(results, method="geodesic", rivals="correlation").verdict == INCONCLUSIVE
-    assert judged(results, method="geodesic", rivals="naive").verdict == CONTRADICTED
+    assert word(results, method="geodesic", rivals="correlation") == INCONCLUSIVE
+    assert word(results, method="geodesic", rivals="naive") == CONTRADICTED
 
 
-def test_a_failure_as_printed_awaits_the_swapped_reading():
+def test_the_swapped_reading_alone_waits_for_its_run():
     verdict = judged([result(OWN, csq=60, novelty=90)], rivals="novelty")
-    assert verdict.verdict == AWAITING
+    assert verdict.words == (CONTRADICTED, AWAITING)
     assert f"graslab run {TWIN}" in verdict.evidence
 
 
@@ -94,7 +110,7 @@ def test_a_failure_as_printed_awaits_the_swapped_reading():
 )
 def test_closeness_decides_a_claim_of_rates(rates, verdict):
     """The naive method's published rates are 81.67, 62.86 and 60."""
-    assert judged([result(OWN, naive=rates)], "rates", "naive").verdict == verdict
+    assert word([result(OWN, naive=rates)], "rates", "naive") == verdict
 
 
 def test_the_evidence_gives_the_largest_gap_in_points_and_in_probes():
@@ -111,7 +127,7 @@ def test_two_probes_are_close_however_few_there_are(misses, is_close):
 def test_a_contradiction_of_rates_is_corrected_for_its_cells():
     found = [judged([result(OWN, naive=(82, 63, r))], "rates", "naive") for r in range(44, 52)]
     alone = [one for one in found if one.own.printed.cells[2].is_significantly_lower(0.05)]
-    assert {one.verdict for one in alone} == {INCONCLUSIVE, CONTRADICTED}
+    assert {str(one.words) for one in alone} == {INCONCLUSIVE, CONTRADICTED}
 
 
 def as_published(config, methods):
@@ -122,6 +138,7 @@ def as_published(config, methods):
     hits = pd.DataFrame(rows, columns=["split", "probe"]).sort_values("probe", ignore_index=True)
     labels = np.take(protocol.classes or ["a"], hits["probe"], mode="wrap")
     hits = hits.assign(repeat=0, label=labels).astype(str)
+    hits[["hit:euclidean", "hit:correlation"]] = 0
     published = {name: rates for block in protocol.published for name, rates in block.rank1.items()}
     for method in methods:
         column = "label" if hits["label"][0] in published[method] else "split"
@@ -175,7 +192,7 @@ def test_a_count_decides_against_a_published_rate_on_the_same_probes(misses, ver
 def test_a_miss_is_not_every_probe(flawed_draws, verdict):
     own = result("pie_karcher", record={"substitute": {}}, a=100)
     own.hits.loc[own.hits.drop_duplicates("repeat").index[:flawed_draws], "hit:a"] = 0
-    assert judged([own], "perfect", "a", own="pie_karcher").verdict == verdict
+    assert word([own], "perfect", "a", own="pie_karcher") == verdict
 
 
 @pytest.mark.parametrize("mark", ["substitute", "partial"])
@@ -184,13 +201,13 @@ def test_a_reduced_copy_is_only_a_stand_in(mark):
     copy = result(OWN, record={mark: marks[mark]}, geodesic=90, naive=60)
     keys = {"method": "geodesic", "rivals": "naive"}
     verdict = judged([copy], **keys)
-    assert (verdict.verdict, verdict.stand_in) == (AWAITING, "agrees")
+    assert (str(verdict.words), str(verdict.stand_in)) == (AWAITING, "agrees")
     assert f"{mark} data" in verdict.evidence
-    assert judged([copy], own=f"{OWN}/subset4", **keys).verdict == REPRODUCED
+    assert word([copy], own=f"{OWN}/subset4", **keys) == REPRODUCED
 
 
 @pytest.mark.parametrize(
-    ("rates", "word"),
+    ("rates", "stand_in"),
     [
         ({"geodesic": 95, "naive": 40}, "agrees"),
         ({"geodesic": 40, "naive": 95}, "disagrees"),
@@ -198,19 +215,18 @@ def test_a_reduced_copy_is_only_a_stand_in(mark):
         ({"geodesic": 95, "naive": 40, "correlation": 95}, "uninformative"),
     ],
 )
-def test_a_stand_in_never_changes_the_verdict(rates, word):
+def test_a_stand_in_never_changes_the_verdict(rates, stand_in):
     keys = {"method": "geodesic", "rivals": "naive", "stand_ins": OTHER}
     own, other = result(OWN, geodesic=90, naive=60), result(OTHER, **rates)
     for results, verdict in (([other], AWAITING), ([own, other], REPRODUCED)):
         found = judged(results, **keys)
-        assert (found.verdict, found.stand_in) == (verdict, word)
+        assert (str(found.words), str(found.stand_in)) == (verdict, stand_in)
 
 
 def test_stand_ins_that_differ_are_mixed():
     results = [result(OTHER, a=95, b=40), result("msr_depth", a=40, b=95)]
-    assert (
-        judged(results, method="a", rivals="b", stand_ins=[OTHER, "msr_depth"]).stand_in == "mixed"
-    )
+    found = judged(results, method="a", rivals="b", stand_ins=[OTHER, "msr_depth"])
+    assert str(found.stand_in) == "mixed"
 
 
 @pytest.mark.parametrize(
@@ -226,7 +242,7 @@ def test_stand_ins_that_differ_are_mixed():
 )
 def test_a_claim_of_no_great_difference_needs_an_interval_within_it(kind, rival, verdict):
     found = judged([result(OWN, a=80, b=rival)], kind, "a", rivals="b", within=5)
-    assert found.verdict == verdict
+    assert str(found.words) == verdict
 
 
 @pytest.mark.parametrize(
@@ -234,7 +250,7 @@ def test_a_claim_of_no_great_difference_needs_an_interval_within_it(kind, rival,
 )
 def test_a_speed_up_is_met_within_a_factor_of_two(slowed, verdict):
     speed = {"a": Timing(probes=1, gallery=1, seconds=1, slowed_seconds=slowed)}
-    assert judged([result(OWN, speed)], "speed_up", "a", published=500).verdict == verdict
+    assert word([result(OWN, speed)], "speed_up", "a", published=500) == verdict
 
 
 def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs():
@@ -255,17 +271,27 @@ def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs(
 
 
 def test_the_stored_results_give_the_verdicts_that_the_docs_quote(graslab):
-    outcome = graslab("table", "claims", "--format", "csv")
-    table = read_csv(outcome.out)
-    assert list(table) == ["claim", "source", "verdict", "evidence", "stand_in"]
+    table = read_csv(graslab("table", "claims", "--format", "csv").out)
+    assert " ".join(table) == "claim source verdict evidence stand_in as_printed swapped"
     page = (CHECKOUT / "docs/reproduction.md").read_text("utf-8")
-    for row in table.itertuples():
-        assert f"| {row.claim} | {row.source} | {row.verdict} | {row.stand_in}" in page
-    tally = verdicts.tally([SimpleNamespace(word=word) for word in table["verdict"]])
-    assert tally in " ".join(page.split())
+    for row in table[table["verdict"] != AWAITING].itertuples():
+        assert f"| {row.claim} | {row.source} | {row.as_printed} | {row.swapped} |" in page
+    for document in (page, (CHECKOUT / "README.md").read_text("utf-8")):
+        for title, column in (("As printed", "as_printed"), ("Swapped", "swapped")):
+            counts = [str(sum(table[column] == word)) for word in verdicts.VERDICTS]
+            assert f"| {title} | {' | '.join(counts)} |" in document
     evidence = table.set_index("claim")["evidence"]["CGHP beats the novelty filter on Yale B."]
     for part in ("Yale B", "cghp scores 88.8 against 33.7 for novelty", "+55.1, 95%"):
         assert part in evidence
+
+
+def test_the_table_opens_with_the_decided_claims_and_groups_the_others(graslab):
+    brief, whole = (graslab("table", "claims", *more).out for more in ([], ["--all"]))
+    decided, waiting = "CSQ beats the geodesic and naive", "GRM-Local beats GRM-Holistic."
+    assert len(brief.splitlines()) <= 90
+    assert re.search(rf"(?s){decided}.*the original FERET data +\d+", brief)
+    assert waiting not in brief
+    assert whole.index(decided) < whole.index("GPM beats GM on the") > whole.index(waiting)
 
 
 def test_neither_synthetic_data_nor_other_settings_decide_a_claim(graslab, generated):

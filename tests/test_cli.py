@@ -118,14 +118,14 @@ def test_every_claim_reaches_a_verdict_on_synthetic_data_and_says_so(graslab, qu
     monkeypatch.setattr(verdicts, "_is_as_shipped", lambda result: True)
     monkeypatch.setattr(figures, "of_experiment", lambda table: [])
     out = graslab("reproduce", "--synthetic").out
-    assert out.index("experiments will run") < out.index("The papers' claims")
+    assert out.index("experiments will run") < out.index("The papers' ")
     for name in claims.experiments():
         check_synthetic_result(name)
     table = read(
         graslab("table", "claims", "--results", "results/synthetic", "--format", "csv").out
     )
     reached = {f"{word} (synthetic data)" for word in verdicts.VERDICTS if word != "awaiting data"}
-    assert set(table["verdict"]) <= reached
+    assert {*table["as_printed"], *table["swapped"]} <= reached
     assert table["evidence"].str.contains("synthetic data").all()
     page = Path("results/synthetic/report/index.html").read_text("utf-8")
     assert "This page holds results on synthetic data" in page

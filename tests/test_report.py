@@ -149,7 +149,8 @@ def test_the_figures_of_faces_are_synthetic_unless_samples_are_asked_for(graslab
 def test_the_report_opens_with_a_summary_and_all_its_links_lead_somewhere(graslab):
     graslab("report", "--out", "page.html")
     page = Path("page.html").read_text("utf-8")
-    parts = ["not your own", "Reproduced if swapped:", "wait for the original FERET data", "<img"]
+    parts = ["not your own", "Contradicted as printed, reproduced if swapped:"]
+    parts += ["wait for the original FERET data", "<img"]
     places = [page.index(part) for part in (*parts, 'id="claims"', 'id="table-4.3"')]
     assert places == sorted(places)
     assert len(page) < 3e6

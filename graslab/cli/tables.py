@@ -47,6 +47,9 @@ def table(
         bool, Option("--samples", help="Draw figures 4.2 and 5.5 with real faces, from --data.")
     ] = False,
     data: options.Data = options.DATA,
+    every: Annotated[
+        bool, Option("--all", help="With 'claims', list each one with all its evidence.")
+    ] = False,
 ) -> None:
     """Print tables from stored results, measured beside published.
 
@@ -57,7 +60,7 @@ def table(
     shelf = _shelf(results, only_own)
     first, *rest = names or [""]
     if first == "claims" and not (rest or first in shelf.own):
-        _claims(shelf, format)
+        _claims(shelf, format, every)
     elif first == "leaderboard" and first not in shelf.own:
         _leaderboard(shelf, rest, format, titles)
     else:
@@ -107,17 +110,18 @@ def _shelf(results: Path, only_own: bool) -> "Shelf":
     return Shelf.open(results, only_own)
 
 
-def _claims(shelf: "Shelf", format: Format) -> None:
-    from graslab.report import verdicts
+def _claims(shelf: "Shelf", format: Format, every: bool) -> None:
+    from graslab.report import verdict_text, verdicts
     from graslab.results.csv_text import rows_text
 
-    found = verdicts.judge(verdicts.usable(shelf))
+    found = verdicts.judge(shelf)
     if format is Format.csv:
-        rows = [(v.claim.says, v.claim.source, v.verdict, v.evidence, v.stand_in) for v in found]
-        print(rows_text([("claim", "source", "verdict", "evidence", "stand_in"), *rows]), end="")
-        terminal.say(" ".join(verdicts.provenance(shelf)))
+        print(rows_text(verdict_text.records(found)), end="")
+        terminal.say(" ".join(verdict_text.provenance(shelf)))
+    elif format is Format.text:
+        _print(verdict_text.summary(found, shelf, every), format)
     else:
-        _print([verdicts.printout(found, shelf, brief=format is Format.text)], format)
+        _print([verdict_text.listing(found, shelf)], format)
 
 
 def _leaderboard(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> None:

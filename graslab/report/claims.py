@@ -89,6 +89,12 @@ class Claim(Schema):
         return self.kind in ("speed_up", "match_time")
 
     @property
+    def command(self) -> str:
+        """What gives its verdict. Only `reproduce` times methods."""
+        configs = dict.fromkeys(place.config for place in self.own_places)
+        return "graslab reproduce" if self.is_timed else f"graslab run {' '.join(configs)}"
+
+    @property
     def chapter(self) -> str:
         """Its key in `CHAPTERS`."""
         return "Chang" if self.source.startswith("Chang") else self.source.split()[1][0]

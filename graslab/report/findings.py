@@ -14,8 +14,8 @@ from graslab.report.claims import Claim, Place
 from graslab.report.evidence import Evidence, Quoted
 from graslab.results.record import HIT, SURVIVES, variant_name
 
-REPRODUCED, IF_SWAPPED, EXCEEDED = "reproduced", "reproduced if swapped", "exceeded"
-CONTRADICTED, INCONCLUSIVE, AWAITING = "contradicted", "inconclusive", "awaiting data"
+REPRODUCED, EXCEEDED, CONTRADICTED = "reproduced", "exceeded", "contradicted"
+INCONCLUSIVE, AWAITING = "inconclusive", "awaiting data"
 AVERAGE = "average"
 LISTED = 4  # rivals, up to which a sentence gives them all
 CLOSE_POINTS, CLOSE_PROBES = 3, 2  # within either of which a published rate is met
@@ -65,17 +65,30 @@ class Finding:
         text: A clause with the figures, which follows the name of the data.
         is_mixed: Whether part of the claim holds although another part is refuted.
         cells: For a claim of rates, those that it compared.
+        control: A plain method that scores as well as all that the claim speaks of, if any does.
     """
 
     verdict: str
     text: str
     is_mixed: bool = False
     cells: Sequence[RatePair] = ()
+    control: str = ""
 
 
 def find(claim: Claim, evidence: Evidence) -> Finding | None:
     """None where the evidence lacks a timing that the claim needs."""
-    return KINDS[claim.kind](claim, evidence)
+    finding = KINDS[claim.kind](claim, evidence)
+    return finding and replace(finding, control=_control_as_good(claim, evidence))
+
+
+def _control_as_good(claim: Claim, evidence: Evidence) -> str:
+    if claim.is_timed or not evidence.controls:
+        return ""
+    probes = Probes.of(evidence.answers)
+    compared = evidence.methods([*claim.method, *claim.rivals])
+    rates = {m: probes.rate(evidence.correct(m)).value for m in (*compared, *evidence.controls)}
+    best = max(evidence.controls, key=lambda name: rates[name])
+    return best if rates[best] >= max(rates[name] for name in compared) else ""
 
 
 def _pairs(method: str, published: dict[str, Quoted], evidence: Evidence, hits: Array) -> Pairs:

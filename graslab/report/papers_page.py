@@ -5,30 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graslab.report import agreement, claims, figures, style, table_text, tables, verdicts
+from graslab.report import agreement, claims, figures, style, table_text, tables, verdict_text
 from graslab.report.experiment_page import Experiment
-from graslab.report.findings import (
-    AWAITING,
-    CONTRADICTED,
-    EXCEEDED,
-    IF_SWAPPED,
-    INCONCLUSIVE,
-    REPRODUCED,
-)
 from graslab.report.printout import Printout
 from graslab.report.site import PageImage, Site
 from graslab.report.tables import RateTable
-from graslab.report.verdicts import Verdict
+from graslab.report.verdicts import VERDICTS, Verdict, Words, judge
 from graslab.results.shelf import Shelf
-
-LISTED = 8  # claims under each verdict in the opening
-MEANINGS = {
-    REPRODUCED: "",
-    IF_SWAPPED: "only if probe and gallery trade places in (4.36) to (4.40)",
-    EXCEEDED: "wherever ours differ, they are higher",
-    CONTRADICTED: "",
-    INCONCLUSIVE: "the data are too few to tell",
-}
 
 
 class Row(NamedTuple):
@@ -38,12 +21,6 @@ class Row(NamedTuple):
     anchor: str
     target: str  # the anchor of its table
     stand_ins: dict[str, str]  # the anchors of theirs, by config
-
-
-class Group(NamedTuple):
-    word: str
-    meaning: str
-    rows: list[Row]
 
 
 @dataclass
@@ -75,7 +52,7 @@ def write(
     boards: list[Printout],
     diagrams: list[PageImage],
 ) -> None:
-    found = verdicts.judge(verdicts.usable(shelf))
+    found = judge(shelf)
     chapters = {key: Chapter(title) for key, title in claims.CHAPTERS.items()}
     unplaced = {experiment.name: experiment for experiment in experiments}
     anchors: dict[str, str] = {}  # of the table that shows each config
@@ -97,14 +74,11 @@ def write(
         "papers.html",
         title="What was reproduced of Lui's dissertation and Chang's framework",
         synthetic=any(result.record.synthetic for result in shelf.own.values()),
-        is_rehearsal=shelf.is_synthetic,
-        count=len(found),
-        tally=verdicts.tally(found),
-        provenance=verdicts.provenance(shelf),
-        notes=verdicts.NOTES,
-        listed=LISTED,
-        groups=_groups(rows),
-        awaited=_awaited(rows),
+        headline=verdict_text.headline(found, shelf),
+        provenance=verdict_text.provenance(shelf),
+        notes=verdict_text.NOTES,
+        decided=_decided(rows),
+        waiting=verdict_text.waiting(found),
         agreement=_agreement(found, site),
         chapters=list(chapters.values()),
         boards=boards,
@@ -148,28 +122,18 @@ def _row(number: int, verdict: Verdict, anchors: dict[str, str]) -> Row:
     source = tables.number_in(claim.source)
     shown_at = anchors[claim.own_places[0].config]
     is_tabled = source in tables.dissertation() and shown_at.startswith("table-")
-    configs = [place.config for one in verdict.stand_ins for place in one.evidence.places]
+    configs = [place.config for one in verdict.stand_ins for place in one.places]
     stand_ins = {config: anchors[config] for config in configs}
     return Row(verdict, f"claim-{number}", f"table-{source}" if is_tabled else shown_at, stand_ins)
 
 
-def _groups(rows: list[Row]) -> list[Group]:
-    """Those of the verdicts that have been reached. That none is contradicted is said too."""
-    groups = [
-        Group(word, meaning, [row for row in rows if row.verdict.word == word])
-        for word, meaning in MEANINGS.items()
-    ]
-    return [group for group in groups if group.rows or group.word == CONTRADICTED]
-
-
-def _awaited(rows: list[Row]) -> dict[str, list[Row]]:
-    """The claims without a verdict, by what they wait for."""
-    waiting = defaultdict(list)
-    for row in rows:
-        if row.verdict.word == AWAITING:
-            names = " and ".join(row.verdict.needs)
-            waiting[f"for the original {names} data" if names else "for a run"].append(row)
-    return waiting
+def _decided(rows: list[Row]) -> dict[Words, list[Row]]:
+    """The claims that have a verdict, by that verdict in both readings."""
+    groups = defaultdict(list)
+    for row in sorted(rows, key=lambda row: list(map(VERDICTS.index, row.verdict.words))):
+        if row.verdict.own:
+            groups[row.verdict.words].append(row)
+    return groups
 
 
 def _agreement(found: Sequence[Verdict], site: Site) -> PageImage | None:

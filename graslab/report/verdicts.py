@@ -1,12 +1,11 @@
 """A verdict on each claim from its own data alone, and beside it what the stand-ins say."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from graslab.config import shipped
-from graslab.evaluation.dependence import Probes
 from graslab.report import tables
 from graslab.report.claims import (
     SWAPPED_CONFIG,
@@ -22,58 +21,54 @@ from graslab.report.findings import (
     AWAITING,
     CONTRADICTED,
     EXCEEDED,
-    IF_SWAPPED,
     INCONCLUSIVE,
     REPRODUCED,
     Finding,
     find,
 )
-from graslab.report.printout import Printout
 from graslab.results.folders import Result
 from graslab.results.record import PARTIAL, SUBSTITUTE, SYNTHETIC
-from graslab.results.shelf import Shelf, whose
+from graslab.results.shelf import Shelf
 
-VERDICTS = (REPRODUCED, IF_SWAPPED, EXCEEDED, CONTRADICTED, INCONCLUSIVE, AWAITING)
+VERDICTS = (REPRODUCED, EXCEEDED, CONTRADICTED, INCONCLUSIVE, AWAITING)
 AGREES, DISAGREES, MIXED, UNINFORMATIVE = "agrees", "disagrees", "mixed", "uninformative"
-NOTES = [
-    "A verdict rests on the paper's own data alone. A stand-in is other data, or a reduced copy, "
-    "and never changes it; it is uninformative where a plain control scores as well.",
-    "Swapped: probe and gallery trade places in equations (4.36) to (4.40).",
-    "Rates are rank one in percent, as the mean over the splits. Intervals are 95%, and allow for "
-    "probes that share a person or a condition. The rivals are our own implementations.",
-]
-MORE = "For the evidence of the stand-ins too, add --format markdown, or see: graslab report claims"
+TALLIED = (AGREES, MIXED, DISAGREES, *VERDICTS, UNINFORMATIVE)
+PLURALS = {AGREES: "agree", DISAGREES: "disagree"}
 Results = Mapping[str, Result]
+
+
+class Words(NamedTuple):
+    """A word for each reading of equations (4.36) to (4.40)."""
+
+    as_printed: str
+    swapped: str
+
+    def __str__(self) -> str:
+        if self.as_printed == self.swapped:
+            return self.as_printed
+        return f"{self.as_printed} as printed, {self.swapped} if swapped"
 
 
 @dataclass(frozen=True)
 class BothReadings:
-    """What some places say of a claim, as the equations are printed and if they are swapped."""
+    """What one body of evidence says of a claim.
 
-    evidence: Evidence
+    Attributes:
+        basis: The start of a sentence, which names that evidence.
+        swapped: The finding with probe and gallery swapped. For most claims it is `printed` again.
+    """
+
+    basis: str
     printed: Finding
-    swapped: Finding | None = None
-    lacks: tuple[str, ...] = ()  # the configs of a swapped reading that has not been run
+    swapped: Finding
+    marks: Sequence[str] = ()
+    places: Sequence[Place] = ()
 
     @property
-    def is_own(self) -> bool:
-        return not {PARTIAL, SUBSTITUTE} & set(self.evidence.marks)
-
-    @property
-    def verdict(self) -> str:
-        if self.printed.verdict == REPRODUCED:
-            return REPRODUCED
-        if self.swapped and self.swapped.verdict == REPRODUCED:
-            return IF_SWAPPED
-        return AWAITING if self.lacks else self.printed.verdict
-
-    def text(self, claim: Claim) -> str:
-        sentences = [f"On {self.evidence.description(claim.method[0])}, {self.printed.text}."]
-        if self.printed.verdict != REPRODUCED:
-            sentences += [f"Swapped, {self.swapped.text}."] if self.swapped else []
-            if self.lacks:
-                sentences.append(f"The swapped reading needs: graslab run {' '.join(self.lacks)}")
-        return " ".join(sentences)
+    def text(self) -> str:
+        if self.swapped is self.printed:
+            return f"{self.basis}, {self.printed.text}."
+        return f"{self.basis}, as printed, {self.printed.text}. Swapped, {self.swapped.text}."
 
 
 @dataclass(frozen=True)
@@ -81,58 +76,50 @@ class Verdict:
     """All that is known of one claim.
 
     Attributes:
-        own: The reading of the paper's own data, if it has been run.
-        stand_ins: Those of reduced copies and other data.
+        own: What the paper's own data says, if it has been run.
+        stand_ins: What reduced copies and other data say.
         needs: The names of the data sets that it awaits.
     """
 
     claim: Claim
     own: BothReadings | None
-    stand_ins: Sequence[BothReadings]
-    needs: Sequence[str]
+    stand_ins: Sequence[BothReadings] = ()
+    needs: Sequence[str] = ()
 
     @property
-    def word(self) -> str:
-        return self.own.verdict if self.own else AWAITING
+    def words(self) -> Words:
+        if self.own is None:
+            return Words(AWAITING, AWAITING)
+        return Words(self.own.printed.verdict, self.own.swapped.verdict)
 
     @property
-    def verdict(self) -> str:
-        """The word, and a mark if it comes from generated data."""
-        is_synthetic = self.own and SYNTHETIC in self.own.evidence.marks
-        return f"{self.word} ({SYNTHETIC})" if is_synthetic else self.word
+    def mark(self) -> str:
+        """What follows a verdict that comes from a rehearsal."""
+        return f" ({SYNTHETIC})" if self.own and SYNTHETIC in self.own.marks else ""
 
     @property
-    def stand_in(self) -> str:
-        """Mixed also where stand-ins differ among themselves."""
-        words = {_stand_in_word(self.claim, reading) for reading in self.stand_ins}
-        informative = words - {UNINFORMATIVE} or words
-        return MIXED if len(informative) > 1 else "".join(informative)
+    def stand_in(self) -> Words:
+        return Words(
+            _agreement(self.claim, [one.printed for one in self.stand_ins]),
+            _agreement(self.claim, [one.swapped for one in self.stand_ins]),
+        )
 
     @property
-    def agrees_if_swapped(self) -> bool:
-        """Whether its stand-ins agree, but not as the equations are printed."""
-        return self.stand_in == AGREES and any(r.verdict == IF_SWAPPED for r in self.stand_ins)
-
-    @property
-    def command(self) -> str:
-        """What gives its verdict. Only `reproduce` times methods."""
-        configs = [place.config for place in self.claim.own_places]
-        return "graslab reproduce" if self.claim.is_timed else f"graslab run {' '.join(configs)}"
+    def awaits(self) -> str:
+        return f"the original {' and '.join(self.needs)} data" if self.needs else "a run"
 
     @property
     def own_evidence(self) -> str:
         if self.own:
-            return f"{self.own.text(self.claim)} {self.claim.remark}".strip()
-        if self.needs:
-            return f"It awaits the original {' and '.join(self.needs)} data ({self.command})."
-        return f"It has not been run: {self.command}."
+            return f"{self.own.text} {self.claim.remark}".strip()
+        return f"It awaits {self.awaits} ({self.claim.command})."
 
     @property
     def stand_in_evidence(self) -> str:
         sentences = []
-        for reading in self.stand_ins:
-            sentences.append(reading.text(self.claim))
-            if control := _control_as_good(self.claim, reading.evidence):
+        for one in self.stand_ins:
+            sentences.append(one.text)
+            if control := one.printed.control:
                 sentences.append(f"The control {control} scores as well.")
         remarks = [self.claim.remark] if sentences and not self.own else []
         return " ".join([*sentences, *remarks]).strip()
@@ -141,7 +128,26 @@ class Verdict:
     def evidence(self) -> str:
         """All of it, for a table with one column for it."""
         other = self.stand_in_evidence
-        return f"{self.own_evidence} Stand-in: {other}" if other else self.own_evidence
+        return (
+            f"{self.own_evidence} Stand-in ({self.stand_in}): {other}"
+            if other
+            else self.own_evidence
+        )
+
+
+def tally(outcomes: Sequence[Words]) -> str:
+    """One count for each reading, unless the readings agree on every claim."""
+    printed = _counted([words.as_printed for words in outcomes])
+    if all(words.as_printed == words.swapped for words in outcomes):
+        return printed
+    return f"as printed, {printed}; if swapped, {_counted([words.swapped for words in outcomes])}"
+
+
+def _counted(words: list[str]) -> str:
+    counts = {word: words.count(word) for word in TALLIED if word in words}
+    return ", ".join(
+        f"{n} {PLURALS.get(word, word) if n > 1 else word}" for word, n in counts.items()
+    )
 
 
 def usable(shelf: Shelf) -> dict[str, Result]:
@@ -165,73 +171,37 @@ def _is_as_shipped(result: Result) -> bool:
     return not (record.overrides or record.edited) and "hits.csv" in record.files
 
 
-def judge(results: Results) -> list[Verdict]:
+def judge(shelf: Shelf) -> list[Verdict]:
+    results = usable(shelf)
     return [judged(claim, results) for claim in catalogue().claims]
 
 
 def judged(claim: Claim, results: Results) -> Verdict:
-    others = [_reading(claim, [place], results) for place in claim.stand_in_places]
-    reading = _reading(claim, claim.own_places, results)
-    if reading and reading.is_own:
-        return Verdict(claim, reading, list(filter(None, others)), [])
-    return Verdict(claim, None, list(filter(None, [reading, *others])), _needs(claim, results))
+    own = _readings(claim, claim.own_places, results)
+    others = [_readings(claim, [place], results) for place in claim.stand_in_places]
+    if own and {PARTIAL, SUBSTITUTE}.isdisjoint(own.marks):
+        return Verdict(claim, own, list(filter(None, others)))
+    return Verdict(claim, None, list(filter(None, [own, *others])), _needs(claim, results))
 
 
-def printout(found: Sequence[Verdict], shelf: Shelf, brief: bool = False) -> Printout:
-    """A `brief` one has no column of evidence, and gives that of the verdicts as numbered notes."""
-    title = f"The papers' claims: {tally(found)}"
-    title += f" ({SYNTHETIC})" if shelf.is_synthetic else ""
-    header, rows, evidence = ["claim", "verdict", "stand-in"], [], list[str]()
-    for verdict in found:
-        row = [f"{verdict.claim.says} ({verdict.claim.source})", verdict.verdict, verdict.stand_in]
-        if not brief:
-            row.append(verdict.evidence)
-        elif verdict.own:
-            evidence.append(f"({len(evidence) + 1}) {verdict.own_evidence}")
-            row[1] += f" ({len(evidence)})"
-        elif verdict.needs:
-            row[1] += f": {', '.join(verdict.needs)}"
-        row[2] += " if swapped" if brief and verdict.agrees_if_swapped else ""
-        rows.append(row)
-    notes = [*evidence, *NOTES, *([MORE] if brief else []), *provenance(shelf)]
-    return Printout(title, header if brief else [*header, "evidence"], rows, notes, "claims")
-
-
-def tally(found: Sequence[Verdict]) -> str:
-    counts = Counter(verdict.word for verdict in found)
-    return ", ".join(f"{counts[word]} {word}" for word in VERDICTS if counts[word])
-
-
-def provenance(shelf: Shelf) -> list[str]:
-    """Whose results the verdicts come from, and which of the user's were passed over."""
-    used = usable(shelf)
-    notes = [whose(list(used.values()))]
-    if shelf.is_synthetic:
-        notes.append("Synthetic data: these verdicts only show that the code runs.")
-    unused = [n for n, r in shelf.own.items() if n in experiments() and used.get(n) is not r]
-    if unused:
-        notes.append(
-            "Not counted, as they have other settings or data, or come from an earlier release "
-            f"and must be run again: your {', '.join(unused)}."
-        )
-    return notes
-
-
-def _reading(claim: Claim, places: Sequence[Place], results: Results) -> BothReadings | None:
+def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothReadings | None:
     if not all(place.config in results for place in places):
         return None
     evidence = Evidence(places, results)
     if not (printed := find(claim, evidence)):
         return None
     twins = {p.config: p.config + SWAPPED_CONFIG for p in places if _can_swap(claim, p.config)}
-    lacks = tuple(
+    lacking = [
         twin
         for config, twin in twins.items()
         if twin not in results or results[twin].record.data != results[config].record.data
-    )
-    if lacks or not twins:
-        return BothReadings(evidence, printed, lacks=lacks)
-    return BothReadings(evidence, printed, find(claim, replace(evidence, swapped=True)))
+    ]
+    if lacking:
+        swapped = Finding(AWAITING, f"it awaits a run (graslab run {' '.join(lacking)})")
+    else:
+        swapped = (find(claim, replace(evidence, swapped=True)) if twins else None) or printed
+    basis = f"On {evidence.description(claim.method[0])}"
+    return BothReadings(basis, printed, swapped, evidence.marks, places)
 
 
 def _can_swap(claim: Claim, config: str) -> bool:
@@ -260,24 +230,18 @@ def _needs(claim: Claim, results: Results) -> list[str]:
     return [catalogue().data_sets[name] for name in wanted if name not in at_hand]
 
 
-def _stand_in_word(claim: Claim, reading: BothReadings) -> str:
-    if _control_as_good(claim, reading.evidence):
+def _agreement(claim: Claim, findings: Sequence[Finding]) -> str:
+    """What the stand-ins say in one reading. It is mixed also where they differ."""
+    words = {_stand_in_word(claim, finding) for finding in findings}
+    informative = words - {UNINFORMATIVE} or words
+    return MIXED if len(informative) > 1 else "".join(informative)
+
+
+def _stand_in_word(claim: Claim, finding: Finding) -> str:
+    if finding.control:
         return UNINFORMATIVE
-    verdict = reading.printed.verdict if reading.lacks else reading.verdict
-    if verdict in (REPRODUCED, IF_SWAPPED) or (verdict == EXCEEDED and claim.kind != "rates"):
+    if finding.verdict == REPRODUCED or (finding.verdict == EXCEEDED and claim.kind != "rates"):
         return AGREES
-    if verdict == INCONCLUSIVE:
-        return INCONCLUSIVE
-    is_mixed = any(finding and finding.is_mixed for finding in (reading.printed, reading.swapped))
-    return MIXED if is_mixed else DISAGREES
-
-
-def _control_as_good(claim: Claim, evidence: Evidence) -> str:
-    """The name of a control that scores as well as every method that the claim speaks of."""
-    if claim.is_timed or not evidence.controls:
-        return ""
-    probes = Probes.of(evidence.answers)
-    compared = evidence.methods([*claim.method, *claim.rivals])
-    rates = {m: probes.rate(evidence.correct(m)).value for m in (*compared, *evidence.controls)}
-    best = max(evidence.controls, key=lambda name: rates[name])
-    return best if rates[best] >= max(rates[name] for name in compared) else ""
+    if finding.is_mixed:
+        return MIXED
+    return finding.verdict if finding.verdict in (INCONCLUSIVE, AWAITING) else DISAGREES

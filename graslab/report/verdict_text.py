@@ -1,0 +1,104 @@
+"""The verdicts as rows of plain text, ready for any format."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from graslab.report.claims import experiments
+from graslab.report.findings import CLOSE_POINTS, CLOSE_PROBES, CONTRADICTED
+from graslab.report.printout import Printout
+from graslab.report.verdicts import Verdict, tally, usable
+from graslab.results.record import SYNTHETIC
+from graslab.results.shelf import Shelf, whose
+
+NOTES = [
+    "Swapped: probe and gallery trade places in (4.36) to (4.40), which alters chapter 4 alone.",
+    f"A rate is close within {CLOSE_POINTS} points or {CLOSE_PROBES} probes. Exceeded: all the "
+    "other rates are higher than published. Inconclusive: neither shown nor refuted.",
+    "Rates are rank one in percent, and a lead is of their means over the splits. Intervals allow "
+    "for probes that share a person or a condition. The rivals are our own implementations.",
+    "A stand-in is other data, a reduced copy or another alignment, and decides nothing. It is "
+    "uninformative where a plain control scores as well.",
+]
+MORE = "For every claim with all its evidence, add --all, or see: graslab report claims"
+
+
+def headline(found: Sequence[Verdict], shelf: Shelf) -> str:
+    mark = f" ({SYNTHETIC})" if shelf.is_synthetic else ""
+    return f"The papers' {len(found)} claims{mark}: {tally([one.words for one in found])}"
+
+
+def summary(found: Sequence[Verdict], shelf: Shelf, every: bool) -> list[Printout]:
+    """For a terminal: the decided claims, and then the others by what they wait for.
+
+    Only contradictions and rates get their evidence, unless `every` claim is wanted.
+    """
+    rows, evidence = [], list[str]()
+    for verdict in _decided_first(found):
+        name = _named(verdict)
+        is_explained = CONTRADICTED in verdict.words or verdict.claim.kind == "rates"
+        if every or (verdict.own and is_explained):
+            number = f"[{len(evidence) + 1}]"
+            evidence.append(f"{number} {verdict.evidence if every else verdict.own_evidence}")
+            name += f" {number}"
+        if every or verdict.own:
+            rows.append([name, *(word + verdict.mark for word in verdict.words)])
+    decided = Printout(
+        headline(found, shelf), ["claim", "as printed", "if swapped"], rows, evidence
+    )
+    groups = [
+        [data, str(len(alike)), tally([one.stand_in for one in alike])]
+        for data, alike in waiting(found).items()
+    ]
+    notes = [*NOTES, *([] if every else [MORE]), *provenance(shelf)]
+    return [decided, Printout("", ["waiting for", "claims", "their stand-ins"], groups, notes)]
+
+
+def listing(found: Sequence[Verdict], shelf: Shelf) -> Printout:
+    """For a document: every claim, with all its evidence."""
+    rows = [
+        [_named(one), f"{one.words}{one.mark}", str(one.stand_in), one.evidence]
+        for one in _decided_first(found)
+    ]
+    header, notes = ["claim", "verdict", "stand-in", "evidence"], [*NOTES, *provenance(shelf)]
+    return Printout(headline(found, shelf), header, rows, notes, "claims")
+
+
+def records(found: Sequence[Verdict]) -> list[list[str]]:
+    """The rows of the CSV, after its header."""
+    rows = [["claim", "source", "verdict", "evidence", "stand_in", "as_printed", "swapped"]]
+    for one in found:
+        both, readings = f"{one.words}{one.mark}", [word + one.mark for word in one.words]
+        claim = one.claim
+        rows.append([claim.says, claim.source, both, one.evidence, str(one.stand_in), *readings])
+    return rows
+
+
+def waiting(found: Sequence[Verdict]) -> dict[str, list[Verdict]]:
+    """The claims without a verdict, by what they wait for."""
+    groups = defaultdict(list)
+    for verdict in (one for one in found if not one.own):
+        groups[verdict.awaits].append(verdict)
+    return groups
+
+
+def provenance(shelf: Shelf) -> list[str]:
+    """Whose results the verdicts come from, and which of the user's were passed over."""
+    used = usable(shelf)
+    notes = [whose(list(used.values()))]
+    if shelf.is_synthetic:
+        notes.append("Synthetic data: these verdicts only show that the code runs.")
+    unused = [n for n, r in shelf.own.items() if n in experiments() and used.get(n) is not r]
+    if unused:
+        notes.append(
+            "Not counted, as they have other settings or data, or come from an earlier release "
+            f"and must be run again: your {', '.join(unused)}."
+        )
+    return notes
+
+
+def _decided_first(found: Sequence[Verdict]) -> list[Verdict]:
+    return sorted(found, key=lambda verdict: verdict.own is None)
+
+
+def _named(verdict: Verdict) -> str:
+    return f"{verdict.claim.says} ({verdict.claim.source})"

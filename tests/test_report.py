@@ -45,6 +45,11 @@ def test_table_draws_figure_5_7(graslab):
     assert Path("results/report/figures/figure-5.7.pdf").exists()
 
 
+def test_a_figure_is_not_the_table_of_its_number(graslab):
+    assert "no table 'figure-4.4'" in graslab("table", "figure-4.4", code=2).err
+    assert "Table 4.4" in graslab("table", "Table 4.4").out
+
+
 def test_only_real_data_of_the_right_set_fills_a_cell(graslab, generated, faces):
     graslab("run", "yaleb_protocol3", "--synthetic", "--set", "methods=[csq]")
     graslab("run", write_config("pie_protocol1"))

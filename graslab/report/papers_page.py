@@ -119,7 +119,7 @@ def _place_experiments(
 
 def _row(number: int, verdict: Verdict, anchors: dict[str, str]) -> Row:
     claim = verdict.claim
-    source = tables.number_in(claim.source)
+    source = claim.source.split()[1]
     shown_at = anchors[claim.own_places[0].config]
     is_tabled = source in tables.dissertation() and shown_at.startswith("table-")
     configs = [place.config for one in verdict.stand_ins for place in one.places]

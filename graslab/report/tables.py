@@ -144,29 +144,39 @@ def is_about_the_papers(shelf: Shelf) -> bool:
     return not own or any(name in experiments() and fills_cells(name, r) for name, r in own)
 
 
-def number_in(name: str) -> str:
-    """`5.7` in `Figure 5.7`."""
-    return re.sub(r"^(table|figure|fig|section)[\s._-]*", "", name.lower())
+def _spelled_out(name: str) -> str:
+    """`figure-5.7` for `Fig. 5.7`."""
+    name = re.sub(r"^fig(?!ure)", "figure", name.lower())
+    return re.sub(r"^(table|figure|section)[\s._-]*", r"\1-", name)
 
 
 def illustration_in(name: str) -> str | None:
     """The number of the figure of faces that a name asks for. A bare 4.2 is the table."""
-    number = number_in(name)
-    is_figure = name.lower().startswith("fig") or number not in dissertation()
-    return number if is_figure and number in ILLUSTRATIONS else None
+    number = _spelled_out(name).removeprefix("figure-")
+    return number if number in ILLUSTRATIONS and name not in dissertation() else None
+
+
+@cache
+def _numbers() -> dict[str, str]:
+    """The key of each table, by every name for it, such as `5.1`, `table-5.1` and `figure-5.7`."""
+    numbers = {}
+    for number, spec in dissertation().items():
+        numbers[number] = numbers[f"{spec.title.split()[0].lower()}-{number}"] = number
+        for figure in filter(None, [spec.figure, *spec.aliases]):
+            numbers[figure] = numbers[f"figure-{figure}"] = number
+    return numbers
 
 
 def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> RateTable:
-    specs, stored = dissertation(), shelf.results
-    numbers = {a: n for n, s in specs.items() for a in (n, s.figure or n, *s.aliases)}
+    stored = shelf.results
     if name in stored:
         return of_result(stored[name])
-    if number := numbers.get(number_in(name)):
-        return _build(number, specs[number], real)
+    if number := _numbers().get(_spelled_out(name)):
+        return _build(number, dissertation()[number], real)
     if name in shipped.names("configs"):
         title = f"{name}: {shipped_config(name).title}"
         return _build(name, Spec(title=title, configs=[name], quote_others=False), {})
-    known = [*numbers, *stored, *shipped.names("configs"), "claims", "leaderboard"]
+    known = [*_numbers(), *stored, *shipped.names("configs"), "claims", "leaderboard"]
     known += [f"figure-{number}" for number in ILLUSTRATIONS]
     raise UserError(f"There is no table '{name}' in {shelf.folder}. {suggest(name, known)}")
 

@@ -52,7 +52,8 @@ def quick(generated, monkeypatch):
 
     def link(name, data):
         folder = DATASETS[name].folder
-        (data / folder).symlink_to(generated / folder)
+        if not (data / folder).exists():  # several data sets can share one
+            (data / folder).symlink_to(generated / folder)
 
     monkeypatch.setattr(catalogue, "generate", link)
     monkeypatch.setattr(drawing, "confusion_png", lambda *arguments: b"")
@@ -86,6 +87,9 @@ QUICKER = {  # by a pattern of the config's name
     "kth_loo*": ["splits=[person]"],
     "kth_*_plus": SMALL_CLIPS,
     "kth_*_rivals": ["words=50"],
+    "kth_loo_hand": [*SMALL_CLIPS, "words=50"],
+    "kth_small_loo": [*SMALL_CLIPS, "words=50"],
+    "kth_small_schuldt": [*SMALL_CLIPS, "words=50"],
 }
 
 

@@ -63,14 +63,22 @@ def test_only_real_data_of_the_right_set_fills_a_cell(graslab, generated, faces)
 
 
 def test_video_tables_average_splits_and_go_by_class(graslab, generated):
-    graslab("run", "kth_schuldt", "--data", generated, "--set", "methods=[gpm]")
-    table = cells(graslab, "6.7").query("method == 'gpm'").set_index("split")
+    graslab("run", "kth_schuldt_hand", "--data", generated, "--set", "methods=[gpm]")
+    table = cells(graslab, "6.7", "--own").query("method == 'gpm'").set_index("split")
     groups = table.loc[["s1", "s14", "s134", "s1234"], "rank1"]
     assert table.loc["average", "rank1"] == pytest.approx(groups.mean(), abs=0.01)
     assert list(table.index[5:8]) == ["walking", "jogging", "running"]
     assert table["rank1"].iloc[5:].mean() == pytest.approx(groups.mean(), abs=0.01)
     assert table.loc[["average", "running"], "published"].tolist() == [96, 91]
-    assert set(table["note"]) == {"automatic alignment"}
+    assert set(table["note"]) == {"the author's hand alignment, which depends on the class"}
+
+
+def test_the_reduced_copy_and_the_windows_are_shown_beside_the_papers_tables(graslab):
+    table = cells(graslab, "6.2", "6.7").set_index(["table", "method", "split"]).sort_index()
+    assert table.loc[("6.2", "gpm", "person"), "status"] == "not run"
+    reduced = table.loc["6.7-small", "gpm", "average"]
+    assert (reduced["marks"], reduced["published"]) == ("substitute data", 96)
+    assert 80 < table.loc[("6.2-windows", "ridge", "person"), "rank1"] < 90
 
 
 def test_users_text_stays_text(graslab, faces, tmp_path):
@@ -132,7 +140,7 @@ def test_bare_table_folds_what_was_not_run_and_says_where_it_looked(graslab):
 
 
 def test_figure_6_7_has_its_whole_published_matrices(graslab):
-    (table,) = tables.collect(shelf.Shelf.open(Path("results")), ["6.7"])
+    table, *_ = tables.collect(shelf.Shelf.open(Path("results")), ["6.7"])
     assert len(table.spec.confusions) == 4
     for method, matrix in table.spec.confusions.items():
         quoted = [table.by_class.cells[(method, ()), label].published for label in matrix]

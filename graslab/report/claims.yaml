@@ -6,6 +6,7 @@ data_sets:
   muct: MUCT
   cambridge: Cambridge
   kth: KTH
+  kth_small: a reduced copy of KTH
   weizmann: Weizmann
   msr_depth: MSR Action3D
   avletters: AVLetters
@@ -275,74 +276,85 @@ claims:
     rivals: dcc
     own: cambridge_rivals
     stand_ins: weizmann
+  # The paper aligned KTH by hand, so only that alignment decides. The interest points are not made
+  # for 20x20, so the reduced copy stands in for no claim against them.
   - says: GPM and GM score their published rates on KTH under Schuldt's split.
     source: figure 6.7
     kind: rates
     method: [gpm, gm]
-    own: kth_schuldt
-    remark: &by_hand The published rates used a hand alignment.
+    own: kth_schuldt_hand
+    stand_ins: kth_schuldt
+    remark: &by_hand >-
+      The paper's hand alignment depends on the class, and the sizes of its windows alone tell most
+      actions apart (kth_windows).
   - says: GPM beats GM on KTH under Schuldt's split.
     source: figure 6.7
     kind: beats
     method: gpm
     rivals: gm
-    own: kth_schuldt
-    stand_ins: [weizmann, msr_depth]
+    own: kth_schuldt_hand
+    stand_ins: [kth_schuldt, kth_small_schuldt, weizmann, msr_depth]
   - says: GPM beats the rates that BOF+SVM and LF+SVM published for KTH under Schuldt's split.
     source: figure 6.7
     kind: beats_quoted
     method: gpm
     rivals: [bof-svm, lf-svm]
-    own: kth_schuldt
+    own: kth_schuldt_hand
+    stand_ins: kth_schuldt
     remark: *by_hand
   - says: GPM and GM score their published rates on KTH, leaving one out.
     source: table 6.2
     kind: rates
     method: [gpm, gm]
-    own: kth_loo/person
+    own: kth_loo_hand
+    stand_ins: kth_loo/person
     remark: *by_hand
   - says: GPM beats GM on KTH, leaving one out.
     source: table 6.2
     kind: beats
     method: gpm
     rivals: gm
-    own: kth_loo/person
-    stand_ins: weizmann
+    own: kth_loo_hand
+    stand_ins: [kth_loo/person, kth_small_loo/person, weizmann]
   - says: GPM beats GM on KTH's walking and running clips.
     source: table 6.2
     kind: beats
     method: gpm
     rivals: gm
     classes: [walking, running]
-    own: kth_loo/person
+    own: kth_loo_hand
+    stand_ins: [kth_loo/person, kth_small_loo/person]
   - says: GPM beats tensor CCA on KTH, leaving one out.
     source: table 6.2
     kind: beats
     method: gpm
     rivals: tcca
-    own: kth_loo_plus/person
-    stand_ins: weizmann_plus
+    own: kth_loo_hand
+    stand_ins: [kth_loo_plus/person, kth_small_loo/person, weizmann_plus]
   - says: GPM beats discriminative CCA on KTH, leaving one out.
     source: table 6.2
     kind: beats
     method: gpm
     rivals: dcc
-    own: kth_loo_rivals
-    stand_ins: weizmann
+    own: kth_loo_hand
+    stand_ins: [kth_loo_rivals, kth_small_loo/person, weizmann]
   - says: GPM beats the methods of space-time interest points on KTH, leaving one out.
     source: table 6.2
     kind: beats
     method: gpm
-    rivals: [stip-svm, stip-plsa]
-    own: kth_loo_rivals
-    stand_ins: [weizmann_rivals, msr_depth_rivals, avletters_rivals]
+    rivals: [stip-nmf, stip-plsa]
+    own: kth_loo_hand
+    stand_ins:  # of these two rivals, *_others have the first, and the stand-ins' *_rivals the second
+      [kth_loo_rivals, weizmann_others, weizmann_rivals, msr_depth_others, msr_depth_rivals, avletters_rivals]
+    remark: *by_hand
   - says: GPM separates jogging from running, and gets more of those clips right than its rivals.
     source: table 6.2
     kind: beats
     method: gpm
-    rivals: [dcc, stip-svm, stip-plsa]
+    rivals: [tcca, dcc, stip-nmf, stip-plsa]
     classes: [jogging, running]
-    own: kth_loo_rivals
+    own: kth_loo_hand
+    remark: *by_hand
   - says: GPM takes about 8 ms to match two videos.
     source: section 6.7
     kind: match_time

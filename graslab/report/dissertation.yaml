@@ -1,4 +1,5 @@
-# The dissertation's tables and figures, and the configs whose results fill them.
+# The dissertation's tables and figures, and the configs whose results fill them. One whose
+# number has an ending is shown beside the table of that number.
 "4.1": {title: "Table 4.1. Protocol I: train on PIE, test on PIE", configs: [pie_protocol1]}
 "4.2": {title: "Table 4.2. Protocol II: train on Extended Yale B, test on PIE", configs: [pie_protocol2]}
 "4.3": {title: "Table 4.3. Protocol III: train on Extended Yale B, test on Yale B", configs: [yaleb_protocol3]}
@@ -34,7 +35,7 @@
   aliases: ["6.5"]
 "6.7":
   title: Figure 6.7. KTH by Schuldt's split
-  configs: [kth_schuldt, kth_schuldt_plus, kth_schuldt_rivals]
+  configs: [kth_schuldt_hand]
   average: also
   per_class: average
   confusions:  # percent of each true class; the columns are in the order of the rows
@@ -66,7 +67,33 @@
       boxing: [0.7, 0, 0, 97.9, 0.7, 0.7]
       handclapping: [1.4, 0, 0, 35.4, 59.7, 3.5]
       handwaving: [0.7, 0, 0, 20.8, 4.9, 73.6]
+"6.7-auto":
+  title: Beside figure 6.7. KTH with automatic alignment
+  configs: [kth_schuldt, kth_schuldt_plus, kth_schuldt_rivals]
+  average: also
+  per_class: average
+"6.7-small":
+  title: Beside figure 6.7. A reduced copy of KTH
+  configs: [kth_small_schuldt]
+  average: also
+  per_class: average
+"6.7-small-without-s2":
+  title: Beside figure 6.7. The reduced copy without scenario 2
+  configs: [kth_small_schuldt_without_s2]
+  average: also
 "6.2":
   title: Table 6.2. KTH, leaving one out
+  configs: [kth_loo_hand]
+  per_class: person
+"6.2-auto":
+  title: Beside table 6.2. KTH with automatic alignment
   configs: [kth_loo, kth_loo_plus, kth_loo_rivals]
+  per_class: person
+"6.2-small":
+  title: Beside table 6.2. A reduced copy of KTH
+  configs: [kth_small_loo]
+  per_class: person
+"6.2-windows":
+  title: Beside table 6.2. The actions, from the sizes of Lui's windows alone
+  configs: [kth_windows]
   per_class: person

@@ -17,6 +17,9 @@ methods:  # the papers' own, and the baselines that their authors made
   pie_metrics: 25
   pie_karcher: 29
   cambridge: 53
+  kth_windows: 4
+  kth_schuldt_hand: 70
+  kth_loo_hand: 1500
   kth_schuldt: 70
   kth_loo: 37
   feret_fc: 141
@@ -39,6 +42,11 @@ rivals:  # and our own stronger methods; the very longest come last
   weizmann_rivals: 37
   msr_depth_rivals: 57
   avletters_rivals: 79
+  kth_small_schuldt_without_s2: 7
+  kth_small_schuldt: 360
+  kth_small_loo: 900
+  weizmann_others: 120
+  msr_depth_others: 300
   muct_baselines: 210
   cambridge_rivals: 100
   kth_schuldt_plus: 410

@@ -122,7 +122,7 @@ def dissertation() -> dict[str, Spec]:
 
 
 def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[RateTable]:
-    """The named tables.
+    """The named tables, each with those that have been run beside it.
 
     By default they are the dissertation's and then one for every other result; or, for a user who
     has run only other experiments, just those.
@@ -135,7 +135,12 @@ def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[RateTable]:
         specs = dissertation()
         placed = [real.get(name) for spec in specs.values() for name in spec.configs]
         names = [*specs, *(name for name, result in shelf.results.items() if result not in placed)]
-    return [_named(name, shelf, real) for name in names]
+    found = []
+    for table in (_named(name, shelf, real) for name in names):
+        beside = [n for n in dissertation() if n.startswith(f"{table.name}-") and n not in names]
+        others = (_named(name, shelf, real) for name in beside)
+        found += [table, *(other for other in others if other.results)]
+    return found
 
 
 def is_about_the_papers(shelf: Shelf) -> bool:

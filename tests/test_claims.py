@@ -253,6 +253,14 @@ def test_a_speed_up_is_met_within_a_factor_of_two(slowed, verdict):
     assert word([result(OWN, speed)], "speed_up", "a", published=500) == verdict
 
 
+def test_a_method_can_be_its_own_rival_on_other_splits_of_the_same_probes():
+    (claim,) = (one for one in claims.catalogue().claims if "falls on Yale B" in one.says)
+    falling = result("yaleb_training", novelty=(90, 90, 90, 50, 50, 50))
+    found = verdicts.judged(claim, {"yaleb_training": falling})
+    assert found.words.as_printed == REPRODUCED
+    assert "90.0 against 50.0 for novelty with subset 5" in found.evidence
+
+
 def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs():
     catalogue, order = claims.catalogue().claims, list(claims.experiments())
     assert len({claim.says for claim in catalogue}) == len(catalogue) >= 38

@@ -45,7 +45,8 @@ class Claim(Schema):
         stand_ins: Places on other data, each of which is judged apart.
         rivals: Other rows; `*` and `?` are wildcards.
         pooled: Whether the rivals are random draws of one rival.
-        rival_split: The split of the rivals' rates, if it is another one with the same probes.
+        rival_splits: Those of the rivals' rates, if they are others with the same probes.
+        rival_setting: How those splits differ, in words that follow a method's name.
         classes: Those whose probes count; by default, all.
         remark: What a reader must know beside any evidence.
     """
@@ -69,7 +70,8 @@ class Claim(Schema):
     stand_ins: Values = []
     rivals: Values = []
     pooled: bool = False
-    rival_split: str = ""
+    rival_splits: Values = []
+    rival_setting: str = ""
     classes: Values = []
     within: float = 0
     published: float = 0

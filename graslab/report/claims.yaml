@@ -114,14 +114,34 @@ claims:
     method: csq
     rivals: csq
     own: pie_protocol2/subsets34
-    rival_split: subsets345
+    rival_splits: subsets345
+    rival_setting: with subset 5
   - says: The novelty filter is not robust, and falls on PIE if subset 5 joins its training set.
     source: table 4.2
     kind: beats
     method: novelty
     rivals: novelty
     own: pie_protocol2/subsets34
-    rival_split: subsets345
+    rival_splits: subsets345
+    rival_setting: with subset 5
+  - says: CSQ is robust to its training set, and scores the same on Yale B if subset 5 joins that set.
+    source: section 4.7.4
+    kind: same
+    within: 2
+    method: csq
+    rivals: csq
+    own: &without5
+      [yaleb_training/subset3_without5, yaleb_training/subset4_without5, yaleb_training/subset5_without5]
+    rival_splits: &with5 [subset3, subset4, subset5]
+    rival_setting: with subset 5
+  - says: The novelty filter is not robust, and falls on Yale B if subset 5 joins its training set.
+    source: section 4.7.4
+    kind: beats
+    method: novelty
+    rivals: novelty
+    own: *without5
+    rival_splits: *with5
+    rival_setting: with subset 5
   - says: Shuffling the order of the lights lowers CSQ's rate in protocol III.
     source: figure 4.8
     kind: beats

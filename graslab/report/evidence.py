@@ -114,10 +114,11 @@ class Evidence:
         """Such as `Yale B (your run of yaleb_ordering/protocol3; 190 probes)`."""
         names = catalogue().data_sets
         data = dict.fromkeys(names[r.record.config.protocol.dataset] for r in self.sources)
-        runs: dict[str, list[str]] = {}
+        runs: dict[str, dict[str, None]] = {}
         for place, result in zip(self.places, self.sources, strict=True):
             owner = "graslab's run of" if result.is_shipped else "your run of"
-            runs.setdefault(owner, []).append("/".join(filter(None, place)))
+            name = "/".join(filter(None, place)) if len(self.places) == 1 else place.config
+            runs.setdefault(owner, {})[name] = None
         details = [f"{owner} {', '.join(places)}" for owner, places in runs.items()]
         details.append(f"{self.answers['probe'].nunique()} probes")
         details += filter(None, [self.sources[0].record.notes.get(method)])

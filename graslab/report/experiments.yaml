@@ -11,6 +11,8 @@ methods:  # the papers' own, and the baselines that their authors made
   yaleb_protocol4_swapped: 40
   yaleb_ordering: 48
   yaleb_ordering_swapped: 27
+  yaleb_training: 9
+  yaleb_training_swapped: 6
   yaleb_separability: 50
   pie_separability: 25
   pie_patches: 26

@@ -203,19 +203,18 @@ class Contest(NamedTuple):
 
 def _contests(claim: Claim, evidence: Evidence) -> list[Contest]:
     (method,) = claim.method
-    theirs, own_name = evidence, method
-    if claim.rival_split:
-        (place,) = evidence.places
-        theirs = replace(evidence, places=[Place(place.config, claim.rival_split)])
-        own_name = f"{method} on {place.split}"
-    rivals = [name for name in theirs.methods(claim.rivals) if claim.rival_split or name != method]
+    theirs = evidence
+    if claim.rival_splits:
+        config = evidence.places[0].config
+        theirs = replace(evidence, places=[Place(config, split) for split in claim.rival_splits])
+    rivals = [name for name in theirs.methods(claim.rivals) if claim.rival_splits or name != method]
     counted = evidence.answers["label"].isin(claim.classes) | (not claim.classes)
     answers = evidence.answers[counted]
 
     def contest(name: str, table: pd.DataFrame, rival: Array, lead: Quoted | None) -> Contest:
         probes, own = Probes.of(table), table[HIT + method].to_numpy()
         rates = probes.rate(own).value, probes.rate(rival).value
-        return Contest(own_name, name, rates, probes.lead(own, rival), lead)
+        return Contest(method, name, rates, probes.lead(own, rival), lead)
 
     if claim.pooled:  # each rival is a draw on the same probes
         draws = pd.concat([answers.assign(repeat=name) for name in rivals])
@@ -228,7 +227,7 @@ def _contests(claim: Claim, evidence: Evidence) -> list[Contest]:
         lead = None
         if first and second:
             lead = Quoted(first.value - second.value, first.rounding + second.rounding)
-        title = f"{name} on {claim.rival_split}" if claim.rival_split else name
+        title = f"{name} {claim.rival_setting}".strip()
         contests.append(contest(title, answers, theirs.correct(name)[counted], lead))
     return contests
 

@@ -13,7 +13,7 @@ import pytest
 from graslab.config import shipped
 from graslab.datasets.catalogue import DATASETS
 from graslab.evaluation.statistics import Precision, Proportion
-from graslab.report import claims, tables, verdicts
+from graslab.report import claims, speed, tables, verdicts
 from graslab.report.claims import Claim, Place
 from graslab.report.evidence import Evidence, Quoted
 from graslab.report.findings import (
@@ -26,15 +26,16 @@ from graslab.report.findings import (
     find,
 )
 from graslab.report.verdicts import Words
-from graslab.results.folders import Result, Timing
+from graslab.results.folders import Result
 from graslab.results.record import Data, Settings
 from graslab.results.shelf import Shelf
+from graslab.workflows import reproducing, timing
 from tests.conftest import CHECKOUT, read_csv
 
 OWN, TWIN, OTHER = "yaleb_protocol3", "yaleb_protocol3_swapped", "weizmann"
 
 
-def result(config, speed=None, record=None, **rates):
+def result(config, record=None, **rates):
     """A stored result in which each method has this rate, or these by split, at random probes."""
     found = Result(CHECKOUT / "results" / config)
     splits = found.hits.groupby("split", sort=False)
@@ -45,8 +46,8 @@ def result(config, speed=None, record=None, **rates):
         * (place <= np.resize(rate, len(splits))[splits.ngroup()])
         for name, rate in ({"euclidean": 0, "correlation": 0} | rates).items()
     }
-    changed = {"hits": found.hits.assign(**columns), "speed": speed or {}}
-    vars(found).update(changed, record=found.record.model_copy(update=record or {}))
+    changed = found.record.model_copy(update=record or {})
+    vars(found).update(hits=found.hits.assign(**columns), record=changed)
     return found
 
 
@@ -246,11 +247,23 @@ def test_a_claim_of_no_great_difference_needs_an_interval_within_it(kind, rival,
 
 
 @pytest.mark.parametrize(
-    ("slowed", "verdict"), [(400, REPRODUCED), (9, CONTRADICTED), (2000, EXCEEDED)]
+    ("slowed", "milliseconds", "verdict"),
+    [(400, 12, REPRODUCED), (9, 20, CONTRADICTED), (2000, 3, EXCEEDED)],
 )
-def test_a_speed_up_is_met_within_a_factor_of_two(slowed, verdict):
-    speed = {"a": Timing(probes=1, gallery=1, seconds=1, slowed_seconds=slowed)}
-    assert word([result(OWN, speed)], "speed_up", "a", published=500) == verdict
+def test_a_published_speed_is_met_within_a_factor_of_two(slowed, milliseconds, verdict):
+    seconds = {"seconds_with_search": 1, "seconds_without_search": slowed}
+    timings = speed.Timings(milliseconds_a_match=milliseconds, probes=1, gallery=1, **seconds)
+    timed = [claim for claim in claims.catalogue().claims if claim.is_timed]
+    assert [speed.judge(claim, timings).verdict for claim in timed] == [verdict] * 2
+
+
+def test_the_users_own_timing_of_generated_samples_decides_the_claims_of_speed(monkeypatch):
+    for name, size in {"GALLERY": 2, "PROBES": 1, "MATCHES": 1}.items():
+        monkeypatch.setattr(timing, name, size)
+    timing.measure_once(Path("results"))
+    found = [one for one in verdicts.judge(Shelf.open(Path("results"), True)) if one.claim.is_timed]
+    assert all("In your timing of generated samples" in one.evidence for one in found)
+    assert "1 probes against 2 faces" in found[0].evidence
 
 
 def test_a_method_can_be_its_own_rival_on_other_splits_of_the_same_probes():
@@ -269,13 +282,6 @@ def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs(
         assert {place.config for place in (*claim.own_places, *claim.stand_in_places)} <= set(order)
     assert {name for spec in tables.dissertation().values() for name in spec.configs} <= set(order)
     assert {name for name in shipped.names("configs") if name.endswith("_swapped")} <= set(order)
-    rivals = {"dcc", "tcca", "lbp", "ebgm", "stip-svm", "brute-force", "gpm-plus", "grm-plus"}
-    on_own_data = [name for name in order if name.startswith(("feret", "kth", "cambridge"))]
-    has_rivals = [
-        any(variant.name in rivals for variant in claims.shipped_config(name).variants)
-        for name in on_own_data
-    ]
-    assert has_rivals == sorted(has_rivals)
 
 
 def test_the_stored_results_give_the_verdicts_that_the_docs_quote(graslab):
@@ -318,7 +324,24 @@ def test_reproduce_first_says_what_will_run_and_for_how_long(graslab, generated,
     assert "yaleb (384 of 2414 samples)" in graslab("reproduce", code=2).err
     monkeypatch.setitem(DATASETS, "yaleb", replace(DATASETS["yaleb"], samples=384))
     out = graslab("reproduce", "--dry-run").out
-    assert re.match(r"3 experiments will run, in about \d+ (s|min) with 1 worker", out)
+    assert re.match(r"5 experiments will run, in about \d+ (s|min) with 1 worker", out)
     assert OWN in out
     assert "kth (missing)" in " ".join(out.split())
     assert not Path("results").exists()
+
+
+def test_reproduce_runs_the_main_tables_unless_all_is_asked_for(graslab, generated, monkeypatch):
+    for name, samples in {"kth": 72, "kth_windows": 72}.items():
+        monkeypatch.setitem(DATASETS, name, replace(DATASETS[name], samples=samples))
+    shutil.copytree(generated / "kth", "data/kth")
+    main, whole = (graslab("reproduce", "--dry-run", *more).out for more in ([], ["--all"]))
+    assert re.findall(r"^kth_\w+", main, re.M) == [
+        "kth_windows",
+        "kth_schuldt_hand",
+        "kth_loo_hand",
+    ]
+    assert "With --all, 6 more experiments" in main
+    assert re.search(r"(?s)claims of speed.*kth_loo_hand.*kth_loo_rivals", whole)
+    shutil.rmtree("data/kth/lui_annotations")
+    assert reproducing.agenda(Path("data")).lacking["kth_windows"] == "missing"
+    assert not reproducing.agenda(Path("data")).ready

@@ -121,13 +121,14 @@ def test_every_claim_reaches_a_verdict_on_synthetic_data_and_says_so(graslab, qu
     monkeypatch.setattr(claims, "shipped_config", smaller)
     monkeypatch.setattr(verdicts, "_is_as_shipped", lambda result: True)
     monkeypatch.setattr(figures, "of_experiment", lambda table: [])
-    out = graslab("reproduce", "--synthetic").out
+    out = graslab("reproduce", "--synthetic", "--all").out
     assert out.index("experiments will run") < out.index("The papers' ")
     for name in claims.experiments():
         check_synthetic_result(name)
     table = read(
         graslab("table", "claims", "--results", "results/synthetic", "--format", "csv").out
     )
+    table = table[[bool(claim.own) for claim in claims.catalogue().claims]]  # those that need data
     reached = {f"{word} (synthetic data)" for word in verdicts.VERDICTS if word != "awaiting data"}
     assert {*table["as_printed"], *table["swapped"]} <= reached
     assert table["evidence"].str.contains("synthetic data").all()

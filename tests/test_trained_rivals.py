@@ -151,8 +151,10 @@ def test_reproduce_runs_the_rest_of_feret_without_that_list(generated, tmp_path,
         catalogue.DATASETS, "feret", replace(catalogue.DATASETS["feret"], samples=9)
     )
     shutil.copytree(generated / "feret", tmp_path / "data/feret")
-    assert "feret_trained" in [c.name for c in reproducing.agenda(tmp_path / "data").ready]
+    assert "feret_trained" in [
+        c.name for c in reproducing.agenda(tmp_path / "data", everything=True).ready
+    ]
     next(tmp_path.rglob("trainingcd.srt")).unlink()
-    agenda = reproducing.agenda(tmp_path / "data")
+    agenda = reproducing.agenda(tmp_path / "data", everything=True)
     assert {"feret_fb", "feret_trained"} & {c.name for c in agenda.ready} == {"feret_fb"}
     assert "no training list" in agenda.lacking["feret"]

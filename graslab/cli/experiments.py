@@ -47,34 +47,45 @@ def reproduce(
     cache_size: options.CacheSize = CACHE_GB,
     synthetic: options.Synthetic = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would run.")] = False,
+    everything: Annotated[
+        bool, Option("--all", help="Also run the sweeps, stand-ins and rivals, and time methods.")
+    ] = False,
 ) -> None:
-    """Run every experiment of the two papers whose data is there, and judge their claims."""
+    """Run the two papers' main tables whose data is there, and judge their claims."""
+    from graslab.compute.study import prepare
     from graslab.results.staging import check_writable
-    from graslab.workflows import reproducing, running
+    from graslab.workflows import reproducing, running, timing
 
-    agenda = reproducing.agenda(data, synthetic)
+    agenda = reproducing.agenda(data, synthetic, everything)
     lacking = ", ".join(f"{name} ({fault})" for name, fault in agenda.lacking.items())
-    advice = f"Not usable in {data}: {lacking}. See: graslab data fetch NAME"
-    if not agenda.ready:
-        raise UserError(f"Nothing can run. {advice}")
+    advice = [f"Not usable in {data}: {lacking}. See: graslab data fetch NAME"] if lacking else []
     out, failures = out / "synthetic" if synthetic else out, []
     with terminal.engine(cache, cache_size, jobs, scheduler) as engine:
-        forecast = reproducing.forecast(agenda.ready, engine.workers.count, synthetic)
-        forecast.notes += [advice] if lacking else []
+        if not (everything or synthetic):
+            advice.append(reproducing.the_rest(agenda.deferred, engine.workers.count))
+        if not (agenda.ready or agenda.is_timed):
+            raise listing("No main table can run.", advice)
+        forecast = reproducing.forecast(agenda, engine.workers.count, synthetic)
+        forecast.notes += advice
         terminal.show([forecast], fit=True)
         if dry_run:
             return
-        check_writable(out / agenda.ready[0].name)
+        for config in agenda.ready:
+            check_writable(out / config.name)
+        if agenda.is_timed:
+            timing.measure_once(out)
         with running.data_root(agenda.ready, data, synthetic, out) as root:
             for number, config in enumerate(agenda.ready, 1):
                 terminal.say(f"[{number}/{len(agenda.ready)}] {config.name}: {config.title}")
-                if failure := reproducing.try_to_run(config, root, out, engine, synthetic):
-                    terminal.say(failure)
+                try:
+                    running.run(prepare(config, root), out, engine, synthetic)
+                except UserError as error:  # one failure does not stop the others
+                    terminal.say(str(error))
                     failures.append(config.name)
-    if lacking:
-        terminal.say(advice)
     tables.table(["claims"], out)
     tables.report(["claims"], out)
+    for sentence in advice:
+        terminal.say(sentence)
     if failures:
         raise listing("These failed, for the reasons given above:", failures)
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from graslab.config import documents, loading, shipped
 from graslab.evaluation.protocol import Values
@@ -38,8 +38,8 @@ class Claim(Schema):
             `beats_quoted`: it is ahead of the rivals' published rates. `keeps_up`: no rival can be
             more than `within` points ahead. `same`: none differs by more than that. `separable`:
             every draw is Grassmann separable. `survives`: the `published` percentage of true
-            matches survives the first stage. `speed_up`: it is that many times as fast as with
-            the parameters `slowed_by`. `match_time`: one match takes that many milliseconds.
+            matches survives the first stage. `speed_up`: it is that many times as fast as without
+            that search. `match_time`: one match takes that many milliseconds.
         method: A row of a table, such as `grm-holistic, k=16`; for rates, several.
         own: The places on the paper's own data. They are pooled, with every split alike.
         stand_ins: Places on other data, each of which is judged apart.
@@ -66,7 +66,7 @@ class Claim(Schema):
         "match_time",
     ]
     method: Values
-    own: Values
+    own: Values = []
     stand_ins: Values = []
     rivals: Values = []
     pooled: bool = False
@@ -75,7 +75,6 @@ class Claim(Schema):
     classes: Values = []
     within: float = 0
     published: float = 0
-    slowed_by: dict[str, Any] = {}
     remark: str = ""
 
     @property
@@ -94,7 +93,7 @@ class Claim(Schema):
     def command(self) -> str:
         """What gives its verdict. Only `reproduce` times methods."""
         configs = dict.fromkeys(place.config for place in self.own_places)
-        return "graslab reproduce" if self.is_timed else f"graslab run {' '.join(configs)}"
+        return "graslab reproduce --all" if self.is_timed else f"graslab run {' '.join(configs)}"
 
     @property
     def chapter(self) -> str:
@@ -114,10 +113,14 @@ def catalogue() -> Catalogue:
 
 
 @cache
+def stages() -> dict[str, dict[str, str]]:
+    return documents.read(Path(__file__).with_name("experiments.yaml")).content
+
+
+@cache
 def experiments() -> dict[str, float]:
     """The configs of the two papers in the order to run them, each with its CPU seconds."""
-    stages = documents.read(Path(__file__).with_name("experiments.yaml")).content
-    return {name: float(seconds) for stage in stages.values() for name, seconds in stage.items()}
+    return {name: float(seconds) for stage in stages().values() for name, seconds in stage.items()}
 
 
 @cache

@@ -262,12 +262,9 @@ claims:
     kind: speed_up
     published: 500
     method: grm-combined
-    slowed_by: {coarse: []}
-    own: feret_fc
-    stand_ins: muct/lighting
     remark: >-
-      The paper's 500 is a count, of a twentieth of the gallery times 25 features, but the regions
-      are matched with or without the search, so this count allows at most 20.
+      The 500 is a count, 20 x 25 features, but the features are matched either way, which leaves
+      at most 20.
 
   # Chapter 6
   - says: GPM and GM score their published rates on the Cambridge gestures.
@@ -380,8 +377,6 @@ claims:
     kind: match_time
     published: 8
     method: gpm
-    own: cambridge/set1
-    stand_ins: weizmann
     remark: The published time is that of unoptimised MATLAB, on a computer of 2010.
 
   # Chang's talk. Its figures are not in its text, so the sizes and patches are ours.

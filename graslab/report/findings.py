@@ -19,7 +19,6 @@ INCONCLUSIVE, AWAITING = "inconclusive", "awaiting data"
 AVERAGE = "average"
 LISTED = 4  # rivals, up to which a sentence gives them all
 CLOSE_POINTS, CLOSE_PROBES = 3, 2  # within either of which a published rate is met
-ROUGHLY = 2  # the factor within which a published speed is met
 
 
 class RatePair(NamedTuple):
@@ -75,14 +74,12 @@ class Finding:
     control: str = ""
 
 
-def find(claim: Claim, evidence: Evidence) -> Finding | None:
-    """None where the evidence lacks a timing that the claim needs."""
-    finding = KINDS[claim.kind](claim, evidence)
-    return finding and replace(finding, control=_control_as_good(claim, evidence))
+def find(claim: Claim, evidence: Evidence) -> Finding:
+    return replace(KINDS[claim.kind](claim, evidence), control=_control_as_good(claim, evidence))
 
 
 def _control_as_good(claim: Claim, evidence: Evidence) -> str:
-    if claim.is_timed or not evidence.controls:
+    if not evidence.controls:
         return ""
     probes = Probes.of(evidence.answers)
     compared = evidence.methods([*claim.method, *claim.rivals])
@@ -291,30 +288,7 @@ def _separable(claim: Claim, evidence: Evidence) -> Finding:
     return Finding(REPRODUCED if holds else CONTRADICTED, text, is_mixed=0 < separable < draws)
 
 
-def _speed(claim: Claim, evidence: Evidence) -> Finding | None:
-    """Times vary too much between machines for an interval to mean anything."""
-    (result,), (method,) = evidence.sources, claim.method
-    if (timing := result.speed.get(method)) is None:
-        return None
-    work = f"{timing.probes} probes against a gallery of {timing.gallery}, on one core"
-    if timing.slowed_seconds is None:
-        milliseconds = 1000 * timing.seconds / (timing.probes * timing.gallery)
-        better_by = claim.published / milliseconds
-        text = f"a match takes {milliseconds:.2g} ms, against a published {claim.published:g}"
-    else:
-        factor = timing.slowed_seconds / timing.seconds
-        better_by = factor / claim.published
-        text = (
-            f"{method} takes {timing.seconds:.1f} s with the search and "
-            f"{timing.slowed_seconds:.1f} s without it, a factor of {factor:.1f} against a "
-            f"published {claim.published:g}"
-        )
-    is_worse, is_better = better_by < 1 / ROUGHLY, better_by > ROUGHLY
-    verdict = CONTRADICTED if is_worse else EXCEEDED if is_better else REPRODUCED
-    return Finding(verdict, f"{text} ({work})")
-
-
-KINDS: dict[str, Callable[[Claim, Evidence], Finding | None]] = {
+KINDS: dict[str, Callable[[Claim, Evidence], Finding]] = {
     "rates": _rates,
     "beats": _beats,
     "beats_quoted": _beats_quoted,
@@ -323,6 +297,4 @@ KINDS: dict[str, Callable[[Claim, Evidence], Finding | None]] = {
     "same": _same,
     "separable": _separable,
     "survives": _survives,
-    "speed_up": _speed,
-    "match_time": _speed,
 }

@@ -135,7 +135,10 @@ def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[RateTable]:
         specs = dissertation()
         placed = [real.get(name) for spec in specs.values() for name in spec.configs]
         numbers = [number for number in specs if "-" not in number]
-        names = [*numbers, *(name for name, result in shelf.results.items() if result not in placed)]
+        names = [
+            *numbers,
+            *(name for name, result in shelf.results.items() if result not in placed),
+        ]
     found = []
     for table in (_named(name, shelf, real) for name in names):
         beside = [n for n in dissertation() if n.startswith(f"{table.name}-") and n not in names]

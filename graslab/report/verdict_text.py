@@ -19,6 +19,7 @@ NOTES = [
     "A stand-in is other data, a reduced copy or another alignment, and decides nothing. It is "
     "uninformative where a plain control scores as well.",
 ]
+EXPLAINED = ("rates", "speed_up", "match_time")  # kinds of claim whose figure is the point
 MORE = "For every claim with all its evidence, add --all, or see: graslab report claims"
 
 
@@ -30,12 +31,12 @@ def headline(found: Sequence[Verdict], shelf: Shelf) -> str:
 def summary(found: Sequence[Verdict], shelf: Shelf, every: bool) -> list[Printout]:
     """For a terminal: the decided claims, and then the others by what they wait for.
 
-    Only contradictions and rates get their evidence, unless `every` claim is wanted.
+    Only contradictions, rates and speeds get their evidence, unless `every` claim is wanted.
     """
     rows, evidence = [], list[str]()
     for verdict in _decided_first(found):
         name = _named(verdict)
-        is_explained = CONTRADICTED in verdict.words or verdict.claim.kind == "rates"
+        is_explained = CONTRADICTED in verdict.words or verdict.claim.kind in EXPLAINED
         if every or (verdict.own and is_explained):
             number = f"[{len(evidence) + 1}]"
             evidence.append(f"{number} {verdict.evidence if every else verdict.own_evidence}")

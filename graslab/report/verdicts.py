@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import NamedTuple
 
 from graslab.config import shipped
-from graslab.report import tables
+from graslab.report import speed, tables
 from graslab.report.claims import (
     SWAPPED_CONFIG,
     SWAPPED_METHOD,
@@ -173,7 +174,23 @@ def _is_as_shipped(result: Result) -> bool:
 
 def judge(shelf: Shelf) -> list[Verdict]:
     results = usable(shelf)
-    return [judged(claim, results) for claim in catalogue().claims]
+    return [
+        _timed(claim, shelf) if claim.is_timed else judged(claim, results)
+        for claim in catalogue().claims
+    ]
+
+
+def _timed(claim: Claim, shelf: Shelf) -> Verdict:
+    folders = {"your": shelf.folder} | (
+        {"graslab's": Path(__file__).parent} if shelf.shipped else {}
+    )
+    for owner, folder in folders.items():
+        if timings := speed.Timings.read(folder):
+            finding = speed.judge(claim, timings)
+            return Verdict(
+                claim, BothReadings(f"In {owner} timing of generated samples", finding, finding)
+            )
+    return Verdict(claim, None)
 
 
 def judged(claim: Claim, results: Results) -> Verdict:
@@ -188,8 +205,7 @@ def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothRe
     if not all(place.config in results for place in places):
         return None
     evidence = Evidence(places, results)
-    if not (printed := find(claim, evidence)):
-        return None
+    printed = find(claim, evidence)
     twins = {p.config: p.config + SWAPPED_CONFIG for p in places if _can_swap(claim, p.config)}
     lacking = [
         twin
@@ -199,7 +215,7 @@ def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothRe
     if lacking:
         swapped = Finding(AWAITING, f"it awaits a run (graslab run {' '.join(lacking)})")
     else:
-        swapped = (find(claim, replace(evidence, swapped=True)) if twins else None) or printed
+        swapped = find(claim, replace(evidence, swapped=True)) if twins else printed
     basis = f"On {evidence.description(claim.method[0])}"
     return BothReadings(basis, printed, swapped, evidence.marks, places)
 

@@ -1,39 +1,75 @@
-"""The measurements behind the papers' claims of speed."""
+"""The measurements behind the claims of speed. They depend on sizes, and so need no real data."""
 
 import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
+import yaml
 from threadpoolctl import threadpool_limits
 
-from graslab.compute.cache import Cache
-from graslab.compute.study import Study
-from graslab.methods import Recipe
+from graslab import ownership
+from graslab.compute.study import prepare
+from graslab.datasets.known import feret
+from graslab.errors import notice
+from graslab.geometry import product_distances, tensors
+from graslab.methods import Recipe, lookup
 from graslab.methods.matching import Matcher
 from graslab.methods.model import fit
-from graslab.report.claims import Claim
-from graslab.results.folders import Timing
+from graslab.report import speed
+from graslab.report.claims import shipped_config
 
-TIMED_PROBES = 64
+GALLERY, PROBES = 1196, 194  # FERET's, and those of its set Fc
+TENSOR, MATCHES = (32, 20, 20), 200
 
 
-def measure(claim: Claim, study: Study, cache: Cache | None = None) -> Timing:
-    """The CPU time to match a study's first probes, once they are read and embedded."""
-    (method,), trial = claim.method, study.trials[0]
-    recipe = next(variant.recipe for variant in study.config.variants if variant.name == method)
-    model = fit(recipe, trial.enrolled, store=cache)
-    probes = trial.probes[:TIMED_PROBES]
+def measure_once(out: Path) -> None:
+    """Time both claims, unless this folder holds their times already."""
+    if speed.Timings.read(out):
+        return
+    notice("Timing the claims of speed on generated samples, which takes some minutes.")
+    with TemporaryDirectory() as data, threadpool_limits(1):
+        with_search, without_search = _search_seconds(Path(data))
+        timings = speed.Timings(
+            milliseconds_a_match=round(1000 * _seconds(_match_videos) / MATCHES, 2),
+            probes=PROBES,
+            gallery=GALLERY,
+            seconds_with_search=round(with_search, 2),
+            seconds_without_search=round(without_search, 2),
+        )
+    text = "# CPU time on one core, for generated samples.\n" + yaml.safe_dump(timings.model_dump())
+    ownership.write(out / speed.FILE, text.encode(), kind="config")
+
+
+def _match_videos() -> None:
+    """Each pair from its pixels, with no factor kept for the next."""
+    first, second = np.random.default_rng(0).random((2, *TENSOR))
+    for _ in range(MATCHES):
+        factors = ([basis[None] for basis in tensors.modified_hosvd(v)] for v in (first, second))
+        product_distances(*factors)
+
+
+def _search_seconds(data: Path) -> tuple[float, float]:
+    """GRM-Combined's matching with the search and without it, once the faces are embedded."""
+    lists = {
+        "gallery": [f"{person:05d}fa010_930831" for person in range(GALLERY)],
+        "fc": [f"{person:05d}bk010_960521" for person in range(PROBES)],
+    }
+    feret.grey_stand_in(data / "feret", np.random.default_rng(0), lists)
+    (trial,), recipe = prepare(shipped_config("feret_fc"), data).trials, lookup("grm-combined")
+    model = fit(recipe, trial.enrolled)
+    model.gallery.pool.hold()
 
     def seconds(variant: Recipe) -> float:
-        points = model.pipeline.points(probes).unlabelled()  # anew, as points keep their searches
-        with threadpool_limits(1):
-            start = time.process_time()
-            Matcher(variant.classify, model.gallery).score(points)
-            return max(time.process_time() - start, time.get_clock_info("process_time").resolution)
+        probes = model.pipeline.points(trial.probes).unlabelled()  # anew, as they keep searches
+        probes.pool.hold()
+        return _seconds(lambda: Matcher(variant.classify, model.gallery).score(probes))
 
-    seconds(recipe)  # the first match embeds whatever the cache has lost
-    slowed = seconds(recipe.with_parameters(**claim.slowed_by)) if claim.slowed_by else None
-    return Timing(
-        probes=len(probes),
-        gallery=len(trial.gallery),
-        seconds=seconds(recipe),
-        slowed_seconds=slowed,
-    )
+    return seconds(recipe), seconds(recipe.with_parameters(coarse=[]))
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return max(time.process_time() - start, 0.01)  # Windows counts in coarse ticks

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from graslab.compute.study import prepare
 from graslab.config import loading
 from graslab.datasets.known import cambridge, feret, kth
 from graslab.formats.files import find
-from graslab.report.claims import catalogue
+from graslab.report.speed import Timings
 from graslab.results.shelf import Shelf
 from graslab.workflows import timing
 from scripts.benchmarks.process import command, run
@@ -17,15 +16,9 @@ from scripts.benchmarks.runs import only
 
 
 def claims(data: Path, scratch: Path) -> Iterator[str]:
-    """Matching alone, on one core, as `reproduce` times it on the stand-ins."""
-    for claim in catalogue().claims:
-        for config, _ in claim.stand_in_places if claim.is_timed else []:
-            timed = timing.measure(claim, prepare(loading.load(config), data))
-            pair = 1000 * timed.seconds / (timed.probes * timed.gallery)
-            yield f"{claim.method[0]} on {config}: {pair:.3f} ms a pair"
-            if timed.slowed_seconds:
-                factor = timed.slowed_seconds / timed.seconds
-                yield f"  the same matching with no cascade: {factor:.1f} times as long"
+    """On generated samples of the paper's sizes, as `reproduce --all` times them."""
+    timing.measure_once(scratch)
+    yield str(Timings.read(scratch))
 
 
 def report(data: Path, scratch: Path) -> Iterator[str]:
@@ -57,5 +50,5 @@ def reproduce(data: Path, scratch: Path) -> Iterator[str]:
     }
     for name, make in makers.items():
         make(scratch / name / "data" / name)
-        usage = command(scratch / name, "reproduce", "--data", "data")
+        usage = command(scratch / name, "reproduce", "--all", "--data", "data")
         yield f"{name}, generated: {usage}; {usage.timings}"

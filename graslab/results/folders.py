@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from graslab import digests
@@ -30,8 +29,6 @@ COLUMNS: dict[str, dict[str, type]] = {  # that each table must have, and their 
 FORMAT_1_FILES = ["summary.csv", "predictions.csv", "classes.csv", "paired.csv", "curves.json"]
 FORMAT_1_FILES += ["sweep.png", "separation.png", "confusion/*", "distances/*.npz", "crops/*.png"]
 
-SPEED_FILE = "speed.yaml"
-
 Curve = tuple[list[float], list[float]]
 
 
@@ -43,20 +40,6 @@ class Curves(Part):
     open_set: Curve | None = None
     range: tuple[float, float] | None = None
     histograms: Curve | None = None
-
-
-class Timing(Part):
-    """Of matching alone, on one core and without the cache."""
-
-    probes: int
-    gallery: int
-    seconds: float
-    slowed_seconds: float | None = None  # without the shortcut that a claim speaks of
-
-
-class Speed(Part):
-    digest: str  # of the result that was timed; a later run leaves this file behind
-    methods: dict[str, Timing]
 
 
 def file_digest(path: Path) -> str:
@@ -96,15 +79,6 @@ class Result:
         with self._checked("curves.json") as path:
             stored = TypeAdapter(dict[str, Curves]).validate_json(path.read_bytes())
             return {file: stored[file] for file in self.summary["file"]}
-
-    @cached_property
-    def speed(self) -> dict[str, Timing]:
-        """By method, for those that `reproduce` timed."""
-        if not (self.folder / SPEED_FILE).exists():
-            return {}
-        with self._reading(SPEED_FILE) as path:
-            stored = Speed.model_validate(yaml.safe_load(path.read_bytes()))
-        return stored.methods if stored.digest == self.record.digest else {}
 
     @cached_property
     def hits(self) -> pd.DataFrame:
@@ -186,7 +160,7 @@ class Result:
             yield self.folder / name
         except UserError:
             raise
-        except (OSError, ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             reason = str(error)
             if isinstance(error, ValidationError):
                 fault = error.errors()[0]

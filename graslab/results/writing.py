@@ -5,14 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
-from graslab import ownership
 from graslab.arrays import Array
 from graslab.evaluation.trials import Trial
 from graslab.inputs.groups import allowed
 from graslab.results.csv_text import csv_text, rows_text
-from graslab.results.folders import SPEED_FILE, Result, Speed, Timing, file_digest
+from graslab.results.folders import file_digest
 from graslab.results.outcomes import Outcome, hits, paired
 from graslab.results.record import Record, json_text
 from graslab.steps import Scores
@@ -83,13 +81,6 @@ def write_record(folder: Path, record: Record) -> None:
     new = paths.keys() - record.files.keys() - {"run.json"}
     record.files = record.files | {name: file_digest(paths[name]) for name in sorted(new)}
     _write(folder / "run.json", record.text())
-
-
-def write_speed(result: Result, timings: dict[str, Timing]) -> None:
-    """Beside a finished result, as a file that its record does not list."""
-    speed = Speed(digest=result.record.digest, methods=timings)
-    text = "# CPU seconds of matching alone, on one core.\n" + yaml.safe_dump(speed.model_dump())
-    ownership.write(result.folder / SPEED_FILE, text.encode(), kind="config")
 
 
 def _confusion_text(counts: Array, classes: list[str]) -> str:

@@ -13,7 +13,7 @@ import pytest
 from graslab.config import shipped
 from graslab.datasets.catalogue import DATASETS
 from graslab.evaluation.statistics import Precision, Proportion
-from graslab.report import claims, speed, tables, verdicts
+from graslab.report import claims, identities, speed, tables, verdicts
 from graslab.report.claims import Claim, Place
 from graslab.report.evidence import Evidence, Quoted
 from graslab.report.findings import (
@@ -266,6 +266,17 @@ def test_the_users_own_timing_of_generated_samples_decides_the_claims_of_speed(m
     assert "1 probes against 2 faces" in found[0].evidence
 
 
+def test_two_mathematical_statements_fail_and_the_others_hold():
+    names = [claim.method[0] for claim in claims.catalogue().claims if claim.is_mathematical]
+    failing = [name for name in names if identities.check(name).verdict != REPRODUCED]
+    assert failing == ["one_neighbour", "mutual_information"]
+
+
+def test_the_mutual_information_is_half_of_the_printed_sum(random):
+    information, printed = identities.mutual_information(random)
+    assert 2 * information == pytest.approx(printed)
+
+
 def test_a_method_can_be_its_own_rival_on_other_splits_of_the_same_probes():
     (claim,) = (one for one in claims.catalogue().claims if "falls on Yale B" in one.says)
     falling = result("yaleb_training", novelty=(90, 90, 90, 50, 50, 50))
@@ -287,12 +298,16 @@ def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs(
 def test_the_stored_results_give_the_verdicts_that_the_docs_quote(graslab):
     table = read_csv(graslab("table", "claims", "--format", "csv").out)
     assert " ".join(table) == "claim source verdict evidence stand_in as_printed swapped"
+    is_computed = table["evidence"].str.startswith("By computation")
+    columns = {"Mathematical statements": table["verdict"][is_computed]}
+    table = table[~is_computed]
+    columns |= {"As printed": table["as_printed"], "Swapped": table["swapped"]}
     page = (CHECKOUT / "docs/reproduction.md").read_text("utf-8")
     for row in table[table["verdict"] != AWAITING].itertuples():
         assert f"| {row.claim} | {row.source} | {row.as_printed} | {row.swapped} |" in page
     for document in (page, (CHECKOUT / "README.md").read_text("utf-8")):
-        for title, column in (("As printed", "as_printed"), ("Swapped", "swapped")):
-            counts = [str(sum(table[column] == word)) for word in verdicts.VERDICTS]
+        for title, column in columns.items():
+            counts = [str(sum(column == word)) for word in verdicts.VERDICTS]
             assert f"| {title} | {' | '.join(counts)} |" in document
     evidence = table.set_index("claim")["evidence"]["CGHP beats the novelty filter on Yale B."]
     for part in ("Yale B", "cghp scores 88.8 against 33.7 for novelty", "+55.1, 95%"):
@@ -313,7 +328,8 @@ def test_neither_synthetic_data_nor_other_settings_decide_a_claim(graslab, gener
     graslab("run", OWN, "--synthetic", "--set", "methods=[csq]")
     shutil.copytree(f"results/synthetic/{OWN}", f"results/{OWN}")
     outcome = graslab("table", "claims", "--own", "--format", "csv")
-    assert set(read_csv(outcome.out)["verdict"]) == {AWAITING}
+    table = read_csv(outcome.out)
+    assert set(table["verdict"][~table["evidence"].str.startswith("By computation")]) == {AWAITING}
     assert f"your pie_separability, {OWN}" in outcome.err
     assert not set(verdicts.usable(Shelf.open(Path("results")))[OWN].summary["marks"]) - {""}
 

@@ -14,6 +14,7 @@ CHAPTERS = {
     "5": "Chapter 5: GRM, for single images of faces",
     "6": "Chapter 6: GPM, for gestures and actions",
     "Chang": "Chang's talk: separable illumination spaces",
+    "mathematics": "The mathematical statements of chapters 3 to 6 and appendix A",
 }
 
 
@@ -39,7 +40,8 @@ class Claim(Schema):
             more than `within` points ahead. `same`: none differs by more than that. `separable`:
             every draw is Grassmann separable. `survives`: the `published` percentage of true
             matches survives the first stage. `speed_up`: it is that many times as fast as without
-            that search. `match_time`: one match takes that many milliseconds.
+            that search. `match_time`: one match takes that many milliseconds. `identity`: the two
+            sides that the function `method` of identities.py computes are equal.
         method: A row of a table, such as `grm-holistic, k=16`; for rates, several.
         own: The places on the paper's own data. They are pooled, with every split alike.
         stand_ins: Places on other data, each of which is judged apart.
@@ -64,6 +66,7 @@ class Claim(Schema):
         "survives",
         "speed_up",
         "match_time",
+        "identity",
     ]
     method: Values
     own: Values = []
@@ -90,6 +93,10 @@ class Claim(Schema):
         return self.kind in ("speed_up", "match_time")
 
     @property
+    def is_mathematical(self) -> bool:
+        return self.kind == "identity"
+
+    @property
     def command(self) -> str:
         """What gives its verdict. Only `reproduce` times methods."""
         configs = dict.fromkeys(place.config for place in self.own_places)
@@ -98,6 +105,8 @@ class Claim(Schema):
     @property
     def chapter(self) -> str:
         """Its key in `CHAPTERS`."""
+        if self.is_mathematical:
+            return "mathematics"
         return "Chang" if self.source.startswith("Chang") else self.source.split()[1][0]
 
 

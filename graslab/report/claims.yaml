@@ -416,3 +416,69 @@ claims:
     method: karcher, k=1
     rivals: raw, k=1
     own: pie_karcher
+
+  # The mathematical statements
+  - says: The projection (3.17) is tangent to the Stiefel manifold, and (3.13) is the rest.
+    source: section 3.2.3
+    kind: identity
+    method: tangent_projection
+  - says: The canonical metric (3.32) counts each coordinate of a tangent vector once.
+    source: section 3.4
+    kind: identity
+    method: canonical_metric
+  - says: The positive eigenvalues of (3.42) are the cosines of the canonical angles.
+    source: section 3.5.1
+    kind: identity
+    method: eigenvalues_are_cosines
+  - says: The chordal distance is invariant under a unitary transformation.
+    source: section 3.5.3
+    kind: identity
+    method: unitary_invariance
+  - says: Nine spherical harmonics hold 99% of the Lambertian kernel's energy.
+    source: section 4.2
+    kind: identity
+    method: harmonic_energy
+  - says: The basis (4.31) is the most probable one under (4.28).
+    source: section 4.3.4
+    kind: identity
+    method: most_probable_basis
+    remark: The step between them, (4.30), is misprinted.
+  - says: The canonical metric of the second projection is the trace (4.35).
+    source: section 4.5
+    kind: identity
+    method: quotient_denominator
+  - says: With k = 1, the least chordal distance is the greatest correlation.
+    source: section 5.2.3
+    kind: identity
+    method: one_neighbour
+    remark: >-
+      The first is the share of random probes for which the two choose the same image. The claim
+      holds for the span of the image itself, but (5.4) spans its difference from a neighbour.
+  - says: The Gabor filter (5.7) is DC-free.
+    source: section 5.3
+    kind: identity
+    method: gabor_is_dc_free
+    remark: That needs a window that holds its envelope, which our default of 3 pixels is not.
+  - says: The usual factors U of the HOSVD are at a Grassmann distance of zero.
+    source: section 6.3.1
+    kind: identity
+    method: column_factors_coincide
+  - says: The modified core and the factors V reconstruct a tensor.
+    source: section 6.3.1
+    kind: identity
+    method: modified_core_reconstructs
+    remark: The sizes in (6.8) fit once each V is transposed.
+  - says: The mutual information of two series is the sum (A.31).
+    source: section A.1
+    kind: identity
+    method: mutual_information
+    remark: For Gaussian series it is half of that sum. No method depends on it.
+  - says: Canonical angles are invariant to nonsingular maps of the data.
+    source: section A.2.1
+    kind: identity
+    method: linear_invariance
+    remark: The maps recombine each set's members.
+  - says: Canonical vectors of different correlations are uncorrelated.
+    source: section A.2.2
+    kind: identity
+    method: uncorrelated_vectors

@@ -119,6 +119,8 @@ def _place_experiments(
 
 def _row(number: int, verdict: Verdict, anchors: dict[str, str]) -> Row:
     claim = verdict.claim
+    if not claim.own:
+        return Row(verdict, f"claim-{number}", "", {})
     source = claim.source.split()[1]
     shown_at = anchors[claim.own_places[0].config]
     is_tabled = source in tables.dissertation() and shown_at.startswith("table-")
@@ -128,10 +130,10 @@ def _row(number: int, verdict: Verdict, anchors: dict[str, str]) -> Row:
 
 
 def _decided(rows: list[Row]) -> dict[Words, list[Row]]:
-    """The claims that have a verdict, by that verdict in both readings."""
+    """The claims that a measurement has decided, by their verdict in both readings."""
     groups = defaultdict(list)
     for row in sorted(rows, key=lambda row: list(map(VERDICTS.index, row.verdict.words))):
-        if row.verdict.own:
+        if row.verdict.own and not row.verdict.claim.is_mathematical:
             groups[row.verdict.words].append(row)
     return groups
 

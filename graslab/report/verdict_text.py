@@ -24,8 +24,14 @@ MORE = "For every claim with all its evidence, add --all, or see: graslab report
 
 
 def headline(found: Sequence[Verdict], shelf: Shelf) -> str:
+    """The mathematics is counted apart, as it says nothing of any rate."""
     mark = f" ({SYNTHETIC})" if shelf.is_synthetic else ""
-    return f"The papers' {len(found)} claims{mark}: {tally([one.words for one in found])}"
+    measured = [one.words for one in found if not one.claim.is_mathematical]
+    computed = [one.words for one in found if one.claim.is_mathematical]
+    return (
+        f"The papers' {len(measured)} claims{mark}: {tally(measured)}. "
+        f"Their {len(computed)} mathematical statements: {tally(computed)}"
+    )
 
 
 def summary(found: Sequence[Verdict], shelf: Shelf, every: bool) -> list[Printout]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graslab.config import shipped
-from graslab.report import speed, tables
+from graslab.report import identities, speed, tables
 from graslab.report.claims import (
     SWAPPED_CONFIG,
     SWAPPED_METHOD,
@@ -174,23 +174,20 @@ def _is_as_shipped(result: Result) -> bool:
 
 def judge(shelf: Shelf) -> list[Verdict]:
     results = usable(shelf)
-    return [
-        _timed(claim, shelf) if claim.is_timed else judged(claim, results)
-        for claim in catalogue().claims
-    ]
+    return [judged(c, results) if c.own else _without_data(c, shelf) for c in catalogue().claims]
 
 
-def _timed(claim: Claim, shelf: Shelf) -> Verdict:
-    folders = {"your": shelf.folder} | (
-        {"graslab's": Path(__file__).parent} if shelf.shipped else {}
-    )
-    for owner, folder in folders.items():
-        if timings := speed.Timings.read(folder):
-            finding = speed.judge(claim, timings)
-            return Verdict(
-                claim, BothReadings(f"In {owner} timing of generated samples", finding, finding)
-            )
-    return Verdict(claim, None)
+def _without_data(claim: Claim, shelf: Shelf) -> Verdict:
+    """A mathematical statement is computed at once. A claim of speed needs a stored timing."""
+    if claim.is_mathematical:
+        basis, finding = "By computation", identities.check(claim.method[0])
+    elif timings := speed.Timings.read(shelf.folder):
+        basis, finding = "In your timing of generated samples", speed.judge(claim, timings)
+    elif shelf.shipped and (timings := speed.Timings.read(Path(__file__).parent)):
+        basis, finding = "In graslab's timing of generated samples", speed.judge(claim, timings)
+    else:
+        return Verdict(claim, None)
+    return Verdict(claim, BothReadings(basis, finding, finding))
 
 
 def judged(claim: Claim, results: Results) -> Verdict:

@@ -1,0 +1,141 @@
+"""The dissertation's mathematical statements, each as two sides that should be equal.
+
+Every function draws its own matrices, and computes the two sides by different routes.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.linalg import det, inv, norm, solve
+from numpy.polynomial import Legendre
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from graslab.arrays import Array
+from graslab.geometry import distance, principal_angles, stiefel, tensors
+from graslab.imaging.filters import gabor_kernel
+from graslab.report.findings import CONTRADICTED, REPRODUCED, Finding
+
+N, P = 12, 4  # the rows and columns of a matrix
+TRIALS, TOLERANCE = 5, 1e-9
+Sides = tuple[ArrayLike, ArrayLike]
+
+
+def check(name: str) -> Finding:
+    """The statement that the function of this name computes."""
+    identity: Callable[[Generator], Sides] = globals()[name]
+    trials = [np.broadcast_arrays(*identity(np.random.default_rng(seed))) for seed in range(TRIALS)]
+    left, right = (np.ravel(side) for side in zip(*trials, strict=True))
+    worst = abs(left - right).argmax()
+    if abs(left[worst] - right[worst]) < TOLERANCE:
+        return Finding(REPRODUCED, f"its two sides agree to within {TOLERANCE:g}")
+    return Finding(CONTRADICTED, f"one side is {left[worst]:.3g} and the other {right[worst]:.3g}")
+
+
+def tangent_projection(random: Generator) -> Sides:
+    """The projection D satisfies (3.9), and what it removes is (3.13)."""
+    y, z = _frame_and_matrix(random)
+    d = stiefel.project(y, z)
+    return np.r_[y.T @ d + d.T @ y, z - d], np.r_[np.zeros((P, P)), stiefel.project_normal(y, z)]
+
+
+def canonical_metric(random: Generator) -> Sides:
+    """For D = YA + Y_perp B, it is |A|^2 / 2 + |B|^2."""
+    y, z = _frame_and_matrix(random)
+    d = stiefel.project(y, z)
+    a = y.T @ d
+    return stiefel.inner(y, d, d), norm(a) ** 2 / 2 + norm(d - y @ a) ** 2
+
+
+def eigenvalues_are_cosines(random: Generator) -> Sides:
+    x, y = random.normal(size=(2, N, P))
+    return _canonical_system(x, y)[0], np.cos(principal_angles(x, y))
+
+
+def unitary_invariance(random: Generator) -> Sides:
+    x, y = random.normal(size=(2, N, P))
+    rotation = np.linalg.qr(random.normal(size=(N, N))).Q
+    return distance(rotation @ x, rotation @ y), distance(x, y)
+
+
+def harmonic_energy(random: Generator) -> Sides:
+    """The kernel max(cos t, 0) has the energy 1/3. The nine harmonics are of orders 0 to 2."""
+    integrals = [(Legendre.basis(1) * Legendre.basis(k)).integ(lbnd=0)(1) for k in range(3)]
+    energy = sum((k + 0.5) * integral**2 for k, integral in enumerate(integrals))
+    return round(3 * energy, 2), 0.99
+
+
+def most_probable_basis(random: Generator) -> Sides:
+    """For one pixel, the gradient (4.29) vanishes at (4.31). `x` is the pixel less its error."""
+    mean, light, x, variance = *random.normal(size=(2, P)), random.normal(), random.uniform(1, 2)
+    covariance = np.cov(random.normal(size=(P, N)))
+    b = mean + (x - mean @ light) / (variance + light @ covariance @ light) * covariance @ light
+    return (x - b @ light) / variance * light, solve(covariance, b - mean)
+
+
+def quotient_denominator(random: Generator) -> Sides:
+    y, z = _frame_and_matrix(random)
+    vertical = stiefel.project(y, y @ y.T @ z)
+    return stiefel.inner(y, vertical, vertical), np.trace(z.T @ y @ stiefel.skew(y.T @ z)) / 2
+
+
+def one_neighbour(random: Generator) -> Sides:
+    """The share of probes whose nearest line (5.4) is that of their best correlated image."""
+    images = random.normal(size=(2, 50, N * N))  # probes, and a gallery
+    lines = images - np.roll(images, 1, axis=-1)  # each neighbour is a shift by one pixel
+    unit_images, unit_lines = (a / norm(a, axis=-1, keepdims=True) for a in (images, lines))
+    correlations, cosines = (abs(a[0] @ a[1].T) for a in (unit_images, unit_lines))
+    return np.mean(cosines.argmax(axis=1) == correlations.argmax(axis=1)), 1
+
+
+def gabor_is_dc_free(random: Generator) -> Sides:
+    """With the stated frequency and width, in a window that holds the whole envelope."""
+    return abs(gabor_kernel(41, 4 * np.pi / 5, 3 * np.pi / 2, 0).sum()), 0
+
+
+def column_factors_coincide(random: Generator) -> Sides:
+    first, second = (tensors.hosvd(tensor)[1] for tensor in random.normal(size=(2, 3, 4, 5)))
+    return list(map(distance, first, second)), 0
+
+
+def modified_core_reconstructs(random: Generator) -> Sides:
+    tensor = random.normal(size=(3, 4, 5))
+    rebuilt, factors = tensors.modified_core(tensor)
+    for mode, factor in enumerate(factors):
+        rebuilt = tensors.mode_product(rebuilt, factor.T, mode)
+    return rebuilt, tensor
+
+
+def mutual_information(random: Generator) -> Sides:
+    """That of two jointly Gaussian vectors, from their entropies, against (A.31)."""
+    x, y = random.normal(size=(2, N, P))
+    both = np.hstack([x, y])
+    information = np.log(det(x.T @ x) * det(y.T @ y) / det(both.T @ both)) / 2
+    return information, np.log(1 / (1 - _canonical_system(x, y)[0] ** 2)).sum()
+
+
+def linear_invariance(random: Generator) -> Sides:
+    (x, y), (u, v) = random.normal(size=(2, N, P)), random.normal(size=(2, P, P))
+    return principal_angles(x @ u, y @ v), principal_angles(x, y)
+
+
+def uncorrelated_vectors(random: Generator) -> Sides:
+    """The products (A.62) to (A.65) vanish off their diagonals."""
+    x, y = random.normal(size=(2, N, P))
+    w_x, w_y = np.split(_canonical_system(x, y)[1], 2)
+    u, v = x @ w_x, y @ w_y
+    return np.stack([u.T @ u, v.T @ v, u.T @ v]) * (1 - np.eye(P)), 0
+
+
+def _frame_and_matrix(random: Generator) -> tuple[Array, Array]:
+    y, z = random.normal(size=(2, N, P))
+    return np.linalg.qr(y).Q, z
+
+
+def _canonical_system(x: Array, y: Array) -> tuple[Array, Array]:
+    """The positive eigenvalues of (3.42), descending, and their vectors [W_x; W_y]."""
+    both = np.hstack([x, y])
+    within = both.T @ both * np.kron(np.eye(2), np.ones((P, P)))
+    values, vectors = np.linalg.eig(inv(within) @ (both.T @ both - within))
+    largest = np.argsort(-values.real)[:P]
+    return values[largest].real, vectors[:, largest].real

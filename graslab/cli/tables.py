@@ -1,6 +1,8 @@
 """table and report."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +14,6 @@ from graslab.errors import UserError
 from graslab.report.printout import Printout
 
 if TYPE_CHECKING:
-    from graslab.report.tables import RateTable
     from graslab.results.folders import Result
     from graslab.results.shelf import Shelf
 
@@ -136,24 +137,17 @@ def _leaderboard(shelf: "Shelf", names: list[str], format: Format, titles: bool)
         print(csv_text(leaderboard.records(chosen)), end="")
     else:
         _print(leaderboard.boards(chosen), format)
-        _draw_ranks(chosen, shelf.folder / "report", titles)
+        _draw(partial(_ranks, chosen, shelf.folder / "report", titles))
 
 
-def _draw_ranks(results: "list[Result]", folder: Path, titles: bool) -> None:
+def _ranks(results: "list[Result]", folder: Path, titles: bool) -> list[Path]:
     from graslab.report import figures, ranks_figure
     from graslab.report.site import Site
 
     site = Site(folder / "index.html", titles=titles)
-    try:
-        paths = [
-            folder / "figures" / f"{name}.png" for name in ranks_figure.pictures(results, site)
-        ]
-    except UserError as error:  # someone else's results may be read-only
-        terminal.say(f"The figures were not drawn: {error}")
-        return
+    paths = [folder / "figures" / f"{name}.png" for name in ranks_figure.pictures(results, site)]
     figures.name_kept(site.kept)
-    if drawn := [str(path) for path in paths if path not in site.kept]:
-        terminal.say(f"Drew {', '.join(drawn)}")
+    return [path for path in paths if path not in site.kept]
 
 
 def _illustrate(shelf: "Shelf", names: list[str], data: Path | None, titles: bool) -> list[str]:
@@ -183,21 +177,18 @@ def _tables(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> N
     if not names:
         every.append(table_text.not_run([one for one in found if not one.results], shelf.folder))
     _print([one for one in every if one.rows or format is Format.text], format)
-    if format is Format.text:
-        _draw([one for one in shown if one.spec.bars], shelf.folder, titles)
+    if format is Format.text and (with_bars := [one for one in shown if one.spec.bars]):
+        from graslab.report import figures  # which is slow to import
+
+        _draw(partial(figures.save_bars, with_bars, shelf.folder / "report" / "figures", titles))
 
 
-def _draw(tables: "list[RateTable]", results: Path, titles: bool) -> None:
-    if not tables:
-        return
-    from graslab.report import figures
-
+def _draw(drawing: Callable[[], list[Path]]) -> None:
     try:
-        paths = figures.save_bars(tables, results / "report" / "figures", titles)
+        if paths := drawing():
+            terminal.say(f"Drew {', '.join(map(str, paths))}")
     except UserError as error:  # someone else's results may be read-only
         terminal.say(f"The figures were not drawn: {error}")
-    else:
-        terminal.say(f"Drew {', '.join(map(str, paths)) or 'nothing'}")
 
 
 def _print(printouts: list[Printout], format: Format) -> None:

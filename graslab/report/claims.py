@@ -89,6 +89,13 @@ class Claim(Schema):
         return [Place.of(text) for text in self.stand_ins]
 
     @property
+    def configs(self) -> list[str]:
+        """All that could bear on it. Only some have a twin with the swapped reading."""
+        own = [place.config for place in self.own_places]
+        twins = [config + SWAPPED_CONFIG for config in own]
+        return list(dict.fromkeys([*own, *twins, *(p.config for p in self.stand_in_places)]))
+
+    @property
     def is_timed(self) -> bool:
         return self.kind in ("speed_up", "match_time")
 

@@ -165,6 +165,11 @@ def illustration_in(name: str) -> str | None:
     return number if number in ILLUSTRATIONS and name not in dissertation() else None
 
 
+def number_of(name: str) -> str | None:
+    """The key of the dissertation's table that a name asks for, if there is one."""
+    return _numbers().get(_spelled_out(name))
+
+
 @cache
 def _numbers() -> dict[str, str]:
     """The key of each table, by every name for it, such as `5.1`, `table-5.1` and `figure-5.7`."""
@@ -180,7 +185,7 @@ def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> RateTable:
     stored = shelf.results
     if name in stored:
         return of_result(stored[name])
-    if number := _numbers().get(_spelled_out(name)):
+    if number := number_of(name):
         return _build(number, dissertation()[number], real)
     if name in shipped.names("configs"):
         title = f"{name}: {shipped_config(name).title}"

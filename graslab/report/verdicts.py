@@ -63,7 +63,6 @@ class BothReadings:
     printed: Finding
     swapped: Finding
     marks: Sequence[str] = ()
-    places: Sequence[Place] = ()
 
     @property
     def text(self) -> str:
@@ -156,14 +155,11 @@ def usable(shelf: Shelf) -> dict[str, Result]:
 
     Synthetic results count only in a folder that holds nothing else, and there nothing else does.
     """
-    if shelf.is_synthetic:
-        found = {name: result for name, result in shelf.own.items() if name in experiments()}
-        return {name: result for name, result in found.items() if _is_as_shipped(result)}
     return {
         name: result
-        for results in (shelf.shipped, shelf.own)
-        for name, result in results.items()
-        if name in experiments() and tables.fills_cells(name, result) and _is_as_shipped(result)
+        for name, result in (*shelf.shipped.items(), *shelf.own.items())
+        if name in experiments() and _is_as_shipped(result)
+        if shelf.is_synthetic or tables.fills_cells(name, result)
     }
 
 
@@ -214,7 +210,7 @@ def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothRe
     else:
         swapped = find(claim, replace(evidence, swapped=True)) if twins else printed
     basis = f"On {evidence.description(claim.method[0])}"
-    return BothReadings(basis, printed, swapped, evidence.marks, places)
+    return BothReadings(basis, printed, swapped, evidence.marks)
 
 
 def _can_swap(claim: Claim, config: str) -> bool:
@@ -233,13 +229,8 @@ def _needs(claim: Claim, results: Results) -> list[str]:
         for result in results.values()
         if not (result.record.partial or result.record.substitute)
     }
-    wanted: dict[str, None] = {}
-    for config, split in claim.own_places:
-        protocol = shipped_config(config).protocol
-        trainings = [protocol.split(name).train for name in ([split] if split else protocol.splits)]
-        wanted |= dict.fromkeys(
-            [protocol.dataset, *(t.dataset for t in trainings if t and t.dataset)]
-        )
+    configs = (shipped_config(place.config) for place in claim.own_places)
+    wanted = dict.fromkeys(name for config in configs for name in config.datasets())
     return [catalogue().data_sets[name] for name in wanted if name not in at_hand]
 
 

@@ -74,10 +74,10 @@ def test_video_tables_average_splits_and_go_by_class(graslab, generated):
 
 
 def test_the_reduced_copy_and_the_windows_are_shown_beside_the_papers_tables(graslab):
-    table = cells(graslab, "6.2", "6.7").set_index(["table", "method", "split"]).sort_index()
+    table = cells(graslab, "6.2").set_index(["table", "method", "split"]).sort_index()
     assert table.loc[("6.2", "gpm", "person"), "status"] == "not run"
-    reduced = table.loc["6.7-small", "gpm", "average"]
-    assert (reduced["marks"], reduced["published"]) == ("substitute data", 96)
+    reduced = table.loc["6.2-small", "gpm", "person"]
+    assert (reduced["marks"], reduced["published"]) == ("substitute data", 97)
     assert 80 < table.loc[("6.2-windows", "ridge", "person"), "rank1"] < 90
 
 

@@ -293,8 +293,7 @@ claims:
     rivals: dcc
     own: cambridge_rivals
     stand_ins: weizmann
-  # The paper aligned KTH by hand, so only that alignment decides. The interest points are not made
-  # for 20x20, so the reduced copy stands in for no claim against them.
+  # The paper aligned KTH by hand, so only that alignment decides.
   - says: GPM and GM score their published rates on KTH under Schuldt's split.
     source: figure 6.7
     kind: rates
@@ -361,8 +360,9 @@ claims:
     method: gpm
     rivals: [stip-nmf, stip-plsa]
     own: kth_loo_hand
-    stand_ins:  # of these two rivals, *_others have the first, and the stand-ins' *_rivals the second
-      [kth_loo_rivals, weizmann_others, weizmann_rivals, msr_depth_others, msr_depth_rivals, avletters_rivals]
+    stand_ins:
+      [kth_loo_rivals, kth_small_loo/person,  # these have both rivals, and the others one each
+      weizmann_others, weizmann_rivals, msr_depth_others, msr_depth_rivals, avletters_rivals]
     remark: *by_hand
   - says: GPM separates jogging from running, and gets more of those clips right than its rivals.
     source: table 6.2
@@ -371,6 +371,7 @@ claims:
     rivals: [tcca, dcc, stip-nmf, stip-plsa]
     classes: [jogging, running]
     own: kth_loo_hand
+    stand_ins: kth_small_loo/person
     remark: *by_hand
   - says: GPM takes about 8 ms to match two videos.
     source: section 6.7

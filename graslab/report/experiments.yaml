@@ -55,9 +55,9 @@ rivals:  # and our own stronger methods; the very longest come last
   feret_plus: 340
   feret_rivals: 900
   feret_trained: 900
-  kth_small_loo: 900
   kth_loo_rivals: 1200
   kth_loo_plus: 1300
   cambridge_plus: 1700
+  kth_small_loo: 1830
   kth_schuldt_rivals: 2200
   feret_baselines: 83000

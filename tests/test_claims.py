@@ -76,8 +76,8 @@ def test_each_reading_has_its_own_verdict(printed, swapped, words):
 
 def test_each_reading_has_its_own_word_from_a_stand_in():
     crops = {"substitute": {"subset5": ["crops"]}}
-    own = result(OWN, record=crops, csq=60, novelty=90)
-    twin = result(TWIN, record=crops, csq_swapped=90, novelty_swapped=60)
+    own = result(OWN, record=crops, csq=60, novelty=90, correlation=80)
+    twin = result(TWIN, record=crops, csq_swapped=70, novelty_swapped=40)
     stand_in = judged([own, twin], rivals="novelty").stand_in
     assert str(stand_in) == "disagrees as printed, agrees if swapped"
 

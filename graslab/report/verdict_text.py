@@ -14,8 +14,9 @@ NOTES = [
     "Swapped: probe and gallery trade places in (4.36) to (4.40), which alters chapter 4 alone.",
     f"A rate is close within {CLOSE_POINTS} points or {CLOSE_PROBES} probes. Exceeded: all the "
     "other rates are higher than published. Inconclusive: neither shown nor refuted.",
-    "Rates are rank one in percent, and a lead is of their means over the splits. Intervals allow "
-    "for probes that share a person or a condition. The rivals are our own implementations.",
+    "A lead is contradicted if it is significantly reversed, or if it is not significant and its "
+    "interval excludes the published one. Intervals allow for probes that share a person or a "
+    "condition. Rates are rank one in percent, and the rivals are our own implementations.",
     "A stand-in is other data, a reduced copy or another alignment, and decides nothing. It is "
     "uninformative where a plain control scores as well.",
 ]

@@ -207,8 +207,10 @@ def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothRe
     ]
     if lacking:
         swapped = Finding(AWAITING, f"it awaits a run (graslab run {' '.join(lacking)})")
+    elif twins:  # a method that the swap sinks below a control does not show the data to be easy
+        swapped = replace(find(claim, replace(evidence, swapped=True)), control=printed.control)
     else:
-        swapped = find(claim, replace(evidence, swapped=True)) if twins else printed
+        swapped = printed
     basis = f"On {evidence.description(claim.method[0])}"
     return BothReadings(basis, printed, swapped, evidence.marks)
 

@@ -1,5 +1,7 @@
 """The dissertation's claims of speed, the rival set classifiers, the report, and `reproduce`."""
 
+import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +9,8 @@ import numpy as np
 
 from graslab.config import loading
 from graslab.datasets.known import cambridge, feret, kth
+from graslab.datasets.synthetic import motions
+from graslab.datasets.synthetic.files import film
 from graslab.formats.files import find
 from graslab.report.speed import Timings
 from graslab.results.shelf import Shelf
@@ -39,16 +43,27 @@ def baselines(data: Path, scratch: Path) -> Iterator[str]:
     yield ", ".join(f"{name} {seconds / times['dcc']:.2f}" for name, seconds in times.items())
 
 
+def kth_of_real_lengths(real: Path, root: Path, random: np.random.Generator) -> None:
+    """Generated videos that end where KTH's list ends them, with Lui's own windows."""
+    size, sequences = (160, 120), (real / "00sequences.txt").read_text()
+    for found in re.finditer(rf"{kth.NAME}\s+frames.*-(\d+)", sequences):
+        video = int(found[1]), found[2], int(found[3])
+        frames = 305 if video == kth.KTH_ENDS_EARLY else int(found[4])
+        clip = motions.actor(random, found[2], size, frames, zoom=found[3] == "2")
+        film(root / f"{found[0].split()[0]}_uncomp.avi", clip, size)
+    shutil.copytree(real / "lui_annotations", root / "lui_annotations")
+
+
 def reproduce(data: Path, scratch: Path) -> Iterator[str]:
-    """On generated copies at the real sizes. FERET's ends with a day of brute force."""
+    """On generated copies at the real sizes. It runs the main tables alone."""
     random = np.random.default_rng(0)
     lists = feret.read_lists(find(data / "feret"), feret.GREY_STEM, feret.GREY_LISTS)
     makers = {
-        "kth": lambda root: kth.stand_in(root, random, range(1, 26), (160, 120), 480),
+        "kth": lambda root: kth_of_real_lengths(data / "kth", root, random),
         "cambridge": lambda root: cambridge.stand_in(root, random, 20, (320, 240), 71),
         "feret": lambda root: feret.grey_stand_in(root, random, lists, (256, 384)),
     }
     for name, make in makers.items():
         make(scratch / name / "data" / name)
-        usage = command(scratch / name, "reproduce", "--all", "--data", "data")
+        usage = command(scratch / name, "reproduce", "--data", "data")
         yield f"{name}, generated: {usage}; {usage.timings}"

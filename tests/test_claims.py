@@ -224,10 +224,11 @@ def test_a_stand_in_never_changes_the_verdict(rates, stand_in):
         assert (str(found.words), str(found.stand_in)) == (verdict, stand_in)
 
 
-def test_stand_ins_that_differ_are_mixed():
-    results = [result(OTHER, a=95, b=40), result("msr_depth", a=40, b=95)]
+@pytest.mark.parametrize(("rival", "stand_in"), [(40, "mixed"), (95, "disagrees")])
+def test_stand_ins_that_differ_are_mixed_only_if_one_agrees(rival, stand_in):
+    results = [result(OTHER, a=95, b=rival), result("msr_depth", a=40, b=95)]
     found = judged(results, method="a", rivals="b", stand_ins=[OTHER, "msr_depth"])
-    assert str(found.stand_in) == "mixed"
+    assert str(found.stand_in) == stand_in
 
 
 @pytest.mark.parametrize(

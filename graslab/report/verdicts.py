@@ -237,9 +237,11 @@ def _needs(claim: Claim, results: Results) -> list[str]:
 
 
 def _agreement(claim: Claim, findings: Sequence[Finding]) -> str:
-    """What the stand-ins say in one reading. It is mixed also where they differ."""
+    """What the stand-ins say in one reading. It is mixed where they differ, if any agrees."""
     words = {_stand_in_word(claim, finding) for finding in findings}
     informative = words - {UNINFORMATIVE} or words
+    if informative == {DISAGREES, INCONCLUSIVE}:
+        return DISAGREES
     return MIXED if len(informative) > 1 else "".join(informative)
 
 

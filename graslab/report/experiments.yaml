@@ -1,34 +1,34 @@
 # What `graslab reproduce` runs, in this order, each with the CPU seconds that it takes at the real
-# size of its data. docs/performance.md says how they were measured. All but the first stage need --all.
+# size of its data. docs/performance.md says how they were measured. Later stages need --all.
 main:  # the tables that decide claims
-  yaleb_protocol3: 14
+  yaleb_protocol3: 13
   yaleb_protocol3_swapped: 8
-  yaleb_training: 9
-  yaleb_training_swapped: 6
-  pie_protocol1: 73
-  pie_protocol1_swapped: 47
-  pie_protocol2: 66
-  pie_protocol2_swapped: 43
-  yaleb_protocol4: 77
-  yaleb_protocol4_swapped: 40
-  yaleb_ordering: 48
-  yaleb_ordering_swapped: 27
-  yaleb_separability: 50
-  pie_separability: 25
-  pie_patches: 26
-  pie_karcher: 29
-  cambridge: 53
-  feret_fc: 141
-  feret_dup2: 142
-  feret_dup1: 240
-  feret_fb: 370
-  kth_windows: 4
-  kth_schuldt_hand: 70
-  kth_loo_hand: 1500
+  yaleb_training: 12
+  yaleb_training_swapped: 8
+  pie_protocol1: 79
+  pie_protocol1_swapped: 50
+  pie_protocol2: 75
+  pie_protocol2_swapped: 45
+  yaleb_protocol4: 94
+  yaleb_protocol4_swapped: 45
+  yaleb_ordering: 59
+  yaleb_ordering_swapped: 33
+  yaleb_separability: 75
+  pie_separability: 40
+  pie_patches: 40
+  pie_karcher: 54
+  cambridge: 72
+  feret_fc: 120
+  feret_dup2: 100
+  feret_dup1: 210
+  feret_fb: 350
+  kth_windows: 3
+  kth_schuldt_hand: 24
+  kth_loo_hand: 2240
 sweeps:  # and KTH's automatic alignment
   pie_metrics: 25
-  kth_schuldt: 70
-  kth_loo: 37
+  kth_schuldt: 58
+  kth_loo: 36
   feret_k: 390
   feret_neighbours: 470
   feret_features: 850
@@ -46,8 +46,8 @@ rivals:  # and our own stronger methods; the very longest come last
   weizmann_rivals: 37
   msr_depth_rivals: 57
   avletters_rivals: 79
-  weizmann_others: 120
-  msr_depth_others: 300
+  weizmann_others: 97
+  msr_depth_others: 220
   muct_baselines: 210
   cambridge_rivals: 100
   kth_small_schuldt: 360

@@ -13,7 +13,7 @@ from graslab.report.printout import Printout
 
 LEAST_SHARE = 0.95  # of a data set's samples; a smaller part decides nothing
 MINUTE, HOUR = 60, 3600
-TIMING_SECONDS = 480  # that the claims of speed take to time, with any number of workers
+TIMING_SECONDS = 430  # that the claims of speed take to time, with any number of workers
 
 
 @dataclass

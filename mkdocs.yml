@@ -31,6 +31,7 @@ nav:
       - methods.md
       - stronger-methods.md
       - reproduction.md
+      - holding-the-data.md
       - rivals.md
       - performance.md
   - Reference:

@@ -13,7 +13,7 @@ from graslab.results.shelf import Shelf, whose
 NOTES = [
     "Swapped: probe and gallery trade places in (4.36) to (4.40), which alters chapter 4 alone.",
     f"A rate is close within {CLOSE_POINTS} points or {CLOSE_PROBES} probes. Exceeded: all the "
-    "other rates are higher than published. Inconclusive: neither shown nor refuted.",
+    "other rates are higher, or our code is faster. Inconclusive: neither shown nor refuted.",
     "A lead is contradicted if it is significantly reversed, or if it is not significant and its "
     "interval excludes the published one. Intervals allow for probes that share a person or a "
     "condition. Rates are rank one in percent, and the rivals are our own implementations.",

@@ -88,8 +88,9 @@ QUICKER = {  # by a pattern of the config's name
     "kth_*_plus": SMALL_CLIPS,
     "kth_*_rivals": ["words=50"],
     "kth_loo_hand": [*SMALL_CLIPS, "words=50"],
-    "kth_small_loo": [*SMALL_CLIPS, "words=50"],
-    "kth_small_schuldt": [*SMALL_CLIPS, "words=50"],
+    # The rivals that these leave out run on the larger clips of KTH's other configs.
+    "kth_small_loo": [*SMALL_CLIPS, "words=20", "points=10", "methods=[gpm,gm,tcca,dcc,stip-plsa]"],
+    "kth_small_schuldt": ["methods=[gpm,gm]"],
 }
 
 

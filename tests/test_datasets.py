@@ -243,6 +243,6 @@ def test_files_are_found_in_the_natural_order_of_their_whole_paths(tmp_path):
 def test_a_copy_whose_files_repeat_is_a_substitute(tmp_path, name, file):
     for number in range(1, 5):
         write(tmp_path / name / file.format(number), f"clip {number}")
-    assert "substitute" not in catalogue.load(name, tmp_path).samples
+    assert "substitute" not in catalogue.load(name, tmp_path).table
     write(tmp_path / name / file.format(5), "clip 1")
     assert "1 of the 5 files repeat others" in catalogue.survey(name, tmp_path).remarks[-1]

@@ -17,14 +17,14 @@ def test_the_late_window_moves_only_if_its_video_ends_too_soon(tmp_path, length,
     blank = np.zeros((length, 16, 16), np.uint8)
     film(tmp_path / "kth/person04_walking_d2_uncomp.avi", blank, (16, 16))
     write(tmp_path / "kth/walking.txt", "4 2 985 24 1 1 8 8\n")
-    (track,) = catalogue.load("kth", tmp_path).samples["hand"]
+    (track,) = catalogue.load("kth", tmp_path).table["hand"]
     assert track[:, 0].tolist() == list(range(first, first + 24))
 
 
 def test_the_reduced_copy_has_one_clip_of_each_video_and_is_a_substitute(tmp_path):
     for name in ("d1_uncomp_sample0", "d1_uncomp_sample1", "d3_uncomp_sample0"):
         write(tmp_path / f"kth_small/Boxing/person01_boxing_{name}.avi", name)
-    samples = catalogue.load("kth_small", tmp_path).samples
+    samples = catalogue.load("kth_small", tmp_path).table
     assert samples["scenario"].tolist() == ["s1", "s3"]
     assert samples["substitute"].str.contains("no alignment").all()
 
@@ -37,7 +37,7 @@ def test_the_reduced_copy_quotes_the_same_published_rates(protocol):
 
 def test_a_window_is_its_frame_count_and_size_and_needs_no_video(tmp_path):
     write(tmp_path / "kth/handclapping.txt", "13 2 10 32 50 5 45 110\n13 3 1 32 1 1 9 9\n")
-    (record,) = catalogue.load("kth_windows", tmp_path).samples.to_dict("records")
+    (record,) = catalogue.load("kth_windows", tmp_path).table.to_dict("records")
     assert Source.of(record).decode().values.tolist() == [[32, 45, 110]]
 
 

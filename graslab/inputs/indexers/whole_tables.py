@@ -65,7 +65,7 @@ def _is_long(table: Table, inquiry: Inquiry, sample: list[str], label: str | Non
         return False
     values = pd.DataFrame({n: table.numbers[n] for n in table.numbers if n not in (label, UNNAMED)})
     residuals = values - values.groupby(table.codes(label)).transform("mean")
-    rows_follow = residuals.apply(pd.Series.autocorr).mean() > 0.5
+    rows_follow = residuals.rank().apply(pd.Series.autocorr).mean() > 0.5
     inquiry.ask(
         "No column names the recordings or the time. If each row is a sample, add --set "
         "axes=sample,time. If rows are time steps, add --set axes=time,channel; and name any "

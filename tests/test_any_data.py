@@ -85,7 +85,7 @@ def test_colour_is_used_where_there_is_some(random):
         return [random.normal(120, 20, (20, 20, 1)) + hues[label] for label in LABELS]
 
     model = fitted("image-plus", tinted(), LABELS, "image")
-    assert "colour" in model.matcher.choice.descriptions
+    assert {"colour", "histogram"} & set(model.matcher.choice.descriptions)
     assert (predicted(model, tinted()) == LABELS).all()
     assert np.isfinite(scores_of(model, [np.zeros((20, 20))]).distances).all()
 

@@ -13,6 +13,7 @@ from graslab.imaging.registration import resize
 from graslab.imaging.textures import unit_variance
 
 _ANGLES = np.arange(8) * np.pi / 4
+HSV_BINS, CENTRE = (32, 4, 4), 0.25  # the latter is a standard deviation, as a share of a side
 COMPASS = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)], axis=1).astype(np.float32)
 SHAPE_SIDE, COLOUR_SIDE, PATCH_SIDE = 48, 24, 5  # in pixels
 SLOPE_BLURS, CURVATURE_BLURS = (0.6, 1.6), (1.0, 2.2)  # in pixels
@@ -68,3 +69,16 @@ def _standardised(grey: Array, side: int) -> Array:
 def _by_direction(field: Array) -> Array:
     """A field's component along each of eight directions: (2, ...) -> (8, ...)."""
     return (COMPASS @ field.reshape(2, -1)).reshape(len(COMPASS), *field.shape[1:])
+
+
+def colour_histogram(rgb: Array) -> Array:
+    """The shares of 32 hues, 4 saturations and 4 values, most weighted at the centre: (512,).
+
+    The picture's values go from 0 to 255.
+    """
+    hsv = cv2.cvtColor(np.float32(rgb / 255).clip(0, 1), cv2.COLOR_RGB2HSV) / [360, 1, 1]
+    bins = np.minimum(hsv * HSV_BINS, np.subtract(HSV_BINS, 1)).astype(int).reshape(-1, 3)
+    down, across = (np.linspace(-0.5, 0.5, side) / CENTRE for side in rgb.shape[:2])
+    weights = np.exp(-np.add.outer(down**2, across**2) / 2).ravel()
+    places = np.ravel_multi_index(tuple(bins.T), HSV_BINS)
+    return np.bincount(places, weights / weights.sum(), np.prod(HSV_BINS))

@@ -17,9 +17,10 @@ from graslab.steps.abilities import Blend
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.embed.shifts import ShiftedRegions
 from graslab.steps.factors import Factor, Point, as_point
+from graslab.steps.read.colour import in_bytes_range
 from graslab.steps.read.picture import Picture
 
-Description = Literal["regions", "cells", "edges", "texture", "colour"]
+Description = Literal["regions", "cells", "edges", "texture", "colour", "histogram"]
 IN_GREY: tuple[Description, ...] = ("regions", "cells", "edges", "texture")
 REGIONS_SIZE, REGIONS_CONTRAST = (64, 72), 3  # as in grm-plus
 TEXTURE_SIDES = (96, 48, 24)
@@ -39,20 +40,25 @@ BLENDS: tuple[Blend, ...] = (
     {"regions": 1},
     *(dict.fromkeys(names, 1) for names in _CHOSEN_TOGETHER),
     *(dict.fromkeys([*names, "colour"], 1) for names in _CHOSEN_TOGETHER),
+    {"histogram": 1},
+    {"histogram": 1, "cells": 1},
+    {"histogram": 1, "edges": 0.125, "texture": 0.125},
+    {"histogram": 1, "colour": 1, "edges": 1, "texture": 1},
 )
 
 
 class Appearance(Embedding):
-    """Several descriptions of a picture. All but the first are log second moments of its pixels.
+    """Several descriptions of a picture. The middle four are log second moments of its pixels.
 
     - `regions`: the spans of `ShiftedRegions`, which suit aligned things under any light;
     - `cells`: of gradients and curvatures about each cell of a grid, which suit loose alignment;
     - `edges`: of the same over the whole picture, which need no alignment;
     - `texture`: of small patches, at three sizes of the picture;
-    - `colour`: of the chroma, about each quarter.
+    - `colour`: of the chroma, about each quarter;
+    - `histogram`: the square and fourth roots of a histogram of its colours.
 
     Attributes:
-        descriptions: Those on offer. By default all, but `colour` only if the gallery has some.
+        descriptions: Those on offer. By default all, but the last two only for colour.
     """
 
     takes = ("image",)
@@ -88,8 +94,12 @@ class Appearance(Embedding):
                 vectors["edges"] = log_euclidean(moments.mean(axis=0, keepdims=True), FLOOR)
         if "texture" in names:
             vectors["texture"] = _texture(grey)
+        rgb = picture if picture.ndim == 3 else np.dstack([grey] * 3)
         if "colour" in names:
-            vectors["colour"] = _colour(picture if picture.ndim == 3 else np.dstack([grey] * 3))
+            vectors["colour"] = _colour(rgb)
+        if "histogram" in names:
+            shares = measures.colour_histogram(in_bytes_range(rgb))
+            vectors["histogram"] = np.array([shares**0.5, shares**0.25], np.float32)
         point = _regions(grey) if "regions" in names else {}
         for name, rows in vectors.items():
             point |= {Factor(str(k), name, "vectors"): row for k, row in enumerate(rows)}

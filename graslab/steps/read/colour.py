@@ -1,7 +1,10 @@
 """Reading pictures in colour."""
 
+from typing import Annotated
+
 import cv2
 import numpy as np
+from pydantic import Field
 
 from graslab.arrays import Array
 from graslab.errors import UserError
@@ -16,23 +19,25 @@ STRAY_PERCENT = 1  # of the pixels at each end, which may exceed it by more
 
 
 class Colour(Reader):
-    """The whole picture in RGB bytes, (height, width, 3). A set or a clip gives a stack.
+    """A picture in RGB bytes, (height, width, 3). A set or a clip gives a stack.
 
     Attributes:
         size: Width and height.
         frames: How many of a clip's frames to keep, evenly spaced.
+        central: If given, only a central square is kept, whose side is this share of the shorter.
     """
 
     takes = ("image", "set", "clip")
     colour = True
     size: Size = (224, 224)
     frames: Frames = 16
+    central: Annotated[float, Field(gt=0, le=1)] | None = None
 
     def read(self, sample: Decoded) -> Array:
         values = sample.values
         if values.ndim != (3 if sample.kind == "image" else 4):
             raise UserError("holds vectors, and not pictures")
-        values = _in_bytes_range(values)
+        values = in_bytes_range(values)
         if sample.kind == "image":
             return self._picture(values)
         if sample.kind == "clip":
@@ -41,6 +46,10 @@ class Colour(Reader):
 
     def _picture(self, values: Array) -> Array:
         """A small one grows by cubic interpolation, as networks' own preprocessing has it."""
+        if self.central:
+            side = max(1, round(self.central * min(values.shape[:2])))
+            top, left = ((length - side) // 2 for length in values.shape[:2])
+            values = values[top : top + side, left : left + side]
         height, width = values.shape[:2]
         if width < self.size[0] and height < self.size[1]:
             sized = cv2.resize(values.astype(np.float32), self.size, interpolation=cv2.INTER_CUBIC)
@@ -49,7 +58,7 @@ class Colour(Reader):
         return sized.round().clip(0, 255).astype(np.uint8)
 
 
-def _in_bytes_range(values: Array) -> Array:
+def in_bytes_range(values: Array) -> Array:
     """Values from 0 to 255, whether they came so, from 0 to 1, or in some other unit.
 
     Filtering and resizing leave a picture a little outside its range. That is clipped later, and

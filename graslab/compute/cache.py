@@ -69,8 +69,8 @@ class Cache:
             if not path.parent.is_dir():
                 for folder in (self.root, self.root / key[:2], path.parent):
                     folder.mkdir(PRIVATE, parents=True, exist_ok=True)
-            partial.touch(PRIVATE & 0o666)
-            partial.write_bytes(content)
+            with open(partial, "wb", opener=_opened_privately) as file:
+                file.write(content)
             try:
                 partial.replace(path)
             except PermissionError:  # on Windows, while another process reads the same entry
@@ -119,6 +119,10 @@ class Cache:
 
     def _path(self, key: str) -> Path:
         return self.root / f"{key[:2]}/{key}{SUFFIX}"
+
+
+def _opened_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, PRIVATE & 0o666)
 
 
 def _encoded(arrays: Arrays) -> bytes:

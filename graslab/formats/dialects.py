@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict
@@ -17,6 +17,7 @@ SEPARATORS = dict(zip(get_args(Separator), ";\t|, ", strict=True))
 HEAD_LINES, TAIL_LINES = 200, 20  # in which the rows must begin; and which show what they are like
 SHOWN_TO_THE_SNIFFER = 400  # characters of a line
 END_LENGTH = 2**21  # characters at either end of a text, which hold those lines
+DIGIT, LETTER = re.compile(r"\d"), re.compile(r"\w")
 UNIT = re.compile(r"[(\[].*[)\]]|[mµunkc]?[smgvanct]|\S*[/°%²].*|deg|rad|sec|hz|h?pa|-|", re.I)
 # A whole cell that is a number with a mark; and of those, one whose mark may separate thousands.
 MARKED = re.compile(r"""(?<![^\s;|"])([+-]?(\d[\d.,']*)?[.,]\d+([eE][+-]?\d+)?)(?![^\s;|"])""")
@@ -67,8 +68,8 @@ class Layout(NamedTuple):
 def last_lines(text: str) -> list[str]:
     """They show what the rows are like, as no title is among them. Nor is a closing remark."""
     lines = text[-END_LENGTH:].rsplit("\n", HEAD_LINES)[-HEAD_LINES:]
-    filled = [line for line in lines if re.search(r"\w", line) and not REMARK.match(line)]
-    rows = [line for line in filled if re.search(r"\d", line)] or filled
+    plain = list(filterfalse(REMARK.match, lines))
+    rows = list(filter(DIGIT.search, plain)) or list(filter(LETTER.search, plain))
     return rows[len(rows) // 2 :][-TAIL_LINES:]
 
 

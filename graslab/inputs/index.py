@@ -50,8 +50,10 @@ class Index:
     def sources(self, rows: pd.DataFrame) -> list[Source]:
         """Each row of the table becomes one `Source`, however many trials use it."""
         if not all(row in self._made for row in rows.index):
-            for row, record in zip(rows.index, rows.to_dict("records"), strict=True):
+            attributes = list(rows)
+            for row, cells in zip(rows.index, rows.to_numpy(object), strict=True):
                 if row not in self._made:
+                    record = dict(zip(attributes, cells, strict=True))
                     self._made[row] = Source.of(record, self._reading_of_a_sample)
         return [self._made[row] for row in rows.index]
 

@@ -171,11 +171,8 @@ class Reading(Schema):
     def keys_given(self) -> dict[str, Any]:
         """Those that were stated or inferred, in the order in which a config lists them."""
         given = (key for key in Reading.model_fields if key in self.model_fields_set)
-        return {
-            key: getattr(self, key)
-            for key in given
-            if getattr(self, key) not in (None, Columns(), Dialect())
-        }
+        unset = None, Columns(), Dialect()
+        return {key: getattr(self, key) for key in given if getattr(self, key) not in unset}
 
     def settled(self, **keys: Any) -> Self:
         return self.model_copy(update=keys)

@@ -52,7 +52,8 @@ class Inquiry:
         """A row for each sample that lies in one file, or in memory."""
         count = len(values)
         defaults = {"label": [""] * count, "sample": [str(k + 1) for k in range(count)]}
-        table = pd.DataFrame(defaults | attributes, dtype=object)
+        contents = {"kind": self.reading.kind, "_values": pd.Series(values, dtype=object)}
+        table = pd.DataFrame(defaults | attributes | contents, dtype=object)
         if "split" in table:
             table["split"] = table["split"].str.lower()
         if "sample" in attributes and table["sample"].duplicated().any():
@@ -62,4 +63,4 @@ class Inquiry:
             parts = table.columns.intersection(["label", "person", "split"])
             table["sample"] = table[[*parts, "sample"]].agg("/".join, axis=1)
             table["_recording"] = recordings
-        return table.assign(kind=self.reading.kind, _values=pd.Series(values, dtype=object))
+        return table

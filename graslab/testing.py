@@ -129,7 +129,9 @@ def _check_leaving_out(matcher: Matcher) -> None:
     gallery = replace(matcher.gallery, group_numbers=people)
     probes, allowed = gallery.take(people == 0).unlabelled(), np.tile(people != 0, (CLASSES, 1))
     scores = Matcher(classifier, gallery).score(probes, allowed)
-    relabelled = replace(gallery, class_numbers=np.where(people == 0, 0, gallery.labels))
+    relabelled = replace(
+        gallery, class_numbers=np.where(people == 0, 0, gallery.labels), described_from=None
+    )
     again = Matcher(classifier, relabelled).score(probes, allowed).distances
     _require_same(again, scores.distances, "Labels: a left-out probe's label changes its scores.")
     choice = scores.choices[0]

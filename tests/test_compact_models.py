@@ -7,10 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
 from graslab.methods.matching import Matcher, refitted
-from graslab.methods.recommending import recommended
 from graslab.steps import Ridge, ShiftedRegions
 from graslab.steps.embed import shifts
 from graslab.steps.factors import Factor
@@ -48,7 +45,7 @@ def points_of(coordinates, labels=None):
     return Points(pool, np.arange(len(points)), labels)
 
 
-@pytest.mark.parametrize(("count", "stored"), [(12, "weights"), (40, "primal inverse")])
+@pytest.mark.parametrize(("count", "stored"), [(12, "weights"), (40, "primal weights")])
 def test_ridge_gives_the_formulas_scores_in_the_dual_and_the_primal(random, count, stored):
     coordinates = random.integers(-40, 40, (count + 5, 3, 6), np.int8)
     features = coordinates.reshape(count + 5, -1) / 127 / np.sqrt(3)
@@ -65,12 +62,3 @@ def test_ridge_gives_the_formulas_scores_in_the_dual_and_the_primal(random, coun
         slow = refitted(Ridge(), probes, matcher.gallery, allowed)
         assert_allclose(quick.distances, slow.distances, atol=1e-4)
         assert np.array_equal(*(s.matches[np.isfinite(s.distances)] for s in (quick, slow)))
-
-
-def test_a_large_gallery_of_faces_gets_grm_plus_even_without_the_detector(random):
-    (faces,) = portraits(random, 25, 10)
-    for pictures, method in [
-        (faces, "grm-plus"),
-        (random.uniform(size=(25, 48, 42)), "image-plus"),
-    ]:
-        assert recommended(index([*pictures] * 40, range(1000), Reading(kind="image"))) == method

@@ -47,7 +47,7 @@ def of_people(arrays, kind, labels, people):
 
 def scores_in(trial, recipe, cache):
     engine = Engine(Cache(Path(cache)), Workers(1))
-    engine.read([(recipe, trial)])
+    engine.read([("", recipe, trial)])
     engine.answer([request := Request(engine.model("method", recipe, trial), trial)])
     return request.scores()
 

@@ -60,7 +60,7 @@ def test_a_saved_model_answers_as_its_gallery_does_from_paths_and_arrays(graslab
 @pytest.mark.parametrize(
     "name", [n for n, r in METHODS.items() if not any(s.trains_on for s in r.features)]
 )
-def test_every_method_survives_saving(name, random):
+def test_every_method_survives_saving(name, random, a_network_without_torch):
     kind, labels = METHODS[name].takes[0], np.arange(6) % 3
     arrays = {
         "image": lambda: [face for row in portraits(random, 3, 0, 9) for face in row],
@@ -102,7 +102,7 @@ def test_a_model_of_each_kind_from_release_0_2_0_gives_the_answers_that_it_gave(
         # The answers were stored under OpenCV 5, whose warping rounds otherwise than OpenCV 4's.
         leeway = 1e-3 if int(cv2.__version__.split(".")[0]) >= 5 else 0.05
         assert_allclose(model.distances(queries), distances, rtol=1e-3, atol=leeway)
-        assert model.threshold(90) in model.matcher.impostor_distances
+        assert model.matcher.impostors.threshold(90) in model.matcher.impostor_distances
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from graslab.inputs.samples import Sample
     from graslab.methods import Model
 
+UNTOLD = "It cannot tell how many known samples pass, as it has no two of a class that may meet."
 FEW_FILES = 16  # for no more queries than this, loading the engine costs more than it saves
 
 
@@ -165,9 +166,12 @@ def identify(
         terminal.show([scores], to_errors=format is options.ListFormat.csv)
     if rows and false_accepts:
         bound = model.matcher.impostors.upper_bound(false_accepts)
+        known = model.known_accepted(false_accepts)
+        of_known = UNTOLD if known is None else f"Of known samples, about {known:.0f}% pass."
         terminal.say(
             f"Of strangers like the gallery's {len(model.classes)} classes, at most "
-            f"{false_accepts:g}% pass on average; with 95% confidence, at most {bound:.3g}%."
+            f"{false_accepts:g}% pass on average; with 95% confidence, at most {bound:.3g}%. "
+            + of_known
         )
     if problems:
         raise listing("These queries could not be answered:", problems)

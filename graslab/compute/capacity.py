@@ -4,7 +4,9 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,9 @@ from graslab.compute.plan import Block, Comparison
 from graslab.compute.study import Study
 from graslab.errors import UserError, notice
 from graslab.inputs.groups import allowed, folds
-from graslab.methods import Model
+from graslab.inputs.samples import Sample
+from graslab.methods import Model, Recipe
+from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import EMBEDDED
 from graslab.steps.classifier import learns, refits
 
@@ -28,19 +32,35 @@ WORKING_COPIES = 4  # of the largest matrix, while its statistics are taken
 
 
 def check_results(study: Study, out: Path) -> None:
-    pairs = sum(len(trial.probes) * len(trial.gallery) for trial in study.trials)
-    _check_disk(out, SCORE_BYTES * pairs * len(study.config.variants), "the results", "--out")
+    scores = sum(
+        len(trial.probes) * _columns(variant.recipe, trial.gallery, trial.is_large)
+        for trial, variant in product(study.trials, study.config.variants)
+    )
+    _check_disk(out, SCORE_BYTES * scores, "the results", "--out")
+
+
+def _columns(recipe: Recipe, gallery: Sequence[Sample], may_be_classes: bool = True) -> int:
+    is_by_class = recipe.classify.scores_classes and may_be_classes
+    return len({sample.label for sample in gallery}) if is_by_class else len(gallery)
 
 
 def check_matrices(comparisons: Sequence[Comparison]) -> None:
-    sizes = {c: SCORE_BYTES * len(c.probes) * len(c.first.samples) for c in comparisons}
-    held = sum(size * len(comparison.models) for comparison, size in sizes.items())
-    need = held + WORKING_COPIES * max(sizes.values(), default=0)
+    sizes = [
+        SCORE_BYTES * len(comparison.probes) * _columns(model.recipe, model.samples)
+        for comparison in comparisons
+        for model in comparison.models.values()
+    ]
+    need = sum(sizes) + WORKING_COPIES * max(sizes, default=0)
     _check_memory(need, "The distance matrices need", "fewer samples or methods")
 
 
 def check_model(model: Model) -> None:
-    _check_memory(model.matcher.cost(1).memory + WORKER_BYTES, "it needs", SMALLER)
+    """By the size of its first point, before any other is computed."""
+    if model.awaits_landmarks:
+        return
+    pool = replace(model.pipeline.points(model.samples[:1]).pool, count=len(model.samples))
+    cost = Matcher(model.recipe.classify, pool.points()).cost(1)
+    _check_memory(cost.memory + WORKER_BYTES, "it needs", SMALLER)
 
 
 def check_work(blocks: Sequence[Block], store: Cache, workers: int) -> int:

@@ -24,11 +24,11 @@ from graslab.methods import Model, Recipe
 from graslab.methods.model import fit
 from graslab.methods.pipeline import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Pipeline
 from graslab.steps import KernelClassifier
-from graslab.steps.abilities import TransformsInBatches
+from graslab.steps.abilities import UsesEveryCore
 from graslab.steps.classifier import learns
 
 T = TypeVar("T")
-LEAST_CHUNK, MOST_CHUNK, CHUNKS_A_WORKER = 8, 256, 10
+LEAST_CHUNK, MOST_CHUNK, CHUNKS_A_WORKER = 8, 2048, 10
 FEW_PAIRS = 50_000
 TRIVIAL_WEIGHT = 0.05  # on the progress bar: the controls, on plain pixels, take next to no time
 
@@ -47,20 +47,23 @@ class Engine:
     timings: dict[str, float] = field(default_factory=dict)
 
     def read(
-        self, recipes: Iterable[tuple[Recipe, Trial]], fingerprints: bool = False
+        self, recipes: Iterable[tuple[str, Recipe, Trial]], fingerprints: bool = False
     ) -> dict[Source, Fingerprint]:
         """Decode every file, and list those that fail together. Then run any network, and train.
 
         If asked, it returns each file's fingerprint.
         """
         wanted: dict[str, tuple[Pipeline, dict[Source, None]]] = {}
-        for recipe, trial in recipes:
+        rehearsals = {}
+        for name, recipe, trial in recipes:
             pipeline = Pipeline(recipe, trial.training, self.cache)
+            if pipeline.costly and not pipeline.training:
+                rehearsals[recipe.key] = partial(tasks.rehearse, pipeline, name, trial.gallery[0])
             samples = (*trial.gallery, *trial.probes, *pipeline.training)
             *_, features_key, _ = pipeline.keys
             _, sources = wanted.setdefault(features_key, (pipeline, {}))
             sources |= dict.fromkeys(source for sample in samples for source in sample.sources)
-        self._read(list(wanted.values()), fingerprints)
+        self._read(list(wanted.values()), fingerprints, rehearsals.values())
         every = {s for _, sources in wanted.values() for s in sources} if fingerprints else ()
         return {source: tasks.fingerprint(source, self.cache) for source in every}
 
@@ -80,16 +83,12 @@ class Engine:
             self._match(blocks)
         self._set_thresholds(requests)
 
-    def embed(self, model: Model, samples: Sequence[Sample]) -> None:
-        """Share out the points of samples that have been `read`, for the model to find cached."""
-        self._embed([(model.method, model.pipeline, samples)])
-
     def embed_gallery(self, model: Model) -> None:
-        """The same for its own samples, and for their kernel."""
-        self.embed(model, model.samples)
-        self._compare([model])
-        with blaming(model.method):
-            capacity.check_model(model)
+        """Share out its points and its kernel, for the model to find cached."""
+        capacity.check_model(model)
+        if model.pipeline.store:
+            self._embed([(model.method, model.pipeline, model.samples)])
+            self._compare([] if model.awaits_landmarks else [model])
 
     def prepare(self, model: Model, samples: Sequence[Sample], to_enrol: bool = False) -> None:
         """Share out the reading and embedding of many samples, for the model to find cached."""
@@ -122,7 +121,10 @@ class Engine:
         list(self.run(title, work, here=here))
 
     def _read(
-        self, wanted: Sequence[tuple[Pipeline, Iterable[Source]]], fingerprints: bool = False
+        self,
+        wanted: Sequence[tuple[Pipeline, Iterable[Source]]],
+        fingerprints: bool = False,
+        rehearsals: Iterable[Task] = (),
     ) -> None:
         readers: dict[Source, dict[str, Pipeline]] = defaultdict(dict)
         for pipeline, sources in wanted:
@@ -137,6 +139,8 @@ class Engine:
         work = [partial(tasks.read, c, self.cache if fingerprints else None) for c in chunks]
         if problems := [line for _, lines in sorted(self.run("Reading", work)) for line in lines]:
             raise listing(UNUSABLE, problems)
+        for rehearse in rehearsals:
+            rehearse()
         for pipeline, sources in wanted:
             if pipeline.costly:
                 self._transform(pipeline, sources)
@@ -145,9 +149,10 @@ class Engine:
     def _transform(self, pipeline: Pipeline, sources: Iterable[Source]) -> None:
         missing = pipeline.lacking(AFTER_COSTLY_STEP, sources)
         work = [partial(tasks.transform, pipeline, chunk) for chunk in self._chunks(missing)]
-        step = pipeline.costly
-        uses_every_core = isinstance(step, TransformsInBatches) and step.uses_every_core
-        self._finish("Features", work, here=uses_every_core and self.workers.is_local)
+        self._finish("Features", work, here=self._stays_here(pipeline.costly))
+
+    def _stays_here(self, step: object) -> bool:
+        return isinstance(step, UsesEveryCore) and step.uses_every_core and self.workers.is_local
 
     def _remaining(self, comparisons: list[Comparison]) -> list[Block]:
         """The blocks of scores that the cache lacks."""
@@ -166,11 +171,13 @@ class Engine:
             if pipeline.keeps_points:
                 *_, samples = by_embedding.setdefault(pipeline.keys[EMBEDDED], (name, pipeline, {}))
                 samples |= {sample.key: sample for sample in own}
-        work = []
+        work = defaultdict(list)  # by whether it stays in this process
         for name, pipeline, samples in by_embedding.values():
+            here = self._stays_here(pipeline.recipe.embed)
             for chunk in self._chunks(pipeline.lacking(EMBEDDED, samples.values())):
-                work.append(partial(tasks.embed, pipeline, name, chunk, self.cache))
-        self._finish("Embedding", work)
+                work[here].append(partial(tasks.embed, pipeline, name, chunk, self.cache))
+        for here, chunks in work.items():
+            self._finish("Embedding", chunks, here)
 
     def _compare(self, models: Iterable[Model]) -> None:
         """Share out the tiles of each kernel matrix that has several."""

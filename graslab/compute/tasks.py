@@ -18,6 +18,7 @@ from graslab.methods import Model
 from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import EMBEDDED, Pipeline
 from graslab.steps import Scores
+from graslab.steps.classifier import is_pairwise
 from graslab.steps.factors import packed
 from graslab.steps.points import Tile
 
@@ -55,6 +56,15 @@ def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) ->
 
 def train(pipeline: Pipeline) -> None:
     pipeline.train()
+
+
+def rehearse(pipeline: Pipeline, name: str, sample: Sample) -> None:
+    """Take one sample through every step, so that a recipe that cannot work fails at once."""
+    with blaming(name):
+        points = pipeline.adapted([sample]).gallery([sample], seed=0)
+        points.pool.hold()
+        if is_pairwise(classifier := pipeline.recipe.classify):  # another may need more samples
+            Matcher(classifier, points).score(points.unlabelled())
 
 
 def transform(pipeline: Pipeline, sources: list[Source]) -> None:

@@ -14,7 +14,7 @@ from graslab.config.methods import Variant
 from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
 from graslab.inputs.groups import allowed, independent_groups
-from graslab.methods import Recipe
+from graslab.methods import Recipe, landmarks
 from graslab.methods.choosing import Chooser, InnerGallery, validation_of
 from graslab.steps import Scores
 from graslab.steps.classifier import Validation
@@ -23,8 +23,12 @@ from graslab.steps.factors import Choice
 Entry = tuple[Variant, Trial]  # one method at one trial
 
 
-def candidates(entries: Iterable[Entry]) -> list[tuple[Recipe, Trial]]:
-    return [(recipe, trial) for variant, trial in entries for recipe in variant.candidates.values()]
+def candidates(entries: Iterable[Entry]) -> list[tuple[str, Recipe, Trial]]:
+    return [
+        (variant.name, recipe, trial)
+        for variant, trial in entries
+        for recipe in variant.candidates.values()
+    ]
 
 
 def choose(entries: Sequence[Entry], engine: Engine) -> dict[Entry, dict[Choice, Array]]:
@@ -58,13 +62,11 @@ def choose(entries: Sequence[Entry], engine: Engine) -> dict[Entry, dict[Choice,
 
 def answer(entries: Sequence[Entry], engine: Engine) -> dict[Entry, list[Request]]:
     """A request for each choice that some probes get. No other candidate ever meets a probe."""
-    requests = defaultdict(list)
+    requests: dict[Entry, list[Request]] = defaultdict(list)
     for (variant, trial), rows_with in choose(entries, engine).items():
         for choice, rows in rows_with.items():
-            part = trial
-            if len(rows_with) > 1:
-                part = replace(trial, probes=tuple(trial.probes[row] for row in rows))
-            requests[variant, trial].append(_request(variant, choice, part, engine))
+            part = _with_probes(trial, rows) if len(rows_with) > 1 else trial
+            requests[variant, trial] += _scaled(_request(variant, choice, part, engine), engine)
     engine.answer([request for own in requests.values() for request in own])
     return requests
 
@@ -88,6 +90,27 @@ def joined(requests: Sequence[Request], trial: Trial) -> tuple[Scores, Array | N
 
 def _request(variant: Variant, choice: Choice, trial: Trial, engine: Engine) -> Request:
     return Request(engine.model(variant.name, variant.candidates[choice], trial), trial, choice)
+
+
+def _with_probes(trial: Trial, rows: Iterable[int]) -> Trial:
+    return replace(trial, probes=tuple(trial.probes[row] for row in rows))
+
+
+def _scaled(request: Request, engine: Engine) -> list[Request]:
+    """A large gallery chooses on a part of itself. The probes in that part get another's choice."""
+    model, trial = request.model, request.trial
+    if not model.is_large:
+        return [request]
+    pilots = landmarks.pilots(model.samples, 2 if trial.leaves_out else 1)
+    in_first = frozenset().union(*(sample.groups for sample in pilots[0]))
+    turns = np.array([not probe.groups.isdisjoint(in_first) for probe in trial.probes])
+    models = {
+        turn: model.narrowed(pilots[turn], engine.embed_gallery) for turn in map(int, {*turns})
+    }
+    if len({own.pipeline.choice for own in models.values()}) == 1:
+        return [Request(models.popitem()[1].projected(), trial, request.tuned)]
+    parts = {turn: _with_probes(trial, np.flatnonzero(turns == turn)) for turn in models}
+    return [Request(models[turn].projected(), parts[turn], request.tuned) for turn in models]
 
 
 def _chooser(trial: Trial) -> Chooser:

@@ -22,6 +22,8 @@ from graslab.inputs.samples import Kind, Sample, Source
 
 LISTED = 20  # names in one error
 
+MANY_PAIRS = 2**25
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -52,6 +54,11 @@ class Trial:
     @property
     def enrolled(self) -> Gallery:
         return Gallery(self.gallery, self.form or Form(self.gallery[0].kind), self.training)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it has too many pairs to store a score for each, if its classes' would do."""
+        return len(self.probes) * len(self.gallery) > MANY_PAIRS
 
     @cached_property
     def leaves_out(self) -> bool:

@@ -1,5 +1,7 @@
 """Distances in flat space."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from graslab.arrays import Array
@@ -17,19 +19,33 @@ def euclidean(a: Array, b: Array) -> Array:
     return np.sqrt(squared)
 
 
-def gaussian_kernel(a: Array, b: Array, width: float) -> Array:
-    """exp(-|a - b|^2 / width) for all pairs: (a, n), (b, n) -> (a, b), in the vectors' precision.
+class Centred(NamedTuple):
+    """Vectors with the origin moved to one of them, which keeps their products from cancelling."""
 
-    Moving the origin to one of them keeps their products from cancelling.
-    """
-    origin = b[0].astype(np.result_type(b, np.float32))
-    y = b - origin
-    x = y if a is b else a - origin
-    squared = np.add.outer(np.vecdot(x, x), np.vecdot(y, y)) - 2 * (x @ y.T)
-    exponent = np.divide(squared.clip(min=0, out=squared), -width, dtype=float)
-    return np.exp(exponent, out=exponent)
+    given: Array
+    origin: Array
+    vectors: Array
+    squared_lengths: Array
+
+    @classmethod
+    def of(cls, b: Array) -> Self:
+        origin = b[0].astype(np.result_type(b, np.float32))
+        return cls(b, origin, y := b - origin, np.vecdot(y, y))
+
+    def gaussian_kernel(self, a: Array, width: float) -> Array:
+        """exp(-|a - b|^2 / width) for all pairs: (a, n) -> (a, b), in the vectors' precision."""
+        x = self.vectors if a is self.given else a - self.origin
+        squared = x @ self.vectors.T
+        squared *= -2
+        squared += np.add.outer(np.vecdot(x, x), self.squared_lengths)
+        width = max(width, float(np.finfo(squared.dtype).tiny) ** 0.5)  # or it may round to 0
+        return np.exp(squared.clip(min=0, out=squared) / -width, out=squared).astype(float)
 
 
 def unit_rows(vectors: Array) -> Array:
     """Each of length 1 along the last axis; a zero vector stays."""
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-30)
+
+
+def gaussian_kernel(a: Array, b: Array, width: float) -> Array:
+    return Centred.of(b).gaussian_kernel(a, width)

@@ -1,10 +1,29 @@
-"""The candidates of an embedding that names its own blends of descriptions."""
+"""Blends: of descriptions within one kernel, and of several candidates' answers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
+from graslab.methods.choosing import Tried
 from graslab.steps.abilities import Blend
 from graslab.steps.factors import Choice
+
+SHARPNESS = 14  # the power of (least loss / its loss), which is a candidate's weight
+LEAST_WEIGHT, MOST_PARTS = 0.1, 8
+
+
+def shared(tried: Tried, most: int = MOST_PARTS) -> Choice:
+    """The candidates whose losses are close to the least share the answer."""
+    ranked = sorted(tried, key=lambda choice: tried[choice].loss)[:most]
+    losses = np.array([tried[choice].loss for choice in ranked]) + np.finfo(float).tiny
+    weights = (losses[0] / losses) ** SHARPNESS
+    weights = weights[weights > LEAST_WEIGHT]
+    if len(weights) == 1:
+        return ranked[0]
+    parts = tuple(zip((weights / weights.sum()).round(3).tolist(), ranked, strict=False))
+    names = dict.fromkeys(name for _, part in parts for name in part.descriptions)
+    return Choice(descriptions=(*names,), mirrored=any(p.mirrored for _, p in parts), parts=parts)
 
 
 def blended(blends: Sequence[Blend], descriptions: Sequence[str]) -> list[Choice]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
@@ -14,6 +15,24 @@ from graslab.steps.scores import Scores
 
 MOST_INNER_GALLERIES, INNER_FOLDS = 10, 5
 ENOUGH_TO_CHOOSE, ENOUGH_OF_A_CLASS = 800, 16  # samples
+Tried = Mapping[Choice, Validation]
+
+
+def fewest_misses(tried: Tried) -> Choice:
+    """Then the least loss, and then the first listed."""
+    return min(tried, key=lambda choice: (tried[choice].missed.sum(), tried[choice].loss))
+
+
+def cautious(tried: Tried, best: Choice, plain: Choice, caution: float) -> Tried:
+    """The plain kernel's candidates alone, unless the best beats it by so many standard errors.
+
+    In a small gallery, the best of many candidates is often the best by chance.
+    """
+    gain = tried[plain].missed.sum() - tried[best].missed.sum()
+    standard_error = np.sqrt(np.sum(tried[plain].missed != tried[best].missed))
+    if not caution or gain > caution * standard_error:
+        return tried
+    return {choice: tried[choice] for choice in tried if choice.of_kernel == plain.of_kernel}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +72,7 @@ class InnerGallery:
             return self
         classes = [np.flatnonzero(self.labels == label) for label in np.unique(self.labels)]
         classes.sort(key=lambda places: len(places) == 1)  # last, as they can match nothing
-        count = max(ENOUGH_OF_A_CLASS, ENOUGH_TO_CHOOSE // len(classes))
+        count = _enough_of_each(len(classes))
         spread = np.concatenate([places[spread_over(len(places), count)] for places in classes])
         kept = np.sort(spread[:ENOUGH_TO_CHOOSE])
         members, labels, groups = self.members[kept], self.labels[kept], self.groups[kept]
@@ -64,17 +83,23 @@ class Chooser:
     """Makes a choice for each probe from the gallery samples that the probe may meet.
 
     Choosing anew for each of hundreds of left-out groups would cost too much. So the groups are
-    dealt into ten batches, and only those that a probe may meet whole make its inner gallery.
+    dealt into batches, and only those that a probe may meet whole make its inner gallery.
 
     Args:
         labels, groups: The class and the independent group of each gallery sample.
         allowed: (probes, gallery), the pairs that may meet. By default, one probe meets them all.
+        will_thin: Whether the inner galleries will be `thinned`. Fewer batches may then do.
     """
 
-    def __init__(self, labels: Array, groups: Array, allowed: Array | None = None) -> None:
+    def __init__(
+        self, labels: Array, groups: Array, allowed: Array | None = None, will_thin: bool = False
+    ) -> None:
         allowed = np.ones((1, len(labels)), bool) if allowed is None else allowed
-        batches, has_a_say = groups % MOST_INNER_GALLERIES, np.empty_like(allowed)
-        for rows, kept in folds(allowed):
+        own_folds, has_a_say = folds(allowed), np.empty_like(allowed)
+        leaves_one_group = all(len(set(groups[~kept])) == 1 for _, kept in own_folds)
+        count = _fewest_batches(labels) if will_thin and leaves_one_group else MOST_INNER_GALLERIES
+        batches = groups % count
+        for rows, kept in own_folds:
             in_whole_batch = ~np.isin(batches, batches[~kept])
             has_a_say[rows] = in_whole_batch if in_whole_batch.any() else kept
         self.inner_galleries = [
@@ -84,15 +109,25 @@ class Chooser:
 
     def choose(
         self,
-        validate: Callable[[InnerGallery], Mapping[Choice, Validation]],
-        caution: float = 0,
-        among_blends: bool = False,
+        validate: Callable[[InnerGallery], Tried],
+        decide: Callable[[Tried], Choice] = fewest_misses,
     ) -> dict[Choice, Array]:
         """The rows of the probes that get each choice. `validate` tries every candidate."""
         rows_with = defaultdict(list)
         for inner in self.inner_galleries:
-            rows_with[_best(validate(inner), caution, among_blends)].append(inner.rows)
+            rows_with[decide(validate(inner))].append(inner.rows)
         return {choice: np.sort(np.concatenate(rows)) for choice, rows in rows_with.items()}
+
+
+def _enough_of_each(classes: int) -> int:
+    return max(ENOUGH_OF_A_CLASS, ENOUGH_TO_CHOOSE // classes)
+
+
+def _fewest_batches(labels: Array) -> int:
+    """Such that a gallery without one of them still has enough of its smallest class to choose."""
+    sizes = np.bincount(labels)
+    spare_share = 1 - _enough_of_each(len(sizes)) / sizes.min()
+    return ceil(1 / spare_share) if spare_share > 1 / MOST_INNER_GALLERIES else MOST_INNER_GALLERIES
 
 
 def validation_of(scores: Scores, labels: Array) -> Validation:
@@ -102,23 +137,3 @@ def validation_of(scores: Scores, labels: Array) -> Validation:
     ranks = (by_class <= to_own_class[:, None]).sum(axis=1)  # a tie counts against the candidate
     ranks = np.where(np.isfinite(to_own_class), ranks, np.inf)
     return Validation(ranks > 1, -round(float(np.sum(1 / ranks)), 9))
-
-
-def _best(tried: Mapping[Choice, Validation], caution: float, among_blends: bool) -> Choice:
-    """The fewest misses, then the least loss, then the first listed.
-
-    Blends are so alike that their misses differ mostly by chance, and there the loss alone decides.
-
-    With caution, the first blend or else the first single description stays, unless the best
-    clearly beats it. In a small gallery, the best of many candidates is often the best by chance.
-    """
-    if among_blends:
-        best, plain = min(tried, key=lambda choice: tried[choice].loss), next(iter(tried))
-    else:
-        best = min(tried, key=lambda choice: (tried[choice].missed.sum(), tried[choice].loss))
-        plain = min(tried, key=lambda choice: len(choice.descriptions))
-    if not caution:
-        return best
-    gain = tried[plain].missed.sum() - tried[best].missed.sum()
-    standard_error = np.sqrt(np.sum(tried[plain].missed != tried[best].missed))
-    return best if gain > caution * standard_error else plain

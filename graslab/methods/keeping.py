@@ -1,10 +1,10 @@
 """What a model holds of its gallery's samples: their own values, or else their points.
 
 A series is always kept, so that a grown model is exactly a fresh one. A set is kept if it is
-smaller than its point. Pictures and clips never are: they are larger, or slow to embed.
+smaller than its point. So are pictures and clips, but only in a large gallery.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +12,12 @@ import numpy as np
 from graslab import digests
 from graslab.arrays import Array, spread_over
 from graslab.inputs.samples import Sample, Source
+from graslab.methods.landmarks import is_large
+from graslab.methods.matching import Matcher
 from graslab.methods.recipe import Recipe
 from graslab.steps import Points
-from graslab.steps.factors import Choice, Factor
+from graslab.steps.abilities import UsesOutsideFiles
+from graslab.steps.factors import Factor
 
 MEASURED = 9  # samples, for their usual size
 MOST_SHARE = 0.45  # of the points' size; a smaller saving is not worth embedding again
@@ -24,9 +27,26 @@ QUICK_TO_EMBED = {"series": 400, "set": 60}  # samples, which take a second or s
 
 def held(recipe: Recipe, samples: Sequence[Sample], points: Points) -> tuple[Sample, ...]:
     """The samples, in a form that needs no file."""
-    if _are_worth_keeping(recipe, samples, points) and (kept := in_memory(recipe, samples)):
-        return tuple(kept)
-    return as_points(samples, points)
+    places = {id(sample): place for place, sample in enumerate(samples)}
+    copies = small_copies(recipe, samples, lambda some: points.take([places[id(s)] for s in some]))
+    return copies or as_points(samples, points)
+
+
+def small_copies(
+    recipe: Recipe,
+    samples: Sequence[Sample],
+    points_of: Callable[[Sequence[Sample]], Points],
+    are_many: bool = False,
+) -> tuple[Sample, ...]:
+    """The samples in memory; or none, if they are not worth keeping in place of their points."""
+    if samples[0].kind != "series":
+        measured = [samples[k] for k in spread_over(len(samples), MEASURED)]
+        some = in_memory(recipe, measured) if are_many or samples[0].kind == "set" else []
+        sample_bytes = sum(values_of(sample).nbytes for sample in some)
+        point_bytes = (array.nbytes for point in points_of(measured) for array in point.values())
+        if not some or sample_bytes >= MOST_SHARE * sum(point_bytes):
+            return ()
+    return tuple(in_memory(recipe, samples))
 
 
 def as_points(samples: Sequence[Sample], points: Points) -> tuple[Sample, ...]:
@@ -40,23 +60,13 @@ def content_of(sample: Sample) -> str:
     return digests.of_bytes(b"".join(array.tobytes() for array in arrays))
 
 
-def _are_worth_keeping(recipe: Recipe, samples: Sequence[Sample], points: Points) -> bool:
-    if samples[0].kind != "set":
-        return samples[0].kind == "series"
-    measured = spread_over(len(samples), MEASURED)
-    some = in_memory(recipe, [samples[k] for k in measured])
-    sample_bytes = sum(values_of(sample).nbytes for sample in some)
-    point_bytes = sum(array.nbytes for k in measured for array in points.at(k).values())
-    return bool(some) and sample_bytes < MOST_SHARE * point_bytes
-
-
-def factors_to_save(samples: Sequence[Sample], points: Points, choice: Choice) -> list[Factor]:
+def factors_to_save(recipe: Recipe, samples: Sequence[Sample], matcher: Matcher) -> list[Factor]:
     """All of them, unless the samples are kept, from which they can be made again."""
-    factors = list(points.pool.load(0))
     if samples[0].point:
-        return factors
-    is_quick = len(samples) <= QUICK_TO_EMBED[samples[0].kind]
-    return [] if is_quick else list(filter(choice.includes, factors))
+        return list(samples[0].point)
+    if len(samples) <= QUICK_TO_EMBED.get(samples[0].kind, 0) or is_large(recipe, samples):
+        return []
+    return list(filter(matcher.choice.includes, matcher.gallery.pool.load(0)))
 
 
 def in_memory(recipe: Recipe, samples: Sequence[Sample]) -> list[Sample]:
@@ -65,9 +75,8 @@ def in_memory(recipe: Recipe, samples: Sequence[Sample]) -> list[Sample]:
     is_marked = any(
         s.eyes is not None or s.landmarks is not None or s.expects_eyes for s in sources
     )
-    is_slow = recipe.parameters.get("detect") or any(
-        s.costly or s.trains_on for s in recipe.features
-    )
+    is_slow = recipe.parameters.get("detect") or isinstance(recipe.embed, UsesOutsideFiles)
+    is_slow = is_slow or any(step.costly or step.trains_on for step in recipe.features)
     if is_marked or is_slow or any(sample.point for sample in samples):
         return []
     kept = []
@@ -75,7 +84,10 @@ def in_memory(recipe: Recipe, samples: Sequence[Sample]) -> list[Sample]:
         loaded = sample.load(recipe.read.colour)
         if isinstance(loaded, list) and len({member.shape for member in loaded}) > 1:
             return []
-        kept.append(with_values(sample, _compact(np.asarray(loaded))))
+        values = np.asarray(loaded)
+        if sample.kind == "image" and values.ndim == 3 and not np.ptp(values, axis=-1).any():
+            values = values[..., 0]
+        kept.append(with_values(sample, _compact(values)))
     return kept
 
 

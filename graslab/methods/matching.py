@@ -1,6 +1,6 @@
 """Any classifier on one gallery: choosing descriptions, fitting, scoring and leaving out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -12,9 +12,16 @@ from graslab.digests import digest
 from graslab.errors import UserError
 from graslab.geometry.tiling import in_parallel, slices
 from graslab.inputs.groups import folds
-from graslab.methods.blending import blended
+from graslab.methods.blending import blended, shared
 from graslab.methods.calibration import Calibration
-from graslab.methods.choosing import Chooser, InnerGallery, validation_of
+from graslab.methods.choosing import (
+    Chooser,
+    InnerGallery,
+    Tried,
+    cautious,
+    fewest_misses,
+    validation_of,
+)
 from graslab.methods.open_set import Impostors
 from graslab.steps.abilities import Blends
 from graslab.steps.base import cache_key
@@ -27,6 +34,8 @@ from graslab.steps.classifier import (
     KernelClassifier,
     LeavesOut,
     NamesMatches,
+    Penalised,
+    SharesAnswers,
     Validation,
     is_pairwise,
     learns,
@@ -37,6 +46,8 @@ from graslab.steps.points import TILE_BYTES, Points
 from graslab.steps.scores import Scores, class_minima
 
 MOST_TO_COMBINE = 4  # of more descriptions, only each alone and all together are tried
+TRIED_WITH_PENALTIES = 3  # the best candidates, at the usual penalty
+MINOR_WEIGHT = 0.05  # of the largest in a blend
 LEAST_SHARE = 0.25  # of the gallery, in which a description must not be blank to be on offer
 MOST_REFITS = 10  # to find how near impostors come, for a classifier with no quicker way
 MOST_TRIED = 2500  # gallery samples, as impostors or to calibrate probabilities
@@ -69,6 +80,8 @@ class Matcher:
     @cached_property
     def choice(self) -> Choice:
         """The choice of the whole gallery."""
+        if self.gallery.choice != Choice():  # a large gallery's, which a part of it made
+            return self.gallery.choice
         (choice,) = self._choose(None) if self.chooses else self.candidates(self.gallery)
         return choice
 
@@ -88,7 +101,7 @@ class Matcher:
         """How near each gallery sample comes to the gallery without its own class."""
         gallery, labels = self.gallery.described(self.choice), self.gallery.labels
         batches = labels % MOST_REFITS if refits(self.classifier) else labels
-        tried = _spread_over_classes(labels, MOST_TRIED)
+        tried = self._tried
 
         def compute() -> Arrays:
             nearest = np.full(len(gallery), np.nan)
@@ -107,6 +120,16 @@ class Matcher:
         batches = min(classes, MOST_REFITS) if refits(self.classifier) else classes
         share_met = (1 - 1 / batches) / (1 - 1 / classes)
         return Impostors(self.impostor_distances, self.gallery.labels, share_met)
+
+    def cheapest_choice(self) -> Choice:
+        """For a large gallery, of which this is a part: one candidate, without its minor terms."""
+        best = self.choice.shares[0][1]
+        least = MINOR_WEIGHT * max(best.weights, default=0)
+        kept = {
+            name: best.weight_of(name) for name in best.descriptions if best.weight_of(name) > least
+        }
+        weights = tuple(kept.values()) if len(set(kept.values())) > 1 else ()
+        return best.model_copy(update={"descriptions": tuple(kept), "weights": weights})
 
     def preferring(self, descriptions: tuple[str, ...]) -> "Matcher | None":
         """A matcher that uses just these; None if the gallery shows that they are clearly worse.
@@ -127,20 +150,45 @@ class Matcher:
 
     @cached_property
     def calibration(self) -> Calibration:
-        """Turns distances into probabilities. Gallery samples set it, each without its fold."""
-        labels = self.gallery.labels
-        if not labels.any():
-            return Calibration()
+        """Turns distances into probabilities."""
+        return (
+            Calibration.of(*self._without_own_folds) if self.gallery.labels.any() else Calibration()
+        )
+
+    @cached_property
+    def known_distances(self) -> Array:
+        """The least distance of each gallery sample that still has a classmate without its fold."""
+        distances, labels = self._without_own_folds
+        return distances[np.isfinite(distances[np.arange(len(labels)), labels])].min(axis=1)
+
+    @cached_property
+    def _without_own_folds(self) -> tuple[Array, Array]:
+        """Gallery samples' distances to the classes, and their labels."""
+        labels, rows = self.gallery.labels, self._tried
         (inner,) = Chooser(labels, self.gallery.groups).inner_galleries
-        fold_of = inner.folds(in_closed_form=not refits(self.classifier))
-        rows = _spread_over_classes(labels, MOST_TRIED)
-        apart = self.gallery.apart(fold_of, rows)
-        scores = self._left_out(self.gallery.take(rows).unlabelled(), apart, self.choice)
-        return Calibration.of(scores.by_class(labels)[0], labels[rows])
+        fold_of, parts = inner.folds(in_closed_form=not refits(self.classifier)), []
+        for block in slices(len(rows), self.cost(len(rows), leaves_out=True).block):
+            probes, apart = self.gallery.take(rows[block]), self.gallery.apart(fold_of, rows[block])
+            parts.append(
+                self._left_out(probes.unlabelled(), apart, self.choice).by_class(labels)[0]
+            )
+        return np.vstack(parts), labels[rows]
+
+    @property
+    def _tried(self) -> Array:
+        """The gallery samples that stand for queries, class by class."""
+        labels, landmarks = self.gallery.labels, self.gallery.pool.landmarks
+        if landmarks is None:
+            rows = spread_over_classes(labels, MOST_TRIED)
+        else:  # of the others, as a query is no landmark; but a class may have no other
+            order = np.argsort(np.isin(self.gallery.indices, landmarks), kind="stable")
+            rows = order[spread_over_classes(labels[order], min(MOST_TRIED, len(landmarks)))]
+        return rows[np.argsort(labels[rows], kind="stable")]
 
     @property
     def chooses(self) -> bool:
-        return len(self._descriptions) > 1 or len(self._mirrorings) > 1
+        options = len(self._descriptions), len(self._mirrorings), len(self._penalties)
+        return self.gallery.choice == Choice() and max(options) > 1
 
     @property
     def is_pairwise(self) -> bool:
@@ -181,6 +229,11 @@ class Matcher:
     def _has_blends(self) -> bool:
         return len(self._mirrorings) == 1 and bool(self._blended(self._descriptions))
 
+    @property
+    def _thins(self) -> bool:
+        """Whether it has so many candidates that a part of a large gallery must choose."""
+        return isinstance(self.classifier, SharesAnswers) or self._has_blends
+
     @cached_property
     def _descriptions(self) -> list[str]:
         """Those whose factors all have a geometry that the classifier fits."""
@@ -195,14 +248,29 @@ class Matcher:
         takes_mirror = isinstance(self.classifier, KernelClassifier)
         return [False, True] if has_mirror and takes_mirror else [False]
 
-    def _choose(self, allowed: Array | None) -> dict[Choice, Array]:
-        caution = self.classifier.caution if isinstance(self.classifier, KernelClassifier) else 0
-        chooser = Chooser(self.gallery.labels, self.gallery.groups, allowed)
-        return chooser.choose(self._validations, caution, self._has_blends)
+    @property
+    def _penalties(self) -> tuple[float | None, ...]:
+        return self.classifier.penalties() if isinstance(self.classifier, Penalised) else (None,)
 
-    def _validations(self, inner: InnerGallery) -> dict[Choice, Validation]:
+    def _choose(self, allowed: Array | None) -> dict[Choice, Array]:
+        chooser = Chooser(self.gallery.labels, self.gallery.groups, allowed, self._thins)
+        return chooser.choose(self._validations, self._decision)
+
+    def _decision(self, tried: Tried) -> Choice:
+        """Blends are so alike that their misses differ by chance, so there the loss decides."""
+        shares_answers = isinstance(self.classifier, SharesAnswers)
+        best = shared(tried, most=1) if shares_answers else fewest_misses(tried)
+        if self._has_blends:
+            best, plain = min(tried, key=lambda choice: tried[choice].loss), next(iter(tried))
+        else:
+            plain = min(tried, key=lambda choice: len(choice.descriptions))
+        caution = self.classifier.caution if isinstance(self.classifier, KernelClassifier) else 0
+        left = cautious(tried, best, plain, caution)
+        return shared(left) if shares_answers else best if best in left else plain
+
+    def _validations(self, inner: InnerGallery) -> Tried:
         """Each candidate's. Where the inner gallery cannot tell them apart, the first wins."""
-        inner = inner.thinned() if self._has_blends else inner
+        inner = inner.thinned() if self._thins else inner
         classifier, gallery = self.classifier, self.gallery.take(inner.members)
         candidates, closed_form = self.candidates(gallery), isinstance(classifier, CrossValidates)
         can_tell = inner.has_matches or (closed_form and not self._has_blends)
@@ -217,13 +285,26 @@ class Matcher:
             scores = Matcher(classifier, gallery)._left_out(gallery.unlabelled(), apart, choice)
             return validation_of(scores, gallery.labels)
 
+        def with_penalties(
+            choices: list[Choice], penalties: Sequence[float | None]
+        ) -> list[Choice]:
+            return [c.model_copy(update={"ridge": p}) for c in choices for p in penalties]
+
         def compute() -> Arrays:
-            first = validate(candidates[0])  # alone, as it computes the kernels that all share
-            missed, losses = zip(first, *in_parallel(validate, candidates[1:]), strict=True)
-            return {"missed": np.array(missed), "losses": np.array(losses)}
+            usual, *others = self._penalties
+            first, *rest = with_penalties(candidates, [usual])
+            tried = {first: validate(first)}  # alone, as it computes the kernels that all share
+            tried |= zip(rest, in_parallel(validate, rest), strict=True)
+            leaders = sorted(tried, key=lambda choice: tried[choice].loss)[:TRIED_WITH_PENALTIES]
+            rest = with_penalties(leaders, others)
+            tried |= zip(rest, in_parallel(validate, rest), strict=True)
+            missed, losses = map(np.array, zip(*tried.values(), strict=True))
+            choices = np.array([choice.model_dump_json() for choice in tried])
+            return {"choices": choices, "missed": missed, "losses": losses}
 
         found = self._remembered("validations", gallery, compute)
-        return dict(zip(candidates, map(Validation, found["missed"], found["losses"]), strict=True))
+        choices = map(Choice.model_validate_json, found["choices"])
+        return dict(zip(choices, map(Validation, found["missed"], found["losses"]), strict=True))
 
     def _left_out(self, probes: Points, allowed: Array, choice: Choice) -> Scores:
         classifier = self.classifier
@@ -248,7 +329,7 @@ class Matcher:
         )
 
 
-def _spread_over_classes(labels: Array, most: int) -> Array:
+def spread_over_classes(labels: Array, most: int) -> Array:
     """Choose at most `most` samples, spread over as many classes as possible."""
     if len(labels) <= most:
         return np.arange(len(labels))

@@ -1,10 +1,10 @@
 """A recipe fitted to a gallery."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -12,20 +12,27 @@ from typing import IO, Any
 
 import numpy as np
 
-from graslab.arrays import Array
+from graslab.arrays import Array, spread_over
 from graslab.errors import UserError, blaming, listing, notice, some, suggest
 from graslab.formats.text import is_a_whole_number
 from graslab.geometry.tiling import slices
 from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.groups import independent_groups
 from graslab.inputs.samples import Sample, plural
-from graslab.methods import keeping, model_files, neighbours, saving, timelines
+from graslab.methods import keeping, landmarks, model_files, neighbours, saving, timelines
 from graslab.methods.matching import Matcher
 from graslab.methods.open_set import accepted
-from graslab.methods.pipeline import Pipeline, Store, labelled
+from graslab.methods.pipeline import Pipeline, Store
 from graslab.methods.recipe import Recipe
 from graslab.steps import Classifier, Points, Scores
+
+LEAST_KNOWN = 50  # percent of known samples, which a threshold must accept
+OFFERED = (1, 5, 10, 20, 30, 40, 50, 70, 90)  # rates of false accepts
+Prepare = Callable[["Model"], None]  # may compute a model's points and kernel, for it to find
+
+
+def _unprepared(model: "Model") -> None:
+    pass
 
 
 def fit(
@@ -33,7 +40,10 @@ def fit(
 ) -> "Model":
     """The one way to a model. Its steps adapt now, and the rest is computed when first needed."""
     recipe.check(gallery, name or "this method")
-    pipeline = Pipeline(recipe, gallery.training, store).adapted(gallery.samples)
+    surveyed: Sequence[Sample] = gallery.samples
+    if landmarks.is_large(recipe, surveyed):
+        surveyed = [surveyed[k] for k in spread_over(len(surveyed), landmarks.LARGE_GALLERY)]
+    pipeline = Pipeline(recipe, gallery.training, store).adapted(surveyed)
     return Model(pipeline, gallery.samples, gallery.form, seed, name)
 
 
@@ -82,33 +92,78 @@ class Model:
         """The gallery's. Each call gives new ones, which keep what is computed for them."""
         return self.pipeline.gallery(self.samples, self.seed)
 
-    def audited(self, samples: Sequence[Sample]) -> tuple[tuple[Sample, ...], str]:
+    def audited(
+        self, samples: Sequence[Sample], prepare: Prepare = _unprepared
+    ) -> tuple[tuple[Sample, ...], str]:
         """These labelled samples with any neighbours kept apart, and the evidence for those."""
         if not neighbours.are_unknown(samples):
             return tuple(samples), ""
         has_a_kernel = set(self.recipe.embed.geometries) <= set(Classifier.fits)
-        return neighbours.audited(samples, self._points_of if has_a_kernel else None)
+        points_of = partial(self._points_of, prepare) if has_a_kernel else None
+        return neighbours.audited(samples, points_of)
 
-    def finished(self) -> "Model":
+    @property
+    def is_large(self) -> bool:
+        return landmarks.is_large(self.recipe, self.samples)
+
+    @property
+    def awaits_landmarks(self) -> bool:
+        """Whether it will be `projected`, and so will never need its exact kernel."""
+        is_exact = self.is_large and not self.pipeline.choice.landmarks
+        return is_exact and landmarks.count_for(self.recipe, self.samples) > 0
+
+    def narrowed(self, pilot: Sequence[Sample], prepare: Prepare = _unprepared) -> "Model":
+        """A large one that computes only what this part of its gallery chooses."""
+        prepare(part := replace(self, samples=tuple(pilot)))
+        choice = part.matcher.cheapest_choice()
+        pipeline = self.pipeline.narrowed(choice.descriptions)
+        pipeline.choice = choice
+        return replace(self, pipeline=pipeline)
+
+    def projected(self) -> "Model":
+        """A narrowed one, with its kernel approximated from landmarks."""
+        return replace(self, pipeline=landmarks.projected(self.pipeline, self.samples, self.seed))
+
+    def finished(self, prepare: Prepare = _unprepared) -> "Model":
         """With its classifier fitted, and with all that it must save taken from the files."""
-        if self.form.is_own:
-            samples, evidence = self.audited(self.samples)
-            if evidence:
-                notice(f"The gallery's own choices keep neighbours apart, as {evidence}.")
-                gallery = labelled(
-                    self.gallery.pool, samples, independent_groups(samples), self.seed
-                )
-                self.matcher = Matcher(self.recipe.classify, gallery)
-        self.matcher.fitted = self.matcher.fit()
-        self.held = keeping.held(self.recipe, self.samples, self.gallery)
-        return self
+        samples, evidence = self.audited(self.samples, prepare) if self.form.is_own else ((), "")
+        if evidence:
+            notice(f"The gallery's own choices keep neighbours apart, as {evidence}.")
+        model = replace(self, samples=samples) if evidence else self
+        if self.is_large:
+            model = model.narrowed(landmarks.pilots(model.samples)[0], prepare)
+            return model._finished_from_landmarks(self.samples, prepare)
+        prepare(model)
+        model.matcher.fitted = model.matcher.fit()
+        model.held = keeping.held(self.recipe, self.samples, model.gallery)
+        return model
 
-    def _points_of(self, samples: Sequence[Sample]) -> Points:
+    def _finished_from_landmarks(self, unmarked: Sequence[Sample], prepare: Prepare) -> "Model":
+        """If it cannot keep its samples, it keeps their exact points, so that it can grow."""
+        model = self
+        if not (held := keeping.small_copies(self.recipe, unmarked, self.pipeline.points, True)):
+            prepare(self)
+            held = keeping.as_points(unmarked, self.gallery)
+            model = replace(self, samples=keeping.as_points(self.samples, self.gallery))
+            model.pipeline.store = None
+        prepare(approximate := model.projected())
+        if isinstance(pipeline := approximate.pipeline, landmarks.Projected):
+            model.matcher = pipeline.in_exact_terms(approximate.matcher, model.samples)
+            notice(f"This gallery is large, so it chose on a part of itself: {pipeline.choice}.")
+        else:
+            model.matcher.fitted = model.matcher.fit()
+        model.held = held
+        return model
+
+    def _points_of(self, prepare: Prepare, samples: Sequence[Sample]) -> Points:
         """From the gallery's own, where that spares computing a kernel twice."""
         places = {id(sample): place for place, sample in enumerate(self.samples)}
-        if all(id(sample) in places for sample in samples) and not self.gallery.pool.has_features:
-            return self.gallery.take([places[id(sample)] for sample in samples])
-        return self.pipeline.points(samples)
+        if not self.is_large and all(id(sample) in places for sample in samples):
+            prepare(self)
+            if not self.gallery.pool.has_features:
+                return self.gallery.take([places[id(sample)] for sample in samples])
+        prepare(part := replace(self, samples=tuple(samples)))
+        return part.gallery
 
     def __repr__(self) -> str:
         return f"<Model: {self.contents}>"
@@ -246,7 +301,8 @@ class Model:
             The threshold, which the gallery sets by treating each of its classes as an impostor.
 
         Raises:
-            graslab.errors.UserError: If the gallery has too few classes to promise that rate.
+            graslab.errors.UserError: If the gallery has too few classes to promise that rate,
+                or if it would then refuse most known samples.
 
         Examples:
             >>> import graslab
@@ -269,9 +325,29 @@ class Model:
                 f"{impostors.classes} classes can promise {impostors.least_rate:g}% at best. Ask "
                 "for that, or enrol more classes."
             )
+        if (known := self.known_accepted(false_accepts)) is not None and known < LEAST_KNOWN:
+            rates = sorted(
+                {impostors.least_rate, *(r for r in OFFERED if r > impostors.least_rate)}
+            )
+            offers = (f"{r:g}% of impostors, {self.known_accepted(r):.0f}% of known" for r in rates)
+            raise listing(
+                f"At {false_accepts:g}% false accepts, about {100 - known:.0f}% of known samples "
+                "would be refused too. Allow more, or enrol more classes. This gallery can accept:",
+                offers,
+            )
         return threshold
 
-    def enrol(self, samples: Sequence[Sample], aloud: bool = True) -> None:
+    def known_accepted(self, false_accepts: float) -> float | None:
+        """The percentage of known samples that pass, if the gallery has enough to tell."""
+        known = self.matcher.known_distances
+        threshold = self.matcher.impostors.threshold(false_accepts)
+        if threshold is None or not len(known):
+            return None
+        return 100 * float(accepted(known, threshold).mean())
+
+    def enrol(
+        self, samples: Sequence[Sample], aloud: bool = True, prepare: Prepare = _unprepared
+    ) -> None:
         """Add labelled samples that conform, and fit again. Those that it holds are skipped."""
         held, offered = self.held, keeping.in_memory(self.recipe, samples)
         if held[0].point or not offered:  # points must then stand for all
@@ -291,7 +367,7 @@ class Model:
         if (skipped := len(samples) - len(new)) and aloud:
             notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
         new_classes = sorted({sample.label for sample in new} - set(self.classes))
-        self._refit((*held, *new))
+        self._refit((*held, *new), prepare)
         if aloud:
             notice(
                 f"New classes: {some(new_classes)}." if new_classes else "There is no new class."
@@ -374,7 +450,7 @@ class Model:
         are_whole = self.form.whole_labels and all(map(is_a_whole_number, self.classes))
         return list(map(int, self.classes)) if are_whole else self.classes
 
-    def _refit(self, held: tuple[Sample, ...]) -> None:
+    def _refit(self, held: tuple[Sample, ...], prepare: Prepare = _unprepared) -> None:
         """Become the model of these samples. Nothing changes unless that can be fitted."""
         if held[0].point:  # which only the same steps can be compared with
             pipeline = Pipeline(self.recipe)
@@ -382,7 +458,7 @@ class Model:
             model = Model(pipeline, held, self.form, self.seed, self.method)
         else:
             model = fit(self.pipeline.unadapted, Gallery(held, self.form), self.seed)
-        self.__dict__ = vars(model.finished()) | {
+        self.__dict__ = vars(model.finished(prepare)) | {
             key: vars(self)[key] for key in ("method", "windows", "files")
         }
 

@@ -34,6 +34,7 @@ STEPS: dict[str, type[s.Step]] = {  # all that `graslab.steps` exports, but for 
 }
 
 OURS = "our implementation"  # of a rival whose own figures the dissertation quotes
+CHOOSING_RIDGE = s.Ridge(ridge=None, wary=True, landmarks=1000)
 TRAINED_SPAN = s.Span(dimension=10)
 LBP = Recipe(
     read=s.Face(size=(130, 150)),
@@ -115,7 +116,7 @@ METHODS = {
         embed=s.ShiftedRegions(coordinates=64),
         classify=s.Ridge(),
     ),
-    "image-plus": Recipe(embed=s.Appearance(), classify=s.Ridge()),
+    "image-plus": Recipe(embed=s.Appearance(), classify=CHOOSING_RIDGE),
     # Chapter 6
     "gpm": Recipe(embed=s.Unfoldings(), classify=s.Nearest()),
     "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),
@@ -135,7 +136,7 @@ METHODS = {
         read=s.Views(),
         features=[s.Scale(scaling="choose"), s.Motion()],
         embed=s.Snippets(),
-        classify=s.Ridge(),
+        classify=CHOOSING_RIDGE,
     ),
     "arma": Recipe(embed=s.Dynamics(), classify=s.Angles()),
     "dtw": Recipe(
@@ -152,7 +153,7 @@ METHODS = {
     "dcc": Recipe(embed=TRAINED_SPAN, classify=s.DCC()),
     "gda": Recipe(embed=TRAINED_SPAN, classify=s.GDA()),
     "projection-ridge": Recipe(embed=TRAINED_SPAN, classify=s.Ridge()),
-    "set-plus": Recipe(embed=s.Summaries(), classify=s.Ridge(caution=1.5)),
+    "set-plus": Recipe(embed=s.Summaries(), classify=CHOOSING_RIDGE.with_parameters(caution=1.5)),
     "mean": Recipe(embed=s.Mean(), classify=s.Ridge(), control=True),
     "oja": Recipe(embed=s.Members(), classify=s.Oja()),
     "mcmsm": Recipe(embed=TRAINED_SPAN, classify=s.MCMSM()),

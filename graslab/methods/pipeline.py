@@ -1,7 +1,7 @@
 """From files to points: a recipe's first three steps, through the cache."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Protocol, TypeVar
 
@@ -23,7 +23,7 @@ from graslab.steps.abilities import (
     Trivial,
 )
 from graslab.steps.base import Features, Survey, cache_key
-from graslab.steps.factors import Output, Point, as_point, packed, unpacked
+from graslab.steps.factors import Choice, Output, Point, as_point, packed, unpacked
 from graslab.steps.points import Points, Pool
 
 T = TypeVar("T", Source, Sample)
@@ -50,6 +50,7 @@ class Pipeline:
         self, recipe: Recipe, training: Sequence[Sample] = (), store: Store | None = None
     ) -> None:
         self.recipe, self.store = recipe, store
+        self.choice = Choice()  # a large gallery's, which a part of it made
         self.unadapted = recipe  # before its steps took anything from a gallery
         self.training = training if any(step.trains_on for step in recipe.features) else ()
         self.costly = next((step for step in recipe.features if step.costly), None)
@@ -75,7 +76,9 @@ class Pipeline:
     def key(self) -> str:
         """Of the expanded points, and of the code that every classifier is run by."""
         matching = digests.of_module("graslab.methods.matching")
-        return digest(self.keys[EMBEDDED], cache_key(self.recipe.embed), matching)
+        return digest(
+            self.keys[EMBEDDED], cache_key(self.recipe.embed), matching, self.choice.model_dump()
+        )
 
     @cached_property
     def keeps_points(self) -> bool:
@@ -180,11 +183,13 @@ class Pipeline:
         return self.learnt
 
     def embedded(self, samples: Sequence[Sample]) -> Iterator[Point]:
-        """Their points, computed afresh and in batches."""
-        if samples and self.recipe.takes_apart(samples[0].kind):
-            yield from map(self._of_members, samples)
-            return
-        yield from self._embedded_in_batches(map(self.arrays, samples))
+        """Their points, computed afresh and in batches, unless a sample is held as its point."""
+        lacking = [sample for sample in samples if not sample.point]
+        if lacking and self.recipe.takes_apart(lacking[0].kind):
+            computed: Iterator[Point] = map(self._of_members, lacking)
+        else:
+            computed = self._embedded_in_batches(map(self.arrays, lacking))
+        yield from (sample.point or next(computed) for sample in samples)
 
     def of_windows(self, sample: Decoded, windows: Sequence[slice]) -> list[Point]:
         """The point of each window of a long clip or series. Nothing is cached."""
@@ -199,9 +204,7 @@ class Pipeline:
     def points(self, samples: Sequence[Sample]) -> Points:
         """Without labels. They load from the store when asked for, or else are held in memory."""
         if not (store := self.store):
-            embedded = self.embedded([sample for sample in samples if not sample.point])
-            held = [sample.point or next(embedded) for sample in samples]
-            return Pool(self.recipe.embed, len(held), held.__getitem__).points()
+            return self.in_memory(samples)
         pool_key = digest(self.key, [sample.key for sample in samples])
 
         def load(number: int) -> Point:
@@ -214,14 +217,19 @@ class Pipeline:
 
         return Pool(self.recipe.embed, len(samples), load, remember).points()
 
+    def in_memory(self, samples: Sequence[Sample]) -> Points:
+        """They are all embedded when the first is asked for, and nothing is cached."""
+        return Pool(self.recipe.embed, len(samples), _Held(self, samples)).points()
+
     def gallery(self, samples: Sequence[Sample], seed: int) -> Points:
         """With labels, as classes that are numbered in the order of their sorted names."""
-        return labelled(self.points(samples).pool, samples, independent_groups(samples), seed)
+        points = labelled(self.points(samples).pool, samples, independent_groups(samples), seed)
+        return replace(points, choice=self.choice)
 
     def narrowed(self, descriptions: Sequence[str]) -> "Pipeline":
         """For queries: it may skip all but these descriptions."""
         pipeline = Pipeline(self.recipe.narrowed(descriptions), store=self.store)
-        pipeline.learnt = self.learnt
+        pipeline.learnt, pipeline.unadapted = self.learnt, self.unadapted
         return pipeline
 
     def _transformed(self, arrays: Point, positions: Iterable[int]) -> Point:
@@ -273,6 +281,21 @@ class Pipeline:
         for sample in samples:
             for part in self._images_of(sample):
                 yield from self.arrays(part, features).values()
+
+
+@dataclass
+class _Held:
+    """Gives the point of each of these samples by its number."""
+
+    pipeline: Pipeline
+    samples: Sequence[Sample]
+
+    @cached_property
+    def points(self) -> list[Point]:
+        return list(self.pipeline.embedded(self.samples))
+
+    def __call__(self, number: int) -> Point:
+        return self.points[number]
 
 
 def labelled(pool: Pool, samples: Sequence[Sample], groups: Array, seed: int) -> Points:

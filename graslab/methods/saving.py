@@ -24,6 +24,7 @@ from graslab.inputs.form import Form
 from graslab.inputs.samples import Sample
 from graslab.methods import keeping, migration
 from graslab.methods.calibration import Calibration
+from graslab.methods.landmarks import LandmarkMatcher
 from graslab.methods.matching import Matcher
 from graslab.methods.named import GROUP, lookup, name_of, steps_for
 from graslab.methods.pipeline import Pipeline, labelled
@@ -43,7 +44,7 @@ class SavedStep(BaseModel):
     step: str
     plugin: str | None  # the installed method that has this step, if graslab has not
     parameters: dict[str, Any]
-    outside_files: str = ""  # a features step's pretrained weights, which the file does not hold
+    outside_files: str = ""  # a step's pretrained weights, which the file does not hold
 
 
 class Header(BaseModel):
@@ -63,6 +64,7 @@ class Header(BaseModel):
     fitted: list[str]
     learnt: dict[int, list[str]]
     calibration: Calibration | None = None  # only where the file cannot give it again
+    has_neighbours: bool = False
     unadapted: list[SavedStep] = []  # only where the samples are kept
 
 
@@ -88,10 +90,11 @@ def write(
         names=[sample.name for sample in held],
         people=[sorted(sample.people) for sample in held],
         seed=gallery.seed,
-        factors=keeping.factors_to_save(held, gallery, matcher.choice),
+        factors=keeping.factors_to_save(recipe, held, matcher),
         unadapted=list(map(_described, recipe.roles, pipeline.unadapted.steps)) if kept else [],
         choice=matcher.choice,
-        calibration=matcher.calibration if gallery.pool.near else None,
+        calibration=matcher.calibration if gallery.pool.near or matcher.choice.landmarks else None,
+        has_neighbours=bool(gallery.pool.near),
         fitted=list(matcher.fitted),
         learnt={position: list(learnt) for position, learnt in pipeline.learnt.items()},
     )
@@ -103,9 +106,13 @@ def write(
         arrays["windows"] = np.frombuffer(windows, np.uint8)
     if matcher.can_refuse:
         arrays["strangers"] = matcher.impostor_distances
-    arrays |= {f"sample-{k}": keeping.values_of(sample) for k, sample in enumerate(kept)}
-    first_point = gallery.pool.load(0)
-    point_bytes = sum(first_point[factor].nbytes for factor in header.factors)
+    if header.calibration:
+        arrays["known"] = matcher.known_distances
+    if isinstance(matcher, LandmarkMatcher):
+        arrays["landmarks"] = matcher.places
+    if kept:
+        arrays |= _packed([keeping.values_of(sample) for sample in kept])
+    point_bytes = sum(gallery.pool.load(0)[factor].nbytes for factor in header.factors)
     if len(gallery) * point_bytes > limits.MODEL_BYTES:
         raise UserError(f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB.")
     with zipfile.ZipFile(file, "w") as archive:
@@ -128,7 +135,7 @@ def read(file: IO[bytes]) -> tuple[Pipeline, Matcher, tuple[Sample, ...], Header
             raise ValueError("its labels do not fit its gallery")
         held = tuple(samples) if header.unadapted else keeping.as_points(samples, gallery)
         windows = arrays["windows"].tobytes() if "windows" in arrays else b""
-        return pipeline, _matcher(pipeline.recipe, gallery, header, arrays), held, header, windows
+        return pipeline, _matcher(pipeline, gallery, held, header, arrays), held, header, windows
     except UserError:
         raise
     except Exception as error:  # the zip and NumPy readers raise a dozen kinds on damage
@@ -150,6 +157,24 @@ def is_model(path: Path) -> bool:
         start = file.read(4096)
     is_text = path.suffix.lower() in TABLES | {".yaml", ".yml"} or b"protocol" in start
     return HEADER.encode() in start or not (is_text or is_array_file(path))
+
+
+def _packed(samples: Sequence[Array]) -> Arrays:
+    """As their bytes end to end, since they may differ in shape and in type."""
+    return {
+        "samples": np.frombuffer(b"".join(values.tobytes() for values in samples), np.uint8),
+        "sample-types": np.array([values.dtype.str for values in samples], "S4"),
+        "sample-shapes": np.array([[*v.shape, 0, 0, 0][:4] for v in samples], np.int32),
+    }
+
+
+def _unpacked(arrays: Arrays) -> Iterator[Array]:
+    start = 0
+    for name, padded in zip(arrays["sample-types"], arrays["sample-shapes"].tolist(), strict=True):
+        shape = [side for side in padded if side]
+        values = np.frombuffer(arrays["samples"].data, name.decode(), prod(shape), start)
+        start += values.nbytes
+        yield values.reshape(shape)
 
 
 def _flattened(pool: Pool, factors: list[Factor]) -> Iterator[tuple[str, Array]]:
@@ -175,7 +200,7 @@ def _described(role: str, step: Step) -> SavedStep:
         step=name,
         plugin=plugin,
         parameters=step.model_dump(mode="json"),
-        outside_files=outside_files(step) if role == "features" else "",
+        outside_files=outside_files(step) if role in ("features", "embed") else "",
     )
 
 
@@ -225,14 +250,16 @@ def _samples(header: Header, arrays: Arrays) -> list[Sample]:
     samples, people = [], header.people or [[]] * len(header.names)
     sizes = np.bincount(arrays["groups"])
     columns = zip(header.names, arrays["labels"], arrays["groups"], people, strict=True)
-    for k, (name, label, group, who) in enumerate(columns):
+    for name, label, group, who in columns:
         sample = Sample(name, header.classes[label], header.form.kind, (), people=frozenset(who))
-        is_alone = sizes[group] == 1 or header.calibration  # neighbours are found again
+        is_alone = sizes[group] == 1 or header.has_neighbours  # neighbours are found again
         sample = sample if who or is_alone else replace(sample, recording=f"#{group}")
-        samples.append(
-            keeping.with_values(sample, arrays[f"sample-{k}"]) if header.unadapted else sample
-        )
-    return samples
+        samples.append(sample)
+    if not header.unadapted:
+        return samples
+    in_format_2 = (arrays[f"sample-{k}"] for k in range(len(samples)))
+    values = _unpacked(arrays) if "samples" in arrays else in_format_2
+    return [keeping.with_values(*pair) for pair in zip(samples, values, strict=True)]
 
 
 def _pipeline(header: Header, arrays: Arrays) -> Pipeline:
@@ -255,12 +282,19 @@ def _pool(pipeline: Pipeline, header: Header, arrays: Arrays) -> Pool:
     return Pool(pipeline.recipe.embed, len(points), points.__getitem__)
 
 
-def _matcher(recipe: Recipe, gallery: Points, header: Header, arrays: Arrays) -> Matcher:
-    matcher = Matcher(recipe.classify, gallery)
+def _matcher(
+    pipeline: Pipeline, gallery: Points, held: Sequence[Sample], header: Header, arrays: Arrays
+) -> Matcher:
+    matcher = Matcher(pipeline.recipe.classify, gallery)
+    if (places := arrays.get("landmarks")) is not None:
+        landmarks, gallery.choice = pipeline.points([held[k] for k in places]), header.choice
+        matcher = LandmarkMatcher(matcher.classifier, gallery, places, landmarks)
     matcher.choice = header.choice
     if header.calibration:
-        matcher.calibration = header.calibration
+        matcher.calibration, matcher.known_distances = header.calibration, arrays["known"]
     matcher.fitted = {name: arrays[f"fitted-{k}"] for k, name in enumerate(header.fitted)}
+    if "primal inverse" in matcher.fitted:  # of format 2, from which the same weights follow
+        matcher.fitted = matcher.fit()
     if matcher.can_refuse:
         matcher.impostor_distances = arrays["strangers"]
     return matcher

@@ -60,18 +60,22 @@ def needs_key(classes: list[str]) -> bool:
 
 
 def write_matrix(path: Path, trial: Trial, scores: Scores) -> None:
-    distances = scores.by_sample(trial.class_numbers()[1])
-    if scores.matches is not None and trial.leaves_out:
-        distances[~allowed(trial.probes, trial.gallery)] = np.inf
+    names, labels = ([getattr(s, key) for s in trial.gallery] for key in ("name", "label"))
+    if scores.matches is not None and trial.is_large:
+        distances, names, labels = scores.distances, sorted(set(labels)), sorted(set(labels))
+    else:
+        distances = scores.by_sample(trial.class_numbers()[1])
+        if scores.matches is not None and trial.leaves_out:
+            distances[~allowed(trial.probes, trial.gallery)] = np.inf
     path.parent.mkdir(exist_ok=True)
     np.savez(
         path,
         distances=distances,
         scored="samples" if scores.matches is None else "classes",
         probes=[sample.name for sample in trial.probes],
-        gallery=[sample.name for sample in trial.gallery],
+        gallery=names,
         probe_labels=[sample.label for sample in trial.probes],
-        gallery_labels=[sample.label for sample in trial.gallery],
+        gallery_labels=labels,
     )
 
 

@@ -41,9 +41,12 @@ class ChangesKind(Protocol):
 
 
 @runtime_checkable
-class TransformsInBatches(Protocol):
+class UsesEveryCore(Protocol):
     uses_every_core: ClassVar[bool]  # if so, it runs in the main process and not in workers
 
+
+@runtime_checkable
+class TransformsInBatches(Protocol):
     def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> Sequence[Output]:
         """`transform` for several arrays at once. Only a `costly` step is called so."""
 

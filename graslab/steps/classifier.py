@@ -110,6 +110,17 @@ class CrossValidates(Protocol):
         """Cross-validate over these folds in closed form, whatever their number."""
 
 
+@runtime_checkable
+class Penalised(Protocol):
+    def penalties(self) -> tuple[float | None, ...]:
+        """Those that may become the `ridge` of its gallery's choice, the usual one first."""
+
+
+@runtime_checkable
+class SharesAnswers(Protocol):
+    shares_answers: ClassVar[bool]  # it follows the `parts` of its gallery's choice
+
+
 def learns(classifier: Classifier) -> bool:
     return type(classifier).fit is not Classifier.fit
 

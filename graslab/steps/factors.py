@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from functools import cache
+from math import prod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from graslab.errors import UserError, some
 from graslab.geometry import binet_cauchy_kernel, pairwise_distances, product_distances
 from graslab.geometry.kernels import overlaps, summed_overlaps
 from graslab.geometry.tiling import tiled
-from graslab.geometry.vectors import euclidean, gaussian_kernel
+from graslab.geometry.vectors import Centred, euclidean
 
 Geometry = Literal["vectors", "subspaces", "coordinates", "arrays"]
 UNIT_IN_BYTES = 127  # the length of a unit vector, in coordinates
@@ -56,6 +57,7 @@ class Factor(NamedTuple):
 
 
 Point = dict[Factor, Array]  # a stack of points is the same, with a first axis for the samples
+Kept = dict[Factor, Centred]
 Output = Array | dict[Any, Array]  # of a step: one array, or several by name or by `Factor`
 
 
@@ -67,6 +69,10 @@ class Choice(BaseModel):
         descriptions: Those of a point that count.
         weights: Of those descriptions in a kernel; empty if they are equal.
         mirrored: Whether a sample stands for its mirror image too.
+        ridge: The penalty, where that is chosen too.
+        parts: Candidates that share the answer, each after its share, the best first. The
+            descriptions and the mirror image are then all that any of them needs.
+        landmarks: How many samples stand for a large gallery in its kernel.
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -75,12 +81,29 @@ class Choice(BaseModel):
     descriptions: tuple[str, ...] = ()
     weights: tuple[float, ...] = ()
     mirrored: bool = False
+    ridge: float | None = None
+    parts: tuple[tuple[float, "Choice"], ...] = ()
+    landmarks: int = 0
+
+    @property
+    def shares(self) -> tuple[tuple[float, "Choice"], ...]:
+        return self.parts or ((1, self),)
+
+    @property
+    def of_kernel(self) -> "Choice":
+        """All of it that a kernel depends on."""
+        return Choice(descriptions=self.descriptions, weights=self.weights, mirrored=self.mirrored)
 
     def __str__(self) -> str:
         phrases = [f"{parameter}={value}" for parameter, value in self.values]
+        if self.parts:
+            is_mixed = len({part.of_kernel for _, part in self.parts}) > 1
+            return ", ".join([*phrases, f"{'a blend led by ' * is_mixed}{self.parts[0][1]}"])
         weights = {name: self.weight_of(name) for name in self.descriptions}
         terms = [name if weight == 1 else f"{weight:g} {name}" for name, weight in weights.items()]
         phrases += [" + ".join(terms), "with its mirror image" if self.mirrored else ""]
+        phrases += [f"ridge={self.ridge:g}"] if self.ridge else []
+        phrases += [f"approximated from {self.landmarks:,} landmarks"] if self.landmarks else []
         return ", ".join(filter(None, phrases))
 
     def weight_of(self, description: str) -> float:
@@ -153,19 +176,23 @@ def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
     return parts[0] if len(parts) == 1 else np.linalg.norm(parts, axis=0)
 
 
-def kernels(a: Point, b: Point, kind: str, spreads: Point) -> Point:
+def kernels(a: Point, b: Point, kind: str, spreads: Point, kept: Kept | None = None) -> Point:
     """The mean kernel of each group of factors, from 0 to 1.
 
     A mirrored group compares the points a, as they are, with the mirror images of b. Vectors get
     a Gaussian kernel whose width is their spread in the gallery.
+
+    Args:
+        kept: For what was computed from b alone, if it is to meet more points.
     """
     totals: dict[Factor, Any] = defaultdict(float)
     for factor, stack_b in b.items():
         stack_a = a[factor._replace(mirrored=False)]
         if factor.geometry == "vectors":
-            totals[factor.group] += gaussian_kernel(
-                stack_a, stack_b, np.float64(spreads[factor] or 1)
-            )
+            centred = (kept or {}).get(factor) or Centred.of(stack_b)
+            if kept is not None:
+                kept[factor] = centred
+            totals[factor.group] += centred.gaussian_kernel(stack_a, float(spreads[factor] or 1))
         elif factor.geometry == "coordinates":
             if kind != "projection":
                 raise UserError(f"the {kind} kernel needs bases. Set 'coordinates' to 0.")
@@ -179,7 +206,7 @@ def kernels(a: Point, b: Point, kind: str, spreads: Point) -> Point:
 def as_features(coordinates: Array) -> Array:
     """Vectors whose inner products are the kernel: (samples, count, d) -> (samples, count d)."""
     scale = np.float32(1 / (UNIT_IN_BYTES * np.sqrt(coordinates.shape[1])))
-    return coordinates.reshape(len(coordinates), -1) * scale
+    return coordinates.reshape(len(coordinates), prod(coordinates.shape[1:])) * scale
 
 
 def _coordinate_kernel(a: Array, b: Array) -> Array:

@@ -1,9 +1,11 @@
 """Embedded samples, which load when asked for and are compared in tiles."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from itertools import combinations_with_replacement
+from operator import iadd
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,6 +37,7 @@ class Pool:
             computes and stores it.
         class_names: Of a gallery, the label that each class number stands for.
         near: Of a gallery that has neighbours, the `near` of each sample.
+        landmarks: Of a large gallery, the numbers of the points that the others were projected on.
         shared: What a classifier computes in one fold and can use again in the next.
     """
 
@@ -44,6 +47,7 @@ class Pool:
     remember: Callable[[str, Callable[[], Arrays]], Arrays] | None = None
     class_names: list[str] = field(default_factory=list)
     near: list[frozenset[str]] = field(default_factory=list)
+    landmarks: Array | None = None
     shared: dict[str, Any] = field(default_factory=dict)
     _grams: dict[str, Point] = field(default_factory=dict)
 
@@ -78,6 +82,15 @@ class Pool:
     def has_features(self) -> bool:
         """Whether a point is one array of coordinates, whose inner product is the kernel."""
         return [factor.geometry for factor in self.layout] == ["coordinates"]
+
+    @cached_property
+    def is_primal(self) -> bool:
+        """Whether it has more points than features, so that its kernel matrix is never formed."""
+        return self.has_features and self.count > self.dimension
+
+    @cached_property
+    def dimension(self) -> int:
+        return sum(array.size for array in self.expanded(0).values())
 
     @cached_property
     def stored_bytes(self) -> int:
@@ -166,6 +179,7 @@ class Points:
     group_numbers: Array | None = None
     seed: int = 0
     choice: Choice = field(default_factory=Choice)
+    described_from: "Points | None" = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -219,7 +233,14 @@ class Points:
 
     def described(self, choice: Choice) -> "Points":
         """These points, seen only through the chosen descriptions."""
-        return self.once(choice, lambda: replace(self, choice=choice))
+        return self.whole.once(
+            choice, lambda: replace(self, choice=choice, described_from=self.whole)
+        )
+
+    @property
+    def whole(self) -> "Points":
+        """These points before any was `described`, which keep what all their descriptions share."""
+        return self if self.described_from is None else self.described_from
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something about these points once, however many classifiers ask for it."""
@@ -232,7 +253,7 @@ class Points:
         chosen = filter(self.choice.includes, self.pool.layout)
         wanted = tuple(factor for factor in chosen if with_mirrored or not factor.mirrored)
         points = map(self.pool.expanded, self.indices)
-        parts = ({factor: point[factor] for factor in wanted} for point in points)
+        parts = ({factor: _widened(factor, point[factor]) for factor in wanted} for point in points)
         return self.once(wanted, lambda: _stacked(parts, len(self)))
 
     def only_factor(self) -> Array:
@@ -261,21 +282,25 @@ class Points:
 
         return self.in_tiles(other, compare, other.pool.point_bytes)
 
-    def kernel(self, other: "Points", kind: str = "projection") -> Array:
+    def kernel(
+        self, other: "Points", kind: str = "projection", part: Choice | None = None
+    ) -> Array:
         """Compute the kernel with the gallery, averaged over the chosen representations.
 
         Args:
             other: The gallery's points.
             kind: `projection` or `binet-cauchy`.
+            part: Some of the chosen representations, to be used alone.
 
         Returns:
             Values from 0 to 1, (these, other).
         """
-        if self.pool is not other.pool:
-            return self.once((other, kind), lambda: self._cross_kernel(other, kind))
-        block, grams = np.ix_(self.indices, other.indices), self.pool.gram(kind)
-        chosen = {group: grams[group][block] for group in filter(other.choice.includes, grams)}
-        return _mean(chosen, other.choice)
+        choice = part or other.choice
+        if self.pool is not other.pool or self.pool.is_primal:
+            kernels = self.once((other, kind), lambda: self._cross_kernels(other, kind))
+            return _mean({g: kernels[g] for g in filter(choice.includes, kernels)}, choice)
+        groups = filter(choice.includes, self.pool.gram(kind))
+        return _mean({group: self._gram_block(other, kind, group) for group in groups}, choice)
 
     def in_tiles(
         self, gallery: "Points", score: Callable[["Points", "Points"], Array], point_bytes: int
@@ -294,28 +319,43 @@ class Points:
             scores[row, rivals] = score(self.take([int(row)]), gallery.take(rivals))[0]
         return scores
 
-    def _cross_kernel(self, other: "Points", kind: str) -> Array:
-        if other.pool.has_features:  # which are small enough to keep stacked for the next probes
-            a, b = self.factors(), other.factors()
-            return _mean(factors.kernels(a, b, kind, {}), other.choice).astype(float)
-        kernel = np.empty((len(self), len(other)))
-        points_at_once = KERNEL_TILE_BYTES // other.pool.point_bytes
-        for rows in slices(len(self), points_at_once):
+    def _gram_block(self, other: "Points", kind: str, group: Factor) -> Array:
+        gram, every = self.pool.gram(kind)[group], np.arange(self.pool.count)
+        if np.array_equal(self.indices, every) and np.array_equal(other.indices, every):
+            return gram
+        key = other.whole, kind, group
+        return self.whole.once(key, lambda: gram[self.indices].take(other.indices, axis=1))
+
+    def _cross_kernels(self, other: "Points", kind: str) -> Point:
+        """By group. A gallery that fits in one tile stays stacked, for the next probes."""
+        layout, spreads = other.pool.layout, other.pool.spreads
+        at_once = KERNEL_TILE_BYTES // max(
+            1, sum(layout[f] for f in layout if other.choice.includes(f))
+        )
+        if other.pool.has_features or max(len(self), len(other)) <= at_once:
+            a, b = self.factors(), other.factors(with_mirrored=True)
+            return factors.kernels(a, b, kind, spreads, other.once("centred", dict))
+        kernels: Point = defaultdict(partial(np.empty, (len(self), len(other))))
+        for rows in slices(len(self), at_once):
             a = self.take(rows).factors()
-            for columns in slices(len(other), points_at_once // 2):
+            for columns in slices(len(other), at_once // 2):
                 b = other.take(columns).factors(with_mirrored=True)
-                by_group = factors.kernels(a, b, kind, other.pool.spreads)
-                kernel[rows, columns] = _mean(by_group, other.choice)
-        return kernel
+                for group, tile in factors.kernels(a, b, kind, spreads).items():
+                    kernels[group][rows, columns] = tile
+        return kernels
 
 
 def _mean(kernels: Point, choice: Choice) -> Array:
-    if choice.weights:
-        weights = {group: choice.weight_of(group.description) for group in kernels}
-        scale = len(kernels) / sum(weights.values())
-        kernels = {group: kernel * (scale * weights[group]) for group, kernel in kernels.items()}
-    first, *rest = (kernels[group] for group in sorted(kernels, key=lambda group: group.mirrored))
-    return sum(rest, first) / len(kernels) if rest else first
+    """A new array, in which each group has the weight of its description."""
+    weights = {group: choice.weight_of(group.description) for group in kernels}
+    terms = (kernels[group] * (weights[group] / sum(weights.values())) for group in sorted(kernels))
+    return reduce(iadd, terms).astype(float, copy=False)
+
+
+def _widened(factor: Factor, array: Array) -> Array:
+    """Half precision is for storage alone. Coordinates are widened a block at a time, later."""
+    is_half = array.dtype == np.float16 and factor.geometry != "coordinates"
+    return array.astype(np.float32) if is_half else array
 
 
 def _stacked(points: Iterable[dict[T, Array]], count: int) -> dict[T, Array]:

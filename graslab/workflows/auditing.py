@@ -63,8 +63,7 @@ def _kept_apart(
     else:
         tested = samples if is_one_pool else list(trials[0].gallery)
         model = engine.model(first.name, first.recipe, trials[0])
-        engine.embed(model, tested)
-        found, evidence = model.audited(tested)
+        found, evidence = model.audited(tested, engine.embed_gallery)
     if not evidence:
         return trials, ""
     changed = {sample.identity: sample for sample in found}

@@ -114,7 +114,7 @@ def write(found: Clustering, folder: Path, source: Path) -> None:
 
 def _distances(name: str, recipe: Recipe, trial: Trial, engine: Engine) -> Array:
     """A pairwise method's own. For any other, those that its embedding's kernel induces."""
-    engine.read([(recipe, trial)])
+    engine.read([(name, recipe, trial)])
     if is_pairwise(recipe.classify):
         engine.answer([request := Request(engine.model(name, recipe, trial), trial)])
         distances = request.scores().distances

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from graslab.compute import tuning
+from graslab.compute import capacity, tuning
 from graslab.compute.engine import Engine
 from graslab.compute.study import check_files, check_method, indexes_of, listed
 from graslab.config import loading
@@ -59,9 +59,8 @@ def _fitted(variant: Variant, trial: Trial, engine: Engine) -> Model:
     if choice.values:
         notice(f"The gallery chose {choice}.")
     model = engine.model(variant.name, variant.candidates[choice], trial)
-    engine.embed_gallery(model)
     with blaming(variant.name):
-        return model.finished()
+        return model.finished(engine.embed_gallery)
 
 
 @contextmanager
@@ -96,7 +95,7 @@ def add(
     samples, store = form.conform(given, Columns()), model.pipeline.store
     try:
         engine.prepare(model, samples, to_enrol=True)
-        model.enrol(samples)
+        model.enrol(samples, prepare=capacity.check_model)
         if model.windows and (
             windows := more.for_timelines(more.gallery_rows, model.windows.form.length)
         ):

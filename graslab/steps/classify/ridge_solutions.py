@@ -1,11 +1,10 @@
-"""Two ways to the weights c = k (K + ridge I)^-1 that a probe gives to a gallery's samples.
+"""Two ways to the indicators k (K + ridge I)^-1 Y of a probe whose kernel with a gallery is k.
 
 The dual inverts a matrix as large as the gallery. Where the kernel is K = XX' for explicit
-features X, the primal inverts one as large as the features: c = x (X'X + ridge I)^-1 X'.
+features X, the primal inverts one as large as the features: x (X'X + ridge I)^-1 X'Y.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 
@@ -20,82 +19,93 @@ from graslab.steps.scores import ROWS_AT_ONCE
 
 def is_primal(gallery: Points) -> bool:
     """Whether its points are coordinates, and are fewer in each point than it has samples."""
-    return gallery.pool.has_features and len(gallery) > gallery.pool.point_bytes
+    return gallery.pool.has_features and len(gallery) > gallery.pool.dimension
+
+
+def features_of(points: Points, rows: Array | slice = slice(None)) -> Array:
+    (coordinates,) = points.factors().values()
+    return as_features(coordinates[rows])
 
 
 class Dual:
-    rows_at_once = ROWS_AT_ONCE
+    """With A = (K + ridge I)^-1, a probe gives the gallery's samples the weights c = kA."""
 
     def __init__(self, gallery: Points, ridge: float) -> None:
         self.gallery, self.ridge = gallery, ridge
         self.inverse = regularised_inverse(gallery.kernel(gallery), ridge)
 
-    def kernel(self, probes: Points) -> Array:
-        return probes.kernel(self.gallery)
+    @cached_property
+    def weights(self) -> Array:
+        """AY: (gallery, classes)."""
+        return class_sums(self.inverse, self.gallery.labels)
 
-    def sample_weights(self, probes: Points) -> Array:
-        """(probes, gallery). For the gallery's own samples, KA = I - ridge A needs no product."""
+    def left_out(self, probes: Points, allowed: Array) -> Array:
+        """The indicators. Without the samples S, c becomes c - c[S] A[S, S]^-1 A[S]."""
         if (places := _places(probes, self.gallery)) is None:
-            return self.kernel(probes) @ self.inverse
-        c = -self.ridge * self.inverse[places]
-        c[np.arange(len(c)), places] += 1
-        return c
-
-    def left_out_weights(self, probes: Points, allowed: Array) -> Array:
-        """Without the samples S, c becomes c - c[S] A[S, S]^-1 A[S]."""
-        c = self.sample_weights(probes)
+            whole = self.gallery.described(probes.choice)  # whose kernels all its parts share
+            c = probes.kernel(whole, part=self.gallery.choice) @ self.inverse
+        else:  # for the gallery's own samples, KA = I - ridge A needs no product
+            c = -self.ridge * self.inverse[places]
+            c[np.arange(len(c)), places] += 1
         for rows, kept in folds(allowed):
             out = np.flatnonzero(~kept)
             shares = np.linalg.solve(self.inverse[np.ix_(out, out)], c[np.ix_(rows, out)].T)
             c[rows] -= shares.T @ self.inverse[out]
-        return c * allowed
+        return class_sums(c * allowed, self.gallery.labels)
 
 
-@dataclass(frozen=True)
 class Primal:
-    gallery: Points
-    ridge: float
-    inverse: Array  # (X'X + ridge I)^-1
+    """With M = (X'X + ridge I)^-1. It passes over the gallery once, a block at a time."""
 
-    rows_at_once = 2 * ROWS_AT_ONCE  # as each block passes over all the gallery's coordinates
+    def __init__(self, gallery: Points, ridge: float) -> None:
+        self.gallery, self.ridge = gallery, ridge
+        self.moments, self.class_sums = self._moments(np.arange(len(gallery)))
+        self.inverse = regularised_inverse(self.moments.copy(), ridge)
 
-    @classmethod
-    def of(cls, gallery: Points, ridge: float) -> Self:
-        coordinates, size = _coordinates(gallery), gallery.pool.point_bytes
-        moments = np.zeros((size, size))
-        for rows in slices(len(coordinates), COORDINATES_AT_ONCE):
-            x = as_features(coordinates[rows])
+    @property
+    def weights(self) -> Array:
+        """MX'Y: (features, classes)."""
+        return self.inverse @ self.class_sums
+
+    def left_out(self, probes: Points, allowed: Array) -> Array:
+        """Without the rows S of X, M becomes M + MS' (I - SMS')^-1 SM (Woodbury).
+
+        If those are many, it is quicker to take them out of the moments.
+        """
+        x, labels, classes = features_of(probes), self.gallery.labels, self.class_sums.shape[1]
+        xm, taken = x @ self.inverse, np.zeros((len(x), classes))
+        left_out = [(rows, np.flatnonzero(~kept)) for rows, kept in folds(allowed)]
+        for rows, out in (fold for fold in left_out if len(fold[1]) > len(self.inverse)):
+            moments, sums = self._moments(out)
+            xm[rows] = x[rows] @ regularised_inverse(self.moments - moments, self.ridge)
+            taken[rows] = xm[rows] @ sums
+        few = [fold for fold in left_out if len(fold[1]) <= len(self.inverse)]
+        every = np.unique(np.concatenate([np.empty(0, int), *(out for _, out in few)]))
+        all_s = features_of(self.gallery, every)
+        all_sm = xm.copy() if np.array_equal(all_s, x) else all_s @ self.inverse
+        for rows, out in few:
+            s, sm = (rows_of[np.searchsorted(every, out)] for rows_of in (all_s, all_sm))
+            xm[rows] += np.linalg.solve(np.eye(len(out)) - sm @ s.T, s @ xm[rows].T).T @ sm
+            taken[rows] = xm[rows] @ s.T @ np.equal.outer(labels[out], np.arange(classes))
+        return xm @ self.class_sums - taken
+
+    def _moments(self, rows: Array) -> tuple[Array, Array]:
+        """X'X and X'Y, of these samples."""
+        labels, size = self.gallery.labels, self.gallery.pool.dimension
+        moments, sums = np.zeros((size, size)), np.zeros((size, labels.max() + 1))
+        for block in slices(len(rows), COORDINATES_AT_ONCE):
+            x, own = features_of(self.gallery, rows[block]), labels[rows[block]]
             moments += x.T @ x
-        return cls(gallery, ridge, regularised_inverse(moments, ridge).astype(np.float32))
+            sums[:, np.unique(own)] += class_sums(x.T, own)
+        return moments, sums
 
-    def kernel(self, probes: Points) -> Array:
-        return self._times_the_gallery(as_features(_coordinates(probes)))
 
-    def sample_weights(self, probes: Points) -> Array:
-        return self._times_the_gallery(as_features(_coordinates(probes)) @ self.inverse)
-
-    def left_out_weights(self, probes: Points, allowed: Array) -> Array:
-        """Without the rows S of X, the inverse M becomes M + MS' (I - SMS')^-1 SM (Woodbury)."""
-        left_out = np.flatnonzero(~allowed.all(axis=0))
-        s = as_features(_coordinates(self.gallery)[left_out])
-        sm = s @ self.inverse
-        places = _places(probes, self.gallery)
-        if places is not None and np.isin(places, left_out).all():  # so their products are known
-            xm = sm[np.searchsorted(left_out, places)]
-        else:
-            xm = as_features(_coordinates(probes)) @ self.inverse
-        for rows, kept in folds(allowed):
-            out = np.flatnonzero(~kept[left_out])
-            shares = np.linalg.solve(np.eye(len(out)) - sm[out] @ s[out].T, s[out] @ xm[rows].T)
-            xm[rows] += shares.T @ sm[out]
-        return self._times_the_gallery(xm) * allowed
-
-    def _times_the_gallery(self, vectors: Array) -> Array:
-        coordinates = _coordinates(self.gallery)
-        products = np.empty((len(vectors), len(coordinates)))
-        for columns in slices(len(coordinates), COORDINATES_AT_ONCE):
-            products[:, columns] = vectors @ as_features(coordinates[columns]).T
-        return products
+def class_sums(matrix: Array, labels: Array) -> Array:
+    """The matrix times Y: (rows, gallery) -> (rows, classes)."""
+    order = np.argsort(labels, kind="stable")
+    starts = np.unique(labels[order], return_index=True)[1]
+    blocks = (matrix[rows].take(order, axis=1) for rows in slices(len(matrix), ROWS_AT_ONCE))
+    return np.vstack([np.add.reduceat(block, starts, axis=1) for block in blocks])
 
 
 def regularised_inverse(matrix: Array, ridge: float) -> Array:
@@ -110,11 +120,6 @@ def regularised_inverse(matrix: Array, ridge: float) -> Array:
     for rows in slices(len(inverse), ROWS_AT_ONCE):  # LAPACK fills only the lower triangle
         inverse[rows] += np.tril(inverse[:, rows], -rows.start - 1).T
     return inverse
-
-
-def _coordinates(points: Points) -> Array:
-    (coordinates,) = points.factors().values()
-    return coordinates
 
 
 def _places(probes: Points, gallery: Points) -> Array | None:

@@ -9,6 +9,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +32,7 @@ from graslab.inputs.reading import Reading
 from graslab.inputs.samples import Sample
 from graslab.methods import lookup
 from graslab.methods.model import fit
+from graslab.steps.embed import tokens
 from graslab.steps.features import network
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
@@ -40,7 +42,7 @@ MODELS = CHECKOUT / os.environ.get("GRASLAB_MODELS", "models")
 
 
 @pytest.fixture(autouse=True)
-def isolated(own_folder, tmp_path, monkeypatch, server):
+def isolated(own_folder, tmp_path, monkeypatch, server, request):
     """No test sees the user's data or models, or reaches a real address."""
     monkeypatch.delenv("GRASLAB_DATA", raising=False)
     monkeypatch.delenv("GRASLAB_MODELS", raising=False)
@@ -49,6 +51,8 @@ def isolated(own_folder, tmp_path, monkeypatch, server):
         "GRASLAB_MIRROR", f"{server.address}/{tmp_path.name}"
     )  # never a real address
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    if not request.node.get_closest_marker("pretrained"):
+        monkeypatch.setattr(pretrained, "can_run_networks", lambda: False)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -271,10 +275,20 @@ def small(step):
 
 @pytest.fixture
 def a_network_without_torch(monkeypatch):
-    """Its features are a picture's first 48 values."""
-    monkeypatch.setattr(network, "network_folder", lambda model: None)
+    """Its tokens are bands of a thumbnail, and its features are 48 of their values."""
+
+    def bands(folder, pictures, depths):
+        thumbnails = np.float32([cv2.resize(np.float32(x), (32, 32)) for x in pictures])
+        centred = thumbnails - thumbnails.mean(axis=(1, 2), keepdims=True)
+        return [centred.reshape(len(pictures), 8, -1)] * len(depths)
+
+    for module in (network, tokens):
+        monkeypatch.setattr(module, "network_folder", lambda model: None)
     monkeypatch.setattr(network, "network_digest", lambda folder, files: "")
-    monkeypatch.setattr(network, "forward", lambda _, x, __: x.reshape(len(x), -1)[:, :48] * 1.0)
+    monkeypatch.setattr(
+        network, "forward", lambda _, x, __: bands(_, x, [1])[0].reshape(len(x), -1)[:, ::64] + 1
+    )
+    monkeypatch.setattr(tokens, "tokens", bands)
 
 
 def under_light(label, light):

@@ -272,7 +272,9 @@ def test_tensor_cca_finds_a_clip_in_itself(random):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_every_method_recognises_easy_samples_despite_a_blank_one(name, random):
+def test_every_method_recognises_easy_samples_despite_a_blank_one(
+    name, random, a_network_without_torch
+):
     """The blank has a class of its own: it scores finitely, and is not everyone's neighbour."""
     kind, training = METHODS[name].takes[0], []
     if kind == "image":

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +20,7 @@ FACE_DETECTOR = RemoteFile(  # YuNet (Wu, Peng and Yu 2023), under the MIT licen
     "sha256:8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     most_bytes=232_589,
 )
+USUAL_NETWORK, USUAL_NETWORK_MB = "facebook/dinov2-small", 88
 NETWORK_FILES = ("config.json", "preprocessor_config.json", "model*.safetensors*")
 PROCESSOR_FILE = "processor_config.json"  # where a model for pictures and text may keep the second
 
@@ -56,20 +57,29 @@ def _located(file: RemoteFile, given: Path | None, downloads: Path, address: str
         return str(error).replace(address, "it")
 
 
+def can_run_networks() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
 def network_folder(name: str) -> Path:
     """A folder of that name; the model under `$GRASLAB_MODELS`; or Hugging Face's copy of it."""
-    if not (find_spec("torch") and find_spec("transformers")):
+    if not can_run_networks():
         raise UserError("a network needs torch. Install graslab with its [deep] extra.")
-    places = [Path(name).expanduser()]
-    if given := models_folder():
-        places += [given / name, given / Path(name).name]
-    folder = next((place for place in places if place.is_dir()), None) or _from_the_hub(name)
+    folder = local_network(name) or _from_the_hub(name)
     if not _is_network(folder):
         raise UserError(
             f"{name} needs a config.json and weights as safetensors. Other weights are pickles, "
             "which graslab never loads."
         )
     return folder.absolute()
+
+
+def local_network(name: str) -> Path | None:
+    """Its folder, if that needs no download."""
+    places = [Path(name).expanduser()]
+    if given := models_folder():
+        places += [given / name, given / Path(name).name]
+    return next((place for place in places if place.is_dir()), None) or _downloaded_before(name)
 
 
 @cache
@@ -83,20 +93,31 @@ def _is_network(folder: Path) -> bool:
 
 
 @cache
-def _from_the_hub(name: str) -> Path:
-    """A copy that was downloaded before is used without asking the network."""
+def _downloaded_before(name: str) -> Path | None:
+    with suppress(OSError, ValueError):
+        if _is_network(folder := _snapshot(name, local_files_only=True)):
+            return folder
+    return None
+
+
+def _snapshot(name: str, local_files_only: bool) -> Path:
     from huggingface_hub import snapshot_download
 
-    download = partial(snapshot_download, name, allow_patterns=[*NETWORK_FILES, PROCESSOR_FILE])
-    with suppress(OSError, ValueError):
-        if _is_network(folder := Path(str(download(local_files_only=True)))):
-            return folder
+    files = [*NETWORK_FILES, PROCESSOR_FILE]
+    return Path(
+        str(snapshot_download(name, allow_patterns=files, local_files_only=local_files_only))
+    )
+
+
+@cache
+def _from_the_hub(name: str) -> Path:
     try:
         notice(f"Downloading the network {name} from Hugging Face.")
-        return Path(str(download()))
+        return _snapshot(name, local_files_only=False)
     except Exception as error:  # of the hub, or of its HTTP library
         reason = str(error).strip().partition("\n")[0]
         raise Unavailable(
-            f"'{name}' is no folder, and could not be downloaded ({reason}). Check the name, or "
-            "put the model's folder in $GRASLAB_MODELS."
+            f"'{name}' is no folder, and could not be downloaded ({reason}). Check the name; put "
+            "the model's folder in $GRASLAB_MODELS; or name a method without a network, such as "
+            "image-plus or set-plus."
         ) from None

@@ -117,6 +117,14 @@ METHODS = {
         classify=s.Ridge(),
     ),
     "image-plus": Recipe(embed=s.Appearance(), classify=CHOOSING_RIDGE),
+    "network-plus": Recipe(embed=s.Tokens(), classify=CHOOSING_RIDGE),
+    "linear-probe": Recipe(
+        read=s.Colour(central=224 / 256),
+        features=s.Network(),
+        embed=s.Vector(),
+        classify=s.Logistic(),
+        control=True,
+    ),
     # Chapter 6
     "gpm": Recipe(embed=s.Unfoldings(), classify=s.Nearest()),
     "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),

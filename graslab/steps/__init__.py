@@ -16,6 +16,7 @@ from graslab.steps.classify.discriminants import GDA, GGDA
 from graslab.steps.classify.hulls import AffineHull, ConvexHull, Oja
 from graslab.steps.classify.kernel_angles import KernelCMSM, KernelMSM
 from graslab.steps.classify.local_features import GridSVM, MatchingSVM
+from graslab.steps.classify.logistic import Logistic
 from graslab.steps.classify.machines import SVM, SparseCoding
 from graslab.steps.classify.manifolds import ManifoldDistance
 from graslab.steps.classify.martin import Martin
@@ -49,6 +50,7 @@ from graslab.steps.embed.snippets import Snippets
 from graslab.steps.embed.spans import Span, Unfoldings
 from graslab.steps.embed.summaries import Summaries
 from graslab.steps.embed.tangents import Tangents
+from graslab.steps.embed.tokens import Tokens
 from graslab.steps.factors import Factor
 from graslab.steps.features.discriminants import CommonVectors, PiecewiseFDA
 from graslab.steps.features.gabor import GaborJets, PhasePatterns

@@ -19,7 +19,7 @@ from graslab.inputs.index import Index
 from graslab.inputs.indexers.folders import GALLERY_WORDS, names_one_of
 from graslab.inputs.reading import Columns, Reading
 from graslab.inputs.samples import plural
-from graslab.methods.recommending import parameters_for, recommended
+from graslab.methods.recommending import WITH_A_NETWORK, parameters_for, recommended
 from graslab.steps.read.detecting import GIVE_EYES
 
 OTHER_METHODS = {  # to run beside the recommended one
@@ -43,6 +43,7 @@ REMARKS = {
     "sample": "rows that share these form one recording",
 }
 MOST_FOR_CONTROLS = 5000  # samples; for more, a score for every pair takes gigabytes
+MOST_REFITS = 1000
 MOST_STEPS_TO_WARP = 10_000  # in all the series together; warping costs the square of that
 LISTED_CHANNELS = 64  # a wide table with more has all its other columns as channels
 
@@ -65,11 +66,14 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
     lines += _reading_lines(index.reading)
     lines += _split_lines(source, table, _without_a_face(index) if "detect" in parameters else [])
     others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
-    if _has_too_many_pairs(index, count):
-        remark = f"{others} would compare every pair, and could cost more than this"
-        lines.append(f"methods: [{recommended(index)}]  # {remark}")
+    is_too_costly, cost = _has_too_many_pairs(index, count), "compare every pair"
+    if (method := recommended(index)) == WITH_A_NETWORK:
+        others, cost = "linear-probe", "train once for each sample"
+        is_too_costly = "split" not in table and count > MOST_REFITS
+    if is_too_costly:
+        lines.append(f"methods: [{method}]  # {others} would {cost}, and could cost more than this")
     else:
-        lines.append(f"methods: [{recommended(index)}, {others}]  # see docs/methods.md")
+        lines.append(f"methods: [{method}, {others}]  # see docs/methods.md")
     if "align" in parameters:
         lines.append("parameters: {align: boxes}")
     elif "detect" in parameters:

@@ -20,7 +20,7 @@ from graslab.inputs.samples import UNUSABLE, Kind
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
-from graslab.methods.recommending import parameters_for, recommended
+from graslab.methods.recommending import announce, parameters_for, recommended
 from graslab.workflows.config_text import config_text
 from graslab.workflows.overview import overview
 
@@ -42,6 +42,7 @@ def first_config(
         raise listing(UNUSABLE, (f"{file}: {problem}" for file, problem in problems.items()))
     for remark in found.remarks:
         notice(remark)
+    announce(config.variants[0].name, found)
     every = (sample for trial in study.trials for sample in (*trial.gallery, *trial.probes))
     with suppress(UserError):  # `run` will list all the files that cannot be read
         notice(overview(list({sample.name: sample for sample in every}.values())))
@@ -77,6 +78,8 @@ def single_method(
         document.content |= {"methods": [method], "sweep": {}}
     config = loading.build(name, document, folder, overrides, extra)
     variants = [variant for variant in config.variants if method in (None, variant.name)]
+    if found and not method and not isinstance(source, Index):
+        announce(variants[0].name, found)
     return replace(config, variants=variants[:1], index=found)
 
 
@@ -88,7 +91,8 @@ def is_data(source: Path) -> bool:
 
 def method_for(found: Index, method: str | None, overrides: Sequence[str]) -> Variant:
     """One method for unlabelled samples: by default the recommended one, as `init` would set it."""
-    name = method or recommended(found)
+    if not (name := method):
+        announce(name := recommended(found), found)
     known = lookup(name).parameters
     parameters = {key: value for key, value in parameters_for(found).items() if key in known}
     content = {"protocol": {"dataset": "folder", "path": "."}, "methods": [name]}

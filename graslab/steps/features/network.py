@@ -1,6 +1,7 @@
 """A pretrained network's features."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from graslab.arrays import Array, Arrays
 from graslab.downloads.pretrained import (
     NETWORK_FILES,
     PROCESSOR_FILE,
+    USUAL_NETWORK,
     network_digest,
     network_folder,
 )
@@ -20,7 +22,7 @@ from graslab.steps.base import Features
 from graslab.steps.features.network_families import Readout, forward
 from graslab.steps.read.colour import Colour
 
-BATCH_PIXELS = 32 * 224 * 224
+BATCH_PIXELS = 16 * 224 * 224
 
 
 class Network(Features):
@@ -41,7 +43,7 @@ class Network(Features):
     reads_with: ClassVar = Colour
     costly = True
     uses_every_core: ClassVar = True
-    model: str = Field("facebook/dinov2-small", min_length=1)
+    model: str = Field(USUAL_NETWORK, min_length=1)
     readout: Readout = "documented"
 
     def outside_files(self) -> str:
@@ -55,12 +57,16 @@ class Network(Features):
         return self.transform_all([array], learnt)[0]
 
     def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> list[Array]:
-        if any(array.ndim < 3 or array.shape[-1] != 3 for array in arrays):
-            raise UserError("a network takes pictures in colour; read them with 'colour'")
-        stacks = [array.reshape(-1, *array.shape[-3:]) for array in arrays]
-        pictures, folder = np.concatenate(stacks), network_folder(self.model)
-        batches = slices(len(pictures), BATCH_PIXELS // pictures[0, ..., 0].size)
-        vectors = np.concatenate([forward(folder, pictures[b], self.readout) for b in batches])
+        folder = network_folder(self.model)
+        vectors = np.concatenate([forward(folder, b, self.readout) for b in in_batches(arrays)])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-30)
-        parts = np.split(vectors, np.cumsum([len(stack) for stack in stacks])[:-1])
+        parts = np.split(vectors, np.cumsum([prod(array.shape[:-3]) for array in arrays])[:-1])
         return [p.reshape(*a.shape[:-3], -1) for p, a in zip(parts, arrays, strict=True)]
+
+
+def in_batches(arrays: Sequence[Array]) -> list[Array]:
+    """All the pictures of these pictures or stacks, as (count, height, width, 3) at a time."""
+    if any(array.ndim < 3 or array.shape[-1] != 3 for array in arrays):
+        raise UserError("a network takes pictures in colour; read them with 'colour'")
+    pictures = np.concatenate([array.reshape(-1, *array.shape[-3:]) for array in arrays])
+    return [pictures[b] for b in slices(len(pictures), BATCH_PIXELS // pictures[0, ..., 0].size)]

@@ -37,28 +37,54 @@ PROJECTING = {"clip", "clip_vision_model"}
 
 def forward(folder: Path, pictures: Array, readout: Readout) -> Array:
     """(count, height, width, 3) bytes -> (count, features)."""
+    with _passing(folder, pictures, readout) as (network, output):
+        if readout == "hidden":
+            return _summary(output.last_hidden_state.cpu().numpy())
+        return _documented_vectors(network, output)
+
+
+def tokens(folder: Path, pictures: Array, depths: Sequence[float]) -> list[Array]:
+    """The class token and then the patches' tokens, after the final norm: (count, tokens, width).
+
+    Args:
+        depths: For each layer that is wanted, the share of the network's layers up to it.
+    """
+    network, _ = _loaded(folder, "documented")
+    if network.config.model_type not in OTHER_TOKENS:
+        raise UserError(f"the network in {folder} has no class token and patch tokens.")
+    with _passing(folder, pictures, "documented", output_hidden_states=True) as (_, output):
+        states, norm = output.hidden_states, getattr(network, "layernorm", None) or network.norm
+        layers = (norm(states[round(depth * (len(states) - 1))]).cpu().numpy() for depth in depths)
+        return [np.delete(layer, range(1, 1 + _other_tokens(network)), axis=1) for layer in layers]
+
+
+@contextmanager
+def _passing(
+    folder: Path, pictures: Array, readout: Readout, **options: bool
+) -> Iterator[tuple[Any, Any]]:
+    """The network, and its output for these pictures."""
     import torch
 
     network, prepare = _loaded(folder, readout)
     tower = getattr(network, "vision_model", network)  # of a model for pictures and text
-    takes_any_size = "interpolate_pos_encoding" in inspect.signature(tower.forward).parameters
-    options = {"interpolate_pos_encoding": True} if takes_any_size else {}
+    if "interpolate_pos_encoding" in inspect.signature(tower.forward).parameters:
+        options["interpolate_pos_encoding"] = True
     try:
         with torch.inference_mode():
             inputs = torch.from_numpy(prepare(pictures).astype(np.float32))
-            output = tower(pixel_values=inputs.to(network.device), **options)
-            if readout == "hidden":
-                return _summary(output.last_hidden_state.cpu().numpy())
-            return _documented_vectors(network, output)
+            yield network, tower(pixel_values=inputs.to(network.device), **options)
     except (ValueError, RuntimeError, AttributeError, AssertionError) as error:
         raise UserError(f"the network in {folder} fails at this 'size' ({error}).") from None
 
 
+def _other_tokens(network: Any) -> int:
+    config = network.config
+    return OTHER_TOKENS[config.model_type] + getattr(config, "num_register_tokens", 0)
+
+
 def _documented_vectors(network: Any, output: Any) -> Array:
-    family = network.config.model_type
-    if family in OTHER_TOKENS:
-        skipped = OTHER_TOKENS[family] + getattr(network.config, "num_register_tokens", 0)
-        return _summary(output.last_hidden_state.cpu().numpy(), skipped)
+    if network.config.model_type in OTHER_TOKENS:
+        return _summary(output.last_hidden_state.cpu().numpy(), _other_tokens(network))
     pooled = output.pooler_output.flatten(1)
     if hasattr(network, "visual_projection"):
         pooled = network.visual_projection(pooled)

@@ -1,0 +1,52 @@
+"""Logistic regression, which on a network's features is called a linear probe."""
+
+import warnings
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from graslab.arrays import Array, Arrays
+from graslab.steps.classifier import Classifier
+from graslab.steps.points import Points
+
+PENALTIES = (1, 0.1, 10, 0.01, 100, 1e-3, 1e3, 1e-4, 1e4)
+MOST_ITERATIONS = 1000
+
+
+class Logistic(Classifier):
+    """scikit-learn's multinomial regression. A class's distance is minus its log probability.
+
+    The vectors are first scaled together, so that the gallery's values have a mean square of 1.
+
+    Attributes:
+        ridge: The L2 penalty, 1 / C. By default, the gallery chooses a power of ten.
+    """
+
+    fits = ("vectors",)
+    scores_classes = True
+    ridge: PositiveFloat | None = None
+
+    def penalties(self) -> tuple[float | None, ...]:
+        return (None,) if self.ridge else PENALTIES
+
+    def fit(self, gallery: Points) -> Arrays:
+        from sklearn.linear_model import LogisticRegression
+
+        x, labels = gallery.only_factor(), gallery.labels
+        if not labels.any():
+            return {"weights": np.zeros((x.shape[1], 1)), "bias": np.zeros(1)}
+        scale, penalty = np.sqrt(np.mean(x**2)) or 1, self.ridge or gallery.choice.ridge or 1
+        with warnings.catch_warnings(action="ignore"):  # of many classes, or of slow convergence
+            fitted = LogisticRegression(C=1 / penalty, max_iter=MOST_ITERATIONS).fit(
+                x / scale, labels
+            )
+        weights, bias = fitted.coef_.T / scale, fitted.intercept_
+        if len(bias) == 1:  # of two classes, it gives the second's odds
+            weights, bias = np.hstack([0 * weights, weights]), np.r_[0, bias]
+        return {"weights": weights, "bias": bias}
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        from scipy.special import log_softmax
+
+        logits = probes.only_factor().astype(float) @ fitted["weights"] + fitted["bias"]
+        return -log_softmax(logits, axis=1)

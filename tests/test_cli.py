@@ -21,8 +21,8 @@ from graslab.datasets.synthetic.files import save, write
 from graslab.formats.pictures import read_image
 from graslab.report import claims, figures, verdicts
 from graslab.workflows import drawing, listing
+from tests.conftest import CHECKOUT, write_config
 from tests.conftest import read_csv as read
-from tests.conftest import write_config
 
 
 @pytest.mark.parametrize("command", [["table"], ["data", "fetch"]])
@@ -66,6 +66,7 @@ QUICKER = {  # by a pattern of the config's name
     "*_k": ["size=26x30"],
     "*_features": [*SMALL_FACES, "sweep.feature=[0, 23]"],
     "*_deep": ["size=56x56", "protocol=eth80"],  # Virus's stand-in is just noise to a network
+    "objects_*": ["size=56x56"],
     "*_separability": ["sweep.size=[8x8]"],
     "feret_baselines": ["splits=[dup2]"],
     "feret_rivals": [*SMALL_FACES, "splits=[dup2]"],
@@ -94,10 +95,16 @@ QUICKER = {  # by a pattern of the config's name
 }
 
 
+def needs_a_network(name):
+    return "graslab[deep]" in (CHECKOUT / f"configs/{name}.yaml").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=pytest.mark.pretrained if "_deep" in name else pytest.mark.slow)
+        pytest.param(
+            name, marks=pytest.mark.pretrained if needs_a_network(name) else pytest.mark.slow
+        )
         for name in shipped.names("configs")
         if name not in claims.experiments()  # which the next test runs
     ],

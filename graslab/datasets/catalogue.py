@@ -16,6 +16,7 @@ from graslab.datasets.known import (
     kth,
     msr,
     muct,
+    objects,
     pie,
     stills,
     ucr,
@@ -45,6 +46,7 @@ DATASETS = {
     "avletters": avletters.DATA_SET,
     "hapt": hapt.DATA_SET,
     **stills.DATA_SETS,
+    **objects.DATA_SETS,
     **ucr.DATA_SETS,
 }
 

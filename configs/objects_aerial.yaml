@@ -1,0 +1,7 @@
+title: Aerial scenes, with five of each kind as the gallery (needs graslab[deep])
+protocol: objects_aerial
+methods:
+  - network-plus
+  - linear-probe
+  - linear-probe-whole: {method: linear-probe, central: null}
+  - image-plus

@@ -1,0 +1,7 @@
+title: Vegetables in a shop, with ten photos of each kind as the gallery (needs graslab[deep])
+protocol: objects_vegetables
+methods:
+  - network-plus
+  - linear-probe
+  - linear-probe-whole: {method: linear-probe, central: null}
+  - image-plus

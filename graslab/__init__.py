@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["fit", "geometry", "load", "run", "testing", "trials"]
 _HOMES = {"run": "api", "fit": "api", "trials": "api", "load": "methods.model"}
 

@@ -34,6 +34,7 @@ nav:
       - holding-the-data.md
       - rivals.md
       - performance.md
+      - appendix.md
   - Reference:
       - reference/commands.md
       - reference/models.md

@@ -150,7 +150,7 @@ def test_the_documented_step_runs(monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     exec("\n".join(blocks("docs/extending.md", "python")[1:]), {"__name__": "__main__"})
     summary = pd.read_csv("results/synthetic/weizmann/summary.csv")
-    assert summary["method"].tolist() == ["differences-gda"]
+    assert summary["method"].tolist() == ["unfoldings-centroid"]
     assert summary["rank1"][0] > 50
 
 

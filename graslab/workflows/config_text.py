@@ -73,7 +73,7 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
     if is_too_costly:
         lines.append(f"methods: [{method}]  # {others} would {cost}, and could cost more than this")
     else:
-        lines.append(f"methods: [{method}, {others}]  # see docs/methods.md")
+        lines.append(f"methods: [{method}, {others}]  # the first is recommended")
     if "align" in parameters:
         lines.append("parameters: {align: boxes}")
     elif "detect" in parameters:

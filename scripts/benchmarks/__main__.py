@@ -38,6 +38,7 @@ PARTS = {
     "landmarks": large.landmarks,
     "query": large.query,
     "ucr": any_data.archives,
+    "archive": any_data.whole_archive,
     "tables": tables.tables,
     "timelines": recordings.timelines,
     "audit": recordings.audit,

@@ -5,11 +5,15 @@ from pathlib import Path
 from time import process_time
 
 import numpy as np
+import pandas as pd
+from scipy.stats import wilcoxon
 
 import graslab
 from graslab.datasets.known import stills, ucr
 from graslab.estimators import ImageClassifier, SeriesClassifier
 from graslab.imaging.clips import resampled
+
+SIDES = ("TRAIN", "TEST")
 
 
 def _rate_and_seconds(make: Callable, known, labels, asked, truth) -> tuple[float, float]:
@@ -64,3 +68,28 @@ def archives(data: Path, scratch: Path, configs=tuple(ucr.DATA_SETS)) -> Iterato
         found.append((ours, _rate_and_seconds(rocket, a, labels, b, truth)))
         yield _lines(Path(config).stem, *found[-1], "MiniRocket")
     yield _lines("mean", *np.mean(found, axis=0), "MiniRocket")
+
+
+def whole_archive(data: Path, scratch: Path) -> Iterator[str]:
+    """Each set under `ucr_archive`, beside the rates in its `published.csv` (name, hc2, mr_hydra).
+
+    Those are fractions, for the original splits, from tsml-eval's `results/classification`.
+    """
+    if not (file := data / "ucr_archive/published.csv").exists():
+        yield f"skipped: it needs {file}"
+        return
+    rates = 100 * pd.read_csv(file, index_col="name")
+    for name in (name for name in rates.index if (file.parent / name).is_dir()):
+        train, test = (np.loadtxt(file.parent / name / f"{name}_{side}.tsv") for side in SIDES)
+        arrays = train[:, 1:, None], train[:, 0], test[:, 1:, None], test[:, 0]
+        rate, seconds = _rate_and_seconds(SeriesClassifier, *arrays)
+        rates.loc[name, "ours"] = rate
+        yield f"{name}: {rate:.2f}% in {seconds:.1f} CPU s; published {rates.at[name, 'hc2']:.2f}"
+    rates = rates.dropna()
+    for peer in ("hc2", "mr_hydra"):
+        lead = (rates["ours"] - rates[peer]).round(2)
+        yield (
+            f"{len(rates)} sets: {rates['ours'].mean():.2f} against {peer}'s published "
+            f"{rates[peer].mean():.2f}; ahead on {(lead > 0).sum()}, behind on {(lead < 0).sum()}, "
+            f"Wilcoxon's p = {wilcoxon(lead).pvalue:.2g}"
+        )

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from graslab.compute import memory
@@ -43,6 +44,30 @@ def test_the_limit_of_a_version_2_group_is_respected(control_groups):
     files = {"job/task/memory.max": "max", "job/memory.max": 90 * MIB, "job/memory.current": MIB}
     control_groups("0::/job/task\n", files)
     assert memory.free_memory() == 89 * MIB
+
+
+@pytest.mark.parametrize(
+    ("membership", "limit", "usage", "prefix"),
+    [
+        ("0::/", "memory.max", "memory.current", ""),
+        ("4:memory:/", "memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "total_"),
+    ],
+)
+def test_cached_files_count_as_free_but_shared_memory_does_not(
+    control_groups, membership, limit, usage, prefix
+):
+    held = {"active_file": 60, "inactive_file": 5, "shmem": 20, "file": 85, "cache": 85}
+    statistics = "".join(f"{prefix}{name} {size * MIB}\n" for name, size in held.items())
+    files = {limit: 100 * MIB, usage: 99 * MIB, Path(limit).with_name("memory.stat"): statistics}
+    control_groups(membership, files)
+    assert memory.free_memory() == 66 * MIB
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="needs limits on the address space")
+def test_what_is_mapped_already_counts_against_ulimit(monkeypatch):
+    limit = psutil.Process().memory_info().vms + 100 * MIB
+    monkeypatch.setattr(psutil.Process, "rlimit", lambda *_: (limit, limit))
+    assert memory.free_memory() == pytest.approx(100 * MIB, abs=20 * MIB)
 
 
 def test_a_container_sees_its_own_group_at_the_root(control_groups):

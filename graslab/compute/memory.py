@@ -9,10 +9,11 @@ import psutil
 
 OWN_GROUPS = Path("/proc/self/cgroup")
 GROUPS_ROOT = Path("/sys/fs/cgroup")
-# The files of a control group that hold its limit and its use, and the line of `memory.stat` that
-# counts the cached files which the kernel would drop before it killed a process.
-VERSION_1 = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
-VERSION_2 = ("memory.max", "memory.current", "inactive_file")
+# The files of a control group that hold its limit and its use, and how the lines of `memory.stat`
+# begin that count the groups below it too.
+VERSION_1 = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+VERSION_2 = ("memory.max", "memory.current", "")
+RECLAIMABLE = ("active_file", "inactive_file", "slab_reclaimable")  # dropped before any kill
 MIB = 2**20
 
 
@@ -22,7 +23,7 @@ def free_memory() -> int:
     if hasattr(psutil, "RLIMIT_AS"):
         address_space, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
         if address_space > 0:
-            ceilings.append(address_space)
+            ceilings.append(address_space - psutil.Process().memory_info().vms)
     return max(0, min(ceilings))
 
 
@@ -43,12 +44,12 @@ def _room_in_control_groups() -> Iterator[int]:
                 yield _room_in(root / level, *files)
 
 
-def _room_in(group: Path, limit_file: str, usage_file: str, cache_line: str) -> int:
+def _room_in(group: Path, limit_file: str, usage_file: str, prefix: str) -> int:
     room = int((group / limit_file).read_text())
     with suppress(OSError):
         room -= int((group / usage_file).read_text())
         statistics = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
-        room += int(statistics.get(cache_line, 0))
+        room += sum(int(statistics.get(prefix + name, 0)) for name in RECLAIMABLE)
     return room
 
 

@@ -12,7 +12,7 @@ from graslab import limits
 from graslab.datasets import catalogue
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
-from graslab.formats.array_files import read_array
+from graslab.formats.array_files import read_array, read_variables
 from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import Source
@@ -152,6 +152,8 @@ def test_limits(monkeypatch):
     for name in ("a.npy", "a.npz", "a.mat", "a.csv"):
         with pytest.raises(UserError, match=f"{name}: .*10 values, past the limit of 9"):
             read_array(Path(name))
+    with pytest.raises(UserError, match=r"a\.npy: .*past the limit of 9"):
+        read_variables(Path())
 
 
 SAVERS = {

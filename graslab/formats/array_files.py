@@ -39,7 +39,7 @@ class Stored:
 def read_variables(path: Path) -> Arrays:
     """Of a NumPy or MATLAB file, or of a folder of `.npy` files. Nothing is ever unpickled."""
     if path.is_dir():
-        return {file.stem: _numpy_arrays(file)[""] for file in sorted(path.glob("*.npy"))}
+        return {file.stem: read_variables(file)[""] for file in sorted(path.glob("*.npy"))}
     variables = matlab.read_variables(path) if suffix(path) == ".mat" else _numpy_arrays(path)
     limits.check_values(path, sum(array.size for array in variables.values()))
     return _unflattened(variables)

@@ -8,6 +8,7 @@ by its name and place.
 import os
 import platform
 import re
+import shutil
 import stat
 import tempfile
 import zlib
@@ -114,6 +115,16 @@ def write(path: Path, content: bytes, option: str = "--out", kind: str | None = 
     ):
         with writing(path, option, kind) as file:
             file.write(content)
+
+
+@contextmanager
+def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """A temporary folder. Windows keeps whatever is moved out of one of `tempfile`'s private."""
+    (folder := parent / f"{prefix}{os.urandom(4).hex()}").mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Limits and habits of the systems that graslab runs on, imitated where we cannot run there."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,8 @@ import pytest
 
 from graslab.compute import memory
 from graslab.datasets.synthetic.files import write
-from tests.conftest import write_config
+from graslab.results.staging import staging
+from tests.conftest import CHECKOUT, write_config
 
 MIB = 2**20
 UNLIMITED = str(2**63 - 4096)
@@ -134,6 +136,38 @@ def test_a_result_with_an_open_file_stays_whole(graslab, faces, monkeypatch):
     refuse_to_move(monkeypatch, "rename", lambda source, _: source.name == "own")
     assert "Close it" in graslab("run", "own.yaml", "--set", "size=4x4", code=2).err
     assert Path("results/own/summary.csv").read_bytes() == before
+
+
+@pytest.fixture
+def folders_move_as_on_windows(monkeypatch):
+    """A folder replaces no other, and keeps the access rights of the one that it was made in."""
+    rename, mask = Path.rename, os.umask(0o022)
+
+    def moving(source, target):
+        if target.exists():
+            raise FileExistsError(17, "Cannot create a file when that file already exists")
+        source.chmod(source.parent.stat().st_mode)
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", moving)
+    yield
+    os.umask(mask)
+
+
+def test_a_result_has_the_access_rights_of_its_parent(folders_move_as_on_windows):
+    with staging(Path("results/own")):
+        pass
+    assert Path("results/own").stat().st_mode == Path("results").stat().st_mode
+
+
+def test_a_result_that_a_killed_run_set_aside_joins_the_history(folders_move_as_on_windows):
+    earlier = CHECKOUT / "tests/stored/results-3/own"
+    shutil.copytree(earlier, "results/own")
+    for count in (1, 2):
+        shutil.copytree(earlier, "results/.own.old")
+        with staging(Path("results/own")) as new:
+            shutil.copytree(earlier, new, dirs_exist_ok=True)
+        assert len(list(Path("results/own/previous").glob("recovered*/run.json"))) == count
 
 
 def test_an_open_model_stays_whole(graslab, faces, monkeypatch):

@@ -8,10 +8,9 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
 from typing import IO
 
-from graslab import digests
+from graslab import digests, ownership
 from graslab.datasets import catalogue
 from graslab.datasets.catalogue import DATASETS
 from graslab.downloads.transfer import REPACKING_ROOM, ChangedFile, Progress, download
@@ -59,15 +58,15 @@ def fetch(
             file: download(file, kept, mirror, progress, accept_changed)
             for file in publication.archives
         }
-        with TemporaryDirectory(prefix="unpacking-", dir=kept) as scratch:
-            folder = Path(scratch, DATASETS[name].folder)
+        with ownership.scratch_folder(kept, "unpacking-") as scratch:
+            folder = scratch / DATASETS[name].folder
             room = publication.unpacked_bytes * (REPACKING_ROOM if accept_changed else 1)
             advance = progress("Unpacking", len(archives))
             for archive in archives.values():
                 room -= _unpacked(archive, folder, room)
                 advance(1)
-            found = catalogue.survey(name, Path(scratch))
-            difference = _difference(name, Path(scratch), found)
+            found = catalogue.survey(name, scratch)
+            difference = _difference(name, scratch, found)
             if difference and not (accept_changed and found.samples):
                 _delete(archives.values())  # or the next try would use them again
                 raise ChangedFile(f"the download is not the published data set: {difference}.")

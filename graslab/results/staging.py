@@ -72,11 +72,9 @@ def _scratch(target: Path) -> Iterator[Path]:
     for folder in target.parent.iterdir():
         if folder.name.startswith(prefix) and ownership.is_ours(folder / MARKER):
             shutil.rmtree(folder, ignore_errors=True)
-    with tempfile.TemporaryDirectory(
-        prefix=prefix, dir=target.parent, ignore_cleanup_errors=True
-    ) as name:
-        ownership.write(Path(name, MARKER), b"")
-        yield Path(name)
+    with ownership.scratch_folder(target.parent, prefix) as scratch:
+        ownership.write(scratch / MARKER, b"")
+        yield scratch
 
 
 def _recover(old: Path, target: Path) -> None:
@@ -87,7 +85,7 @@ def _recover(old: Path, target: Path) -> None:
         raise UserError(f"{old} is in the way, and is not a result. Move it away.")
     if target.exists():
         (target / "previous").mkdir(exist_ok=True)
-        old.rename(Path(tempfile.mkdtemp(prefix="recovered-", dir=target / "previous")))
+        old.rename(ownership.first_free(target / "previous" / "recovered"))
     else:
         old.rename(target)
 

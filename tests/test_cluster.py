@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 import graslab as package
 from graslab.compute import workers
 from graslab.errors import UserError
-from tests.conftest import blocks, stored, wait_for
+from tests.conftest import blocks, stored, wait_for, write_config
 
 pytestmark = pytest.mark.slow
 
@@ -86,6 +86,21 @@ def test_a_worker_that_cannot_see_the_data(cluster, tmp_path):
         started.check(tmp_path)
         with pytest.raises(UserError, match=r"worker tcp://127.0.0.1:\d+ cannot see .*elsewhere"):
             started.check(tmp_path / "elsewhere")
+
+
+def test_workers_with_other_code_are_refused_though_nothing_is_left_to_read(cluster, faces):
+    def edit_the_code():
+        from graslab import digests
+
+        digests.of_code = lambda *patterns: "other"
+
+    package.run(write_config(), out="local", jobs=1)
+    with workers.start(None, cluster.scheduler_address) as started:
+        started.client.run(edit_the_code)
+        with pytest.raises(UserError, match="lacks this version"):
+            list(started.run([int]))
+    with pytest.raises(UserError, match="lacks this version"):
+        package.run("own.yaml", out="local", scheduler=cluster.scheduler_address)
 
 
 def test_an_unreachable_scheduler(graslab, generated, monkeypatch):

@@ -76,8 +76,8 @@ class Workers:
                 "try it with a lower --jobs."
             ) from None
 
-    def check(self, path: Path) -> None:
-        """Raise unless every worker can read this file."""
+    def check(self, *paths: Path) -> None:
+        """Raise unless every worker has this code, and can read these files."""
 
 
 class Cluster(Workers):
@@ -86,16 +86,18 @@ class Cluster(Workers):
     def __init__(self, client: Any) -> None:
         super().__init__(sum(client.nthreads().values()))
         self.client = client
+        self.check()
 
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         from distributed import KilledWorker, as_completed
         from distributed.client import FutureCancelledError
 
-        futures = as_completed(
-            [self.client.submit(_perform, k, task, pure=False) for k, task in enumerate(tasks)],
-            loop=self.client.loop,
-        )
         try:
+            self.check()  # as more may have joined
+            futures = as_completed(
+                [self.client.submit(_perform, k, task, pure=False) for k, task in enumerate(tasks)],
+                loop=self.client.loop,
+            )
             while not futures.is_empty():
                 if futures.has_ready():
                     yield next(futures).result()
@@ -105,18 +107,18 @@ class Cluster(Workers):
         except (KilledWorker, FutureCancelledError, OSError) as error:
             raise UserError(f"The cluster failed ({error}). The same command resumes.") from None
 
-    def check(self, path: Path) -> None:
+    def check(self, *paths: Path) -> None:
         code = digests.of_code("**/*.py")
-        for worker, answer in self.client.run(_inspect, path, on_error="return").items():
+        for worker, answer in self.client.run(_inspect, paths, on_error="return").items():
             if isinstance(answer, Exception) or answer[0] != code:
                 raise UserError(
                     f"The worker {worker} lacks this version of graslab or of its numerical "
                     "packages. Start the workers from the same environment."
                 )
-            if not answer[1]:
+            if unseen := answer[1]:
                 raise UserError(
-                    f"The worker {worker} cannot see {path}. Every worker needs the data folder "
-                    "at the same path."
+                    f"The worker {worker} cannot see {unseen[0]}. Every worker needs the data "
+                    "folder at the same path."
                 )
 
 
@@ -156,8 +158,8 @@ def _wait_for_a_worker(client: Any) -> None:
         ) from None
 
 
-def _inspect(path: Path) -> tuple[str, bool]:
-    return digests.of_code("**/*.py"), os.access(path, os.R_OK)
+def _inspect(paths: Sequence[Path]) -> tuple[str, list[str]]:
+    return digests.of_code("**/*.py"), [str(path) for path in paths if not os.access(path, os.R_OK)]
 
 
 def _perform(position: int, task: Task) -> tuple[int, Any]:

@@ -1,5 +1,6 @@
 """Against a real Dask scheduler and two worker processes on loopback."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -7,14 +8,17 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster
 
 import graslab as package
-from graslab.compute import workers
+from graslab.compute import cache, workers
 from graslab.errors import UserError
-from tests.conftest import blocks, stored, wait_for, write_config
+from graslab.inputs.samples import Fingerprint
+from graslab.steps import Snippets, Views
+from tests.conftest import blocks, stored, wait_for, waves, write_config
 
 pytestmark = pytest.mark.slow
 
@@ -79,6 +83,27 @@ def test_the_documented_tls_cluster_serves_only_those_with_its_key(generated):
         for server in servers:
             server.kill()
             server.wait()
+
+
+def test_without_a_shared_cache_the_client_computes_nothing(cluster, tmp_path, monkeypatch, random):
+    def use_a_cache_apart():
+        from graslab.compute import cache
+
+        cache.user_cache_path = lambda *_, **__: tmp_path / f"cache-{os.getpid()}"
+
+    labels = np.arange(12) % 3
+    np.savez("all.npz", X=[series[:100] for series in waves(random, labels)], y=labels)
+    protocol = "{dataset: file, path: all.npz, kind: series, leave_out: sample}"
+    config = write_config(methods="[gpm-plus, euclidean]", protocol=protocol)
+    package.run(config, out="local", jobs=1)
+    with Client(cluster) as client:
+        client.run(use_a_cache_apart)
+    monkeypatch.delenv("GRASLAB_CACHE")
+    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path / "client")
+    for owner, work in [(Fingerprint, "of"), (Views, "read"), (Snippets, "embed_all")]:
+        monkeypatch.setattr(owner, work, lambda *_: pytest.fail("The client computed an entry."))
+    package.run(config, scheduler=cluster.scheduler_address)
+    assert stored("results/own") == stored("local/own")
 
 
 def test_a_worker_that_cannot_see_the_data(cluster, tmp_path):

@@ -73,6 +73,7 @@ class Engine:
             return fit(recipe, trial.enrolled, trial.seed, self.cache, name)
 
     def answer(self, requests: Sequence[Request]) -> None:
+        self._embed_first_points(request.model for request in requests)
         if blocks := self._remaining(plan(requests)):
             if self.workers.is_local:
                 self.workers.count = capacity.check_work(blocks, self.cache, self.workers.count)
@@ -85,6 +86,7 @@ class Engine:
 
     def embed_gallery(self, model: Model) -> None:
         """Share out its points and its kernel, for the model to find cached."""
+        self._embed_first_points([model])
         capacity.check_model(model)
         if model.pipeline.store:
             self._embed([(model.method, model.pipeline, model.samples)])
@@ -139,8 +141,7 @@ class Engine:
         work = [partial(tasks.read, c, self.cache if fingerprints else None) for c in chunks]
         if problems := [line for _, lines in sorted(self.run("Reading", work)) for line in lines]:
             raise listing(UNUSABLE, problems)
-        for rehearse in rehearsals:
-            rehearse()
+        self._finish("Rehearsing", list(rehearsals), here=self.workers.is_local)
         for pipeline, sources in wanted:
             if pipeline.costly:
                 self._transform(pipeline, sources)
@@ -178,6 +179,11 @@ class Engine:
                 work[here].append(partial(tasks.embed, pipeline, name, chunk, self.cache))
         for here, chunks in work.items():
             self._finish("Embedding", chunks, here)
+
+    def _embed_first_points(self, models: Iterable[Model]) -> None:
+        """Work is sized by each gallery's first point, which a client leaves to its cluster."""
+        if not self.workers.is_local:
+            self._embed((model.method, model.pipeline, model.samples[:1]) for model in models)
 
     def _compare(self, models: Iterable[Model]) -> None:
         """Share out the tiles of each kernel matrix that has several."""
@@ -249,4 +255,6 @@ def start(
         cache = Cache(cache.root.absolute(), cache.cap_gb)
     cache.make_private()
     with workers.start(jobs, scheduler) as started:
+        if isinstance(started, workers.Cluster):
+            cache = workers.ClientCache(cache.folder, cache.cap_gb, client=started.client)
         yield Engine(cache, started, progress)

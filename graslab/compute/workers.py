@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ import psutil
 from threadpoolctl import ThreadpoolController
 
 from graslab import digests
+from graslab.arrays import Arrays
+from graslab.compute.cache import Cache
 from graslab.errors import UserError
 
 Task = Callable[[], Any]
@@ -120,6 +123,23 @@ class Cluster(Workers):
                     f"The worker {worker} cannot see {unseen[0]}. Every worker needs the data "
                     "folder at the same path."
                 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClientCache(Cache):
+    """That of a cluster's client, which copies from the workers' caches what its own lacks."""
+
+    client: Any
+
+    def fetch(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        def from_a_worker() -> Arrays:
+            found = self.client.run(self.get, key, on_error="ignore").values()
+            return next(filter(None, found), None) or compute()
+
+        return super().fetch(key, from_a_worker)
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Cache, (self.folder, self.cap_gb)  # in a task, it is the worker's own
 
 
 @contextmanager

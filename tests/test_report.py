@@ -114,9 +114,38 @@ def test_graslabs_results_fill_in_where_the_user_has_none_and_tables_say_whose(g
     assert "come with graslab, and not your own" in graslab("table", "4.3").out
     graslab("run", "yaleb_protocol3", "--data", generated, "--set", "methods=[csq]")
     assert "These are your own results." in graslab("table", "4.3").out
-    assert "Your own results are yaleb_protocol3. The others come" in graslab("table", "4.7").out
+    assert "are yaleb_protocol3 (csq). The others come" in graslab("table", "4.7").out
     whose = cells(graslab, "4.3", "4.4").groupby("table")["whose"].first()
     assert whose.to_dict() == {"4.3": "yours", "4.4": "graslab"}
+
+
+@pytest.fixture
+def stored_rivals(graslab, generated, monkeypatch):
+    """Two results on ETH-80, as another release with other digests would ship them."""
+    options = ["--data", generated, "--set", "repeats=1", "--set", "size=8x8"]
+    for config, methods in [("eth80", "[msm, mean]"), ("eth80_rivals", "[chordal]")]:
+        graslab("run", config, *options, "--set", f"methods={methods}", "--out", "shipped")
+        Path("shipped", config, "predictions.csv").unlink()
+        record = json.loads((path := Path("shipped", config, "run.json")).read_text())
+        path.write_text(json.dumps(record | {"data": record["data"] | {"digest": config}}))
+    monkeypatch.setattr(shelf, "shipped_folder", lambda: Path("shipped"))
+    return ["run", "eth80", *options, "--set", "methods=[mean]"]
+
+
+def test_a_users_result_hides_no_stored_rival_on_the_same_benchmark(graslab, stored_rivals):
+    def owners(*arguments):
+        table = cells(graslab, *arguments).query("status == 'measured'")
+        return sorted(zip(table["method"], table["whose"], strict=True))
+
+    graslab(*stored_rivals)
+    assert owners("eth80") == [("mean", "yours"), ("msm", "graslab")]
+    assert owners("leaderboard") == [("chordal", "graslab"), *owners("eth80")]
+    assert cells(graslab, "leaderboard")["benchmark"].nunique() == 1
+    assert "Your own results are eth80 (mean). The others" in graslab("table", "eth80").out
+    assert owners("eth80", "--own") == owners("leaderboard", "--own") == [("mean", "yours")]
+    for change in ("seed=1", "repeats=2"):
+        graslab(*stored_rivals, "--set", change)
+        assert owners("eth80") == owners("leaderboard") == [("mean", "yours")]
 
 
 def test_a_copy_of_graslabs_result_is_not_taken_for_the_users(graslab, stored_results):

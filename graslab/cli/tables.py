@@ -55,8 +55,8 @@ def table(
     """Print tables from stored results, measured beside published.
 
     'claims' gives a verdict on each claim of the two papers. 'leaderboard' sets methods against
-    data sets; configs after it narrow it to their results. Where you have no result of your own,
-    the one that comes with graslab is shown.
+    data sets; configs after it narrow it to their results. What you have not run yourself is
+    filled in from the results that come with graslab.
     """
     shelf = _shelf(results, only_own)
     first, *rest = names or [""]
@@ -126,7 +126,7 @@ def _claims(shelf: "Shelf", format: Format, every: bool) -> None:
 
 
 def _leaderboard(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> None:
-    """Of the user's results, if there are any. Those that come with graslab join them by name."""
+    """Of the user's results, if there are any, with graslab's on the same benchmarks."""
     from graslab.report import leaderboard
     from graslab.results.csv_text import csv_text
 

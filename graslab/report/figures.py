@@ -149,7 +149,7 @@ def bars(table: RateTable) -> Figure:
                 axes.text(102, y + shift, f"{rate.value:.1f}", va="center", size=7.5, color=BLUE)
         axes.set_yticks(range(len(cells)), [row_name(row) for row, _ in cells])
         axes.set(title=column, xlim=(0, 110), xlabel="rank one, %")
-    is_shipped = any(result.is_shipped for result in table.results)
+    is_shipped = any(cell.is_shipped for cell in table.cells.values())
     measured = f"measured{' (stored with graslab)' * is_shipped}, with 95% interval"
     measured = measured if table.results else "measured: not run"
     keys = [Patch(color=GREY, label="published"), Patch(color=BLUE, label=measured)]

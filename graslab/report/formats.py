@@ -34,7 +34,9 @@ def csv(tables: list[RateTable]) -> str:
     """One row a cell, for all the tables together."""
     rows = []
     for table in tables:
-        notes = {result.record.name: result.record.notes for result in table.results}
+        notes = {
+            (r.record.name, r.is_shipped): r.record.notes for r in table.results + table.rivals
+        }
         by_class = table.by_class.cells if table.by_class else {}
         for (row, column), cell in (table.cells | by_class).items():
             line: dict[str, object] = {"table": table.name, "method": row_name(row)}
@@ -45,7 +47,7 @@ def csv(tables: list[RateTable]) -> str:
                 line |= {"n": rate.n, "status": "measured", "marks": cell.marks}
                 line |= {name: round(value, 2) for name, value in figures.items()}
                 line["whose"] = "graslab" if cell.is_shipped else "yours"
-                line["note"] = notes.get(cell.config, {}).get(row[0], "")
+                line["note"] = notes.get((cell.config, cell.is_shipped), {}).get(row[0], "")
             elif cell.config:
                 line |= {"status": "not run", "note": f"graslab run {cell.config}"}
             rows.append({"status": "published only"} | line)

@@ -22,7 +22,7 @@ Entrant = tuple[str, tuple[str, ...]]  # a method's name, and its steps
 
 @dataclass
 class Benchmark:
-    """The results that share their samples and splits. The first one names them."""
+    """The results that share their samples and splits. The user's come first, and name them."""
 
     results: list[Result] = field(default_factory=list)
     rates: dict[Entrant, float] = field(default_factory=dict)  # the mean over the splits
@@ -54,9 +54,9 @@ class Benchmark:
 
     def published(self) -> dict[str, tuple[float, str]]:
         """By method: the mean over the splits, if each has a figure, and the source."""
-        record = self.results[0].record
         return {
             method: (fmean(rates[split] for split in record.data.counts), block.source)
+            for record in (result.record for result in reversed(self.results))
             for block in record.config.protocol.published
             for method, rates in block.rank1.items()
             if not (block.at or record.synthetic) and rates.keys() >= record.data.counts.keys()
@@ -66,10 +66,11 @@ class Benchmark:
 def benchmarks(results: Iterable[Result]) -> dict[str, list[Benchmark]]:
     """By kind of sample. A sweep is left out, as its best value was picked on the probes."""
     found: dict[str, dict[str, Benchmark]] = defaultdict(lambda: defaultdict(Benchmark))
-    for result in sorted(results, key=lambda result: (len(result.folder.name), result.folder.name)):
+    every = {one for result in results for one in (result, *result.rivals)}
+    for result in sorted(every, key=lambda r: (r.is_shipped, len(r.folder.name), r.folder.name)):
         record = result.record
         if record.config.leaderboard and not record.config.sweep:
-            found[record.kind][record.data.digest].add(result)
+            found[record.kind][record.benchmark].add(result)
     return {kind: sorted(own.values(), key=lambda b: b.name) for kind, own in found.items()}
 
 

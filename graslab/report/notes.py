@@ -22,7 +22,7 @@ def notes_of(table: RateTable) -> list[str]:
     if sizes := [cell.held_out.n for cell in cells if cell.held_out]:
         counts = "/".join(map(str, dict.fromkeys(map(int, sizes))))
         notes.append(f"Held out: without the people that settings were chosen on (n={counts}).")
-    owner = [whose(table.results)] if table.results else []
+    owner = [whose(table.results + table.rivals)] if table.results else []
     return notes + sources_and_remarks(table) + owner
 
 
@@ -40,6 +40,7 @@ def _allowance(result: Result) -> str:
 def sources_and_remarks(table: RateTable) -> list[str]:
     sources = dict.fromkeys(cell.source for cell in table.cells.values() if cell.source)
     notes = [f"Published: {'; '.join(sources)}."] if sources else []
+    notes += [note for rival in table.rivals for note in _on_methods(rival)]
     for result in table.results:
         prefix = f"{result.record.name}: " if len(table.results) > 1 else ""
         notes += [prefix + remark for remark in remarks(result)]
@@ -68,14 +69,18 @@ def remarks(result: Result) -> Iterator[str]:
         yield f"Run with --set {' --set '.join(changes)}"
     if record.edited:
         yield "Its settings differ from the shipped config of that name."
-    methods_with = defaultdict(list)
-    for method, note in record.notes.items():
-        methods_with[note].append(method)
-    yield from (f"{', '.join(methods)}: {note}." for note, methods in methods_with.items())
+    yield from _on_methods(result)
     yield from _choices(result)
     for split, count in result.summary.groupby("split", sort=False)["absent"].max().items():
         if count:
             yield f"{split}: {count} probes count as misses, as their label is not in the gallery."
+
+
+def _on_methods(result: Result) -> list[str]:
+    methods_with = defaultdict(list)
+    for method, note in result.record.notes.items():
+        methods_with[note].append(method)
+    return [f"{', '.join(methods)}: {note}." for note, methods in methods_with.items()]
 
 
 def _choices(result: Result) -> Iterator[str]:

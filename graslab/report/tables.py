@@ -71,6 +71,7 @@ class RateTable:
     spec: Spec
     cells: dict[tuple[Row, str], Cell] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
+    rivals: list[Result] = field(default_factory=list)  # graslab's, for what the user did not run
     by_class: "RateTable | None" = None
 
     @property
@@ -215,7 +216,7 @@ def fills_cells(name: str, result: Result) -> bool:
 def _build(name: str, spec: Spec, stored: dict[str, Result]) -> RateTable:
     table = RateTable(name, spec.title, spec)
     classes = RateTable(f"{name}-classes", f"{spec.title}, by class", spec)
-    alone = name in stored  # a result's own table shows just what it ran
+    alone = name in stored  # a result's own table has no cells for what was not run
     for config in spec.configs:
         settings = stored[config].record.config if alone else Settings.of(shipped_config(config))
         prefix = f"{config}/" if spec.average == "only" else ""
@@ -227,9 +228,13 @@ def _build(name: str, spec: Spec, stored: dict[str, Result]) -> RateTable:
             for label in settings.protocol.classes if spec.per_class else []:
                 classes.cell(row, label).config = table.cell(row, split).config
         if config in stored:
-            table.results.append(stored[config])
-            _measure(table, stored[config], prefix)
-            _measure_classes(classes, stored[config])
+            table.results.append(result := stored[config])
+            replaced = [rival for rival in result.rivals if rival.folder.name == config]
+            for one in (result, *replaced):
+                _measure(table, one, prefix)
+                _measure_classes(classes, one)
+            if any(cell.is_shipped and cell.config == config for cell in table.cells.values()):
+                table.rivals += replaced
         if not (config in stored and stored[config].record.synthetic):
             _quote(table, classes, settings.protocol, prefix)
     if spec.average:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -55,6 +55,12 @@ class Result:
 
     folder: Path
     is_shipped: bool = False  # whether it comes with graslab, and so is not the user's
+    beside: tuple["Result", ...] = field(default=(), compare=False, repr=False)  # those that do
+
+    @property
+    def rivals(self) -> list["Result"]:
+        """For a result of the user's, graslab's own on the same benchmark."""
+        return [other for other in self.beside if other.record.benchmark == self.record.benchmark]
 
     @cached_property
     def record(self) -> Record:

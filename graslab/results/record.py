@@ -3,14 +3,17 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from graslab.config import documents
 from graslab.config.loading import Config
 from graslab.config.schema import as_list
-from graslab.evaluation.protocol import Published
+from graslab.digests import digest
+from graslab.evaluation.protocol import Protocol, Published
 from graslab.methods.named import METHODS, name_of
 
 FORMAT = 3
@@ -137,6 +140,18 @@ class Record(Part):
             SHARED_PEOPLE: split in self.shared_people,
         }
         return "; ".join(mark for mark, applies in flags.items() if applies)
+
+    @cached_property
+    def benchmark(self) -> str:
+        """Is equal for rates that compare. A known data set goes by its protocol and counts,
+        since its digest may change with a release."""
+        with suppress(ValidationError):  # a protocol that only another release could run
+            protocol = Protocol.model_validate(self.config.protocol.model_dump())
+            splits = [protocol.split(name).model_dump() for name in self.data.counts]
+            copy = self.data.counts, self.partial, self.substitute
+            if not (protocol.path or self.synthetic):
+                return digest(protocol.dataset, splits, self.seed, copy)
+        return self.data.digest
 
     def text(self) -> str:
         return json_text(self.model_dump(mode="json", exclude_unset=True))

@@ -23,7 +23,7 @@ class Shelf:
 
     Attributes:
         own: Those that the user ran, in `folder`.
-        shipped: Those to use where the user has none.
+        shipped: Those to use where the user has none, and for the methods that theirs lack.
     """
 
     folder: Path
@@ -33,10 +33,14 @@ class Shelf:
     @classmethod
     def open(cls, folder: Path, only_own: bool = False) -> Self:
         """A clone keeps graslab's results where the user's go, so each is told by its files."""
-        own = {name: r for name, r in folders.find(folder).items() if not _is_shipped(r.folder)}
         stored = {} if only_own else folders.find(shipped_folder())
         known = shipped.names("configs")
         ours = {n: Result(r.folder, _is_shipped(r.folder)) for n, r in stored.items() if n in known}
+        own = {
+            name: Result(result.folder, beside=tuple(r for r in ours.values() if r.is_shipped))
+            for name, result in folders.find(folder).items()
+            if not _is_shipped(result.folder)
+        }
         shelf = cls(folder, own, ours)
         return cls(folder, own, {}) if shelf.is_synthetic else shelf
 
@@ -67,7 +71,11 @@ def _is_shipped(folder: Path) -> bool:
 
 def whose(results: Sequence[Result]) -> str:
     """A sentence for a reader of figures that come from these results."""
-    own = [result.folder.name for result in results if not result.is_shipped]
+    own = [
+        f"{result.folder.name} ({some(list(result.summary['method'].unique()), 8)})"
+        for result in results
+        if not result.is_shipped
+    ]
     if not results:
         return "There are no results to show."
     if not own:

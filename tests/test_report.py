@@ -33,11 +33,27 @@ def cells(graslab, *arguments):
     )
 
 
-@pytest.mark.parametrize("format", ["text", "markdown", "latex", "csv"])
+@pytest.mark.parametrize("format", ["text", "markdown", "csv"])
 def test_a_cell_that_was_not_run_names_its_command(graslab, format):
     out = graslab("table", "5.1", "--format", format).out.replace("\\_", "_")
     for part in ("not run", "graslab run feret_dup2", "84.6", "ebgm", "published"):
         assert part in out
+
+
+@pytest.mark.parametrize("names", [["4.3", "5.1", "eth80_deep"], ["claims"], ["leaderboard"]])
+def test_latex_holds_nothing_that_is_addressed_to_the_user(graslab, names):
+    said = graslab("table", *names, "--format", "latex")
+    assert r"\par\smallskip" in said.out
+    assert not re.findall(r"\byour?\b|graslab (?:run|table|reproduce)|Run |not run \(", said.out)
+    assert "not your own" in said.err
+
+
+def test_latex_keeps_the_marks_of_a_run_but_not_its_options(graslab, faces):
+    graslab("run", write_config(), "--set", "size=8x8")
+    said = graslab("table", "--format", "latex")
+    assert "changed settings" in said.out
+    assert [word for word in ("8x8", "your own", "sought") if word in said.out] == []
+    assert "--set size=8x8" in said.err
 
 
 def test_table_draws_figure_5_7(graslab):

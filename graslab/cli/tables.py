@@ -173,8 +173,9 @@ def _tables(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> N
         print(formats.csv(found), end="")
         return
     shown = [one for one in found if names or one.results]
-    every = [printout for one in shown for printout in table_text.printouts(one)]
-    if not names:
+    has_commands = format is not Format.latex
+    every = [part for one in shown for part in table_text.printouts(one, blanks=has_commands)]
+    if has_commands and not names:
         every.append(table_text.not_run([one for one in found if not one.results], shelf.folder))
     _print([one for one in every if one.rows or format is Format.text], format)
     if format is Format.text and (with_bars := [one for one in shown if one.spec.bars]):
@@ -199,3 +200,6 @@ def _print(printouts: list[Printout], format: Format) -> None:
         terminal.show(printouts, fit=True)
     else:
         print("\n".join(map(latex if format is Format.latex else markdown, printouts)), end="")
+    if format is Format.latex:
+        for line in dict.fromkeys(line for printout in printouts for line in printout.advice):
+            terminal.say(line)

@@ -69,7 +69,7 @@ def show(printouts: Iterable[Printout], fit: bool = False, to_errors: bool = Fal
                     cell.highlight_regex(r"published \S+|not run.*|held out.*|\[[\d., ]+\]", "dim")
                 table.add_row(*cells)
             console.print(table)
-        for note in printout.notes:
+        for note in printout.notes + printout.advice:
             console.print(Text(printable(note), "dim"))
         console.print()
 

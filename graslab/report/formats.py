@@ -25,9 +25,8 @@ def markdown(printout: Printout) -> str:
         line(printout.header),
         line(["---"] * len(printout.header)),
     ]
-    return "\n".join(
-        [*lines, *map(line, printout.texts), "", *(f"- {plain(n)}" for n in printout.notes), ""]
-    )
+    notes = [f"- {plain(note)}" for note in printout.notes + printout.advice]
+    return "\n".join([*lines, *map(line, printout.texts), "", *notes, ""])
 
 
 def csv(tables: list[RateTable]) -> str:

@@ -159,11 +159,11 @@ def _board(kind: str, columns: list[Benchmark]) -> Printout:
     notes.append(verdict)
     if sources := dict.fromkeys(source for own in published for _, source in own.values()):
         notes.append(f"Published, and not ranked: {'; '.join(sources)}.")
-    notes.append(whose([result for column in columns for result in column.results]))
+    advice = [whose([result for column in columns for result in column.results])]
     marks = list(dict.fromkeys(mark for column in columns for mark in column.marks))
     header = ["method", *("\n".join([c.name, *c.marks]) for c in columns), "mean rank"]
     title = titled(f"Leaderboard for {plural(kind)}", marks)
-    return Printout(title, header, rows, notes, f"leaderboard-{kind}", best)
+    return Printout(title, header, rows, notes, f"leaderboard-{kind}", best, advice)
 
 
 def _number(value: float | None, after: str = "") -> Content:

@@ -1,7 +1,7 @@
-"""What a reader must know beside a table: its statistics, sources, marks and owner."""
+"""What a reader must know beside a table: its statistics, sources and marks."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from graslab.evaluation.statistics import SIGNIFICANCE
 from graslab.report.tables import RateTable
@@ -22,29 +22,43 @@ def notes_of(table: RateTable) -> list[str]:
     if sizes := [cell.held_out.n for cell in cells if cell.held_out]:
         counts = "/".join(map(str, dict.fromkeys(map(int, sizes))))
         notes.append(f"Held out: without the people that settings were chosen on (n={counts}).")
+    if sources := dict.fromkeys(cell.source for cell in cells if cell.source):
+        notes.append(f"Published: {'; '.join(sources)}.")
+    notes += [note for rival in table.rivals for note in _on_methods(rival)]
+    return notes + _of_each(table, remarks)
+
+
+def advice_on(table: RateTable) -> list[str]:
+    """What only the user needs: how the results were run, what to mend, and whose they are."""
     owner = [whose(table.results + table.rivals)] if table.results else []
-    return notes + sources_and_remarks(table) + owner
+    return _of_each(table, _advice) + owner
+
+
+def _of_each(table: RateTable, lines: Callable[[Result], Iterator[str]]) -> list[str]:
+    """Of several results, each one's lines follow its name."""
+    form = "{name}: {line}" if len(table.results) > 1 else "{line}"
+    return [form.format(name=r.record.name, line=line) for r in table.results for line in lines(r)]
 
 
 def _allowance(result: Result) -> str:
     """What the intervals and tests of a result allow for."""
     if (attributes := result.record.clusters) is None:
-        return (
-            f"{result.record.name} is from an earlier release, whose intervals and tests take "
-            "probes to be independent. Run it again to allow for shared people and conditions."
-        )
+        return f"The intervals and tests of {result.record.name} take probes to be independent."
     shared = " or ".join("class" if name == "label" else name for name in attributes)
     return f"Intervals and tests allow for probes of the same {shared}." if shared else ""
 
 
-def sources_and_remarks(table: RateTable) -> list[str]:
-    sources = dict.fromkeys(cell.source for cell in table.cells.values() if cell.source)
-    notes = [f"Published: {'; '.join(sources)}."] if sources else []
-    notes += [note for rival in table.rivals for note in _on_methods(rival)]
-    for result in table.results:
-        prefix = f"{result.record.name}: " if len(table.results) > 1 else ""
-        notes += [prefix + remark for remark in remarks(result)]
-    return notes
+def _advice(result: Result) -> Iterator[str]:
+    record = result.record
+    yield from record.remarks
+    if record.clusters is None:
+        yield "It is from an earlier release. Run it again to allow for what its probes share."
+    if record.shared_people:
+        yield "'leave_out: person' keeps the people of gallery and probes apart."
+    if changes := changes_among(record.overrides):
+        yield f"Run with --set {' --set '.join(changes)}"
+    if record.edited:
+        yield "Its settings differ from the shipped config of that name."
 
 
 def remarks(result: Result) -> Iterator[str]:
@@ -59,16 +73,8 @@ def remarks(result: Result) -> Iterator[str]:
         splits = [split for split, texts in record.substitute.items() if text in texts]
         where = "" if len(splits) == len(record.data.counts) else f" in {', '.join(splits)}"
         yield f"Substitute data{where}: {text}."
-    yield from record.remarks
-    if record.shared_people:
-        yield (
-            f"{', '.join(record.shared_people)}: gallery and probes share people, which flatters "
-            "any method. 'leave_out: person' keeps them apart."
-        )
-    if changes := changes_among(record.overrides):
-        yield f"Run with --set {' --set '.join(changes)}"
-    if record.edited:
-        yield "Its settings differ from the shipped config of that name."
+    if sharing := ", ".join(record.shared_people):
+        yield f"{sharing}: gallery and probes share people, which flatters any method."
     yield from _on_methods(result)
     yield from _choices(result)
     for split, count in result.summary.groupby("split", sort=False)["absent"].max().items():

@@ -47,12 +47,15 @@ def lines_of(content: Content) -> list[Line]:
 
 @dataclass
 class Printout:
+    """Its `notes` are for any reader. Its `advice` is for the user, and stays out of a paper."""
+
     title: str
     header: list[str]
     rows: Sequence[Sequence[Content]]
     notes: list[str] = field(default_factory=list)
     name: str = ""  # for a reference to it
     best: set[tuple[int, int]] = field(default_factory=set)  # the rows and columns to stress
+    advice: list[str] = field(default_factory=list)
 
     @property
     def texts(self) -> list[list[str]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from graslab.report.notes import notes_of, remarks
+from graslab.report.notes import advice_on, notes_of, remarks
 from graslab.report.printout import Content, Line, Number, Printout
 from graslab.report.tables import Cell, RateTable, Row
 from graslab.results.folders import Result
@@ -171,9 +171,10 @@ def rates(table: RateTable, blanks: bool = True) -> Printout:
     }
     shown = [row for row in table.rows if any(contents[row])]
     rows: list[list[Content]] = [[row_name(row), *contents[row]] for row in shown]
-    notes = [f"({k}) graslab run {config}" for k, config in enumerate(table.not_run, 1) if blanks]
-    title, notes = titled(table.title, table.marks), notes + notes_of(table)
-    return Printout(title, ["method", *header], rows, notes, table.name, _best_cells(table, shown))
+    advice = [f"({k}) graslab run {config}" for k, config in enumerate(table.not_run, 1) if blanks]
+    title, best = titled(table.title, table.marks), _best_cells(table, shown)
+    advice += advice_on(table)
+    return Printout(title, ["method", *header], rows, notes_of(table), table.name, best, advice)
 
 
 def _best_cells(table: RateTable, rows: list[Row]) -> set[tuple[int, int]]:

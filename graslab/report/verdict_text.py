@@ -1,5 +1,6 @@
 """The verdicts as rows of plain text, ready for any format."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -21,6 +22,7 @@ NOTES = [
     "uninformative where a plain control scores as well.",
 ]
 EXPLAINED = ("rates", "speed_up", "match_time")  # kinds of claim whose figure is the point
+COMMAND = re.compile(r" \(graslab [^)]*\)")  # that would settle a claim
 MORE = "For every claim with all its evidence, add --all, or see: graslab report claims"
 
 
@@ -64,11 +66,11 @@ def summary(found: Sequence[Verdict], shelf: Shelf, every: bool) -> list[Printou
 def listing(found: Sequence[Verdict], shelf: Shelf) -> Printout:
     """For a document: every claim, with all its evidence."""
     rows = [
-        [_named(one), f"{one.words}{one.mark}", str(one.stand_in), one.evidence]
+        [_named(one), f"{one.words}{one.mark}", str(one.stand_in), COMMAND.sub("", one.evidence)]
         for one in _decided_first(found)
     ]
-    header, notes = ["claim", "verdict", "stand-in", "evidence"], [*NOTES, *provenance(shelf)]
-    return Printout(headline(found, shelf), header, rows, notes, "claims")
+    header = ["claim", "verdict", "stand-in", "evidence"]
+    return Printout(headline(found, shelf), header, rows, NOTES, "claims", advice=provenance(shelf))
 
 
 def records(found: Sequence[Verdict]) -> list[list[str]]:

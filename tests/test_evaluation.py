@@ -138,3 +138,10 @@ def test_a_run_announces_how_often_it_must_train(graslab, generated):
     said = graslab("run", "virus", "--data", generated, "--set", "methods=[dcc, msm]", *changes).err
     assert "dcc must train 20 more times" in said
     assert "msm must" not in said
+
+
+def test_tuning_says_nothing_of_leaving_out_where_the_protocol_draws(graslab, generated):
+    changes = ["methods=[dcc]", "tune.dimension=[2, 3]", "repeats=2", "size=8x8"]
+    said = graslab("run", "virus", "--data", generated, *(f"--set={one}" for one in changes)).err
+    assert "dcc must train" in said
+    assert "left out" not in said

@@ -103,8 +103,8 @@ def announce(blocks: Sequence[Block], workers: int) -> None:
             )
         if fits[name] > FEW_REFITS:
             notice(
-                f"{name} must train {fits[name]:,} more times, once without each thing that is "
-                f"left out. The folds share their points and kernel. {RESUMES}"
+                f"{name} must train {fits[name]:,} more times, once for each fold. The folds "
+                f"share their points and kernel. {RESUMES}"
             )
 
 

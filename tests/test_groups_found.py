@@ -36,3 +36,15 @@ def test_copies_are_one_group(graslab, faces):
     for k in range(8):
         shutil.copy(faces / "a/0.png", faces / f"a/{k + 1}.png")
     assert set(read_csv(graslab("cluster", faces / "a", "--format", "csv").out)["cluster"]) == {"1"}
+
+
+@pytest.mark.parametrize("sizes", [(80,), (80, 8), (60, 6, 4)])
+def test_a_large_group_is_not_split_by_the_spread_of_its_offsets(random, sizes):
+    """A kernel's distances level off, which bends a round cloud until it seems to have clumps."""
+    truth = np.repeat(range(len(sizes)), sizes)
+    spreads = np.array([1, 0.3, 0.1])[truth, None]
+    offsets = 8 * np.eye(3)[truth] + spreads * random.normal(size=(len(truth), 3))
+    distances = np.sqrt(2 - 2 * np.exp(-cdist(offsets, offsets, "sqeuclidean") / 6))
+    found = groups_in(distances, None)
+    is_in_the_largest = found == np.bincount(found).argmax()
+    assert np.sum(is_in_the_largest != (truth == 0)) <= 1  # a far stray may stand alone

@@ -1,6 +1,7 @@
 """Groups and a map, from distances alone."""
 
 import warnings
+from itertools import combinations
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,6 +12,10 @@ MOST_GROUPS, LEAST_GROUP_SIZE = 60, 3  # where their number is chosen
 CLEAR_GAP = 1.5  # groups lie apart if the step between them is so many times any step within them
 COPY_SHARE = 1e-3  # of the widest step; samples that are nearer are copies, but for rounding
 CLOUDS, DEVIATIONS = 20, 3  # that stand for chance; and by which real groups must beat them
+# Two groups stay apart if the density between them falls below this share of that at their centres.
+VALLEY, DEEP_VALLEY = 0.5, 0.25  # where the samples are tighter than chance makes; and where not
+VALLEY_WIDTH = 0.15  # of the way from one centre to the other, over which density is smoothed
+LEAST_LINK = 0.1  # the share of a group's affinity that goes to another, if they are one cloud
 PERPLEXITY = 20
 
 
@@ -37,7 +42,7 @@ def groups_in(distances: Array, count: int | None) -> Array:
     """A group for each sample, numbered from 1 in the order in which they first appear.
 
     Groups that lie clearly apart are found whatever their sizes. Without such gaps, they come
-    from spectral clustering; and there is one group if those are no tighter than chance makes.
+    from spectral clustering; and unless told their number, it joins the parts of one cloud again.
     """
     groups = _apart(distances, count)
     if groups is None:
@@ -76,20 +81,43 @@ def _apart(distances: Array, count: int | None) -> Array | None:
 def _spectral(distances: Array, count: int | None) -> Array:
     from sklearn.cluster import SpectralClustering
 
-    one_group = np.zeros(len(distances), int)
     if count is None and (len(distances) < 2 * LEAST_GROUP_SIZE or not distances.any()):
-        return one_group
+        return np.zeros(len(distances), int)
     affinity = affinities(distances)
     wanted = count or group_count(affinity)
     if wanted in (1, len(distances)):
         return np.arange(len(distances)) % wanted
-    if count is None and not _is_clustered(distances, wanted):
-        return one_group
     model = SpectralClustering(
         wanted, affinity="precomputed", assign_labels="cluster_qr", random_state=0
     )
     with warnings.catch_warnings(action="ignore"):  # of groups that lie wholly apart
-        return model.fit_predict(affinity)
+        groups = model.fit_predict(affinity)
+    if count:
+        return groups
+    limits = (VALLEY, LEAST_LINK) if _is_clustered(distances, wanted) else (DEEP_VALLEY, 0)
+    return _joined(groups, distances**2, affinity - np.diag(affinity.diagonal()), *limits)
+
+
+def _joined(groups: Array, squares: Array, edges: Array, valley: float, least_link: float) -> Array:
+    """Join groups that are linked and have no valley between them, the most linked first."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    members = np.eye(groups.max() + 1)[groups]  # (samples, groups)
+    to_groups = squares @ members / (members.sum(axis=0) - members).clip(min=1)
+    between = members.T @ edges @ members
+    links = between / np.minimum.outer(between.sum(axis=0), between.sum(axis=0))
+    for a, b in sorted(combinations(range(len(links)), 2), key=lambda pair: -links[pair]):
+        places = to_groups[:, a] - to_groups[:, b]  # along the line through their centres
+        if links[a, b] >= least_link and _dip(places[groups == a], places[groups == b]) >= valley:
+            return _joined(np.where(groups == b, a, groups), squares, edges, valley, least_link)
+    return groups
+
+
+def _dip(first: Array, second: Array) -> float:
+    """The least density between two groups on a line, over that at the sparser one's centre."""
+    places = (np.concatenate([first, second]) - first.mean()) / (second.mean() - first.mean())
+    offsets = np.subtract.outer(np.linspace(0, 1, 11), places)
+    density = np.exp(-((offsets / VALLEY_WIDTH) ** 2) / 2).sum(axis=1)
+    return density[2:-2].min() / min(density[0], density[-1])
 
 
 def _is_clustered(distances: Array, count: int) -> bool:

@@ -42,7 +42,7 @@ def test_the_probe_is_scikit_learns_logistic_regression(random, classes):
     recipe = Recipe(read=Unchanged(), embed=Vector(), classify=Logistic(ridge=0.5))
     model = model_of(recipe, samples(x, "image", labels))
     rows = model.gallery.only_factor()
-    rows = rows / np.sqrt(np.mean(rows**2))
+    rows = (rows - rows.mean(axis=0)) / rows.std(axis=0)
     expected = LogisticRegression(C=2).fit(rows, labels).predict_proba(rows)
     assert_allclose(np.exp(-model.score(model.samples).distances), expected, atol=1e-3)
 

@@ -1,15 +1,20 @@
 """The defaults for pictures, against a linear probe and a colour histogram."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 import graslab
+from graslab.compute.cache import Cache
 from graslab.inputs.samples import Sample
+from graslab.methods import lookup
+from graslab.methods.pipeline import Pipeline
 from scripts.benchmarks.process import Usage, run
 
 DEVELOPMENT = [
@@ -42,21 +47,39 @@ def held_out(data: Path, scratch: Path) -> Iterator[str]:
 
 
 def _compared(configs: list[str], data: Path, scratch: Path) -> Iterator[str]:
-    """The probe is credited with the better of its two forms, on each set's own probes."""
-    errors = []
+    every = {}
     for config in configs:
         rates, usages = {}, {}
         for name, method in METHODS.items():
             rates[name], usages[name] = _rate(config, method, data, scratch)
-        rates["histogram"] = _histogram_rate(config, data)
-        errors.append(
-            [100 - rates["network-plus"], 100 - max(rates["probe"], rates["probe, whole"])]
+        rates["best probe"] = max(
+            rates["probe"], rates["probe, whole"], *_forms(config, data, scratch)
         )
+        rates["histogram"] = _histogram_rate(config, data)
+        every[config] = rates
         listed = ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items())
         cost = usages["network-plus"].cpu / usages["probe"].cpu
         yield f"{Path(config).stem}: {listed}; {cost:.2f} of the probe's CPU time"
-    ours, theirs = np.mean(errors, axis=0)
-    yield f"mean errors: {ours:.1f} against {theirs:.1f}, a ratio of {ours / theirs:.2f}"
+    errors = 100 - pd.DataFrame(every).mean(axis=1)
+    for name, error in errors.items():
+        share = errors["network-plus"] / error
+        yield f"{name}: a mean of {100 - error:.1f}; network-plus makes {share:.2f} of its errors"
+
+
+def _forms(config: str, data: Path, scratch: Path) -> Iterator[float]:
+    """The rates of 24 forms of the probe. Picking the best on the probes flatters it."""
+    (trial,) = graslab.trials(config, data)
+    labels, truth = ([s.label for s in side] for side in (trial.gallery, trial.probes))
+    probe = lookup("linear-probe")
+    for recipe in (probe, probe.with_parameters(central=None)):
+        pipeline = Pipeline(recipe, store=Cache(scratch / "cache"))
+        known, asked = (pipeline.points(s).only_factor() for s in (trial.gallery, trial.probes))
+        width = known.shape[1]  # of the class token and the patches' mean together
+        for kept, is_standardised, c in product((width // 2, width), (False, True), (0.01, 1, 100)):
+            a, b = known[:, :kept], asked[:, :kept]
+            mean, spread = (a.mean(axis=0), a.std(axis=0)) if is_standardised else (0, a.std())
+            model = LogisticRegression(C=c, max_iter=1000).fit((a - mean) / spread, labels)
+            yield 100 * model.score((b - mean) / spread, truth)
 
 
 def _rate(config: str, method: str, data: Path, scratch: Path) -> tuple[float, Usage]:

@@ -9,17 +9,18 @@ from graslab.arrays import Array, Arrays
 from graslab.steps.classifier import Classifier
 from graslab.steps.points import Points
 
-PENALTIES = (1, 0.1, 10, 0.01, 100, 1e-3, 1e3, 1e-4, 1e4)
+PENALTIES = (1, 10, 0.1, 100, 0.01)
 MOST_ITERATIONS = 1000
 
 
 class Logistic(Classifier):
     """scikit-learn's multinomial regression. A class's distance is minus its log probability.
 
-    The vectors are first scaled together, so that the gallery's values have a mean square of 1.
+    Each feature is first standardised over the gallery.
 
     Attributes:
-        ridge: The L2 penalty, 1 / C. By default, the gallery chooses a power of ten.
+        ridge: The L2 penalty, 1 / C. By default, the gallery chooses a power of ten
+            from 0.01 to 100.
     """
 
     fits = ("vectors",)
@@ -31,16 +32,17 @@ class Logistic(Classifier):
 
     def fit(self, gallery: Points) -> Arrays:
         from sklearn.linear_model import LogisticRegression
+        from sklearn.preprocessing import StandardScaler
 
         x, labels = gallery.only_factor(), gallery.labels
         if not labels.any():
             return {"weights": np.zeros((x.shape[1], 1)), "bias": np.zeros(1)}
-        scale, penalty = np.sqrt(np.mean(x**2)) or 1, self.ridge or gallery.choice.ridge or 1
+        scaler, penalty = StandardScaler().fit(x), self.ridge or gallery.choice.ridge or 1
+        regression = LogisticRegression(C=1 / penalty, max_iter=MOST_ITERATIONS)
         with warnings.catch_warnings(action="ignore"):  # of many classes, or of slow convergence
-            fitted = LogisticRegression(C=1 / penalty, max_iter=MOST_ITERATIONS).fit(
-                x / scale, labels
-            )
-        weights, bias = fitted.coef_.T / scale, fitted.intercept_
+            regression.fit(scaler.transform(x), labels)
+        weights = (regression.coef_ / scaler.scale_).T
+        bias = regression.intercept_ - scaler.mean_ @ weights
         if len(bias) == 1:  # of two classes, it gives the second's odds
             weights, bias = np.hstack([0 * weights, weights]), np.r_[0, bias]
         return {"weights": weights, "bias": bias}

@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import graslab as package
-from graslab.compute import capacity
+from graslab.compute import capacity, study
+from graslab.errors import UserError
 from graslab.evaluation import trials
 from graslab.methods import landmarks
 from graslab.steps.points import Pool
@@ -104,3 +105,10 @@ def test_classes_too_small_for_landmarks_stay_exact_and_are_checked_as_they_grow
     monkeypatch.setattr(capacity, "_check_memory", lambda need, *words: needs.append(need))
     package.fit(curves(random, labels), 40 + labels, add_to="model", jobs=1)
     assert max(needs) > capacity.WORKER_BYTES + 8 * (2 * len(values)) ** 2
+
+
+def test_a_gallery_with_landmarks_is_not_refused_for_its_kernels_size(random, monkeypatch):
+    monkeypatch.setattr(study, "KERNEL_BYTES_A_PAIR", 2**60)
+    assert fit(curves(random, LABELS), LABELS).matcher.choice.landmarks
+    with pytest.raises(UserError, match="needs at least"):
+        fit(curves(random, LABELS[:40]), LABELS[:40])

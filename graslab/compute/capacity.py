@@ -14,11 +14,10 @@ import numpy as np
 from graslab.compute.cache import Cache
 from graslab.compute.memory import free_memory
 from graslab.compute.plan import Block, Comparison
-from graslab.compute.study import Study
+from graslab.compute.study import Study, score_columns
 from graslab.errors import UserError, notice
 from graslab.inputs.groups import allowed, folds
-from graslab.inputs.samples import Sample
-from graslab.methods import Model, Recipe
+from graslab.methods import Model
 from graslab.methods.matching import Matcher
 from graslab.methods.pipeline import EMBEDDED
 from graslab.steps.classifier import learns, refits
@@ -33,20 +32,15 @@ WORKING_COPIES = 4  # of the largest matrix, while its statistics are taken
 
 def check_results(study: Study, out: Path) -> None:
     scores = sum(
-        len(trial.probes) * _columns(variant.recipe, trial.gallery, trial.is_large)
+        len(trial.probes) * score_columns(variant.recipe, trial.gallery, trial.is_large)
         for trial, variant in product(study.trials, study.config.variants)
     )
     _check_disk(out, SCORE_BYTES * scores, "the results", "--out")
 
 
-def _columns(recipe: Recipe, gallery: Sequence[Sample], may_be_classes: bool = True) -> int:
-    is_by_class = recipe.classify.scores_classes and may_be_classes
-    return len({sample.label for sample in gallery}) if is_by_class else len(gallery)
-
-
 def check_matrices(comparisons: Sequence[Comparison]) -> None:
     sizes = [
-        SCORE_BYTES * len(comparison.probes) * _columns(model.recipe, model.samples)
+        SCORE_BYTES * len(comparison.probes) * score_columns(model.recipe, model.samples)
         for comparison in comparisons
         for model in comparison.models.values()
     ]

@@ -17,7 +17,7 @@ from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
 from graslab.inputs.index import Index, index
 from graslab.inputs.samples import UNUSABLE, Fingerprint, Sample, Source
-from graslab.methods import Recipe
+from graslab.methods import Recipe, landmarks
 from graslab.steps.classifier import KernelClassifier
 
 BYTES_A_PAIR = 40  # its score, and the copies that its statistics take
@@ -113,8 +113,9 @@ def check_method(name: str, recipe: Recipe, trial: Trial) -> None:
 def check_size(name: str, recipe: Recipe, trial: Trial) -> None:
     """Refuse, by its counts alone, a trial that could not fit however small its samples are."""
     gallery, probes = len(trial.gallery), len(trial.probes)
-    need = BYTES_A_PAIR * probes * gallery
-    may_need_no_kernel = "coordinates" in recipe.embed.geometries
+    need = BYTES_A_PAIR * probes * score_columns(recipe, trial.gallery, trial.is_large)
+    has_landmarks = landmarks.count_for(recipe, trial.gallery) > 0
+    may_need_no_kernel = has_landmarks or "coordinates" in recipe.embed.geometries
     if isinstance(recipe.classify, KernelClassifier) and not may_need_no_kernel:
         need = max(need, KERNEL_BYTES_A_PAIR * gallery**2)
     if need > (free := memory.free_memory()):
@@ -123,6 +124,11 @@ def check_size(name: str, recipe: Recipe, trial: Trial) -> None:
             f"'{name}' on {matching}a gallery of {gallery:,} needs at least {need / 1e9:,.1f} GB "
             f"of memory, but {free / 1e9:,.1f} GB is free. Use fewer samples, or a larger machine."
         )
+
+
+def score_columns(recipe: Recipe, gallery: Sequence[Sample], may_be_classes: bool = True) -> int:
+    is_by_class = recipe.classify.scores_classes and may_be_classes
+    return len({sample.label for sample in gallery}) if is_by_class else len(gallery)
 
 
 def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str]) -> None:

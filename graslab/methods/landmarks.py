@@ -48,7 +48,9 @@ def pilots(samples: Sequence[Sample], count: int = 1) -> list[list[Sample]]:
 
 
 def count_for(recipe: Recipe, samples: Sequence[Sample]) -> int:
-    """A large gallery's landmarks. It has none if most of its samples would have to be."""
+    """Only a large gallery has landmarks, and not if most of its samples would have to be."""
+    if not is_large(recipe, samples):
+        return 0
     classes = len({sample.label for sample in samples})
     count = max(recipe.parameters["landmarks"], OF_A_CLASS * classes)
     return count if 2 * count <= len(samples) else 0

@@ -109,7 +109,7 @@ class Model:
     @property
     def awaits_landmarks(self) -> bool:
         """Whether it will be `projected`, and so will never need its exact kernel."""
-        is_exact = self.is_large and not self.pipeline.choice.landmarks
+        is_exact = not self.pipeline.choice.landmarks
         return is_exact and landmarks.count_for(self.recipe, self.samples) > 0
 
     def narrowed(self, pilot: Sequence[Sample], prepare: Prepare = _unprepared) -> "Model":

@@ -7,4 +7,7 @@ protocol:
       gallery: {split: train}
       probes: {split: test}
       expect: {gallery: 67, probes: 1029}
+  published:
+    - source: Middlehurst et al., in tsml-eval's results for this split
+      rank1: {HIVE-COTE 2: {test: 96.99}}
 methods: [gpm-plus, euclidean]

@@ -2,7 +2,7 @@ title: GPM-plus on Weizmann, less one part at a time
 protocol: weizmann_few
 methods:
   - gpm-plus
-  - no-regression: {method: gpm-plus, ridge: 10000}  # which leaves each class's summed kernel
+  - no-regression: {method: gpm-plus, classify: nearest}
   - no-mirror: {method: gpm-plus, mirror: no}
   - no-snippets: {method: gpm-plus, snippet: 1}
   - no-halves: {method: gpm-plus, halves: no}

@@ -33,8 +33,8 @@ def pairs(rows: list[slice], columns: list[slice], symmetric: bool) -> list[tupl
 
 def in_parallel(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
     """`map`, with one BLAS thread an item, so that what follows a product is parallel too."""
-    threads = min((library["num_threads"] for library in blas().info()), default=1)
-    if threads == 1 or len(items) < 2:
+    libraries = blas().info() if len(items) > 1 else []
+    if (threads := min((library["num_threads"] for library in libraries), default=1)) == 1:
         yield from map(work, items)
         return
     with blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:

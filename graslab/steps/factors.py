@@ -57,7 +57,7 @@ class Factor(NamedTuple):
 
 
 Point = dict[Factor, Array]  # a stack of points is the same, with a first axis for the samples
-Kept = dict[Factor, Centred]
+Kept = dict[Factor, Any]
 Output = Array | dict[Any, Array]  # of a step: one array, or several by name or by `Factor`
 
 
@@ -183,24 +183,35 @@ def kernels(a: Point, b: Point, kind: str, spreads: Point, kept: Kept | None = N
     a Gaussian kernel whose width is their spread in the gallery.
 
     Args:
-        kept: For what was computed from b alone, if it is to meet more points.
+        kept: `made_ready(b)`, if b is to meet more points.
     """
     totals: dict[Factor, Any] = defaultdict(float)
     for factor, stack_b in b.items():
         stack_a = a[factor._replace(mirrored=False)]
         if factor.geometry == "vectors":
-            centred = (kept or {}).get(factor) or Centred.of(stack_b)
-            if kept is not None:
-                kept[factor] = centred
+            centred = Centred.of(stack_b) if kept is None else kept[factor]
             totals[factor.group] += centred.gaussian_kernel(stack_a, float(spreads[factor] or 1))
         elif factor.geometry == "coordinates":
             if kind != "projection":
                 raise UserError(f"the {kind} kernel needs bases. Set 'coordinates' to 0.")
             totals[factor.group] += _coordinate_kernel(stack_a, stack_b)
         else:
-            totals[factor.group] += _subspace_kernel(stack_a, stack_b, kind)
+            bases = stack_b if kept is None else kept[factor]
+            totals[factor.group] += _subspace_kernel(stack_a, bases, kind)
     sizes = Counter(factor.group for factor in b)
     return {group: np.divide(total, sizes[group], out=total) for group, total in totals.items()}
+
+
+def made_ready(b: Point) -> Kept:
+    """Vectors centred, and bases with each column whole in memory, as products would copy them."""
+    ready: Kept = {}
+    for factor, stack in b.items():
+        if factor.geometry == "vectors":
+            ready[factor] = Centred.of(stack)
+        elif factor.geometry == "subspaces":
+            by_columns = np.ascontiguousarray(np.moveaxis(stack, 0, -3).mT)
+            ready[factor] = np.moveaxis(by_columns.mT, -3, 0)
+    return ready
 
 
 def as_features(coordinates: Array) -> Array:

@@ -334,7 +334,8 @@ class Points:
         )
         if other.pool.has_features or max(len(self), len(other)) <= at_once:
             a, b = self.factors(), other.factors(with_mirrored=True)
-            return factors.kernels(a, b, kind, spreads, other.once("centred", dict))
+            ready = other.once("ready", lambda: factors.made_ready(b))
+            return factors.kernels(a, b, kind, spreads, ready)
         kernels: Point = defaultdict(partial(np.empty, (len(self), len(other))))
         for rows in slices(len(self), at_once):
             a = self.take(rows).factors()

@@ -85,13 +85,13 @@ def test_a_blend_survives_saving(random):
     )
 
 
-@pytest.mark.parametrize(("count", "batches"), [(100, 10), (1000, 5), (2000, 2)])
+@pytest.mark.parametrize(("count", "batches"), [(100, 10), (800, 4), (2000, 2)])
 def test_a_large_gallery_chooses_in_fewer_batches_and_never_with_the_probe(count, batches):
     labels, groups = np.arange(count) * 4 // count, np.arange(count)
     inner = Chooser(labels, groups, ~np.eye(count, dtype=bool), will_thin=True).inner_galleries
     assert batches <= len(inner) <= batches + 1
     assert all(set(own.rows).isdisjoint(own.members) for own in inner)
-    assert all(len(own.members) >= min(800, 0.9 * count) for own in inner)
+    assert all(len(own.members) >= min(600, 0.9 * count) for own in inner)
 
 
 def test_a_threshold_that_would_refuse_most_known_samples_is_refused_with_the_trade_off(random):

@@ -15,6 +15,7 @@ from graslab.steps.scores import Scores
 
 MOST_INNER_GALLERIES, INNER_FOLDS = 10, 5
 ENOUGH_TO_CHOOSE, ENOUGH_OF_A_CLASS = 800, 16  # samples
+NEARLY_ENOUGH = 0.75  # of those, which saves half the inner galleries or more
 Tried = Mapping[Choice, Validation]
 
 
@@ -124,9 +125,9 @@ def _enough_of_each(classes: int) -> int:
 
 
 def _fewest_batches(labels: Array) -> int:
-    """Such that a gallery without one of them still has enough of its smallest class to choose."""
+    """Such that a gallery without one of them has nearly enough of its smallest class."""
     sizes = np.bincount(labels)
-    spare_share = 1 - _enough_of_each(len(sizes)) / sizes.min()
+    spare_share = 1 - NEARLY_ENOUGH * _enough_of_each(len(sizes)) / sizes.min()
     return ceil(1 / spare_share) if spare_share > 1 / MOST_INNER_GALLERIES else MOST_INNER_GALLERIES
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -62,7 +63,7 @@ class Cache:
 
     def put(self, key: str, arrays: Arrays) -> None:
         global _unpruned
-        content = _encoded(arrays)
+        parts = _encoded(arrays)
         path = self._path(key)
         partial = path.with_name(f"{uuid.uuid4().hex}{SUFFIX}.part")
         try:
@@ -70,7 +71,7 @@ class Cache:
                 for folder in (self.root, self.root / key[:2], path.parent):
                     folder.mkdir(PRIVATE, parents=True, exist_ok=True)
             with open(partial, "wb", opener=_opened_privately) as file:
-                file.write(content)
+                file.writelines(parts)
             try:
                 partial.replace(path)
             except PermissionError:  # on Windows, while another process reads the same entry
@@ -84,7 +85,7 @@ class Cache:
                 f"Cannot write to the cache in {self.root} ({error.strerror}). Make room or name "
                 "another folder with --cache; the same command then resumes."
             ) from None
-        _unpruned += len(content)
+        _unpruned += sum(map(len, parts))
         if _unpruned > max(OVERSHOOT * self.cap_gb * 1e9, 1e6):
             _unpruned = 0
             self.prune()
@@ -125,16 +126,17 @@ def _opened_privately(path: str, flags: int) -> int:
     return os.open(path, flags, PRIVATE & 0o666)
 
 
-def _encoded(arrays: Arrays) -> bytes:
+def _encoded(arrays: Arrays) -> list[Any]:
     """A checksum, a line of JSON and the raw arrays: far quicker to read than .npz."""
     header = json.dumps([(name, a.dtype.str, a.shape) for name, a in arrays.items()]).encode()
     around = CHECKSUM_BYTES + len(b"\n")
-    parts = [header.ljust(_aligned(len(header) + around) - around) + b"\n"]
-    parts += [a.tobytes().ljust(_aligned(a.nbytes)) for a in arrays.values()]
+    parts: list[Any] = [header.ljust(_aligned(len(header) + around) - around) + b"\n"]
+    for array in arrays.values():
+        parts += [array.ravel().view(np.uint8), bytes(_aligned(array.nbytes) - array.nbytes)]
     checksum = 0
     for part in parts:
         checksum = zlib.crc32(part, checksum)
-    return b"".join([checksum.to_bytes(CHECKSUM_BYTES), *parts])
+    return [checksum.to_bytes(CHECKSUM_BYTES), *parts]
 
 
 def _read(path: Path) -> Arrays | None:

@@ -221,7 +221,7 @@ def _parsed(
                 skipinitialspace=mark != "\t",
             )
         frame.index += start + 1
-        overfull = frame.index[np.any([pd.notna(frame.pop(k).to_numpy()) for k in surplus], axis=0)]
+        overfull = frame.index[np.any([pd.notna(frame[k].to_numpy()) for k in surplus], axis=0)]
     except pd.errors.ParserError as error:
         if not (line := re.search(r"in line (\d+)", str(error))):
             raise UserError("not a table. Check its quotation marks.") from None
@@ -231,7 +231,7 @@ def _parsed(
             f"line {overfull[0]} has more cells than the others. Quote any cell that holds a "
             "separator, or name the right one with --set dialect.separator=NAME."
         )
-    return frame
+    return frame.iloc[:, : len(names)]
 
 
 def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:

@@ -35,11 +35,12 @@ class Centred(NamedTuple):
     def gaussian_kernel(self, a: Array, width: float) -> Array:
         """exp(-|a - b|^2 / width) for all pairs: (a, n) -> (a, b), in the vectors' precision."""
         x = self.vectors if a is self.given else a - self.origin
-        squared = x @ self.vectors.T
-        squared *= -2
-        squared += np.add.outer(np.vecdot(x, x), self.squared_lengths)
-        width = max(width, float(np.finfo(squared.dtype).tiny) ** 0.5)  # or it may round to 0
-        return np.exp(squared.clip(min=0, out=squared) / -width, out=squared).astype(float)
+        exponents = x @ self.vectors.T  # which become -|a - b|^2 / width, in place
+        width = max(width, float(np.finfo(exponents.dtype).tiny) ** 0.5)  # or it may round to 0
+        exponents -= np.vecdot(x, x)[:, None] / 2
+        exponents -= self.squared_lengths / 2
+        exponents *= 2 / width
+        return np.exp(exponents.clip(max=0, out=exponents), out=exponents)
 
 
 def unit_rows(vectors: Array) -> Array:
@@ -48,4 +49,4 @@ def unit_rows(vectors: Array) -> Array:
 
 
 def gaussian_kernel(a: Array, b: Array, width: float) -> Array:
-    return Centred.of(b).gaussian_kernel(a, width)
+    return Centred.of(b).gaussian_kernel(a, width).astype(float)

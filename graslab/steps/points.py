@@ -104,11 +104,12 @@ class Pool:
         def compute() -> Point:
             means: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
             squares: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
-            for point in map(self.expanded, range(self.count)):
+            for block in slices(self.count, TILE_BYTES // self.point_bytes):
+                points = list(map(self.expanded, range(self.count)[block]))
                 for factor in vectors:
-                    x = point[factor].astype(float)
-                    means[factor] += x / self.count
-                    squares[factor] += x @ x / self.count
+                    x = np.array([point[factor] for point in points], float)
+                    means[factor] += x.sum(axis=0) / self.count
+                    squares[factor] += np.vdot(x, x) / self.count
             return {f: 2 * np.maximum(0, squares[f] - means[f] @ means[f]) for f in vectors}
 
         return self._recalled("spreads", compute) if vectors else {}
@@ -149,7 +150,7 @@ class Pool:
             gram: Point = {}
             for rows, columns in self.gram_tiles():
                 for group, tile in self.gram_tile(kind, rows, columns).items():
-                    matrix = gram.setdefault(group, np.empty((self.count, self.count)))
+                    matrix = gram.setdefault(group, np.empty((self.count,) * 2, tile.dtype))
                     matrix[rows, columns] = tile
                     matrix[columns, rows] = (tile + tile.T) / 2 if rows == columns else tile.T
             self._grams[kind] = gram
@@ -347,10 +348,10 @@ class Points:
 
 
 def _mean(kernels: Point, choice: Choice) -> Array:
-    """A new array, in which each group has the weight of its description."""
+    """A new array of float64, in which each group has the weight of its description."""
     weights = {group: choice.weight_of(group.description) for group in kernels}
-    terms = (kernels[group] * (weights[group] / sum(weights.values())) for group in sorted(kernels))
-    return reduce(iadd, terms).astype(float, copy=False)
+    shares = {group: np.float64(weights[group] / sum(weights.values())) for group in weights}
+    return reduce(iadd, (kernels[group] * shares[group] for group in sorted(kernels)))
 
 
 def _widened(factor: Factor, array: Array) -> Array:

@@ -54,7 +54,7 @@ def test_a_blend_is_the_weighted_mean_of_its_parts_answers(blend):
     assert_allclose(1 - found, expected, atol=1e-4)
 
 
-def test_a_wary_distance_is_unlikeness_over_the_indicator_and_keeps_the_ranking(blend):
+def test_a_wary_distance_divides_the_indicators_by_the_best_plus_the_unlikeness(blend):
     gallery, probes = blend
     plain, wary = (
         Matcher(Ridge(ridge=None, wary=is_wary), gallery).score(probes).distances
@@ -63,8 +63,8 @@ def test_a_wary_distance_is_unlikeness_over_the_indicator_and_keeps_the_ranking(
     kernel = probes.described(gallery.choice).kernel(gallery, part=gallery.choice.parts[0][1])
     for row, before, after in zip(kernel, plain, wary, strict=True):
         likeness = row[before.argmin() == LABELS].max()
-        assert_allclose(after.min(), np.sqrt(1 - likeness) / (1 - before.min()), rtol=1e-4)
-        assert_allclose(after - after.min(), before - before.min(), atol=1e-9)
+        divisor = 1 - before.min() + np.sqrt(1 - likeness)
+        assert_allclose(after, 1 - (1 - before) / divisor, atol=1e-5)
 
 
 def test_leaving_out_of_a_blend_is_fitting_again(blend):

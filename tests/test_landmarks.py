@@ -40,9 +40,10 @@ def test_its_scores_are_those_of_nystroms_kernel(random):
     between = np.linalg.inv(known.kernel(known))
     gram, cross = to_gallery @ between @ to_gallery.T, to_probes @ between @ to_gallery.T
     weights = np.linalg.solve(gram + choice.ridge * np.eye(len(gram)), np.eye(4)[LABELS])
-    expected, found = -cross @ weights, model.distances(probes)
+    expected, found = cross @ weights, 1 - model.distances(probes)
+    expected, found = (x / x.max(axis=1, keepdims=True) for x in (expected, found))  # as it is wary
     assert choice.landmarks == LANDMARKS
-    assert_allclose(found - found[:, :1], expected - expected[:, :1], atol=5e-3)
+    assert_allclose(found, expected, atol=5e-3)
 
 
 def test_it_saves_answers_refuses_and_grows(random):

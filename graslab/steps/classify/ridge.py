@@ -26,7 +26,6 @@ from graslab.steps.points import KERNEL_TILE_BYTES, Points
 from graslab.steps.scores import Scores, class_minima
 
 PENALTIES = (0.05, 0.005, 0.3)
-LEAST_INDICATOR = 0.01
 LEAST_UNLIKENESS = 1e-4  # below which its root would magnify rounding errors
 PAIRS_AT_ONCE, MASKS_AT_ONCE = 2**23, 2**27  # of a probe and a gallery sample
 MANY_WEIGHTS = 10**6  # from which they are kept in single precision
@@ -40,9 +39,9 @@ class Ridge(KernelClassifier):
     Attributes:
         ridge: Added to the diagonal of a kernel that is at most 1. If it is null, the gallery
             chooses among 0.005, 0.05 and 0.3.
-        wary: Whether to shift a probe's distances so that the least is sqrt(1 - k) over the best
-            indicator, where k is its kernel with the sample that matched. That tells impostors
-            better, as regression gives them to their nearest class with full confidence.
+        wary: Whether to divide a probe's indicators by the best of them plus sqrt(1 - k), where k
+            is its kernel with the sample that matched. That tells impostors better, as regression
+            gives them to their nearest class with full confidence.
         landmarks: If above 0, a gallery of over 2500 samples chooses on a part of itself, and its
             kernel is approximated from so many of them, or from two of each class.
     """
@@ -79,7 +78,7 @@ class Ridge(KernelClassifier):
             return distances
         to_samples = self.dissimilarity(probes, gallery, fitted)
         is_in_best_class = np.equal.outer(distances.argmin(axis=1), gallery.labels)
-        return _shifted(distances, to_samples.min(axis=1, where=is_in_best_class, initial=0))
+        return _wary(distances, to_samples.min(axis=1, where=is_in_best_class, initial=0))
 
     def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         """By the best part's kernel. Where a gallery has landmarks, only those can be matches."""
@@ -104,7 +103,7 @@ class Ridge(KernelClassifier):
             to_classes, matches = class_minima(to_samples, labels)
             if self.wary:
                 best = distances.argmin(axis=1, keepdims=True)
-                distances = _shifted(distances, np.take_along_axis(to_classes, best, 1)[:, 0])
+                distances = _wary(distances, np.take_along_axis(to_classes, best, 1)[:, 0])
             scores.put(rows, Scores.of(distances, matches, gallery.choice))
         return scores
 
@@ -150,12 +149,12 @@ def _kernels_of(choice: Choice) -> list[Choice]:
     return list(dict.fromkeys(part.of_kernel for _, part in choice.shares))
 
 
-def _shifted(distances: Array, to_match: Array) -> Array:
+def _wary(distances: Array, to_match: Array) -> Array:
     """`to_match` is minus each probe's kernel with the nearest sample of its best class."""
-    least = distances.min(axis=1).clip(max=1e30)
-    unlikeness = (1 + to_match).clip(LEAST_UNLIKENESS, 1)
-    wariness = np.sqrt(unlikeness) / (1 - least).clip(min=LEAST_INDICATOR)
-    return distances + (wariness - least)[:, None]
+    indicators = 1 - distances
+    best = indicators.max(axis=1).clip(min=0)
+    unlikeness = np.sqrt((1 + to_match).clip(LEAST_UNLIKENESS, 1))
+    return 1 - indicators / (best + unlikeness)[:, None]
 
 
 def left_out_residuals(inverse: Array, labels: Array, folds: Array) -> Array:

@@ -325,10 +325,9 @@ class Model:
                 f"{impostors.classes} classes can promise {impostors.least_rate:g}% at best. Ask "
                 "for that, or enrol more classes."
             )
-        if (known := self.known_accepted(false_accepts)) is not None and known < LEAST_KNOWN:
-            rates = sorted(
-                {impostors.least_rate, *(r for r in OFFERED if r > impostors.least_rate)}
-            )
+        known, least = self.known_accepted(false_accepts), impostors.least_rate
+        if known is not None and round(known) < LEAST_KNOWN:
+            rates = [least, *(rate for rate in OFFERED if rate > least)]
             offers = (f"{r:g}% of impostors, {self.known_accepted(r):.0f}% of known" for r in rates)
             raise listing(
                 f"At {false_accepts:g}% false accepts, about {100 - known:.0f}% of known samples "

@@ -43,6 +43,7 @@ PARTS = {
     "timelines": recordings.timelines,
     "audit": recordings.audit,
     "promises": promises.promises,
+    "impostors": promises.impostors,
     "photos": promises.photos,
     "weizmann": promises.weizmann,
     "baselines": papers.baselines,

@@ -31,6 +31,11 @@ OPEN_SETS = {
     "clips": ("weizmann", "gpm-plus"),
     "series": ("msr_skeleton", "gpm-plus"),
 }
+IMPOSTOR_SETS = {
+    **dict.fromkeys(["hapt", "msr_skeleton", "ucr_acsf1", "ucr_japanesevowels"], "gpm-plus"),
+    **dict.fromkeys(["ucr_osuleaf", "ucr_pickupgesturewiimotez"], "gpm-plus"),
+    **dict.fromkeys(["stills_gt", "stills_umist", "stills_virus"], "image-plus"),
+}
 
 
 def model_of(method: str, gallery: list, cache: Cache | None = None) -> Model:
@@ -84,6 +89,26 @@ def promises(data: Path, scratch: Path) -> Iterator[str]:
         files = sum(source.origin.stat().st_size for sample in known for source in sample.sources)
         kept, given = np.array([file.stat().st_size, files]) / len(known) / 1e3
         yield f"{kind}: {kept:.0f} KB a sample, whose file has {given:.0f} KB"
+
+
+def impostors(data: Path, scratch: Path) -> Iterator[str]:
+    """The known probes that pass where a fifth of the impostors do, with `wary` and without."""
+    random, every = np.random.default_rng(0), []
+    for config, method in IMPOSTOR_SETS.items():
+        known, asked = sides(config, data)
+        model = model_of(method, known)
+        probes, classes = model.pipeline.points(asked), len(model.classes)
+        truth, shares = np.searchsorted(model.classes, [sample.label for sample in asked]), []
+        for _ in range(DRAWS // 4):
+            enrolled = random.choice(classes, 2 * classes // 3, replace=False)
+            gallery = model.gallery.take(np.isin(model.gallery.labels, enrolled))
+            for wary in (False, True):
+                matcher = Matcher(model.recipe.classify.with_parameters(wary=wary), gallery)
+                nearest, is_known = matcher.score(probes).distances.min(1), np.isin(truth, enrolled)
+                shares.append(np.mean(nearest[is_known] < np.percentile(nearest[~is_known], 20)))
+        every.append(100 * np.reshape(shares, (-1, 2)).mean(axis=0))
+        yield f"{config}: {every[-1][0]:.1f} plain, {every[-1][1]:.1f} wary"
+    yield "mean: {:.1f} plain, {:.1f} wary".format(*np.mean(every, axis=0))
 
 
 def calibration_error(p: np.ndarray, truth: np.ndarray) -> float:

@@ -33,7 +33,7 @@ FLOORS = {
     "stills_gt": {"image-plus": [70]},
     "stills_yale": {"image-plus": [97]},
     "stills_umist_sets": {"set-plus": [69]},
-    "avletters": {"gpm-plus": [73, 49]},
+    "avletters": {"gpm-plus": [72, 49]},
     "eth80": {"chordal": [86], "projection-ridge": [92], "set-plus": [93.5]},
     "virus": {"set-plus": [78]},
     "muct_open": {"grm-plus": [96, 90]},

@@ -70,7 +70,8 @@ class Cache:
             if not path.parent.is_dir():
                 for folder in (self.root, self.root / key[:2], path.parent):
                     folder.mkdir(PRIVATE, parents=True, exist_ok=True)
-            with open(partial, "wb", opener=_opened_privately) as file:
+            partial.touch(PRIVATE & 0o666)
+            with partial.open("wb") as file:
                 file.writelines(parts)
             try:
                 partial.replace(path)
@@ -120,10 +121,6 @@ class Cache:
 
     def _path(self, key: str) -> Path:
         return self.root / f"{key[:2]}/{key}{SUFFIX}"
-
-
-def _opened_privately(path: str, flags: int) -> int:
-    return os.open(path, flags, PRIVATE & 0o666)
 
 
 def _encoded(arrays: Arrays) -> list[Any]:

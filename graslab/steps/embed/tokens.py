@@ -8,6 +8,7 @@ from pydantic import Field
 
 from graslab.arrays import Array
 from graslab.downloads.pretrained import USUAL_NETWORK, network_folder
+from graslab.errors import UserError
 from graslab.geometry.bases import leading_bases
 from graslab.geometry.vectors import unit_rows
 from graslab.imaging.registration import resize
@@ -72,6 +73,8 @@ class Tokens(Embedding):
         return self.embed_all([array])[0]
 
     def embed_all(self, arrays: Sequence[Array]) -> list[Point]:
+        if any(array.ndim > 3 for array in arrays):
+            raise UserError("'tokens' takes a picture, but the step before it gives several")
         names = self.descriptions or get_args(Description)
         points = [point for batch in in_batches(arrays) for point in self._of_tokens(batch)]
         if others := [name for name in names if name not in OF_THE_NETWORK]:

@@ -28,6 +28,8 @@ CHOOSING = [steps.Ridge(), steps.GDA(), steps.SVM(), steps.Nearest()]
 QUICK = ("gda", "raw", "csq", "set-plus", "chordal")
 EVERY_METHOD = [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in METHODS]
 
+pytestmark = pytest.mark.usefixtures("a_network_without_torch")
+
 
 class Rows(steps.Embedding):
     """Each row of a sample is a description of it."""

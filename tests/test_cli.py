@@ -113,7 +113,7 @@ def test_every_shipped_config_runs_on_synthetic_data(name, graslab, common_cache
     options = [f"--set={setting}" for setting in quicker(name)]
     out = graslab("run", name, "--synthetic", "--cache", common_cache, *options).out
     check_synthetic_result(name)
-    assert "synthetic data" in out
+    assert "synthetic data" in " ".join(out.split())
     assert "published" not in out.replace("the published", "")
 
 

@@ -78,7 +78,7 @@ def test_a_network_from_the_models_folder_is_saved_by_name_and_checked(
 ):
     monkeypatch.setenv("GRASLAB_MODELS", "models")
     options = ["--set", "features=network", "--set", "model=maker/tiny", "--set", "size=32x32"]
-    graslab("fit", "hues", "--kind", "set", "--out", "m", *options)
+    graslab("fit", "hues", "--kind", "set", "--method", "set-plus", "--out", "m", *options)
     assert package.load("m").predict(["hues/green/0", "hues/red/1"]) == ["green", "red"]
     shutil.copytree(tiny, "other/tiny")
     Path("other/tiny/preprocessor_config.json").write_text('{"image_mean": [0, 0, 0]}')

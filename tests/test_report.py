@@ -191,7 +191,7 @@ def test_figure_6_7_has_its_whole_published_matrices(graslab):
         quoted = [table.by_class.cells[(method, ()), label].published for label in matrix]
         assert np.diag(list(matrix.values())).tolist() == quoted
     assert re.search(r"running +\. +39\.6 +58\.3 +2\.1", graslab("table", "6.7").out)
-    published = cells(graslab, "6.7").set_index(["method", "split"])["published"]
+    published = cells(graslab, "6.7").set_index(["method", "split"])["published"].to_dict()
     assert published["gm (confusion)", "running as jogging"] == 39.6
 
 

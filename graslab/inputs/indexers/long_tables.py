@@ -201,7 +201,7 @@ def _unstacked(table: Table, stacked: str, keys: list[str]) -> Table:
         )
     rows = pd.DataFrame({name: table.codes(name) for name in [*keys, stacked]})
     step = rows.groupby([*keys, stacked]).cumcount().rename("")
-    place = rows.groupby([*keys, step]).ngroup().to_numpy()
+    place = rows.groupby([*keys, step], sort=False).ngroup().to_numpy()
     channels, names = pd.factorize(np.array(table.texts(stacked), object))
     matrix = np.full((place.max() + 1, len(names)), np.nan)
     matrix[place, channels] = table.matrix(values)[:, 0]

@@ -17,6 +17,7 @@ from graslab.downloads.pretrained import (
 )
 from graslab.errors import UserError
 from graslab.geometry.tiling import slices
+from graslab.geometry.vectors import unit_rows
 from graslab.inputs.samples import Kind
 from graslab.steps.base import Features
 from graslab.steps.features.network_families import Readout, forward
@@ -59,7 +60,7 @@ class Network(Features):
     def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> list[Array]:
         folder = network_folder(self.model)
         vectors = np.concatenate([forward(folder, b, self.readout) for b in in_batches(arrays)])
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-30)
+        vectors = unit_rows(vectors)
         parts = np.split(vectors, np.cumsum([prod(array.shape[:-3]) for array in arrays])[:-1])
         return [p.reshape(*a.shape[:-3], -1) for p, a in zip(parts, arrays, strict=True)]
 

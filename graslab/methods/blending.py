@@ -13,9 +13,9 @@ SHARPNESS = 14  # the power of (least loss / its loss), which is a candidate's w
 LEAST_WEIGHT, MOST_PARTS = 0.1, 8
 
 
-def shared(tried: Tried, most: int = MOST_PARTS) -> Choice:
+def shared(tried: Tried) -> Choice:
     """The candidates whose losses are close to the least share the answer."""
-    ranked = sorted(tried, key=lambda choice: tried[choice].loss)[:most]
+    ranked = sorted(tried, key=lambda choice: tried[choice].loss)[:MOST_PARTS]
     losses = np.array([tried[choice].loss for choice in ranked]) + np.finfo(float).tiny
     weights = (losses[0] / losses) ** SHARPNESS
     weights = weights[weights > LEAST_WEIGHT]
@@ -42,6 +42,5 @@ def blended(blends: Sequence[Blend], descriptions: Sequence[str]) -> list[Choice
     for full_names in by_array.values():
         for blend in blends:
             if kept := {full_names[name]: blend[name] for name in blend if name in full_names}:
-                weights = tuple(kept.values()) if len(set(kept.values())) > 1 else ()
-                choices.append(Choice(descriptions=tuple(kept), weights=weights))
+                choices.append(Choice().weighing(kept))
     return list(dict.fromkeys(choices))

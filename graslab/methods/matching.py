@@ -125,11 +125,8 @@ class Matcher:
         """For a large gallery, of which this is a part: one candidate, without its minor terms."""
         best = self.choice.shares[0][1]
         least = MINOR_WEIGHT * max(best.weights, default=0)
-        kept = {
-            name: best.weight_of(name) for name in best.descriptions if best.weight_of(name) > least
-        }
-        weights = tuple(kept.values()) if len(set(kept.values())) > 1 else ()
-        return best.model_copy(update={"descriptions": tuple(kept), "weights": weights})
+        weights = {name: best.weight_of(name) for name in best.descriptions}
+        return best.weighing({name: weight for name, weight in weights.items() if weight > least})
 
     def preferring(self, descriptions: tuple[str, ...]) -> "Matcher | None":
         """A matcher that uses just these; None if the gallery shows that they are clearly worse.
@@ -259,14 +256,19 @@ class Matcher:
     def _decision(self, tried: Tried) -> Choice:
         """Blends are so alike that their misses differ by chance, so there the loss decides."""
         shares_answers = isinstance(self.classifier, SharesAnswers)
-        best = shared(tried, most=1) if shares_answers else fewest_misses(tried)
+        if shares_answers or self._has_blends:
+            best = min(tried, key=lambda choice: tried[choice].loss)
+        else:
+            best = fewest_misses(tried)
         if self._has_blends:
-            best, plain = min(tried, key=lambda choice: tried[choice].loss), next(iter(tried))
+            plain = next(iter(tried))
         else:
             plain = min(tried, key=lambda choice: len(choice.descriptions))
         caution = self.classifier.caution if isinstance(self.classifier, KernelClassifier) else 0
-        left = cautious(tried, best, plain, caution)
-        return shared(left) if shares_answers else best if best in left else plain
+        remaining = cautious(tried, best, plain, caution)
+        if shares_answers:
+            return shared(remaining)
+        return best if best in remaining else plain
 
     def _validations(self, inner: InnerGallery) -> Tried:
         """Each candidate's. Where the inner gallery cannot tell them apart, the first wins."""

@@ -106,6 +106,11 @@ class Choice(BaseModel):
         phrases += [f"approximated from {self.landmarks:,} landmarks"] if self.landmarks else []
         return ", ".join(filter(None, phrases))
 
+    def weighing(self, weights: dict[str, float]) -> "Choice":
+        """The same, but of these descriptions with these weights."""
+        unequal = tuple(map(float, weights.values())) if len(set(weights.values())) > 1 else ()
+        return self.model_copy(update={"descriptions": tuple(weights), "weights": unequal})
+
     def weight_of(self, description: str) -> float:
         return self.weights[self.descriptions.index(description)] if self.weights else 1
 

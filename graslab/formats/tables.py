@@ -27,6 +27,7 @@ UNNAMED = "unnamed"
 MOST_STRAYS = 0.75  # a column of which a larger share is no number holds text
 QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]{0,2000}"')
 TOTAL = re.compile(r'[,;\t| "]*(grand |sub)?(totals?|sum|mean|average|avg):?\b', re.IGNORECASE)
+SAVED_AS_FLOAT = re.compile(r"-?\d\.\d{6,}e\+\d\d")
 UNCLEAR_MARK = (
     "Its numbers are all like 1,234 or 1.234, whose mark may be decimal or may separate thousands. "
     "Name the decimal mark: --set dialect.decimal=comma, or --set dialect.decimal=point."
@@ -115,9 +116,9 @@ def positions(count: int) -> list[str]:
     return [str(position) for position in range(1, count + 1)]
 
 
-def table_text(path: Path) -> str:
+def table_text(path: Path, limit: int = limits.TABLE_BYTES) -> str:
     """With a line feed after each row, and with no separator left at its end."""
-    text = read_text(path, limits.TABLE_BYTES).replace("\u2212", "-")
+    text = read_text(path, limit).replace("\u2212", "-")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     start = text[:LOOKED_AT]
@@ -134,6 +135,7 @@ def read_table(
     is_text: Callable[[str], bool] = lambda name: False,
     required: Sequence[str] = (),
     is_ragged: bool = False,
+    limit: int = limits.TABLE_BYTES,
 ) -> Table:
     """The one reader of series, whole data sets, manifests and predictions.
 
@@ -142,8 +144,9 @@ def read_table(
         is_text: Says by its name whether a column is kept as it is written, so that 007 is not 7.
         required: The columns that its header must have.
         is_ragged: Whether rows may be of any length.
+        limit: The largest file to read, in bytes.
     """
-    text, dialect = table_text(path), dialect or Dialect()
+    text, dialect = table_text(path, limit), dialect or Dialect()
     with blaming(path):
         if not dialect.suits(text):
             own = {"separator": separator_of(text)} | (
@@ -214,7 +217,7 @@ def _parsed(
                 sep=r"\s+" if mark == " " else mark,
                 decimal=decimal,
                 names=[*names, *surplus],
-                dtype=dict.fromkeys(texts, "category"),
+                dtype=dict.fromkeys(texts, object),  # pandas would make numbers of categories
                 na_values=dict.fromkeys([*names, *surplus], MISSING) | dict.fromkeys(texts, ""),
                 keep_default_na=False,
                 skip_blank_lines=False,
@@ -231,7 +234,7 @@ def _parsed(
             f"line {overfull[0]} has more cells than the others. Quote any cell that holds a "
             "separator, or name the right one with --set dialect.separator=NAME."
         )
-    return frame.iloc[:, : len(names)]
+    return frame.iloc[:, : len(names)].astype(dict.fromkeys(texts, "category"))
 
 
 def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
@@ -255,10 +258,18 @@ def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
             rows = np.flatnonzero(is_stray[cells.codes])
             strays[name] = dict(zip(frame.index[rows], cells[rows], strict=True))
         if name not in numbers or column.dtype == "category":
-            spelt = texts if is_one_of(name, f"{PATH_WORDS} boxes probe") else texts.map(plain_name)
+            is_a_path = is_one_of(name, f"{PATH_WORDS} boxes probe")
+            spelt = texts if is_a_path else texts.map(_as_name)
             codes, spellings = pd.factorize(spelt.mask(spelt == ""))
             words[name] = pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], spellings)
     return Table(list(frame), numbers, words, frozenset(dates), strays, frame.index.to_numpy())
+
+
+def _as_name(cell: str) -> str:
+    """Keep a name as it is written, unless it is a whole number as `numpy.savetxt` writes one."""
+    if SAVED_AS_FLOAT.fullmatch(cell) and float(cell).is_integer():
+        return str(int(float(cell)))
+    return plain_name(cell)
 
 
 def _without_other_lines(table: Table, text: str, titles: list[str]) -> Table:

@@ -30,7 +30,8 @@ def index(X: Any, y: Any, groups: Any, inquiry: Inquiry) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):
             _check_counts(len(X), attributes)
             is_text = partial(whole_tables.is_text, reading.columns)
-            table = whole_tables.index(table_of_frame(X.assign(**attributes), is_text), inquiry)
+            read = partial(table_of_frame, X.assign(**attributes))
+            table = whole_tables.index(read(is_text), inquiry, read)
             return whole.named_by(table, "X", Path("X"))
         may_be_last = isinstance(X, np.ndarray) and X.ndim and (count != len(X) or reading.axes)
         are_last = bool(may_be_last) and whole_arrays.lie_along_the_last_axis(X, count, reading)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from graslab import limits
 from graslab.arrays import Array
 from graslab.errors import UserError, blaming, listing, suggest
 from graslab.formats.column_names import GROUP_WORDS, LABEL_WORDS, PATH_WORDS, is_one_of
@@ -82,7 +83,9 @@ def read_sheet(
     path: Path, required: list[str], numbers: list[str], inquiry: Inquiry | None = None
 ) -> pd.DataFrame:
     """A table's rows, indexed by line. Its cells are text, but for the columns of `numbers`."""
-    table = read_table(path, is_text=lambda name: name not in numbers, required=required)
+    table = read_table(
+        path, is_text=lambda name: name not in numbers, required=required, limit=limits.TEXT_BYTES
+    )
     if inquiry:
         inquiry.leave_out(
             f"these lines of {path.name}", [f"'{line[:60]}'" for line in table.unused]

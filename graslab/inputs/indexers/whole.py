@@ -22,6 +22,7 @@ from graslab.inputs.recordings import interpolated, without_padding
 
 SPLIT_FILE = re.compile(r"(|.*[_.-])(train|test|val)(?:ing|idation)?", re.IGNORECASE)
 FIRST_ROWS = 8  # only samples that agree in these need comparing whole
+ARCHIVE_LABEL = "1"  # the first column of a table without a header
 BEST_FORMS = [".ts", ".tsv", ".arff", ".txt"]  # the archives publish each set in several
 
 
@@ -114,8 +115,12 @@ def _read(file: Path, inquiry: Inquiry) -> pd.DataFrame:
     if suffix(file) in ARCHIVE_FILES:
         return _of_archive(file, *read_archive(file), inquiry)
     reading, is_archive = inquiry.reading, _is_named_as_in_the_archive(file)
-    is_text = partial(whole_tables.is_text, reading.columns)
-    table = read_table(file, reading.dialect, is_text, is_ragged=is_archive)
+    read = partial(read_table, file, reading.dialect, is_ragged=is_archive)
+
+    def is_text(name: str) -> bool:
+        return (is_archive and name == ARCHIVE_LABEL) or whole_tables.is_text(reading.columns, name)
+
+    table = read(is_text)
     with blaming(file):
         if is_archive and not table.has_header and reading.kind in (None, "series"):
             series = list(table.matrix(table.names[1:])[..., None])
@@ -123,8 +128,9 @@ def _read(file: Path, inquiry: Inquiry) -> pd.DataFrame:
             inquiry.settle(
                 dialect=table.dialect if not reading.dialect.decimal else reading.dialect
             )
-            return whole_tables.index(table, inquiry)
-    return _of_archive(file, series, table.texts(table.names[0]), inquiry)
+            return whole_tables.index(table, inquiry, read)
+    labels = [label.removesuffix(".0") for label in table.texts(ARCHIVE_LABEL)]  # class numbers
+    return _of_archive(file, series, labels, inquiry)
 
 
 def _of_archive(

@@ -1,5 +1,8 @@
 """A whole data set in one table: finding its labels, and telling a long one from a wide one."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +14,7 @@ from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Columns, find_column
 
 MANY_STEPS = 16  # numbered columns, from which they are unlikely to be a sensor's channels
+Read = Callable[[Callable[[str], bool]], Table]
 
 
 def is_text(columns: Columns, name: str) -> bool:
@@ -22,10 +26,19 @@ def is_text(columns: Columns, name: str) -> bool:
     )
 
 
-def index(table: Table, inquiry: Inquiry) -> pd.DataFrame:
+def index(table: Table, inquiry: Inquiry, read_again: Read | None = None) -> pd.DataFrame:
+    """List the samples of a table.
+
+    Args:
+        read_again: Reads the table with the given columns as text. It is called if the labels
+            turn out to lie in a column that was parsed as numbers, in which 007 would be 7.
+    """
     inquiry.leave_out("these lines, which are no rows", [f"'{line[:60]}'" for line in table.unused])
     table, given = wide_tables.with_lists_spread(table), inquiry.reading.columns
     label = _label_column(table, inquiry)
+    if label and label not in table.words and read_again:
+        table = read_again(partial(is_text, given.with_roles(label=label)))
+        table = wide_tables.with_lists_spread(table)
     people = [name for name in table.names if named.is_one_of(name, named.GROUP_WORDS)]
     person = next((name for name in people if name != label), None)
     if "person" in given.model_fields_set:

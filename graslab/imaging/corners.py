@@ -47,7 +47,7 @@ class SmoothedClip:
     def gradient(self) -> list[Array]:
         """Along time, rows and columns, each times its scale."""
         smooth = np.pad(blurred(self.clip, SIGMA, self.tau), 1, "edge")
-        halves, inner = np.float32([self.tau, SIGMA, SIGMA]) / 2, slice(1, -1)
+        halves, inner = np.array([self.tau, SIGMA, SIGMA], np.float32) / 2, slice(1, -1)
         return [
             halves[0] * (smooth[2:, inner, inner] - smooth[:-2, inner, inner]),
             halves[1] * (smooth[inner, 2:, inner] - smooth[inner, :-2, inner]),
@@ -72,7 +72,8 @@ class SmoothedClip:
         response = self.response()
         places = np.argwhere(response > max(0, FAINTEST * response.max()))
         padded = np.pad(response, 1, constant_values=-np.inf)
-        indices, values = np.ravel_multi_index((places + 1).T, padded.shape), padded.ravel()
+        indices = np.asarray(np.ravel_multi_index((places + 1).T, padded.shape))
+        values = padded.ravel()
         strides = np.array(padded.strides) // padded.itemsize
         for offset in np.array(list(product((-1, 1, 0), repeat=3))) @ strides:
             indices = indices[values[indices] >= values[indices + offset]]

@@ -23,7 +23,7 @@ def relighting(title: str, novel: Array, means: Array, relit: Array) -> Figure:
     axes.set_title("novel image")
     for panels, (name, images) in zip(right.subplots(3, len(means)), rows.items(), strict=True):
         is_signed = name.startswith("+")  # mid-grey is then zero
-        most = np.percentile(abs(images), 99.5) if is_signed else brightest
+        most = float(np.percentile(abs(images), 99.5) if is_signed else brightest)
         for axes, image in zip(panels, images, strict=True):
             _show(axes, image, -most if is_signed else 0, most)
         panels[0].set_ylabel(name)

@@ -29,7 +29,7 @@ class CDL(Classifier):
         k = log_euclidean_kernel(gallery, gallery)
         directions = kernel_discriminants(k, gallery.labels, self.ridge)
         if self.unit_length:
-            squared_lengths = np.vecdot(directions, k @ directions, axis=0)
+            squared_lengths = np.vecdot(directions.T, (k @ directions).T)
             directions = directions / np.sqrt(np.where(squared_lengths > 0, squared_lengths, 1))
         return mapping(k, directions)
 

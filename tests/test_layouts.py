@@ -288,6 +288,23 @@ def test_a_bad_cell_does_not_make_the_first_row_a_header(cell):
         read("a.csv")
 
 
+@pytest.mark.parametrize("declared", ["""{café, 'up, then down', "it's", 'a \\'b\\''}""", "string"])
+def test_arff_labels_may_be_accented_or_quoted_and_lie_beside_text(declared, random):
+    written = ["café", "'up, then down'", '"it\'s"', r"'a \'b\''"]
+    head = ["@relation r", "@attribute note string"]
+    head += [f"@attribute t{step} numeric" for step in range(5)]
+    head += [f"@attribute class {declared}", "@data"]
+    values = random.integers(0, 99, (8, 5))
+    rows = [
+        f"'50% of, {{all}}', {','.join(map(str, row))}, {label}"
+        for row, label in zip(values, written * 2, strict=True)
+    ]
+    Path("a.arff").write_text("\n".join(head + rows), "utf-8")
+    series, labels, _ = read("a.arff")
+    assert labels == ["café", "up, then down", "it's", "a 'b'"] * 2
+    assert np.array_equal(np.array(series)[..., 0], values)
+
+
 def test_an_arff_with_named_attributes_is_a_table(random):
     head = "@relation r\n@attribute af3 numeric\n@attribute o1 numeric\n@attribute eye {0,1}\n@data"
     values = random.normal(size=(80, 2)).cumsum(axis=0).round(3)

@@ -1,6 +1,5 @@
 """The `.ts` and `.arff` files in which the UCR and UEA archives publish series."""
 
-import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +10,11 @@ import numpy as np
 from graslab import limits
 from graslab.arrays import Array
 from graslab.errors import UserError, blaming
+from graslab.formats import arff
 from graslab.formats.files import suffix
 from graslab.formats.text import read_text
 
 Archive = tuple[list[Array], list[str] | None]
-REMARK_OR_WEIGHT = re.compile(r"""(,\s*\{[\d.]+\})?\s*(%[^'"]*)?$""")
 
 
 def read_archive(path: Path) -> Archive:
@@ -30,18 +29,23 @@ def read_archive(path: Path) -> Archive:
 
 
 def named_columns(path: Path) -> dict[str, Array] | None:
-    """The attributes of an ARFF file that is a table like any other, as they are not numbered.
+    """Read an ARFF file as an ordinary table, or return None if its attributes are time steps.
 
-    Its last nominal one is called `label`.
+    Its last nominal attribute is called `label`.
     """
     with _opened(path) as (head, rows):
-        numeric = re.findall(r"(?im)^\s*@attribute\s+(.*?)\s+(?:numeric|real|integer)\b", head)
-        if len({re.sub(r"\d+", "", name) for name in numeric}) < 2 or "relational" in head.lower():
+        attributes = arff.attributes_in(head)
+        numeric = [attribute.name for attribute in attributes if attribute.kind == "numeric"]
+        are_numbered = len({re.sub(r"\d+", "", name) for name in numeric}) < 2
+        if are_numbered or any(attribute.kind == "relational" for attribute in attributes):
             return None
-        records, named = _arff_records(head, rows)
-    columns = {name: records[name] for name in named["numeric"]}
-    labels = records[named["nominal"][-1]].astype(str) if "nominal" in named else None
-    return columns if labels is None else columns | {"label": np.char.strip(labels, "'\" ")}
+        cells = arff.cells_in(rows, attributes)
+        columns = {}
+        for attribute, column in zip(attributes, cells.T, strict=True):
+            columns[attribute.name] = arff.numbers(column) if attribute.name in numeric else column
+        if (label := arff.label_position(attributes)) is not None:
+            columns["label"] = columns.pop(attributes[label].name)
+    return columns
 
 
 @contextmanager
@@ -58,7 +62,7 @@ def _opened(path: Path) -> Iterator[tuple[str, list[str]]]:
             raise UserError("holds no series.")
         try:
             yield parts[0], rows
-        except (ValueError, OSError, IndexError, NotImplementedError) as error:
+        except (ValueError, IndexError) as error:
             raise UserError(f"its series cannot be read ({error}).") from None
 
 
@@ -79,33 +83,14 @@ def _ts(head: str, rows: list[str]) -> Archive:
 
 
 def _arff(head: str, rows: list[str]) -> Archive:
-    """The last nominal attribute is the label. A relational one has a row for each channel."""
-    records, named = _arff_records(head, rows)
-    if "relational" in named:
-        series = [np.array(case.tolist()).T for case in records[named["relational"][0]]]
+    """A row's numeric attributes are one series. A relational one has a line for each channel."""
+    attributes = arff.attributes_in(head)
+    kinds = np.array([attribute.kind for attribute in attributes])
+    cells = arff.cells_in(rows, attributes)
+    if "relational" in kinds:
+        cases = cells[:, kinds == "relational"][:, 0]
+        series = [arff.numbers([line.split(",") for line in c.splitlines()]).T for c in cases]
     else:
-        series = list(np.array(records[named.get("numeric", [])].tolist())[..., None])
-    labels = records[named["nominal"][-1]].tolist() if "nominal" in named else None
-    return series, labels and [label.decode().strip("'\" ") for label in labels]
-
-
-def _arff_records(head: str, rows: list[str]) -> tuple[Array, dict[str, list[str]]]:
-    """By SciPy, once remarks and weights are gone and sparse rows are written out.
-
-    With them come the names of the attributes of each type.
-    """
-    from scipy.io.arff import loadarff
-
-    head = "\n".join(REMARK_OR_WEIGHT.sub("", line.strip()) for line in head.splitlines())
-    declared = re.findall(r"(?im)^@attribute\s.*?(?:\{\s*([^,}]*).*)?$", head)
-    zeros = [first_value or "0" for first_value in declared]
-    dense = (_written_out(REMARK_OR_WEIGHT.sub("", row), zeros).replace("'", '"') for row in rows)
-    records, about = loadarff(io.StringIO(f"{head}\n@data\n" + "\n".join(dense)))
-    return records, {kind: [n for n in about if about[n][0] == kind] for kind in about.types()}
-
-
-def _written_out(row: str, zeros: list[str]) -> str:
-    if not row.startswith("{"):
-        return re.sub(r"\s*,\s*|\t+", ",", row)
-    given = dict(entry.split(None, 1) for entry in row.strip("{ }").split(",") if entry)
-    return ",".join(given.get(str(k), zero).strip() for k, zero in enumerate(zeros))
+        series = list(arff.numbers(cells[:, kinds == "numeric"])[..., None])
+    label = arff.label_position(attributes)
+    return series, None if label is None else cells[:, label].tolist()

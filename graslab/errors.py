@@ -1,6 +1,8 @@
 """Mistakes that the user can mend, and notices that they should see."""
 
 import logging
+import platform
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,7 +31,17 @@ class Questions(UserError):
 
 def setting(key: str, value: object) -> str:
     """The option that gives a key this value, as it is typed in a shell."""
-    return f"--set {shlex.quote(f'{key}={value}')}"
+    return f"--set {shell_word(f'{key}={value}')}"
+
+
+def shell_word(word: str) -> str:
+    """Quote one word of a suggested command. Windows' cmd.exe knows only double quotes."""
+    if platform.system() != "Windows":
+        return shlex.quote(word)
+    if re.fullmatch(r"[\w.:/\\=+-]+", word):
+        return word
+    before_a_quote_doubled = re.sub(r'(\\+)(?="|$)', r"\1\1", word)
+    return '"{}"'.format(before_a_quote_doubled.replace('"', '""'))
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

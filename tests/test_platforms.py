@@ -12,6 +12,7 @@ import pytest
 
 from graslab.compute import memory
 from graslab.datasets.synthetic.files import write
+from graslab.errors import shell_word
 from graslab.results.staging import staging
 from tests.conftest import CHECKOUT, write_config
 
@@ -187,3 +188,17 @@ def test_too_many_series_are_refused_before_any_is_embedded(graslab, monkeypatch
     protocol = "{dataset: file, path: all.npz, kind: series, leave_out: sample}"
     write_config(methods="[gpm-plus]", protocol=protocol)
     assert "gallery of 2,000 needs at least" in graslab(*command, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("word", "typed"),
+    [
+        (r"C:\data\my.yaml", r"C:\data\my.yaml"),
+        ("my photos", '"my photos"'),
+        ("my photos\\", r'"my photos\\"'),
+        ('label_pattern="^(a|b)"', '"label_pattern=""^(a|b)"""'),
+    ],
+)
+def test_a_suggested_command_has_the_quotes_of_cmd_exe_on_windows(word, typed, monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    assert shell_word(word) == typed

@@ -11,7 +11,7 @@ import typer
 
 from graslab import __version__
 from graslab.cli import experiments, housekeeping, models, own_data, tables, terminal
-from graslab.errors import Questions, UserError, setting
+from graslab.errors import Questions, UserError, setting, shell_word
 
 # Imports make many objects and no garbage, and a short command spends most of its time on them.
 NEW_OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -72,7 +72,7 @@ def main() -> None:
         message = lack if isinstance(error, MemoryError) else str(error)
         if isinstance(error, Questions):
             answers = (setting(key, value) for key, value in error.answers.items())
-            command = " ".join(["graslab", shlex.join(sys.argv[1:]), *answers])
+            command = " ".join(["graslab", *map(shell_word, sys.argv[1:]), *answers])
             message += f"\nIf the likelier reading is right, run:\n  {command}"
         terminal.say(f"Error: {message}")
         sys.exit(2)

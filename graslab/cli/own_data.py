@@ -1,6 +1,5 @@
 """init, show and cluster."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ from typer import Argument, Option
 
 from graslab import ownership
 from graslab.cli import options, terminal
-from graslab.errors import UserError, some
+from graslab.errors import UserError, shell_word, some
 from graslab.limits import CACHE_GB
 
 LISTED_MEMBERS = 12
@@ -43,7 +42,7 @@ def init(
     elif is_for_other_data(out, text):
         raise UserError(f"{out} is the config of other data. Name another file with --out.")
     ownership.write(out, text.encode(), kind="config")
-    print(terminal.printable(f"{text}\nWrote {out}. Next: graslab run {shlex.quote(str(out))}"))
+    print(terminal.printable(f"{text}\nWrote {out}. Next: graslab run {shell_word(str(out))}"))
 
 
 def show(

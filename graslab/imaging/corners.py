@@ -78,7 +78,7 @@ class SmoothedClip:
         for offset in np.array(list(product((-1, 1, 0), repeat=3))) @ strides:
             indices = indices[values[indices] >= values[indices + offset]]
         strongest = indices[np.argsort(-values[indices], kind="stable")[:most]]
-        found = strongest if len(strongest) else values.argmax(keepdims=True)
+        found = strongest if len(strongest) else [values.argmax()]
         return np.column_stack(np.unravel_index(found, padded.shape)) - 1
 
     def histograms(self, points: Array) -> Array:

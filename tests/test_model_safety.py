@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose
 import graslab as package
 from graslab.errors import UserError
 from graslab.estimators import Embedder, GrassmannKernel, SeriesClassifier
+from graslab.methods import model_files
 from tests.conftest import strokes, wait_for
 
 LINES = np.eye(6)[:, None]  # six sets, each of one vector
@@ -80,6 +81,14 @@ def test_a_change_says_that_it_waits_for_another(caplog):
         assert package.load("m.model").classes == ["a", "b"]
     change.join()
     assert package.load("m.model").classes == ["a", "b", "c"]
+
+
+def test_every_turn_locks_the_same_file():
+    """Were it deleted between turns, a waiting process and a new one would lock different files."""
+    with model_files.locked(Path("m.model")):
+        waiting = Path(".m.model.lock").open("rb")  # noqa: SIM115
+    with waiting, model_files.locked(Path("m.model")):
+        assert os.path.samestat(os.fstat(waiting.fileno()), Path(".m.model.lock").stat())
 
 
 @pytest.mark.parametrize("noise", [0, 1e-4])

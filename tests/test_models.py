@@ -210,7 +210,8 @@ def test_a_model_past_the_limit_is_refused_and_a_failed_write_keeps_the_old_one(
             "Cannot write"
             in graslab("fit", faces, "--out", "kept/m", "--method", "sis", code=2).err
         )
-    assert [path.read_bytes() for path in Path("kept").iterdir()] == [before]
+    files = [path for path in Path("kept").iterdir() if path.suffix != ".lock"]
+    assert [path.read_bytes() for path in files] == [before]
     assert "exists already" in graslab("fit", faces, "--out", faces / "a/0.png", code=2).err
     monkeypatch.setattr(limits, "MODEL_BYTES", 1000)
     with pytest.raises(UserError, match="past the limit"):

@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
@@ -31,7 +31,11 @@ class State(NamedTuple):
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Changes to one model take turns, so that none is lost."""
+    """Make changes to one model take turns, so that none is lost.
+
+    The lock's file is never deleted. A process that was waiting on it would then hold a lock that
+    the next process could not see.
+    """
     path = path.resolve()
     lock = FileLock(path.with_name(f".{path.name}.lock"), is_singleton=True)
     try:
@@ -46,9 +50,6 @@ def locked(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-        with suppress(OSError):
-            if not lock.is_locked:
-                Path(lock.lock_file).unlink()
 
 
 def check_writable(path: Path) -> None:

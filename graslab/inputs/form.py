@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 
+from graslab import limits
 from graslab.arrays import Size, spread_over
 from graslab.errors import UserError, blaming, listing, notice, some
 from graslab.inputs import cropping
@@ -21,6 +23,7 @@ from graslab.inputs.samples import UNUSABLE, Sample, Source, plural
 MEASURED = 15  # files, from which the usual size and length are taken
 SHORT_PERCENTILE, SLOW_PERCENTILE = 10, 90
 PACE_LEEWAY = 1.1  # the factor within which two clocks keep one pace
+MOST_STRETCH = 20  # a series that is sampled more slowly than this would be mostly interpolation
 
 
 @dataclass(frozen=True)
@@ -169,8 +172,18 @@ class Form:
         are_comparable = bool(source.reading.columns.clock_unit) == bool(
             self.reading.columns.clock_unit
         )
-        differs = abs(np.log(source.outline.pace / self.pace)) > np.log(PACE_LEEWAY)
-        return replace(source, pace=self.pace) if are_comparable and differs else source
+        stretch = source.outline.pace / self.pace  # the factor by which its rows would multiply
+        if not (are_comparable and abs(np.log(stretch)) > np.log(PACE_LEEWAY)):
+            return source
+        if stretch > MOST_STRETCH or stretch * (source.shape[0] - 1) < 1:
+            unit = "Hz" if self.reading.columns.clock_unit else "rows a unit of its clock"
+            raise UserError(
+                f"{source}: is sampled at {1 / source.outline.pace:.3g} {unit}, and the gallery at "
+                f"{1 / self.pace:.3g}. Those are too far apart to resample. If its clock counts in "
+                "another unit, name that with --set columns.clock_unit=UNIT."
+            )
+        limits.check_values(source, round(stretch * prod(source.shape)))
+        return replace(source, pace=self.pace)
 
     def _announce(self, done: dict[Source, Source]) -> None:
         gaps = {str(s): s.outline.filled for s in done.values() if s.has_columns}

@@ -33,7 +33,7 @@ from graslab.inputs.samples import Sample
 from graslab.methods import lookup
 from graslab.methods.model import fit
 from graslab.steps.embed import tokens
-from graslab.steps.features import network
+from graslab.steps.features import network, network_families
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -50,6 +50,7 @@ def isolated(own_folder, tmp_path, monkeypatch, server, request):
     monkeypatch.setenv(
         "GRASLAB_MIRROR", f"{server.address}/{tmp_path.name}"
     )  # never a real address
+    monkeypatch.setenv("GRASLAB_DEVICE", "")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     if not request.node.get_closest_marker("pretrained"):
         monkeypatch.setattr(pretrained, "can_run_networks", lambda: False)
@@ -278,12 +279,17 @@ def a_network_without_torch(monkeypatch):
     """Its tokens are bands of a thumbnail, and its features are 48 of their values."""
 
     def bands(folder, pictures, depths):
-        thumbnails = np.float32([cv2.resize(np.float32(x), (32, 32)) for x in pictures])
-        centred = thumbnails - thumbnails.mean(axis=(1, 2), keepdims=True)
-        return [centred.reshape(len(pictures), 8, -1)] * len(depths)
+        """A deeper layer is blurred more, so that no layer can pass for another."""
+        layers = []
+        for depth in depths:
+            thumbnails = [cv2.resize(np.float32(x), (32, 32)) for x in pictures]
+            blurred = np.float32([cv2.GaussianBlur(x, (0, 0), 2 * depth**3) for x in thumbnails])
+            centred = blurred - blurred.mean(axis=(1, 2), keepdims=True)
+            layers.append(centred.reshape(len(pictures), 8, -1))
+        return layers
 
-    for module in (network, tokens):
-        monkeypatch.setattr(module, "network_folder", lambda model: None)
+    monkeypatch.setattr(network, "network_folder", lambda model, revision: Path())
+    monkeypatch.setattr(network_families, "environment", dict)
     monkeypatch.setattr(network, "network_digest", lambda folder, files: "")
     monkeypatch.setattr(
         network, "forward", lambda _, x, __: bands(_, x, [1])[0].reshape(len(x), -1)[:, ::64] + 1

@@ -11,6 +11,7 @@ from graslab.downloads import pretrained
 from graslab.imaging.measures import colour_histogram
 from graslab.methods import Recipe
 from graslab.steps import Logistic, Tokens, Unchanged, Vector
+from graslab.steps.embed import tokens
 from graslab.steps.features import network
 from tests.conftest import model_of, samples, write_config
 
@@ -33,6 +34,16 @@ def test_the_spans_are_those_of_dinov2s_own_tokens(random):
     token = torch.nn.functional.normalize(output.pooler_output)[0].detach()
     assert_allclose(found["token"], token, atol=1e-3)
     assert sum(array.nbytes for array in point.values()) < 32_000
+
+
+def test_each_representation_comes_from_its_own_layer(random, a_network_without_torch):
+    picture = random.integers(0, 256, (32, 32, 3), np.uint8)
+    found = {f.description: np.float64(a) for f, a in Tokens(dimension=4).embed(picture).items()}
+    last, middle = (layer[0] for layer in tokens.tokens(None, picture[None], [1, 2 / 3]))
+    for name, layer, dimension in (("last", last, 4), ("middle", middle, 2)):
+        basis = np.linalg.svd(layer[1:].T)[0][:, :dimension]
+        assert_allclose(np.sum((basis.T @ found[name]) ** 2), dimension, atol=0.01)
+    assert_allclose(found["token"], last[0] / np.linalg.norm(last[0]), atol=1e-3)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -4,7 +4,6 @@ import atexit
 import gc
 import io
 import logging
-import shlex
 import sys
 
 import typer

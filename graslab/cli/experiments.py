@@ -22,6 +22,7 @@ def run(
     jobs: options.Jobs = None,
     synthetic: options.Synthetic = False,
     scheduler: options.Scheduler = None,
+    device: options.Device = None,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:

@@ -36,6 +36,7 @@ def fit(
     data: options.Data = options.DATA,
     overrides: options.Overrides = None,
     jobs: options.Jobs = None,
+    device: options.Device = None,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
@@ -117,6 +118,7 @@ def identify(
     data: options.Data = options.DATA,
     overrides: options.Overrides = None,
     jobs: options.Jobs = None,
+    device: options.Device = None,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,6 +25,22 @@ class ListFormat(StrEnum):
     csv = "csv"
 
 
+def _use_device(name: str | None) -> None:
+    """Pass the option on through the environment, which worker processes inherit."""
+    if name:
+        os.environ["GRASLAB_DEVICE"] = name
+
+
+Device = Annotated[
+    str | None,
+    Option(
+        envvar="GRASLAB_DEVICE",
+        callback=_use_device,
+        metavar="NAME",
+        help="Where a network runs, such as cpu or cuda:1.",
+        show_default="a GPU if there is one",
+    ),
+]
 Data = Annotated[Path, Option(envvar="GRASLAB_DATA", help="The folder of the data sets.")]
 Out = Annotated[Path, Option(help="Where results go.")]
 Results = Annotated[Path, Option(help="Where the results are.")]

@@ -58,6 +58,7 @@ def show(
     data: options.Data = options.DATA,
     overrides: options.Overrides = None,
     synthetic: options.Synthetic = False,
+    device: options.Device = None,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
@@ -93,6 +94,7 @@ def cluster(
     ] = None,
     overrides: options.Overrides = None,
     jobs: options.Jobs = None,
+    device: options.Device = None,
     cache: options.CacheFolder = None,
     cache_size: options.CacheSize = CACHE_GB,
 ) -> None:

@@ -1,7 +1,8 @@
 """Pretrained files: from `$GRASLAB_MODELS` if they are there, or else downloaded once."""
 
+import json
 import os
-from contextlib import suppress
+from fnmatch import fnmatch
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +22,10 @@ FACE_DETECTOR = RemoteFile(  # YuNet (Wu, Peng and Yu 2023), under the MIT licen
     most_bytes=232_589,
 )
 USUAL_NETWORK, USUAL_NETWORK_MB = "facebook/dinov2-small", 88
-NETWORK_FILES = ("config.json", "preprocessor_config.json", "model*.safetensors*")
+USUAL_COMMIT = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+HUB_SECONDS = 15  # to wait for an answer
+CONFIG_FILE, PREPROCESSOR_FILE = "config.json", "preprocessor_config.json"
+NETWORK_FILES = (CONFIG_FILE, PREPROCESSOR_FILE, "model*.safetensors*")
 PROCESSOR_FILE = "processor_config.json"  # where a model for pictures and text may keep the second
 
 
@@ -61,12 +65,12 @@ def can_run_networks() -> bool:
     return bool(find_spec("torch") and find_spec("transformers"))
 
 
-def network_folder(name: str) -> Path:
-    """A folder of that name; the model under `$GRASLAB_MODELS`; or Hugging Face's copy of it."""
+def network_folder(name: str, revision: str | None = None) -> Path:
+    """Find a network: as a folder of that name, under `$GRASLAB_MODELS`, or on Hugging Face."""
     if not can_run_networks():
         raise UserError("a network needs torch. Install graslab with its [deep] extra.")
-    folder = local_network(name) or _from_the_hub(name)
-    if not _is_network(folder):
+    folder = local_network(name, revision) or _downloaded(name, _pinned(name, revision))
+    if not ((folder / CONFIG_FILE).is_file() and any(folder.glob("model*.safetensors"))):
         raise UserError(
             f"{name} needs a config.json and weights as safetensors. Other weights are pickles, "
             "which graslab never loads."
@@ -74,12 +78,20 @@ def network_folder(name: str) -> Path:
     return folder.absolute()
 
 
-def local_network(name: str) -> Path | None:
-    """Its folder, if that needs no download."""
+def local_network(name: str, revision: str | None = None) -> Path | None:
+    """Return a network's folder if nothing has to be downloaded, and otherwise None."""
     places = [Path(name).expanduser()]
     if given := models_folder():
         places += [given / name, given / Path(name).name]
-    return next((place for place in places if place.is_dir()), None) or _downloaded_before(name)
+    for place in places:
+        if place.is_dir():
+            return place
+    return _complete_snapshot(name, _pinned(name, revision))
+
+
+def commit_of(folder: Path) -> str | None:
+    """Return the commit that a folder in Hugging Face's cache holds, or None for another folder."""
+    return folder.name if folder.parent.name == "snapshots" else None
 
 
 @cache
@@ -88,32 +100,44 @@ def network_digest(folder: Path, patterns: tuple[str, ...]) -> str:
     return digests.digest(*map(digests.of_file, files))
 
 
-def _is_network(folder: Path) -> bool:
-    return (folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))
+def _pinned(name: str, revision: str | None) -> str | None:
+    return revision or (USUAL_COMMIT if name == USUAL_NETWORK else None)
 
 
-@cache
-def _downloaded_before(name: str) -> Path | None:
-    with suppress(OSError, ValueError):
-        if _is_network(folder := _snapshot(name, local_files_only=True)):
-            return folder
-    return None
+def _complete_snapshot(name: str, revision: str | None) -> Path | None:
+    """Look in Hugging Face's cache. Other programs leave snapshots there without a preprocessor."""
+    from huggingface_hub import try_to_load_from_cache
 
-
-def _snapshot(name: str, local_files_only: bool) -> Path:
-    from huggingface_hub import snapshot_download
-
-    files = [*NETWORK_FILES, PROCESSOR_FILE]
-    return Path(
-        str(snapshot_download(name, allow_patterns=files, local_files_only=local_files_only))
-    )
-
-
-@cache
-def _from_the_hub(name: str) -> Path:
     try:
-        notice(f"Downloading the network {name} from Hugging Face.")
-        return _snapshot(name, local_files_only=False)
+        config = try_to_load_from_cache(name, CONFIG_FILE, revision=revision)
+    except ValueError:  # it is no name of a repository
+        return None
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    index = folder / "model.safetensors.index.json"
+    weights = ["model.safetensors"]
+    if index.is_file():
+        weights = json.loads(index.read_bytes())["weight_map"].values()
+    has_weights = all((folder / file).is_file() for file in weights)
+    has_preprocessor = any((folder / f).is_file() for f in (PREPROCESSOR_FILE, PROCESSOR_FILE))
+    is_of_timm = b'"pretrained_cfg"' in Path(config).read_bytes()  # which holds its statistics
+    return folder if has_weights and (has_preprocessor or is_of_timm) else None
+
+
+@cache
+def _downloaded(name: str, revision: str | None) -> Path:
+    """Fetch whichever of a network's files the cache lacks."""
+    from huggingface_hub import hf_hub_download, model_info
+
+    notice(f"Downloading the network {name} from Hugging Face.")
+    try:
+        listed = model_info(name, revision=revision, timeout=HUB_SECONDS).siblings
+        patterns = (*NETWORK_FILES, PROCESSOR_FILE)
+        for file in (sibling.rfilename for sibling in listed):
+            if file != CONFIG_FILE and any(fnmatch(file, pattern) for pattern in patterns):
+                hf_hub_download(name, file, revision=revision)
+        return Path(hf_hub_download(name, CONFIG_FILE, revision=revision)).parent
     except Exception as error:  # of the hub, or of its HTTP library
         reason = str(error).strip().partition("\n")[0]
         raise Unavailable(

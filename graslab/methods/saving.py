@@ -31,6 +31,7 @@ from graslab.methods.pipeline import Pipeline, labelled
 from graslab.methods.recipe import Recipe
 from graslab.steps.base import Step, outside_files
 from graslab.steps.factors import Choice, Factor, Point
+from graslab.steps.features.network import Pretrained
 from graslab.steps.points import Points, Pool
 
 FORMAT = 3
@@ -186,6 +187,7 @@ def _flattened(pool: Pool, factors: list[Factor]) -> Iterator[tuple[str, Array]]
 
 
 def _described(role: str, step: Step) -> SavedStep:
+    step = step.pinned() if isinstance(step, Pretrained) else step
     name, plugin = name_of(type(step)), None
     if steps_for(role).get(name) is not type(step):
         installed = entry_points(group=GROUP).names

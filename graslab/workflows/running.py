@@ -29,6 +29,8 @@ from graslab.results.outcomes import Outcome, outcomes
 from graslab.results.record import FORMAT, Data, Record, Settings, changes_among
 from graslab.results.staging import check_writable, staging
 from graslab.steps.classify.outside import Predictions
+from graslab.steps.features import network_families
+from graslab.steps.features.network import Pretrained
 from graslab.workflows import auditing, drawing, showing
 
 
@@ -105,6 +107,7 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
             writing.write_record(folder, record)  # which the last figures are drawn from
             for name, png in drawing.result_pngs(Result(folder)).items():
                 (folder / name).write_bytes(png)
+            record.versions = record.versions | _network_versions(study.config)
             record.timings = engine.timings | {"total": round(time.perf_counter() - start, 2)}
             writing.write_record(folder, record)
     except OSError as error:
@@ -170,6 +173,14 @@ def _record(study: Study, synthetic: bool) -> Record:
     recipes = [recipe.key for variant in config.variants for recipe in variant.candidates.values()]
     record.digest = digests.digest(record.text(), recipes, digests.of_code("**/*.py"))[:12]
     return record
+
+
+def _network_versions(config: Config) -> dict[str, str]:
+    """Name the libraries and the device that ran a network, if any method has one."""
+    steps = (step for variant in config.variants for step in variant.recipe.steps)
+    if not any(isinstance(step, Pretrained) for step in steps):
+        return {}
+    return network_families.environment()
 
 
 def _confusion_drawings(rows: Sequence[Outcome], record: Record) -> dict[str, Task]:

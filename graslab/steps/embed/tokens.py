@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array
-from graslab.downloads.pretrained import USUAL_NETWORK, network_folder
 from graslab.errors import UserError
 from graslab.geometry.bases import leading_bases
 from graslab.geometry.vectors import unit_rows
@@ -16,10 +15,9 @@ from graslab.steps.abilities import Blend
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.embed.appearance import Appearance
 from graslab.steps.factors import Factor, Point
-from graslab.steps.features.network import Network, in_batches
+from graslab.steps.features.network import Pretrained, in_batches
 from graslab.steps.features.network_families import tokens
 from graslab.steps.parameters import Side
-from graslab.steps.read.colour import Colour
 from graslab.steps.read.picture import Picture
 
 Description = Literal["last", "middle", "token", "cells", "histogram"]
@@ -27,7 +25,7 @@ OF_THE_NETWORK = ("last", "middle", "token")
 MIDDLE_DEPTH = 2 / 3
 
 
-class Tokens(Embedding):
+class Tokens(Pretrained, Embedding):
     """A picture's patch tokens are a set, and that set has a span. It needs `graslab[deep]`.
 
     One pass through the network gives the first three of these descriptions:
@@ -44,20 +42,14 @@ class Tokens(Embedding):
     """
 
     takes = ("image",)
-    reads_with: ClassVar = Colour
-    uses_every_core: ClassVar = True
     geometries = ("subspaces", "vectors")
     blends: ClassVar[tuple[Blend, ...]] = (
         {"last": 1, "middle": 1, "token": 0.5, "cells": 0.5, "histogram": 0.25},
         {"last": 1, "token": 2, "histogram": 0.5},
         {"last": 1, "middle": 1},
     )
-    model: str = Field(USUAL_NETWORK, min_length=1)
     dimension: Side = 16
     descriptions: tuple[Description, ...] | None = Field(None, min_length=1)
-
-    def outside_files(self) -> str:
-        return Network(model=self.model).outside_files()
 
     def adapted(self, gallery: Survey) -> Self:
         if self.descriptions:
@@ -87,7 +79,7 @@ class Tokens(Embedding):
         ]
 
     def _of_tokens(self, pictures: Array) -> list[Point]:
-        last, middle = tokens(network_folder(self.model), pictures, (1, MIDDLE_DEPTH))
+        last, middle = tokens(self.folder, pictures, (1, MIDDLE_DEPTH))
         found = {
             Factor("", "last", "subspaces"): _span(last[:, 1:], self.dimension),
             Factor("", "middle", "subspaces"): _span(middle[:, 1:], max(1, self.dimension // 2)),

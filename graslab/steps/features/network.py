@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import ClassVar
+from pathlib import Path
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +13,7 @@ from graslab.downloads.pretrained import (
     NETWORK_FILES,
     PROCESSOR_FILE,
     USUAL_NETWORK,
+    commit_of,
     network_digest,
     network_folder,
 )
@@ -19,21 +21,46 @@ from graslab.errors import UserError
 from graslab.geometry.tiling import slices
 from graslab.geometry.vectors import unit_rows
 from graslab.inputs.samples import Kind
-from graslab.steps.base import Features
+from graslab.steps.base import Features, Step
 from graslab.steps.features.network_families import Readout, forward
 from graslab.steps.read.colour import Colour
 
 BATCH_PIXELS = 16 * 224 * 224
 
 
-class Network(Features):
+class Pretrained(Step):
+    """A step that runs a pretrained network. It needs the extra `graslab[deep]`.
+
+    Attributes:
+        model: A Hugging Face model's name, or its folder. Only safetensors are loaded, and no
+            code of the model's own is run.
+        revision: A commit, tag or branch of that model. The default model is pinned to one commit,
+            and a saved model records the commit that it was fitted with.
+    """
+
+    reads_with: ClassVar = Colour
+    uses_every_core: ClassVar = True
+    model: str = Field(USUAL_NETWORK, min_length=1)
+    revision: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return network_folder(self.model, self.revision)
+
+    def outside_files(self) -> str:
+        return network_digest(self.folder, (*NETWORK_FILES, PROCESSOR_FILE))
+
+    def pinned(self) -> Self:
+        """Return a copy that names the commit in use, and so outlives changes on the hub."""
+        return self.with_parameters(revision=commit_of(self.folder) or self.revision)
+
+
+class Network(Pretrained, Features):
     """Each picture becomes a vector of length 1. It needs the extra `graslab[deep]`.
 
     A clip becomes a series of such vectors.
 
     Attributes:
-        model: A Hugging Face model's name, or its folder. Only safetensors are loaded, and no
-            code of the model's own is run.
         readout: `documented` prepares the pictures and reads the vector as the model's family
             prescribes, and refuses a family that graslab does not know. `hidden` takes any
             model: it standardises the pictures, and reads the last layer's first token beside
@@ -41,15 +68,13 @@ class Network(Features):
     """
 
     takes = ("image", "set", "clip")
-    reads_with: ClassVar = Colour
     costly = True
-    uses_every_core: ClassVar = True
-    model: str = Field(USUAL_NETWORK, min_length=1)
     readout: Readout = "documented"
 
     def outside_files(self) -> str:
-        files = NETWORK_FILES if self.readout == "hidden" else (*NETWORK_FILES, PROCESSOR_FILE)
-        return network_digest(network_folder(self.model), files)
+        if self.readout == "hidden":
+            return network_digest(self.folder, NETWORK_FILES)
+        return super().outside_files()
 
     def gives(self, kind: Kind) -> Kind:
         return "series" if kind == "clip" else kind
@@ -58,7 +83,7 @@ class Network(Features):
         return self.transform_all([array], learnt)[0]
 
     def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> list[Array]:
-        folder = network_folder(self.model)
+        folder = self.folder
         vectors = np.concatenate([forward(folder, b, self.readout) for b in in_batches(arrays)])
         vectors = unit_rows(vectors)
         parts = np.split(vectors, np.cumsum([prod(array.shape[:-3]) for array in arrays])[:-1])

@@ -2,22 +2,24 @@
 
 import inspect
 import json
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.downloads.pretrained import PROCESSOR_FILE
+from graslab.downloads.pretrained import PREPROCESSOR_FILE, PROCESSOR_FILE
 from graslab.errors import UserError
 
 Readout = Literal["documented", "hidden"]
 Preparation = Callable[[Array], Array]  # (count, height, width, 3) bytes -> the network's input
 IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
-PREPROCESSOR_FILE = "preprocessor_config.json"
 
 # Families by their `model_type`. These have a class token, and so many other tokens before the
 # patches, beside any registers that their config counts.
@@ -49,7 +51,7 @@ def tokens(folder: Path, pictures: Array, depths: Sequence[float]) -> list[Array
     Args:
         depths: For each layer that is wanted, the share of the network's layers up to it.
     """
-    network, _ = _loaded(folder, "documented")
+    network, _ = _loaded(folder, "documented", device())
     if network.config.model_type not in OTHER_TOKENS:
         raise UserError(f"the network in {folder} has no class token and patch tokens.")
     with _passing(folder, pictures, "documented", output_hidden_states=True) as (_, output):
@@ -65,7 +67,7 @@ def _passing(
     """The network, and its output for these pictures."""
     import torch
 
-    network, prepare = _loaded(folder, readout)
+    network, prepare = _loaded(folder, readout, device())
     tower = getattr(network, "vision_model", network)  # of a model for pictures and text
     if "interpolate_pos_encoding" in inspect.signature(tower.forward).parameters:
         options["interpolate_pos_encoding"] = True
@@ -74,7 +76,35 @@ def _passing(
             inputs = torch.from_numpy(prepare(pictures).astype(np.float32))
             yield network, tower(pixel_values=inputs.to(network.device), **options)
     except (ValueError, RuntimeError, AttributeError, AssertionError) as error:
+        _check_device(error)
         raise UserError(f"the network in {folder} fails at this 'size' ({error}).") from None
+
+
+def device() -> str:
+    """Name the device that networks run on: `$GRASLAB_DEVICE`, or else a GPU if there is one."""
+    import torch
+
+    automatic = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    return os.environ.get("GRASLAB_DEVICE") or str(automatic)
+
+
+def environment() -> dict[str, str]:
+    """Name the versions of the libraries that run networks, and their device."""
+    return {name: version(name) for name in ("torch", "transformers")} | {"device": device()}
+
+
+def _check_device(error: Exception) -> None:
+    """Raise a clear error if a GPU caused this one, so that no setting is blamed for it."""
+    if device() != "cpu" and re.search(r"(?i)out of memory|cuda|cudnn|cublas|\bmps\b", str(error)):
+        raise _device_error(error) from None
+
+
+def _device_error(error: Exception) -> UserError:
+    reason = str(error).strip().partition("\n")[0].partition(". ")[0]
+    return UserError(
+        f"the device '{device()}' cannot run the network ({reason}). Free it, or run on the "
+        "processor with --device cpu."
+    )
 
 
 def _other_tokens(network: Any) -> int:
@@ -99,15 +129,19 @@ def _summary(hidden: Array, skipped: int = 0) -> Array:
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, readout: Readout) -> tuple[Any, Preparation]:
-    """The network, on a GPU if there is one, and what prepares its pictures."""
-    import torch
-
+def _loaded(folder: Path, readout: Readout, device: str) -> tuple[Any, Preparation]:
+    """Load a network onto a device, with the function that prepares its pictures."""
     try:
         with _quietly():
             network, missing_weights = _network(folder, readout)
             prepare = _preparation(folder, network.config, readout)
     except Exception as error:  # three libraries, each with errors of its own
+        if needed := re.search(r"(?i)(?:requires the|no module named) '?(\w+)", str(error)):
+            package = needed[1].lower()
+            raise UserError(
+                f"the network in {folder} needs the package {package}. Install it with: "
+                f"pip install {package}"
+            ) from None
         reason = str(error).strip().partition("\n")[0]
         raise UserError(f"the network in {folder} does not load ({reason})") from None
     family = network.config.model_type
@@ -123,8 +157,10 @@ def _loaded(folder: Path, readout: Readout) -> tuple[Any, Preparation]:
             "its features are meant to be read. To take its last layer as it is, set 'readout' "
             "to 'hidden'."
         )
-    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-    return network.float().eval().to(device), prepare
+    try:
+        return network.float().eval().to(device), prepare
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise _device_error(error) from None
 
 
 def _network(folder: Path, readout: Readout) -> tuple[Any, list[str]]:
@@ -160,7 +196,12 @@ def _preparation(folder: Path, config: Any, readout: Readout) -> Preparation:
         folder, trust_remote_code=False, local_files_only=True
     )
     unsized = {"do_resize": False, "do_center_crop": False, "input_data_format": "channels_last"}
-    return lambda pictures: processor(list(pictures), return_tensors="np", **unsized).pixel_values
+
+    def prepare(pictures: Array) -> Array:
+        # Processors that use torchvision can return only tensors.
+        return processor(list(pictures), return_tensors="pt", **unsized).pixel_values.numpy()
+
+    return prepare
 
 
 def _standardised(mean: Sequence[float], deviation: Sequence[float], pictures: Array) -> Array:

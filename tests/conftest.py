@@ -263,19 +263,27 @@ def line(angle):
     return np.array([[np.cos(angle)], [np.sin(angle)]])
 
 
-def small(step):
-    """A step or a recipe, with settings that make GRM and the bags of words quick."""
+def quick_settings(step):
+    """The settings of a step or a recipe that make GRM and the bags of words quick."""
     is_recipe = hasattr(step, "steps")
     known = step.parameters if is_recipe else type(step).model_fields
     if "linear" in known:
-        return step.with_parameters(size="14x16", **{"k": 4} if "k" in known else {})
+        return {"size": "14x16"} | ({"k": 4} if "k" in known else {})
     quick = {"size": "32x32" if "grid" in known else "24x24"}
     quick |= {"frames": 8, "words": 8, "points": 8, "subsets": 2, "iterations": 2}
-    return step.with_parameters(**{key: quick[key] for key in quick.keys() & known})
+    return {key: value for key, value in quick.items() if key in known}
+
+
+def small(step):
+    return step.with_parameters(**quick_settings(step))
 
 
 @pytest.fixture
 def a_network_without_torch(monkeypatch):
+    imitate_a_network(monkeypatch)
+
+
+def imitate_a_network(monkeypatch):
     """Its tokens are bands of a thumbnail, and its features are 48 of their values."""
 
     def bands(folder, pictures, depths):

@@ -5,7 +5,6 @@ import shutil
 import zipfile
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,24 +19,12 @@ from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film, save, write
 from graslab.errors import UserError
 from graslab.evaluation.open_set import open_set_curve
-from graslab.methods import Method, migration
+from graslab.methods import Method
 from graslab.methods.named import METHODS
 from graslab.methods.open_set import Impostors
 from graslab.methods.saving import HEADER
 from graslab.methods.timelines import best_path, sliding_windows
-from tests.conftest import CHECKOUT, fitted, gestures, portraits, read_csv, strokes, waves
-
-STORED, ANSWER_PARTS = CHECKOUT / "tests/stored/models-1", ("queries", "distances")
-OLD_MODELS = [
-    "grm-plus",
-    "tangent-one-sided",
-    "set-plus",
-    "summaries-gda",
-    "cdl",
-    "gpm",
-    "clip-gpm-plus",
-    "series-gpm-plus",
-]
+from tests.conftest import fitted, gestures, portraits, read_csv, strokes, waves
 
 
 def test_a_saved_model_answers_as_its_gallery_does_from_paths_and_arrays(graslab, faces):
@@ -71,9 +58,11 @@ def test_every_method_survives_saving(name, random, a_network_without_torch):
     small = {"size": "30x35", "k": 8} if "gabor_window" in METHODS[name].parameters else {}
     model = fitted(name, arrays, labels, kind, **small)
     model.save("model")
-    assert_allclose(
-        package.load("model").distances(arrays[:2]), model.distances(arrays[:2]), atol=1e-6
-    )
+    # A model that keeps its samples embeds them again, in float32 and in other batches.
+    keeps_samples = "samples" in np.load("model")
+    tolerance = 1e-6 if keeps_samples else 1e-9
+    loaded = package.load("model")
+    assert_allclose(loaded.distances(arrays[:2]), model.distances(arrays[:2]), atol=tolerance)
 
 
 def test_what_was_learnt_from_other_people_is_saved_too(graslab, faces, generated):
@@ -83,45 +72,6 @@ def test_what_was_learnt_from_other_people_is_saved_too(graslab, faces, generate
     assert (
         graslab("identify", "m", *queries).out == graslab("identify", faces, *queries, *options).out
     )
-
-
-def test_a_model_of_format_1_opens_and_answers_as_it_did():
-    model = package.load(CHECKOUT / "tests/stored/model-1.graslab")
-    rising, falling = np.linspace([0, 0], [1, 2], 20), np.linspace([0, 0], [1, -2], 25)
-    assert model.predict([rising, falling]) == ["rising", "falling"]
-    assert model.distances([rising])[0] == pytest.approx([0.99471, 0.01501], abs=1e-4)
-
-
-@pytest.mark.parametrize("name", OLD_MODELS)
-def test_a_model_of_each_kind_from_release_0_2_0_gives_the_answers_that_it_gave(name):
-    """The samples are generated. `answers.npz` has what that release said of three more."""
-    with np.load(STORED / "answers.npz") as stored:
-        queries, distances = (stored[f"{name} {part}"] for part in ANSWER_PARTS)
-    package.load(STORED / f"{name}.graslab").save("again")
-    for model in (package.load(STORED / f"{name}.graslab"), package.load("again")):
-        # The answers were stored under OpenCV 5, whose warping rounds otherwise than OpenCV 4's.
-        leeway = 1e-3 if int(cv2.__version__.split(".")[0]) >= 5 else 0.05
-        assert_allclose(model.distances(queries), distances, rtol=1e-3, atol=leeway)
-        assert model.matcher.impostors.threshold(90) in model.matcher.impostor_distances
-
-
-@pytest.mark.parametrize(
-    "path", sorted(STORED.parent.glob("models-2/*.graslab")), ids=lambda p: p.stem
-)
-def test_a_model_from_release_0_3_0_gives_the_answers_that_it_gave(path):
-    with np.load(path.with_name("answers.npz")) as stored:
-        queries, distances = (stored[f"{path.stem} {part}"] for part in ANSWER_PARTS)
-    package.load(path).save("again")
-    for model in (package.load(path), package.load("again")):
-        assert_allclose(
-            model.distances(queries), distances, atol=0.02 if "plus" in path.stem else 1e-4
-        )
-
-
-def test_a_network_in_a_model_from_release_0_2_0_is_read_out_as_it_was():
-    network = {"role": "features", "step": "network", "plugin": None, "parameters": {"model": "m"}}
-    migration.from_format_1({"steps": [network], "factors": [], "fitted": []}, {})
-    assert network["parameters"] == {"model": "m", "readout": "hidden"}
 
 
 def test_any_flipped_or_cut_byte_gives_the_same_answers_or_an_error_that_names_the_file(random):

@@ -90,7 +90,13 @@ def device() -> str:
 
 def environment() -> dict[str, str]:
     """Name the versions of the libraries that run networks, and their device."""
-    return {name: version(name) for name in ("torch", "transformers")} | {"device": device()}
+    import torch
+
+    return {
+        "torch": str(torch.__version__),
+        "transformers": version("transformers"),
+        "device": device(),
+    }
 
 
 def _check_device(error: Exception) -> None:

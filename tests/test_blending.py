@@ -67,6 +67,24 @@ def test_a_wary_distance_divides_the_indicators_by_the_best_plus_the_unlikeness(
         assert_allclose(after, 1 - (1 - before) / divisor, atol=1e-5)
 
 
+def test_a_wary_distance_takes_the_likeness_of_the_best_class_and_not_of_the_nearest(random):
+    """In noise, the class that the regression prefers is often not that of the nearest sample."""
+    sets, labels = random.normal(size=(60, 1, 5)), np.arange(30) % 3
+    plain, wary = (
+        package.fit(
+            sets[:30], labels, "projection-ridge", kind="set", overrides={"wary": w}, jobs=1
+        )
+        for w in (False, True)
+    )
+    lines = sets[:, 0] / np.linalg.norm(sets[:, 0], axis=1, keepdims=True)
+    kernel, indicators = (lines[30:] @ lines[:30].T) ** 2, 1 - plain.distances(sets[30:])
+    best = indicators.argmax(axis=1)
+    likeness = np.where(best[:, None] == labels, kernel, 0).max(axis=1)
+    divisors = indicators.max(axis=1) + np.sqrt(1 - likeness)
+    assert (best != labels[kernel.argmax(axis=1)]).any()
+    assert_allclose(wary.distances(sets[30:]), 1 - indicators / divisors[:, None], atol=1e-4)
+
+
 def test_leaving_out_of_a_blend_is_fitting_again(blend):
     gallery, probes = blend
     classifier, allowed = Ridge(ridge=None, wary=True), ~np.eye(6, 18, dtype=bool)

@@ -94,6 +94,14 @@ def test_a_small_lead_is_inconclusive_unless_it_rules_out_the_published_one():
     assert word(results, method="geodesic", rivals="naive") == CONTRADICTED
 
 
+@pytest.mark.parametrize(
+    ("second_rival", "verdict"), [(40, REPRODUCED), (79.5, INCONCLUSIVE), (99, CONTRADICTED)]
+)
+def test_a_claim_must_hold_against_every_rival(second_rival, verdict):
+    results = [result(OWN, a=80, b=40, c=second_rival)]
+    assert word(results, method="a", rivals=["b", "c"]) == verdict
+
+
 def test_the_swapped_reading_alone_waits_for_its_run():
     verdict = judged([result(OWN, csq=60, novelty=90)], rivals="novelty")
     assert verdict.words == (CONTRADICTED, AWAITING)

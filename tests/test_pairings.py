@@ -17,7 +17,8 @@ SHAPES = {"image": (16, 16), "set": (3, 12, 12), "clip": (6, 12, 12), "series": 
 SMALL = {"size": (16, 16), "frames": 6, "k": 3, "lights": 2, "words": 4, "iterations": 1}
 EMBEDDINGS, FEATURES = (list(steps_for(role).values()) for role in ("embed", "features"))
 FOR_ANY_GEOMETRY = [steps.Nearest, steps.Oja, steps.CDL, steps.CSQ, steps.ManifoldDistance]
-
+KEEP_PICTURES = [steps.Equalise, steps.TanTriggs]
+TAKE_COLOUR = [steps.Network, steps.Gradient, steps.CommonVectors, steps.PiecewiseFDA]
 
 pytestmark = pytest.mark.usefixtures("a_network_without_torch")
 
@@ -52,9 +53,14 @@ def test_features_with_every_embedding(features):
 @pytest.mark.parametrize("features", FEATURES)
 def test_features_after_other_features_and_after_colour(features):
     ending = {"embed": steps.Vector(), "classify": steps.Nearest()}
-    for then in FEATURES:
-        works("image", features=[features(), then()], **ending)
-    works("image", read=steps.Colour(), features=features(), **ending)
+    followers = {t for t in FEATURES if works("image", features=[features(), t()], **ending)}
+    is_for_pictures = "image" in features.takes
+    assert bool(followers) <= is_for_pictures
+    assert all("image" in then.takes and not then.costly for then in followers)
+    if features in KEEP_PICTURES:
+        assert followers >= {steps.Gradient, steps.Equalise, steps.Patterns}
+    after_colour = works("image", read=steps.Colour(), features=features(), **ending)
+    assert after_colour == (features in TAKE_COLOUR)
     if "image" in features.takes and not (features.costly or features.trains_on):
         assert works("image", features=[steps.Equalise(), features()], **ending)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import binomtest
+from scipy.stats import beta, binomtest, norm, t
 
 from graslab.evaluation.statistics import difference, friedman, proportion
 from tests.conftest import write_config
@@ -103,3 +103,51 @@ def test_a_mark_belongs_to_the_split_whose_data_it_concerns(graslab, generated):
     assert "Substitute data in protocol4: " in graslab("run", "yaleb_ordering", *options).out
     marks = pd.read_csv("results/yaleb_ordering/summary.csv", index_col="split")["marks"]
     assert marks.str.contains("substitute").to_dict() == {"protocol3": False, "protocol4": True}
+
+
+def test_the_interval_of_a_lead_is_bonett_and_prices():
+    a, b = np.repeat([1, 0, 1], [9, 3, 28]), np.repeat([0, 1, 1], [9, 3, 28])
+    wins, losses = 10 / 42, 4 / 42
+    half = norm.ppf(0.975) * np.sqrt((wins + losses - (wins - losses) ** 2) / 42)
+    assert_allclose(difference(a, b).interval(), wins - losses + np.array([-half, half]))
+    assert difference(np.ones(3), np.zeros(3)).interval()[1] == 1
+    assert difference(np.zeros(3), np.ones(3)).interval()[0] == -1
+
+
+def test_two_ways_of_clustering_add_their_variances_and_pool_their_degrees_of_freedom(random):
+    people, lights = np.divmod(np.arange(7 * 9), 9)
+    a = random.random(63) < people / 12 + lights / 16
+    b = random.random(63) < 0.4
+    lead = 1.0 * a - b
+    variances = [
+        sum((lead[way != value].mean() - lead.mean()) ** 2 for value in set(way)) / lead.var()
+        for way in (people, lights)
+    ]
+    total = sum(variances) - 1 / 63
+    degrees = total**2 / (variances[0] ** 2 / 6 + variances[1] ** 2 / 8)
+    found = difference(a, b, [people, lights])
+    assert min(variances) > 1 / 63
+    assert found.precision == pytest.approx((1 / total, degrees))
+    assert found.precision.quantile(0.05) == pytest.approx(t.ppf(0.975, degrees))
+    fewer, more = sorted([found.wins / total, found.losses / total])
+    z = norm.ppf(beta.cdf(0.5, more, fewer + 1))
+    assert found.p == pytest.approx(2 * t.cdf(z, degrees))
+
+
+@pytest.mark.parametrize(("errors_a_person", "correlation"), [(0, 0.2), (2, 0.1), (8, 0.1)])
+def test_few_errors_do_not_prove_that_a_persons_probes_are_independent(
+    errors_a_person, correlation
+):
+    people, takes = np.divmod(np.arange(100), 10)
+    found = proportion(1.0 * (takes >= errors_a_person), np.arange(100), [people])
+    assert found.precision == pytest.approx((100 / (1 + 9 * correlation), 9))
+
+
+def test_the_test_across_data_sets_gives_nemenyis_difference_and_the_exact_p():
+    agreeing = friedman(np.tile([90, 80, 70], (4, 1)))
+    assert agreeing.mean_ranks == [1, 2, 3]
+    assert agreeing.critical_difference == pytest.approx(2.343 * np.sqrt(3 * 4 / (6 * 4)), abs=1e-3)
+    assert agreeing.p == pytest.approx(1 / 6**3, abs=2e-3)
+    assert friedman(np.ones((4, 3))).p == 1
+    assert [friedman(np.tile([9, 8], (sets, 1))).p is None for sets in (5, 6)] == [True, False]
+    assert friedman(np.tile([9, 8], (4, 1))).critical_difference == pytest.approx(0.98, abs=1e-3)

@@ -116,8 +116,8 @@ def test_the_interval_of_a_lead_is_bonett_and_prices():
 
 def test_two_ways_of_clustering_add_their_variances_and_pool_their_degrees_of_freedom(random):
     people, lights = np.divmod(np.arange(7 * 9), 9)
-    a = random.random(63) < people / 12 + lights / 16
-    b = random.random(63) < 0.4
+    a = random.random(63) < people / 5 + lights / 7 - 0.6
+    b = random.random(63) < 0.1
     lead = 1.0 * a - b
     variances = [
         sum((lead[way != value].mean() - lead.mean()) ** 2 for value in set(way)) / lead.var()

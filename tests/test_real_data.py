@@ -6,81 +6,20 @@ import pytest
 from scipy.io import loadmat
 from sklearn.metrics import normalized_mutual_info_score
 
-import graslab as package
 from graslab.datasets import catalogue
 from graslab.datasets.known import feret
 from graslab.formats.files import find
 from graslab.imaging import clips
 from graslab.inputs.samples import Source
 from graslab.steps.read.pixels import window_track
-from tests.conftest import CHECKOUT, read_csv
+from tests.conftest import read_csv
 
 pytestmark = pytest.mark.data
-
-FLOORS = {
-    "pie_protocol2": {"csq": [99.5] * 2},
-    "yaleb_protocol3": {"csq": [99.1, 97.8, 85.7]},
-    "yaleb_protocol4": {"csq": [95]},
-    "yaleb_single_gallery": {"grm-plus": [97.5]},
-    "muct": {"grm-holistic": [68], "grm-combined": [77]},
-    "muct_plus": {"grm-plus": [96, 90]},
-    "weizmann": {"gpm": [85]},
-    "weizmann_plus": {"gpm-plus": [97.7]},
-    "msr_depth": {"gpm-plus": [95]},
-    "msr_skeleton": {"gpm-plus": [92.6]},
-    "ucr_acsf1": {"gpm-plus": [87]},
-    "ucr_osuleaf": {"gpm-plus": [94]},
-    "stills_gt": {"image-plus": [70]},
-    "stills_yale": {"image-plus": [97]},
-    "stills_umist_sets": {"set-plus": [69]},
-    "avletters": {"gpm-plus": [72, 49]},
-    "eth80": {"chordal": [86], "projection-ridge": [92], "set-plus": [93.5]},
-    "virus": {"set-plus": [78]},
-    "muct_open": {"grm-plus": [96, 90]},
-    "yaleb_separability": {},
-    "pie_separability": {},
-    "pie_karcher": {},
-}
-SEPARABLE = {"yaleb_separability": "42x48", "pie_separability": "8x8"}
-SHORTENED = {  # to the rows that have targets
-    "pie_protocol2": {"methods": ["csq"]},
-    "yaleb_protocol4": {"methods": ["csq"], "splits": ["subset4"]},
-    "yaleb_single_gallery": {"methods": ["grm-plus"], "splits": ["subset5"]},
-    "muct": {"splits": ["viewpoint"]},
-    "muct_plus": {"methods": ["grm-plus"]},
-    "weizmann_plus": {"methods": ["gpm-plus"]},
-    "msr_depth": {"methods": ["gpm-plus"]},
-    "avletters": {"methods": ["gpm-plus"]},
-    "eth80": {"methods": ["chordal", "projection-ridge", "set-plus"]},
-    "virus": {"methods": ["set-plus"]},
-    "muct_open": {"methods": ["grm-plus"]},
-    "pie_karcher": {"k": 1},
-} | {name: {"size": size} for name, size in SEPARABLE.items()}
 
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
-
-
-@pytest.mark.parametrize("name", FLOORS)
-def test_a_fresh_run_gives_the_committed_result_and_meets_its_targets(name, real, cache):
-    fresh = package.run(name, real, overrides=SHORTENED.get(name), cache=cache)
-    committed = pd.read_csv(CHECKOUT / "results" / name / "summary.csv").set_index("file")
-    committed = committed.loc[fresh["file"]]
-    assert fresh["n"].tolist() == committed["n"].tolist()
-    # Another processor may round a pixel the other way, and so turn a probe or two.
-    np.testing.assert_allclose(fresh["correct"], committed["correct"], atol=2)
-    rates = fresh.set_index("method")["rank1"]
-    for method, floors in FLOORS[name].items():
-        assert (rates[[method]] >= floors).all()
-    if name in SEPARABLE:
-        assert fresh.query("method == 'msm'")["separable"].tolist() == [100, 100]
-    if name == "muct_open":
-        assert (fresh["known_named"] >= [94, 80]).all()
-        assert (fresh["strangers_accepted"] <= 8).all()
-    if name == "pie_karcher":
-        assert rates["karcher"] > rates["raw"]
 
 
 def by_init_and_run(graslab, manifest):

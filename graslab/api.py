@@ -17,12 +17,13 @@ from graslab.compute.study import prepare
 from graslab.config import loading
 from graslab.errors import UserError
 from graslab.evaluation.trials import Trial
+from graslab.inputs.fingerprints import Fingerprint
 from graslab.inputs.index import Index, index
-from graslab.inputs.samples import Kind
 from graslab.methods import Method, Model, Recipe
 from graslab.methods.named import MethodLike, name_of
-from graslab.steps.classify.outside import ScikitLearn, is_estimator
-from graslab.workflows import fitting, initialising
+from graslab.methods.outside import ScikitLearn, is_estimator
+from graslab.steps.decoded import Kind
+from graslab.workflows import auditing, fitting, initialising
 from graslab.workflows.running import run_all
 
 Location = str | os.PathLike[str]
@@ -164,7 +165,8 @@ def trials(
     Returns:
         A trial for each draw of each split. Its `gallery` and `probes` are samples, which have a
         `name`, a `label` and `load()`. Where a protocol leaves something out, `folds()` gives the
-        galleries that the probes may be compared with.
+        galleries that the probes may be compared with. Samples that `run` would find to be
+        dependent are kept apart here too, and a second split then lets them meet.
 
     Examples:
         >>> import graslab
@@ -175,7 +177,9 @@ def trials(
         [(4, 2)]
     """
     loaded = loading.load(Path(config), [_setting(*change) for change in (overrides or {}).items()])
-    return prepare(loaded, _data_root(data)).trials
+    study = prepare(loaded, _data_root(data))
+    sources = {source for sample in auditing.samples_to_audit(study) for source in sample.sources}
+    return auditing.audited(study, {s: Fingerprint.of(s.decode()) for s in sources}).trials
 
 
 def _cache(folder: Location | None) -> Cache:

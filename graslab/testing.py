@@ -15,17 +15,24 @@ from numpy.typing import ArrayLike
 from graslab import steps
 from graslab.arrays import Array
 from graslab.compute.cache import Cache
+from graslab.core import selection
+from graslab.core.scoring import Candidate
 from graslab.errors import UserError
 from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.samples import Kind, Sample
+from graslab.inputs.samples import Sample
 from graslab.methods import Method, Model, Recipe, lookup
-from graslab.methods.matching import Matcher, refitted
-from graslab.methods.model import fit, load
+from graslab.methods.encoded import gallery_of
+from graslab.methods.encoder import Encoder
+from graslab.methods.fitted import FittedMethod
+from graslab.methods.fitting import fit
+from graslab.methods.keys import cache_key
+from graslab.methods.model import load
 from graslab.methods.named import STEPS, name_of, steps_for
 from graslab.methods.recipe import ROLES
-from graslab.steps.base import cache_key
-from graslab.steps.factors import each_basis
+from graslab.steps.decoded import Kind
+from graslab.steps.groups import Groups
+from graslab.steps.kernels import each_basis
 
 KINDS: list[Kind] = ["set", "image", "clip", "series"]  # a classifier gets the first that fits
 SHAPES = {"set": (6, 16, 16), "image": (48, 40), "clip": (12, 24, 24), "series": (40, 3)}
@@ -78,14 +85,15 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
 
     form = Form(gallery[0].kind, width=gallery[0].sources[0].width)
 
-    def fitted(cache: Cache | None = None) -> Model:
-        return fit(recipe, Gallery(tuple(gallery), form, tuple(training)), store=cache)
+    def fitted(cache: Cache | None = None) -> FittedMethod:
+        return fit(recipe, Gallery(tuple(gallery), form, tuple(training)), cache=cache)
 
-    def scores(model: Model, queries: Sequence[Sample] = probes) -> Array:
+    def scores(model: FittedMethod, queries: Sequence[Sample] = probes) -> Array:
         return model.score(queries).distances
 
-    keys, model = list(map(cache_key, recipe.steps)), fitted()
-    _check_shapes(model.gallery)
+    keys, encoder = list(map(cache_key, recipe.steps)), Encoder(recipe, training).fit(gallery)
+    _check_shapes(points := gallery_of(encoder, gallery))
+    model = fitted()
     try:
         expected = scores(model)
     except AttributeError as error:
@@ -94,7 +102,7 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
     _require_same(scores(fitted()), expected, "Determinism: a second fit gives other scores.")
     alone = np.vstack([scores(model, [probe]) for probe in probes])
     _require_same(alone, expected, "Independence: a probe's scores depend on the other probes.")
-    _check_leaving_out(model.matcher)
+    _check_leaving_out(recipe.classify, points)
 
     for step, key in zip(recipe.steps, keys, strict=True):
         hidden = {*type(step).model_fields, *step.__private_attributes__} - {*step.model_dump()}
@@ -105,17 +113,19 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
         for state in ("cold", "warm"):
             cached = scores(fitted(Cache(Path(folder, "cache"))))
             _require_same(cached, expected, f"Cache key: a {state} cache gives other scores.")
-        model.save(path := Path(folder, "model"))
-        _require_same(scores(load(path)), expected, "Saving: the saved model gives other scores.")
+        Model(model).save(path := Path(folder, "model"))
+        _require_same(
+            scores(load(path).fitted), expected, "Saving: the saved model gives other scores."
+        )
 
 
 def _check_shapes(gallery: steps.Points) -> None:
-    for point in map(gallery.pool.expanded, gallery.indices):
-        _require(point.keys() == gallery.pool.layout.keys(), "Shapes: samples differ in factors.")
+    for point in gallery.store.expanded(gallery.indices):
+        _require(point.keys() == gallery.store.layout.keys(), "Shapes: samples differ in factors.")
         for factor, array in point.items():
             is_real = array.dtype.kind in "biuf" and np.isfinite(array).all()
             _require(is_real, f"Shapes: '{factor}' must hold finite real numbers.")
-            if factor.geometry == "subspaces" and "subspaces" in gallery.pool.embedding.geometries:
+            if factor.geometry == "subspaces" and "subspaces" in gallery.embedding.geometries:
                 bases = np.concatenate(each_basis({factor: array[None]}))
                 is_column = bases.any(axis=1, keepdims=True)  # as zero columns may pad a basis
                 identity = np.eye(array.shape[-1]) * is_column
@@ -123,19 +133,20 @@ def _check_shapes(gallery: steps.Points) -> None:
                 _require(is_basis, f"Shapes: '{factor}' is not an orthonormal basis.")
 
 
-def _check_leaving_out(matcher: Matcher) -> None:
+def _check_leaving_out(classifier: steps.Classifier, points: steps.Points) -> None:
     """Leave out the first person, who has one sample of each class."""
-    classifier, people = matcher.classifier, np.arange(GALLERY) // CLASSES
-    gallery = replace(matcher.gallery, group_numbers=people)
-    probes, allowed = gallery.take(people == 0).unlabelled(), np.tile(people != 0, (CLASSES, 1))
-    scores = Matcher(classifier, gallery).score(probes, allowed)
-    relabelled = replace(
-        gallery, class_numbers=np.where(people == 0, 0, gallery.labels), described_from=None
-    )
-    again = Matcher(classifier, relabelled).score(probes, allowed).distances
+    people = np.arange(GALLERY) // CLASSES
+    probes, allowed = points.take(people == 0).unlabelled(), np.tile(people != 0, (CLASSES, 1))
+
+    def left_out(labels: Array) -> tuple[steps.Scores, Candidate]:
+        gallery = points.labelled(labels, Groups(people))
+        ((_, candidate),) = selection.select(classifier, gallery, allowed)
+        return candidate.leave_out(probes, gallery, allowed), candidate
+
+    scores, candidate = left_out(points.labels)
+    again = left_out(np.where(people == 0, 0, points.labels))[0].distances
     _require_same(again, scores.distances, "Labels: a left-out probe's label changes its scores.")
-    choice = scores.choices[0]
-    literal = refitted(classifier, probes.described(choice), gallery.described(choice), allowed)
+    literal = candidate.refitted(probes, points.regrouped(people), allowed)
     message = "Leaving out: `pairwise` or `leave_out` gives other scores than a smaller gallery."
     _require_same(scores.distances, literal.distances, message)
 

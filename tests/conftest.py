@@ -30,10 +30,11 @@ from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import Sample
-from graslab.methods import lookup
-from graslab.methods.model import fit
-from graslab.steps.embed import tokens
-from graslab.steps.features import network, network_families
+from graslab.methods import Model, lookup
+from graslab.methods.encoded import points_in_memory
+from graslab.methods.fitting import fit
+from graslab.networks import network, network_families, tokens
+from graslab.steps.points import EVERY_REPRESENTATION
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -198,19 +199,36 @@ def fitted(method, arrays, labels, kind, training=(), **parameters):
 
 def model_of(recipe, gallery, training=()):
     form = Form.of(gallery, Reading(), Faces())
-    return fit(recipe, Gallery(tuple(gallery), form, tuple(training)))
+    return Model(fit(recipe, Gallery(tuple(gallery), form, tuple(training))))
+
+
+def gallery_of(model):
+    """The points that a model holds, with all their representations."""
+    return model.fitted.classifier.support.using(EVERY_REPRESENTATION)
+
+
+def probes_of(model, arrays):
+    return points_in_memory(model.fitted.encoder, samples(arrays, model.form.kind))
+
+
+def selected(model):
+    return model.fitted.classifier.candidate
+
+
+def learnt(model):
+    return model.fitted.classifier.arrays
 
 
 def scores_of(model, arrays):
-    return model.score(samples(arrays, model.form.kind))
+    return model.fitted.score(samples(arrays, model.form.kind))
 
 
 def distances(model, arrays):
-    return scores_of(model, arrays).by_sample(model.gallery.labels)
+    return scores_of(model, arrays).by_sample(model.fitted.labels)
 
 
 def predicted(model, arrays):
-    return scores_of(model, arrays).by_class(model.gallery.labels)[0].argmin(axis=1)
+    return scores_of(model, arrays).by_class(model.fitted.labels)[0].argmin(axis=1)
 
 
 def blocks(page, language):

@@ -6,18 +6,18 @@ from scipy.fft import dct
 from scipy.linalg import logm
 
 import graslab as library
+from graslab.baselines.covariances import kernel_pls
+from graslab.core import splits
+from graslab.core.search_space import cut_down
 from graslab.geometry import moments, spd
 from graslab.imaging.detection import FoundFace
 from graslab.inputs import faces
 from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
 from graslab.methods import lookup, members, recommending
-from graslab.methods.blending import blended
-from graslab.methods.choosing import ENOUGH_TO_CHOOSE, InnerGallery
-from graslab.steps.classify.covariances import kernel_pls
 from graslab.steps.embed import time_scales
-from graslab.steps.factors import Choice, Factor
-from tests.conftest import fitted, portraits, predicted, scores_of
+from graslab.steps.factors import Factor, Representations
+from tests.conftest import fitted, gallery_of, learnt, portraits, predicted, scores_of, selected
 
 LABELS = np.arange(12) % 3
 
@@ -58,7 +58,7 @@ def test_a_short_burst_is_found_wherever_it_lies(random):
         return series
 
     model = fitted("gpm-plus", bursts(LABELS), LABELS, "series")
-    assert "scales" in model.matcher.choice.descriptions
+    assert "scales" in selected(model).representations.names
     assert (predicted(model, bursts(LABELS)) == LABELS).all()
 
 
@@ -67,7 +67,7 @@ def test_the_gallery_chooses_how_channels_are_scaled(random, noise, prefix):
     """Eleven channels hold only noise, which is either far weaker or far stronger than the rest."""
     series = random.normal(0, noise, (len(LABELS), 30, 12))
     series[:, :, 0] = np.sin(np.linspace(0, 4, 30) * (1 + LABELS[:, None]))
-    chosen = fitted("gpm-plus", series, LABELS, "series").matcher.choice.descriptions
+    chosen = selected(fitted("gpm-plus", series, LABELS, "series")).representations.names
     assert {name.removesuffix(name.rpartition("/")[2]) for name in chosen} == {prefix}
 
 
@@ -85,7 +85,7 @@ def test_colour_is_used_where_there_is_some(random):
         return [random.normal(120, 20, (20, 20, 1)) + hues[label] for label in LABELS]
 
     model = fitted("image-plus", tinted(), LABELS, "image")
-    assert {"colour", "histogram"} & set(model.matcher.choice.descriptions)
+    assert {"colour", "histogram"} & set(selected(model).representations.names)
     assert (predicted(model, tinted()) == LABELS).all()
     assert np.isfinite(scores_of(model, [np.zeros((20, 20))]).distances).all()
 
@@ -93,14 +93,14 @@ def test_colour_is_used_where_there_is_some(random):
 def test_one_image_a_class_gets_the_safe_blend_and_a_file_keeps_it(random):
     gallery, probes = portraits(random, 4, 0, 25)
     model = fitted("image-plus", gallery, range(4), "image")
-    assert str(model.matcher.choice) == "regions + 0.025 cells + 0.01 edges + 0.01 texture"
+    assert selected(model).description == "regions + 0.025 cells + 0.01 edges + 0.01 texture"
     assert list(predicted(model, probes)) == [0, 1, 2, 3]
     model.save("model")
     before, after = (scores_of(m, probes).distances for m in (model, library.load("model")))
     assert after == pytest.approx(before, abs=1e-5)
 
     def kernel(*names, weights=()):
-        points = model.gallery.described(Choice(descriptions=names, weights=weights))
+        points = gallery_of(model).using(Representations(names, weights))
         return points.kernel(points)
 
     blend = (3 * kernel("regions") + kernel("cells")) / 4
@@ -109,17 +109,15 @@ def test_one_image_a_class_gets_the_safe_blend_and_a_file_keeps_it(random):
 
 def test_blends_are_cut_down_to_the_descriptions_of_each_array():
     blends = [{"a": 1, "b": 0.5}, {"a": 1}, {"c": 1}]
-    assert list(map(str, blended(blends, ["a", "b", "x/a"]))) == ["a + 0.5 b", "a", "x/a"]
-    assert blended(blends, ["a", "unknown"]) == []
+    assert list(map(str, cut_down(blends, ["a", "b", "x/a"]))) == ["a + 0.5 b", "a", "x/a"]
+    assert cut_down(blends, ["a", "unknown"]) == []
 
 
 @pytest.mark.parametrize("classes", [2, 1000])
 def test_a_large_gallery_chooses_with_a_part_that_keeps_its_matches(classes):
-    places = np.arange(3000)
-    inner = InnerGallery(places[:1], places, places % classes, places).thinned()
-    assert len(inner.members) == ENOUGH_TO_CHOOSE
-    assert (inner.labels == inner.members % classes).all()
-    assert np.bincount(inner.labels).min() >= 2
+    members = splits.subsample(np.arange(3000) % classes)
+    assert len(set(members)) == 800
+    assert np.bincount(members % classes).min() >= 2
 
 
 @pytest.mark.parametrize("method", ["image-plus", "grm-plus", "correlation", "sis", "grm-holistic"])
@@ -134,7 +132,7 @@ def test_a_method_for_images_takes_sets(random, method):
 def test_the_point_of_a_set_is_the_mean_of_its_members(random):
     images = random.uniform(0, 255, (3, 32, 32))
     model = fitted("euclidean", [images, images[:1]], range(2), "set")
-    assert model.gallery["vector"][0] == pytest.approx(images.mean(axis=0).ravel(), rel=1e-5)
+    assert gallery_of(model)["vector"][0] == pytest.approx(images.mean(axis=0).ravel(), rel=1e-5)
     factor, bases = Factor(geometry="subspaces"), np.linalg.qr(random.normal(size=(5, 6, 2))).Q
     for some in (bases[:2], bases):
         mean = members.mean_point([{factor: basis} for basis in some])[factor]
@@ -168,7 +166,7 @@ def test_only_registered_faces_get_grm_plus(random, monkeypatch, scatter, method
 
 def test_the_discriminants_of_cdl_have_unit_length(random):
     model = fitted("cdl", random.normal(size=(12, 6, 9)), LABELS, "set")
-    a, ka = model.matcher.fitted["directions"], model.matcher.fitted["gallery"]
+    a, ka = learnt(model)["directions"], learnt(model)["gallery"]
     assert np.diag(a.T @ ka) == pytest.approx(1)
 
 

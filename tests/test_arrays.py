@@ -15,7 +15,7 @@ from graslab.errors import UserError
 from graslab.formats.array_files import read_array, read_variables
 from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 from tests.conftest import gestures, read_csv, strokes
 
 VALUES = np.array([[1.5, -2], [0.25, 3], [4, 0.001], [-1, 7], [2, 2]])

@@ -9,9 +9,9 @@ import pytest
 
 import graslab as package
 from graslab.datasets.synthetic.files import save, write
-from graslab.methods import neighbours
+from graslab.inputs import leakage
 from graslab.results.folders import Result
-from tests.conftest import fitted, samples
+from tests.conftest import samples
 
 CHANCE = 100 / 3
 
@@ -95,10 +95,11 @@ def test_a_burst_of_photos_is_one_occasion(graslab, random):
 
 
 def test_independent_samples_raise_no_alarm(random):
-    labels = np.arange(60) // 20
-    points = fitted("gpm-plus", random.normal(size=(60, 16, 2)), labels, "series").gallery
-    orders = (random.permutation(60).reshape(3, 20) for _ in range(100))
-    assert sum(neighbours.lag_in(points, order) > 0 for order in orders) <= 1
+    galleries = (
+        samples(random.normal(size=(60, 16, 2)), "series", np.arange(60) // 20) for _ in range(100)
+    )
+    alarms = [leakage.with_found_groups(leakage.with_fingerprints(own))[1] for own in galleries]
+    assert sum(map(bool, alarms)) <= 1
 
 
 def test_overlaps_are_those_of_a_literal_search(random):
@@ -109,7 +110,7 @@ def test_overlaps_are_those_of_a_literal_search(random):
         for shift in range(1, 17)
         if np.array_equal(series[a][shift:], series[b][:-shift])
     }
-    assert set(neighbours.overlapping(samples(series, "series"))) == literal != set()
+    assert set(leakage.overlapping(samples(series, "series"))) == literal != set()
 
 
 def test_a_model_of_noise_stays_modest_also_when_saved(random):

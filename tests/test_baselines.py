@@ -10,11 +10,20 @@ from sklearn.linear_model import Lasso
 from sklearn.svm import SVC
 
 from graslab import steps
+from graslab.baselines.covariances import log_euclidean_kernel
+from graslab.baselines.metric_learning import cost_and_gradient, pair_weights
 from graslab.geometry import distance, grassmann, padded_basis, principal_angles
 from graslab.methods import Recipe
-from graslab.steps.classify.covariances import log_euclidean_kernel
-from graslab.steps.classify.metric_learning import cost_and_gradient, pair_weights
-from tests.conftest import distances, fitted, predicted, samples, scores_of
+from tests.conftest import (
+    distances,
+    fitted,
+    gallery_of,
+    learnt,
+    predicted,
+    probes_of,
+    scores_of,
+    selected,
+)
 
 LABELS = np.arange(9) % 3
 
@@ -77,7 +86,7 @@ def test_kernel_angles_are_plain_angles_after_an_explicit_map(sets):
     def rms_sine(x, y):
         both = np.vstack([x, y])
         squared = np.sum((both[:, None] - both) ** 2, axis=2)
-        mapped = sqrtm(np.exp(-squared / model.matcher.fitted["width"]))
+        mapped = sqrtm(np.exp(-squared / learnt(model)["width"]))
         a, b = (padded_basis(part, 3) for part in np.hsplit(mapped, [len(x)]))
         return np.sqrt(np.mean(np.sin(principal_angles(a, b)[:2]) ** 2))
 
@@ -87,7 +96,7 @@ def test_kernel_angles_are_plain_angles_after_an_explicit_map(sets):
 def test_the_log_euclidean_kernel(sets):
     gallery, _ = sets
     logs = [logm(c + 1e-3 * c.trace() * np.eye(14)) for c in (np.cov(x.T) for x in gallery)]
-    points = fitted("cdl", gallery, LABELS, "set", members=6).gallery
+    points = gallery_of(fitted("cdl", gallery, LABELS, "set", members=6))
     expected = for_pairs(lambda a, b: np.trace(a @ b), logs, logs)
     assert_allclose(log_euclidean_kernel(points, points), expected, rtol=1e-5)
 
@@ -95,7 +104,7 @@ def test_the_log_euclidean_kernel(sets):
 def test_ggda_solves_its_eigenproblem(sets):
     gallery, _ = sets
     options = {"dimension": 2, "neighbours": 9, "balance": 2, "ridge": 1e-9}
-    directions = fitted("ggda", gallery, LABELS, "set", **options).matcher.fitted["directions"]
+    directions = learnt(fitted("ggda", gallery, LABELS, "set", **options))["directions"]
     cosines = np.cos(for_pairs(principal_angles, spans(gallery), spans(gallery)))
     k = np.mean(cosines**2, axis=2) + cosines[..., 0]
     k -= k.mean(axis=1, keepdims=True)
@@ -167,14 +176,12 @@ def test_set_plus_finds_a_texture_that_spans_miss(random):
 def test_set_plus_keeps_its_spans_until_another_description_is_clearly_better(random):
     labels = np.arange(12) % 3
     sets = random.normal(size=(3, 6, 20))[labels] + random.normal(0, 0.1, (12, 6, 20)) + 1
-    assert fitted("set-plus", sets, labels, "set").matcher.choice.descriptions == ("spans",)
-    assert str(fitted("set-plus", sets, labels, "set", caution=0).matcher.choice) != "spans"
+    assert selected(fitted("set-plus", sets, labels, "set")).representations.names == ("spans",)
+    assert selected(fitted("set-plus", sets, labels, "set", caution=0)).description != "spans"
 
 
 def test_rings_ignore_a_rotation(random):
     pictures = random.uniform(size=(3, 32, 32))
-    pipeline = fitted("set-plus", [pictures], [0], "set", descriptions=["rings"]).pipeline
-    a, b = pipeline.points(
-        samples([pictures, np.rot90(pictures, axes=(1, 2))], "set")
-    ).only_factor()
+    model = fitted("set-plus", [pictures], [0], "set", descriptions=["rings"])
+    a, b = probes_of(model, [pictures, np.rot90(pictures, axes=(1, 2))]).only_factor()
     assert_allclose(a, b, atol=0.02)

@@ -9,8 +9,8 @@ from graslab import digests
 from graslab.compute.cache import Cache
 from graslab.datasets import catalogue
 from graslab.methods import lookup
-from graslab.methods.pipeline import Pipeline
-from graslab.steps.base import cache_key
+from graslab.methods.encoder import Encoder
+from graslab.methods.keys import cache_key
 
 STAGES = ["read", "features", "points", "scores"]
 
@@ -22,8 +22,8 @@ def forget_digests():
 
 def keys_of_grm_plus():
     forget_digests()
-    pipeline = Pipeline(lookup("grm-plus"))
-    return [*pipeline.keys, pipeline.key + cache_key(pipeline.recipe.classify)]
+    encoder = Encoder(lookup("grm-plus"))
+    return [*encoder.keys, encoder.key + cache_key(encoder.recipe.classify)]
 
 
 def test_an_edit_renews_the_entries_that_its_code_made_and_no_others(
@@ -41,12 +41,12 @@ def test_an_edit_renews_the_entries_that_its_code_made_and_no_others(
         "imaging/fields.py": "features",
         "steps/embed/shifts.py": "points",
         "steps/classify/ridge.py": "scores",
-        "methods/choosing.py": "scores",
+        "core/selection.py": "scores",
         "datasets/known/muct.py": None,
         "inputs/indexers/folders.py": None,
         "imaging/tracking.py": None,
         "steps/embed/spans.py": None,
-        "steps/classify/dcc.py": None,
+        "baselines/dcc.py": None,
         "methods/saving.py": None,
     }
     for file, stage in first_renewed.items():

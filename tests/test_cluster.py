@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster
 import graslab as package
 from graslab.compute import cache, workers
 from graslab.errors import UserError
-from graslab.inputs.samples import Fingerprint
+from graslab.inputs.fingerprints import Fingerprint
 from graslab.steps import Snippets, Views
 from tests.conftest import blocks, stored, wait_for, waves, write_config
 

@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from graslab.methods.matching import Matcher, refitted
+from graslab.core.scoring import Candidate
 from graslab.steps import Ridge, ShiftedRegions
 from graslab.steps.embed import shifts
 from graslab.steps.factors import Factor
-from graslab.steps.points import Points, Pool
+from graslab.steps.point_store import PointStore
+from graslab.steps.points import Points
 from tests import literal
-from tests.conftest import fitted, portraits, samples
+from tests.conftest import fitted, gallery_of, portraits, probes_of
 
 
 def test_the_dictionary_that_stored_models_depend_on_is_unchanged():
@@ -34,15 +35,14 @@ def test_a_face_takes_under_8_kb_and_its_kernel_follows_that_of_its_bases(random
     kernels = []
     for coordinates in (0, 64):
         model = fitted("grm-plus", known, range(8), "image", coordinates=coordinates)
-        kernels.append(model.pipeline.points(samples(asked, "image")).kernel(model.gallery).ravel())
-    assert model.gallery.pool.stored_bytes < 8000
+        kernels.append(probes_of(model, asked).kernel(gallery_of(model)).ravel())
+    assert gallery_of(model).store.stored_bytes < 8000
     assert np.corrcoef(kernels)[0, 1] > 0.95
 
 
 def points_of(coordinates, labels=None):
     points = [{Factor("regions", geometry="coordinates"): own} for own in coordinates]
-    pool = Pool(ShiftedRegions(), len(points), points.__getitem__)
-    return Points(pool, np.arange(len(points)), labels)
+    return Points(PointStore(ShiftedRegions(), points), np.arange(len(points)), labels)
 
 
 @pytest.mark.parametrize(("count", "stored"), [(12, "weights"), (40, "primal weights")])
@@ -50,15 +50,15 @@ def test_ridge_gives_the_formulas_scores_in_the_dual_and_the_primal(random, coun
     coordinates = random.integers(-40, 40, (count + 5, 3, 6), np.int8)
     features = coordinates.reshape(count + 5, -1) / 127 / np.sqrt(3)
     labels = random.permutation(count) % 5
-    matcher = Matcher(Ridge(), points_of(coordinates[:count], labels))
+    ridge, gallery = Candidate(Ridge()), points_of(coordinates[:count], labels)
     others, known = points_of(coordinates[count:]), features[:count]
     expected = literal.ridge(known @ known.T, features[count:] @ known.T, labels)
-    assert list(matcher.fitted) == [stored]
-    assert_allclose(matcher.score(others).distances, expected, atol=1e-4)
-    for probes in (others, matcher.gallery.take([7, 2, 3, 9, 0]).unlabelled()):
+    assert list(ridge.fit(gallery).arrays) == [stored]
+    assert_allclose(ridge.fit(gallery).score(others).distances, expected, atol=1e-4)
+    for probes in (others, gallery.take([7, 2, 3, 9, 0]).unlabelled()):
         allowed = random.uniform(size=(5, count)) < 0.8
         allowed[range(5), [7, 2, 3, 9, 0]] = False
-        quick = matcher.score(probes, allowed)
-        slow = refitted(Ridge(), probes, matcher.gallery, allowed)
+        quick = ridge.leave_out(probes, gallery, allowed)
+        slow = ridge.refitted(probes, gallery, allowed)
         assert_allclose(quick.distances, slow.distances, atol=1e-4)
         assert np.array_equal(*(s.matches[np.isfinite(s.distances)] for s in (quick, slow)))

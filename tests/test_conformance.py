@@ -1,5 +1,7 @@
 """`check_step` passes every step that graslab ships, and names what a faulty one breaks."""
 
+from inspect import getmembers, isclass
+
 import numpy as np
 import pytest
 from pydantic import Field
@@ -24,9 +26,7 @@ def test_every_shipped_step_conforms(name, a_network_without_torch):
 
 def test_the_registry_names_every_step_that_is_exported():
     bases = {"Step", "Reader", "Features", "Embedding", "Classifier", "KernelClassifier"}
-    classes = (
-        kind for name, kind in vars(steps).items() if isinstance(kind, type) and name not in bases
-    )
+    classes = (kind for name, kind in getmembers(steps, isclass) if name not in bases)
     assert {kind for kind in classes if issubclass(kind, steps.Step)} == set(STEPS.values())
 
 
@@ -61,7 +61,7 @@ class AsksForLabels(Sound):
 class LeaksWhenLeavingOut(Sound):
     def leave_out(self, probes, gallery, allowed):
         favoured = probes.distances(gallery) / np.bincount(gallery.labels)[gallery.labels]
-        return steps.Scores.of(np.where(allowed, favoured, np.inf), None, gallery.choice)
+        return steps.Scores(np.where(allowed, favoured, np.inf))
 
 
 class FalselyPairwise(Sound):

@@ -15,7 +15,7 @@ from graslab.formats.files import find
 from graslab.formats.pictures import read_image
 from graslab.inputs.index import index
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import EYES, Source
+from graslab.inputs.sources import EYES, Source
 
 CLEAN = """path,label,split,eye1_x,eye1_y,eye2_x,eye2_y
 img/é 1.png,Zoë,gallery,10.5,20,30,21

@@ -13,9 +13,8 @@ import graslab as package
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
 from graslab.downloads import pretrained
-from graslab.inputs import cropping
+from graslab.inputs import cropping, eyes
 from graslab.inputs import faces as inputs_faces
-from graslab.steps.read import detecting
 from tests.conftest import marked_eyes, read_csv, write_config
 
 WEIGHTS = b"stands in for the weights"
@@ -28,7 +27,7 @@ def published(monkeypatch, mirror):
     monkeypatch.setattr(
         pretrained, "FACE_DETECTOR", replace(pretrained.FACE_DETECTOR, checksum=checksum)
     )
-    monkeypatch.setattr(detecting, "find_face", marked_eyes)
+    monkeypatch.setattr(eyes, "find_face", marked_eyes)
     monkeypatch.setattr(cropping, "find_face", marked_eyes)
     monkeypatch.setattr(inputs_faces, "find_face", marked_eyes)
     monkeypatch.setattr(inputs_faces, "face_in_crop", marked_eyes)

@@ -24,11 +24,11 @@ MEMBERS = {
     ],
 }
 EXPORTED = [getattr(module, name) for module in MODULES for name in module.__all__]
-RECORDS = {KarcherMean, KMeans, TangentPCA, Model} | {
+RECORDS = {KarcherMean, KMeans, TangentPCA} | {
     one for one in EXPORTED if hasattr(one, "__dataclass_fields__")
 }
 PUBLIC = [
-    *dict.fromkeys(one for one in EXPORTED if callable(one) and one not in RECORDS),
+    *dict.fromkeys(one for one in EXPORTED if callable(one) and one not in {*RECORDS, Model}),
     *(getattr(owner, name) for owner, names in MEMBERS.items() for name in names),
     Recipe,
     check_step,

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from graslab.core.splits import training_sets
 from graslab.errors import UserError
 from graslab.evaluation import ranks, trials
 from graslab.evaluation.protocol import Protocol
-from graslab.inputs.groups import allowed, independent_groups
+from graslab.inputs.groups import allowed, table_of
 from graslab.inputs.index import Index
-from graslab.methods.choosing import Chooser
 from graslab.steps import Scores
 
 SAMPLES = pd.DataFrame(
@@ -33,7 +33,7 @@ def design(seed=0, **settings):
 def test_ranks_by_hand():
     distances = np.array([[3, 1, 2, 5], [1, 4, 2, 3], [np.inf, 2, 1, 3], [1, 2, 3, 4]])
     ranking = ranks.rank(
-        Scores(distances, None, None), np.array([0, 2, 0, ranks.ABSENT]), np.array([0, 1, 1, 2])
+        Scores(distances), np.array([0, 2, 0, ranks.ABSENT]), np.array([0, 1, 1, 2])
     )
     assert ranking.rank.tolist() == [2, 3, np.inf, np.inf]
     assert ranking.place.tolist() == [3, 3, np.inf, np.inf]
@@ -44,7 +44,7 @@ def test_ranks_by_hand():
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0]])
 def test_ties_count_against_the_method(order):
     labels = np.array(order)
-    ranking = ranks.rank(Scores(np.ones((3, 3)), None, None), labels, labels)
+    ranking = ranks.rank(Scores(np.ones((3, 3))), labels, labels)
     assert ranking.rank.tolist() == [3, 3, 3]
     assert (labels[ranking.match] != labels).all()
 
@@ -105,7 +105,7 @@ def test_sets_that_share_a_person_never_meet():
         Protocol(dataset="x", leave_out="person"), {"x": Index(table, [])}, 0
     ).trials
     assert allowed(trial.probes, trial.gallery)[0, :3].tolist() == [False, False, True]
-    assert independent_groups(trial.gallery)[:3].tolist() == [0, 0, 1]
+    assert table_of(trial.gallery).units[:3].tolist() == [0, 0, 1]
 
 
 def test_shared_people_are_noticed_unless_they_are_the_classes():
@@ -114,17 +114,17 @@ def test_shared_people_are_noticed_unless_they_are_the_classes():
     faces = {"x": Index(SAMPLES.assign(person=SAMPLES["label"]), [])}
     (trial,) = trials.design(Protocol(dataset="x", leave_out="sample"), faces, 0).trials
     assert not trials.shares_people(trial)
-    assert len(set(independent_groups(trial.gallery))) == len(SAMPLES)
+    assert len(set(table_of(trial.gallery).units)) == len(SAMPLES)
 
 
 @pytest.mark.parametrize("people", [3, 25, 60])
 def test_nobody_takes_part_in_their_own_choice(people):
     groups = np.arange(60) % people
-    inner = Chooser(np.arange(60) % 2, groups, np.not_equal.outer(groups, groups)).inner_galleries
-    assert len(inner) == min(people, 10)
-    assert sorted(row for gallery in inner for row in gallery.rows) == list(range(60))
-    for gallery in inner:
-        assert not set(groups[gallery.rows]) & set(groups[gallery.members])
+    sets = training_sets(np.arange(60) % 2, groups, np.not_equal.outer(groups, groups))
+    assert len(sets) == min(people, 10)
+    assert sorted(row for rows, _ in sets for row in rows) == list(range(60))
+    for rows, members in sets:
+        assert not set(groups[rows]) & set(groups[members])
 
 
 def test_a_label_is_selected_however_its_accents_are_spelt():
@@ -142,6 +142,6 @@ def test_a_run_announces_how_often_it_must_train(graslab, generated):
 
 def test_tuning_says_nothing_of_leaving_out_where_the_protocol_draws(graslab, generated):
     changes = ["methods=[dcc]", "tune.dimension=[2, 3]", "repeats=2", "size=8x8"]
-    said = graslab("run", "virus", "--data", generated, *(f"--set={one}" for one in changes)).err
-    assert "dcc must train" in said
-    assert "left out" not in said
+    said = graslab("run", "virus", "--data", generated, *(f"--set={one}" for one in changes))
+    assert "dimension=" in said.out
+    assert "left out" not in said.err

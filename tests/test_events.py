@@ -159,3 +159,45 @@ def test_events_of_a_video_are_its_frames(random):
 def test_hapt_events_are_named(graslab, real):
     graslab("run", "hapt", "--data", real, "--set", "methods=[gpm-plus]")
     assert Result(Path("results/hapt")).summary["rank1"][0] >= 96
+
+
+def rows_in(model_file):
+    """Every number that a model's file holds. Its recordings are packed as bytes."""
+    with np.load(model_file) as arrays:
+        held = [arrays[name] for name in arrays.files if not name.endswith(".json")]
+    held += [
+        a[: len(a) // 4 * 4].view(np.float32) for a in held if a.dtype == np.uint8 and a.ndim == 1
+    ]
+    return np.concatenate([np.float32(a).ravel() for a in held if a.dtype.kind == "f"])
+
+
+def test_a_removed_class_leaves_none_of_its_rows_in_the_file(graslab, random):
+    table = pd.concat(write_people(random).values())
+    graslab("fit", "people", "--set", "background=none", "--out", "model")
+    rows = {label: np.float32(own["x"]) for label, own in table.groupby("label")}
+    assert np.isin(rows["wave"], rows_in("model")).all()
+    graslab("remove", "model", "wave")
+    assert np.isin(rows["wave"], rows_in("model")).mean() < 0.01  # which chance alone can match
+    assert np.isin(rows["shake"], rows_in("model")).all()
+    labels = {segment.label for segment in package.load("model").timeline("people/ann.csv")}
+    assert labels == {"no event", "shake", "tap"}
+
+
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_a_grown_model_of_events_has_the_timeline_of_a_fresh_one(random, is_plain):
+    """What is added is a third recording, or else one plain file of a single event."""
+    write_people(random, ("person", "label"))
+    recording(random).drop(columns=["label", "person"]).to_csv("query.csv", index=False)
+    old, new = pd.concat([marks("people/ann.csv"), marks("people/bob.csv")]), marks("people/cy.csv")
+    if is_plain:
+        pd.read_csv("people/cy.csv")[80:230].to_csv("wave.csv", index=False)
+        new = pd.DataFrame({"path": ["wave.csv"], "label": "wave"})
+    for name, table in {"old": old, "new": new, "both": pd.concat([old, new])}.items():
+        table.to_csv(f"{name}.csv", index=False)
+    settings = {"overrides": {"background": "none"}, "jobs": 1}
+    package.fit("old.csv", **settings).save("model")
+    package.fit("new.csv", add_to="model", jobs=1)
+    grown, fresh = package.load("model"), package.fit("both.csv", **settings)
+    found, expected = (pd.DataFrame(model.timeline("query.csv")) for model in (grown, fresh))
+    pd.testing.assert_frame_equal(found, expected, atol=1e-3)
+    assert set(found["label"]) == {"no event", *PERIODS}

@@ -5,14 +5,17 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import graslab as package
+from graslab.core import nystroem
 from graslab.datasets.synthetic.files import write
-from graslab.methods import keeping
-from graslab.methods.pipeline import Pipeline
-from tests.conftest import CHECKOUT, strokes
+from graslab.methods import saving
+from graslab.methods.encoder import Encoder
+from tests.conftest import CHECKOUT, gallery_of, strokes
+from tests.recorded import noisy
 
 
 @pytest.mark.parametrize("named", ["more", "more/d"])
@@ -73,12 +76,88 @@ def test_a_large_model_of_series_opens_without_embedding_them_and_still_grows(ra
     series, more = strokes(random, labels), strokes(random, [4] * 4)
     fresh = package.fit(series + more, [*labels, *[4] * 4], kind="series", jobs=1)
     (model := package.fit(series, labels, kind="series", jobs=1)).save("small.model")
-    monkeypatch.setitem(keeping.QUICK_TO_EMBED, "series", 10)
+    monkeypatch.setitem(saving.QUICK_TO_EMBED, "series", 10)
     model.save("large.model")
     with monkeypatch.context() as patch:
-        patch.delattr(Pipeline, "embedded")
+        patch.delattr(Encoder, "_computed")
         large = package.load("large.model")
-    assert len(large.gallery.pool.layout) < len(model.gallery.pool.layout)
+    assert len(gallery_of(large).store.layout) < len(gallery_of(model).store.layout)
     assert_allclose(large.distances(more), package.load("small.model").distances(more), atol=1e-4)
     package.fit(more, [4] * 4, add_to=large, jobs=1)
     assert_allclose(large.distances(series), fresh.distances(series), atol=1e-3)
+
+
+SHAPES = {"image": (16, 16), "set": (4, 8, 8), "clip": (8, 16, 16), "series": (24, 2)}
+
+
+@pytest.mark.parametrize("large_from", [2500, 20], ids=["exact", "across the switch to landmarks"])
+@pytest.mark.parametrize("kind", SHAPES)
+def test_any_sequence_of_changes_gives_a_fresh_fits_answers(kind, large_from, monkeypatch):
+    monkeypatch.setattr(nystroem, "LARGE_GALLERY", large_from)
+    random = np.random.default_rng([len(kind), large_from])
+    labels = random.permutation(54) % 5
+    X, settings = noisy(random, labels, SHAPES[kind]), {"kind": kind, "jobs": 1}
+    overrides = {"landmarks": 8} | ({"size": "12x12", "frames": 8} if kind == "clip" else {})
+    held, unused, queries = list(range(14)), list(range(14, 50)), X[50:]
+    model, counts = package.fit(X[held], labels[held], overrides=overrides, **settings), set()
+    for change in ["add", "add", *random.permutation(["add", "remove", "remove", "add"])]:
+        if change == "add":
+            count = random.integers(6, 10)
+            new, unused = unused[:count], unused[count:]
+            package.fit(X[new], labels[new], add_to=model, jobs=1)
+            held += new
+        else:
+            model.remove(label := random.choice(labels[held]))
+            held = [k for k in held if labels[k] != label]
+        if random.random() < 0.6:
+            model.save("model", replace=True)
+            model = package.load("model")
+        fresh = package.fit(X[held], labels[held], overrides=overrides, **settings)
+        assert model.classes == fresh.classes
+        assert_allclose(model.distances(queries), fresh.distances(queries), atol=1e-3)
+        assert_allclose(model.predict_proba(queries), fresh.predict_proba(queries), atol=1e-3)
+        counts.add(len(held) - len(gallery_of(model)))
+    assert any(counts) == (large_from == 20)  # landmarks are fewer than the samples
+
+
+def test_repeating_the_first_fit_does_not_undo_what_was_added(graslab, faces):
+    for person in "abcd":
+        Path("more", person).mkdir(parents=True)
+        shutil.move(faces / person / "2.png", Path("more", person))
+    graslab("fit", faces, "--out", "model")
+    graslab("fit", "more", "--add-to", "model")
+    assert "a (3, against 2)" in graslab("fit", faces, "--out", "model", code=2).err
+    assert len(package.load("model").names) == 12
+    graslab("fit", faces, "--out", "model", "--replace")
+    assert len(package.load("model").names) == 8
+
+
+def test_a_few_slow_recordings_are_named_and_cost_the_others_nothing(graslab, random):
+    """The classes differ only above 5 Hz, which a rate of 10 Hz cannot hold."""
+
+    def write_waves(label, hertz, count, rate):
+        for number in range(count):
+            time = np.arange(2 * rate) / rate
+            x = np.sin(2 * np.pi * hertz * time + random.uniform(0, 7)) + random.normal(
+                0, 0.1, 2 * rate
+            )
+            table = pd.DataFrame({"time (s)": time, "x": x})
+            write(Path(f"waves/{label}/{number}.csv"), table.to_csv(index=False))
+
+    for label, hertz in {"a": 12, "b": 22, "c": 32}.items():
+        write_waves(label, hertz, 6, rate=100)
+    shutil.copytree("waves", "queries")
+    fresh = package.fit("waves", jobs=1)
+    write_waves("slow", 1, 3, rate=10)
+    said = " ".join(graslab("fit", "waves", "--out", "model").err.split())
+    assert "3 of 21 series from 10 to the gallery's 100 Hz" in said
+    assert "slow/0.csv" in said
+    assert (
+        package.load("model").predict("queries")
+        == fresh.predict("queries")
+        == [*"a" * 6, *"b" * 6, *"c" * 6]
+    )
+    graslab("remove", "model", "slow")
+    assert_allclose(
+        package.load("model").distances("queries"), fresh.distances("queries"), atol=1e-4
+    )

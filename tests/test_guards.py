@@ -10,17 +10,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import graslab as package
 from graslab import steps
+from graslab.compute import answering
 from graslab.compute.cache import Cache
 from graslab.compute.engine import Engine
-from graslab.compute.plan import Request
 from graslab.compute.workers import Workers
+from graslab.config.methods import Variant
+from graslab.core.open_set import OpenSet
 from graslab.evaluation.trials import Trial
 from graslab.inputs.index import index
 from graslab.methods import Method, Recipe, lookup
 from graslab.methods.named import METHODS
-from graslab.methods.open_set import Impostors
 from graslab.steps import Factor
-from tests.conftest import model_of, samples, small, under_light, write_config
+from tests.conftest import model_of, samples, selected, small, under_light, write_config
 
 SHAPES = {"image": (24, 24), "set": (4, 8, 8), "clip": (8, 16, 16), "series": (20, 2)}
 CHOOSING = [steps.Ridge(), steps.GDA(), steps.SVM(), steps.Nearest()]
@@ -41,17 +42,22 @@ class Rows(steps.Embedding):
 
 
 def of_people(arrays, kind, labels, people):
+    groups = [frozenset({("person", str(person))}) for person in people]
     return tuple(
-        replace(sample, people=frozenset({str(person)}), groups=frozenset({str(person)}))
-        for sample, person in zip(samples(arrays, kind, labels), people, strict=True)
+        replace(sample, origins=own, groups=own)
+        for sample, own in zip(samples(arrays, kind, labels), groups, strict=True)
     )
 
 
-def scores_in(trial, recipe, cache):
+def answer_to(trial, recipe, cache):
     engine = Engine(Cache(Path(cache)), Workers(1))
-    engine.read([("", recipe, trial)])
-    engine.answer([request := Request(engine.model("method", recipe, trial), trial)])
-    return request.scores()
+    entry = Variant("method", {}, {"": recipe}, {}), trial
+    engine.read(answering.reading_jobs([entry], engine.cache))
+    return answering.answer([entry], engine)[entry]
+
+
+def scores_in(trial, recipe, cache):
+    return answer_to(trial, recipe, cache).scores()
 
 
 def noise_trial(name, random):
@@ -89,7 +95,7 @@ def test_a_choice_of_descriptions_never_reads_a_left_out_label(classifier, rando
     choices = []
     for labels in ([0, 1, 0, 1, 0, 1], [1, 0, 1, 0, 1, 0], [0, 0, 0, 1, 1, 1], [1, 1, 1, 0, 0, 0]):
         changed = relabelled(gallery, labels)
-        choices.append(scores_in(Trial("test", 0, changed, changed), recipe, "cache").choices)
+        choices.append(answer_to(Trial("test", 0, changed, changed), recipe, "cache").descriptions)
     assert len({tuple(chosen[:6]) for chosen in choices}) == 1
     assert len({tuple(chosen[6:]) for chosen in choices}) > 1  # they do sway the others' choices
 
@@ -105,7 +111,7 @@ def test_a_choice_of_descriptions_leaves_out_people_and_not_samples(classifier, 
     arrays, recipe = np.stack([who, what], axis=1), Recipe(embed=Rows(), classify=classifier)
 
     def chosen(gallery):
-        return model_of(recipe, gallery).matcher.choice.descriptions
+        return selected(model_of(recipe, gallery)).representations.names
 
     assert "row 0" in chosen(samples(arrays, "set", labels))
     assert chosen(of_people(arrays, "set", labels, people)) == ("row 1",)
@@ -114,7 +120,7 @@ def test_a_choice_of_descriptions_leaves_out_people_and_not_samples(classifier, 
 def one_change_each(trial, random):
     first, *others = trial.gallery
     (noise,) = samples([random.uniform(0, 255, SHAPES[first.kind])], first.kind)
-    moved = replace(first, people=others[-1].people, groups=others[-1].groups)
+    moved = replace(first, origins=others[-1].origins, groups=others[-1].groups)
     teacher, *teachers = trial.training
     return {
         "a label": replace(trial, gallery=relabelled(trial.gallery, [1])),
@@ -153,9 +159,10 @@ def test_after_any_one_change_a_warm_cache_gives_a_cold_caches_scores(name, leav
             changes[key] = trial, recipe.with_parameters(**{key: value})
     for what, changed in changes.items():
         if "training" not in what or any(step.trains_on for step in recipe.features):
-            warm, cold = scores_in(*changed, "warm"), scores_in(*changed, f"cold after {what}")
-            assert_allclose(warm.distances, cold.distances, rtol=1e-4, atol=1e-4, err_msg=what)
-            assert_array_equal(warm.choices, cold.choices, err_msg=what)
+            warm, cold = answer_to(*changed, "warm"), answer_to(*changed, f"cold after {what}")
+            found, expected = warm.scores().distances, cold.scores().distances
+            assert_allclose(found, expected, rtol=1e-4, atol=1e-4, err_msg=what)
+            assert_array_equal(warm.descriptions, cold.descriptions, err_msg=what)
 
 
 def test_a_classifier_that_learns_is_refitted_though_it_says_that_it_is_pairwise(random):
@@ -223,7 +230,7 @@ def test_the_threshold_for_impostors_weighs_classes_and_not_samples():
     """One large class lies far from the rest, and must not hide that nine small ones are near."""
     distances, labels = np.r_[1:10, np.full(90, 50)], np.r_[0:9, np.full(90, 9)]
     for copies in (1, 90):
-        impostors = Impostors(distances[: 9 + copies], labels[: 9 + copies], share_met=1)
+        impostors = OpenSet(distances[: 9 + copies], labels[: 9 + copies], share_met=1)
         assert impostors.threshold(50) == 4
 
 

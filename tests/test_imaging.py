@@ -7,7 +7,8 @@ from graslab.errors import UserError
 from graslab.imaging import clips, filters, tracking
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, warp, with_mouth
-from graslab.inputs.samples import Decoded, fixed_window
+from graslab.inputs.sources import fixed_window
+from graslab.steps.decoded import Decoded
 from graslab.steps.read.pixels import Pixels, window_track
 
 

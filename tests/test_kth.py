@@ -9,7 +9,7 @@ from graslab.config import loading
 from graslab.datasets import catalogue
 from graslab.datasets.known import kth
 from graslab.datasets.synthetic.files import film, write
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 
 
 @pytest.mark.parametrize(("length", "first"), [(840, kth.EARLIER_START), (1008, 984)])

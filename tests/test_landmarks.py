@@ -6,19 +6,20 @@ import pytest
 from numpy.testing import assert_allclose
 
 import graslab as package
-from graslab.compute import capacity, study
+from graslab.compute import capacity
+from graslab.core import nystroem
 from graslab.errors import UserError
 from graslab.evaluation import trials
-from graslab.methods import landmarks
-from graslab.steps.points import Pool
-from tests.conftest import write_config
+from graslab.methods.encoded import points_in_memory
+from graslab.steps.point_store import PointStore
+from tests.conftest import gallery_of, selected, write_config
 
 LABELS, LANDMARKS = np.arange(120) % 4, 24
 
 
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
-    monkeypatch.setattr(landmarks, "LARGE_GALLERY", 60)
+    monkeypatch.setattr(nystroem, "LARGE_GALLERY", 60)
 
 
 def curves(random, labels):
@@ -32,17 +33,19 @@ def fit(values, labels, kind="series"):
 
 def test_its_scores_are_those_of_nystroms_kernel(random):
     model, probes = fit(curves(random, LABELS), LABELS), curves(random, LABELS[:8])
-    choice, known = model.matcher.choice, model.matcher.landmarks.described(model.matcher.choice)
+    known, encoder = model.fitted.classifier.support, model.fitted.encoder
     to_gallery, to_probes = (
-        model.pipeline.in_memory(own).described(choice).kernel(known)
-        for own in (model.samples, model.queries(probes))
+        points_in_memory(encoder, own).using(known.representations).kernel(known)
+        for own in (model.fitted.gallery.samples, model.queries(probes))
     )
     between = np.linalg.inv(known.kernel(known))
     gram, cross = to_gallery @ between @ to_gallery.T, to_probes @ between @ to_gallery.T
-    weights = np.linalg.solve(gram + choice.ridge * np.eye(len(gram)), np.eye(4)[LABELS])
+    weights = np.linalg.solve(
+        gram + selected(model).classifier.ridge * np.eye(len(gram)), np.eye(4)[LABELS]
+    )
     expected, found = cross @ weights, 1 - model.distances(probes)
     expected, found = (x / x.max(axis=1, keepdims=True) for x in (expected, found))  # as it is wary
-    assert choice.landmarks == LANDMARKS
+    assert len(known) == LANDMARKS
     assert_allclose(found, expected, atol=5e-3)
 
 
@@ -57,7 +60,7 @@ def test_it_saves_answers_refuses_and_grows(random):
     assert_allclose(loaded.predict_proba(probes), whole.predict_proba(probes), atol=1e-3)
     assert loaded.threshold(60) == whole.threshold(60)
     assert grown.predict(probes) == loaded.predict(probes) == LABELS[:8].tolist()
-    assert grown.matcher.choice.landmarks == LANDMARKS
+    assert len(gallery_of(grown)) == LANDMARKS
 
 
 def test_pictures_that_cannot_be_kept_still_grow(random, a_network_without_torch):
@@ -67,7 +70,7 @@ def test_pictures_that_cannot_be_kept_still_grow(random, a_network_without_torch
     package.fit(pictures[:100], LABELS[:100], "network-plus", **settings).save("model")
     package.fit(pictures[100:116], LABELS[100:116], add_to="model", jobs=1)
     model = package.load("model")
-    assert (len(model.names), model.matcher.choice.landmarks) == (116, LANDMARKS)
+    assert (len(model.names), len(gallery_of(model))) == (116, LANDMARKS)
     assert model.predict(pictures[116:]) == LABELS[116:].tolist()
 
 
@@ -75,9 +78,9 @@ def test_pictures_that_cannot_be_kept_still_grow(random, a_network_without_torch
 def test_a_run_leaves_out_without_a_whole_kernel_and_says_so(
     graslab, random, monkeypatch, has_signal, least, most
 ):
-    sizes, gram = [], Pool.gram
+    sizes, gram = [], PointStore.gram
     monkeypatch.setattr(
-        Pool, "gram", lambda pool, kind: sizes.append(pool.count) or gram(pool, kind)
+        PointStore, "gram", lambda store, kind: sizes.append(store.count) or gram(store, kind)
     )
     monkeypatch.setattr(trials, "MANY_PAIRS", 1000)
     np.savez("many.npz", X=curves(random, LABELS * has_signal), y=LABELS)
@@ -101,7 +104,7 @@ def test_classes_too_small_for_landmarks_stay_exact_and_are_checked_as_they_grow
 ):
     labels = np.arange(80) // 2
     fit(values := curves(random, labels), labels).save("model")
-    assert package.load("model").matcher.choice.landmarks == 0
+    assert len(gallery_of(package.load("model"))) == len(labels)
     needs = []
     monkeypatch.setattr(capacity, "_check_memory", lambda need, *words: needs.append(need))
     package.fit(curves(random, labels), 40 + labels, add_to="model", jobs=1)
@@ -109,7 +112,7 @@ def test_classes_too_small_for_landmarks_stay_exact_and_are_checked_as_they_grow
 
 
 def test_a_gallery_with_landmarks_is_not_refused_for_its_kernels_size(random, monkeypatch):
-    monkeypatch.setattr(study, "KERNEL_BYTES_A_PAIR", 2**60)
-    assert fit(curves(random, LABELS), LABELS).matcher.choice.landmarks
+    monkeypatch.setattr(capacity, "KERNEL_BYTES_A_PAIR", 2**60)
+    assert len(gallery_of(fit(curves(random, LABELS), LABELS))) == LANDMARKS
     with pytest.raises(UserError, match="needs at least"):
         fit(curves(random, LABELS[:40]), LABELS[:40])

@@ -63,3 +63,32 @@ def test_cache_keys_follow_every_import():
 def test_no_test_imports_another():
     names = {name for path in CHECKOUT.glob("tests/*.py") for name in imported_by(path)}
     assert [name for name in names if name.startswith("tests.test_")] == []
+
+
+def imports_within(*folders):
+    paths = (path for folder in folders for path in CHECKOUT.glob(f"graslab/{folder}/**/*.py"))
+    return {name for path in paths for name in imported_by(path)}
+
+
+def test_the_core_knows_arrays_alone():
+    own = {"geometry", "imaging", "steps", "core"}
+    names = imports_within(*own)
+    layers = {name.split(".")[1] for name in names if name.startswith("graslab.")}
+    assert layers <= own | {"arrays", "errors", "limits"}
+    assert not {name.split(".")[0] for name in names} & {"pandas", "yaml", "PIL", "av", "os"}
+    assert "graslab.errors.notice" not in names
+
+
+def test_other_peoples_methods_use_only_the_public_interface():
+    modules = {name.rpartition(".")[0] for name in imports_within("baselines")}
+    of_steps = {
+        module for module in modules if module.startswith(("graslab.steps", "graslab.core"))
+    }
+    assert of_steps == {"graslab.steps", "graslab.steps.parameters"}
+
+
+def test_the_manual_names_types_that_exist():
+    table = (CHECKOUT / "docs/extending.md").read_text("utf-8").partition("## The types")[2]
+    named = set(re.findall(r"`([A-Z]\w+)`", table.partition("\n## ")[0]))
+    code = "".join(path.read_text("utf-8") for path in CHECKOUT.glob("graslab/**/*.py"))
+    assert named <= set(re.findall(r"(?m)^class (\w+)", code))

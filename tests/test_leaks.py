@@ -1,5 +1,6 @@
 """No probe sways its own answer, and no sample meets one that it was recorded with."""
 
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,11 @@ import pandas as pd
 import pytest
 
 import graslab as package
+from graslab.core import nystroem
 from graslab.inputs.groups import allowed
-from graslab.methods import landmarks
-from graslab.methods.neighbours import kept_apart
+from graslab.inputs.order import change_points
 from graslab.results.folders import Result
-from tests.conftest import read_csv, samples, write_config
+from tests.conftest import read_csv, write_config
 from tests.recorded import noisy
 
 ONE_FILE = "{dataset: file, path: set.npz, kind: series, %s}"
@@ -35,16 +36,20 @@ def test_windows_that_overlap_across_a_given_split_never_meet(random):
     assert apart < 60 < 95 < together
 
 
-@pytest.mark.parametrize("lag", [1, 3])
-def test_samples_within_the_lag_never_meet_and_all_others_do(lag):
-    apart = kept_apart(samples(np.zeros((12, 4, 1)), "series", [0] * 12), lag)
-    places = np.arange(12)
-    assert np.array_equal(allowed(apart, apart), abs(places[:, None] - places) > lag)
+def test_change_points_are_those_of_a_search_through_every_partition(random):
+    x = random.normal(size=(10, 2)) + 2 * random.normal(size=(4, 2))[[0, 0, 0, 1, 1, 2, 2, 2, 3, 3]]
+
+    def cost(cuts):
+        return sum(np.sum((run - run.mean(axis=0)) ** 2) + 3 for run in np.split(x, cuts))
+
+    every = (list(cuts) for count in range(5) for cuts in combinations(range(2, 9), count))
+    best = min((cuts for cuts in every if (np.diff(cuts) >= 2).all()), key=cost)
+    assert change_points(x, penalty=3) == best != []
 
 
 @pytest.fixture
 def sixty_are_many(monkeypatch):
-    monkeypatch.setattr(landmarks, "LARGE_GALLERY", 60)
+    monkeypatch.setattr(nystroem, "LARGE_GALLERY", 60)
     return "parameters: {landmarks: 24}"
 
 
@@ -72,12 +77,81 @@ def test_in_a_large_gallery_no_probe_has_a_say_in_its_own_hyperparameters(random
     assert len({tuple(own[1::2]) for own in chosen}) > 1
 
 
-def test_an_ensemble_keeps_the_mirror_image_if_any_member_uses_it(random):
-    from graslab.methods.blending import shared
-    from graslab.steps.classifier import Validation
-    from graslab.steps.factors import Choice
+def write_grouped_noise(random, name="groups"):
+    """Each recording of six series has its own offset, and the labels mean nothing."""
+    X = random.normal(size=(90, 24, 2)) + random.normal(0, 2, (15, 1, 2)).repeat(6, axis=0)
+    np.savez("set.npz", X=X, y=np.arange(90) // 30)
+    for number, series in enumerate(X):
+        np.save(f"{number}.npy", series)
+    table = {"path": [f"{number}.npy" for number in range(90)], "label": np.arange(90) // 30}
+    pd.DataFrame(table | {name: np.arange(90) // 6}).to_csv("listed.csv", index=False)
 
-    members = [Choice(descriptions=("a",)), Choice(descriptions=("b",), mirrored=True)]
-    ensemble = shared({member: Validation(np.zeros(1, bool), 10) for member in members})
-    assert ensemble.mirrored
-    assert ensemble.descriptions == ("a", "b")
+
+def run_listed(keys):
+    protocol = f"{{dataset: manifest, path: listed.csv, kind: series, {keys}}}"
+    package.run(write_config("own", "[dtw]", protocol), jobs=1)
+    return Result(Path("results/own"))
+
+
+def test_the_order_of_the_methods_changes_nothing(random):
+    write_grouped_noise(random)
+    orders = ["dtw, gpm-plus", "gpm-plus, dtw"]
+    summaries = [run("leave_out: sample", methods).summary for methods in orders]
+    first, second = (own.set_index(["split", "method"])["rank1"].sort_index() for own in summaries)
+    assert first.equals(second)
+    assert first["test"].max() < 60 < first["test, with neighbours"].min()
+
+
+def test_an_outside_method_gets_the_folds_that_a_run_uses(random):
+    write_grouped_noise(random)
+    run("leave_out: sample", "dtw")
+    rows = []
+    for trial in package.trials("own.yaml"):
+        for gallery, probes in trial.folds():
+            known = np.array([sample.load().mean(axis=0) for sample in gallery])
+            for probe in probes:
+                nearest = gallery[
+                    np.linalg.norm(known - probe.load().mean(axis=0), axis=1).argmin()
+                ]
+                rows.append({"split": trial.split, "probe": probe.name, "predicted": nearest.label})
+        if trial.split == "test":
+            met = np.isfinite(np.load("results/own/distances/dtw_test.npz")["distances"])
+            assert np.array_equal(allowed(trial.probes, trial.gallery), met)
+    pd.DataFrame(rows).to_csv("outside.csv", index=False)
+    apart, together = package.run("own.yaml", methods=[Path("outside.csv")], jobs=1)["rank1"]
+    assert apart < 50 < 70 < together
+
+
+def test_intervals_count_the_recordings_that_a_manifest_names(random):
+    write_grouped_noise(random, "recording")
+    counted = run_listed("leave_out: recording")
+    assert counted.record.clusters == ["recording"]
+    (wide,) = counted.summary["ci_high"] - counted.summary["ci_low"]
+    summary = run_listed("leave_out: recording, clusters: []").summary
+    assert wide > 1.5 * (summary["ci_high"] - summary["ci_low"]).item()
+
+
+@pytest.mark.parametrize("keys", ["leave_out: sample", "draw: {gallery: 15}"])
+def test_named_recordings_stay_apart_though_the_protocol_splits_by_sample(random, keys):
+    write_grouped_noise(random, "recording")
+    result = run_listed(keys)
+    apart, together = result.summary["rank1"]
+    assert apart < 55 < 75 < together
+    assert "as the data names their recordings" in result.record.remarks[0]
+
+
+@pytest.mark.parametrize("unit", ["recording", "video"])
+def test_a_draw_of_whole_recordings_needs_no_search_for_neighbours(random, unit):
+    write_grouped_noise(random, unit)
+    result = run_listed(f"draw: {{gallery: 3, unit: {unit}}}")
+    assert result.summary["split"].tolist() == ["test"]
+    assert result.summary["rank1"].item() < 70
+
+
+def test_fit_searches_for_neighbours_unless_they_are_allowed(random, caplog):
+    write_grouped_noise(random)
+    settings = {"kind": "series", "jobs": 1}
+    package.fit("set.npz", overrides={"neighbours": "allowed"}, **settings)
+    assert "neighbours" not in caplog.text
+    package.fit("set.npz", **settings)
+    assert "keeps neighbours apart" in caplog.text

@@ -7,28 +7,30 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from graslab import steps
+from graslab.baselines.dcc import rotations, scatter
 from graslab.compute.plan import block_size
 from graslab.datasets.synthetic import motions
 from graslab.geometry import ordered_basis
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.filters import local_binary_patterns
 from graslab.methods import Recipe, lookup
-from graslab.methods.matching import refitted
 from graslab.methods.named import METHODS
-from graslab.steps import Unchanged, points
+from graslab.steps import Unchanged, point_store, points
 from graslab.steps.classifier import Cost
 from graslab.steps.classify import cascade, perturbations, ridge, stiefel
-from graslab.steps.classify.dcc import rotations, scatter
 from graslab.steps.features import relighting
 from tests import literal
 from tests.conftest import (
     distances,
     fitted,
+    gallery_of,
     gestures,
     portraits,
     predicted,
+    probes_of,
     samples,
     scores_of,
+    selected,
     under_light,
 )
 
@@ -78,12 +80,12 @@ def test_the_three_grms_rank_as_the_plain_algorithms(random):
     known, asked = portraits(random, 12, 0, 45)
     names = ("grm-holistic", "grm-local", "grm-combined")
     models = [fitted(name, known, range(12), "image", **SMALL_GRM) for name in names]
-    first, steps = models[0], (models[0].recipe.embed, models[0].matcher.classifier)
-    plain = [literal.grm_face(face["padded"], *steps) for face in first.gallery]
+    first, steps = models[0], (models[0].recipe.embed, selected(models[0]).classifier)
+    plain = [literal.grm_face(face["padded"], *steps) for face in gallery_of(first)]
     ours = np.stack([distances(model, asked[:5]) for model in models], axis=1)
-    for face, rows in zip(first.pipeline.points(samples(asked[:5], "image")), ours, strict=True):
+    for face, rows in zip(probes_of(first, asked[:5]), ours, strict=True):
         probe = literal.grm_face(face["padded"], *steps)
-        expected = literal.grm_match(probe, plain, first.matcher.classifier)
+        expected = literal.grm_match(probe, plain, selected(first).classifier)
         assert_array_equal(rows.argsort()[:, :5], expected)
         best = expected[0][0]
         assert rows[0, best] == pytest.approx(literal.chordal(probe[0][2], plain[best][0][2]), 1e-5)
@@ -102,10 +104,12 @@ def test_grm_leaves_out_as_a_smaller_gallery_would(random):
     faces = [face for row in portraits(random, 4, 0, 20, 40) for face in row]
     model = fitted("grm-combined", faces, np.arange(12) % 4, "image", **SMALL_GRM)
     groups = np.array([0] * 5 + [1] * 4 + [2] * 3)
-    allowed, probes = np.not_equal.outer(groups, groups), model.gallery.unlabelled()
-    ours = model.matcher.score(probes, allowed).distances
+    allowed, probes = np.not_equal.outer(groups, groups), gallery_of(model).unlabelled()
+    ours = selected(model).leave_out(probes, gallery_of(model), allowed).distances
     for row, kept in enumerate(allowed):
-        alone = model.matcher.classifier.score(probes.take([row]), model.gallery.take(kept), {})
+        alone = selected(model).classifier.score(
+            probes.take([row]), gallery_of(model).take(kept), {}
+        )
         assert_allclose(ours[row, kept], alone[0], atol=1e-4)
 
 
@@ -115,7 +119,9 @@ def test_grm_plus_is_its_plain_formula(random):
     model = fitted("grm-plus", known, labels, "image", size="28x34", coordinates=0)
 
     def point(face):
-        chip = model.pipeline.arrays(samples([face], "image")[0], features=0)[steps.Factor()]
+        chip = next(model.fitted.encoder.arrays(samples([face], "image"), features=0))[
+            steps.Factor()
+        ]
         return literal.grm_plus_face(normalised_gradient(chip, 3))
 
     gallery, probes = [point(face) for face in known], [point(face) for face in asked]
@@ -143,7 +149,7 @@ def test_tangent_distances_are_least_squares(random):
 def test_pruned_brute_force_is_exact(random):
     asked, known = portraits(random, 3, 0, 30)
     model = fitted("brute-force", known, range(3), "image", size="30x35")
-    sides = model.pipeline.points(samples(asked, "image")), model.gallery
+    sides = probes_of(model, asked), gallery_of(model)
     x, y = ([model.recipe.embed.vectors(face, 728) for face in side] for side in sides)
     expected = [[1 - np.corrcoef(a, b)[:729, 729:].max() for b in y] for a in x]
     assert_allclose(distances(model, asked), expected, atol=1e-6)
@@ -168,26 +174,28 @@ def test_a_gallery_in_tiles_ranks_as_a_whole_one(random, monkeypatch):
     others = [rivals[k // 4] if k % 4 == 0 else random.normal(size=(6, 5, 4)) for k in range(36)]
     model, probes = fitted(RAW_GPM, others, range(36), "clip"), [centre[0] + 0.1 * centre[1]]
     whole = distances(model, probes)
-    monkeypatch.setattr(points, "TILE_BYTES", 12 * model.gallery.pool.point_bytes)
+    monkeypatch.setattr(points, "TILE_BYTES", 12 * gallery_of(model).point_bytes)
     assert_array_equal(distances(model, probes).argsort(), whole.argsort())
 
 
 def test_a_kernel_in_tiles_is_the_whole_one(random, monkeypatch):
     clips = gestures(random, 0, 1, 2, 0, 1, 2, 0)
     whole = distances(fitted("gpm-plus", clips, np.arange(7) % 3, "clip"), clips[:5])
+    point_bytes = gallery_of(fitted("gpm-plus", clips[:1], [0], "clip")).point_bytes
+    for module in (points, point_store):
+        monkeypatch.setattr(module, "KERNEL_TILE_BYTES", 3 * point_bytes)
     model = fitted("gpm-plus", clips, np.arange(7) % 3, "clip")
-    monkeypatch.setattr(points, "KERNEL_TILE_BYTES", 3 * model.gallery.pool.point_bytes)
-    assert len(model.gallery.pool.gram_tiles()) == 6
+    assert len(gallery_of(model).store.gram_tiles()) == 6
     assert_allclose(distances(model, clips[:5]), whole, atol=1e-5)
 
 
 def test_ridge_leaves_out_as_refitting_would(random):
     labels, people = np.array([0, 1, 2] * 3 + [0, 0, 3]), np.arange(12) // 3
     model = fitted("gpm-plus", gestures(random, *labels), labels, "clip")
-    classifier, gallery = model.matcher.classifier, model.gallery.described(model.matcher.choice)
+    candidate, gallery = selected(model), gallery_of(model)
     probes, allowed = gallery.unlabelled(), np.not_equal.outer(people, people)
-    plain = refitted(classifier, probes, gallery, allowed)
-    ours = classifier.leave_out(probes, gallery, allowed)
+    plain = candidate.refitted(probes, gallery, allowed)
+    ours = candidate.leave_out(probes, gallery, allowed)
     assert_allclose(ours.distances, plain.distances, atol=1e-5)
     assert np.isinf(ours.distances[9:, 3]).all()  # the last person took that class with them
     assert_array_equal(ours.matches[:9], plain.matches[:9])
@@ -206,8 +214,8 @@ def test_left_out_residuals_are_those_of_refitting(random):
 def test_gpm_plus_mirrors_only_where_left_and_right_are_alike(random):
     turns = np.array([0, 1, 2] * 3)  # left, right, contract
     clips = gestures(random, *turns)
-    assert not fitted("gpm-plus", clips, turns, "clip").matcher.choice.mirrored
-    assert fitted("gpm-plus", clips, turns // 2, "clip").matcher.choice.mirrored
+    assert not selected(fitted("gpm-plus", clips, turns, "clip")).representations.mirrored
+    assert selected(fitted("gpm-plus", clips, turns // 2, "clip")).representations.mirrored
 
 
 def test_a_small_class_is_not_drowned_by_large_ones(random):
@@ -306,7 +314,7 @@ def test_every_method_recognises_easy_samples_despite_a_blank_one(
 
 def test_probes_have_no_labels(random):
     model = fitted("euclidean", np.eye(2)[:, None], [0, 1], "image")
-    for probes in (model.gallery.unlabelled(), model.pipeline.points(samples([[[1]]], "image"))):
+    for probes in (gallery_of(model).unlabelled(), probes_of(model, [[[1]]])):
         with pytest.raises(AttributeError, match="probes have no labels"):
             _ = probes.labels
 

@@ -15,13 +15,13 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import graslab as package
 from graslab import limits
+from graslab.core.open_set import OpenSet
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film, save, write
 from graslab.errors import UserError
 from graslab.evaluation.open_set import open_set_curve
 from graslab.methods import Method
 from graslab.methods.named import METHODS
-from graslab.methods.open_set import Impostors
 from graslab.methods.saving import HEADER
 from graslab.methods.timelines import best_path, sliding_windows
 from tests.conftest import fitted, gestures, portraits, read_csv, strokes, waves
@@ -216,7 +216,7 @@ def test_the_promise_holds_though_the_samples_of_a_class_are_alike(random, class
         )
         known, strangers = points[:classes].reshape(-1, 4), points[classes:].reshape(-1, 4)
         nearest = np.where(labels == labels[:, None], np.inf, cdist(known, known)).min(axis=1)
-        threshold = Impostors(nearest, labels, 1).threshold(rate)
+        threshold = OpenSet(nearest, labels, 1).threshold(rate)
         passed.append(100 * np.mean(cdist(strangers, known).min(axis=1) < threshold))
     assert rate / 3 < np.mean(passed) < rate * 1.1
 

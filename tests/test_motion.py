@@ -10,10 +10,10 @@ from graslab.datasets.synthetic.heads import texture
 from graslab.estimators import ClipClassifier, SeriesClassifier
 from graslab.geometry.spd import log_moments
 from graslab.imaging import activity, clips, drift
-from graslab.inputs.samples import Decoded
 from graslab.steps import Factor, Motion, Views
+from graslab.steps.decoded import Decoded
 from graslab.steps.embed.snippets import snippets
-from tests.conftest import distances, fitted, predicted, strokes, waves
+from tests.conftest import distances, fitted, predicted, selected, strokes, waves
 
 ACTIONS = ["walk", "jack", "bend", "wave1", "pjump"]
 
@@ -69,7 +69,7 @@ def test_where_the_drift_is_the_class_the_gallery_keeps_it(random):
     scenes = [np.uint8(128 + 30 * texture(random, (48, 48), 1.5)) for _ in labels]
     films = [panned(s[None].repeat(20, axis=0), c - 1) for s, c in zip(scenes, labels, strict=True)]
     model = fitted("gpm-plus", films[:12], labels[:12], "clip")
-    assert "camera" in model.matcher.choice.descriptions
+    assert "camera" in selected(model).representations.names
     assert np.mean(predicted(model, films[12:]) == labels[12:]) > 0.8
 
 
@@ -79,7 +79,7 @@ def test_the_gallery_chooses_the_view_and_an_explicit_one_holds(random):
     chosen = ClipClassifier("gpm-plus").fit(mouths[:12], labels[:12], groups=np.arange(12) // 4)
     assert chosen.score(mouths[12:], labels[12:]) == 1
     tracked = fitted("gpm-plus", mouths[:12], labels[:12], "clip", align="auto")
-    assert tracked.matcher.choice.descriptions == ("track",)
+    assert selected(tracked).representations.names == ("track",)
 
 
 def test_mirrored_fields_are_those_of_the_mirror_image(random):

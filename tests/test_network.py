@@ -13,8 +13,8 @@ from PIL import Image
 import graslab as package
 from graslab.downloads import pretrained
 from graslab.errors import UserError
+from graslab.networks import network
 from graslab.steps import Network
-from graslab.steps.features import network
 from tests.conftest import write_config
 
 DINO = "facebook/dinov2-small"

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from graslab.errors import UserError
-from graslab.inputs.samples import Decoded
+from graslab.networks import network_families
 from graslab.steps import Colour, Network
-from graslab.steps.features import network_families
+from graslab.steps.decoded import Decoded
 
 deep = pytest.mark.pretrained
 SIDE = 32

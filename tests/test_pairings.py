@@ -33,7 +33,7 @@ def works(kind, **roles):
         recipe = recipe.with_parameters(**{k: SMALL[k] for k in SMALL.keys() & recipe.parameters})
         if kind in recipe.takes:
             model = model_of(recipe, every[:4], training)
-            return np.isfinite(model.score(every[4:]).distances).all()
+            return np.isfinite(model.fitted.score(every[4:]).distances).all()
     return False
 
 

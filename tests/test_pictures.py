@@ -19,7 +19,7 @@ from graslab.datasets.synthetic.files import save
 from graslab.errors import UserError
 from graslab.formats.clips import is_clip, read_clip
 from graslab.formats.pictures import read_image
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 
 
 @pytest.fixture

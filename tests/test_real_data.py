@@ -10,7 +10,7 @@ from graslab.datasets import catalogue
 from graslab.datasets.known import feret
 from graslab.formats.files import find
 from graslab.imaging import clips
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 from graslab.steps.read.pixels import window_track
 from tests.conftest import read_csv
 

@@ -18,15 +18,14 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from graslab import digests
-from graslab.compute import capacity
+from graslab.compute import capacity, tasks
 from graslab.compute.cache import Cache
 from graslab.compute.workers import Workers
 from graslab.datasets.synthetic.files import save
 from graslab.formats.pictures import read_image
 from graslab.imaging.perturbation import Perturbations
 from graslab.inputs.faces import Faces
-from graslab.inputs.samples import Source
-from graslab.methods.matching import Matcher
+from graslab.inputs.sources import Source
 from graslab.methods.named import METHODS
 from graslab.results.folders import Result
 from graslab.steps import Gradient
@@ -51,7 +50,7 @@ def work(monkeypatch):
     monkeypatch.setattr(showing, "mistakes_sheet", lambda *arguments: {})  # drawn from the files
     watch(Source, "decode")
     watch(Perturbations, "nearest")
-    watch(Matcher, "score", lambda matcher, probes, allowed=None: len(probes))
+    watch(tasks, "score", lambda *arguments: sum(len(rows) for *_, rows in arguments[-2]))
     return counts
 
 
@@ -104,7 +103,7 @@ def test_a_second_query_reuses_the_gallery(graslab, faces, work, monkeypatch):
     work.clear()
     monkeypatch.setattr(Faces, "of", lambda pictures: Faces())  # which decodes a few
     graslab("identify", faces, second)
-    assert work == {"decode": 1, "score": 1}
+    assert work == {"decode": 1}
 
 
 def test_damaged_entries_are_recomputed(graslab, faces):
@@ -203,7 +202,7 @@ def test_each_worker_has_one_blas_thread():
 
 def test_a_job_that_cannot_fit_says_so_first(graslab, faces, monkeypatch, work):
     with monkeypatch.context() as patch:
-        patch.setattr(capacity, "free_memory", lambda: 10**8)
+        patch.setattr(capacity.memory, "free_memory", lambda: 10**8)
         assert "GB of memory" in graslab("run", write_config(), code=2).err
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=100))
     assert "MB free" in graslab("run", "own.yaml", code=2).err

@@ -7,11 +7,11 @@ from scipy.ndimage import convolve
 from scipy.stats import rankdata
 
 from graslab import steps
+from graslab.baselines.gabor import WAVELENGTHS, bank
+from graslab.baselines.local_patterns import CELL_WEIGHTS
+from graslab.baselines.words import mixtures
 from graslab.imaging import cuboids
 from graslab.methods import Recipe
-from graslab.steps.classify.words import mixtures
-from graslab.steps.features.gabor import WAVELENGTHS, bank
-from graslab.steps.features.lighting import CELL_WEIGHTS
 from tests.conftest import distances, fitted, gestures, predicted
 
 

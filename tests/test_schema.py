@@ -15,7 +15,7 @@ from scipy.io import savemat
 import graslab as package
 from graslab.datasets.synthetic.files import write
 from graslab.errors import Questions, UserError
-from graslab.inputs import samples as samples_module
+from graslab.inputs import sources
 from graslab.workflows.initialising import first_config
 from tests.conftest import read_csv, write_config
 
@@ -93,7 +93,7 @@ LAYOUTS |= {"long": as_long, "wide": as_wide, "one array": as_one_array}
 
 def trial_of(source):
     Path("first.yaml").write_text(first_config(Path(source), Path(), "series"))
-    (trial,) = package.trials("first.yaml")
+    trial = package.trials("first.yaml")[0]
     return trial
 
 
@@ -251,12 +251,10 @@ def test_a_timeline_asks_for_a_unit_that_nothing_shows(graslab, random):
 
 
 def test_a_small_table_is_parsed_once_until_it_changes(tmp_path, monkeypatch):
-    parsed, read_columns = [], samples_module.read_columns
-    monkeypatch.setattr(
-        samples_module, "read_columns", lambda *a: parsed.append(a) or read_columns(*a)
-    )
+    parsed, read_columns = [], sources.read_columns
+    monkeypatch.setattr(sources, "read_columns", lambda *a: parsed.append(a) or read_columns(*a))
     (path := tmp_path / "walk.csv").write_text("x,y\n1,2\n3,5\n4,1\n")
-    source = samples_module.Source(path, "series")
+    source = sources.Source(path, "series")
     assert source.shape == replace(source, title="a copy").decode().values.shape == (3, 2)
     assert len(parsed) == 1
     path.write_text("x,y\n1,2\n3,5\n4,1\n0,7\n")

@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from graslab import steps
 from graslab.steps.factors import by_name
-from tests.conftest import distances, fitted
+from tests.conftest import distances, fitted, learnt
 
 
 def leading(rows, dimension):
@@ -18,7 +18,7 @@ def leading(rows, dimension):
 def test_kernel_cmsm_is_cmsm_in_explicit_coordinates_of_the_feature_space(random):
     sets = random.normal(size=(7, 8, 5))
     model = fitted("kernel-cmsm", sets[:6], [0, 1, 2] * 2, "set", dimension=2, drop=0.2)
-    kernel = rbf_kernel(sets.reshape(-1, 5), gamma=1 / float(model.matcher.fitted["width"]))
+    kernel = rbf_kernel(sets.reshape(-1, 5), gamma=1 / float(learnt(model)["width"]))
     mapped = np.linalg.cholesky(kernel).reshape(7, 8, -1)
     classes = [leading(np.vstack(mapped[c:6:3]), 6) for c in range(3)]
     difference = np.linalg.eigh(sum(b @ b.T for b in classes)).eigenvectors[:, -18:-3]
@@ -81,4 +81,4 @@ def test_a_set_does_not_vouch_for_its_own_members():
     shared, stray, other = np.eye(4)[:3]
     sets = [[shared, 3 * stray, 3 * stray], [shared + other / 3] * 3, [other] * 3]
     model = fitted("chosen-members", np.array(sets), [0, 0, 1], "set", dimension=1, share=0.3)
-    assert_allclose(abs(model.matcher.fitted["spans"][0, :, 0]), shared, atol=1e-6)
+    assert_allclose(abs(learnt(model)["spans"][0, :, 0]), shared, atol=1e-6)

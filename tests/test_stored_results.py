@@ -15,10 +15,10 @@ from graslab import digests
 from graslab.config import loading
 from graslab.methods import recommending
 from graslab.methods.named import METHODS
+from graslab.networks.network import Pretrained
 from graslab.report import claims
 from graslab.results.folders import Result
 from graslab.results.record import FORMAT
-from graslab.steps.features.network import Pretrained
 from scripts.stored_results import RERUN_BY_CI, STORED, changed_hits, stored_names
 from tests.conftest import CHECKOUT
 

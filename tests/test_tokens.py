@@ -10,10 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from graslab.downloads import pretrained
 from graslab.imaging.measures import colour_histogram
 from graslab.methods import Recipe
+from graslab.networks import network, tokens
 from graslab.steps import Logistic, Tokens, Unchanged, Vector
-from graslab.steps.embed import tokens
-from graslab.steps.features import network
-from tests.conftest import model_of, samples, write_config
+from tests.conftest import gallery_of, model_of, samples, selected, write_config
 
 
 @pytest.mark.pretrained
@@ -52,10 +51,16 @@ def test_the_probe_is_scikit_learns_logistic_regression(random, classes):
     x = random.normal(size=(30, 1, 5)) + labels[:, None, None]
     recipe = Recipe(read=Unchanged(), embed=Vector(), classify=Logistic(ridge=0.5))
     model = model_of(recipe, samples(x, "image", labels))
-    rows = model.gallery.only_factor()
+    rows = gallery_of(model).only_factor()
     rows = (rows - rows.mean(axis=0)) / rows.std(axis=0)
     expected = LogisticRegression(C=2).fit(rows, labels).predict_proba(rows)
-    assert_allclose(np.exp(-model.score(model.samples).distances), expected, atol=1e-3)
+    assert_allclose(
+        np.exp(
+            -selected(model).fit(gallery_of(model)).score(gallery_of(model).unlabelled()).distances
+        ),
+        expected,
+        atol=1e-3,
+    )
 
 
 def test_a_histogram_counts_hues_and_favours_the_centre():

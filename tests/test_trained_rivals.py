@@ -13,15 +13,16 @@ from scipy.special import eval_legendre
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from graslab import steps
+from graslab.baselines import graphs
+from graslab.baselines.gabor import WAVELENGTHS, bank, gabor_jets
+from graslab.baselines.trained_features import common_vector_weights
 from graslab.compute.study import prepare
 from graslab.config import loading
 from graslab.datasets import catalogue
 from graslab.errors import UserError
 from graslab.geometry.vectors import unit_rows
 from graslab.imaging.jets import displacement, phase_similarity
-from graslab.steps.features import graphs, harmonics
-from graslab.steps.features.discriminants import common_vector_weights
-from graslab.steps.features.gabor import WAVELENGTHS, bank, gabor_jets
+from graslab.steps.features import harmonics
 from graslab.workflows import reproducing
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import graslab as package
-from graslab.inputs.groups import independent_groups
+from graslab.core.splits import inner_folds
+from graslab.inputs.groups import table_of
 from graslab.methods import Method
-from graslab.methods.choosing import Chooser
 from tests.conftest import write_config
 
 SPLIT = "{dataset: manifest, path: m.csv, kind: set, gallery: {split: a}, probes: {split: b}}"
@@ -83,8 +83,7 @@ def test_inner_folds_keep_people_whole_and_spread_each_class(random):
     labels, people = np.arange(40) % 2, np.arange(40) // 4
     write_sets(random.normal(size=(40, 3)), labels, people)
     (trial,) = package.trials(write_config(methods="[chordal]", protocol=LEFT_OUT))
-    (inner,) = Chooser(trial.class_numbers()[1], independent_groups(trial.gallery)).inner_galleries
-    folds = inner.folds()
+    folds = inner_folds(trial.class_numbers()[1], table_of(trial.gallery).units)
     assert (folds.reshape(10, 4) == folds[::4, None]).all()
     assert pd.crosstab(folds, labels).to_numpy().tolist() == [[4, 4]] * 5
 

@@ -9,18 +9,19 @@ from scipy.linalg import subspace_angles
 from scipy.ndimage import gaussian_filter, maximum_filter
 
 from graslab import steps
+from graslab.baselines import local_features, tensor_cca
+from graslab.baselines.distances import chi_square
 from graslab.imaging import corners, moving_parts
 from graslab.methods import Recipe
-from graslab.steps.classify import local_features, tensor_cca
-from graslab.steps.classify.nearest import chi_square
 from graslab.steps.factors import as_point
-from graslab.steps.points import Pool
+from graslab.steps.point_store import PointStore
+from graslab.steps.points import Points
 from tests.conftest import distances, fitted
 
 
 def points_of(embedding, arrays):
     held = [as_point(embedding.embed(array), is_embedded=True) for array in arrays]
-    return Pool(embedding, len(held), held.__getitem__).points()
+    return Points.of(PointStore(embedding, held))
 
 
 def test_harris_corners_are_the_maxima_of_the_literal_response(random):

@@ -1,7 +1,7 @@
 """fit and identify."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,7 +29,7 @@ def fit(
         Path | None, Option(metavar="FILE", help="Enrol these samples in a model that exists.")
     ] = None,
     replace: Annotated[
-        bool, Option("--replace", help="Overwrite a model, even if classes of it would be lost.")
+        bool, Option("--replace", help="Overwrite a model, even if samples of it would be lost.")
     ] = False,
     method: options.MethodName = None,
     kind: options.KindOfSample = None,
@@ -77,7 +77,8 @@ def remove(
 def _print_contents(model: "Model", file: Path) -> None:
     size = decimal(file.stat().st_size)
     print(terminal.printable(f"Wrote {file} ({size}): {model.contents}."))
-    held = "data derived from the samples" if model.held[0].point else "the samples themselves"
+    has_points = model.fitted.gallery.samples[0].point
+    held = "data derived from the samples" if has_points else "the samples themselves"
     print(f"It holds their names, and {held}. Share it as you would them.")
 
 
@@ -155,10 +156,10 @@ def identify(
 
     segments = _timelines(model, samples, window, draw, jobs, problems) if timeline else []
     rows: Sequence[Any] = segments
-    if not timeline:
-        if sum(len(sample.sources) for sample in samples) > FEW_FILES:
-            with terminal.engine(cache, cache_size, jobs) as engine, suppress(UserError):
-                engine.prepare(model, samples)  # if some are unusable, `identify` finds which
+    if not timeline and sum(len(sample.sources) for sample in samples) > FEW_FILES:
+        with terminal.engine(cache, cache_size, jobs) as engine:
+            rows = identifying.identify(model, samples, top, problems, engine.embed)
+    elif not timeline:
         rows = identifying.identify(model, samples, top, problems)
     if rows:
         title = f"{'Segments' if timeline else 'The nearest classes'} by {model.method}"
@@ -166,8 +167,8 @@ def identify(
     if segments and truth:
         scores = identifying.scored(model, samples, segments, truth)
         terminal.show([scores], to_errors=format is options.ListFormat.csv)
-    if rows and false_accepts:
-        bound = model.matcher.impostors.upper_bound(false_accepts)
+    if rows and false_accepts and (open_set := model.fitted.open_set):
+        bound = open_set.upper_bound(false_accepts)
         known = model.known_accepted(false_accepts)
         of_known = UNTOLD if known is None else f"Of known samples, about {known:.0f}% pass."
         terminal.say(
@@ -198,6 +199,7 @@ def _timelines(
     problems: list[str],
 ) -> list[Any]:
     from graslab.compute import workers
+    from graslab.methods import timelines
 
     if model.form.kind not in ("clip", "series"):
         raise UserError("--timeline needs a gallery of clips or series.")
@@ -212,7 +214,7 @@ def _timelines(
 
         for sample in samples:
             try:
-                segments += model.segments(sample, window, run)
+                segments += timelines.segments(model.fitted, sample, window, run)
             except UserError as error:
                 problems.append(str(error))
     if draw and segments:
@@ -230,7 +232,7 @@ def _print(
 ) -> None:
     import numpy as np
 
-    from graslab.methods.open_set import accepted
+    from graslab.core.open_set import accepted
     from graslab.report.printout import Printout
     from graslab.results.csv_text import rows_text
 

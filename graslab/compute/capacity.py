@@ -3,24 +3,27 @@
 import shutil
 import time
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+from graslab.compute import memory
 from graslab.compute.cache import Cache
-from graslab.compute.memory import free_memory
+from graslab.compute.engine import Job
 from graslab.compute.plan import Block, Comparison
-from graslab.compute.study import Study, score_columns
-from graslab.errors import UserError, notice
-from graslab.inputs.groups import allowed, folds
-from graslab.methods import Model
-from graslab.methods.matching import Matcher
-from graslab.methods.pipeline import EMBEDDED
-from graslab.steps.classifier import learns, refits
+from graslab.core import nystroem
+from graslab.core.scoring import Candidate, Sparse
+from graslab.errors import UserError, blaming, notice
+from graslab.evaluation.trials import Trial
+from graslab.inputs.groups import allowed
+from graslab.inputs.samples import Sample
+from graslab.methods import Recipe
+from graslab.methods.encoded import gallery_of
+from graslab.methods.encoder import EMBEDDED
+from graslab.steps.classifier import Classifier, KernelClassifier, learns, refits
+from graslab.steps.groups import folds
 
 WORKER_BYTES = 200 * 2**20  # an interpreter with its libraries
 SCORE_BYTES = 8
@@ -28,66 +31,91 @@ FEW_REFITS = 5
 RESUMES = "Ctrl-C stops it, and the same command resumes."
 SMALLER = "a smaller 'size' or gallery"
 WORKING_COPIES = 4  # of the largest matrix, while its statistics are taken
+KERNEL_BYTES_A_PAIR = 32  # of gallery samples, for a kernel and the matrices made from it
 
 
-def check_results(study: Study, out: Path) -> None:
+def check_counts(name: str, recipe: Recipe, trial: Trial) -> None:
+    """Refuse, by its counts alone, a trial that could not fit however small its samples are."""
+    gallery, probes, classifier = len(trial.gallery), len(trial.probes), recipe.classify
+    columns = _score_columns(classifier, trial.gallery, trial.is_large)
+    need = (1 + WORKING_COPIES) * SCORE_BYTES * probes * columns
+    may_need_no_gram = (
+        _has_landmarks(classifier, trial.gallery) or "coordinates" in recipe.embed.geometries
+    )
+    if isinstance(classifier, KernelClassifier) and not may_need_no_gram:
+        need = max(need, KERNEL_BYTES_A_PAIR * gallery**2)
+    matching = f"{probes:,} probes with " if probes else ""
+    _check_memory(
+        need, f"'{name}' on {matching}a gallery of {gallery:,} needs at least", "fewer samples"
+    )
+
+
+def check_results(recipes: Iterable[Recipe], trials: Sequence[Trial], out: Path) -> None:
     scores = sum(
-        len(trial.probes) * score_columns(variant.recipe, trial.gallery, trial.is_large)
-        for trial, variant in product(study.trials, study.config.variants)
+        len(trial.probes) * _score_columns(recipe.classify, trial.gallery, trial.is_large)
+        for recipe in recipes
+        for trial in trials
     )
     _check_disk(out, SCORE_BYTES * scores, "the results", "--out")
 
 
 def check_matrices(comparisons: Sequence[Comparison]) -> None:
-    sizes = [
-        SCORE_BYTES * len(comparison.probes) * score_columns(model.recipe, model.samples)
-        for comparison in comparisons
-        for model in comparison.models.values()
-    ]
+    sizes = []
+    for comparison in comparisons:
+        for key, request in comparison.candidates.items():
+            columns = _score_columns(request.selected.candidate.classifier, comparison.gallery)
+            sizes.append(SCORE_BYTES * len(comparison.rows[key]) * columns)
     need = sum(sizes) + WORKING_COPIES * max(sizes, default=0)
-    _check_memory(need, "The distance matrices need", "fewer samples or methods")
+    _check_memory(need, "The distance matrices need about", "fewer samples or methods")
 
 
-def check_model(model: Model) -> None:
-    """By the size of its first point, before any other is computed."""
-    if model.awaits_landmarks:
-        return
-    pool = replace(model.pipeline.points(model.samples[:1]).pool, count=len(model.samples))
-    cost = Matcher(model.recipe.classify, pool.points()).cost(1)
-    _check_memory(cost.memory + WORKER_BYTES, "it needs", SMALLER)
+def check_galleries(jobs: Iterable[Job], store: Cache | None = None, workers: int = 1) -> int:
+    """Refuse to fit to galleries that cannot fit, by the size of the first point of each.
+
+    Returns:
+        How many of the workers fit in memory at once.
+    """
+    needs, point_sizes = [(0.0, "")], dict[tuple[str, str], int]()
+    for name, encoder, samples in jobs:
+        if not _has_landmarks(encoder.recipe.classify, samples):
+            with blaming(name):
+                gallery = gallery_of(encoder, samples)
+                needs.append((Candidate(encoder.recipe.classify).cost(1, gallery).memory, name))
+            if store:
+                size, embedding = gallery.store.stored_bytes, encoder.keys[EMBEDDED]
+                point_sizes |= {(embedding, sample.key): size for sample in samples}
+    return _workers_that_fit(needs, point_sizes, store, workers)
 
 
-def check_work(blocks: Sequence[Block], store: Cache, workers: int) -> int:
-    """Refuse work that cannot fit, and return how many of the workers fit in memory at once."""
-    needs, point_sizes = [], {}
+def check_blocks(blocks: Sequence[Block], store: Cache, workers: int) -> int:
+    """Refuse to score what cannot fit, and return how many of the workers fit in memory at once."""
+    needs, point_sizes = [], dict[tuple[str, str], int]()
     for block in blocks:
         comparison = block.comparison
-        for key in block.keys:
-            cost = comparison.matcher(key).cost(len(block.rows), comparison.leaves_out)
-            needs.append((cost.memory + WORKER_BYTES, comparison.models[key].method))
-        embedding = comparison.first.pipeline.keys[EMBEDDED]
-        for sample in (*comparison.first.samples, *block.probes):
-            point_sizes[embedding, sample.key] = comparison.points.pool.stored_bytes
-    need, name = max(needs)
-    _check_memory(need, f"'{name}' needs", SMALLER)
-    stored = min(sum(point_sizes.values()), store.cap_gb * 1e9)
-    if stored > _free_disk(store.root):  # only then is it worth counting what is already there
-        stored -= sum(size for _, size, _ in store.entries())
-        _check_disk(store.root, stored, "the cache", "--cache, or lower --cache-size")
-    return int(max(1, min(workers, free_memory() // need)))
+        requests = [comparison.candidates[key] for key in block.lacking]
+        for key, request in zip(block.lacking, requests, strict=True):
+            needs.append((comparison.cost(key, len(block.rows)).memory, request.name))
+        if not isinstance(requests[0].selected.candidate.classifier, Sparse):
+            size, embedding = (
+                comparison.points.store.stored_bytes,
+                comparison.encoder.keys[EMBEDDED],
+            )
+            point_sizes |= {(embedding, s.key): size for s in (*comparison.gallery, *block.probes)}
+    return _workers_that_fit(needs, point_sizes, store, workers)
 
 
 def announce(blocks: Sequence[Block], workers: int) -> None:
     """Say what the costly methods will take, and which must train once for each fold."""
     operations: Counter[str] = Counter()
     fits: Counter[str] = Counter()
-    for block in blocks:
-        comparison = block.comparison
-        for key in block.keys:
-            name, matcher = comparison.models[key].method, comparison.matcher(key)
-            operations[name] += int(matcher.cost(1).operations * block.pairs)
-            if comparison.leaves_out and learns(matcher.classifier) and refits(matcher.classifier):
-                fits[name] += len(folds(allowed(block.probes, comparison.first.samples)))
+    for comparison, _, lacking in blocks:
+        for key, rows in lacking.items():
+            request, pairs = comparison.candidates[key], len(rows) * len(comparison.gallery)
+            operations[request.name] += int(comparison.cost(key, 1).operations * pairs)
+            classifier = request.selected.candidate.classifier
+            if comparison.leaves_out and learns(classifier) and refits(classifier):
+                probes = [comparison.probes[row] for row in rows]
+                fits[request.name] += len(folds(allowed(probes, comparison.gallery)))
     for name, count in operations.items():
         if count:
             minutes = count / multiply_rate() / workers / 60
@@ -114,10 +142,40 @@ def multiply_rate() -> float:
         return 2e9 / (time.perf_counter() - start)
 
 
+def _score_columns(
+    classifier: Classifier, gallery: Sequence[Sample], may_be_classes: bool = True
+) -> int:
+    is_by_class = classifier.scores_classes and may_be_classes
+    return len({sample.label for sample in gallery}) if is_by_class else len(gallery)
+
+
+def _has_landmarks(classifier: Classifier, gallery: Sequence[Sample]) -> bool:
+    classes = len({sample.label for sample in gallery})
+    return nystroem.landmark_count(classifier, len(gallery), classes) > 0
+
+
+def _workers_that_fit(
+    needs: Iterable[tuple[float, str]],
+    point_sizes: Mapping[tuple[str, str], int],
+    store: Cache | None,
+    workers: int,
+) -> int:
+    """Check the greatest need for memory, which is given with its method's name, and the cache."""
+    need, name = max(needs)
+    _check_memory(need + WORKER_BYTES, f"'{name}' needs about", SMALLER)
+    # Only if the points would not fit is it worth counting what the cache holds already.
+    if store and (stored := min(sum(point_sizes.values()), store.cap_gb * 1e9)) > _free_disk(
+        store.root
+    ):
+        stored -= sum(size for _, size, _ in store.entries())
+        _check_disk(store.root, stored, "the cache", "--cache, or lower --cache-size")
+    return int(max(1, min(workers, memory.free_memory() // (need + WORKER_BYTES))))
+
+
 def _check_memory(need: float, subject: str, remedy: str) -> None:
-    if need > (free := free_memory()):
+    if need > (free := memory.free_memory()):
         raise UserError(
-            f"{subject} about {need / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} GB is free. "
+            f"{subject} {need / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} GB is free. "
             f"Use {remedy}, or a larger machine."
         )
 

@@ -1,7 +1,7 @@
-"""Computing scores, phase by phase: read, train, embed, fit, then match."""
+"""Spreading the reading, embedding and comparing of samples over workers, and caching it."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,28 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
-from graslab.compute import capacity, tasks, workers
+from graslab.compute import tasks, workers
 from graslab.compute.cache import Cache
-from graslab.compute.plan import Block, Comparison, Request, plan
-from graslab.compute.study import check_files
 from graslab.compute.workers import Task, Workers
 from graslab.downloads.transfer import Progress
-from graslab.errors import blaming, listing, notice
-from graslab.evaluation.trials import Trial
-from graslab.inputs.samples import UNUSABLE, Fingerprint, Sample, Source
-from graslab.methods import Model, Recipe
-from graslab.methods.model import fit
-from graslab.methods.pipeline import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Pipeline
-from graslab.steps import KernelClassifier
+from graslab.errors import listing
+from graslab.inputs.fingerprints import Fingerprint
+from graslab.inputs.samples import UNUSABLE, Sample
+from graslab.inputs.sources import Source
+from graslab.methods.encoded import points_of
+from graslab.methods.encoder import AFTER_COSTLY_STEP, AS_READ, EMBEDDED, Encoder
+from graslab.steps import Point
 from graslab.steps.abilities import UsesEveryCore
-from graslab.steps.classifier import learns
 
 T = TypeVar("T")
+Job = tuple[str, Encoder, Sequence[Sample]]  # a method's name, its encoder, and samples for it
 LEAST_CHUNK, MOST_CHUNK, CHUNKS_A_WORKER = 8, 2048, 10
-FEW_PAIRS = 50_000
-TRIVIAL_WEIGHT = 0.05  # on the progress bar: the controls, on plain pixels, take next to no time
 
 
 def silence(title: str, total: float) -> Callable[[float], None]:
@@ -39,7 +33,7 @@ def silence(title: str, total: float) -> Callable[[float], None]:
 
 @dataclass
 class Engine:
-    """Hands each phase's tasks to the workers, which pass their results on through the cache."""
+    """Computes ahead, on its workers, what the core would compute when it came to need it."""
 
     cache: Cache
     workers: Workers
@@ -47,58 +41,68 @@ class Engine:
     timings: dict[str, float] = field(default_factory=dict)
 
     def read(
-        self, recipes: Iterable[tuple[str, Recipe, Trial]], fingerprints: bool = False
+        self, jobs: Iterable[Job], fingerprinted: Iterable[Sample] = ()
     ) -> dict[Source, Fingerprint]:
         """Decode every file, and list those that fail together. Then run any network, and train.
 
-        If asked, it returns each file's fingerprint.
+        Returns:
+            The fingerprint of each file of the samples in `fingerprinted`.
         """
-        wanted: dict[str, tuple[Pipeline, dict[Source, None]]] = {}
-        rehearsals = {}
-        for name, recipe, trial in recipes:
-            pipeline = Pipeline(recipe, trial.training, self.cache)
-            if pipeline.costly and not pipeline.training:
-                rehearsals[recipe.key] = partial(tasks.rehearse, pipeline, name, trial.gallery[0])
-            samples = (*trial.gallery, *trial.probes, *pipeline.training)
-            *_, features_key, _ = pipeline.keys
-            _, sources = wanted.setdefault(features_key, (pipeline, {}))
-            sources |= dict.fromkeys(source for sample in samples for source in sample.sources)
-        self._read(list(wanted.values()), fingerprints, rehearsals.values())
-        every = {s for _, sources in wanted.values() for s in sources} if fingerprints else ()
-        return {source: tasks.fingerprint(source, self.cache) for source in every}
+        wanted: dict[str, tuple[Encoder, dict[Source, None]]] = {}
+        dry_runs = {}
+        for name, encoder, samples in jobs:
+            if encoder.recipe.costly and not encoder.recipe.trains:
+                dry_runs[encoder.recipe.key] = partial(tasks.dry_run, name, encoder, samples[0])
+            *_, features_key, _ = encoder.keys
+            _, sources = wanted.setdefault(features_key, (encoder, {}))
+            sources |= _sources_of([*samples, *(encoder.training if encoder.recipe.trains else ())])
+        summarised = _sources_of(fingerprinted)
+        self._decode(wanted.values(), summarised)
+        self.finish("Rehearsing", list(dry_runs.values()), here=self.workers.is_local)
+        for encoder, sources in wanted.values():
+            if step := encoder.recipe.costly:
+                chunks = self.chunks(encoder.lacking(AFTER_COSTLY_STEP, sources))
+                work = [partial(tasks.transform, encoder, chunk) for chunk in chunks]
+                self.finish("Features", work, here=self._stays_here([step]))
+        trainees = [encoder for encoder, _ in wanted.values() if encoder.recipe.trains]
+        self.finish("Training", [partial(tasks.train, encoder) for encoder in trainees])
+        return {source: tasks.fingerprint(source, self.cache) for source in summarised}
 
-    def model(self, name: str, recipe: Recipe, trial: Trial) -> Model:
-        """Of a trial's gallery, which must have been `read`. It works through the cache."""
-        with blaming(name):
-            return fit(recipe, trial.enrolled, trial.seed, self.cache, name)
+    def cache_points(self, jobs: Iterable[Job]) -> None:
+        """Put the samples' points into the cache. An embedding is computed once for all."""
+        by_embedding: dict[str, tuple[str, Encoder, dict[str, Sample]]] = {}
+        for name, encoder, own in jobs:
+            if encoder.keeps_points:
+                *_, samples = by_embedding.setdefault(encoder.keys[EMBEDDED], (name, encoder, {}))
+                samples |= {sample.key: sample for sample in own}
+        work = defaultdict(list)  # by whether it stays in this process
+        for name, encoder, samples in by_embedding.values():
+            here = self._stays_here([encoder.recipe.embed])
+            for chunk in self.chunks(encoder.lacking(EMBEDDED, samples.values())):
+                work[here].append(partial(tasks.embed, name, encoder, chunk))
+        for here, chunks in work.items():
+            self.finish("Embedding", chunks, here)
 
-    def answer(self, requests: Sequence[Request]) -> None:
-        self._embed_first_points(request.model for request in requests)
-        if blocks := self._remaining(plan(requests)):
-            if self.workers.is_local:
-                self.workers.count = capacity.check_work(blocks, self.cache, self.workers.count)
-            capacity.announce(blocks, self.workers.count)
-            models = ((block.comparison.first, block.probes) for block in blocks)
-            self._embed((m.method, m.pipeline, (*m.samples, *probes)) for m, probes in models)
-            self._fit(blocks)
-            self._match(blocks)
-        self._set_thresholds(requests)
+    def cache_grams(self, jobs: Iterable[tuple[Encoder, Sequence[Sample], str]]) -> None:
+        """Share out the tiles of each Gram matrix, of a kind of kernel, that has several."""
+        work = {}
+        for encoder, gallery, kind in jobs:
+            store = points_of(encoder, gallery).store
+            if len(tiles := store.gram_tiles()) > 1:
+                compare = partial(tasks.compare, encoder, gallery, kind)
+                work[store.key, kind] = [partial(compare, tile) for tile in tiles]
+        self.finish("Comparing", [task for own in work.values() for task in own])
 
-    def embed_gallery(self, model: Model) -> None:
-        """Share out its points and its kernel, for the model to find cached."""
-        self._embed_first_points([model])
-        capacity.check_model(model)
-        if model.pipeline.store:
-            self._embed([(model.method, model.pipeline, model.samples)])
-            self._compare([] if model.awaits_landmarks else [model])
-
-    def prepare(self, model: Model, samples: Sequence[Sample], to_enrol: bool = False) -> None:
-        """Share out the reading and embedding of many samples, for the model to find cached."""
-        check_files(samples, {})
-        model.pipeline.store = self.cache
-        pipeline = model.pipeline if to_enrol else model.pipeline_for_queries()
-        self._read([(pipeline, [source for sample in samples for source in sample.sources])])
-        self._embed([(model.method, pipeline, samples)])
+    def embed(self, encoder: Encoder, samples: Sequence[Sample], keep: bool = True) -> list[Point]:
+        """Give what `Encoder.embed` gives. The workers send back the points that they compute."""
+        lacking = encoder.lacking(EMBEDDED, [sample for sample in samples if not sample.point])
+        chunks, computed = self.chunks(lacking), dict[Sample, Point]()
+        work = [partial(tasks.points, encoder, chunk, keep) for chunk in chunks]
+        here = len(chunks) == 1 or self._stays_here(encoder.recipe.steps)
+        for position, points in self.run("Embedding", work, here=here):
+            computed.update(zip(chunks[position], points, strict=True))
+        others = encoder.embed([sample for sample in samples if sample not in computed], keep)
+        return [computed.get(sample) or next(others) for sample in samples]
 
     def run(
         self,
@@ -107,7 +111,7 @@ class Engine:
         weights: Sequence[float] | None = None,
         here: bool = False,
     ) -> Iterator[tuple[int, Any]]:
-        """Each task's position and result, as they finish. `here` keeps them in this process."""
+        """Yield each task's position and result as it finishes. `here` uses no other process."""
         if not work:
             return
         start, weights = time.perf_counter(), weights or [1] * len(work)
@@ -119,138 +123,47 @@ class Engine:
         spent = self.timings.get(title.lower(), 0) + time.perf_counter() - start
         self.timings[title.lower()] = round(spent, 2)
 
-    def _finish(self, title: str, work: Sequence[Task], here: bool = False) -> None:
-        list(self.run(title, work, here=here))
+    def finish(self, title: str, work: Sequence[Task], here: bool = False) -> list[Any]:
+        """Run all the tasks, and return their results in their order."""
+        results = dict(self.run(title, work, here=here))
+        return [results[position] for position in range(len(work))]
 
-    def _read(
-        self,
-        wanted: Sequence[tuple[Pipeline, Iterable[Source]]],
-        fingerprints: bool = False,
-        rehearsals: Iterable[Task] = (),
-    ) -> None:
-        readers: dict[Source, dict[str, Pipeline]] = defaultdict(dict)
-        for pipeline, sources in wanted:
-            for source in pipeline.lacking(AS_READ, sources):
-                readers[source][pipeline.keys[AS_READ]] = pipeline
-            for source in sources if fingerprints else ():
-                if not self.cache.has(tasks.fingerprint_key(source)):
-                    readers.setdefault(source, {})
-        if paths := [source.origin for source in readers if isinstance(source.origin, Path)]:
-            self.workers.check(paths[0])
-        chunks = self._chunks([(source, list(own.values())) for source, own in readers.items()])
-        work = [partial(tasks.read, c, self.cache if fingerprints else None) for c in chunks]
-        if problems := [line for _, lines in sorted(self.run("Reading", work)) for line in lines]:
-            raise listing(UNUSABLE, problems)
-        self._finish("Rehearsing", list(rehearsals), here=self.workers.is_local)
-        for pipeline, sources in wanted:
-            if pipeline.costly:
-                self._transform(pipeline, sources)
-        self._finish("Training", [partial(tasks.train, p) for p, _ in wanted if p.training])
-
-    def _transform(self, pipeline: Pipeline, sources: Iterable[Source]) -> None:
-        missing = pipeline.lacking(AFTER_COSTLY_STEP, sources)
-        work = [partial(tasks.transform, pipeline, chunk) for chunk in self._chunks(missing)]
-        self._finish("Features", work, here=self._stays_here(pipeline.costly))
-
-    def _stays_here(self, step: object) -> bool:
-        return isinstance(step, UsesEveryCore) and step.uses_every_core and self.workers.is_local
-
-    def _remaining(self, comparisons: list[Comparison]) -> list[Block]:
-        """The blocks of scores that the cache lacks."""
-        capacity.check_matrices(comparisons)
-        siblings = Counter(comparison.first.method for comparison in comparisons)
-        blocks: list[Block] = []
-        for comparison in comparisons:
-            with blaming(name := comparison.first.method):
-                blocks += comparison.remaining(self.cache, self.workers.count, siblings[name])
-        return blocks
-
-    def _embed(self, wanted: Iterable[tuple[str, Pipeline, Sequence[Sample]]]) -> None:
-        """Each method's samples. An embedding that several share is computed once."""
-        by_embedding: dict[str, tuple[str, Pipeline, dict[str, Sample]]] = {}
-        for name, pipeline, own in wanted:
-            if pipeline.keeps_points:
-                *_, samples = by_embedding.setdefault(pipeline.keys[EMBEDDED], (name, pipeline, {}))
-                samples |= {sample.key: sample for sample in own}
-        work = defaultdict(list)  # by whether it stays in this process
-        for name, pipeline, samples in by_embedding.values():
-            here = self._stays_here(pipeline.recipe.embed)
-            for chunk in self._chunks(pipeline.lacking(EMBEDDED, samples.values())):
-                work[here].append(partial(tasks.embed, pipeline, name, chunk, self.cache))
-        for here, chunks in work.items():
-            self._finish("Embedding", chunks, here)
-
-    def _embed_first_points(self, models: Iterable[Model]) -> None:
-        """Work is sized by each gallery's first point, which a client leaves to its cluster."""
-        if not self.workers.is_local:
-            self._embed((model.method, model.pipeline, model.samples[:1]) for model in models)
-
-    def _compare(self, models: Iterable[Model]) -> None:
-        """Share out the tiles of each kernel matrix that has several."""
-        kernels = {
-            (model.pipeline.key, model.samples, classifier.gallery_kernel()): model
-            for model in models
-            if isinstance(classifier := model.recipe.classify, KernelClassifier)
-        }
-        work = []
-        for (*_, kind), model in kernels.items():
-            if len(tiles := model.points().pool.gram_tiles()) > 1:
-                work += [partial(tasks.compare, model, kind, tile) for tile in tiles]
-        self._finish("Comparing", work)
-
-    def _fit(self, blocks: list[Block]) -> None:
-        """Under leave-out there is no one fit to share, so `_match` makes its own."""
-        leaves_out = {
-            block.comparison.models[key]: block.comparison.leaves_out
-            for block in blocks
-            for key in block.keys
-        }
-        self._compare(leaves_out)
-        models = [m for m in leaves_out if learns(m.recipe.classify) and not leaves_out[m]]
-        self._finish("Fitting", [partial(tasks.fit, model) for model in models])
-
-    def _match(self, blocks: list[Block]) -> None:
-        work, weights = [], []
-        for block in blocks:
-            models = [block.comparison.models[key] for key in block.keys]
-            work.append(partial(tasks.score, models, block.probes, block.comparison.leaves_out))
-            weights.append(block.pairs * (1 if models[0].pipeline.keeps_points else TRIVIAL_WEIGHT))
-        if sum(weights) > FEW_PAIRS:  # even the first block may be too long to leave cores idle
-            self.workers.spare_seconds = 0
-        for position, parts in self.run("Matching", work, weights):
-            comparison, rows, keys = blocks[position]
-            for key, part in zip(keys, parts, strict=True):
-                comparison.store(self.cache, key, rows, part)
-
-    def _set_thresholds(self, requests: Sequence[Request]) -> None:
-        open_set = [r for r in requests if r.trial.strangers and r.model.recipe.classify.comparable]
-        work = [
-            partial(
-                tasks.thresholds, request.model, request.trial.probes, request.trial.false_accepts
-            )
-            for request in open_set
-        ]
-        for position, thresholds in self.run("Setting thresholds", work):
-            request, trial = open_set[position], open_set[position].trial
-            if np.isnan(thresholds).any():
-                notice(
-                    f"{trial.split}: the gallery has too few classes to promise "
-                    f"{trial.false_accepts:g}% false accepts, so no threshold is set."
-                )
-            else:
-                request.thresholds = thresholds
-
-    def _chunks(self, items: list[T]) -> list[list[T]]:
+    def chunks(self, items: list[T]) -> list[list[T]]:
         size = len(items) // (CHUNKS_A_WORKER * self.workers.count)
         size = min(MOST_CHUNK, max(LEAST_CHUNK, size))
         return [items[start : start + size] for start in range(0, len(items), size)]
+
+    def _decode(
+        self, wanted: Iterable[tuple[Encoder, Iterable[Source]]], summarised: dict[Source, None]
+    ) -> None:
+        readers: dict[Source, dict[str, Encoder]] = defaultdict(dict)
+        for encoder, sources in wanted:
+            for source in encoder.lacking(AS_READ, sources):
+                readers[source][encoder.keys[AS_READ]] = encoder
+        for source in summarised:
+            if not self.cache.has(tasks.fingerprint_key(source)):
+                readers.setdefault(source, {})
+        if paths := [source.origin for source in readers if isinstance(source.origin, Path)]:
+            self.workers.check(paths[0])
+        chunks = self.chunks([(source, list(own.values())) for source, own in readers.items()])
+        work = [partial(tasks.read, chunk, self.cache if summarised else None) for chunk in chunks]
+        if problems := [line for lines in self.finish("Reading", work) for line in lines]:
+            raise listing(UNUSABLE, problems)
+
+    def _stays_here(self, steps: Iterable[object]) -> bool:
+        has_threads = any(isinstance(s, UsesEveryCore) and s.uses_every_core for s in steps)
+        return has_threads and self.workers.is_local
+
+
+def _sources_of(samples: Iterable[Sample]) -> dict[Source, None]:
+    return dict.fromkeys(source for sample in samples for source in sample.sources)
 
 
 @contextmanager
 def start(
     cache: Cache, jobs: int | None, scheduler: str | None = None, progress: Progress = silence
 ) -> Iterator[Engine]:
-    """An engine on local processes, or on the cluster of a scheduler."""
+    """Start an engine on local processes, or on the cluster of a scheduler."""
     if cache.folder or not scheduler:  # otherwise each machine of the cluster uses its own
         cache = Cache(cache.root.absolute(), cache.cap_gb)
     cache.make_private()

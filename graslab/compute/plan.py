@@ -1,8 +1,8 @@
 """Merging what is asked for into as few probe x gallery matrices as give the same scores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 from typing import NamedTuple
@@ -12,78 +12,66 @@ import numpy as np
 from graslab.arrays import Array
 from graslab.compute.cache import Cache
 from graslab.digests import digest
-from graslab.errors import blaming
 from graslab.evaluation.trials import Trial
 from graslab.inputs.groups import allowed
 from graslab.inputs.samples import Sample
-from graslab.methods import Model
-from graslab.methods.matching import Matcher
+from graslab.methods.encoded import gallery_of
+from graslab.methods.keys import digest_of
+from graslab.methods.selecting import Selected
 from graslab.steps import Points, Scores
-from graslab.steps.base import cache_key
-from graslab.steps.classifier import Cost, refits
-from graslab.steps.factors import Choice
+from graslab.steps.classifier import Cost, is_pairwise, refits
 
 # Probes in a block. Smaller blocks lose less at an interruption, but each passes over the gallery.
 LEAST_PAIRWISE_BLOCK, LEAST_BLOCK = 128, 16
 MOST_ROUNDS = 3  # of blocks, for each worker
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Request:
-    """For one model's scores of a trial's probes. The engine fills in the answer.
+    """Some probes of a trial, with the hyperparameters that a method selected for them."""
 
-    Attributes:
-        tuned: The values of `tune` that the model has.
-        comparison: Holds the scores.
-        thresholds: For each probe, where impostors are to be refused.
-    """
-
-    model: Model
+    name: str
+    selected: Selected
     trial: Trial
-    tuned: Choice = field(default_factory=Choice)
-    comparison: "Comparison" = field(init=False)
-    thresholds: Array | None = None
+    rows: Array
 
-    def scores(self) -> Scores:
-        """Their choices include the tuned values, and any values that the gallery overruled."""
-        values, recipe = dict(self.tuned.values), self.model.recipe
-        for given, used in zip(self.model.pipeline.unadapted.steps, recipe.steps, strict=True):
-            asked_for = given.model_dump(mode="json")
-            for key, value in used.model_dump(mode="json").items():
-                if asked_for[key] not in (None, value):
-                    values[key] = str(value)
-        scores = self.comparison.of_trial(recipe.key, self.trial)
-        update = {"values": tuple(values.items())}
-        choices = (choice.model_copy(update=update) for choice in scores.choices)
-        return replace(scores, choices=np.fromiter(choices, object)) if values else scores
+    @cached_property
+    def probes(self) -> tuple[Sample, ...]:
+        return tuple(self.trial.probes[row] for row in self.rows)
 
 
 class Comparison:
-    """Some probes against one gallery, by models that differ only in their classifiers.
+    """Some probes against one gallery, by candidates that share their points.
 
     Attributes:
-        models: By the keys of their recipes, as are their `scores`.
         is_pairwise: If so, it scores every pair, and what a trial leaves out is masked later.
+        candidates: A request for each distinct candidate, by its key.
+        rows: For each candidate, the positions of the probes that it must score, in order.
+        scores: For each candidate, the scores of those rows.
     """
 
-    def __init__(
-        self,
-        models: dict[str, Model],
-        probes: tuple[Sample, ...],
-        is_pairwise: bool,
-        leaves_out: bool,
-    ) -> None:
-        self.models, self.probes = models, probes
-        self.is_pairwise, self.leaves_out = is_pairwise, leaves_out
-        self.first = next(iter(models.values()))  # which has the gallery and the pipeline of all
+    def __init__(self, requests: Sequence[Request], gallery: tuple[Sample, ...]) -> None:
+        first = requests[0]
+        classifier = first.selected.candidate.classifier
+        self.name, self.encoder, self.seed = first.name, first.selected.encoder, first.trial.seed
+        self.requests, self.gallery, self.is_pairwise = requests, gallery, is_pairwise(classifier)
+        self.leaves_out = first.trial.leaves_out and not self.is_pairwise
+        self.probes = _distinct(request.probes for request in requests)
+        if self.leaves_out and refits(classifier):  # keep each fold in as few blocks as can be
+            self.probes = tuple(sorted(self.probes, key=lambda sample: sorted(sample.groups)))
+        self.candidates = {request.selected.key: request for request in requests}
+        wanted: dict[str, list[int]] = defaultdict(list)
+        for request in requests:
+            wanted[request.selected.key] += self._rows_of(request)
+        self.rows = {key: np.unique(rows) for key, rows in wanted.items()}
         self.scores: dict[str, Scores] = {}
 
     @cached_property
     def points(self) -> Points:
-        return self.first.points()
+        return gallery_of(self.encoder, self.gallery, self.seed)
 
-    def matcher(self, key: str) -> Matcher:
-        return Matcher(self.models[key].recipe.classify, self.points)
+    def cost(self, key: str, probes: int) -> Cost:
+        return self.candidates[key].selected.candidate.cost(probes, self.points, self.leaves_out)
 
     def remaining(self, cache: Cache, workers: int, siblings: int) -> Iterator["Block"]:
         """Take what earlier runs finished, and cut the rest into blocks.
@@ -91,72 +79,81 @@ class Comparison:
         The cuts do not depend on what is done already, so a resumed run does the same arithmetic
         as an uninterrupted one. `siblings` is the number of comparisons that share the workers.
         """
-        missing, count = {key: self._recall(cache, key) for key in self.models}, len(self.probes)
-        if not any(is_missing.any() for is_missing in missing.values()):
+        missing, count = {key: self._recall(cache, key) for key in self.rows}, len(self.probes)
+        if not any(map(len, missing.values())):
             return
-        costs = [self.matcher(key).cost(count, self.leaves_out) for key in self.models]
+        costs = [self.cost(key, count) for key in self.rows]
         size = block_size(count, costs, self.is_pairwise, max(2, workers), siblings)
         for rows in np.array_split(np.arange(count), ceil(count / size)):
-            if lacking := [key for key in missing if missing[key][rows].any()]:
-                is_missing = np.any([missing[key][rows] for key in lacking], axis=0)
-                yield Block(self, rows[is_missing], lacking)
+            lacking = {key: np.intersect1d(rows, own) for key, own in missing.items()}
+            if lacking := {key: own for key, own in lacking.items() if len(own)}:
+                yield Block(self, np.unique(np.concatenate(list(lacking.values()))), lacking)
 
     def store(self, cache: Cache, key: str, rows: Array, part: Scores) -> None:
-        self.scores[key].put(rows, part)
+        self.scores[key].put(self.rows[key].searchsorted(rows), part)
         arrays = {name: array for name, array in vars(part).items() if array is not None}
-        arrays["choices"] = np.array([choice.model_dump_json() for choice in part.choices])
         arrays["probes"] = self._row_keys[rows]
-        cache.put(f"{self._cache_keys[key]}/{digest(arrays['probes'].tobytes().decode())}", arrays)
+        block_key = digest(arrays["probes"].tobytes().decode())
+        cache.put(f"{digest(self._gallery_key, key)}/{block_key}", arrays)
 
-    def of_trial(self, key: str, trial: Trial) -> Scores:
-        """One trial's part of a matrix. It is infinite for the pairs that the trial leaves out."""
-        scores, rows = self.scores[key], _positions(trial.probes, self.probes)
+    def answer(self, request: Request) -> Scores:
+        """Cut out one request's scores, which are infinite for the pairs that must not meet."""
+        key, trial = request.selected.key, request.trial
+        scores, rows = self.scores[key], self.rows[key].searchsorted(self._rows_of(request))
         if not self.is_pairwise:
-            return scores if rows == list(range(len(self.probes))) else scores.take(rows)
-        distances = scores.distances[np.ix_(rows, _positions(trial.gallery, self.first.samples))]
+            is_all = np.array_equal(rows, np.arange(len(scores.distances)))
+            return scores if is_all else scores.take(rows)
+        column_of = _places_of(self.gallery)
+        columns = np.array([column_of[sample.identity] for sample in trial.gallery])
+        distances = scores.distances[np.ix_(rows, columns)]
         if trial.leaves_out:
-            distances[~allowed(trial.probes, trial.gallery)] = np.inf
-        return Scores(distances, None, scores.choices[rows])
+            distances[~allowed(request.probes, trial.gallery)] = np.inf
+        return Scores(distances)
+
+    def _rows_of(self, request: Request) -> list[int]:
+        return [self._row_of[probe.identity] for probe in request.probes]
+
+    @cached_property
+    def _row_of(self) -> dict[Hashable, int]:
+        return _places_of(self.probes)
 
     def _recall(self, cache: Cache, key: str) -> Array:
-        """Start a matrix with the rows that the cache has. Returns which are still missing."""
-        of_classes, count = self.models[key].recipe.classify.scores_classes, len(self.probes)
-        self.scores[key] = Scores.blank(count, self.points.labels, of_classes)
-        is_missing = np.ones(count, bool)
-        for block in cache.get_all(self._cache_keys[key]):
+        """Start a matrix with the rows that the cache has. Return those that are still missing."""
+        classifier, rows = self.candidates[key].selected.candidate.classifier, self.rows[key]
+        self.scores[key] = Scores.blank(len(rows), self.points.labels, classifier.scores_classes)
+        is_missing, row_keys = np.ones(len(rows), bool), self._row_keys[rows]
+        for block in cache.get_all(digest(self._gallery_key, key)):
             places = {row_key: place for place, row_key in enumerate(block["probes"])}
-            rows = np.flatnonzero([row_key in places for row_key in self._row_keys])
-            choices = np.fromiter(map(Choice.model_validate_json, block["choices"]), object)
-            stored = Scores(block["distances"], block.get("matches"), choices)
-            self.scores[key].put(rows, stored.take([places[k] for k in self._row_keys[rows]]))
-            is_missing[rows] = False
-        return is_missing
+            found = np.flatnonzero([row_key in places for row_key in row_keys])
+            stored = Scores(block["distances"], block.get("matches"))
+            self.scores[key].put(found, stored.take([places[k] for k in row_keys[found]]))
+            is_missing[found] = False
+        return rows[is_missing]
 
     @cached_property
     def _row_keys(self) -> Array:
         if self.leaves_out:
-            return np.array([digest(s.key, sorted(s.ties)) for s in self.probes], "S32")
+            return np.array([digest(s.key, sorted(s.groups)) for s in self.probes], "S32")
         return np.array([sample.key for sample in self.probes], "S32")
 
     @cached_property
-    def _cache_keys(self) -> dict[str, str]:
-        """For each model, of all that a probe's row of scores depends on, but for the probe."""
-        samples, points = self.first.samples, self.points
-        parts = [self.first.pipeline.key, digest([sample.key for sample in samples])]
+    def _gallery_key(self) -> str:
+        """Digest all that a row of scores depends on, but for its probe and its candidate."""
+        parts: list[object] = [self.points.store.key]
         if not self.is_pairwise:
-            labels, near = zip(*((s.label, sorted(s.near)) for s in samples), strict=True)
-            parts.append(digest(labels, points.groups.tolist(), points.seed, near))
+            labels, table = [sample.label for sample in self.gallery], self.points.table
+            parts += [labels, table.units, table.links, self.seed]
         if self.leaves_out:
-            parts.append(digest([sorted(sample.ties) for sample in samples]))
-        return {key: digest(parts, cache_key(m.recipe.classify)) for key, m in self.models.items()}
+            parts.append([sample.groups for sample in self.gallery])
+        return digest_of(parts)
 
 
 class Block(NamedTuple):
-    """Some rows of a comparison, and the keys of the models that have not scored them."""
+    """Some rows of a comparison, and for each candidate those of them that it has yet to score."""
 
     comparison: Comparison
     rows: Array
-    keys: list[str]
+    lacking: dict[str, Array]
 
     @property
     def probes(self) -> list[Sample]:
@@ -164,43 +161,32 @@ class Block(NamedTuple):
 
     @property
     def pairs(self) -> int:
-        return len(self.rows) * len(self.comparison.first.samples)
+        return len(self.rows) * len(self.comparison.gallery)
 
 
 def plan(requests: Iterable[Request]) -> list[Comparison]:
-    """The comparisons that answer these requests. Each request is given its own."""
-    by_recipe = defaultdict(list)
+    """Gather requests that have the same points of the same gallery, and leave out alike."""
+    by_candidate = defaultdict(list)
     for request in requests:
-        by_recipe[request.model.pipeline.key, request.model.recipe.key].append(request)
-
-    # A family of requests has the same points and trials, and leaves out in the same way.
-    families: dict[tuple[str, tuple[Trial, ...], bool, bool], list[Request]] = defaultdict(list)
-    for (points_key, _), alike in by_recipe.items():
-        model, trials = alike[0].model, tuple(dict.fromkeys(request.trial for request in alike))
-        one_point = model.pipeline.points(model.samples[:1])  # which shows its descriptions
-        with blaming(model.method):
-            is_pairwise = Matcher(model.recipe.classify, one_point).is_pairwise
-        families[points_key, trials, is_pairwise, refits(model.recipe.classify)] += alike
-
-    comparisons = []
-    for (_, trials, is_pairwise, must_refit), family in families.items():
-        for merged in _merged(trials, is_pairwise):
-            probes, gallery = _sides(merged)
-            leaves_out = merged[0].leaves_out and not is_pairwise
-            if leaves_out and must_refit:  # keep each fold in as few blocks as can be
-                probes = tuple(sorted(probes, key=lambda sample: sorted(sample.ties)))
-            own = [request for request in family if request.trial in merged]
-            models = {r.model.recipe.key: replace(r.model, samples=gallery) for r in own}
-            comparisons.append(Comparison(models, probes, is_pairwise, leaves_out))
-            for request in own:
-                request.comparison = comparisons[-1]
-    return comparisons
+        by_candidate[request.selected.encoder.key, request.selected.key].append(request)
+    families: dict[Hashable, tuple[list[Request], tuple[Sample, ...]]] = {}
+    for (points_key, _), alike in by_candidate.items():
+        classifier = alike[0].selected.candidate.classifier
+        merged = _merged_gallery(alike) if is_pairwise(classifier) else None
+        for request in alike:
+            gallery = merged or request.trial.gallery
+            sharing: Hashable = tuple(sample.identity for sample in gallery)
+            if not is_pairwise(classifier):
+                sharing = request.trial.learning_key, refits(classifier)
+            members, _ = families.setdefault((points_key, sharing), ([], gallery))
+            members.append(request)
+    return [Comparison(members, gallery) for members, gallery in families.values()]
 
 
 def block_size(
     probes: int, costs: Sequence[Cost], is_pairwise: bool, workers: int, siblings: int
 ) -> int:
-    """The probes in each block, so that the workers finish their last blocks together."""
+    """Count the probes in each block, so that the workers finish their last blocks together."""
     largest = min(cost.block for cost in costs)
     if is_pairwise:
         least, blocks = LEAST_PAIRWISE_BLOCK, max(2, workers / siblings)
@@ -214,30 +200,22 @@ def block_size(
     return min(max(least, ceil(probes / blocks)), largest)
 
 
-def _merged(trials: Sequence[Trial], is_pairwise: bool) -> list[list[Trial]]:
-    """Trials with one gallery share a comparison. For pairwise methods all do, if it saves work."""
-    sharing = defaultdict(list)
-    for trial in trials:
-        gallery = tuple(sample.identity for sample in trial.gallery)
-        own_folds = trial if trial.leaves_out else None
-        sharing[gallery if is_pairwise else (gallery, trial.seed, own_folds)].append(trial)
-    if is_pairwise and _pairs(trials) <= sum(map(_pairs, sharing.values())):
-        return [list(trials)]
-    return list(sharing.values())
+def _merged_gallery(requests: Sequence[Request]) -> tuple[Sample, ...] | None:
+    """Join the galleries of a pairwise candidate's requests, if one matrix then has fewer pairs."""
+    by_gallery = defaultdict(list)
+    for request in requests:
+        by_gallery[tuple(sample.identity for sample in request.trial.gallery)].append(
+            request.probes
+        )
+    pairs_apart = sum(len(gallery) * len(_distinct(own)) for gallery, own in by_gallery.items())
+    merged = _distinct(request.trial.gallery for request in requests)
+    pairs_merged = len(merged) * len(_distinct(request.probes for request in requests))
+    return merged if pairs_merged <= pairs_apart else None
 
 
-def _sides(trials: Sequence[Trial]) -> tuple[tuple[Sample, ...], tuple[Sample, ...]]:
-    """The distinct probes of these trials, and their distinct gallery samples."""
-    probes = {sample.identity: sample for trial in trials for sample in trial.probes}
-    gallery = {sample.identity: sample for trial in trials for sample in trial.gallery}
-    return tuple(probes.values()), tuple(gallery.values())
+def _distinct(sides: Iterable[Iterable[Sample]]) -> tuple[Sample, ...]:
+    return tuple({sample.identity: sample for side in sides for sample in side}.values())
 
 
-def _pairs(trials: Sequence[Trial]) -> int:
-    probes, gallery = _sides(trials)
-    return len(probes) * len(gallery)
-
-
-def _positions(samples: Iterable[Sample], among: Iterable[Sample]) -> list[int]:
-    places = {sample.identity: place for place, sample in enumerate(among)}
-    return [places[sample.identity] for sample in samples]
+def _places_of(samples: Iterable[Sample]) -> dict[Hashable, int]:
+    return {sample.identity: place for place, sample in enumerate(samples)}

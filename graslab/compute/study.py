@@ -1,6 +1,5 @@
 """A config bound to its data, and checked before anything is computed."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from natsort import natsorted
 
-from graslab.compute import memory
+from graslab.compute import capacity
 from graslab.config.loading import Config
 from graslab.datasets import catalogue
 from graslab.digests import digest
@@ -16,12 +15,9 @@ from graslab.errors import UserError, blaming, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
 from graslab.inputs.index import Index, index
-from graslab.inputs.samples import UNUSABLE, Fingerprint, Sample, Source
-from graslab.methods import Recipe, landmarks
-from graslab.steps.classifier import KernelClassifier
-
-BYTES_A_PAIR = 40  # its score, and the copies that its statistics take
-KERNEL_BYTES_A_PAIR = 32  # of gallery samples, for a kernel and the matrices made from it
+from graslab.inputs.samples import UNUSABLE, Sample
+from graslab.inputs.sources import Source
+from graslab.methods import Recipe
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class Study:
         """Of the files' content, and of who plays which part in each trial."""
 
         def described(samples: Sequence[Sample]) -> str:
-            return digest([(*s.identity, sorted(s.groups), sorted(s.people)) for s in samples])
+            return digest([(*s.identity, sorted(s.groups), sorted(s.origins)) for s in samples])
 
         parts = []
         for trial in self.trials:
@@ -107,28 +103,7 @@ def prepare(config: Config, data: Path) -> Study:
 
 def check_method(name: str, recipe: Recipe, trial: Trial) -> None:
     recipe.check(trial.enrolled, name)
-    check_size(name, recipe, trial)
-
-
-def check_size(name: str, recipe: Recipe, trial: Trial) -> None:
-    """Refuse, by its counts alone, a trial that could not fit however small its samples are."""
-    gallery, probes = len(trial.gallery), len(trial.probes)
-    need = BYTES_A_PAIR * probes * score_columns(recipe, trial.gallery, trial.is_large)
-    has_landmarks = landmarks.count_for(recipe, trial.gallery) > 0
-    may_need_no_kernel = has_landmarks or "coordinates" in recipe.embed.geometries
-    if isinstance(recipe.classify, KernelClassifier) and not may_need_no_kernel:
-        need = max(need, KERNEL_BYTES_A_PAIR * gallery**2)
-    if need > (free := memory.free_memory()):
-        matching = f"{probes:,} probes with " if probes else ""
-        raise UserError(
-            f"'{name}' on {matching}a gallery of {gallery:,} needs at least {need / 1e9:,.1f} GB "
-            f"of memory, but {free / 1e9:,.1f} GB is free. Use fewer samples, or a larger machine."
-        )
-
-
-def score_columns(recipe: Recipe, gallery: Sequence[Sample], may_be_classes: bool = True) -> int:
-    is_by_class = recipe.classify.scores_classes and may_be_classes
-    return len({sample.label for sample in gallery}) if is_by_class else len(gallery)
+    capacity.check_counts(name, recipe, trial)
 
 
 def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str]) -> None:
@@ -150,27 +125,3 @@ def _damaged(sources: Iterable[Source]) -> Iterator[str]:
             source.decode()
         except UserError as error:
             yield str(error)
-
-
-def check_copies(trial: Trial, fingerprints: Mapping[Source, Fingerprint]) -> None:
-    """Refuse a trial in which a probe meets its own pixels, under any name or label.
-
-    A blank has no fingerprint. Two people in one photo are no copies: they differ in both their
-    labels and their eyes.
-    """
-    known = defaultdict(list)
-    for sample in trial.gallery:
-        for source in sample.sources:
-            known[fingerprints[source].digest].append((sample, source))
-    copies = []
-    for probe in trial.probes:
-        for source in (source for source in probe.sources if fingerprints[source].digest):
-            for other, twin in known[fingerprints[source].digest]:
-                is_same_subject = probe.label == other.label or source.geometry == twin.geometry
-                if is_same_subject and probe.ties.isdisjoint(other.ties):
-                    copies.append(" and ".join(sorted([str(source), str(twin)])))
-    if copies:
-        raise listing(
-            f"In the split '{trial.split}', a probe has a copy in the gallery. Remove one of:",
-            copies,
-        )

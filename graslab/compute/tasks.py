@@ -5,34 +5,44 @@ order, and again after a failure. Those that return nothing leave their results 
 """
 
 import json
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from graslab import digests
 from graslab.arrays import Array, Arrays
 from graslab.compute.cache import Cache, CacheError
+from graslab.core import nystroem, selection
+from graslab.core.open_set import OpenSet
+from graslab.core.scoring import Candidate, Sparse
 from graslab.errors import UserError, blaming
-from graslab.inputs.groups import allowed, folds
-from graslab.inputs.samples import Decoded, Fingerprint, Sample, Source
-from graslab.methods import Model
-from graslab.methods.matching import Matcher
-from graslab.methods.pipeline import EMBEDDED, Pipeline
-from graslab.steps import Scores
+from graslab.inputs.fingerprints import Fingerprint
+from graslab.inputs.groups import allowed
+from graslab.inputs.samples import Sample
+from graslab.inputs.sources import Source
+from graslab.methods import selecting
+from graslab.methods.encoded import gallery_of, labelled, points_in_memory, points_of
+from graslab.methods.encoder import Encoder
+from graslab.methods.selecting import Selected
+from graslab.steps import Point, Scores
 from graslab.steps.classifier import is_pairwise
-from graslab.steps.factors import packed
-from graslab.steps.points import Tile
+from graslab.steps.decoded import Decoded
+from graslab.steps.groups import folds
+from graslab.steps.point_store import Tile
+
+Samples = Sequence[Sample]
 
 
-def read(wanted: list[tuple[Source, list[Pipeline]]], fingerprints: Cache | None) -> list[str]:
-    """Decode each file once for all its readers. Returns a line for each that is unusable."""
+def read(wanted: list[tuple[Source, list[Encoder]]], fingerprints: Cache | None) -> list[str]:
+    """Decode each file once for all its readers. Return a line for each that is unusable."""
     problems = []
-    for source, pipelines in wanted:
+    for source, encoders in wanted:
         decoded: dict[bool, Decoded] = {}  # by whether it is in colour
         try:
-            for pipeline in pipelines:
-                if (colour := pipeline.recipe.read.colour) not in decoded:
-                    decoded[colour] = pipeline.decode(source)
-                pipeline.read(source, decoded[colour])
+            for encoder in encoders:
+                if (colour := encoder.recipe.read.colour) not in decoded:
+                    decoded[colour] = encoder.decode(source)
+                encoder.read(source, decoded[colour])
             if fingerprints:
                 fingerprint(source, fingerprints, decoded.get(False))
         except CacheError:
@@ -49,67 +59,119 @@ def fingerprint_key(source: Source) -> str:
 
 def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) -> Fingerprint:
     def compute() -> Arrays:
-        return {"json": np.array(json.dumps(Fingerprint.of(decoded or source.decode())))}
+        *facts, signature = Fingerprint.of(decoded or source.decode())
+        return {"facts": np.array(json.dumps(facts)), "signature": signature}
 
-    return Fingerprint(*json.loads(cache.fetch(fingerprint_key(source), compute)["json"].item()))
+    stored = cache.fetch(fingerprint_key(source), compute)
+    content, shape, seconds, padding = json.loads(stored["facts"].item())
+    return Fingerprint(tuple(content), tuple(shape), seconds, padding, stored["signature"])
 
 
-def train(pipeline: Pipeline) -> None:
-    pipeline.train()
+def train(encoder: Encoder) -> None:
+    encoder.detached()
 
 
-def rehearse(pipeline: Pipeline, name: str, sample: Sample) -> None:
+def dry_run(name: str, encoder: Encoder, sample: Sample) -> None:
     """Take one sample through every step, so that a recipe that cannot work fails at once."""
     with blaming(name):
-        points = pipeline.adapted([sample]).gallery([sample], seed=0)
-        points.pool.hold()
-        if is_pairwise(classifier := pipeline.recipe.classify):  # another may need more samples
-            Matcher(classifier, points).score(points.unlabelled())
+        points = labelled(points_in_memory(encoder.fit([sample]), [sample]), [sample])
+        if is_pairwise(classifier := encoder.recipe.classify):  # another may need more samples
+            ((_, candidate),) = selection.select(classifier, points)
+            candidate.fit(points).score(points.unlabelled())
 
 
-def transform(pipeline: Pipeline, sources: list[Source]) -> None:
-    pipeline.costly_features(sources)
+def transform(encoder: Encoder, sources: list[Source]) -> None:
+    encoder.costly_features(sources)
 
 
-def embed(pipeline: Pipeline, name: str, samples: list[Sample], cache: Cache) -> None:
+def embed(name: str, encoder: Encoder, samples: Samples) -> None:
     with blaming(name):
-        for sample, point in zip(samples, pipeline.embedded(samples), strict=True):
-            cache.put(pipeline.entry(EMBEDDED, sample), packed(point))
+        for _ in encoder.embed(samples):
+            pass
 
 
-def compare(model: Model, kind: str, tile: Tile) -> None:
-    model.points().pool.gram_tile(kind, *tile)
+def points(encoder: Encoder, samples: Samples, keep: bool) -> list[Point]:
+    return list(encoder.embed(samples, keep))
 
 
-def fit(model: Model) -> None:
-    with blaming(model.method):
-        Matcher(model.recipe.classify, model.points()).fit()
+def compare(encoder: Encoder, gallery: Samples, kind: str, tile: Tile) -> None:
+    points_of(encoder, gallery).store.gram_tile(kind, *tile)
 
 
-def score(models: list[Model], samples: list[Sample], leaves_out: bool) -> list[Scores]:
-    """One block of probes against one gallery. The models share the points of both sides."""
-    gallery, known = models[0].samples, models[0].points()
-    mask = allowed(samples, gallery) if leaves_out else None
-    places = {sample.key: place for place, sample in enumerate(gallery)}
-    if leaves_out and all(sample.key in places for sample in samples):  # they share its kernel
-        probes = known.take([places[sample.key] for sample in samples]).unlabelled()
+def validate(name: str, encoder: Encoder, gallery: Samples, seed: int, probes: Samples) -> None:
+    """Cross-validate one combination of the values of `tune`."""
+    with blaming(name):
+        mask = selecting.mask_of(probes, gallery)
+        selection.validate_method(encoder.recipe.classify, gallery_of(encoder, gallery, seed), mask)
+
+
+def select(
+    name: str, encoders: Mapping[str, Encoder], gallery: Samples, seed: int, probes: Samples
+) -> list[tuple[Array, Selected]]:
+    with blaming(name):
+        galleries = {tuned: gallery_of(one, gallery, seed) for tuned, one in encoders.items()}
+        return list(selecting.select(encoders, galleries, gallery, probes))
+
+
+def project(
+    name: str, encoder: Encoder, landmarks: Samples, blocks: Sequence[Samples], candidate: Candidate
+) -> None:
+    """Compute the Nystroem coordinates of some blocks of a large gallery."""
+    with blaming(name):
+        known = points_of(encoder, landmarks).using(candidate.representations)
+        for block in blocks:
+            nystroem.project(points_of(encoder, block).subset(slice(None)), known)
+
+
+def fit(name: str, encoder: Encoder, gallery: Samples, seed: int, candidate: Candidate) -> None:
+    with blaming(name):
+        candidate.fit(gallery_of(encoder, gallery, seed))
+
+
+def score(
+    encoder: Encoder,
+    gallery: Samples,
+    seed: int,
+    probes: Samples,
+    wanted: Sequence[tuple[str, Candidate, Array]],
+    leaves_out: bool,
+) -> list[Scores]:
+    """Score one block of probes against one gallery. All candidates share the points of both.
+
+    Args:
+        wanted: Each candidate, with its method's name and the rows of the probes that it scores.
+    """
+    known, places = gallery_of(encoder, gallery, seed), {s.key: k for k, s in enumerate(gallery)}
+    mask = allowed(probes, gallery) if leaves_out else None
+    if leaves_out and all(probe.key in places for probe in probes):  # they share its Gram matrix
+        unknown = known.take([places[probe.key] for probe in probes]).unlabelled()
+    elif any(isinstance(candidate.classifier, Sparse) for _, candidate, _ in wanted):
+        unknown = points_of(encoder, probes).subset(slice(None))
     else:
-        probes = models[0].pipeline.points(samples)
+        unknown = points_of(encoder, probes)
     blocks = []
-    for model in models:
-        with blaming(model.method):
-            blocks.append(Matcher(model.recipe.classify, known).score(probes, mask))
+    for name, candidate, rows in wanted:
+        own = unknown if len(rows) == len(probes) else unknown.take(rows)
+        with blaming(name):
+            if mask is None:
+                blocks.append(candidate.fit(known).score(own))
+            else:
+                blocks.append(
+                    candidate.leave_out(own, known, mask if own is unknown else mask[rows])
+                )
     return blocks
 
 
-def thresholds(model: Model, probes: tuple[Sample, ...], false_accepts: float) -> Array:
-    """For each probe, the threshold that is set by the gallery samples that it may meet.
+def thresholds(
+    selected: Selected, gallery: Samples, seed: int, probes: Samples, false_accepts: float
+) -> Array:
+    """For each probe, find the threshold that is set by the gallery samples that it may meet.
 
     It is NaN where they hold too few classes to promise the rate.
     """
-    impostors = Matcher(model.recipe.classify, model.points()).impostors
+    open_set = OpenSet.fit(selected.candidate, gallery_of(selected.encoder, gallery, seed))
     found = np.empty(len(probes))
-    for rows, kept in folds(allowed(probes, model.samples)):
-        threshold = impostors.among(kept).threshold(false_accepts)
+    for rows, kept in folds(allowed(probes, gallery)):
+        threshold = open_set.among(kept).threshold(false_accepts)
         found[rows] = np.nan if threshold is None else threshold
     return found

@@ -13,8 +13,9 @@ from graslab.datasets.catalogue import DATASETS
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Protocol
 from graslab.inputs.index import LAYOUTS, Index
-from graslab.inputs.reading import Kind, Reading
+from graslab.inputs.reading import Reading
 from graslab.methods.named import MethodLike
+from graslab.steps.decoded import Kind
 
 RESERVED_NAMES = ("synthetic", "report")  # folders of the results folder
 
@@ -40,7 +41,7 @@ class Config:
     @property
     def trains(self) -> bool:
         """Whether any of its methods must first learn from the protocol's training samples."""
-        return any(step.trains_on for one in self.variants for step in one.recipe.features)
+        return any(variant.recipe.trains for variant in self.variants)
 
     def datasets(self) -> list[str]:
         splits = [self.protocol, *filter(None, self.protocol.splits.values())]

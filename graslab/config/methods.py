@@ -17,7 +17,6 @@ from graslab.errors import UserError, blaming, suggest
 from graslab.methods.named import MethodLike, is_predictions, lookup, steps_for
 from graslab.methods.recipe import ROLES, Recipe, expected_reader
 from graslab.steps import Step
-from graslab.steps.factors import Choice
 
 Setting = tuple[Any, str]  # a value, and the place that gave it
 Settings = dict[str, Setting]
@@ -28,14 +27,14 @@ class Variant:
     """A method at one point of the sweep: a row of the tables.
 
     Attributes:
-        candidates: The recipes that a gallery chooses among, by their tuned values.
+        candidates: The recipes that cross-validation selects among, by their tuned values.
             Without `tune` there is one.
         tuned: The values on offer, by parameter.
     """
 
     name: str
     swept: dict[str, str]
-    candidates: dict[Choice, Recipe]
+    candidates: dict[str, Recipe]
     tuned: dict[str, list[str]]
 
     @property
@@ -85,7 +84,7 @@ def variants(
         for point in _combinations(entry, sweep, fixed):
             settings = entry.own(common) | entry.settings | entry.own(point) | fixed
             candidates = {
-                _choice(values): _configured(entry, settings | values, document.origin)
+                _in_words(values): _configured(entry, settings | values, document.origin)
                 for values in _combinations(entry, free, {})
             }
             swept = {key: shown(value) for key, (value, _) in point.items()}
@@ -97,8 +96,8 @@ def _is_override(place: str) -> bool:
     return place.startswith("--set ")
 
 
-def _choice(settings: Settings) -> Choice:
-    return Choice(values=tuple((key, shown(value)) for key, (value, _) in settings.items()))
+def _in_words(settings: Settings) -> str:
+    return ", ".join(f"{key}={shown(value)}" for key, (value, _) in settings.items())
 
 
 def shown(value: Any) -> str:

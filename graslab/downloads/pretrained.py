@@ -25,7 +25,8 @@ USUAL_NETWORK, USUAL_NETWORK_MB = "facebook/dinov2-small", 88
 USUAL_COMMIT = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 HUB_SECONDS = 15  # to wait for an answer
 CONFIG_FILE, PREPROCESSOR_FILE = "config.json", "preprocessor_config.json"
-NETWORK_FILES = (CONFIG_FILE, PREPROCESSOR_FILE, "model*.safetensors*")
+WEIGHT_FILES = "model*.safetensors*"
+NETWORK_FILES = (CONFIG_FILE, PREPROCESSOR_FILE, WEIGHT_FILES)
 PROCESSOR_FILE = "processor_config.json"  # where a model for pictures and text may keep the second
 
 

@@ -16,12 +16,12 @@ from graslab.estimators.inputs import FlatParameters, checked, common_shape, ind
 from graslab.evaluation.trials import trial_seed
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.indexers.labels import as_labels
-from graslab.inputs.samples import Kind
-from graslab.methods import lookup
-from graslab.methods.model import fit
+from graslab.methods import Model
+from graslab.methods.fitting import fit
 from graslab.methods.named import MethodLike
-from graslab.methods.recommending import parameters_for, recommended
+from graslab.methods.recommending import recipe_for, recommended
 from graslab.steps import Scores
+from graslab.steps.decoded import Kind
 
 
 class _Classifier(ClassifierMixin, FlatParameters):
@@ -60,12 +60,10 @@ class _Classifier(ClassifierMixin, FlatParameters):
         check_classification_targets(labels)
         found = index_of(self, X, self.kind, labels, groups)
         method = self.method or recommended(found)
-        recipe = lookup(method)
-        called_for = {k: v for k, v in parameters_for(found).items() if k in recipe.parameters}
-        recipe = recipe.with_parameters(**called_for | self.step_parameters())
+        recipe = recipe_for(found, method).with_parameters(**self.step_parameters())
         gallery, name = Gallery.of(found), method if isinstance(method, str) else ""
         self.shape_ = common_shape(gallery.samples, recipe)
-        self.model_ = fit(recipe, gallery, self._seed(), name=name).finished()
+        self.model_ = Model(fit(recipe, gallery, self._seed(), name))
         self.classes_ = np.unique(labels)
         if not hasattr(self, "n_features_in_"):
             self.n_features_in_ = gallery.samples[0].sources[0].shape[-1]
@@ -87,7 +85,7 @@ class _Classifier(ClassifierMixin, FlatParameters):
             >>> classifier.distances([[[3, 4]]]).round(3).tolist()
             [[0.8, 0.6]]
         """
-        return self._scores(X).by_sample(self.model_.gallery.labels)
+        return self._scores(X).by_sample(self.model_.fitted.labels)
 
     def decision_function(self, X: Iterable[ArrayLike]) -> Array:
         """Score each class, so that the nearest class has the highest score.
@@ -145,18 +143,18 @@ class _Classifier(ClassifierMixin, FlatParameters):
             [[False, True]]
         """
         distances = self._to_classes(X)
-        return self.model_.matcher.calibration.probabilities(distances)
+        return self.model_.fitted.calibration.probabilities(distances)
 
     def _to_classes(self, X: Iterable[ArrayLike]) -> Array:
         """(samples, classes), in the order of `classes_`. The model sorts its classes as text."""
-        distances, _ = self._scores(X).by_class(self.model_.gallery.labels)
+        distances, _ = self._scores(X).by_class(self.model_.fitted.labels)
         return distances[:, np.searchsorted(self.model_.classes, as_labels(self.classes_))]
 
     def _scores(self, X: Iterable[ArrayLike]) -> Scores:
         check_is_fitted(self, "model_")
         samples = self.model_.queries(checked(self, X, self.kind))
         common_shape(samples, self.model_.recipe, self.shape_)
-        return self.model_.score(samples)
+        return self.model_.fitted.score(samples)
 
     def _seed(self) -> int:
         """That of a config with this `seed`. Without a number, one is drawn."""

@@ -10,11 +10,12 @@ from sklearn.utils.validation import validate_data
 
 from graslab.inputs.index import Index, index
 from graslab.inputs.indexers import axes
-from graslab.inputs.reading import Kind, Reading
+from graslab.inputs.reading import Reading
 from graslab.inputs.samples import Sample
 from graslab.methods import Recipe
 from graslab.steps import Unchanged
 from graslab.steps.abilities import NeedsOneLength
+from graslab.steps.decoded import Kind
 
 READING_KEYS = {"axes", "columns", "shape"}
 

@@ -15,12 +15,14 @@ from graslab.estimators.inputs import FlatParameters, checked, common_shape, ind
 from graslab.geometry import binet_cauchy_kernel, projection_kernel
 from graslab.geometry.kernels import whitening
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.samples import Kind
+from graslab.inputs.queries import queries
 from graslab.methods import Recipe, lookup
-from graslab.methods.model import fit
+from graslab.methods.encoded import points_in_memory
+from graslab.methods.encoder import Encoder
 from graslab.methods.named import MethodLike, steps_for
 from graslab.steps import Embedding, Nearest, Pixels, Points, Unchanged
-from graslab.steps.factors import Choice, by_name
+from graslab.steps.decoded import Kind
+from graslab.steps.factors import Representations, by_name
 
 KERNELS = {"projection": projection_kernel, "binet-cauchy": binet_cauchy_kernel}
 OUTPUTS = ("coordinates", "kernel", "distances", "points")
@@ -69,8 +71,9 @@ class Embedder(TransformerMixin, FlatParameters):
             recipe = replace(recipe, read=Unchanged())
         gallery = Gallery.of(index_of(self, X, self.kind_))
         self.shape_ = common_shape(gallery.samples, recipe)
-        self.model_ = fit(recipe, gallery, name=str(self.embedding))
-        self.points_ = self.model_.points()
+        recipe.check(gallery, str(self.embedding))
+        self.form_, self.encoder_ = gallery.form, Encoder(recipe).fit(gallery.samples)
+        self.points_ = points_in_memory(self.encoder_, gallery.samples)
         if not hasattr(self, "n_features_in_"):
             self.n_features_in_ = gallery.samples[0].sources[0].shape[-1]
         if self.output == "coordinates":  # Nystroem's map, k K^-1/2
@@ -79,9 +82,9 @@ class Embedder(TransformerMixin, FlatParameters):
 
     def transform(self, X: Iterable[ArrayLike]) -> Any:
         check_is_fitted(self)
-        samples = self.model_.queries(checked(self, X, self.kind_))
-        common_shape(samples, self.model_.recipe, self.shape_)
-        return self._output(self.model_.pipeline.points(samples))
+        samples = queries(checked(self, X, self.kind_), self.form_)
+        common_shape(samples, self.encoder_.recipe, self.shape_)
+        return self._output(points_in_memory(self.encoder_, samples))
 
     def fit_transform(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Any:
         return self.fit(X)._output(self.points_)
@@ -95,7 +98,9 @@ class Embedder(TransformerMixin, FlatParameters):
 
     def _output(self, points: Points) -> Any:
         if self.output == "points":
-            factors = by_name(points.described(Choice(mirrored=True)).factors(with_mirrored=True))
+            factors = by_name(
+                points.using(Representations(mirrored=True)).factors(with_mirrored=True)
+            )
             return dict(factors) if len(factors) > 1 else next(iter(factors.values()))
         if self.output == "distances":
             return points.distances(self.points_)

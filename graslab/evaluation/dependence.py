@@ -13,6 +13,8 @@ from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Protocol
 from graslab.evaluation.statistics import Difference, Proportion, difference, proportion
 from graslab.evaluation.trials import Design, Trial
+from graslab.inputs.groups import PERSON, RECORDING, TAKE
+from graslab.inputs.samples import Sample
 
 CONDITIONS = ("condition", "light", "illumination", "scenario", "session")
 # Fewer values of a condition are a fixed part of the benchmark, as its classes are. They could not
@@ -39,7 +41,7 @@ def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
     conditions = [c for c in CONDITIONS if c in known and asked[c].nunique() >= LEAST_CONDITIONS]
     if "person" in known:
         return ["person", *conditions]
-    if len({probe.recording for probe in probes}) > 1:
+    if _recordings_of(probes):
         return ["recording", *conditions]
     are_people = design.kind in ("image", "set") and table["label"].nunique() >= LEAST_PEOPLE
     return ["label", *conditions] if are_people else conditions
@@ -50,10 +52,10 @@ def describe(trial: Trial, table: pd.DataFrame, attributes: Sequence[str]) -> pd
     names = [probe.name for probe in trial.probes]
     own = {
         "label": [probe.label for probe in trial.probes],
-        "person": ["+".join(sorted(probe.people)) for probe in trial.probes],
+        "person": ["+".join(probe.origins_of(PERSON)) for probe in trial.probes],
     }
-    if any(probe.recording for probe in trial.probes):
-        own["recording"] = [f"{probe.recording}/{probe.label}" for probe in trial.probes]
+    if recordings := _recordings_of(trial.probes):
+        own["recording"] = recordings
     elif "recording" not in table:  # as in a split that lets neighbours meet
         own["recording"] = names
     columns = {"split": trial.split, "repeat": trial.repeat, "probe": names, "label": own["label"]}
@@ -62,6 +64,16 @@ def describe(trial: Trial, table: pd.DataFrame, attributes: Sequence[str]) -> pd
         values = own.get(name) or by_name[name].reindex(names).fillna("").astype(str).tolist()
         columns[CLUSTER + name] = values
     return pd.DataFrame(columns)
+
+
+def _recordings_of(probes: Sequence[Sample]) -> list[str]:
+    """Name each probe's recording, or else its take. There are none unless some are shared."""
+    recordings = ["+".join(probe.origins_of(RECORDING)) for probe in probes]
+    if 1 < len(set(recordings)) < len(probes):
+        return recordings
+    takes = ["+".join(probe.origins_of(TAKE)) for probe in probes]
+    labelled = [f"{take}/{probe.label}" for take, probe in zip(takes, probes, strict=True)]
+    return labelled if len(set(takes)) > 1 else []
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,11 @@ from graslab.arrays import Array, spread_over
 from graslab.evaluation.trials import Trial
 from graslab.formats.files import suffix
 from graslab.formats.tables import UNNAMED
+from graslab.inputs.fingerprints import Fingerprint
 from graslab.inputs.groups import allowed
 from graslab.inputs.reading import IGNORED, find_column
-from graslab.inputs.samples import Fingerprint, Sample, Source
+from graslab.inputs.samples import Sample
+from graslab.inputs.sources import Source
 
 MOST_PROBES, MOST_KNOWN, VOTERS = 300, 1000, 5
 SIGNIFICANCE, LEAST_LEAD = 0.001, 0.1  # over always naming the commonest class
@@ -57,6 +59,8 @@ def _cues_of(sample: Sample, fingerprint: Fingerprint) -> dict[str, object]:
         cues["its file type"] = suffix(source.origin)
     if sample.kind in ("series", "clip"):
         cues |= {"its length": shape[0], "its padding": fingerprint.padding}
+    if sample.kind == "series" and source.outline.pace > 0:
+        cues["its sampling rate"] = float(f"{1 / source.outline.pace:.2g}")
     if sample.kind == "set":
         cues["its number of members"] = sample.members
     if source.kind == "image" or len(shape) > 2:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.methods.open_set import accepted
+from graslab.core.open_set import accepted
 
 
 def open_set_curve(known: Array, is_right: Array, impostors: Array, false_accepts: Array) -> Array:

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from graslab.errors import UserError, some
-from graslab.evaluation.trials import Trial
+from graslab.evaluation.trials import WITH_NEIGHBOURS, Trial
 from graslab.formats.tables import read_table
 from graslab.steps import Scores
-from graslab.steps.factors import Choice
 
 NEEDED = ["probe", "predicted"]
 
@@ -48,10 +47,9 @@ class PredictionFile:
     def classes_in(self, trial: Trial) -> np.ndarray:
         """The place of each probe's predicted label among the gallery's sorted labels."""
         rows, where = self.table, f"in the split '{trial.split}', repeat {trial.repeat}"
-        for column, value in (
-            ("split", trial.split.removesuffix(", with neighbours")),
-            ("repeat", str(trial.repeat)),
-        ):
+        is_named = "split" in rows and (rows["split"] == trial.split).any()
+        split = trial.split if is_named else trial.split.removesuffix(WITH_NEIGHBOURS)
+        for column, value in (("split", split), ("repeat", str(trial.repeat))):
             rows = rows[rows[column] == value] if column in rows else rows
         if repeated := list(rows["probe"][rows["probe"].duplicated()]):
             raise UserError(f"{self.path}: has several predictions {where} for {some(repeated)}.")
@@ -70,4 +68,4 @@ class PredictionFile:
         """0 for the predicted class, and 1 for all others."""
         _, first_of_class = np.unique(trial.class_numbers()[1], return_index=True)
         distances = 1.0 * np.not_equal.outer(self.classes_in(trial), np.arange(len(first_of_class)))
-        return Scores.of(distances, np.tile(first_of_class, (len(distances), 1)), Choice())
+        return Scores(distances, np.tile(first_of_class, (len(distances), 1)))

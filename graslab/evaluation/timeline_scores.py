@@ -12,7 +12,7 @@ from graslab.formats.tables import read_table
 from graslab.inputs.indexers import events, manifests
 from graslab.inputs.reading import Reading
 from graslab.inputs.recordings import clock_seconds
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 from graslab.methods.timelines import NO_EVENT, Segment
 
 LEAST_OVERLAP = 0.25  # the intersection of two intervals over their union (Lea et al. 2017)

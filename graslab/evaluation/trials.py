@@ -1,8 +1,8 @@
 """From a protocol and tables of samples to galleries and probes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, product
 
@@ -16,12 +16,15 @@ from graslab.evaluation.protocol import Protocol, Split
 from graslab.evaluation.selection import draw, select, stranger_classes
 from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.groups import allowed, folds
-from graslab.inputs.index import RECORDING, Index, column
-from graslab.inputs.samples import Kind, Sample, Source
+from graslab.inputs.groups import PERSON, allowed
+from graslab.inputs.index import TAKE_COLUMN, Index, column
+from graslab.inputs.samples import Sample
+from graslab.inputs.sources import Source
+from graslab.steps.decoded import Kind
+from graslab.steps.groups import folds
 
 LISTED = 20  # names in one error
-
+WITH_NEIGHBOURS = ", with neighbours"  # ends the name of a split in which dependent samples meet
 MANY_PAIRS = 2**25
 
 
@@ -62,7 +65,18 @@ class Trial:
 
     @cached_property
     def leaves_out(self) -> bool:
-        return any(probe.ties for probe in self.probes)
+        return any(probe.groups for probe in self.probes)
+
+    @cached_property
+    def learning_key(self) -> Hashable:
+        """A value that is equal for trials in which a method would learn the very same."""
+        if self.leaves_out:
+            return self
+        sides = self.gallery, self.training
+        return self.seed, *(
+            digest([(*s.identity, sorted(s.groups), sorted(s.origins)) for s in side])
+            for side in sides
+        )
 
     def folds(self) -> Iterator[tuple[list[Sample], list[Sample]]]:
         """Each gallery, with the probes that may meet all of it. Without leave-out there is one."""
@@ -117,11 +131,12 @@ def design(
                 known, asked = draw(known, asked, split.draw, _drawn_whole(index, split), random)
             known = known[~known["label"].isin(strangers)]
             _check_sides(name, split, known, asked, counts[name])
-            probes = index.samples(asked, split.sets, split.leave_out)
+            grouping = split.sets, split.leave_out, _unit(index, split)
+            probes = index.samples(asked, *grouping)
             if index.is_uniform:  # which spares measuring a form
-                gallery, form = index.samples(known, split.sets, split.leave_out), None
+                gallery, form = index.samples(known, *grouping), None
             else:
-                enrolled = Gallery.of(index, known, split.sets, split.leave_out)
+                enrolled = Gallery.of(index, known, *grouping)
                 gallery, form = enrolled.samples, enrolled.form
                 probes = form.conform(probes)
             sides, own_seed = (gallery, probes, training), trial_seed(seed, repeat)
@@ -130,13 +145,8 @@ def design(
     return Design(trials, counts, shortfalls, problems, substitutes, table)
 
 
-def whole_gallery(
-    protocol: Protocol, indexes: Mapping[str, Index], seed: int, trains: bool = True
-) -> tuple[Trial, Trial | None]:
-    """All that the first split may enrol, with no draw and no probes: what a model is fitted to.
-
-    If those are events in recordings, the second trial has the windows for its timelines.
-    """
+def whole_gallery(protocol: Protocol, indexes: Mapping[str, Index], trains: bool = True) -> Gallery:
+    """Gather all that the first split may enrol, with no draw: what a model is fitted to."""
     index, name = indexes[protocol.dataset], next(iter(protocol.splits), "")
     split = protocol.split(name)
     pools = _pools(name, protocol, split, indexes, with_probes=bool(name))
@@ -145,15 +155,14 @@ def whole_gallery(
     if known.empty:
         raise UserError("the gallery is empty.")
     training = _training(protocol, split, indexes, pools) if trains else ()
+    gallery = Gallery.of(index, known, split.sets, split.leave_out, _unit(index, split))
+    finds_groups = gallery.finds_groups and protocol.neighbours == "apart"
+    return replace(gallery, training=training, finds_groups=finds_groups)
 
-    def trial_of(gallery: Gallery) -> Trial:
-        return Trial(
-            "gallery", 0, gallery.samples, (), training, trial_seed(seed), form=gallery.form
-        )
 
-    windows = index.for_timelines(known)
-    whole = trial_of(Gallery.of(index, known, split.sets, split.leave_out))
-    return whole, trial_of(Gallery.of(windows)) if windows else None
+def _unit(index: Index, split: Split) -> str | None:
+    """Name what a user's protocol draws whole, as samples that share it are dependent."""
+    return split.draw.unit if split.draw and index.is_own else None
 
 
 def _pools(
@@ -191,7 +200,7 @@ def _drawn_whole(index: Index, split: Split) -> str:
         return split.draw.unit
     if (sets := index.set_attribute(split.sets)) and sets != "label":
         return sets
-    return RECORDING if RECORDING in index.table else "sample"
+    return TAKE_COLUMN if TAKE_COLUMN in index.table else "sample"
 
 
 def _substitutes(pools: Mapping[str, pd.DataFrame], trains: bool) -> list[str]:
@@ -221,13 +230,15 @@ def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
 def shares_people(trial: Trial) -> bool:
     """Whether a probe meets its own person in the gallery, although people are not the classes."""
     samples = (*trial.gallery, *trial.probes)
-    pairs = {(person, sample.label) for sample in samples for person in sample.people}
+    pairs = {(person, sample.label) for sample in samples for person in sample.origins_of(PERSON)}
     people, labels = {person for person, _ in pairs}, {label for _, label in pairs}
     is_one_person_a_class = len(pairs) == len(people) == len(labels)
-    return not is_one_person_a_class and _meets_its_own(trial, lambda sample: sample.people)
+    return not is_one_person_a_class and meets_its_own(
+        trial, lambda sample: sample.origins_of(PERSON)
+    )
 
 
-def _meets_its_own(trial: Trial, values_of: Callable[[Sample], Iterable[str]]) -> bool:
+def meets_its_own(trial: Trial, values_of: Callable[[Sample], Iterable[str]]) -> bool:
     """Whether any probe may meet a gallery sample that has one of its values, such as its label."""
     groups_with = defaultdict(set)
     for sample in trial.gallery:
@@ -272,7 +283,7 @@ def check_winnable(trial: Trial, split: Split) -> None:
         raise UserError(
             f"the split '{trial.split}' has no gallery left without one '{split.leave_out}'."
         )
-    if split.leave_out and not _meets_its_own(trial, lambda sample: [sample.label]):
+    if split.leave_out and not meets_its_own(trial, lambda sample: [sample.label]):
         raise UserError(
             f"every class has just one {split.leave_out}, so leaving it out leaves nothing to "
             "match. Add a second to each class. To name new samples by such a gallery, use "

@@ -170,7 +170,7 @@ def read_table(
         if not (len(table) or required):
             raise UserError("holds no rows of numbers.")
         table = replace(table, dialect=dialect.model_copy(update={"decimal": decimal}))
-        return _without_other_lines(table, text, layout.titles)
+        return _without_other_lines(table, text, layout.titles, is_a_list=bool(required))
 
 
 def table_of_frame(
@@ -272,10 +272,11 @@ def _as_name(cell: str) -> str:
     return plain_name(cell)
 
 
-def _without_other_lines(table: Table, text: str, titles: list[str]) -> Table:
+def _without_other_lines(table: Table, text: str, titles: list[str], is_a_list: bool) -> Table:
     """Blank lines, remarks, repeated headers and a closing total are no rows.
 
     A row of empty cells is a time step without values, unless the table has more than channels.
+    In a list of files, a row needs no numbers.
     """
     has_a_value = np.zeros(len(table), bool)
     for values in table.numbers.values():
@@ -293,9 +294,10 @@ def _without_other_lines(table: Table, text: str, titles: list[str]) -> Table:
     for row in np.flatnonzero(~has_a_value):
         line = lines[numbers[row] - 1].strip(" ")
         cells = [cell.strip('" ').lower() for cell in re.split(r"[,;\t|]| {2,}", line)]
+        is_a_footer = 0 <= last < row and not (is_a_list and sum(map(bool, cells)) > 1)
         if not any(cells):
             is_kept[row] = has_only_channels and bool(line) and row < last
-        elif REMARK.match(line) or line in lines[: numbers[0] - 1] or 0 <= last < row:
+        elif REMARK.match(line) or line in lines[: numbers[0] - 1] or is_a_footer:
             unused += [] if set(cells) <= {word.lower() for word in MISSING} else [line]
         else:
             is_kept[row] = True

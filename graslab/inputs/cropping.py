@@ -9,7 +9,7 @@ from graslab.downloads.pretrained import Unavailable, face_detector
 from graslab.errors import UserError
 from graslab.imaging.detection import find_face
 from graslab.imaging.registration import to_pixels, warp, with_mouth
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 
 SIZE_LEEWAY, SHAPE_LEEWAY = 1.3, 1.08  # factors, within which a picture is sized as the gallery's
 SMALLER_FACE = 0.75  # of the gallery's share of its picture; a smaller face needs cropping

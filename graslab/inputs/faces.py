@@ -11,7 +11,7 @@ from graslab.arrays import Array, spread_over
 from graslab.downloads.pretrained import Unavailable, face_detector
 from graslab.errors import UserError, notice
 from graslab.imaging.detection import face_in_crop, find_face
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 
 LOOKED_AT = 15  # pictures
 LEAST_PHOTO_SIDE, LEAST_CROP_SIDE = 80, 24  # pixels

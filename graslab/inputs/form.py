@@ -13,22 +13,28 @@ import numpy as np
 from graslab import limits
 from graslab.arrays import Size, spread_over
 from graslab.errors import UserError, blaming, listing, notice, some
+from graslab.imaging.shapes import COLOURS, PICTURE_AXES
 from graslab.inputs import cropping
 from graslab.inputs.faces import Faces
 from graslab.inputs.indexers.roles import columns_like
-from graslab.inputs.reading import Columns, Kind, Reading, are_positions
+from graslab.inputs.reading import Columns, Reading, are_positions
 from graslab.inputs.recordings import varying_columns
-from graslab.inputs.samples import UNUSABLE, Sample, Source, plural
+from graslab.inputs.samples import UNUSABLE, Sample, plural
+from graslab.inputs.sources import Source
+from graslab.steps.decoded import Kind
 
 MEASURED = 15  # files, from which the usual size and length are taken
-SHORT_PERCENTILE, SLOW_PERCENTILE = 10, 90
+SHORT_PERCENTILE = 10
+FAR = 3  # the factor beyond which a query's values are out of the gallery's range
+PICTURE_MAGNITUDES = [[30.0], [255.0]]  # of the darkest and the brightest usual picture
+SHORT = 0.5  # of the gallery's shorter samples, below which a query is announced
 PACE_LEEWAY = 1.1  # the factor within which two clocks keep one pace
 MOST_STRETCH = 20  # a series that is sampled more slowly than this would be mostly interpolation
 
 
 @dataclass(frozen=True)
 class Form:
-    """It is measured once, and a model keeps it.
+    """The shape, channels and sampling rate that every sample must have.
 
     Attributes:
         has_eyes: Whether the gallery's faces came with eye coordinates.
@@ -37,7 +43,7 @@ class Form:
         columns: Their names, where a header gave them.
         flat_columns: Those that were ignored, and never change within a recording.
         lively: The channels that change within every series of the gallery.
-        pace: The step of the slower clocks, to which all series are brought.
+        pace: The usual sampling interval of the series, to which the others are brought.
         length: Of a usual clip or series, in frames.
         seconds: The same, where the files have a clock.
         short_share: The share of that length that the shorter ones have.
@@ -46,6 +52,7 @@ class Form:
         whole_labels: Whether its labels were given as whole numbers.
         size: The usual width and height of its pictures, if they have one.
         crop: If those are cropped faces: where the eyes are, as fractions.
+        magnitudes: The least and the greatest of the samples' `Outline.magnitudes`.
     """
 
     kind: Kind
@@ -64,6 +71,7 @@ class Form:
     whole_labels: bool = False
     size: Size | None = None
     crop: list[list[float]] | None = None
+    magnitudes: list[list[float]] | None = None
 
     @classmethod
     def of(cls, gallery: Sequence[Sample], reading: Reading, faces: Faces, **facts: Any) -> Self:
@@ -89,10 +97,29 @@ class Form:
             crop=faces.crop,
             **facts,
         )
-        if form.kind == "series" and form.is_own:
-            form = replace(form, **_of_all_series(every, form.width))
-        moving = [form._at_its_pace(s) for s in readable if s.kind in ("clip", "series")]
-        return replace(form, **_lengths(moving))
+        if form.is_own and readable and form.kind != "series":
+            form = replace(form, magnitudes=_magnitudes(readable))
+        return form.remeasured(gallery)
+
+    def remeasured(self, gallery: Sequence[Sample]) -> Self:
+        """Measure the sampling rate, the lengths and the channels of a changed gallery."""
+        if self.kind not in ("clip", "series"):
+            return self
+        form = self
+        if self.kind == "series" and self.is_own:
+            sources = [_at_own_pace(source) for sample in gallery for source in sample.sources]
+            form = replace(self, **_of_all_series(sources, self.width))
+        extents = []
+        for sample in (gallery[k] for k in spread_over(len(gallery), MEASURED)):
+            with suppress(UserError):  # conforming will report it, together with any others
+                if sample.fingerprint and self.kind == "clip":
+                    extents.append((sample.fingerprint.shape[0], sample.fingerprint.seconds))
+                elif sample.sources:
+                    outline = form.at_its_pace(sample.sources[0]).outline
+                    extents.append((outline.shape[0], outline.seconds))
+                else:
+                    return form  # a model of an earlier release has not kept this
+        return replace(form, **_lengths(extents))
 
     @cached_property
     def _reading_of_a_sample(self) -> Reading:
@@ -101,6 +128,19 @@ class Form:
     @property
     def seconds_a_step(self) -> float | None:
         return self.seconds / (self.length - 1) if self.seconds and self.length else None
+
+    def is_one_sample(self, shape: tuple[int, ...]) -> bool:
+        """Tell whether an array of this shape is one sample, and not a stack of them."""
+        if self.reading.shape:  # flat pictures
+            return len(shape) == 1
+        if self.kind == "series":
+            columns = len(self.reading.columns.all_names) or self.width
+            fewest_axes = 1 if columns == 1 else 2
+            return len(shape) <= fewest_axes or prod(shape[1:]) == columns
+        if self.width:  # sets of vectors
+            return len(shape) <= 2
+        is_in_colour = shape[-1] in COLOURS and not (self.size and self.size[0] == shape[-1])
+        return len(shape) <= PICTURE_AXES[self.kind] + is_in_colour
 
     def conform(
         self,
@@ -156,7 +196,7 @@ class Form:
                 f"{source}: has {own}, where the others have {usual}. Give all the same."
             )
         if source.kind != "image":
-            return self._at_its_pace(source)
+            return self.at_its_pace(source)
         if self.size and self.crop:
             source = cropping.cropped(source, self.size, self.crop)
         if source.eyes is None and self.has_eyes and not source.expects_eyes:
@@ -165,13 +205,13 @@ class Form:
             return replace(source, landmarks=np.array(self.landmarks))
         return source
 
-    def _at_its_pace(self, source: Source) -> Source:
-        """Clocks can be compared if the units of both are known, or if neither is."""
-        if not (self.pace and source.reading and source.has_columns):
+    def at_its_pace(self, source: Source) -> Source:
+        """Resample a series to the gallery's rate, if both clocks or neither have known units."""
+        source = _at_own_pace(source)
+        if not (self.pace and source.kind == "series"):
             return source
-        are_comparable = bool(source.reading.columns.clock_unit) == bool(
-            self.reading.columns.clock_unit
-        )
+        has_unit = not np.isnan(source.outline.seconds)
+        are_comparable = has_unit == bool(self.reading.columns.clock_unit)
         stretch = source.outline.pace / self.pace  # the factor by which its rows would multiply
         if not (are_comparable and abs(np.log(stretch)) > np.log(PACE_LEEWAY)):
             return source
@@ -190,10 +230,8 @@ class Form:
         if count := sum(gaps.values()):
             with_gaps = some([name for name in gaps if gaps[name]], 3)
             notice(f"Filled in {count:,} empty cells along time, in: {with_gaps}.")
-        if count := sum(given.pace != source.pace for given, source in done.items()):
-            notice(
-                f"Resampled {count} of {len(done)} series, by their clocks, to the gallery's rate."
-            )
+        self._announce_resampling([given for given in done if done[given].pace], len(done))
+        self._announce_outliers(list(done.values()))
         for source in done.values() if self.lively else ():
             if dead := [k for k in source.outline.flat if k in self.lively]:
                 names = some([self.columns[k] if self.columns else str(k + 1) for k in dead])
@@ -212,6 +250,56 @@ class Form:
             if count := sum(cropping.differs_in_shape(size, self.size) for size in sizes):
                 notice(f"{count} pictures differ in shape from the gallery's. Crop them alike.")
 
+    def _announce_resampling(self, resampled: Sequence[Source], total: int) -> None:
+        if not (resampled and self.pace):
+            return
+        unit = "Hz" if self.reading.columns.clock_unit else "rows a unit of their clock"
+        paces = (source.outline.pace for source in resampled)
+        rates = dict.fromkeys(f"{1 / pace:.3g}" for pace in paces if pace > 0)
+        own_rates = some(list(rates), 3) or "their rate"
+        notice(
+            f"Resampled {len(resampled)} of {total} series from {own_rates} "
+            f"to the gallery's {1 / self.pace:.3g} {unit}: {some(list(map(str, resampled)), 5)}."
+        )
+
+    def _announce_outliers(self, sources: Sequence[Source]) -> None:
+        """Name the arrays whose values or lengths are far from any in the gallery."""
+        if not self.magnitudes:
+            return
+        least, greatest = np.array(self.magnitudes)
+        too_few = SHORT * self.short_share * (self.length or 0)
+        out_of_range, too_short = [], []
+        for source in (source for source in sources if not source.is_media_file):
+            with suppress(UserError):  # reading will report it, together with any others
+                own = source.outline.magnitudes
+                if ((own > FAR * greatest) | ((own > 0) & (FAR * own < least))).any():
+                    out_of_range.append(str(source))
+                if source.shape[0] < too_few:
+                    too_short.append(str(source))
+        if out_of_range:
+            notice(
+                f"The values of {len(out_of_range)} of {len(sources)} samples are over {FAR} times "
+                "as large or as small as the gallery's, so their answers may be wrong. Give them "
+                f"in the gallery's units: {some(out_of_range, 3)}."
+            )
+        if too_short:
+            notice(
+                f"{len(too_short)} of {len(sources)} samples are far shorter than the gallery's "
+                f"usual {self.length} time steps, so their answers may be wrong: "
+                f"{some(too_short, 3)}."
+            )
+
+
+def _at_own_pace(source: Source) -> Source:
+    return replace(source, pace=None) if source.pace else source
+
+
+def _magnitudes(sources: Sequence[Source]) -> list[list[float]]:
+    if sources[0].is_media_file:
+        return PICTURE_MAGNITUDES
+    found = np.array([source.outline.magnitudes for source in sources], float)
+    return [found.min(axis=0).tolist(), found.max(axis=0).tolist()]
+
 
 def _usual_size(sources: Sequence[Source], faces: Faces) -> Size | None:
     """Pictures of many shapes have none, unless they are crops of faces."""
@@ -223,24 +311,29 @@ def _usual_size(sources: Sequence[Source], faces: Faces) -> Size | None:
 
 
 def _of_all_series(sources: Sequence[Source], width: int | None) -> dict[str, Any]:
-    """Series are brought to the slower ones' rate, as rows that are filled in would be smoother."""
-    lively, paces = set(range(width or 0)), []
+    """Measure every series. The rate of most of them wins, and of two halves the slower."""
+    lively, paces, usable = set(range(width or 0)), [], []
     for source in sources:
         with suppress(UserError):
             lively -= set(source.outline.flat)
             paces += [source.outline.pace] if source.outline.pace > 0 else []
-    pace = float(np.percentile(paces, SLOW_PERCENTILE, method="higher")) if paces else None
-    return {"lively": tuple(sorted(lively)), "pace": pace}
+            usable += [source] if source.width == width else []
+    return {
+        "lively": tuple(sorted(lively)),
+        "pace": float(np.percentile(paces, 50, method="higher")) if paces else None,
+        "magnitudes": _magnitudes(usable) if usable else None,
+    }
 
 
-def _lengths(sources: Sequence[Source]) -> dict[str, Any]:
-    if not sources:
+def _lengths(extents: Sequence[tuple[int, float]]) -> dict[str, Any]:
+    """Summarise the frames and the seconds of some clips or series."""
+    if not extents:
         return {}
-    frames = [source.shape[0] for source in sources]
+    frames, seconds = np.transpose(extents)
     short, usual = np.percentile(frames, [SHORT_PERCENTILE, 50])
-    seconds = float(np.median([source.outline.seconds for source in sources]))
+    usual_seconds = float(np.median(seconds))
     return {
         "length": int(usual),
-        "seconds": seconds if seconds > 0 else None,
+        "seconds": usual_seconds if usual_seconds > 0 else None,
         "short_share": round(short / usual, 2),
     }

@@ -1,6 +1,7 @@
 """A gallery: labelled samples, and the form that every other sample must take."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from graslab.inputs.form import Form
@@ -18,11 +19,15 @@ class Gallery:
 
     Attributes:
         training: Other people, for a method that must first learn from some.
+        finds_groups: Whether to search it for dependent samples, beyond those that it names.
+        unit: Any attribute that makes its samples dependent, beside people and recordings.
     """
 
     samples: tuple[Sample, ...]
     form: Form
     training: tuple[Sample, ...] = ()
+    finds_groups: bool = False
+    unit: str | None = None
 
     @classmethod
     def of(
@@ -31,9 +36,10 @@ class Gallery:
         rows: "pd.DataFrame | None" = None,
         sets: str | None = None,
         leave_out: str | None = None,
+        unit: str | None = None,
     ) -> Self:
         """From some rows of an index's table, or all. The arguments are as for `Index.samples`."""
-        samples = index.samples(rows, sets, leave_out)
+        samples = index.samples(rows, sets, leave_out, unit)
         form = Form.of(
             samples,
             index.reading,
@@ -41,4 +47,12 @@ class Gallery:
             is_own=index.is_own,
             whole_labels=index.whole_labels,
         )
-        return cls(form.conform(samples) if index.is_own else samples, form)
+        samples = form.conform(samples) if index.is_own else samples
+        return cls(samples, form, finds_groups=index.is_own, unit=unit or leave_out)
+
+    def with_samples(self, samples: Sequence[Sample]) -> Self:
+        """Make the gallery of other samples of this kind, which a model holds already."""
+        form = self.form.remeasured(samples)
+        if form.kind == "series":
+            samples = [replace(s, sources=tuple(map(form.at_its_pace, s.sources))) for s in samples]
+        return replace(self, samples=tuple(samples), form=form)

@@ -1,61 +1,58 @@
-"""Which samples may meet, and which belong together."""
+"""From what samples have in common to the table of groups."""
 
-from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.inputs.samples import Sample
+from graslab.inputs.samples import Group, Sample
+from graslab.steps.groups import Groups, intersecting
+
+# Kinds of origin. A take is one event, or one folder of sensors, which was cut into samples.
+SAMPLE, TAKE, RECORDING, PERSON = "sample", "take", "recording", "person"
 
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:
-    """(probes, gallery): the pairs that share no tie."""
-    return ~sharing([probe.ties for probe in probes], [sample.ties for sample in gallery])
+    """Mark the pairs, (probes, gallery), that share no group and so may meet."""
+    return ~intersecting([probe.groups for probe in probes], [sample.groups for sample in gallery])
 
 
-def sharing(first: Sequence[Set[str]], second: Sequence[Set[str]]) -> Array:
-    """(first, second): the pairs of sets that have a member in common."""
-    columns_with = defaultdict(list)
-    for column, members in enumerate(second):
-        for member in members:
-            columns_with[member].append(column)
-    places = {member: np.array(columns) for member, columns in columns_with.items()}
-    mask = np.zeros((len(first), len(second)), bool)
-    for row, members in zip(mask, first, strict=True):
-        for member in members & places.keys():
-            row[places[member]] = True
-    return mask
+def table_of(gallery: Sequence[Sample]) -> Groups:
+    """Join samples that share an origin into units, and link those that share any other group.
 
-
-def folds(mask: Array) -> list[tuple[Array, Array]]:
-    """The probes that share a gallery: for each fold, its rows and their row of the mask."""
-    members = defaultdict(list)
-    for row, kept in enumerate(mask):
-        members[np.packbits(kept).tobytes()].append(row)
-    return [(np.array(rows), mask[rows[0]]) for rows in members.values()]
-
-
-def independent_groups(gallery: Sequence[Sample]) -> Array:
-    """A number for each sample, shared by those that must be left out together.
-
-    Samples are joined by the protocol's groups, by their recordings, and by their people if any
-    class has several. Where each class is one person, leaving one out would leave nothing to match.
+    People join samples only if some class has several. Where each class is one person, leaving
+    that person out would leave nothing to match.
     """
+    people_of = defaultdict(set)
+    for sample in gallery:
+        people_of[sample.label].update(sample.origins_of(PERSON))
+    has_several_people = any(len(people) > 1 for people in people_of.values())
+    sizes = Counter(origin for sample in gallery for origin in sample.origins)
+
+    def joins(origin: Group, sample: Sample) -> bool:
+        is_identity = origin[0] == PERSON and not has_several_people and origin not in sample.groups
+        return 1 < sizes[origin] < len(gallery) and not is_identity
+
+    first_with: dict[Group, int] = {}
+    pairs = [
+        (number, first_with.setdefault(origin, number))
+        for number, sample in enumerate(gallery)
+        for origin in sample.origins
+        if joins(origin, sample)
+    ]
+    units = components(len(gallery), pairs)
+    links = np.fromiter((sample.groups - sample.origins for sample in gallery), object)
+    return Groups(units if units.any() else np.arange(len(gallery)), links if any(links) else None)
+
+
+def components(count: int, pairs: Iterable[tuple[int, int]]) -> Array:
+    """Number the sets of samples that these pairs connect, in the order of their first members."""
+    edges = np.array(list(pairs), np.int32).reshape(-1, 2)
+    if not len(edges):
+        return np.arange(count)
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    people_of: dict[str, set[str]] = defaultdict(set)
-    for sample in gallery:
-        people_of[sample.label] |= sample.people
-    by_people = any(len(people) > 1 for people in people_of.values())
-    first_with: dict[tuple[str, str], int] = {}
-    edges = []
-    for k, sample in enumerate(gallery):
-        ties = [("group", name) for name in sample.groups]
-        ties += [("recording", sample.recording)] if sample.recording else []
-        ties += [("person", name) for name in sample.people if by_people]
-        edges += [(k, k), *((k, first_with.setdefault(tie, k)) for tie in ties)]
-    graph = coo_array((np.ones(len(edges)), np.array(edges, np.int32).T))
-    count, groups = connected_components(graph, directed=False)
-    return groups if count > 1 else np.arange(len(gallery))
+    graph = coo_array((np.ones(len(edges)), edges.T), shape=(count, count))
+    return connected_components(graph, directed=False)[1]

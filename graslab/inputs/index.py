@@ -16,14 +16,17 @@ import pandas as pd
 from graslab.errors import UserError, blaming, notice, some, suggest
 from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.faces import Faces
+from graslab.inputs.groups import PERSON, RECORDING, SAMPLE, TAKE
 from graslab.inputs.indexers import events, folders, in_memory, manifests, roles, whole
 from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.indexers.labels import are_whole_numbers
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import EYES, Kind, Sample, Source, plural
+from graslab.inputs.samples import Sample, plural
+from graslab.inputs.sources import EYES, Source
+from graslab.steps.decoded import Kind
 
 LAYOUTS = ("folder", "manifest", "file")  # in which users keep their data
-RECORDING = "_recording"  # the column in which an indexer names each sample's recording
+TAKE_COLUMN = "_recording"  # in which an indexer names the take that each sample was cut from
 EVENT_MARKS = {"_span", "start"}
 
 
@@ -62,38 +65,44 @@ class Index:
         rows: pd.DataFrame | None = None,
         sets: str | None = None,
         leave_out: str | None = None,
+        unit: str | None = None,
     ) -> tuple[Sample, ...]:
-        """The samples in some rows of the table, or in all.
+        """Make the samples in some rows of the table, or in all.
 
         Args:
             sets: Images that share this attribute form one set. By default, it is `set`.
             leave_out: Samples that share this attribute share a group, and so never meet.
+            unit: Another attribute that makes samples dependent, beside people and recordings.
         """
         rows, sets = self.table if rows is None else rows, self.set_attribute(sets)
         names, labels = column(rows, sets or "sample").tolist(), rows["label"].tolist()
         if sets and len(set(names)) < len(set(zip(names, labels, strict=True))):
             names = [f"{label}/{name}" for label, name in zip(labels, names, strict=True)]
-        blanks = [""] * len(rows)
-        recordings, people = (list(rows.get(name, blanks)) for name in (RECORDING, "person"))
-        groups = [recording or name for recording, name in zip(recordings, names, strict=True)]
-        if leave_out not in (None, "sample"):
-            groups = column(rows, str(leave_out)).tolist()
+        attributes = {TAKE: TAKE_COLUMN, RECORDING: RECORDING, PERSON: PERSON}
+        values = {kind: rows[name].tolist() for kind, name in attributes.items() if name in rows}
+        for attribute in {leave_out, unit} - {None, SAMPLE}:
+            values[str(attribute)] = column(rows, str(attribute)).astype(str).tolist()
         members: dict[object, list[int]] = defaultdict(list)
         for place, (name, label) in enumerate(zip(names, labels, strict=True)):
             members[(name, label) if sets or label else place].append(place)  # queries may repeat
-        sources = self.sources(rows)
-        return tuple(
-            Sample(
-                name=names[places[0]],
-                label=labels[places[0]],
-                kind="set" if sets else sources[places[0]].kind,
-                sources=tuple(sources[place] for place in places),
-                groups=frozenset(groups[place] for place in places if leave_out),
-                people=frozenset(people[place] for place in places if people[place]),
-                recording=recordings[places[0]],
+        sources, samples = self.sources(rows), []
+        for places in members.values():
+            first = places[0]
+            origins = {(kind, own[k]) for kind, own in values.items() for k in places if own[k]}
+            groups = {origin for origin in origins if origin[0] in (leave_out, TAKE)}
+            if leave_out and not groups:
+                groups = {(SAMPLE, names[first])}
+            samples.append(
+                Sample(
+                    name=names[first],
+                    label=labels[first],
+                    kind="set" if sets else sources[first].kind,
+                    sources=tuple(sources[place] for place in places),
+                    groups=frozenset(groups if leave_out else ()),
+                    origins=frozenset(origins | groups),
+                )
             )
-            for places in members.values()
-        )
+        return tuple(samples)
 
     def training(self, rows: pd.DataFrame) -> tuple[Sample, ...]:
         """Single samples that carry their attributes."""
@@ -138,12 +147,6 @@ class Index:
             return True
         sizes = {source.picture_size for source in self.sources(self.table)} - {None}
         return kinds == {"image"} and len(sizes) == 1
-
-    def for_timelines(self, rows: pd.DataFrame, length: int | None = None) -> "Index | None":
-        """If these rows are events, the windows from which a model learns to find them."""
-        if "_span" not in rows:
-            return None
-        return replace(self, table=events.for_timelines(rows, self.reading, length))
 
     def problems(self) -> dict[Source, str]:
         """The faults that its indexer found, in the files that are in use so far."""

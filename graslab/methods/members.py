@@ -7,7 +7,8 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.geometry.bases import leading_bases
-from graslab.inputs.samples import Sample, Source
+from graslab.inputs.samples import Sample
+from graslab.inputs.sources import Source
 from graslab.steps.abilities import Lazy
 from graslab.steps.base import Embedding
 from graslab.steps.factors import Geometry, Point

@@ -1,187 +1,84 @@
-"""A recipe fitted to a gallery."""
+"""The model that users hold: a handle on a fitted method, with its file."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from io import BytesIO
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
-from graslab.arrays import Array, spread_over
+from graslab.arrays import Array
+from graslab.core.open_set import accepted
 from graslab.errors import UserError, blaming, listing, notice, some, suggest
 from graslab.formats.text import is_a_whole_number
-from graslab.geometry.tiling import slices
 from graslab.inputs.form import Form
-from graslab.inputs.gallery import Gallery
 from graslab.inputs.samples import Sample, plural
-from graslab.methods import keeping, landmarks, model_files, neighbours, saving, timelines
-from graslab.methods.matching import Matcher
-from graslab.methods.open_set import accepted
-from graslab.methods.pipeline import Pipeline, Store
+from graslab.methods import growing, model_files, saving, timelines
+from graslab.methods.encoded import Embed
+from graslab.methods.encoder import Encoder
+from graslab.methods.fitted import FittedMethod
 from graslab.methods.recipe import Recipe
-from graslab.steps import Classifier, Points, Scores
 
 LEAST_KNOWN = 50  # percent of known samples, which a threshold must accept
 OFFERED = (1, 5, 10, 20, 30, 40, 50, 70, 90)  # rates of false accepts
-Prepare = Callable[["Model"], None]  # may compute a model's points and kernel, for it to find
 
 
-def _unprepared(model: "Model") -> None:
-    pass
-
-
-def fit(
-    recipe: Recipe, gallery: Gallery, seed: int = 0, store: Store | None = None, name: str = ""
-) -> "Model":
-    """The one way to a model. Its steps adapt now, and the rest is computed when first needed."""
-    recipe.check(gallery, name or "this method")
-    surveyed: Sequence[Sample] = gallery.samples
-    if landmarks.is_large(recipe, surveyed):
-        surveyed = [surveyed[k] for k in spread_over(len(surveyed), landmarks.LARGE_GALLERY)]
-    pipeline = Pipeline(recipe, gallery.training, store).adapted(surveyed)
-    return Model(pipeline, gallery.samples, gallery.form, seed, name)
-
-
-@dataclass(eq=False, repr=False)
 class Model:
     """A method that is fitted to a gallery. `graslab.fit` and `graslab.load` return one.
 
-    Attributes:
-        pipeline: Turns samples into points.
-        samples: The gallery's.
-        form: The kind and the shape of the gallery's samples, which queries must fit.
-        seed: For the method's own random draws.
-        method: The name of the method.
-        windows: If its samples are events in recordings, the model that its timelines use.
-        files: Those that it was loaded from or saved to, as they were then.
+    Adding or removing samples makes it refer to a fresh fit, and a failure leaves it as it was.
     """
 
-    pipeline: Pipeline
-    samples: tuple[Sample, ...]
-    form: Form
-    seed: int = 0
-    method: str = ""
-    windows: "Model | None" = None
-    files: dict[Path, model_files.State] = field(default_factory=dict)
+    def __init__(
+        self, fitted: FittedMethod, files: dict[Path, model_files.State] | None = None
+    ) -> None:
+        self.fitted = fitted
+        self._files = files or {}  # those that it was loaded from or saved to, as they were then
 
-    @cached_property
-    def matcher(self) -> Matcher:
-        return Matcher(self.recipe.classify, self.points())
+    def __repr__(self) -> str:
+        return f"<Model: {self.contents}>"
 
-    @cached_property
+    @property
+    def method(self) -> str:
+        """The name of its method."""
+        return self.fitted.name
+
+    @property
     def classes(self) -> list[str]:
         """The gallery's labels, sorted. Scores for classes come in this order."""
-        return sorted({sample.label for sample in self.samples})
+        return self.fitted.classes
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
         """The names of the gallery's samples."""
         return [sample.name for sample in self.samples]
 
-    @cached_property
-    def held(self) -> tuple[Sample, ...]:
-        """Its samples as it saves them: each with its values in memory, or else with its point."""
-        return keeping.held(self.recipe, self.samples, self.gallery)
-
-    def points(self) -> Points:
-        """The gallery's. Each call gives new ones, which keep what is computed for them."""
-        return self.pipeline.gallery(self.samples, self.seed)
-
-    def audited(
-        self, samples: Sequence[Sample], prepare: Prepare = _unprepared
-    ) -> tuple[tuple[Sample, ...], str]:
-        """These labelled samples with any neighbours kept apart, and the evidence for those."""
-        if not neighbours.are_unknown(samples):
-            return tuple(samples), ""
-        has_a_kernel = set(self.recipe.embed.geometries) <= set(Classifier.fits)
-        points_of = partial(self._points_of, prepare) if has_a_kernel else None
-        return neighbours.audited(samples, points_of)
+    @property
+    def samples(self) -> tuple[Sample, ...]:
+        """The gallery's samples, as the model stores them."""
+        return self.fitted.gallery.samples
 
     @property
-    def is_large(self) -> bool:
-        return landmarks.is_large(self.recipe, self.samples)
+    def seed(self) -> int:
+        """The seed of the method's own random draws."""
+        return self.fitted.seed
 
     @property
-    def awaits_landmarks(self) -> bool:
-        """Whether it will be `projected`, and so will never need its exact kernel."""
-        is_exact = not self.pipeline.choice.landmarks
-        return is_exact and landmarks.count_for(self.recipe, self.samples) > 0
+    def form(self) -> Form:
+        """The kind and the shape of the gallery's samples, which queries must fit."""
+        return self.fitted.gallery.form
 
-    def narrowed(self, pilot: Sequence[Sample], prepare: Prepare = _unprepared) -> "Model":
-        """A large one that computes only what this part of its gallery chooses."""
-        prepare(part := replace(self, samples=tuple(pilot)))
-        choice = part.matcher.cheapest_choice()
-        pipeline = self.pipeline.narrowed(choice.descriptions)
-        pipeline.choice = choice
-        return replace(self, pipeline=pipeline)
-
-    def projected(self) -> "Model":
-        """A narrowed one, with its kernel approximated from landmarks."""
-        return replace(self, pipeline=landmarks.projected(self.pipeline, self.samples, self.seed))
-
-    def finished(self, prepare: Prepare = _unprepared) -> "Model":
-        """With its classifier fitted, and with all that it must save taken from the files."""
-        samples, evidence = self.audited(self.samples, prepare) if self.form.is_own else ((), "")
-        if evidence:
-            notice(f"The gallery's own choices keep neighbours apart, as {evidence}.")
-        model = replace(self, samples=samples) if evidence else self
-        if self.is_large:
-            model = model.narrowed(landmarks.pilots(model.samples)[0], prepare)
-            return model._finished_from_landmarks(self.samples, prepare)
-        prepare(model)
-        model.matcher.fitted = model.matcher.fit()
-        model.held = keeping.held(self.recipe, self.samples, model.gallery)
-        return model
-
-    def _finished_from_landmarks(self, unmarked: Sequence[Sample], prepare: Prepare) -> "Model":
-        """If it cannot keep its samples, it keeps their exact points, so that it can grow."""
-        model = self
-        if not (held := keeping.small_copies(self.recipe, unmarked, self.pipeline.points, True)):
-            prepare(self)
-            held = keeping.as_points(unmarked, self.gallery)
-            model = replace(self, samples=keeping.as_points(self.samples, self.gallery))
-            model.pipeline.store = None
-        prepare(approximate := model.projected())
-        if isinstance(pipeline := approximate.pipeline, landmarks.Projected):
-            model.matcher = pipeline.in_exact_terms(approximate.matcher, model.samples)
-            notice(f"This gallery is large, so it chose on a part of itself: {pipeline.choice}.")
-        else:
-            model.matcher.fitted = model.matcher.fit()
-        model.held = held
-        return model
-
-    def _points_of(self, prepare: Prepare, samples: Sequence[Sample]) -> Points:
-        """From the gallery's own, where that spares computing a kernel twice."""
-        places = {id(sample): place for place, sample in enumerate(self.samples)}
-        if not self.is_large and all(id(sample) in places for sample in samples):
-            prepare(self)
-            if not self.gallery.pool.has_features:
-                return self.gallery.take([places[id(sample)] for sample in samples])
-        prepare(part := replace(self, samples=tuple(samples)))
-        return part.gallery
-
-    def __repr__(self) -> str:
-        return f"<Model: {self.contents}>"
+    @property
+    def recipe(self) -> Recipe:
+        """Its steps, with the parameters that they took from the gallery."""
+        return self.fitted.encoder.recipe
 
     @property
     def contents(self) -> str:
         """Its method and the size of its gallery, in words."""
         gallery = f"{len(self.names)} {plural(self.form.kind)} in {len(self.classes)} classes"
         return f"{self.method or 'a method'} on {gallery}"
-
-    @property
-    def recipe(self) -> Recipe:
-        """Its steps, with the parameters that they took from the gallery."""
-        return self.pipeline.recipe
-
-    @property
-    def gallery(self) -> Points:
-        return self.matcher.gallery
 
     def predict(self, samples: Iterable[Any], false_accepts: float | None = None) -> list[Any]:
         """Name the nearest class of each sample.
@@ -225,7 +122,7 @@ class Model:
             >>> (model.predict_proba([np.array([[0, 1]])]) > 0.5).tolist()
             [[False, True]]
         """
-        return self.matcher.calibration.probabilities(self.distances(samples))
+        return self.fitted.calibration.probabilities(self.distances(samples))
 
     def distances(self, samples: Iterable[Any]) -> Array:
         """Measure the distance from each sample to each class.
@@ -244,7 +141,7 @@ class Model:
             >>> model.distances([np.array([[0, 4, 3]])]).round(3).tolist()
             [[1.0, 0.6, 0.8]]
         """
-        return self.score(self.queries(samples)).by_class(self.gallery.labels)[0]
+        return self.fitted.score(self.queries(samples)).by_class(self.fitted.labels)[0]
 
     def timeline(self, recording: Any, window: int | None = None) -> list[timelines.Segment]:
         """Cut a long clip or series into segments, each with one label.
@@ -268,7 +165,7 @@ class Model:
         return [
             segment._replace(label=labels.get(segment.label, segment.label))
             for sample in self.queries([recording])
-            for segment in self.segments(sample, window)
+            for segment in timelines.segments(self.fitted, sample, window)
         ]
 
     def save(self, path: "str | PathLike[str]", replace: bool = False) -> None:
@@ -279,8 +176,8 @@ class Model:
             replace: Whether to overwrite a model even if something of it would be lost.
 
         Raises:
-            graslab.errors.UserError: If the file holds classes that this model lacks, or has
-                changed since this model was loaded from it.
+            graslab.errors.UserError: If the file holds classes or samples that this model lacks, or
+                has changed since this model was loaded from it.
 
         Examples:
             >>> import graslab
@@ -288,8 +185,9 @@ class Model:
             >>> model = graslab.fit(sets, ["x", "y", "z"], "chordal", kind="set", jobs=1)
             >>> model.save("axes.model")
         """
-        with model_files.writing(Path(path), self.classes, self.files, replace) as file:
-            self._write(file)
+        sizes = Counter(sample.label for sample in self.samples)
+        with model_files.writing(Path(path), sizes, self._files, replace) as file:
+            saving.write(file, self.fitted)
 
     def threshold(self, false_accepts: float) -> float:
         """The distance below which a query is accepted, in open-set identification.
@@ -313,12 +211,11 @@ class Model:
         """
         if not 0 < false_accepts < 100:
             raise UserError("false accepts are a percentage above 0 and below 100, such as 5.")
-        if not self.matcher.can_refuse:
+        if (impostors := self.fitted.open_set) is None:
             raise UserError(
                 f"{self.method or 'this method'} cannot tell strangers, as its scores do not "
                 "compare across queries, or it knows just one class. Choose another method."
             )
-        impostors = self.matcher.impostors
         if (threshold := impostors.threshold(false_accepts)) is None:
             raise UserError(
                 f"the gallery is too small to promise {false_accepts:g}% false accepts. Its "
@@ -338,39 +235,20 @@ class Model:
 
     def known_accepted(self, false_accepts: float) -> float | None:
         """The percentage of known samples that pass, if the gallery has enough to tell."""
-        known = self.matcher.known_distances
-        threshold = self.matcher.impostors.threshold(false_accepts)
+        known, open_set = self.fitted.known_distances, self.fitted.open_set
+        threshold = open_set.threshold(false_accepts) if open_set else None
         if threshold is None or not len(known):
             return None
         return 100 * float(accepted(known, threshold).mean())
 
-    def enrol(
-        self, samples: Sequence[Sample], aloud: bool = True, prepare: Prepare = _unprepared
-    ) -> None:
+    def enrol(self, samples: Sequence[Sample], embed: Embed = Encoder.embed) -> None:
         """Add labelled samples that conform, and fit again. Those that it holds are skipped."""
-        held, offered = self.held, keeping.in_memory(self.recipe, samples)
-        if held[0].point or not offered:  # points must then stand for all
-            held = held if held[0].point else keeping.as_points(held, self.pipeline.points(held))
-            offered = list(keeping.as_points(samples, self.pipeline.points(samples)))
-        labels_of = defaultdict(set)
-        for sample in held:
-            labels_of[keeping.content_of(sample)].add(sample.label)
-        new, clashes = [], []
-        for sample in offered:
-            if not (labels := labels_of[keeping.content_of(sample)]):
-                new.append(sample)
-            elif sample.label not in labels:
-                clashes.append(f"{sample.name} as '{sample.label}', held as '{min(labels)}'")
-        if clashes:
-            raise listing("The model holds these under other labels. Remove one of each:", clashes)
-        if (skipped := len(samples) - len(new)) and aloud:
+        grown = growing.with_samples(self.fitted, samples, embed)
+        if skipped := len(self.names) + len(samples) - len(grown.gallery.samples):
             notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
-        new_classes = sorted({sample.label for sample in new} - set(self.classes))
-        self._refit((*held, *new), prepare)
-        if aloud:
-            notice(
-                f"New classes: {some(new_classes)}." if new_classes else "There is no new class."
-            )
+        new_classes = sorted(set(grown.classes) - set(self.classes))
+        notice(f"New classes: {some(new_classes)}." if new_classes else "There is no new class.")
+        self.fitted = grown
 
     def remove(self, *classes: object) -> None:
         """Forget every sample of these classes, and fit again. `save` then stores the change.
@@ -395,71 +273,17 @@ class Model:
             raise UserError(
                 "a model needs two classes or more. To forget them all, delete its file."
             )
-        if windows := copy(self.windows):  # as a failure below must leave the model whole
-            windows._refit(tuple(s for s in windows.held if s.label not in unwanted))
-        self._refit(tuple(sample for sample in self.held if sample.label not in unwanted))
-        self.windows = windows
-
-    def segments(
-        self, sample: Sample, window: int | None = None, run: timelines.Run = timelines.in_turn
-    ) -> list[timelines.Segment]:
-        """The timeline of a sample that conforms."""
-        model, is_of_windows = self.windows or self, self.windows is not None
-        parts = model.pipeline, model.matcher, model.form
-        return timelines.segments(sample, *parts, window, run, is_of_windows)
+        self.fitted = growing.without_classes(self.fitted, unwanted)
 
     def queries(self, given: Any) -> tuple[Sample, ...]:
         from graslab.inputs.queries import queries  # which loads pandas, as workers need not
 
         return queries(given, self.form)
 
-    def score(self, samples: Sequence[Sample], allowed: Array | None = None) -> Scores:
-        """Samples that conform, a block at a time. All that are unreadable are listed together.
-
-        Args:
-            allowed: (samples, gallery), the pairs that may meet. By default, all may.
-        """
-        matcher = self.matcher
-        pipeline = self.pipeline_for_queries() if allowed is None else self.pipeline
-        scores = Scores.blank(len(samples), self.gallery.labels, matcher.classifier.scores_classes)
-        for block in slices(len(samples), matcher.cost(len(samples)).block):
-            try:
-                probes = pipeline.points(samples[block])
-                probes.pool.hold()
-            except UserError:
-                if len(problems := list(pipeline.problems(samples))) > 1:
-                    raise listing("These cannot be used:", problems) from None
-                raise
-            scores.put(block, matcher.score(probes, None if allowed is None else allowed[block]))
-        return scores
-
-    def pipeline_for_queries(self) -> Pipeline:
-        """It computes only the descriptions that the gallery chose."""
-        return self.pipeline.narrowed(self.matcher.choice.descriptions)
-
-    def _write(self, file: IO[bytes]) -> None:
-        windows = BytesIO()
-        if self.windows:
-            self.windows._write(windows)
-        parts = self.pipeline, self.matcher, self.held, self.form
-        saving.write(file, *parts, self.method, windows.getvalue())
-
     def _labels(self) -> list[Any]:
         """The classes, as whole numbers if they were all given so."""
         are_whole = self.form.whole_labels and all(map(is_a_whole_number, self.classes))
         return list(map(int, self.classes)) if are_whole else self.classes
-
-    def _refit(self, held: tuple[Sample, ...], prepare: Prepare = _unprepared) -> None:
-        """Become the model of these samples. Nothing changes unless that can be fitted."""
-        if held[0].point:  # which only the same steps can be compared with
-            pipeline = Pipeline(self.recipe)
-            pipeline.learnt = self.pipeline.learnt
-            model = Model(pipeline, held, self.form, self.seed, self.method)
-        else:
-            model = fit(self.pipeline.unadapted, Gallery(held, self.form), self.seed)
-        self.__dict__ = vars(model.finished(prepare)) | {
-            key: vars(self)[key] for key in ("method", "windows", "files")
-        }
 
 
 def load(path: "str | PathLike[str]") -> Model:
@@ -484,12 +308,4 @@ def load(path: "str | PathLike[str]") -> Model:
     file = Path(path)
     state = model_files.State.of(file)
     with blaming(file), file.open("rb") as stream:
-        return _read(stream, {file.resolve(): state})
-
-
-def _read(stream: IO[bytes], files: dict[Path, model_files.State]) -> Model:
-    pipeline, matcher, samples, header, windows = saving.read(stream)
-    of_windows = _read(BytesIO(windows), {}) if windows else None
-    model = Model(pipeline, samples, header.form, header.seed, header.method, of_windows, files)
-    model.matcher, model.held = matcher, samples
-    return model
+        return Model(saving.read(stream), {file.resolve(): state})

@@ -1,7 +1,7 @@
 """Writing a model's file without losing what the file there holds."""
 
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, Self
@@ -58,22 +58,30 @@ def check_writable(path: Path) -> None:
         raise UserError(f"{path} is read-only. Make it writable, or name another file.")
 
 
-def check_nothing_is_lost(path: Path, classes: Collection[str]) -> None:
-    if path.exists() and (lost := sorted(set(saving.classes_in(path)) - set(classes))):
-        raise UserError(
-            f"{path} holds classes that the new model lacks: {some(lost)}. To enrol more in it, "
-            "use --add-to. To lose them, add --replace; or in Python, replace=True."
-        )
+def check_nothing_is_lost(path: Path, sizes: Mapping[str, int]) -> None:
+    """Refuse to overwrite a model by one with fewer samples of any class."""
+    held = saving.class_sizes_in(path) if path.exists() else {}
+    if lost := sorted(held.keys() - sizes.keys()):
+        loss = f"classes that the new model lacks: {some(lost)}"
+    elif shrunk := sorted(label for label in held if sizes[label] < held[label]):
+        counts = [f"{label} ({held[label]}, against {sizes[label]})" for label in shrunk]
+        loss = f"more samples than the new model, of {some(counts)}"
+    else:
+        return
+    raise UserError(
+        f"{path} holds {loss}. To enrol more in it, use --add-to. To lose them, add --replace; "
+        "or in Python, replace=True."
+    )
 
 
 @contextmanager
 def writing(
-    path: Path, classes: Collection[str], known: dict[Path, State], replace: bool
+    path: Path, sizes: Mapping[str, int], known: dict[Path, State], replace: bool
 ) -> Iterator[IO[bytes]]:
     """A link is followed, and the file is no more readable than any that the model has been in.
 
     Args:
-        classes: Those of the model.
+        sizes: The number of samples of each class in the model.
         known: The files that it has been in, as they were then. This one joins them.
         replace: Whether what the file holds may be lost.
     """
@@ -81,7 +89,7 @@ def writing(
     with locked(real):
         check_writable(path)
         if real not in known and not replace:
-            check_nothing_is_lost(path, classes)
+            check_nothing_is_lost(path, sizes)
         elif real.exists() and not replace and State.of(real).end != known[real].end:
             raise UserError(
                 f"{path} has changed since this model was loaded from it. Load it again and repeat "

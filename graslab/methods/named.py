@@ -7,12 +7,14 @@ from inspect import isabstract
 from pathlib import Path
 from typing import Any
 
+from graslab import baselines as b
+from graslab import networks
 from graslab import steps as s
 from graslab.errors import UserError, suggest
+from graslab.methods.flat import Flat
 from graslab.methods.method import Method, recipe_of
+from graslab.methods.outside import Predictions, is_estimator
 from graslab.methods.recipe import ROLES, Recipe
-from graslab.steps.classify.outside import Predictions, is_estimator
-from graslab.steps.embed.flat import Flat
 
 GROUP = "graslab.methods"
 MethodLike = str | Recipe | Method | type[Method]
@@ -26,7 +28,8 @@ def name_of(kind: type) -> str:
 
 STEPS: dict[str, type[s.Step]] = {  # all that `graslab.steps` exports, but for the base classes
     name_of(kind): kind
-    for kind in vars(s).values()
+    for module in (s, b, networks)
+    for kind in vars(module).values()
     if isinstance(kind, type)
     and issubclass(kind, s.Step)
     and not isabstract(kind)
@@ -38,9 +41,9 @@ CHOOSING_RIDGE = s.Ridge(ridge=None, wary=True, landmarks=1000)
 TRAINED_SPAN = s.Span(dimension=10)
 LBP = Recipe(
     read=s.Face(size=(130, 150)),
-    features=s.Patterns(),
+    features=b.Patterns(),
     embed=s.Vector(),
-    classify=s.ChiSquare(),
+    classify=b.ChiSquare(),
     note=OURS,
 )
 
@@ -52,8 +55,8 @@ def _relit(classify: s.Classifier) -> Recipe:
 METHODS = {
     "euclidean": Recipe(embed=s.Vector(), classify=s.Nearest(), control=True),
     "correlation": Recipe(embed=s.Vector(), classify=s.Correlation(), control=True),
-    "eigenfaces": Recipe(embed=s.Vector(), classify=s.PCA()),
-    "fisherfaces": Recipe(embed=s.Vector(), classify=s.LDA()),
+    "eigenfaces": Recipe(embed=s.Vector(), classify=b.PCA()),
+    "fisherfaces": Recipe(embed=s.Vector(), classify=b.LDA()),
     # Chapter 4
     "csq": _relit(s.CSQ()),
     "geodesic": _relit(s.Geodesic()),
@@ -72,39 +75,39 @@ METHODS = {
     "lbp": LBP,
     "weighted-lbp": LBP.with_parameters(weighted=True),
     "sis": Recipe(
-        features=s.Equalise(), embed=s.ShiftedCells(), classify=s.SummedFactors(), note=OURS
+        features=s.Equalise(), embed=b.ShiftedCells(), classify=b.SummedFactors(), note=OURS
     ),
     "gabor-jets": Recipe(
         read=s.Face(size=(203, 251), eyes=((0.33, 0.5), (0.665, 0.5))),
-        features=s.GaborJets(),
+        features=b.GaborJets(),
         embed=s.Vector(),
-        classify=s.Borda(),
+        classify=b.Borda(),
         note=OURS,
     ),
     "hgpp": Recipe(
         read=s.Face(size=(128, 128), eyes=((0.22, 0.26), (0.78, 0.26))),
-        features=s.PhasePatterns(),
+        features=b.PhasePatterns(),
         embed=s.Vector(),
-        classify=s.CityBlock(),
+        classify=b.CityBlock(),
         note=OURS,
     ),
     "ebgm": Recipe(
         read=s.Face(size=(130, 150)),
-        features=s.BunchGraph(),
+        features=b.BunchGraph(),
         embed=s.Vector(),
         classify=s.Nearest(),
         note=OURS,
     ),
     "epfda-lbp": Recipe(
         read=s.Face(size=(80, 88)),
-        features=[s.GaborPatterns(), s.PiecewiseFDA()],
+        features=[b.GaborPatterns(), b.PiecewiseFDA()],
         embed=s.Vector(),
         classify=s.Nearest(),
         note=OURS,
     ),
     "gabor-lbp-kdcv": Recipe(
         read=s.Face(size=(128, 128)),
-        features=[s.TanTriggs(), s.GaborAndPatterns(), s.CommonVectors()],
+        features=[b.TanTriggs(), b.GaborAndPatterns(), b.CommonVectors()],
         embed=s.Vector(),
         classify=s.Nearest(),
         note=OURS,
@@ -117,38 +120,38 @@ METHODS = {
         classify=s.Ridge(),
     ),
     "image-plus": Recipe(embed=s.Appearance(), classify=CHOOSING_RIDGE),
-    "network-plus": Recipe(embed=s.Tokens(), classify=CHOOSING_RIDGE),
+    "network-plus": Recipe(embed=networks.Tokens(), classify=CHOOSING_RIDGE),
     "linear-probe": Recipe(
         read=s.Colour(central=224 / 256),
-        features=s.Network(),
+        features=networks.Network(),
         embed=s.Vector(),
-        classify=s.Logistic(),
+        classify=b.Logistic(),
         control=True,
     ),
     # Chapter 6
     "gpm": Recipe(embed=s.Unfoldings(), classify=s.Nearest()),
     "gm": Recipe(embed=s.Unfoldings(), classify=s.FirstFactor()),
     "tangent-bundle": Recipe(embed=s.Unfoldings(), classify=s.TangentBundle()),
-    "tcca": Recipe(embed=s.Members(), classify=s.BoostedTensorCCA(), note=OURS),
-    "bof-svm": Recipe(read=s.HarrisPoints(), embed=s.Members(), classify=s.GridSVM(), note=OURS),
+    "tcca": Recipe(embed=s.Members(), classify=b.BoostedTensorCCA(), note=OURS),
+    "bof-svm": Recipe(read=b.HarrisPoints(), embed=s.Members(), classify=b.GridSVM(), note=OURS),
     "lf-svm": Recipe(
-        read=s.HarrisPoints(points=25, descriptor="jets"),
+        read=b.HarrisPoints(points=25, descriptor="jets"),
         embed=s.Members(),
-        classify=s.MatchingSVM(),
+        classify=b.MatchingSVM(),
         note=OURS,
     ),
-    "stip-nmf": Recipe(read=s.GlobalPoints(), embed=s.Members(), classify=s.WordSVM(), note=OURS),
-    "stip-svm": Recipe(read=s.InterestPoints(), embed=s.Members(), classify=s.WordSVM(), note=OURS),
-    "stip-plsa": Recipe(read=s.InterestPoints(), embed=s.Members(), classify=s.PLSA(), note=OURS),
+    "stip-nmf": Recipe(read=b.GlobalPoints(), embed=s.Members(), classify=b.WordSVM(), note=OURS),
+    "stip-svm": Recipe(read=b.InterestPoints(), embed=s.Members(), classify=b.WordSVM(), note=OURS),
+    "stip-plsa": Recipe(read=b.InterestPoints(), embed=s.Members(), classify=b.PLSA(), note=OURS),
     "gpm-plus": Recipe(
         read=s.Views(),
         features=[s.Scale(scaling="choose"), s.Motion()],
         embed=s.Snippets(),
         classify=CHOOSING_RIDGE,
     ),
-    "arma": Recipe(embed=s.Dynamics(), classify=s.Angles()),
+    "arma": Recipe(embed=b.Dynamics(), classify=s.Angles()),
     "dtw": Recipe(
-        read=s.Unchanged(), features=s.Scale(), embed=s.Members(), classify=s.DTW(), control=True
+        read=s.Unchanged(), features=s.Scale(), embed=s.Members(), classify=b.DTW(), control=True
     ),
     # Image sets
     "chordal": Recipe(embed=s.Span(), classify=s.Angles()),
@@ -157,26 +160,26 @@ METHODS = {
     "raw": Recipe(embed=s.Members(), classify=s.RawCompression()),
     "karcher": Recipe(embed=s.Members(), classify=s.KarcherCompression()),
     "nearest-mean": Recipe(embed=TRAINED_SPAN, classify=s.NearestMean()),
-    "cmsm": Recipe(embed=TRAINED_SPAN, classify=s.CMSM()),
-    "dcc": Recipe(embed=TRAINED_SPAN, classify=s.DCC()),
-    "gda": Recipe(embed=TRAINED_SPAN, classify=s.GDA()),
+    "cmsm": Recipe(embed=TRAINED_SPAN, classify=b.CMSM()),
+    "dcc": Recipe(embed=TRAINED_SPAN, classify=b.DCC()),
+    "gda": Recipe(embed=TRAINED_SPAN, classify=b.GDA()),
     "projection-ridge": Recipe(embed=TRAINED_SPAN, classify=s.Ridge()),
     "set-plus": Recipe(embed=s.Summaries(), classify=CHOOSING_RIDGE.with_parameters(caution=1.5)),
     "mean": Recipe(embed=s.Mean(), classify=s.Ridge(), control=True),
-    "oja": Recipe(embed=s.Members(), classify=s.Oja()),
-    "mcmsm": Recipe(embed=TRAINED_SPAN, classify=s.MCMSM()),
-    "kernel-msm": Recipe(embed=s.Members(), classify=s.KernelMSM()),
-    "kernel-cmsm": Recipe(embed=s.Members(), classify=s.KernelCMSM()),
-    "mmd": Recipe(embed=s.LinearPatches(), classify=s.ManifoldDistance()),
-    "chosen-members": Recipe(embed=s.Members(), classify=s.ChosenMembers()),
-    "affine-hull": Recipe(embed=s.Members(), classify=s.AffineHull()),
-    "convex-hull": Recipe(embed=s.Members(), classify=s.ConvexHull()),
-    "cdl": Recipe(embed=s.Covariance(), classify=s.CDL()),
-    "cdl-pls": Recipe(embed=s.Covariance(), classify=s.CDLPLS()),
-    "ggda": Recipe(embed=TRAINED_SPAN, classify=s.GGDA()),
-    "sparse-coding": Recipe(embed=TRAINED_SPAN, classify=s.SparseCoding()),
-    "pml": Recipe(embed=TRAINED_SPAN, classify=s.PML()),
-    "svm": Recipe(embed=TRAINED_SPAN, classify=s.SVM()),
+    "oja": Recipe(embed=s.Members(), classify=b.Oja()),
+    "mcmsm": Recipe(embed=TRAINED_SPAN, classify=b.MCMSM()),
+    "kernel-msm": Recipe(embed=s.Members(), classify=b.KernelMSM()),
+    "kernel-cmsm": Recipe(embed=s.Members(), classify=b.KernelCMSM()),
+    "mmd": Recipe(embed=b.LinearPatches(), classify=b.ManifoldDistance()),
+    "chosen-members": Recipe(embed=s.Members(), classify=b.ChosenMembers()),
+    "affine-hull": Recipe(embed=s.Members(), classify=b.AffineHull()),
+    "convex-hull": Recipe(embed=s.Members(), classify=b.ConvexHull()),
+    "cdl": Recipe(embed=b.Covariance(), classify=b.CDL()),
+    "cdl-pls": Recipe(embed=b.Covariance(), classify=b.CDLPLS()),
+    "ggda": Recipe(embed=TRAINED_SPAN, classify=b.GGDA()),
+    "sparse-coding": Recipe(embed=TRAINED_SPAN, classify=b.SparseCoding()),
+    "pml": Recipe(embed=TRAINED_SPAN, classify=b.PML()),
+    "svm": Recipe(embed=TRAINED_SPAN, classify=b.SVM()),
 }
 
 

@@ -8,12 +8,13 @@ from typing import Any
 from graslab import digests
 from graslab.errors import UserError, suggest
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.samples import KINDS, Kind, plural
+from graslab.inputs.samples import plural
+from graslab.methods.keys import cache_key
 from graslab.methods.members import has_means
+from graslab.methods.outside import ScikitLearn, is_estimator
 from graslab.steps import Classifier, Embedding, Features, Pixels, Reader, Step
 from graslab.steps.abilities import ChangesKind, Crops, ExpectsReader, Narrows
-from graslab.steps.base import cache_key
-from graslab.steps.classify.outside import ScikitLearn, is_estimator
+from graslab.steps.decoded import KINDS, Kind
 
 ROLES: dict[str, type[Step]] = {
     "read": Reader,
@@ -96,6 +97,20 @@ class Recipe:
     def takes(self) -> list[Kind]:
         """The kinds of sample that it can compare."""
         return [kind for kind in KINDS if self._accepts(kind) or self.takes_apart(kind)]
+
+    @property
+    def trains(self) -> bool:
+        """Whether it must first learn from a protocol's training samples."""
+        return any(step.trains_on for step in self.features)
+
+    @property
+    def costly(self) -> Features | None:
+        """Its costly step, such as a network, if it has one."""
+        return next((step for step in self.features if step.costly), None)
+
+    def embeds_like(self, other: "Recipe") -> bool:
+        """Tell whether two recipes differ in their classifiers alone."""
+        return self.steps[:-1] == other.steps[:-1]
 
     def check(self, gallery: Gallery, name: str) -> None:
         """Refuse a gallery that it cannot be fitted to. Messages call it by this name."""

@@ -1,11 +1,14 @@
 """The method to start with."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from graslab.downloads import pretrained
 from graslab.errors import UserError, notice
 from graslab.inputs.index import Index
+from graslab.methods.named import MethodLike, lookup
+from graslab.methods.recipe import Recipe
 
 BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
 FOR_FACES, WITH_A_NETWORK = "grm-plus", "network-plus"
@@ -41,6 +44,15 @@ def parameters_for(index: Index) -> dict[str, Any]:
     if "boxes" in index.table:
         return {"align": "boxes"}
     return {"detect": True} if index.faces.need_detecting else {}
+
+
+def recipe_for(
+    index: Index, method: MethodLike, extra: Mapping[str, MethodLike] | None = None
+) -> Recipe:
+    """Look up a method, and give it those of the data's parameters that it has."""
+    recipe = lookup(method, extra)
+    called_for = parameters_for(index)
+    return recipe.with_parameters(**{k: v for k, v in called_for.items() if k in recipe.parameters})
 
 
 def _are_pictures(index: Index) -> bool:

@@ -3,11 +3,9 @@
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from importlib.metadata import entry_points
-from itertools import chain
-from math import prod
+from collections import Counter
+from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,126 +15,89 @@ from pydantic import BaseModel, ConfigDict
 import graslab
 from graslab import limits
 from graslab.arrays import Array, Arrays
+from graslab.core import nystroem
+from graslab.core.calibration import Calibration
+from graslab.core.open_set import OpenSet
+from graslab.core.scoring import Candidate, FittedClassifier
 from graslab.errors import UserError
 from graslab.formats.array_files import stored_array
 from graslab.formats.files import TABLES, is_array_file
 from graslab.inputs.form import Form
-from graslab.inputs.samples import Sample
-from graslab.methods import keeping, migration
-from graslab.methods.calibration import Calibration
-from graslab.methods.landmarks import LandmarkMatcher
-from graslab.methods.matching import Matcher
-from graslab.methods.named import GROUP, lookup, name_of, steps_for
-from graslab.methods.pipeline import Pipeline, labelled
-from graslab.methods.recipe import Recipe
-from graslab.steps.base import Step, outside_files
-from graslab.steps.factors import Choice, Factor, Point
-from graslab.steps.features.network import Pretrained
-from graslab.steps.points import Points, Pool
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.groups import SAMPLE
+from graslab.inputs.samples import Group, Sample
+from graslab.methods import migration, saved_samples
+from graslab.methods.encoded import points_of
+from graslab.methods.encoder import Encoder
+from graslab.methods.fitted import FittedMethod
+from graslab.methods.saved_steps import SavedStep, recipe_of, saved_recipe
+from graslab.methods.stored_samples import as_points
+from graslab.steps import Points
+from graslab.steps.factors import Factor, Representations
+from graslab.steps.groups import Groups
+from graslab.steps.point_store import PointStore
 
-FORMAT = 3
+FORMAT = 4
 HEADER = "graslab-model.json"
-
-
-class SavedStep(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    role: str
-    step: str
-    plugin: str | None  # the installed method that has this step, if graslab has not
-    parameters: dict[str, Any]
-    outside_files: str = ""  # a step's pretrained weights, which the file does not hold
+TIMELINE = "timeline/"  # before the names of the arrays of the method for timelines
+QUICK_TO_EMBED = {"series": 400, "set": 60}  # samples, which take a second or so
 
 
 class Header(BaseModel):
+    """All of a `FittedMethod` but its arrays.
+
+    Attributes:
+        steps: The encoder's, as they were fitted.
+        classifier, representations, selected: What cross-validation selected.
+        factors: Those of the points that the file holds.
+        fitted: The names of the classifier's arrays. Without them, it is fitted again.
+        learnt: The names of the arrays of each trained step, by its position.
+    """
+
     model_config = ConfigDict(defer_build=True)
 
-    format: int
+    format: int = FORMAT
     graslab: str
     method: str
-    steps: list[SavedStep]
+    seed: int
     form: Form
+    finds_groups: bool
+    unit: str | None = None
+    options: dict[str, list[SavedStep]]
+    steps: list[SavedStep]
+    classifier: SavedStep
+    representations: Representations
+    selected: str = ""
     classes: list[str]
     names: list[str]
-    people: list[list[str]] = []
-    seed: int
+    origins: list[list[Group]]
     factors: list[Factor]
-    choice: Choice
-    fitted: list[str]
+    fitted: list[str] | None
     learnt: dict[int, list[str]]
-    calibration: Calibration | None = None  # only where the file cannot give it again
-    has_neighbours: bool = False
-    unadapted: list[SavedStep] = []  # only where the samples are kept
+    calibration: Calibration | None = None
+    timeline: "Header | None" = None
 
 
-def write(
-    file: IO[bytes],
-    pipeline: Pipeline,
-    matcher: Matcher,
-    held: Sequence[Sample],
-    form: Form,
-    method: str,
-    windows: bytes,
-) -> None:
-    """`windows` is the file of the model that its timelines use, if it has one."""
-    gallery, recipe = matcher.gallery, pipeline.recipe
-    kept = () if held[0].point else held
-    header = Header(
-        format=FORMAT,
-        graslab=graslab.__version__,
-        method=method,
-        steps=list(map(_described, recipe.roles, recipe.steps)),
-        form=form,
-        classes=gallery.pool.class_names,
-        names=[sample.name for sample in held],
-        people=[sorted(sample.people) for sample in held],
-        seed=gallery.seed,
-        factors=keeping.factors_to_save(recipe, held, matcher),
-        unadapted=list(map(_described, recipe.roles, pipeline.unadapted.steps)) if kept else [],
-        choice=matcher.choice,
-        calibration=matcher.calibration if gallery.pool.near or matcher.choice.landmarks else None,
-        has_neighbours=bool(gallery.pool.near),
-        fitted=list(matcher.fitted),
-        learnt={position: list(learnt) for position, learnt in pipeline.learnt.items()},
-    )
-    arrays = {"labels": gallery.labels, "groups": gallery.groups}
-    arrays |= {f"fitted-{k}": np.asarray(a) for k, a in enumerate(matcher.fitted.values())}
-    for position, learnt in pipeline.learnt.items():
-        arrays |= {f"learnt-{position}-{k}": array for k, array in enumerate(learnt.values())}
-    if windows:
-        arrays["windows"] = np.frombuffer(windows, np.uint8)
-    if matcher.can_refuse:
-        arrays["strangers"] = matcher.impostor_distances
-    if header.calibration:
-        arrays["known"] = matcher.known_distances
-    if isinstance(matcher, LandmarkMatcher):
-        arrays["landmarks"] = matcher.places
-    if kept:
-        arrays |= _packed([keeping.values_of(sample) for sample in kept])
-    point_bytes = sum(gallery.pool.load(0)[factor].nbytes for factor in header.factors)
-    if len(gallery) * point_bytes > limits.MODEL_BYTES:
-        raise UserError(f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB.")
+def write(file: IO[bytes], fitted: FittedMethod) -> None:
+    header = _header_of(fitted)
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header.model_dump(mode="json")))
-        for name, array in chain(arrays.items(), _flattened(gallery.pool, header.factors)):
+        size = 0
+        for name, array in _every_array(fitted):
+            if (size := size + array.nbytes) > limits.MODEL_BYTES:
+                raise UserError(
+                    f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB."
+                )
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read(file: IO[bytes]) -> tuple[Pipeline, Matcher, tuple[Sample, ...], Header, bytes]:
-    """What `write` was given. Every way in which this can fail is a `UserError`."""
+def read(file: IO[bytes]) -> FittedMethod:
+    """Read what `write` was given. Every way in which this can fail is a `UserError`."""
     try:
         size = file.seek(0, os.SEEK_END)
-        with zipfile.ZipFile(file) as archive:
-            header, arrays = _contents(size, archive)
-        pipeline, samples = _pipeline(header, arrays), _samples(header, arrays)
-        pool = _pool(pipeline, header, arrays) if header.factors else pipeline.points(samples).pool
-        gallery = labelled(pool, samples, arrays["groups"], header.seed)
-        if gallery.pool.class_names != header.classes:
-            raise ValueError("its labels do not fit its gallery")
-        held = tuple(samples) if header.unadapted else keeping.as_points(samples, gallery)
-        windows = arrays["windows"].tobytes() if "windows" in arrays else b""
-        return pipeline, _matcher(pipeline, gallery, held, header, arrays), held, header, windows
+        header, arrays = _contents(file, size)
+        return _method_of(Header.model_validate(header), arrays, saved_samples.unpacked(arrays))
     except UserError:
         raise
     except Exception as error:  # the zip and NumPy readers raise a dozen kinds on damage
@@ -144,14 +105,15 @@ def read(file: IO[bytes]) -> tuple[Pipeline, Matcher, tuple[Sample, ...], Header
         raise UserError(f"damaged, or not a graslab model ({reason}).") from None
 
 
-def classes_in(path: Path) -> list[str]:
-    """Of a model that graslab wrote, from its header alone."""
-    with zipfile.ZipFile(path) as archive:
-        return json.loads(archive.read(HEADER))["classes"]
+def class_sizes_in(path: Path) -> dict[str, int]:
+    """Count the samples of each class in a model that graslab wrote, without opening the rest."""
+    with zipfile.ZipFile(path) as archive, archive.open("labels.npy") as file:
+        classes = json.loads(archive.read(HEADER))["classes"]
+        return Counter(classes[label] for label in np.load(file, allow_pickle=False))
 
 
 def is_model(path: Path) -> bool:
-    """By how it starts, so that a damaged one is still refused as a model."""
+    """Judge a file by how it starts, so that a damaged one is still refused as a model."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -160,143 +122,154 @@ def is_model(path: Path) -> bool:
     return HEADER.encode() in start or not (is_text or is_array_file(path))
 
 
-def _packed(samples: Sequence[Array]) -> Arrays:
-    """As their bytes end to end, since they may differ in shape and in type."""
-    return {
-        "samples": np.frombuffer(b"".join(values.tobytes() for values in samples), np.uint8),
-        "sample-types": np.array([values.dtype.str for values in samples], "S4"),
-        "sample-shapes": np.array([[*v.shape, 0, 0, 0][:4] for v in samples], np.int32),
-    }
-
-
-def _unpacked(arrays: Arrays) -> Iterator[Array]:
-    start = 0
-    for name, padded in zip(arrays["sample-types"], arrays["sample-shapes"].tolist(), strict=True):
-        shape = [side for side in padded if side]
-        values = np.frombuffer(arrays["samples"].data, name.decode(), prod(shape), start)
-        start += values.nbytes
-        yield values.reshape(shape)
-
-
-def _flattened(pool: Pool, factors: list[Factor]) -> Iterator[tuple[str, Array]]:
-    """Samples may differ in shape, so each factor is its values end to end, and their shapes."""
-    points = [dict(pool.load(number)) for number in range(pool.count)] if factors else []
-    for k, factor in enumerate(factors):
-        yield f"shapes-{k}", np.array([point[factor].shape for point in points], np.int64)
-        yield f"factor-{k}", np.concatenate([point.pop(factor).ravel() for point in points])
-
-
-def _described(role: str, step: Step) -> SavedStep:
-    step = step.pinned() if isinstance(step, Pretrained) else step
-    name, plugin = name_of(type(step)), None
-    if steps_for(role).get(name) is not type(step):
-        installed = entry_points(group=GROUP).names
-        plugin = next((n for n in installed if type(step) in map(type, lookup(n).steps)), None)
-        if plugin is None:
-            raise UserError(
-                f"{type(step).__name__} cannot be saved, as a model's file holds no code. Install "
-                "it as a plug-in first."
-            )
-    return SavedStep(
-        role=role,
-        step=name,
-        plugin=plugin,
-        parameters=step.model_dump(mode="json"),
-        outside_files=outside_files(step) if role in ("features", "embed") else "",
+def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
+    gallery, candidate = fitted.gallery, fitted.classifier.candidate
+    return Header(
+        graslab=graslab.__version__,
+        method=fitted.name,
+        seed=fitted.seed,
+        form=gallery.form,
+        finds_groups=gallery.finds_groups,
+        unit=gallery.unit,
+        options={tuned: saved_recipe(recipe) for tuned, recipe in fitted.options.items()},
+        steps=saved_recipe(fitted.encoder.recipe),
+        classifier=SavedStep.of("classify", candidate.classifier),
+        representations=candidate.representations,
+        selected=candidate.description,
+        classes=fitted.classes,
+        names=[sample.name for sample in gallery.samples],
+        origins=[sorted(o for o in sample.origins if o[0] != SAMPLE) for sample in gallery.samples],
+        factors=_factors_to_save(fitted),
+        fitted=list(fitted.classifier.arrays),
+        learnt={position: list(arrays) for position, arrays in fitted.encoder.trained.items()},
+        calibration=None if is_timeline else fitted.calibration,
+        timeline=_header_of(fitted.timeline, is_timeline=True) if fitted.timeline else None,
     )
 
 
-def _step(saved: SavedStep) -> Any:
-    known = steps_for(saved.role)
-    if saved.plugin:
-        known = {name_of(type(step)): type(step) for step in lookup(saved.plugin).steps}
-    if saved.step not in known:
-        raise UserError(f"this model needs the step '{saved.step}'. Upgrade graslab to open it.")
-    step = known[saved.step].model_validate(saved.parameters)
-    if saved.outside_files and saved.outside_files != outside_files(step):
-        raise UserError(
-            f"this model's '{saved.step}' had other weights than those here. Fit it again."
-        )
-    return step
+def _factors_to_save(fitted: FittedMethod) -> list[Factor]:
+    """Samples that are stored as values can be embedded again, so their points are optional."""
+    samples, classifier = fitted.gallery.samples, fitted.classifier
+    if samples[0].point:
+        return list(samples[0].point)
+    is_large = nystroem.is_large(fitted.encoder.recipe.classify, len(samples))
+    if (
+        is_large
+        or classifier.positions is not None
+        or len(samples) <= QUICK_TO_EMBED.get(samples[0].kind, 0)
+    ):
+        return []
+    (first,) = classifier.support.store.load([0])
+    return list(filter(classifier.candidate.representations.includes, first))
 
 
-def _contents(size: int, archive: zipfile.ZipFile) -> tuple[Header, Arrays]:
-    """The header, in today's format, and the arrays. Reading each checks its checksum."""
-    unpacked_size = sum(member.file_size for member in archive.infolist())
-    if unpacked_size > limits.MODEL_BYTES:
-        raise UserError(f"past the limit of {limits.MODEL_BYTES >> 30} GiB for a model.")
-    if archive.getinfo(HEADER).file_size > limits.TEXT_BYTES:
-        raise UserError(f"its header is past the limit of {limits.TEXT_BYTES >> 20} MiB.")
-    header = json.loads(archive.read(HEADER))
-    if header["format"] > FORMAT:
-        raise UserError("it was written by a later graslab. Upgrade to open it.")
-    if unpacked_size > max(size, limits.TEXT_BYTES):
-        raise UserError("it unpacks to more than its own size, which a model never does.")
-    arrays = {}
-    for member in archive.infolist():
-        if (name := member.filename) != HEADER:
-            with archive.open(member) as file:
-                arrays[name.removesuffix(".npy")] = stored_array(Path(name), file, member.file_size)
-    if header["format"] == 1:
-        migration.from_format_1(header, arrays)
-    return Header.model_validate(header), arrays
+def _every_array(fitted: FittedMethod) -> Iterator[tuple[str, Array]]:
+    """A recording is written once, though its events and a timeline's windows all refer to it."""
+    windows = fitted.timeline.gallery.samples if fitted.timeline else ()
+    values = saved_samples.distinct_values([*fitted.gallery.samples, *windows])
+    yield from saved_samples.packed(list(values.values())).items()
+    yield from _arrays_of(fitted, list(values))
+    yield "known", fitted.known_distances
+    if fitted.open_set:
+        yield "strangers", fitted.open_set.distances
+    if fitted.timeline:
+        for name, array in _arrays_of(fitted.timeline, list(values)):
+            yield TIMELINE + name, array
 
 
-def _recipe(steps: list[SavedStep]) -> Recipe:
-    read, *features, embed, classify = map(_step, steps)
-    return Recipe(read=read, features=features, embed=embed, classify=classify)
+def _arrays_of(fitted: FittedMethod, recordings: list[int]) -> Iterator[tuple[str, Array]]:
+    samples, classifier = fitted.gallery.samples, fitted.classifier
+    yield "labels", fitted.labels
+    yield "groups", classifier.support.groups
+    for number, array in enumerate(classifier.arrays.values()):
+        yield f"fitted-{number}", np.asarray(array)
+    for position, learnt in fitted.encoder.trained.items():
+        for number, array in enumerate(learnt.values()):
+            yield f"learnt-{position}-{number}", array
+    if classifier.positions is not None:
+        yield "landmarks", classifier.positions
+    yield from saved_samples.places_and_fingerprints(samples, recordings).items()
+    if factors := _factors_to_save(fitted):
+        points: Any = [sample.point for sample in samples]
+        points = points if points[0] else list(classifier.support.store.load(range(len(samples))))
+        yield from saved_samples.flattened(points, factors)
 
 
-def _samples(header: Header, arrays: Arrays) -> list[Sample]:
-    """Groups that people made are made again, as new samples may change who joins whom."""
-    samples, people = [], header.people or [[]] * len(header.names)
-    sizes = np.bincount(arrays["groups"])
-    columns = zip(header.names, arrays["labels"], arrays["groups"], people, strict=True)
-    for name, label, group, who in columns:
-        sample = Sample(name, header.classes[label], header.form.kind, (), people=frozenset(who))
-        is_alone = sizes[group] == 1 or header.has_neighbours  # neighbours are found again
-        sample = sample if who or is_alone else replace(sample, recording=f"#{group}")
-        samples.append(sample)
-    if not header.unadapted:
-        return samples
-    in_format_2 = (arrays[f"sample-{k}"] for k in range(len(samples)))
-    values = _unpacked(arrays) if "samples" in arrays else in_format_2
-    return [keeping.with_values(*pair) for pair in zip(samples, values, strict=True)]
+def _contents(file: IO[bytes], size: int) -> tuple[dict[str, Any], Arrays]:
+    """Read the header and the arrays, in today's format. Reading each checks its checksum."""
+    with zipfile.ZipFile(file) as archive:
+        unpacked_size = sum(member.file_size for member in archive.infolist())
+        if unpacked_size > limits.MODEL_BYTES:
+            raise UserError(f"past the limit of {limits.MODEL_BYTES >> 30} GiB for a model.")
+        if archive.getinfo(HEADER).file_size > limits.TEXT_BYTES:
+            raise UserError(f"its header is past the limit of {limits.TEXT_BYTES >> 20} MiB.")
+        header = json.loads(archive.read(HEADER))
+        if header["format"] > FORMAT:
+            raise UserError("it was written by a later graslab. Upgrade to open it.")
+        if unpacked_size > max(size, limits.TEXT_BYTES):
+            raise UserError("it unpacks to more than its own size, which a model never does.")
+        arrays = {}
+        for member in archive.infolist():
+            if (name := member.filename) != HEADER:
+                with archive.open(member) as stream:
+                    array = stored_array(Path(name), stream, member.file_size)
+                arrays[name.removesuffix(".npy")] = array
+    if header["format"] < FORMAT:
+        nested = arrays.pop("windows", None)
+        migration.to_format_4(header, arrays)
+        if nested is not None:  # the method for timelines was a whole file within this one
+            migration.add_timeline(
+                header, arrays, *_contents(BytesIO(nested.tobytes()), nested.nbytes), TIMELINE
+            )
+    return header, arrays
 
 
-def _pipeline(header: Header, arrays: Arrays) -> Pipeline:
-    pipeline = Pipeline(_recipe(header.steps))
-    pipeline.unadapted = _recipe(header.unadapted or header.steps)
-    pipeline.learnt = {
+def _method_of(header: Header, arrays: Arrays, values: list[Array]) -> FittedMethod:
+    samples = [
+        Sample(name, header.classes[label], header.form.kind, (), origins=frozenset(origins))
+        for name, label, origins in zip(header.names, arrays["labels"], header.origins, strict=True)
+    ]
+    samples = saved_samples.restored(samples, arrays, values)
+    learnt = {
         position: {name: arrays[f"learnt-{position}-{k}"] for k, name in enumerate(names)}
         for position, names in header.learnt.items()
     }
-    return pipeline
+    encoder = Encoder(recipe_of(header.steps), trained=learnt)
+    if header.factors:
+        stored = saved_samples.unflattened(arrays, header.factors, len(samples))
+        samples = samples if samples[0].sources else list(as_points(samples, stored))
+        points = Points.of(PointStore(encoder.recipe.embed, stored))
+    else:
+        points = points_of(encoder.narrowed(header.representations.names), samples)
+    classifier = _classifier_of(header, arrays, points)
+    of_timeline = {k.removeprefix(TIMELINE): a for k, a in arrays.items() if k.startswith(TIMELINE)}
+    open_set = None
+    if "strangers" in arrays:
+        open_set = OpenSet.of(
+            arrays["strangers"], arrays["labels"], classifier.candidate.classifier
+        )
+    return FittedMethod(
+        name=header.method,
+        options={tuned: recipe_of(steps) for tuned, steps in header.options.items()},
+        gallery=Gallery(tuple(samples), header.form, (), header.finds_groups, header.unit),
+        encoder=encoder,
+        classifier=classifier,
+        timeline=_method_of(header.timeline, of_timeline, values) if header.timeline else None,
+        given_calibration=header.calibration,
+        given_known_distances=arrays.get("known"),
+        given_open_set=open_set,
+    )
 
 
-def _pool(pipeline: Pipeline, header: Header, arrays: Arrays) -> Pool:
-    points: list[Point] = [{} for _ in header.names]
-    for k, factor in enumerate(header.factors):
-        values, start = arrays[f"factor-{k}"], 0
-        for point, shape in zip(points, arrays[f"shapes-{k}"].tolist(), strict=True):
-            point[factor] = values[start : start + prod(shape)].reshape(shape)
-            start += prod(shape)
-    return Pool(pipeline.recipe.embed, len(points), points.__getitem__)
-
-
-def _matcher(
-    pipeline: Pipeline, gallery: Points, held: Sequence[Sample], header: Header, arrays: Arrays
-) -> Matcher:
-    matcher = Matcher(pipeline.recipe.classify, gallery)
-    if (places := arrays.get("landmarks")) is not None:
-        landmarks, gallery.choice = pipeline.points([held[k] for k in places]), header.choice
-        matcher = LandmarkMatcher(matcher.classifier, gallery, places, landmarks)
-    matcher.choice = header.choice
-    if header.calibration:
-        matcher.calibration, matcher.known_distances = header.calibration, arrays["known"]
-    matcher.fitted = {name: arrays[f"fitted-{k}"] for k, name in enumerate(header.fitted)}
-    if "primal inverse" in matcher.fitted:  # of format 2, from which the same weights follow
-        matcher.fitted = matcher.fit()
-    if matcher.can_refuse:
-        matcher.impostor_distances = arrays["strangers"]
-    return matcher
+def _classifier_of(header: Header, arrays: Arrays, points: Points) -> FittedClassifier:
+    labels, positions = np.take(header.classes, arrays["labels"]), arrays.get("landmarks")
+    if positions is not None:
+        points, labels = points.subset(positions), labels[positions]
+    gallery = points.labelled(labels, Groups(arrays["groups"]), header.seed)
+    if gallery.class_names != header.classes or len(gallery.groups) != len(gallery):
+        raise ValueError("its labels do not fit its gallery")
+    candidate = Candidate(header.classifier.step_itself(), header.representations, header.selected)
+    if header.fitted is None:
+        return candidate.fit(gallery)
+    fitted = {name: arrays[f"fitted-{k}"] for k, name in enumerate(header.fitted)}
+    return FittedClassifier(candidate, fitted, gallery, positions)

@@ -9,16 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graslab.arrays import Array
+from graslab.core import selection
+from graslab.core.scoring import FittedClassifier
 from graslab.errors import UserError, blaming, notice
 from graslab.geometry.tiling import slices
 from graslab.inputs.form import Form
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import Decoded, Sample
-from graslab.methods.matching import Matcher
-from graslab.methods.pipeline import Pipeline
+from graslab.inputs.samples import Sample
+from graslab.methods.encoder import Encoder
+from graslab.methods.fitted import FittedMethod
 from graslab.steps.abilities import DescribesParts
+from graslab.steps.decoded import Decoded
 from graslab.steps.factors import Point
-from graslab.steps.points import Pool
+from graslab.steps.point_store import PointStore
+from graslab.steps.points import Points
 
 NO_EVENT = "no event"
 STEPS_A_WINDOW = 4  # by which a window moves on its own length
@@ -49,20 +53,15 @@ def in_turn(tasks: list[Callable[[], list[Point]]]) -> Iterable[tuple[int, list[
 
 
 def segments(
-    sample: Sample,
-    pipeline: Pipeline,
-    matcher: Matcher,
-    form: Form,
-    window: int | None = None,
-    run: Run = in_turn,
-    is_of_windows: bool = False,
+    fitted: FittedMethod, sample: Sample, window: int | None = None, run: Run = in_turn
 ) -> list[Segment]:
-    """Score sliding windows, and cut the whole into segments that each have one label.
+    """Score sliding windows of a sample that conforms, and cut it into segments of one label each.
 
     Args:
         run: Performs tasks, and gives the position and the result of each.
-        is_of_windows: Whether the gallery holds windows already, and not whole samples.
     """
+    is_of_windows, fitted = fitted.timeline is not None, fitted.timeline or fitted
+    form, classifier = fitted.gallery.form, fitted.classifier
     if form.kind not in ("clip", "series"):
         raise UserError("a timeline needs a gallery of clips or series.")
     source = sample.sources[0]
@@ -74,7 +73,7 @@ def segments(
         )
     if columns.clock:
         notice(f"{sample.name}: its clock is '{columns.clock}', in {columns.clock_unit}.")
-    decoded = source.decode(pipeline.recipe.read.colour)
+    decoded = source.decode(fitted.encoder.recipe.read.colour)
     stretches = between_pauses(len(decoded.values), decoded.times)
     length = window or _usual_window(form, decoded, stretches)
     # As long as a usual gallery sample, and as a short one, which fits better between two changes.
@@ -82,8 +81,8 @@ def segments(
     lengths = {length, short} if form.short_share < CLEARLY_SHORTER else {length}
     if is_of_windows:
         lengths = {length}
-    elif of_parts := _for_parts(pipeline, matcher):  # for which the short one is enough
-        matcher, length = of_parts, length if window else short
+    elif of_parts := _for_parts(fitted):  # for which the short one is enough
+        classifier, length = of_parts, length if window else short
         lengths = {length}
     windows = [
         slice(stretch.start + frames.start, stretch.start + frames.stop)
@@ -93,9 +92,9 @@ def segments(
     ]
     windows.sort(key=lambda frames: frames.start)  # so that those of one task overlap
     with blaming(sample.name):
-        by_frame = _distances(pipeline, matcher, decoded, windows, run)
+        by_frame = _distances(fitted.encoder, classifier, decoded, windows, run)
     usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
-    names = matcher.gallery.pool.class_names
+    names = fitted.classes
     found, classes = [], [NO_EVENT if name == form.reading.background else name for name in names]
     for frames in stretches:
         steps = np.arange(frames.start, frames.stop, max(1, length // CHANGES_A_WINDOW))
@@ -106,14 +105,17 @@ def segments(
     return found
 
 
-def _for_parts(pipeline: Pipeline, matcher: Matcher) -> Matcher | None:
-    """A matcher that uses the descriptions in which a window looks like a whole sample.
+def _for_parts(fitted: FittedMethod) -> FittedClassifier | None:
+    """Fit a classifier to the representations in which a window looks like a whole sample.
 
     A small gallery of whole clips often chooses a view that is framed by the whole movement, such
     as the box around a walk. A window holds part of a walk, and so gets another box.
     """
-    reader = pipeline.recipe.read
-    return matcher.preferring(reader.of_parts) if isinstance(reader, DescribesParts) else None
+    recipe, gallery = fitted.encoder.recipe, fitted.classifier.support
+    if not isinstance(recipe.read, DescribesParts) or fitted.classifier.positions is not None:
+        return None
+    candidate = selection.preferring(recipe.classify, gallery, recipe.read.of_parts)
+    return candidate.fit(gallery) if candidate else None
 
 
 def between_pauses(count: int, times: Array | None) -> list[slice]:
@@ -127,19 +129,20 @@ def between_pauses(count: int, times: Array | None) -> list[slice]:
 
 
 def _distances(
-    pipeline: Pipeline, matcher: Matcher, decoded: Decoded, windows: list[slice], run: Run
+    encoder: Encoder, classifier: FittedClassifier, decoded: Decoded, windows: list[slice], run: Run
 ) -> Array:
     """(frames, classes): a weighted mean over the windows that hold each frame."""
-    pipeline, labels = pipeline.narrowed(matcher.choice.descriptions), matcher.gallery.labels
+    encoder = encoder.narrowed(classifier.candidate.representations.names)
+    labels = classifier.support.labels
     by_window = np.empty((len(windows), labels.max() + 1))
     for block in slices(len(windows), MATCHED_AT_ONCE):
         own = windows[block]
         done = dict(
-            run([_task(pipeline, decoded, own[k]) for k in slices(len(own), WINDOWS_A_TASK)])
+            run([_task(encoder, decoded, own[k]) for k in slices(len(own), WINDOWS_A_TASK)])
         )
         held = [point for position in sorted(done) for point in done[position]]
-        probes = Pool(pipeline.recipe.embed, len(held), held.__getitem__).points()
-        by_window[block], _ = matcher.score(probes).by_class(labels)
+        probes = Points.of(PointStore(encoder.recipe.embed, held))
+        by_window[block], _ = classifier.score(probes).by_class(labels)
     count = len(decoded.values)
     totals, weights = np.zeros((count, by_window.shape[1])), np.zeros((count, 1))
     for frames, row in zip(windows, by_window, strict=True):
@@ -149,12 +152,12 @@ def _distances(
     return totals / weights
 
 
-def _task(pipeline: Pipeline, decoded: Decoded, windows: list[slice]) -> Callable[[], list[Point]]:
+def _task(encoder: Encoder, decoded: Decoded, windows: list[slice]) -> Callable[[], list[Point]]:
     """It embeds these windows, and carries only the frames that they cover."""
     first, last = min(w.start for w in windows), max(w.stop for w in windows)
     covered = Decoded(decoded.kind, decoded.values[first:last])
     within = [slice(window.start - first, window.stop - first) for window in windows]
-    return partial(pipeline.of_windows, covered, within)
+    return partial(encoder.embed_windows, covered, within)
 
 
 def sliding_windows(count: int, length: int) -> list[slice]:

@@ -14,15 +14,15 @@ import pandas as pd
 from graslab.arrays import Array
 from graslab.compute.study import Study
 from graslab.config.methods import Variant
+from graslab.core.open_set import accepted
 from graslab.evaluation import ranks
 from graslab.evaluation.dependence import Probes, describe, shared_attributes
 from graslab.evaluation.open_set import open_set_curve
 from graslab.evaluation.trials import Trial
-from graslab.methods.open_set import accepted
+from graslab.methods.outside import Predictions
 from graslab.results.record import HIT, SURVIVES, variant_name
 from graslab.steps import Scores
 from graslab.steps.classifier import Shortlists
-from graslab.steps.classify.outside import Predictions
 
 CURVE_POINTS, HISTOGRAM_BINS = 24, 40
 LEAST_FALSE_ACCEPTS = 1e-4  # where a stored ROC curve starts
@@ -40,7 +40,7 @@ class Outcome:
     split: str
     file: str  # the stem of its files
     described: pd.DataFrame  # a row for each prediction: its probe, and what that shares
-    descriptions: set[str] = field(default_factory=set)  # that any of its galleries chose
+    representations: set[str] = field(default_factory=set)  # that any of its galleries selected
     _predictions: list[pd.DataFrame] = field(default_factory=list)
     _strangers: list[pd.DataFrame] = field(default_factory=list)
     _survivors: list[pd.DataFrame] = field(default_factory=list)
@@ -56,8 +56,19 @@ class Outcome:
     def swept(self) -> dict[str, str]:
         return {key: self.variant.swept.get(key, "") for key in self.study.config.sweep}
 
-    def add(self, trial: Trial, scores: Scores, thresholds: Array | None = None) -> None:
-        """`thresholds` has one for each probe, where there are strangers and a way to tell them."""
+    def add(
+        self,
+        trial: Trial,
+        scores: Scores,
+        thresholds: Array | None = None,
+        descriptions: Array | None = None,
+    ) -> None:
+        """Take in one trial.
+
+        Args:
+            thresholds: One for each probe, where there are strangers and a way to tell them.
+            descriptions: For each probe, the selected hyperparameters in words.
+        """
         classifier, labels = self.variant.recipe.classify, trial.class_numbers()
         ranking = ranks.rank(scores, *labels)
         columns = {
@@ -72,9 +83,8 @@ class Outcome:
         }
         if isinstance(classifier, Predictions):  # which say nothing beyond the first class
             columns |= {"match": "", "distance": np.nan}
-        self.descriptions.update(*(choice.descriptions for choice in scores.choices))
-        if any(phrases := list(map(str, scores.choices))):
-            columns["chosen"] = phrases
+        if descriptions is not None and any(descriptions):
+            columns["chosen"] = descriptions.tolist()
         if thresholds is not None:
             columns["known"] = np.where(accepted(ranking.distance, thresholds), "yes", "no")
         table = pd.DataFrame(self.keys | self.swept | columns)
@@ -95,7 +105,7 @@ class Outcome:
             # If one method scores whole classes, all must be counted so, or none could be compared.
             classifiers = (variant.recipe.classify for variant in self.study.config.variants)
             if any(other.scores_classes and other.comparable for other in classifiers):
-                known = Scores(*known.by_class(labels[1]), known.choices)
+                known = Scores(*known.by_class(labels[1]))
             match, non_match = ranks.match_and_non_match(known, labels[0][enrolled], labels[1])
             if len(match) and len(non_match):
                 self._pairs.append((match, non_match))

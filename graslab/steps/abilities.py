@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from graslab.arrays import Array, Arrays
-from graslab.inputs.samples import Decoded, Kind
+from graslab.steps.decoded import Decoded, Kind
 from graslab.steps.factors import Output
 
 Blend = Mapping[str, float]  # descriptions, and the weight of each in a kernel

@@ -11,10 +11,8 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from graslab import digests
 from graslab.arrays import Array, Arrays
-from graslab.inputs.samples import KINDS, Decoded, Kind
-from graslab.steps.abilities import UsesOutsideFiles
+from graslab.steps.decoded import KINDS, Decoded, Kind
 from graslab.steps.factors import Output
 
 
@@ -123,13 +121,3 @@ class Embedding(Step):
         Returns:
             Named vectors, (n,), orthonormal bases, (n, p), or stacks of bases, (count, n, p).
         """
-
-
-def outside_files(step: Step) -> str:
-    return step.outside_files() if isinstance(step, UsesOutsideFiles) else ""
-
-
-def cache_key(step: Step, without: Iterable[str] = ()) -> str:
-    """The digest of a step's code, its pretrained files, and its parameters but for some."""
-    parameters = step.model_dump(mode="json", exclude=set(without))
-    return digests.digest(digests.of_class(type(step)), parameters, outside_files(step))

@@ -113,12 +113,7 @@ class CrossValidates(Protocol):
 @runtime_checkable
 class Penalised(Protocol):
     def penalties(self) -> tuple[float | None, ...]:
-        """Those that may become the `ridge` of its gallery's choice, the usual one first."""
-
-
-@runtime_checkable
-class SharesAnswers(Protocol):
-    shares_answers: ClassVar[bool]  # it follows the `parts` of its gallery's choice
+        """List the values of its `ridge` that cross-validation selects among, the usual first."""
 
 
 def learns(classifier: Classifier) -> bool:

@@ -1,10 +1,9 @@
-"""Embedded samples, which load when asked for and are compared in tiles."""
+"""Embedded samples, as classifiers see them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from itertools import combinations_with_replacement
 from operator import iadd
 from typing import Any, TypeVar
 
@@ -14,155 +13,19 @@ from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.geometry.pairwise import EXACT_RANKS, near_ties
 from graslab.geometry.tiling import slices
-from graslab.inputs.groups import sharing
-from graslab.steps import factors
-from graslab.steps.abilities import Lazy
+from graslab.steps import kernels
 from graslab.steps.base import Embedding
-from graslab.steps.factors import ByName, Choice, Factor, Point, as_point, by_name, packed, unpacked
+from graslab.steps.factors import ByName, Factor, Point, Representations, by_name
+from graslab.steps.groups import Groups
+from graslab.steps.point_store import KERNEL_TILE_BYTES, TILE_BYTES, PointStore, stacked
 
 T = TypeVar("T")
-Tile = tuple[slice, slice]
-TILE_BYTES = 2**26  # of gallery points held at once
-KERNEL_TILE_BYTES = 2**28  # larger, as a kernel's tile first forms the projectors of its points
+Selection = Array | slice | list[int]
 TILE_ERROR = 2e-5  # by which float32 distances from two tiles may disagree
+EVERY_REPRESENTATION = Representations()
 
 
-@dataclass(eq=False)
-class Pool:
-    """All the points of a gallery, or of a block of probes, and what is computed once for them.
-
-    Attributes:
-        load: Gives the stored form of the point with this number.
-        remember: Where there is a cache, fetches a result about this pool by name, or else
-            computes and stores it.
-        class_names: Of a gallery, the label that each class number stands for.
-        near: Of a gallery that has neighbours, the `near` of each sample.
-        landmarks: Of a large gallery, the numbers of the points that the others were projected on.
-        shared: What a classifier computes in one fold and can use again in the next.
-    """
-
-    embedding: Embedding
-    count: int
-    load: Callable[[int], Point]
-    remember: Callable[[str, Callable[[], Arrays]], Arrays] | None = None
-    class_names: list[str] = field(default_factory=list)
-    near: list[frozenset[str]] = field(default_factory=list)
-    landmarks: Array | None = None
-    shared: dict[str, Any] = field(default_factory=dict)
-    _grams: dict[str, Point] = field(default_factory=dict)
-
-    def points(self) -> "Points":
-        return Points(self, np.arange(self.count))
-
-    def hold(self) -> None:
-        """Keep every point in memory, for work that passes over them again and again."""
-        self.load = [self.load(k) for k in range(self.count)].__getitem__
-
-    def expanded(self, number: int) -> Point:
-        """The factors of one point, which a lazy embedding must rebuild from what it stored."""
-        stored = self.load(number)
-        return (
-            as_point(self._lazy.expand(by_name(stored)), is_embedded=True) if self._lazy else stored
-        )
-
-    @cached_property
-    def _lazy(self) -> Lazy | None:
-        return self.embedding if isinstance(self.embedding, Lazy) else None
-
-    @cached_property
-    def layout(self) -> dict[Factor, int]:
-        """The factors that every point has, each with its size in bytes in the first point."""
-        return {factor: array.nbytes for factor, array in self.expanded(0).items()}
-
-    @property
-    def point_bytes(self) -> int:
-        return max(1, sum(self.layout.values()))
-
-    @property
-    def has_features(self) -> bool:
-        """Whether a point is one array of coordinates, whose inner product is the kernel."""
-        return [factor.geometry for factor in self.layout] == ["coordinates"]
-
-    @cached_property
-    def is_primal(self) -> bool:
-        """Whether it has more points than features, so that its kernel matrix is never formed."""
-        return self.has_features and self.count > self.dimension
-
-    @cached_property
-    def dimension(self) -> int:
-        return sum(array.size for array in self.expanded(0).values())
-
-    @cached_property
-    def stored_bytes(self) -> int:
-        return max(1, sum(array.nbytes for array in self.load(0).values()))
-
-    @cached_property
-    def spreads(self) -> Point:
-        """For each factor that is a vector, the mean squared distance between two points."""
-        vectors = [factor for factor in self.layout if factor.geometry == "vectors"]
-
-        def compute() -> Point:
-            means: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
-            squares: dict[Factor, Any] = dict.fromkeys(vectors, 0.0)
-            for block in slices(self.count, TILE_BYTES // self.point_bytes):
-                points = list(map(self.expanded, range(self.count)[block]))
-                for factor in vectors:
-                    x = np.array([point[factor] for point in points], float)
-                    means[factor] += x.sum(axis=0) / self.count
-                    squares[factor] += np.vdot(x, x) / self.count
-            return {f: 2 * np.maximum(0, squares[f] - means[f] @ means[f]) for f in vectors}
-
-        return self._recalled("spreads", compute) if vectors else {}
-
-    @cached_property
-    def presence(self) -> Point:
-        """For each group of factors, which points have it. Subspaces of rank 0 do not count."""
-
-        def compute() -> Point:
-            found = {factor.group: np.zeros(self.count, bool) for factor in self.layout}
-            flags = {factor: found[factor.group] for factor in self.layout}  # shared within a group
-            for k in range(self.count):
-                for factor, array in self.expanded(k).items():
-                    if not flags[factor][k]:
-                        flags[factor][k] = factor.geometry == "vectors" or array.any()
-            return found
-
-        return self._recalled("presence", compute)
-
-    def gram_tiles(self) -> list[Tile]:
-        """The tiles of the upper half of its kernel matrix."""
-        band = self.count if self.has_features else KERNEL_TILE_BYTES // self.point_bytes
-        bands = slices(self.count, band)
-        return list(combinations_with_replacement(bands, 2))
-
-    def gram_tile(self, kind: str, rows: slice, columns: slice) -> Point:
-        def compute() -> Point:
-            everything = self.points().described(Choice(mirrored=True))
-            b = everything.take(columns).factors(with_mirrored=True)
-            a = b if rows == columns else everything.take(rows).factors()
-            return factors.kernels(a, b, kind, self.spreads)
-
-        return self._recalled(f"{kind} kernel of {rows} and {columns}", compute)
-
-    def gram(self, kind: str) -> Point:
-        """Its kernel matrix for each group of factors."""
-        if kind not in self._grams:
-            gram: Point = {}
-            for rows, columns in self.gram_tiles():
-                for group, tile in self.gram_tile(kind, rows, columns).items():
-                    matrix = gram.setdefault(group, np.empty((self.count,) * 2, tile.dtype))
-                    matrix[rows, columns] = tile
-                    matrix[columns, rows] = (tile + tile.T) / 2 if rows == columns else tile.T
-            self._grams[kind] = gram
-        return self._grams[kind]
-
-    def _recalled(self, name: str, compute: Callable[[], Point]) -> Point:
-        return (
-            unpacked(self.remember(name, lambda: packed(compute()))) if self.remember else compute()
-        )
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Points:
     """Embedded samples: a gallery, or probes.
 
@@ -170,18 +33,33 @@ class Points:
     arrays by name. Only a gallery has `labels` and `groups`.
 
     Attributes:
+        indices: The place of each point among all those that it was taken from.
         seed: For any random draws in `fit`.
-        choice: The descriptions that `factors`, `distances` and `kernel` use.
+        representations: Those that `factors`, `distances` and `kernel` use.
     """
 
-    pool: Pool
+    store: PointStore
     indices: Array
     class_numbers: Array | None = None
-    group_numbers: Array | None = None
+    class_names: Sequence[str] = ()
+    grouping: Groups | None = None
     seed: int = 0
-    choice: Choice = field(default_factory=Choice)
-    described_from: "Points | None" = None
+    representations: Representations = EVERY_REPRESENTATION
+    _viewed: "Points | None" = None  # the points of which `using` made these
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, store: PointStore) -> "Points":
+        """Make unlabelled points of all that a store holds."""
+        return cls(store, np.arange(store.count))
+
+    def labelled(self, labels: Sequence[str] | Array, groups: Groups, seed: int = 0) -> "Points":
+        """Make a gallery of these points. Its classes are numbered in the order of their names."""
+        names, numbers = np.unique(labels, return_inverse=True)
+        return Points(self.store, self.indices, numbers, names.tolist(), groups, seed)
+
+    def unlabelled(self) -> "Points":
+        return Points(self.store, self.indices, representations=self.representations)
 
     @cached_property
     def labels(self) -> Array:
@@ -191,32 +69,60 @@ class Points:
         return np.unique(self.class_numbers, return_inverse=True)[1]
 
     @property
+    def classes(self) -> list[str]:
+        """The name of each class of the gallery, in the order of their numbers."""
+        return [self.class_names[number] for number in np.unique(np.asarray(self.class_numbers))]
+
+    @property
+    def table(self) -> Groups:
+        """The gallery's table of groups. By default, every sample is independent."""
+        return self.grouping or Groups(np.arange(len(self)))
+
+    @property
     def groups(self) -> Array:
         """A number for each gallery sample, shared by those to leave out together."""
-        return np.arange(len(self)) if self.group_numbers is None else self.group_numbers
+        return self.table.units
 
-    def apart(self, folds: Array, rows: Array | slice = slice(None)) -> Array:
-        """(rows, gallery): the pairs that lie in two folds, and are no neighbours."""
-        mask = np.not_equal.outer(folds[rows], folds)
-        if near := [self.pool.near[k] for k in self.indices] if self.pool.near else []:
-            mask &= ~sharing([near[k] for k in np.arange(len(self))[rows]], near)
-        return mask
+    @property
+    def embedding(self) -> Embedding:
+        """The step that made these points."""
+        return self.store.embedding
+
+    @property
+    def layout(self) -> list[Factor]:
+        """The factors of the representations in use."""
+        return list(filter(self.representations.includes, self.store.layout))
+
+    @property
+    def point_bytes(self) -> int:
+        return self.store.point_bytes
+
+    @property
+    def has_features(self) -> bool:
+        """Whether each point is one array of coordinates, and is shorter than the gallery."""
+        return 0 < self.store.feature_count < len(self)
+
+    @property
+    def everything(self) -> "Points":
+        """All the points that these were taken from, without labels. Every fold shares them."""
+        return self.store.memo.setdefault("everything", Points.of(self.store))
 
     def __len__(self) -> int:
         return len(self.indices)
 
     def __iter__(self) -> Iterator[Arrays]:
-        return map(self.at, range(len(self)))
+        return map(by_name, self.store.load(self.indices))
 
     def __getitem__(self, name: str) -> Array:
-        """(count, ...). Zeros pad arrays that are smaller than the largest."""
-        return self.once("stored", lambda: ByName(_stacked(self, len(self))))[name]
+        """Stack one array of every sample. Zeros pad those that are smaller than the largest."""
+        return self.once("stored", lambda: ByName(stacked(self, len(self))))[name]
 
     def at(self, position: int | np.integer) -> Arrays:
-        """The stored arrays of one sample."""
-        return by_name(self.pool.load(self.indices[position]))
+        """Return the stored arrays of one sample."""
+        (point,) = self.store.load([self.indices[position]])
+        return by_name(point)
 
-    def take(self, which: Array | slice | list[int]) -> "Points":
+    def take(self, which: Selection) -> "Points":
         """Select some of these points.
 
         Args:
@@ -225,23 +131,28 @@ class Points:
         Returns:
             Those points, with their labels if they have any.
         """
-        classes = None if self.class_numbers is None else self.class_numbers[which]
-        groups = None if self.group_numbers is None else self.group_numbers[which]
-        return Points(self.pool, self.indices[which], classes, groups, self.seed, self.choice)
-
-    def unlabelled(self) -> "Points":
-        return Points(self.pool, self.indices, choice=self.choice)
-
-    def described(self, choice: Choice) -> "Points":
-        """These points, seen only through the chosen descriptions."""
-        return self.whole.once(
-            choice, lambda: replace(self, choice=choice, described_from=self.whole)
+        return replace(
+            self,
+            indices=self.indices[which],
+            class_numbers=None if self.class_numbers is None else self.class_numbers[which],
+            grouping=self.grouping and self.grouping.take(which),
+            _viewed=None,
         )
 
-    @property
-    def whole(self) -> "Points":
-        """These points before any was `described`, which keep what all their descriptions share."""
-        return self if self.described_from is None else self.described_from
+    def subset(self, which: Selection) -> "Points":
+        """Select points into a store of their own, so that the others are never computed."""
+        taken = self.take(which)
+        return replace(taken, store=self.store.subset(taken.indices), indices=np.arange(len(taken)))
+
+    def regrouped(self, units: Array) -> "Points":
+        """Return these points with other units for cross-validation."""
+        return replace(self, grouping=replace(self.table, units=units), _viewed=None)
+
+    def using(self, representations: Representations) -> "Points":
+        """Return these points, seen only through some of their representations."""
+        shared = self._shared
+        view = partial(replace, shared, representations=representations, _viewed=shared)
+        return shared.once(representations, view)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something about these points once, however many classifiers ask for it."""
@@ -249,16 +160,22 @@ class Points:
             self._memo[key] = compute()
         return self._memo[key]
 
+    def remembered(self, key: Sequence[Any], compute: Callable[[], Arrays]) -> Arrays:
+        """Compute a result, or fetch it from an earlier run with the same points and labels.
+
+        `key` holds all else that the result depends on, such as a name and a step.
+        """
+        labels = self.class_numbers, self.class_names, self.table.units, self.table.links
+        own = self.indices, labels, self.seed, self.representations
+        return self.store.remembered([*key, own], compute)
+
     def factors(self, with_mirrored: bool = False) -> Point:
-        """Each chosen factor, stacked over the samples."""
-        chosen = filter(self.choice.includes, self.pool.layout)
-        wanted = tuple(factor for factor in chosen if with_mirrored or not factor.mirrored)
-        points = map(self.pool.expanded, self.indices)
-        parts = ({factor: _widened(factor, point[factor]) for factor in wanted} for point in points)
-        return self.once(wanted, lambda: _stacked(parts, len(self)))
+        """Stack each factor in use over the samples."""
+        wanted = tuple(factor for factor in self.layout if with_mirrored or not factor.mirrored)
+        return self.once(("factors", wanted), lambda: self.store.stacks(self.indices, wanted))
 
     def only_factor(self) -> Array:
-        """(count, n, p) bases or (count, n) vectors, for a classifier that takes no product."""
+        """Return the bases, (count, n, p), or vectors, (count, n), of points with one factor."""
         stack, *others = self.factors().values()
         if others or stack.ndim > 3:
             raise UserError("this classifier takes one factor a sample, and not a product of them")
@@ -279,29 +196,29 @@ class Points:
         """
 
         def compare(a: Points, b: Points) -> Array:
-            return factors.distances(a.factors(), b.factors(), metric, truncate)
+            return kernels.distances(a.factors(), b.factors(), metric, truncate)
 
-        return self.in_tiles(other, compare, other.pool.point_bytes)
+        return self.in_tiles(other, compare, other.point_bytes)
 
     def kernel(
-        self, other: "Points", kind: str = "projection", part: Choice | None = None
+        self, other: "Points", kind: str = "projection", part: Representations | None = None
     ) -> Array:
-        """Compute the kernel with the gallery, averaged over the chosen representations.
+        """Compute the kernel with the gallery, averaged over the selected representations.
 
         Args:
             other: The gallery's points.
             kind: `projection` or `binet-cauchy`.
-            part: Some of the chosen representations, to be used alone.
+            part: Some of the selected representations, to be used alone.
 
         Returns:
             Values from 0 to 1, (these, other).
         """
-        choice = part or other.choice
-        if self.pool is not other.pool or self.pool.is_primal:
-            kernels = self.once((other, kind), lambda: self._cross_kernels(other, kind))
-            return _mean({g: kernels[g] for g in filter(choice.includes, kernels)}, choice)
-        groups = filter(choice.includes, self.pool.gram(kind))
-        return _mean({group: self._gram_block(other, kind, group) for group in groups}, choice)
+        used, store = part or other.representations, self.store
+        if store is other.store and not 0 < store.feature_count < store.count:
+            groups = filter(used.includes, store.gram(kind))
+            return _weighted_mean({g: self._gram_block(other, kind, g) for g in groups}, used)
+        by_group = self.once((other, kind), lambda: self._cross_kernels(other, kind))
+        return _weighted_mean({g: by_group[g] for g in filter(used.includes, by_group)}, used)
 
     def in_tiles(
         self, gallery: "Points", score: Callable[["Points", "Points"], Array], point_bytes: int
@@ -316,62 +233,44 @@ class Points:
         scores = np.hstack([score(self, gallery.take(tile)) for tile in tiles])
         tied, tile_size = near_ties(scores, TILE_ERROR, EXACT_RANKS), tiles[0].stop
         for row in np.flatnonzero(tied.any(axis=1)):
-            rivals = np.flatnonzero(tied[row])[:tile_size]
-            scores[row, rivals] = score(self.take([int(row)]), gallery.take(rivals))[0]
+            nearest = np.flatnonzero(tied[row])[:tile_size]
+            scores[row, nearest] = score(self.take([int(row)]), gallery.take(nearest))[0]
         return scores
 
+    @property
+    def _shared(self) -> "Points":
+        """The points that keep what all the views from `using` have in common."""
+        return self if self._viewed is None else self._viewed
+
     def _gram_block(self, other: "Points", kind: str, group: Factor) -> Array:
-        gram, every = self.pool.gram(kind)[group], np.arange(self.pool.count)
+        gram, every = self.store.gram(kind)[group], np.arange(self.store.count)
         if np.array_equal(self.indices, every) and np.array_equal(other.indices, every):
             return gram
-        key = other.whole, kind, group
-        return self.whole.once(key, lambda: gram[self.indices].take(other.indices, axis=1))
+        key = other._shared, kind, group
+        return self._shared.once(key, lambda: gram[self.indices].take(other.indices, axis=1))
 
     def _cross_kernels(self, other: "Points", kind: str) -> Point:
-        """By group. A gallery that fits in one tile stays stacked, for the next probes."""
-        layout, spreads = other.pool.layout, other.pool.spreads
-        at_once = KERNEL_TILE_BYTES // max(
-            1, sum(layout[f] for f in layout if other.choice.includes(f))
-        )
-        if other.pool.has_features or max(len(self), len(other)) <= at_once:
+        """Compute each representation's kernel. A gallery of one tile stays stacked for reuse."""
+        spreads = other.store.spreads
+        used_bytes = sum(other.store.layout[factor] for factor in other.layout)
+        at_once = KERNEL_TILE_BYTES // max(1, used_bytes)
+        if other.store.feature_count or max(len(self), len(other)) <= at_once:
             a, b = self.factors(), other.factors(with_mirrored=True)
-            ready = other.once("ready", lambda: factors.made_ready(b))
-            return factors.kernels(a, b, kind, spreads, ready)
-        kernels: Point = defaultdict(partial(np.empty, (len(self), len(other))))
+            ready = other.once("precomputed", lambda: kernels.precomputed(b))
+            return kernels.kernels(a, b, kind, spreads, ready)
+        by_group: Point = defaultdict(partial(np.empty, (len(self), len(other))))
         for rows in slices(len(self), at_once):
             a = self.take(rows).factors()
             for columns in slices(len(other), at_once // 2):
                 b = other.take(columns).factors(with_mirrored=True)
-                for group, tile in factors.kernels(a, b, kind, spreads).items():
-                    kernels[group][rows, columns] = tile
-        return kernels
+                for group, tile in kernels.kernels(a, b, kind, spreads).items():
+                    by_group[group][rows, columns] = tile
+        return by_group
 
 
-def _mean(kernels: Point, choice: Choice) -> Array:
-    """A new array of float64, in which each group has the weight of its description."""
-    weights = {group: choice.weight_of(group.description) for group in kernels}
-    shares = {group: np.float64(weights[group] / sum(weights.values())) for group in weights}
-    return reduce(iadd, (kernels[group] * shares[group] for group in sorted(kernels)))
-
-
-def _widened(factor: Factor, array: Array) -> Array:
-    """Half precision is for storage alone. Coordinates are widened a block at a time, later."""
-    is_half = array.dtype == np.float16 and factor.geometry != "coordinates"
-    return array.astype(np.float32) if is_half else array
-
-
-def _stacked(points: Iterable[dict[T, Array]], count: int) -> dict[T, Array]:
-    """Stack each array over the points as they stream past, padding with zeros where needed."""
-    stacks: dict[T, Array] = {}
-    for k, point in enumerate(points):
-        for key, array in point.items():
-            if key not in stacks:
-                stacks[key] = np.zeros((count, *array.shape), array.dtype)
-            if array.shape == stacks[key].shape[1:]:
-                stacks[key][k] = array
-                continue
-            growth = np.subtract(array.shape, stacks[key].shape[1:]).clip(min=0)
-            if growth.any():
-                stacks[key] = np.pad(stacks[key], [(0, 0), *((0, more) for more in growth)])
-            stacks[key][k][tuple(map(slice, array.shape))] = array
-    return stacks
+def _weighted_mean(by_group: Point, representations: Representations) -> Array:
+    """Average kernels into a new array of float64, by the weights of their representations."""
+    weights = {group: representations.weight_of(group.description) for group in by_group}
+    total = sum(weights.values())
+    terms = (by_group[group] * np.float64(weights[group] / total) for group in sorted(by_group))
+    return reduce(iadd, terms)

@@ -7,7 +7,6 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.geometry.tiling import slices
-from graslab.steps.factors import Choice
 
 ROWS_AT_ONCE = 256
 
@@ -19,30 +18,23 @@ class Scores:
     Attributes:
         distances: (probes, gallery), or (probes, classes). Infinite where a pair was left out.
         matches: Where classes are scored, the gallery sample of each that is most like the probe.
-        choices: For each probe, the `Choice` that its gallery made.
     """
 
     distances: Array
-    matches: Array | None
-    choices: Array
-
-    @classmethod
-    def of(cls, distances: Array, matches: Array | None, choice: Choice) -> Self:
-        """Scores whose probes all had the same choice."""
-        return cls(distances, matches, np.full(len(distances), choice, object))
+    matches: Array | None = None
 
     @classmethod
     def blank(cls, probes: int, gallery_labels: Array, of_classes: bool) -> Self:
+        """Make scores in which no pair has been compared yet."""
         columns = gallery_labels.max() + 1 if of_classes else len(gallery_labels)
         matches = np.zeros((probes, columns), np.int32) if of_classes else None
-        return cls.of(np.full((probes, columns), np.inf), matches, Choice())
+        return cls(np.full((probes, columns), np.inf), matches)
 
     def take(self, rows: Array | slice | list[int]) -> "Scores":
-        matches = None if self.matches is None else self.matches[rows]
-        return Scores(self.distances[rows], matches, self.choices[rows])
+        return Scores(self.distances[rows], None if self.matches is None else self.matches[rows])
 
     def put(self, rows: Array | slice, part: "Scores") -> None:
-        self.distances[rows], self.choices[rows] = part.distances, part.choices
+        self.distances[rows] = part.distances
         if self.matches is not None:
             self.matches[rows] = part.matches
 

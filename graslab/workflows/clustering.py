@@ -8,19 +8,23 @@ import numpy as np
 
 from graslab import digests, limits, ownership
 from graslab.arrays import Array
+from graslab.compute import answering, capacity
 from graslab.compute.engine import Engine
-from graslab.compute.plan import Request
 from graslab.compute.study import check_files
 from graslab.config import loading
+from graslab.config.methods import Variant
+from graslab.core.search_space import SearchSpace
 from graslab.errors import UserError
 from graslab.evaluation import cluster_analysis
 from graslab.evaluation.trials import Trial
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.index import index
-from graslab.inputs.samples import Kind, plural
-from graslab.methods import Recipe
+from graslab.inputs.samples import plural
+from graslab.methods.encoded import points_of
+from graslab.methods.encoder import Encoder
 from graslab.steps import Nearest, Ridge
 from graslab.steps.classifier import is_pairwise
+from graslab.steps.decoded import Kind
 from graslab.workflows import initialising
 
 MATRIX, MAP = "distances.npz", "map.png"
@@ -63,7 +67,7 @@ def cluster(
     trial = Trial("all", 0, unlabelled, unlabelled, form=gallery.form)
     variant.recipe.check(gallery, variant.name)
     check_files(samples, {})
-    distances = _distances(variant.name, variant.recipe, trial, engine)
+    distances = _distances(variant, trial, engine)
     engine.cache.prune()
     groups = cluster_analysis.groups_in(distances, count)
     number = f"{groups.max()} clusters" if groups.max() > 1 else "one cluster"
@@ -112,18 +116,21 @@ def write(found: Clustering, folder: Path, source: Path) -> None:
         ownership.write(folder / MAP, style.encode(figure))
 
 
-def _distances(name: str, recipe: Recipe, trial: Trial, engine: Engine) -> Array:
-    """A pairwise method's own. For any other, those that its embedding's kernel induces."""
-    engine.read([(name, recipe, trial)])
+def _distances(variant: Variant, trial: Trial, engine: Engine) -> Array:
+    """Take a pairwise method's own distances, or else those that its embedding's kernel induces."""
+    name, recipe, entry = variant.name, variant.recipe, (variant, trial)
+    engine.read(answering.reading_jobs([entry], engine.cache))
     if is_pairwise(recipe.classify):
-        engine.answer([request := Request(engine.model(name, recipe, trial), trial)])
-        distances = request.scores().distances
+        distances = answering.answer([entry], engine)[entry].scores().distances
         distances = (distances + distances.T) / 2 - min(0, distances.min())
     elif set(recipe.embed.geometries) & set(Nearest.fits):
-        engine.embed_gallery(model := engine.model(name, replace(recipe, classify=Ridge()), trial))
-        offered = model.matcher.candidates(model.gallery)
-        everything = max(offered, key=lambda choice: (len(choice.descriptions), choice.mirrored))
-        points = model.gallery.described(everything)
+        encoder = Encoder(replace(recipe, classify=Ridge()), cache=engine.cache).fit(trial.gallery)
+        capacity.check_galleries(jobs := [(name, encoder, trial.gallery)], engine.cache)
+        engine.cache_points(jobs)
+        engine.cache_grams([(encoder, trial.gallery, "projection")])
+        points = points_of(encoder, trial.gallery)
+        offered = SearchSpace(Ridge(), points.store).representations(points)
+        points = points.using(max(offered, key=lambda one: (len(one.names), one.mirrored)))
         k = points.kernel(points)
         distances = np.sqrt((np.add.outer(k.diagonal(), k.diagonal()) - 2 * k).clip(min=0))
     else:

@@ -1,66 +1,71 @@
 """Fitting a model to a whole gallery, and changing one without the files of its gallery."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from graslab.compute import capacity, tuning
+from graslab.compute import capacity
+from graslab.compute.cache import Cache
 from graslab.compute.engine import Engine
 from graslab.compute.study import check_files, check_method, indexes_of, listed
 from graslab.config import loading
 from graslab.config.loading import Config
-from graslab.config.methods import Variant
 from graslab.errors import UserError, blaming, notice, some
-from graslab.evaluation.trials import Trial, whole_gallery
+from graslab.evaluation.trials import Trial, trial_seed, whole_gallery
+from graslab.inputs import leakage
 from graslab.inputs.form import Form
-from graslab.inputs.index import index
+from graslab.inputs.index import Index, index
 from graslab.inputs.reading import Columns
 from graslab.inputs.recordings import varying_columns
 from graslab.inputs.samples import Sample
-from graslab.methods import Model, model_files
+from graslab.methods import Model, fitting, model_files
+from graslab.methods.encoder import Encoder
 from graslab.methods.model import load
-from graslab.steps.abilities import DescribesParts
 
 
 def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = None) -> Model:
-    """The config's first method, on the whole gallery of its first split.
+    """Fit the config's first method to the whole gallery of its first split.
 
-    It stops at once if the model in the file `to_replace` has classes that this one would lack.
+    It stops at once if the model in the file `to_replace` has samples that this one would lack.
     """
     config = listed(config)
     indexes, variant = indexes_of(config, data), config.variants[0]
     for own in indexes.values():
         own.announce()
     with blaming(config.name):
-        trial, windows = whole_gallery(config.protocol, indexes, config.seed, config.trains)
-        check_method(variant.name, variant.recipe, trial)
+        gallery = whole_gallery(config.protocol, indexes, config.trains)
+        samples, training = gallery.samples, gallery.training
+        check_method(
+            variant.name, variant.recipe, Trial("", 0, samples, (), training, form=gallery.form)
+        )
     if to_replace:
-        model_files.check_nothing_is_lost(to_replace, {sample.label for sample in trial.gallery})
-    problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
-    check_files([*trial.gallery, *trial.training], problems)
-    model = _fitted(variant, trial, engine)
-    model.windows = _fitted(_for_windows(variant), windows, engine) if windows else None
-    engine.cache.prune()
-    return model
-
-
-def _for_windows(variant: Variant) -> Variant:
-    """With only the descriptions that its embedding names for the parts of a recording."""
-    if not isinstance(embed := variant.recipe.embed, DescribesParts):
-        return variant
-    recipes = {key: own.narrowed(embed.of_parts) for key, own in variant.candidates.items()}
-    return replace(variant, candidates=recipes)
-
-
-def _fitted(variant: Variant, trial: Trial, engine: Engine) -> Model:
-    engine.read(tuning.candidates([(variant, trial)]))
-    (choice,) = tuning.choose([(variant, trial)], engine)[variant, trial]
-    if choice.values:
-        notice(f"The gallery chose {choice}.")
-    model = engine.model(variant.name, variant.candidates[choice], trial)
+        model_files.check_nothing_is_lost(to_replace, Counter(sample.label for sample in samples))
+    if cache := _cache_for([*samples, *training], engine):
+        problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
+        check_files([*samples, *training], problems)
+        encoders = [Encoder(recipe, training, cache) for recipe in variant.candidates.values()]
+        jobs = [(variant.name, encoder, samples) for encoder in encoders]
+        if prints := engine.read(jobs, samples if gallery.finds_groups else ()):
+            gallery = replace(gallery, samples=leakage.with_fingerprints(samples, prints))
     with blaming(variant.name):
-        return model.finished(engine.embed_gallery)
+        encoder = Encoder(variant.recipe, training, cache).fit(samples[:1])
+    capacity.check_galleries([(variant.name, encoder, samples)])
+    with blaming(variant.name):
+        seed = trial_seed(config.seed)
+        fitted = fitting.fit(
+            variant.candidates, gallery, seed, variant.name, embed=engine.embed, cache=cache
+        )
+    if cache:
+        cache.prune()
+    return Model(fitted)
+
+
+def _cache_for(samples: Sequence[Sample], engine: Engine) -> Cache | None:
+    """Only what is decoded from files is worth caching. Samples in memory leave no copy on disk."""
+    is_a_file = (isinstance(source.origin, Path) for s in samples for source in s.sources)
+    return engine.cache if samples[0].kind != "series" and any(is_a_file) else None
 
 
 @contextmanager
@@ -90,22 +95,20 @@ def add(
     more = index(source, y, stated, groups=groups, like=form.reading.settled(kind=form.kind))
     for remark in more.remarks:
         notice(remark)
-    given = more.samples(more.gallery_rows)
+    given = more.samples(more.gallery_rows, unit=_unit_in(more, model))
     _check_no_flat_column_moves(given, form, stated.columns)
-    samples, store = form.conform(given, Columns()), model.pipeline.store
-    try:
-        engine.prepare(model, samples, to_enrol=True)
-        model.enrol(samples, prepare=capacity.check_model)
-        if model.windows and (
-            windows := more.for_timelines(more.gallery_rows, model.windows.form.length)
-        ):
-            model.windows.enrol(
-                model.windows.form.conform(windows.samples(), Columns()), aloud=False
-            )
-        elif model.windows:
-            model.windows = None  # which would not know these samples
-    finally:
-        model.pipeline.store = store if model.pipeline.store else None
+    samples = form.conform(given, Columns())
+    if _cache_for(samples, engine):
+        check_files(samples, more.problems())
+    every = (*samples, *model.fitted.gallery.samples)
+    capacity.check_galleries([(model.method, model.fitted.encoder, every)])
+    model.enrol(samples, engine.embed)
+
+
+def _unit_in(more: Index, model: Model) -> str | None:
+    """Name the attribute that made the gallery's samples dependent, if the new ones have it too."""
+    unit = model.fitted.gallery.unit
+    return unit if unit in more.table else None
 
 
 def _check_no_flat_column_moves(samples: Sequence[Sample], form: Form, stated: Columns) -> None:

@@ -9,6 +9,8 @@ import numpy as np
 from graslab.errors import UserError
 from graslab.inputs.samples import Sample
 from graslab.methods import Model
+from graslab.methods.encoded import Embed
+from graslab.methods.encoder import Encoder
 from graslab.methods.timelines import Segment
 from graslab.report.printout import Content, Printout
 
@@ -21,19 +23,26 @@ class Match(NamedTuple):
     match: str  # the gallery sample
 
 
-def identify(model: Model, samples: Sequence[Sample], top: int, problems: list[str]) -> list[Match]:
-    """For each query, its `top` nearest classes. One that cannot be read joins `problems`."""
+def identify(
+    model: Model,
+    samples: Sequence[Sample],
+    top: int,
+    problems: list[str],
+    embed: Embed = Encoder.embed,
+) -> list[Match]:
+    """List the `top` nearest classes of each query. One that cannot be read joins `problems`."""
+    fitted, names, classes = model.fitted, model.names, model.classes
     try:
-        scores = model.score(samples)
+        scores = fitted.score(samples, embed)
     except UserError:
-        faults = {sample: list(model.pipeline.problems([sample])) for sample in samples}
+        faults = {sample: list(fitted.query_encoder.problems([sample])) for sample in samples}
         if not any(faults.values()):
             raise
         problems += [line for lines in faults.values() for line in lines]
-        scores = model.score(samples := [s for s in samples if not faults[s]])
-    distances, matches = scores.by_class(model.gallery.labels)
+        scores = fitted.score(samples := [s for s in samples if not faults[s]], embed)
+    distances, matches = scores.by_class(fitted.labels)
     return [
-        Match(sample.name, rank, model.classes[c], row[c], model.names[matched[c]])
+        Match(sample.name, rank, classes[c], row[c], names[matched[c]])
         for sample, row, matched in zip(samples, distances, matches, strict=True)
         for rank, c in enumerate(np.argsort(row, kind="stable")[:top], 1)
     ]

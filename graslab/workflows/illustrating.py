@@ -12,7 +12,7 @@ from graslab.compute.study import prepare
 from graslab.datasets.catalogue import survey
 from graslab.evaluation.trials import Trial
 from graslab.methods import Recipe
-from graslab.methods.pipeline import Pipeline
+from graslab.methods.encoder import Encoder
 from graslab.report import figures, illustrations, style
 from graslab.report.claims import catalogue, shipped_config
 from graslab.report.tables import ILLUSTRATIONS
@@ -47,17 +47,17 @@ def _data_set(config: str) -> str:
 
 
 def _relighting(title: str, recipe: Recipe, trial: Trial) -> Figure:
-    pipeline = Pipeline(recipe, trial.training)
-    (images,) = pipeline.arrays(trial.probes[0]).values()
+    encoder = Encoder(recipe, trial.training)
+    (images,) = next(encoder.arrays(trial.probes[:1])).values()
     novel, relit = images[0], images[1:]
-    means = pipeline.learnt[0]["basis_mean"].T.reshape(relit.shape)
+    means = encoder.learnt[0]["basis_mean"].T.reshape(relit.shape)
     return illustrations.relighting(title, novel, means, relit)
 
 
 def _gabor_chips(title: str, recipe: Recipe, trial: Trial) -> Figure:
-    pipeline, tangents = Pipeline(recipe), cast(Tangents, recipe.embed)
+    encoder, tangents = Encoder(recipe), cast(Tangents, recipe.embed)
     samples = [trial.gallery[k] for k in spread_over(len(trial.gallery), SHOWN_FACES)]
-    faces = [tangents.embed(*pipeline.arrays(sample).values()) for sample in samples]
+    faces = [tangents.embed(*arrays.values()) for arrays in encoder.arrays(samples)]
     chips = np.concatenate([tangents.chips(by_name(face), k=0) for face in faces])
     return illustrations.gabor_chips(title, chips, tangents.filtered(chips) * tangents.mask)
 

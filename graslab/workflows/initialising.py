@@ -16,11 +16,12 @@ from graslab.errors import UserError, listing, notice
 from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.index import Index, index, layout_of
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import UNUSABLE, Kind
+from graslab.inputs.samples import UNUSABLE
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
 from graslab.methods.recommending import announce, parameters_for, recommended
+from graslab.steps.decoded import Kind
 from graslab.workflows.config_text import config_text
 from graslab.workflows.overview import overview
 

@@ -11,11 +11,10 @@ from tempfile import TemporaryDirectory
 
 import graslab
 from graslab import digests
-from graslab.compute import capacity, tuning
+from graslab.compute import answering, capacity
+from graslab.compute.answering import Answer, Entry
 from graslab.compute.engine import Engine
-from graslab.compute.plan import Request
 from graslab.compute.study import Study, prepare
-from graslab.compute.tuning import Entry
 from graslab.compute.workers import Task
 from graslab.config import loading, shipped
 from graslab.config.loading import Config
@@ -23,14 +22,14 @@ from graslab.errors import UserError, notice
 from graslab.evaluation.dependence import shared_attributes
 from graslab.evaluation.predictions import PredictionFile
 from graslab.evaluation.trials import shares_people
+from graslab.methods.outside import Predictions
+from graslab.networks import network_families
+from graslab.networks.network import Pretrained
 from graslab.results import writing
 from graslab.results.folders import Result
 from graslab.results.outcomes import Outcome, outcomes
 from graslab.results.record import FORMAT, Data, Record, Settings, changes_among
 from graslab.results.staging import check_writable, staging
-from graslab.steps.classify.outside import Predictions
-from graslab.steps.features import network_families
-from graslab.steps.features.network import Pretrained
 from graslab.workflows import auditing, drawing, showing
 
 
@@ -73,7 +72,7 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
         notice(f"{record.name}: the stored result is up to date.")
         return Result(target)
     check_writable(target)
-    capacity.check_results(study, out)
+    capacity.check_results([v.recipe for v in study.config.variants], study.trials, out)
     files = {
         variant: PredictionFile.read(classifier.file, study.trials)
         for variant in study.config.variants
@@ -81,15 +80,13 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     }
     computed = [variant for variant in study.config.variants if variant not in files]
 
-    # Compute: read every file, audit it, let each gallery choose its tuned values, and score.
+    # Compute: read every file, fix the groups, select each gallery's hyperparameters, and score.
     engine.timings.clear()
-    recipes = tuning.candidates(product(computed, study.trials))
-    # A known data set is taken as published, though a few of its images may be copies.
-    if fingerprints := engine.read(recipes, fingerprints=study.config.is_own):
-        study = auditing.audited(study, computed[0], fingerprints, engine)
+    jobs = answering.reading_jobs(product(computed, study.trials), engine.cache)
+    if fingerprints := engine.read(jobs, auditing.samples_to_audit(study)):
+        study = auditing.audited(study, fingerprints)
         record = _record(study, synthetic).model_copy(update={"digest": record.digest})
-    entries = list(product(computed, study.trials))
-    answers = tuning.answer(entries, engine)
+    answers = answering.answer(list(product(computed, study.trials)), engine)
 
     # Write: matrices, tables and figures go into a new folder, which then replaces the old one.
     try:
@@ -119,14 +116,16 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     return Result(target)
 
 
-def _take_scores(outcome: Outcome, answers: Mapping[Entry, list[Request]], folder: Path) -> None:
+def _take_scores(outcome: Outcome, answers: Mapping[Entry, Answer], folder: Path) -> None:
     """Write the matrix of each of an outcome's draws, and add it to the outcome."""
     draws = [trial for trial in outcome.study.trials if trial.split == outcome.split]
     for trial in draws:
-        scores, thresholds = tuning.joined(answers[outcome.variant, trial], trial)
+        answer = answers[outcome.variant, trial]
+        scores = answer.scores()
         repeat = f"_repeat{draws.index(trial)}" if len(draws) > 1 else ""
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
-        outcome.add(trial, scores, thresholds)
+        outcome.add(trial, scores, answer.thresholds, answer.descriptions)
+        outcome.representations |= answer.representations
     del scores  # closing takes as much memory again
     outcome.close()
 

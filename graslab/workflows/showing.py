@@ -9,8 +9,8 @@ from graslab.compute.cache import Cache
 from graslab.errors import UserError
 from graslab.imaging import montage
 from graslab.inputs.samples import Sample
+from graslab.methods.encoder import Encoder
 from graslab.methods.members import members_of
-from graslab.methods.pipeline import Pipeline
 from graslab.steps.abilities import Crops, Draws
 from graslab.steps.factors import Factor
 
@@ -35,12 +35,12 @@ def contact_sheets(
         reader = outcome.variant.recipe.read
         if not (isinstance(reader, Crops) and (title := reader.crops_name(study.design.kind))):
             continue
-        pipeline = Pipeline(outcome.variant.recipe, store=cache)
-        views = list(pipeline.arrays(samples[0], features=0))
-        for view in [v for v in views if v.description in outcome.descriptions] or views:
+        encoder = Encoder(outcome.variant.recipe, cache=cache)
+        views = list(next(encoder.arrays(samples[:1], features=0)))
+        for view in [v for v in views if v.description in outcome.representations] or views:
             for page, start in enumerate(range(0, len(samples), SHEET_SAMPLES), 1):
                 file = f"crops/{view.description or view.name or title}_{page}.png"
-                work[file] = partial(_sheet, pipeline, view, samples[start : start + SHEET_SAMPLES])
+                work[file] = partial(_sheet, encoder, view, samples[start : start + SHEET_SAMPLES])
     return work
 
 
@@ -80,11 +80,11 @@ def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
     recipe = study.config.variants[0].recipe
     if recipe.takes_apart(sample.kind):  # its first member stands for it
         sample = members_of(sample, recipe.read.colour)[0]
-    pipeline = Pipeline(recipe, trial.training, cache)
-    arrays = pipeline.arrays(sample, features=0)
+    encoder = Encoder(recipe, trial.training, cache)
+    (arrays,) = encoder.arrays([sample], features=0)
     panels = {f"as read {key}": _grey(a, recipe.read.colour) for key, a in arrays.items()}
     if recipe.features:
-        arrays = pipeline.arrays(sample)
+        (arrays,) = encoder.arrays([sample])
         panels |= {f"features {key}": array for key, array in arrays.items() if not key.mirrored}
     if isinstance(recipe.embed, Draws):
         panels |= recipe.embed.pictures(next(iter(arrays.values())))
@@ -101,10 +101,10 @@ def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
     return montage.png(strips, columns=1)
 
 
-def _sheet(pipeline: Pipeline, view: Factor, samples: list[Sample]) -> bytes:
+def _sheet(encoder: Encoder, view: Factor, samples: list[Sample]) -> bytes:
     strips = []
-    for sample in samples:
-        array = _grey(pipeline.arrays(sample, features=0)[view], pipeline.recipe.read.colour)
+    for sample, arrays in zip(samples, encoder.arrays(samples, features=0), strict=True):
+        array = _grey(arrays[view], encoder.recipe.read.colour)
         images = _spread(array.reshape(-1, *array.shape[-2:]), SHEET_FRAMES)
         side, letters = (SHEET_SIDE, 60) if len(images) > 1 else (SHOWN_SIDE, 16)
         strips.append(montage.titled(sample.name[-letters:], montage.strip(images, side)))

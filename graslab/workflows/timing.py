@@ -11,12 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from graslab import ownership
 from graslab.compute.study import prepare
+from graslab.core.scoring import Candidate
 from graslab.datasets.known import feret
 from graslab.errors import notice
 from graslab.geometry import product_distances, tensors
 from graslab.methods import Recipe, lookup
-from graslab.methods.matching import Matcher
-from graslab.methods.model import fit
+from graslab.methods.encoded import labelled, points_in_memory
+from graslab.methods.encoder import Encoder
 from graslab.report import speed
 from graslab.report.claims import shipped_config
 
@@ -58,13 +59,12 @@ def _search_seconds(data: Path) -> tuple[float, float]:
     }
     feret.grey_stand_in(data / "feret", np.random.default_rng(0), lists)
     (trial,), recipe = prepare(shipped_config("feret_fc"), data).trials, lookup("grm-combined")
-    model = fit(recipe, trial.enrolled)
-    model.gallery.pool.hold()
+    encoder = Encoder(recipe).fit(trial.gallery)
+    gallery = labelled(points_in_memory(encoder, trial.gallery), trial.gallery)
 
     def seconds(variant: Recipe) -> float:
-        probes = model.pipeline.points(trial.probes).unlabelled()  # anew, as they keep searches
-        probes.pool.hold()
-        return _seconds(lambda: Matcher(variant.classify, model.gallery).score(probes))
+        probes = points_in_memory(encoder, trial.probes)  # anew, as they keep their searches
+        return _seconds(lambda: Candidate(variant.classify).fit(gallery).score(probes))
 
     return seconds(recipe), seconds(recipe.with_parameters(coarse=[]))
 

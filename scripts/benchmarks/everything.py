@@ -16,7 +16,7 @@ from graslab.config import loading
 from graslab.estimators import Embedder, GrassmannKernel
 from graslab.methods import Model, Recipe
 from graslab.methods.timelines import STEPS_A_WINDOW
-from graslab.steps import Ridge
+from graslab.steps import Point, Points, Ridge
 from scripts.benchmarks import floors
 from scripts.benchmarks.inputs import CLASSES, KINDS, Kind
 from scripts.benchmarks.process import command
@@ -63,14 +63,15 @@ class Case:
         classifier, count = self.kind.estimator(method), len(self.gallery)
         model = classifier.fit(some, labels).model_
         a_sample = floors.within_libraries(lambda: classifier.fit(some, labels)) / len(some)
-        products = floors.products(model.gallery.pool.expanded(0), count**2 / 2)
+        products = floors.products(first_point(model.fitted.classifier.support), count**2 / 2)
         inverse = floors.inverse(count) if isinstance(model.recipe.classify, Ridge) else 0
         return Floor(samples=count * a_sample, pairs=products + inverse)
 
     def floor_of_answering(self, model: Model) -> Floor:
         """In the representations that this model of the gallery chose."""
-        point, choice = model.gallery.pool.expanded(0), model.matcher.choice
-        chosen = {factor: array for factor, array in point.items() if choice.includes(factor)}
+        support = model.fitted.classifier.support
+        point, used = first_point(support), support.representations
+        chosen = {factor: array for factor, array in point.items() if used.includes(factor)}
         return Floor(
             samples=floors.within_libraries(lambda: model.predict(self.queries)),
             pairs=floors.products(chosen, len(self.queries) * len(self.gallery)),
@@ -78,6 +79,10 @@ class Case:
 
     def floor_of_decoding(self, folder: str) -> Floor:
         return Floor(decoding=floors.decoding(self.folder / folder, self.kind.decode))
+
+
+def first_point(points: Points) -> Point:
+    return next(points.store.expanded([0]))
 
 
 def measure(data: Path, scratch: Path) -> Iterator[str]:
@@ -146,7 +151,7 @@ def estimators(case: Case, fitting: Floor) -> Iterator[str]:
         kernel = GrassmannKernel()
         spans = floors.within_libraries(partial(kernel.fit, case.gallery))
         products = floors.products(
-            kernel.embedder_.points_.pool.expanded(0), len(case.gallery) ** 2 / 2
+            first_point(kernel.embedder_.points_), len(case.gallery) ** 2 / 2
         )
         floor = Floor(samples=spans, pairs=products)
         yield line("GrassmannKernel", floor, kernel.fit_transform, case.gallery)

@@ -14,7 +14,8 @@ import graslab
 from graslab.compute.cache import Cache
 from graslab.inputs.samples import Sample
 from graslab.methods import lookup
-from graslab.methods.pipeline import Pipeline
+from graslab.methods.encoded import points_of
+from graslab.methods.encoder import Encoder
 from scripts.benchmarks.process import Usage, run
 
 DEVELOPMENT = [
@@ -72,8 +73,8 @@ def _forms(config: str, data: Path, scratch: Path) -> Iterator[float]:
     labels, truth = ([s.label for s in side] for side in (trial.gallery, trial.probes))
     probe = lookup("linear-probe")
     for recipe in (probe, probe.with_parameters(central=None)):
-        pipeline = Pipeline(recipe, store=Cache(scratch / "cache"))
-        known, asked = (pipeline.points(s).only_factor() for s in (trial.gallery, trial.probes))
+        encoder = Encoder(recipe, cache=Cache(scratch / "cache"))
+        known, asked = (points_of(encoder, s).only_factor() for s in (trial.gallery, trial.probes))
         width = known.shape[1]  # of the class token and the patches' mean together
         for kept, is_standardised, c in product((width // 2, width), (False, True), (0.01, 1, 100)):
             a, b = known[:, :kept], asked[:, :kept]

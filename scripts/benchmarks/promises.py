@@ -12,6 +12,9 @@ from sklearn.metrics import normalized_mutual_info_score
 import graslab
 from graslab.compute.cache import Cache
 from graslab.compute.engine import start
+from graslab.core import selection
+from graslab.core.open_set import OpenSet
+from graslab.core.scoring import Candidate
 from graslab.datasets.synthetic.files import save
 from graslab.downloads.pretrained import face_detector
 from graslab.formats.pictures import read_image
@@ -21,8 +24,10 @@ from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.reading import Reading
 from graslab.methods import Model, lookup
-from graslab.methods.matching import Matcher
-from graslab.methods.model import fit
+from graslab.methods.encoded import points_in_memory
+from graslab.methods.fitting import fit
+from graslab.steps import Classifier, Points
+from graslab.steps.points import EVERY_REPRESENTATION
 from graslab.workflows import clustering
 
 DRAWS, BINS = 40, 10
@@ -40,7 +45,17 @@ IMPOSTOR_SETS = {
 
 def model_of(method: str, gallery: list, cache: Cache | None = None) -> Model:
     form = Form.of(gallery, Reading(), Faces())
-    return fit(lookup(method), Gallery(tuple(gallery), form), store=cache)
+    return Model(fit(lookup(method), Gallery(tuple(gallery), form), cache=cache))
+
+
+def selected_by(
+    model: Model, enrolled: np.ndarray, classifier: Classifier
+) -> tuple[Candidate, Points]:
+    """Select hyperparameters on some classes of a model's gallery, which are returned too."""
+    whole = model.fitted.classifier.support.using(EVERY_REPRESENTATION)
+    gallery = whole.take(np.isin(whole.labels, enrolled))
+    ((_, candidate),) = selection.select(classifier, gallery)
+    return candidate, gallery
 
 
 def sides(config: str, data: Path) -> tuple[list, list]:
@@ -48,8 +63,10 @@ def sides(config: str, data: Path) -> tuple[list, list]:
     trial = graslab.trials(config, data)[0]
     if not trial.leaves_out:
         return list(trial.gallery), list(trial.probes)
-    people = sorted({person for sample in trial.gallery for person in sample.people})[::2]
-    known = [sample for sample in trial.gallery if sample.people <= set(people)]
+    people = sorted({person for sample in trial.gallery for person in sample.origins_of("person")})[
+        ::2
+    ]
+    known = [sample for sample in trial.gallery if set(sample.origins_of("person")) <= set(people)]
     return known, [sample for sample in trial.gallery if sample not in known]
 
 
@@ -59,31 +76,31 @@ def promises(data: Path, scratch: Path) -> Iterator[str]:
     for kind, (config, method) in OPEN_SETS.items():
         known, asked = sides(config, data)
         model = model_of(method, known)
-        probes = model.pipeline.points(asked)
+        probes = points_in_memory(model.fitted.encoder, asked)
         truth = np.searchsorted(model.classes, [sample.label for sample in asked])
         for count in (n for n in (3, 7 if kind == "clips" else 10, 100) if n < len(model.classes)):
             rates = []
             for _ in range(DRAWS if count < 100 else DRAWS // 4):
                 enrolled = random.choice(len(model.classes), count, replace=False)
-                gallery = model.gallery.take(np.isin(model.gallery.labels, enrolled))
-                matcher = Matcher(model.recipe.classify, gallery)
-                promise = max(5, matcher.impostors.least_rate)
+                candidate, gallery = selected_by(model, enrolled, model.recipe.classify)
+                open_set = OpenSet.fit(candidate, gallery)
+                promise = max(5, open_set.least_rate)
                 strangers = probes.take(
                     random.permutation(np.flatnonzero(~np.isin(truth, enrolled)))[:60]
                 )
-                nearest = matcher.score(strangers).distances.min(axis=1)
-                rates.append(100 * np.mean(nearest < matcher.impostors.threshold(promise)))
+                nearest = candidate.fit(gallery).score(strangers).distances.min(axis=1)
+                rates.append(100 * np.mean(nearest < open_set.threshold(promise)))
             error = np.std(rates) / np.sqrt(len(rates))
             passed = f"{np.mean(rates):.1f}% (± {error:.1f})"
             yield f"{kind}, {count} classes: {passed} pass at {promise:g}%"
-        distances = model.matcher.score(probes).distances
+        distances = model.fitted.classifier.score(probes).distances
         if len(model.classes) < len(known):
-            p = model.matcher.calibration.probabilities(distances)
+            p = model.fitted.calibration.probabilities(distances)
             yield f"{kind}: calibration error {100 * calibration_error(p, truth):.1f} points"
         early = set(model.classes[: len(model.classes) // 2])
         grown = model_of(method, [sample for sample in known if sample.label in early])
         grown.enrol([sample for sample in known if sample.label not in early])
-        agrees = grown.score(asked).distances.argmin(axis=1) == distances.argmin(axis=1)
+        agrees = grown.fitted.score(asked).distances.argmin(axis=1) == distances.argmin(axis=1)
         yield f"{kind}: grown from half, it agrees on {agrees.sum()} of {len(asked)} probes"
         model.save(file := scratch / f"{kind}.model")
         files = sum(source.origin.stat().st_size for sample in known for source in sample.sources)
@@ -97,14 +114,17 @@ def impostors(data: Path, scratch: Path) -> Iterator[str]:
     for config, method in IMPOSTOR_SETS.items():
         known, asked = sides(config, data)
         model = model_of(method, known)
-        probes, classes = model.pipeline.points(asked), len(model.classes)
+        probes, classes = points_in_memory(model.fitted.encoder, asked), len(model.classes)
         truth, shares = np.searchsorted(model.classes, [sample.label for sample in asked]), []
         for _ in range(DRAWS // 4):
             enrolled = random.choice(classes, 2 * classes // 3, replace=False)
-            gallery = model.gallery.take(np.isin(model.gallery.labels, enrolled))
             for wary in (False, True):
-                matcher = Matcher(model.recipe.classify.with_parameters(wary=wary), gallery)
-                nearest, is_known = matcher.score(probes).distances.min(1), np.isin(truth, enrolled)
+                classifier = model.recipe.classify.with_parameters(wary=wary)
+                candidate, gallery = selected_by(model, enrolled, classifier)
+                nearest, is_known = (
+                    candidate.fit(gallery).score(probes).distances.min(1),
+                    np.isin(truth, enrolled),
+                )
                 shares.append(np.mean(nearest[is_known] < np.percentile(nearest[~is_known], 20)))
         every.append(100 * np.reshape(shares, (-1, 2)).mean(axis=0))
         yield f"{config}: {every[-1][0]:.1f} plain, {every[-1][1]:.1f} wary"

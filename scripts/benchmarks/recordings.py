@@ -38,7 +38,7 @@ def recordings(data: Path, split: str) -> list[Recording]:
             own["_values"].iloc[0].matrix(own["_values"].iloc[0].names),
             [Event(label, *span) for label, span in zip(own["label"], own["_span"], strict=True)],
         )
-        for _, own in events.groupby("_whole")
+        for _, own in events.groupby("path")
     ]
 
 
@@ -110,7 +110,7 @@ def audit(data: Path, scratch: Path) -> Iterator[str]:
     labels, random = np.arange(60) // 20, np.random.default_rng(0)
     draws = (random.normal(size=(60, 32, 3)) for _ in range(INDEPENDENT_DRAWS))
     models = (graslab.fit(X, labels, kind="series", jobs=1) for X in draws)
-    alarms = sum(bool(model.matcher.gallery.pool.near) for model in models)
+    alarms = sum(len(set(model.fitted.classifier.support.groups)) < len(labels) for model in models)
     yield f"independent samples: {alarms} false alarms in {INDEPENDENT_DRAWS} draws (at most 1%)"
 
     for count in (180, 1800):

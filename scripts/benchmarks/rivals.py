@@ -3,7 +3,6 @@
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,18 +11,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graslab.arrays import Array
+from graslab.baselines.tensor_cca import boosted_selection
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.heads import Head
 from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.samples import Decoded, Sample
+from graslab.inputs.samples import Sample
 from graslab.methods import Recipe, lookup
-from graslab.methods.model import fit
+from graslab.methods.fitting import fit
 from graslab.steps import Points
 from graslab.steps.classifier import USUAL_BLOCK, is_pairwise
-from graslab.steps.classify.tensor_cca import boosted_selection
+from graslab.steps.decoded import Decoded
 from graslab.steps.factors import as_point
-from graslab.steps.points import Pool
+from graslab.steps.groups import Groups
+from graslab.steps.point_store import PointStore
 
 GALLERY, PROBES, TRAINING, TRAINED_PEOPLE = 1196, 2345, 736, 314  # FERET's
 TRAINING_LISTS = 3  # that differ, among its four splits
@@ -127,7 +128,7 @@ def _match(
     count = 2 * FEW if is_pairwise(step) else gallery
     known = meter.run((gallery + probes) / count, partial(_points, recipe, arrays, count))
     asked = _points(recipe, arrays, 2 * FEW).unlabelled()
-    block_bytes = 3 * min(probes, USUAL_BLOCK) * known.pool.point_bytes
+    block_bytes = 3 * min(probes, USUAL_BLOCK) * known.point_bytes
     if is_pairwise(step) and "subspaces" in recipe.embed.geometries:  # which may be rebuilt
         meter.run((blocks * gallery + probes) / count, known.factors)
         asked.factors()
@@ -139,8 +140,8 @@ def _match(
 def _points(recipe: Recipe, arrays: Sequence[Array], count: int) -> Points:
     outputs = (recipe.embed.embed(_jittered(arrays[k % len(arrays)])) for k in range(count))
     held = [as_point(output, is_embedded=True) for output in outputs]
-    points, numbers = Pool(recipe.embed, count, held.__getitem__).points(), np.arange(count)
-    return replace(points, class_numbers=numbers % ACTIONS, group_numbers=numbers // FEW)
+    points, numbers = Points.of(PointStore(recipe.embed, held)), np.arange(count)
+    return points.labelled(numbers % ACTIONS, Groups(numbers // FEW))
 
 
 def _jittered(array: Array) -> Array:

@@ -13,7 +13,7 @@ from graslab.datasets.known.feret import GREY_LISTS, GREY_STEM, grey_stand_in, r
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film, write
 from graslab.formats.files import find
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source
 from graslab.methods import lookup
 from scripts.benchmarks.process import run
 from tests import literal

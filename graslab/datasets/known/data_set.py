@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from numpy.random import Generator
 
 from graslab.downloads.transfer import RemoteFile
-from graslab.inputs.samples import Kind
+from graslab.steps.decoded import Kind
 
 if TYPE_CHECKING:
     import pandas as pd

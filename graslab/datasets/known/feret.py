@@ -15,7 +15,7 @@ from graslab.datasets.synthetic.heads import PHOTO, Head
 from graslab.errors import UserError
 from graslab.formats.files import IMAGES, find, stem, suffix
 from graslab.formats.text import read_rows, read_text
-from graslab.inputs.samples import EYES
+from graslab.inputs.sources import EYES
 
 GREY_STEM = r"\d{5}[a-z]{2}\d{3}[a-z]*_\d{6}"
 GREY_LISTS = {  # NIST's name, then CSU's

@@ -33,15 +33,13 @@ def index(root: Path) -> pd.DataFrame:
         whole = {
             "path": files[name],
             "_values": values,
-            "_length": len(values),
-            "_whole": name[4:-4],
         }
         whole |= {
             "person": str(person),
             "split": "train" if person <= LAST_TRAINING_PERSON else "test",
         }
         for _, _, activity, first, last in (row for row in marks if row[0] == experiment):
-            sample = f"{whole['_whole']}:{first}-{last}"
+            sample = f"{name[4:-4]}:{first}-{last}"
             event = {"sample": sample, "_title": sample, "_span": (int(first) - 1, int(last))}
             rows.append(whole | event | {"label": ACTIVITIES[activity - 1]})
     table = pd.DataFrame(rows)

@@ -16,7 +16,7 @@ from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film, write
 from graslab.formats.files import VIDEOS, find, stem, suffix
 from graslab.formats.text import read_rows
-from graslab.inputs.samples import fixed_window
+from graslab.inputs.sources import fixed_window
 
 PAGE = "https://www.csc.kth.se/cvap/actions/"
 CITATION = "Schuldt, Laptev and Caputo, Recognizing Human Actions: A Local SVM Approach, ICPR 2004"

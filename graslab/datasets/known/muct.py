@@ -14,7 +14,7 @@ from graslab.formats.files import find, stem
 from graslab.inputs.indexers import manifests
 from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import EYES
+from graslab.inputs.sources import EYES
 
 NAME = r"i(\d{3})([q-z])([a-e])-\w\w\.jpe?g"  # person, lighting, camera
 

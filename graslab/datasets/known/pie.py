@@ -15,7 +15,7 @@ from graslab.errors import UserError
 from graslab.formats.files import find
 from graslab.formats.matlab import read_faces
 from graslab.formats.text import read_rows
-from graslab.inputs.samples import EYES
+from graslab.inputs.sources import EYES
 
 PIE_FLASHES = range(2, 23)  # 00, 01 and 23 are dark
 

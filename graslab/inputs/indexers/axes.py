@@ -9,12 +9,13 @@ import numpy as np
 
 from graslab.arrays import Array, spread_over
 from graslab.errors import UserError, setting
+from graslab.imaging.shapes import COLOURS, has_colours_first
 from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Axis, Kind, Reading
+from graslab.inputs.reading import Axis, Reading
+from graslab.steps.decoded import Kind
 
 LOOKED_AT = 40  # samples
 LEAST_SIDE, MOST_ASPECT = 8, 4  # of a picture: in pixels, and its longer side over its shorter
-COLOURS = (1, 3, 4)
 SMOOTH, FAINTLY_SMOOTH = 0.3, 0.05  # correlations of neighbours, which suggest an ordered axis
 ROW_LIKENESS = 0.7  # pixels a row apart differ by at most this share of those half a row apart
 PICTURE: list[Axis] = ["height", "width"]
@@ -166,7 +167,7 @@ def _of_arrays(
     shape, varying = examples[0].shape, _varying_axes(examples)
     if (axes := DOCUMENTED.get((kind, len(shape)))) is None:
         raise UserError(f"each sample has shape {shape}, which cannot be a {kind}.")
-    if axes[-1] == "colour" and shape[-1] not in COLOURS and shape[-3] in COLOURS:
+    if axes[-1] == "colour" and has_colours_first(shape):
         return [*axes[:-3], "colour", *PICTURE]
     if kind == "image" or len(shape) == 1:
         return axes

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graslab.arrays import Array, spread_over
+from graslab.arrays import Array
 from graslab.errors import UserError, blaming
 from graslab.formats import column_names as named
 from graslab.formats.tables import Table
@@ -19,12 +19,10 @@ from graslab.inputs.indexers import roles
 from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.reading import Columns, Reading, find_column
 from graslab.inputs.recordings import clock_seconds
-from graslab.inputs.samples import Source
+from graslab.inputs.sources import Source, Span
 
 NO_EVENT_WORDS = ("none", "null", "background", "no event", "no_event", "nothing", "unlabelled")
 LEAST_STEPS = 2  # of an event
-MOST_WINDOWS, LEAST_OF_A_CLASS = 1200, 20  # that a timeline learns from
-Span = tuple[int, int]
 
 
 def label_column(table: Table, given: Columns) -> str | None:
@@ -114,41 +112,6 @@ def spans_of(marks: pd.DataFrame, length: int, times: Array | None) -> list[Span
     )
 
 
-def for_timelines(
-    events: pd.DataFrame, reading: Reading, length: int | None = None
-) -> pd.DataFrame:
-    """Windows of one length, each labelled by its middle, as those of a timeline will be.
-
-    By default, they are as long as the usual event of the briefest class. With a `background`, the
-    stretches between events have that label.
-    """
-    lengths = events["_span"].map(lambda span: span[1] - span[0])
-    length = length or int(lengths.groupby(events["label"]).median().min())
-    windows = []
-    for _, own in events.groupby("_whole", sort=False):
-        record = own.iloc[0].to_dict()
-        labels = np.full(record["_length"], reading.background or "", object)
-        for label, span in zip(own["label"], own["_span"], strict=True):
-            labels[slice(*span)] = label
-        size = min(length, len(labels))
-        for start in range(0, len(labels) - size + 1, max(1, size // 8)):
-            if label := labels[start + size // 2]:
-                name, span = f"{record['_whole']}:{start + 1}-{start + size}", (start, start + size)
-                windows.append(
-                    record
-                    | {
-                        "label": label,
-                        "sample": name,
-                        "_span": span,
-                        "_recording": record["_whole"],
-                    }
-                )
-    table = pd.DataFrame(windows)
-    most = max(LEAST_OF_A_CLASS, MOST_WINDOWS // table["label"].nunique())
-    kept = [rows[spread_over(len(rows), most)] for rows in table.groupby("label").indices.values()]
-    return table.iloc[np.sort(np.concatenate(kept))].reset_index(drop=True)
-
-
 def _opened(source: Source, inquiry: Inquiry) -> tuple[dict[str, Any], Array | None]:
     """What the rows of one recording share, and the seconds of its time steps."""
     if not source.has_columns:
@@ -178,6 +141,6 @@ def _pieces(
         yield event | {
             "sample": name,
             "_title": name,
-            "_whole": whole,
+            "_event": span,
             "_span": (start, start + size),
         }

@@ -17,7 +17,7 @@ from graslab.formats.tables import read_table
 from graslab.formats.text import plain_name
 from graslab.inputs.indexers import events, file_names, roles, single_files, whole_tables
 from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Kind
+from graslab.steps.decoded import Kind
 
 GALLERY_WORDS = ["gallery", "train", "training", "enrol", "enroll"]
 PROBE_WORDS = ["test", "testing", "val", "valid", "validation", "dev", "eval", "evaluation"]

@@ -24,12 +24,12 @@ from graslab.formats.files import (
 from graslab.formats.tables import UNNAMED, read_table
 from graslab.inputs.indexers import single_files
 from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.samples import EYES
+from graslab.inputs.sources import EYES
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]
 RESERVED += ["left_out", "decoder", "expects_eyes"]
-RESERVED += ["_values", "_title", "_recording", "_span", "_length", "_whole"]
+RESERVED += ["_values", "_title", "_recording", "_span", "_length", "_event"]
 HEADER_BYTES = 10_000
 MOST_COLUMNS = 12  # of a manifest whose column of files is not called `path`
 

@@ -7,7 +7,7 @@ from graslab.geometry.bases import leading_bases
 from graslab.geometry.grassmann import unchecked_log
 from graslab.geometry.vectors import euclidean
 from graslab.steps.classifier import Classifier
-from graslab.steps.factors import each_basis
+from graslab.steps.kernels import each_basis
 from graslab.steps.points import Points
 
 

@@ -18,7 +18,8 @@ from graslab.geometry.pairwise import chordal_squared, float32_error, near_ties
 from graslab.geometry.tiling import slices
 from graslab.steps.classifier import Classifier, Cost
 from graslab.steps.embed.tangents import tangents_of
-from graslab.steps.points import TILE_BYTES, Points
+from graslab.steps.point_store import TILE_BYTES
+from graslab.steps.points import Points
 from graslab.steps.scores import Scores
 
 EXACT_FINALISTS = 100  # whose order is settled in float64; each near tie rebuilds a basis
@@ -60,7 +61,7 @@ class Cascade(Classifier):
         """Nothing is learnt, so each probe merely starts with fewer candidates."""
         stages = self.coarse, self.keep, self.keep_at_least
         search = probes.once((stages, gallery), lambda: Search(self, probes, gallery, allowed))
-        return Scores.of(np.where(allowed, self.decide(search), np.inf), None, gallery.choice)
+        return Scores(np.where(allowed, self.decide(search), np.inf))
 
     def decide(self, search: "Search") -> Array:
         return search.holistic

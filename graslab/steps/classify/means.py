@@ -10,7 +10,7 @@ from graslab.geometry.bases import ranks, stack_bases
 from graslab.steps.base import Step
 from graslab.steps.classifier import Classifier
 from graslab.steps.embed.spans import as_columns
-from graslab.steps.factors import each_basis
+from graslab.steps.kernels import each_basis
 from graslab.steps.parameters import Metric, Side, check_room
 from graslab.steps.points import Points
 

@@ -82,7 +82,7 @@ class OneSided(PerturbationMatcher):
         return np.column_stack([one_sided(*_plane(tangents, face), y) for face in gallery])
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
-        return Cost(USUAL_BLOCK, 32 * gallery.pool.point_bytes)
+        return Cost(USUAL_BLOCK, 32 * gallery.point_bytes)
 
 
 class TwoSided(PerturbationMatcher):
@@ -100,7 +100,7 @@ class TwoSided(PerturbationMatcher):
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
         block, tangents = 64, tangents_of(gallery)
         operations = 2.0 * tangents.mask.sum() * tangents.k**2
-        return Cost(block, 3 * block * gallery.pool.point_bytes, operations)
+        return Cost(block, 3 * block * gallery.point_bytes, operations)
 
 
 class BruteForce(PerturbationMatcher):

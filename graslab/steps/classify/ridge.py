@@ -4,25 +4,21 @@ Throughout, K is the gallery's kernel, Y its indicators, and A = (K + ridge I)^-
 kernel with the gallery is k gives the gallery's samples the weights c = kA.
 """
 
-from functools import partial
-from typing import Any, ClassVar
-
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat
 
 from graslab.arrays import Array, Arrays
 from graslab.geometry.tiling import slices
-from graslab.inputs.groups import folds
 from graslab.steps.classifier import USUAL_BLOCK, Cost, KernelClassifier, Validation
 from graslab.steps.classify.ridge_solutions import (
     Dual,
-    Primal,
     class_sums,
     features_of,
-    is_primal,
+    solution,
 )
-from graslab.steps.factors import Choice
-from graslab.steps.points import KERNEL_TILE_BYTES, Points
+from graslab.steps.groups import folds
+from graslab.steps.point_store import KERNEL_TILE_BYTES
+from graslab.steps.points import Points
 from graslab.steps.scores import Scores, class_minima
 
 PENALTIES = (0.05, 0.005, 0.3)
@@ -47,7 +43,6 @@ class Ridge(KernelClassifier):
     """
 
     scores_classes = True
-    shares_answers: ClassVar = True
     ridge: PositiveFloat | None = PENALTIES[0]
     wary: bool = False
     landmarks: NonNegativeInt = 0
@@ -56,23 +51,17 @@ class Ridge(KernelClassifier):
         return (None,) if self.ridge else PENALTIES
 
     def fit(self, gallery: Points) -> Arrays:
-        """Parts that differ only in their penalties add up to one matrix of weights."""
-        balance = _balance(gallery.labels)
-        if is_primal(gallery):
-            ways = self._solutions(gallery)
-            return {"primal weights": sum(s * way.weights for s, way in ways) * balance}
-        by_kernel: dict[Choice, Any] = dict.fromkeys(_kernels_of(gallery.choice), 0)
-        for share, way in self._solutions(gallery):
-            by_kernel[way.gallery.choice.of_kernel] += share * way.weights * balance
-        weights = np.vstack(list(by_kernel.values()))
+        weights = self.weights(gallery) * balance(gallery.labels)
+        if gallery.has_features:
+            return {"primal weights": weights}
         return {"weights": weights.astype(np.float32) if weights.size > MANY_WEIGHTS else weights}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         if "primal weights" in fitted:
             indicators = features_of(probes) @ fitted["primal weights"]
         else:
-            kernels = [probes.kernel(gallery, part=part) for part in _kernels_of(gallery.choice)]
-            indicators = np.hstack(kernels, dtype=fitted["weights"].dtype) @ fitted["weights"]
+            weights = fitted["weights"]
+            indicators = self.kernel_rows(probes, gallery).astype(weights.dtype) @ weights
         distances = 1 - indicators.astype(float)
         if not self.wary:
             return distances
@@ -80,73 +69,79 @@ class Ridge(KernelClassifier):
         is_in_best_class = np.equal.outer(distances.argmin(axis=1), gallery.labels)
         return _wary(distances, to_samples.min(axis=1, where=is_in_best_class, initial=0))
 
-    def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        """By the best part's kernel. Where a gallery has landmarks, only those can be matches."""
-        best = gallery.choice.shares[0][1]
-        if (landmarks := gallery.pool.landmarks) is None:
-            return probes.once((gallery, "unlikeness"), lambda: -probes.kernel(gallery, part=best))
-        is_landmark = np.isin(gallery.indices, landmarks)
-        known = gallery.once("landmarks", lambda: gallery.take(is_landmark))
-        values = np.zeros((len(probes), len(gallery)))
-        values[:, is_landmark] = -probes.kernel(known)
-        return values
+    def leave_out(
+        self, probes: Points, gallery: Points, allowed: Array, matchable: Array | None = None
+    ) -> Scores:
+        """Leave out in closed form. No fold reads the labels of the samples that it leaves out.
 
-    def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
-        """One inverse serves every fold. No fold reads the labels of what it leaves out."""
-        labels, ways = gallery.labels, self._solutions(gallery)
+        Args:
+            matchable: The only gallery samples that probes are compared with, to name a match.
+        """
+        labels = gallery.labels
+        columns = slice(None) if matchable is None else matchable
+        compared = gallery if matchable is None else gallery.take(matchable)
         scores = Scores.blank(len(probes), labels, of_classes=True)
         for rows in slices(len(probes), min(USUAL_BLOCK, PAIRS_AT_ONCE // len(gallery))):
             some, mask = probes.take(rows), allowed[rows]
-            indicators = sum(share * way.left_out(some, mask) for share, way in ways)
-            distances = _left_out_distances(np.asarray(indicators), mask, labels)
-            to_samples = np.where(mask, self.dissimilarity(some, gallery, {}), np.inf)
+            indicators = self.left_out_indicators(some, gallery, mask)
+            distances = _left_out_distances(indicators, mask, labels)
+            to_samples = np.zeros(mask.shape)
+            to_samples[:, columns] = self.dissimilarity(some, compared, {})
+            to_samples[~mask] = np.inf
             to_classes, matches = class_minima(to_samples, labels)
             if self.wary:
-                best = distances.argmin(axis=1, keepdims=True)
-                distances = _wary(distances, np.take_along_axis(to_classes, best, 1)[:, 0])
-            scores.put(rows, Scores.of(distances, matches, gallery.choice))
+                best = distances.argmin(axis=1)
+                distances = _wary(distances, to_classes[np.arange(len(best)), best])
+            scores.put(rows, Scores(distances, matches))
         return scores
 
     def cross_validate(self, gallery: Points, folds: Array) -> Validation:
         """The loss is the squared error of the indicators."""
-        labels, balance = gallery.labels, _balance(gallery.labels)
-        dual, indicators = (
-            Dual(gallery, self._penalty(gallery.choice)),
-            np.eye(len(balance))[labels],
-        )
-        if gallery.pool.near:  # which reach into the folds beside their own
-            residuals = indicators - dual.left_out(gallery, gallery.apart(folds))
-        else:
+        labels, dual = gallery.labels, Dual(gallery, self.penalty)
+        indicators = np.eye(labels.max() + 1)[labels]
+        if gallery.table.links is None:
             residuals = left_out_residuals(dual.inverse, labels, folds)
-        predictions = indicators - residuals
-        return Validation((predictions * balance).argmax(axis=1) != labels, np.sum(residuals**2))
+        else:  # a sample's links reach into the folds beside its own
+            residuals = indicators - dual.left_out(gallery, gallery.table.apart(folds))
+        predicted = ((indicators - residuals) * balance(labels)).argmax(axis=1)
+        return Validation(predicted != labels, np.sum(residuals**2))
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
-        point_bytes = len(gallery) * gallery.pool.point_bytes
-        if is_primal(gallery):
-            memory = 2 * point_bytes + 24 * gallery.pool.dimension**2 + 40 * PAIRS_AT_ONCE
-            block = max(USUAL_BLOCK, MASKS_AT_ONCE // len(gallery))
-        else:
-            kernels = len({factor.group for factor in gallery.pool.layout})
-            matrix_bytes, block = 8 * len(gallery) ** 2, probes
-            memory = 3 * min(point_bytes, KERNEL_TILE_BYTES) + 2 * (1 + kernels) * matrix_bytes
-        return Cost(block, memory, is_one_piece=True) if leaves_out else Cost(USUAL_BLOCK, memory)
+        if gallery.has_features:
+            return primal_cost(len(gallery), gallery.store.feature_count, leaves_out)
+        grams = len({factor.group for factor in gallery.store.layout})
+        tile_bytes = min(len(gallery) * gallery.point_bytes, KERNEL_TILE_BYTES)
+        memory = 3 * tile_bytes + 2 * (1 + grams) * 8 * len(gallery) ** 2
+        return Cost(probes, memory, is_one_piece=True) if leaves_out else Cost(USUAL_BLOCK, memory)
 
-    def _penalty(self, choice: Choice) -> float:
-        return self.ridge or choice.ridge or PENALTIES[0]
+    @property
+    def penalty(self) -> float:
+        return self.ridge or PENALTIES[0]
 
-    def _solutions(self, gallery: Points) -> list[tuple[float, Dual | Primal]]:
-        """Each part's share and solution, which any other choice with that part uses again."""
-        way: type[Dual | Primal] = Primal if is_primal(gallery) else Dual
-        found: list[tuple[float, Any]] = []
-        for share, part in gallery.choice.shares:
-            own, penalty = gallery.described(part), self._penalty(part)
-            found.append((share, own.once(("solution", penalty), partial(way, own, penalty))))
-        return found
+    # An ensemble overrides the next four, and inherits the rest.
+
+    def weights(self, gallery: Points) -> Array:
+        """Solve for AY, (gallery, classes), or for its primal form, (features, classes)."""
+        return solution(gallery, self.penalty).weights
+
+    def kernel_rows(self, probes: Points, gallery: Points) -> Array:
+        """Compute k, which multiplies the weights: (probes, gallery)."""
+        return probes.kernel(gallery)
+
+    def left_out_indicators(self, probes: Points, gallery: Points, allowed: Array) -> Array:
+        """Compute kAY for each probe, from only the gallery samples that it is allowed."""
+        return solution(gallery, self.penalty).left_out(probes, allowed)
+
+    def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        return probes.once((gallery, "dissimilarity"), lambda: -probes.kernel(gallery))
 
 
-def _kernels_of(choice: Choice) -> list[Choice]:
-    return list(dict.fromkeys(part.of_kernel for _, part in choice.shares))
+def primal_cost(gallery: int, features: int, leaves_out: bool) -> Cost:
+    """Estimate what the primal solution takes, for so many samples with so many features each."""
+    memory = 4 * gallery * features + 24 * features**2 + 40 * PAIRS_AT_ONCE
+    if leaves_out:
+        return Cost(max(USUAL_BLOCK, MASKS_AT_ONCE // gallery), memory, is_one_piece=True)
+    return Cost(USUAL_BLOCK, memory)
 
 
 def _wary(distances: Array, to_match: Array) -> Array:
@@ -176,11 +171,11 @@ def _left_out_distances(indicators: Array, allowed: Array, labels: Array) -> Arr
     classes = labels.max() + 1
     balances = np.empty((len(allowed), classes))
     for rows, kept in folds(allowed):
-        balances[rows] = _balance(labels[kept], classes)
+        balances[rows] = balance(labels[kept], classes)
     return np.where(balances > 0, 1 - indicators * balances, np.inf)
 
 
-def _balance(labels: Array, classes: int = 0) -> Array:
+def balance(labels: Array, classes: int = 0) -> Array:
     """The root of the mean class size over each class's own; 0 for a class with no samples."""
     sizes = np.bincount(labels, minlength=classes)
     mean_size = len(labels) / max(1, int(np.count_nonzero(sizes)))

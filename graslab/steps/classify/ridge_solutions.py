@@ -11,15 +11,16 @@ import numpy as np
 from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.geometry.tiling import slices
-from graslab.inputs.groups import folds
-from graslab.steps.factors import COORDINATES_AT_ONCE, as_features
+from graslab.steps.groups import folds
+from graslab.steps.kernels import COORDINATES_AT_ONCE, as_features
 from graslab.steps.points import Points
 from graslab.steps.scores import ROWS_AT_ONCE
 
 
-def is_primal(gallery: Points) -> bool:
-    """Whether its points are coordinates, and are fewer in each point than it has samples."""
-    return gallery.pool.has_features and len(gallery) > gallery.pool.dimension
+def solution(gallery: Points, ridge: float) -> "Dual | Primal":
+    """Solve in the smaller of the two spaces, once for all who ask about these points."""
+    solver = Primal if gallery.has_features else Dual
+    return gallery.once(("solution", ridge), lambda: solver(gallery, ridge))
 
 
 def features_of(points: Points, rows: Array | slice = slice(None)) -> Array:
@@ -42,8 +43,9 @@ class Dual:
     def left_out(self, probes: Points, allowed: Array) -> Array:
         """The indicators. Without the samples S, c becomes c - c[S] A[S, S]^-1 A[S]."""
         if (places := _places(probes, self.gallery)) is None:
-            whole = self.gallery.described(probes.choice)  # whose kernels all its parts share
-            c = probes.kernel(whole, part=self.gallery.choice) @ self.inverse
+            # The members of an ensemble share the kernels of all the probes' representations.
+            shared = self.gallery.using(probes.representations)
+            c = probes.kernel(shared, part=self.gallery.representations) @ self.inverse
         else:  # for the gallery's own samples, KA = I - ridge A needs no product
             c = -self.ridge * self.inverse[places]
             c[np.arange(len(c)), places] += 1
@@ -91,7 +93,7 @@ class Primal:
 
     def _moments(self, rows: Array) -> tuple[Array, Array]:
         """X'X and X'Y, of these samples."""
-        labels, size = self.gallery.labels, self.gallery.pool.dimension
+        labels, size = self.gallery.labels, self.gallery.store.feature_count
         moments, sums = np.zeros((size, size)), np.zeros((size, labels.max() + 1))
         for block in slices(len(rows), COORDINATES_AT_ONCE):
             x, own = features_of(self.gallery, rows[block]), labels[rows[block]]
@@ -124,9 +126,9 @@ def regularised_inverse(matrix: Array, ridge: float) -> Array:
 
 def _places(probes: Points, gallery: Points) -> Array | None:
     """The position of each probe in the gallery, if they are all its own samples."""
-    if probes.pool is not gallery.pool:
+    if probes.store is not gallery.store:
         return None
-    place_of = np.full(gallery.pool.count, -1)
+    place_of = np.full(gallery.store.count, -1)
     place_of[gallery.indices] = np.arange(len(gallery))
     places = place_of[probes.indices]
     return places if (places >= 0).all() else None

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.formats.shapes import LUMA
 from graslab.geometry.moments import log_euclidean, moments_in_cells
 from graslab.imaging import measures
 from graslab.imaging.fields import normalised_gradient
 from graslab.imaging.registration import resize
+from graslab.imaging.shapes import LUMA
 from graslab.steps.abilities import Blend
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.embed.shifts import ShiftedRegions

@@ -1,15 +1,13 @@
 """Embeddings that keep a sample's values, their mean or their covariance."""
 
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
 
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
-from graslab.geometry.bases import svd
-from graslab.steps.base import Embedding, Survey
-from graslab.steps.embed.spans import as_columns, evenly, shared_count
+from graslab.steps.base import Embedding
+from graslab.steps.embed.spans import as_columns
 from graslab.steps.factors import Factor, Point
 from graslab.steps.points import Points
 
@@ -43,7 +41,7 @@ class Members(Embedding):
 
 def rows_of(points: Points) -> list[Array]:
     """A (count, values) matrix for each point of the embeddings `Members` and `Vector`."""
-    if len(points.pool.layout) > 1:
+    if len(points.store.layout) > 1:
         raise UserError("this classifier takes one array a sample, and not several")
     arrays = (np.atleast_2d(array) for point in points for array in point.values())
     return [array.reshape(len(array), -1).astype(float) for array in arrays]
@@ -57,33 +55,6 @@ class Mean(Embedding):
 
     def embed(self, array: Array) -> Arrays:
         return {"mean": array.mean(axis=0).ravel()}
-
-
-class Covariance(Embedding):
-    """The logarithm of the members' covariance C + lI, kept as WW' + (log l) I, which is small.
-
-    Attributes:
-        floor: The l that is added to the diagonal, as a share of the trace of C.
-        members: How many of a set's members to use. By default, it is as many as nine gallery sets
-            in ten have.
-    """
-
-    takes = ("set", "clip", "series")
-    geometries = ("covariances",)
-    floor: PositiveFloat = 1e-3
-    members: PositiveInt | None = None
-
-    def adapted(self, gallery: Survey) -> Self:
-        return self.with_parameters(members=shared_count(self.members, gallery))
-
-    def embed(self, array: Array) -> Point:
-        array = evenly(array, self.members)
-        columns = as_columns(array).astype(float)
-        u, s, _ = svd(columns - columns.mean(axis=1, keepdims=True))
-        variances = s**2 / max(1, len(array) - 1)
-        floor = self.floor * variances.sum() or 1
-        root = u * np.sqrt(np.log1p(variances / floor))
-        return {Factor("root"): root, Factor("level"): np.log([floor])}
 
 
 class OrderedSet(Embedding):

@@ -9,19 +9,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
-from graslab.arrays import Array, Arrays
+from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.geometry import padded_basis
 from graslab.geometry.bases import leading_bases
 from graslab.geometry.kernels import triangles
-from graslab.imaging.filters import grid_cells
 from graslab.steps.base import Embedding
-from graslab.steps.factors import UNIT_IN_BYTES, Factor, Output
+from graslab.steps.factors import Factor, Output
+from graslab.steps.kernels import UNIT_IN_BYTES
 from graslab.steps.parameters import Side, check_picture, check_room
 from graslab.steps.read.faces import Face
 
 DICTIONARY_SPACE = 50  # the values of a region: two components at 5x5 pixels
-NEIGHBOURS = 9  # a pixel, and the eight around it
 
 
 class ShiftedRegions(Embedding):
@@ -87,23 +85,3 @@ def _places_of_copies(shape: tuple[int, ...], reach: int, region: int, stride: i
 def _dictionary() -> Array:
     """Orthonormal columns, near whose span most regions' projectors lie, the leading one first."""
     return np.load(Path(__file__).with_name("region_dictionary.npy")).astype(np.float32)
-
-
-class ShiftedCells(Embedding):
-    """The single image subspace: nine shifted copies, cell by cell (Liu et al. 2007).
-
-    Attributes:
-        grid: The columns and rows of cells.
-    """
-
-    takes = ("image",)
-    reads_with: ClassVar = Face
-    grid: tuple[Side, Side] = (8, 8)
-
-    def embed(self, array: Array) -> Arrays:
-        check_picture(array, "shifted-cells")
-        shifted = sliding_window_view(np.pad(array, 1, mode="edge"), array.shape)
-        columns, rows = self.grid
-        cells = grid_cells(shifted.reshape(NEIGHBOURS, *array.shape), rows, columns)
-        check_room(cells.shape[-1], NEIGHBOURS, "grid")
-        return {"cells": np.stack([padded_basis(cell.T, NEIGHBOURS) for cell in cells])}

@@ -140,4 +140,4 @@ class Tangents(PerturbationParameters, Embedding):
 
 def tangents_of(points: Points) -> Tangents:
     """The embedding of points whose geometry is `tangents`, which can rebuild their bases."""
-    return cast(Tangents, points.pool.embedding)
+    return cast(Tangents, points.embedding)

@@ -4,8 +4,8 @@ import numpy as np
 
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
-from graslab.inputs.samples import Kind
 from graslab.steps.base import Features
+from graslab.steps.decoded import Kind
 from graslab.steps.features.relighting import by_person_and_light, model_of, relight
 
 SHADOW_STEPS = 5

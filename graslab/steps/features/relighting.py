@@ -8,8 +8,8 @@ from pydantic import Field, PositiveInt
 
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
-from graslab.inputs.samples import Kind
 from graslab.steps.base import Features
+from graslab.steps.decoded import Kind
 
 
 def select_lights(mean_images: Array, count: int) -> Array:

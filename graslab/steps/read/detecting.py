@@ -3,13 +3,11 @@
 from weakref import WeakKeyDictionary
 
 from graslab.arrays import Array
-from graslab.downloads.pretrained import Unavailable, face_detector
 from graslab.errors import UserError
-from graslab.imaging.detection import find_face
-from graslab.inputs.samples import EYES, Decoded
 from graslab.steps.base import Step
+from graslab.steps.decoded import Decoded
 
-GIVE_EYES = f"give its eyes in a manifest, in the columns {', '.join(EYES)}"
+GIVE_EYES = "give its eyes in a manifest, in the columns eye1_x, eye1_y, eye2_x, eye2_y"
 _found: WeakKeyDictionary[Decoded, Array | None] = WeakKeyDictionary()  # for all readers of a photo
 
 
@@ -23,20 +21,11 @@ class Detection(Step):
 
     detect: bool = False
 
-    def outside_files(self) -> str:
-        return face_detector().name if self.detect else ""
-
     def eyes_in(self, photo: Decoded) -> Array | None:
         if photo.eyes is not None or not (self.detect or photo.expects_eyes):
             return photo.eyes
         if photo not in _found:
-            try:
-                face = find_face(photo.values, face_detector())
-                _found[photo] = None if face is None else face.eyes
-            except Unavailable as error:
-                raise UserError(
-                    f"has no eyes, so {GIVE_EYES}; or detect them, but {error}"
-                ) from None
+            _found[photo] = photo.find_eyes(photo.values) if photo.find_eyes else None
         if _found[photo] is None:
             raise UserError(f"no face was found; take it out, or {GIVE_EYES}")
         return _found[photo]

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.formats.shapes import check_axes
 from graslab.imaging.perturbation import Perturbations
 from graslab.imaging.registration import resize, to_pixels, warp, with_mouth
-from graslab.inputs.samples import Decoded, Kind
+from graslab.imaging.shapes import check_axes
 from graslab.steps.base import Reader, Step
+from graslab.steps.decoded import Decoded, Kind
 from graslab.steps.parameters import Place, Size
 from graslab.steps.read.detecting import Detection
 
@@ -36,7 +36,7 @@ class Face(Detection, Reader):
 
     def read(self, sample: Decoded) -> Array:
         if sample.kind == "set":
-            return np.stack([self.read(Decoded("image", image)) for image in sample.values])
+            return np.stack([self.read(image) for image in sample.members()])
         _check_intensities(sample.values)
         return self.chip(sample.values, self.eyes_in(sample))
 

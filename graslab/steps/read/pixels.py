@@ -6,12 +6,12 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.errors import UserError
-from graslab.formats.shapes import check_axes
 from graslab.imaging import clips
 from graslab.imaging.registration import cut, resize, to_pixels, warp, with_mouth
+from graslab.imaging.shapes import check_axes
 from graslab.imaging.tracking import find_actor
-from graslab.inputs.samples import Decoded, Kind
 from graslab.steps.base import Reader
+from graslab.steps.decoded import Decoded, Kind
 from graslab.steps.parameters import PATCHES, Frames, Patch, Place, Size
 from graslab.steps.read.detecting import Detection
 
@@ -58,7 +58,7 @@ class Pixels(PixelParameters, Reader):
         if sample.kind == "set":
             if sample.values.ndim == 2:  # its members are vectors
                 return sample.values
-            return np.stack([self._image(Decoded("image", image)) for image in sample.values])
+            return np.stack([self._image(image) for image in sample.members()])
         return self._image(sample)
 
     def _clip(self, sample: Decoded) -> Array:

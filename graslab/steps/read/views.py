@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field
 
 from graslab.arrays import Array
-from graslab.formats.shapes import check_axes
 from graslab.imaging import activity, clips, drift
 from graslab.imaging.registration import cut
-from graslab.inputs.samples import Decoded, Kind
+from graslab.imaging.shapes import check_axes
 from graslab.steps.base import Reader
+from graslab.steps.decoded import Decoded, Kind
 from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import PATCHES, Frames, Patch, SeriesDescription, Size, View
 from graslab.steps.read.pixels import ALIGNMENTS, window_track

@@ -1,0 +1,122 @@
+"""Discriminant canonical correlations. Here a basis is held as rows, (p, n), as BLAS likes them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from graslab.arrays import Array, Arrays
+from graslab.baselines.constrained import transformed
+from graslab.baselines.discriminants import discriminants, neighbour_graphs
+from graslab.geometry import orthonormal_basis
+from graslab.geometry.bases import ranks, svd
+from graslab.steps import KernelClassifier, Points
+
+LEAST_EIGENVALUE = 1e-14  # as a share of the largest
+
+
+class DCC(KernelClassifier):
+    """Discriminant canonical correlations (Kim, Kittler and Cipolla 2007).
+
+    A linear map T is learnt so that canonical correlations are high within a class and low
+    between classes. The similarity is their sum after T.
+
+    Attributes:
+        components: The number of columns of T.
+        rivals: How many nearest sets, of its own class and of others, each set is paired with.
+        iterations: How many times T is updated.
+        ridge: What is added to the within-class scatter, as for `GDA`.
+    """
+
+    fits = ("subspaces",)
+    components: PositiveInt = 150
+    rivals: PositiveInt = 10
+    iterations: int = Field(3, ge=1, le=100)
+    ridge: PositiveFloat = 0.01
+
+    def fit(self, gallery: Points) -> Arrays:
+        rows = np.ascontiguousarray(gallery.only_factor().mT, float)
+        (count, p, n), labels = rows.shape, gallery.labels
+        # With few sets, the scatters lie in a smaller space.
+        span = orthonormal_basis(rows.reshape(-1, n).T) if count * p < n else np.eye(n)
+        if not labels.any():
+            return {"transform": span}
+        rows = _times(rows, span) if count * p < n else rows
+        graphs = neighbour_graphs(gallery.kernel(gallery), labels, self.rivals)
+        within, between = map(_pairs, graphs)
+        # The first T is the identity, so every fold that has a pair starts with the same rotation.
+        scaled, rotate = rows, partial(_first_rotations, gallery, rows)
+        for remaining in reversed(range(self.iterations)):
+            s_b, s_w = (scatter(scaled, pairs, rotate(pairs)) for pairs in (between, within))
+            transform = discriminants(s_b, s_w, self.ridge, self.components)
+            if remaining:
+                scaled, images = _normalised(rows, transform)
+                rotate = partial(rotations, images)
+        return {"transform": span @ transform}
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        a, b = (transformed(side.only_factor(), fitted["transform"]) for side in (probes, gallery))
+        widest = np.maximum.outer(ranks(a), ranks(b)).clip(min=1)
+        return 1 - np.stack([np.linalg.svdvals(x.T @ b).sum(axis=-1) for x in a]) / widest
+
+
+def _pairs(graph: Array) -> Array:
+    """A row for each edge: i, j > i, and how many of the two have the other as a neighbour."""
+    times = np.triu(graph.astype(int) + graph.T)
+    return np.column_stack([*times.nonzero(), times[times > 0]])
+
+
+def rotations(images: Array, pairs: Array) -> Array:
+    """Q_ij Q_ji' for each pair: the orthogonal factor of the product of its orthonormal bases."""
+    p = images.shape[1]
+    products = np.empty((len(pairs), p, p))
+    for i, run in _runs(pairs):
+        products[run] = images[pairs[run, 1]] @ images[i].T
+    left, _, right = svd(products.mT)
+    return left @ right
+
+
+def scatter(rows: Array, pairs: Array, turns: Array) -> Array:
+    """The mean of (P_i Q_ij - P_j Q_ji)(...)' over the pairs.
+
+    The rotations Q are orthogonal, so a term is P_i P_i' + P_j P_j' - C - C', with
+    C = P_i Q_ij Q_ji' P_j'. Summing over j first leaves one large product a set, not a pair.
+    """
+    (count, _, n), (first, second, times) = rows.shape, pairs.T
+    degrees = np.bincount(first, times, count) + np.bincount(second, times, count)
+    partners, weighted = degrees[:, None, None] / 2 * rows, times[:, None, None] * turns
+    for i, run in _runs(pairs):
+        partners[i] -= np.hstack(list(weighted[run])) @ rows[second[run]].reshape(-1, n)
+    half = rows.reshape(-1, n).T @ partners.reshape(-1, n)
+    return (half + half.T) / max(times.sum(), 1)
+
+
+def _first_rotations(gallery: Points, rows: Array, pairs: Array) -> Array:
+    """`rotations` before any T, which are kept for the other folds of this gallery."""
+    known: dict[tuple[int, ...], Array]
+    known = gallery.everything.once(("rotations", gallery.representations), dict)
+    keys = list(map(tuple, gallery.indices[pairs[:, :2]].tolist()))
+    new = [k for k, key in enumerate(keys) if key not in known]
+    known |= zip([keys[k] for k in new], rotations(rows, pairs[new]), strict=True)
+    return np.array([known[key] for key in keys]).reshape(-1, rows.shape[1], rows.shape[1])
+
+
+def _normalised(rows: Array, transform: Array) -> tuple[Array, Array]:
+    """Each basis P, scaled so that T'P is orthonormal; and T'P."""
+    images = _times(rows, transform)
+    values, vectors = np.linalg.eigh(images @ images.mT)
+    is_direction = values > LEAST_EIGENVALUE * values.max()
+    scaling = vectors.mT * np.where(is_direction, values, np.inf)[..., None] ** -0.5
+    return scaling @ rows, scaling @ images
+
+
+def _times(rows: Array, matrix: Array) -> Array:
+    """rows @ matrix, as one large product rather than one for each set."""
+    return (rows.reshape(-1, rows.shape[-1]) @ matrix).reshape(*rows.shape[:2], -1)
+
+
+def _runs(pairs: Array) -> Iterator[tuple[int, slice]]:
+    """Each set i, and the slice of the sorted pairs that start with it."""
+    firsts, starts, lengths = np.unique(pairs[:, 0], return_index=True, return_counts=True)
+    return zip(firsts, map(slice, starts, starts + lengths), strict=True)

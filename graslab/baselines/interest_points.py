@@ -1,0 +1,79 @@
+"""A clip as a bag of local features, by three detectors. None aligns the frames."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from graslab.arrays import Array
+from graslab.imaging import corners, cuboids, moving_parts
+from graslab.imaging.registration import resize
+from graslab.imaging.shapes import check_axes
+from graslab.steps import Decoded, Reader
+
+LONGER_SIDES = (160, 80)  # pixels, at which frames are searched; the first is KTH's own
+HARRIS_SIDES = (113, 80, 57, 40)  # which give variances of 4, 8, 16 and 32 in KTH's pixels
+HARRIS_TAUS = (2**0.5, 2)  # frames
+MOST_FRAMES = 600  # from the middle
+
+
+class InterestPoints(Reader):
+    """Histograms of the gradients around Dollar's space-time interest points.
+
+    Attributes:
+        points: The most to keep at each of two scales.
+    """
+
+    takes = ("clip",)
+    points: int = Field(100, ge=1, le=2000)
+
+    def read(self, sample: Decoded) -> Array:
+        clips = _pyramid(sample, LONGER_SIDES)
+        return np.vstack([cuboids.described(c, self.detect(c)) for c in clips]).astype(np.float16)
+
+    def detect(self, clip: Array) -> Array:
+        return cuboids.interest_points(clip, self.points)
+
+
+class GlobalPoints(InterestPoints):
+    """Histograms of the gradients around Wong and Cipolla's points, found by factorisation."""
+
+    def detect(self, clip: Array) -> Array:
+        return moving_parts.interest_points(clip, self.points)
+
+
+class HarrisPoints(Reader):
+    """Descriptors of the Harris corners in space and time.
+
+    Attributes:
+        points: The most to keep at each of eight scales.
+        descriptor: `histograms` are a point's time, row and column as fractions, its HOG and its
+            HOF. `jets` are its derivatives up to the fourth.
+    """
+
+    takes = ("clip",)
+    points: int = Field(100, ge=1, le=2000)
+    descriptor: Literal["histograms", "jets"] = "histograms"
+
+    def read(self, sample: Decoded) -> Array:
+        descriptors = []
+        for clip in _pyramid(sample, HARRIS_SIDES):
+            clip = (clip / max(abs(clip).max(), 1e-30)).astype(np.float32)
+            for tau in HARRIS_TAUS:
+                scale = corners.SmoothedClip(clip, tau)
+                points = scale.corners(self.points)
+                if self.descriptor == "jets":
+                    descriptors.append(scale.jets(points))
+                else:
+                    descriptors.append(np.c_[(points + 0.5) / clip.shape, scale.histograms(points)])
+        return np.vstack(descriptors).astype(np.float16, order="C")
+
+
+def _pyramid(sample: Decoded, longer_sides: Iterable[int]) -> Iterator[Array]:
+    check_axes(sample.values, "clip", 3)
+    start = max(0, (len(sample.values) - MOST_FRAMES) // 2)
+    frames = sample.values[start : start + MOST_FRAMES]
+    for side in longer_sides:
+        height, width = np.ceil(np.multiply(frames.shape[1:], side / max(frames.shape[1:])))
+        yield np.stack([resize(frame, (int(width), int(height))) for frame in frames])

@@ -1,0 +1,1 @@
+"""Selecting, fitting and scoring classifiers. Like `steps`, it works on arrays alone."""

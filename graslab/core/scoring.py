@@ -1,0 +1,171 @@
+"""The one path from a classifier and its gallery to scores."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from graslab.arrays import Array, Arrays
+from graslab.errors import UserError
+from graslab.geometry.tiling import slices
+from graslab.steps.classifier import (
+    USUAL_BLOCK,
+    Classifier,
+    Cost,
+    Costed,
+    LeavesOut,
+    NamesMatches,
+    is_pairwise,
+    learns,
+)
+from graslab.steps.factors import Representations
+from graslab.steps.groups import folds
+from graslab.steps.point_store import TILE_BYTES
+from graslab.steps.points import EVERY_REPRESENTATION, Points
+from graslab.steps.scores import Scores, class_minima
+
+WORKING_COPIES = 6  # of its points, that a usual classifier holds
+
+
+@runtime_checkable
+class Sparse(Protocol):
+    def support(self, gallery: Points) -> Array:
+        """List the positions of the only gallery samples that `score` needs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A classifier whose hyperparameters are all fixed, with the representations that it uses.
+
+    Attributes:
+        description: The hyperparameters that cross-validation selected, in words.
+    """
+
+    classifier: Classifier
+    representations: Representations = EVERY_REPRESENTATION
+    description: str = ""
+
+    def fit(self, gallery: Points) -> "FittedClassifier":
+        gallery, arrays = gallery.using(self.representations), {}
+        if learns(self.classifier):
+            key = "fitted", self.classifier
+            arrays = gallery.remembered(key, lambda: self.classifier.fit(gallery))
+        if isinstance(self.classifier, Sparse):
+            positions = self.classifier.support(gallery)
+            return FittedClassifier(self, arrays, support_of(gallery, positions), positions)
+        return FittedClassifier(self, arrays, gallery)
+
+    def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
+        """Score each probe as if the gallery held only the samples that it is allowed to meet.
+
+        This is `refitted`, by the quickest way that the classifier offers.
+        """
+        if isinstance(self.classifier, LeavesOut):
+            used = self.representations
+            return self.classifier.leave_out(probes.using(used), gallery.using(used), allowed)
+        if not is_pairwise(self.classifier):
+            return self.refitted(probes, gallery, allowed)
+        scores = self.fit(gallery).score(probes)
+        scores.distances[~allowed] = np.inf
+        return scores
+
+    def refitted(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
+        """Leave out in the literal way, by fitting anew to each fold's gallery."""
+        scores = Scores.blank(len(probes), gallery.labels, self.classifier.scores_classes)
+        gallery.store.hold()
+        for rows, kept in folds(allowed):
+            fold = gallery.take(kept).using(self.representations)
+            part = FittedClassifier(self, self.classifier.fit(fold), fold).score(probes.take(rows))
+            samples, classes = np.flatnonzero(kept), np.unique(gallery.labels[kept])
+            if scores.matches is None:
+                scores.distances[np.ix_(rows, samples)] = part.distances
+            else:
+                scores.distances[np.ix_(rows, classes)] = part.distances
+                scores.matches[np.ix_(rows, classes)] = samples[part.matches]
+        return scores
+
+    def held_out(self, gallery: Points, rows: Array, fold_of: Array) -> Iterator[Scores]:
+        """Score some of the gallery's own samples, in blocks, each without its own fold."""
+        for block in slices(len(rows), self.cost(len(rows), gallery, leaves_out=True).block):
+            probes = gallery.take(rows[block]).unlabelled()
+            yield self.leave_out(probes, gallery, gallery.table.apart(fold_of, rows[block]))
+
+    def precomputed(self, gallery: Points) -> "Candidate":
+        """For a pairwise classifier, score all pairs of the gallery once, for every fold to use."""
+        if not is_pairwise(self.classifier):
+            return self
+
+        def all_pairs() -> Array:
+            return self.fit(gallery).score(gallery.unlabelled()).distances
+
+        distances = gallery.once((self, "all pairs"), all_pairs)
+        return Candidate(_Lookup(distances=distances, indices=gallery.indices))
+
+    def cost(self, probes: int, gallery: Points, leaves_out: bool = False) -> Cost:
+        """Estimate what scoring so many probes takes."""
+        if isinstance(self.classifier, Costed):
+            return self.classifier.cost(probes, gallery, leaves_out)
+        probe_bytes = min(USUAL_BLOCK, probes) * gallery.point_bytes
+        gallery_bytes = len(gallery) * gallery.point_bytes
+        if is_pairwise(self.classifier):
+            gallery_bytes = min(gallery_bytes, TILE_BYTES)
+        return Cost(USUAL_BLOCK, WORKING_COPIES * (probe_bytes + gallery_bytes))
+
+
+@dataclass(frozen=True, eq=False)
+class FittedClassifier:
+    """A classifier with all that it learnt from a gallery.
+
+    Attributes:
+        arrays: What its `fit` returned.
+        support: The gallery's points, or as many of them as scoring needs.
+        positions: Where those lie in the gallery, if they are not all of it.
+    """
+
+    candidate: Candidate
+    arrays: Arrays
+    support: Points
+    positions: Array | None = None
+
+    def score(self, probes: Points) -> Scores:
+        classifier, used = self.candidate.classifier, self.candidate.representations
+        probes, gallery = probes.using(used), self.support.using(used)
+        if is_pairwise(classifier):
+            distances = probes.in_tiles(gallery, self._checked, gallery.store.stored_bytes)
+        else:
+            distances = self._checked(probes, gallery)
+        if not classifier.scores_classes:
+            return Scores(distances)
+        if isinstance(classifier, NamesMatches):
+            to_samples = classifier.dissimilarity(probes, gallery, self.arrays)
+        else:
+            to_samples = probes.distances(gallery)
+        _, matches = class_minima(to_samples, gallery.labels)
+        return Scores(distances, matches if self.positions is None else self.positions[matches])
+
+    def _checked(self, probes: Points, gallery: Points) -> Array:
+        classifier = self.candidate.classifier
+        values = np.asarray(classifier.score(probes, gallery, self.arrays), float)
+        columns = self.support.labels.max() + 1 if classifier.scores_classes else len(gallery)
+        if values.shape != (len(probes), columns) or not np.isfinite(values).all():
+            raise UserError("score must return finite (probes, gallery) distances.")
+        return values
+
+
+def support_of(gallery: Points, positions: Array) -> Points:
+    """Take a sparse classifier's samples out of the gallery, once for all who ask."""
+    return gallery.once(("support", positions.tobytes()), lambda: gallery.subset(positions))
+
+
+class _Lookup(Classifier, arbitrary_types_allowed=True):
+    """Reads its scores from a matrix of all pairs of the points with these `indices`."""
+
+    pairwise = True
+    distances: np.ndarray
+    indices: np.ndarray
+
+    def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
+        place_of = np.zeros(gallery.store.count, int)
+        place_of[self.indices] = np.arange(len(self.indices))
+        return self.distances[np.ix_(place_of[probes.indices], place_of[gallery.indices])]

@@ -1,0 +1,215 @@
+"""Selecting hyperparameters by cross-validation within the gallery.
+
+`tune` selects among whole methods, and `select` among one method's representations and penalties.
+Both take their training sets from `splits`, and both score candidates by `Candidate.leave_out`
+unless the classifier can cross-validate in closed form.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from graslab.arrays import Array, Arrays
+from graslab.core import splits
+from graslab.core.ensemble import Ensemble
+from graslab.core.scoring import Candidate
+from graslab.core.search_space import SearchSpace
+from graslab.errors import UserError
+from graslab.geometry.tiling import in_parallel
+from graslab.steps.classifier import Classifier, CrossValidates, KernelClassifier, Validation
+from graslab.steps.classify.ridge import Ridge
+from graslab.steps.points import Points
+from graslab.steps.scores import Scores
+
+TRIED_WITH_PENALTIES = 3  # the best representations, at the usual penalty
+TOLERATED_SHARE = 0.1  # of the gallery, which a preferred representation may miss beyond the best
+Tried = dict[Candidate, Validation]
+
+
+def has_options(classifier: Classifier, gallery: Points) -> bool:
+    """Tell whether there is anything to select, which the gallery's first point shows."""
+    return SearchSpace(classifier, gallery.store).has_options
+
+
+def select(
+    classifier: Classifier, gallery: Points, allowed: Array | None = None
+) -> list[tuple[Array, Candidate]]:
+    """Select representations and a penalty for each probe, from the samples that it may meet.
+
+    Args:
+        allowed: The pairs that may meet, (probes, gallery). By default, there is one selection,
+            which the whole gallery makes.
+
+    Returns:
+        The rows of some probes, and the candidate that was selected for them.
+    """
+    space = SearchSpace(classifier, gallery.store)
+    if not space.has_options:
+        (only,) = space.representations(gallery)
+        return [(np.arange(1 if allowed is None else len(allowed)), space.candidate(only))]
+    sets = splits.training_sets(gallery.labels, gallery.groups, allowed, _subsamples(space))
+    return [(rows, _best(space, _search(space, gallery.take(members)))) for rows, members in sets]
+
+
+def preferring(classifier: Classifier, gallery: Points, names: tuple[str, ...]) -> Candidate | None:
+    """Select a candidate with just these representations, unless they are clearly worse.
+
+    It takes the mirror image too, unless that misses more.
+    """
+    space = SearchSpace(classifier, gallery.store)
+    if not space.has_options or not set(names) <= set(space.names):
+        return None
+    misses = {one: found.missed.sum() for one, found in _search(space, gallery).items()}
+    preferred = [one for one in reversed(misses) if one.representations.names == names]
+    best = min(preferred, key=misses.__getitem__, default=None)
+    tolerated = min(misses.values()) + max(1, TOLERATED_SHARE * len(gallery))
+    return best if best and misses[best] <= tolerated else None
+
+
+def tune(
+    methods: Sequence[tuple[Classifier, Points]], allowed: Array | None = None
+) -> list[tuple[Array, int]]:
+    """Select one of several methods for each probe. Each has its own points of one gallery.
+
+    Returns:
+        The rows of some probes, and the position of the method that was selected for them.
+    """
+    if len(methods) == 1:
+        return [(np.arange(1 if allowed is None else len(allowed)), 0)]
+    _, gallery = methods[0]
+    sets = splits.training_sets(gallery.labels, gallery.groups, allowed)
+    by_method = [validate_method(classifier, points, allowed) for classifier, points in methods]
+    winners = np.array([_fewest_misses(tried) for tried in zip(*by_method, strict=True)])
+    selected = []
+    for winner in dict.fromkeys(winners.tolist()):
+        rows = np.concatenate([sets[k][0] for k in np.flatnonzero(winners == winner)])
+        selected.append((np.sort(rows), winner))
+    return selected
+
+
+def validate_method(
+    classifier: Classifier, gallery: Points, allowed: Array | None
+) -> list[Validation]:
+    """Cross-validate a whole method, with its own selection, within each training set."""
+    space = SearchSpace(classifier, gallery.store)
+    only = space.candidate(space.representations(gallery)[0])
+
+    def validate(training: Points) -> list[Validation]:
+        if not splits.has_matches(training.labels, training.groups):
+            raise UserError(
+                "'tune' cannot select, as no class of the gallery has two samples that may meet. "
+                "Add some, or use 'sweep' on other data."
+            )
+        fold_of = splits.inner_folds(training.labels, training.groups)
+        training, apart = training.regrouped(fold_of), training.table.apart(fold_of)
+        if not space.has_options:
+            scores = only.precomputed(gallery).leave_out(training.unlabelled(), training, apart)
+        else:
+            scores = Scores.blank(len(training), training.labels, classifier.scores_classes)
+            for rows, candidate in select(classifier, training, apart):
+                probes = training.take(rows).unlabelled()
+                scores.put(rows, candidate.leave_out(probes, training, apart[rows]))
+        return [_validation_of(scores, training.labels)]
+
+    found = []
+    for _, members in splits.training_sets(gallery.labels, gallery.groups, allowed):
+        training = gallery.take(members)
+        found += _remembered(training, ("method", classifier), partial(validate, training))
+    return found
+
+
+def _subsamples(space: SearchSpace) -> bool:
+    """Tell whether the search is so large that a subsample of a large gallery must do."""
+    return isinstance(space.classifier, Ridge) or space.is_weighted
+
+
+def _search(space: SearchSpace, training: Points) -> Tried:
+    """Cross-validate each representation at the usual penalty, and the best few at the others.
+
+    Where the training set cannot tell candidates apart, only the first and safest is returned.
+    """
+    if _subsamples(space):
+        training = training.take(splits.subsample(training.labels))
+    labels, on_offer = training.labels, space.representations(training)
+    in_closed_form = isinstance(space.classifier, CrossValidates)
+    can_tell = splits.has_matches(labels, training.groups) or (
+        in_closed_form and not space.is_weighted
+    )
+    if not labels.any() or not can_tell:
+        return {space.candidate(on_offer[0]): Validation(np.ones(len(training), bool), 0)}
+    fold_of = splits.inner_folds(labels, training.groups, one_for_each_unit=in_closed_form)
+
+    def validate(candidate: Candidate) -> Validation:
+        if isinstance(candidate.classifier, CrossValidates):
+            points = training.using(candidate.representations)
+            return candidate.classifier.cross_validate(points, fold_of)
+        scores = candidate.leave_out(training.unlabelled(), training, training.table.apart(fold_of))
+        return _validation_of(scores, labels)
+
+    def tried_with(candidates: list[Candidate]) -> Tried:
+        def validate_all() -> list[Validation]:
+            first, *others = candidates  # the first runs alone, as it computes the shared kernels
+            return [validate(first), *in_parallel(validate, others)]
+
+        key = space.classifier, [candidate.description for candidate in candidates]
+        return dict(zip(candidates, _remembered(training, key, validate_all), strict=True))
+
+    usual, *other_penalties = space.penalties
+    tried = tried_with([space.candidate(representations, usual) for representations in on_offer])
+    if other_penalties:
+        leaders = sorted(tried, key=lambda one: tried[one].loss)[:TRIED_WITH_PENALTIES]
+        tried |= tried_with(
+            [space.candidate(one.representations, p) for one in leaders for p in other_penalties]
+        )
+    return tried
+
+
+def _best(space: SearchSpace, tried: Tried) -> Candidate:
+    """Pick the best candidate, or for the ridge an ensemble of the best."""
+    candidates, classifier = list(tried), space.classifier
+    if _subsamples(space):  # these are so alike that their misses differ by chance
+        best = min(candidates, key=lambda one: tried[one].loss)
+    else:
+        best = candidates[_fewest_misses(list(tried.values()))]
+    plain = candidates[0]
+    if not space.is_weighted:
+        plain = min(candidates, key=lambda one: len(one.representations.names))
+    caution = classifier.caution if isinstance(classifier, KernelClassifier) else 0
+    if caution and not _is_clearly_better(tried[best], tried[plain], caution):
+        candidates = [one for one in candidates if one.representations == plain.representations]
+    if type(classifier) is Ridge:
+        return Ensemble.of({candidate: tried[candidate].loss for candidate in candidates})
+    return best if best in candidates else plain
+
+
+def _fewest_misses(validations: Sequence[Validation]) -> int:
+    """Find the one with the fewest misses. Ties go to the least loss, and then to the first."""
+    ranks = [(validation.missed.sum(), validation.loss) for validation in validations]
+    return ranks.index(min(ranks))
+
+
+def _is_clearly_better(best: Validation, plain: Validation, standard_errors: float) -> bool:
+    """In a small gallery, the best of many candidates is often the best by chance."""
+    gain = plain.missed.sum() - best.missed.sum()
+    return bool(gain > standard_errors * np.sqrt(np.sum(plain.missed != best.missed)))
+
+
+def _validation_of(scores: Scores, labels: Array) -> Validation:
+    """Judge a gallery's scores against its other folds. The loss is minus the sum of 1 / rank."""
+    by_class, _ = scores.by_class(labels)
+    to_own_class = by_class[np.arange(len(labels)), labels]
+    ranks = (by_class <= to_own_class[:, None]).sum(axis=1)  # a tie counts against the candidate
+    ranks = np.where(np.isfinite(to_own_class), ranks, np.inf)
+    return Validation(ranks > 1, -round(float(np.sum(1 / ranks)), 9))
+
+
+def _remembered(
+    training: Points, key: Sequence[object], validate: Callable[[], list[Validation]]
+) -> list[Validation]:
+    def compute() -> Arrays:
+        missed, losses = zip(*validate(), strict=True)
+        return {"missed": np.array(missed), "losses": np.array(losses)}
+
+    found = training.remembered(("validations", *key), compute)
+    return list(map(Validation, found["missed"], found["losses"]))

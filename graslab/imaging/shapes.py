@@ -1,0 +1,49 @@
+"""Arrays of numbers as samples."""
+
+import numpy as np
+
+from graslab.arrays import Array
+from graslab.errors import UserError
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+PICTURE_AXES = {"image": 2, "set": 3, "clip": 3}
+COLOURS = (1, 3, 4)  # the lengths that an axis of colours can have
+SHAPES = {
+    "image": "(height, width)",
+    "set": "(members, values) or (members, height, width)",
+    "clip": "(frames, height, width)",
+    "series": "(time steps, channels)",
+}
+
+
+def shaped(array: Array, kind: str, colour: bool = False) -> Array:
+    """The array with the axes of its kind. Pictures become grey or RGB, as asked."""
+    if array.dtype.kind not in "biuf":
+        raise UserError(f"holds {array.dtype} values, but a sample is of real numbers")
+    if not array.size or not array.ndim:
+        raise UserError(f"has shape {array.shape}, which is not a whole {kind}")
+    if kind == "series":
+        return array.reshape(len(array), -1).astype(float, order="C")
+    if kind == "set" and array.ndim == 1:  # one member
+        array = array[None]
+    are_bytes = array.dtype == np.uint8  # whose grey is rounded, as a file's is
+    is_compact = array.dtype == np.float32 or (kind == "clip" and are_bytes)
+    array = array if is_compact else array.astype(float)
+    axes = PICTURE_AXES[kind]
+    if kind == "image" and array.ndim == 3 and has_colours_first(array.shape):
+        array = np.moveaxis(array, -3, -1)
+    if array.ndim == axes + 1 and array.shape[-1] in COLOURS:
+        rgb = array[..., [0, 0, 0]] if array.shape[-1] == 1 else array[..., :3]
+        grey = rgb @ LUMA
+        return rgb if colour else np.rint(grey).astype(array.dtype) if are_bytes else grey
+    return np.stack([array] * 3, axis=-1) if colour and array.ndim == axes else array
+
+
+def has_colours_first(shape: tuple[int, ...]) -> bool:
+    """Tell whether colour pictures lie as (colour, height, width), as PyTorch has them."""
+    return shape[-1] not in COLOURS and shape[-3] in COLOURS
+
+
+def check_axes(array: Array, kind: str, axes: int) -> None:
+    if array.ndim != axes:
+        raise UserError(f"has shape {array.shape}, but this method takes {SHAPES[kind]}")

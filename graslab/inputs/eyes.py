@@ -1,0 +1,16 @@
+"""Running the face detector for the readers that ask for it."""
+
+from graslab.arrays import Array
+from graslab.downloads.pretrained import Unavailable, face_detector
+from graslab.errors import UserError
+from graslab.imaging.detection import find_face
+from graslab.steps.read.detecting import GIVE_EYES
+
+
+def find_eyes(photo: Array) -> Array | None:
+    """Find the eyes of the largest face in a grey photo, as (2, 2) pixels."""
+    try:
+        face = find_face(photo, face_detector())
+    except Unavailable as error:
+        raise UserError(f"has no eyes, so {GIVE_EYES}; or detect them, but {error}") from None
+    return None if face is None else face.eyes

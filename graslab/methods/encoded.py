@@ -1,0 +1,89 @@
+"""Samples as points that are computed, or fetched from the cache, only when they are needed."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any, Protocol
+
+from graslab.arrays import Arrays
+from graslab.digests import digest
+from graslab.inputs.groups import table_of
+from graslab.inputs.samples import Sample
+from graslab.methods.encoder import Encoder
+from graslab.methods.keys import digest_of
+from graslab.steps import Point, Points
+from graslab.steps.point_store import Numbers, PointStore
+
+
+class Embed(Protocol):
+    """`Encoder.embed`, or a function that spreads the same work over processes."""
+
+    def __call__(
+        self, encoder: Encoder, samples: Sequence[Sample], /, keep: bool = True
+    ) -> Iterable[Point]: ...
+
+
+class EncodedSamples(PointStore):
+    """The points of some samples. Its results are remembered in the encoder's cache, if any.
+
+    Args:
+        holds: Whether points stay in memory once they are loaded. By default they do only if
+            there is no cache to load them from again.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        samples: Sequence[Sample],
+        embed: Embed = Encoder.embed,
+        holds: bool = False,
+    ) -> None:
+        super().__init__(encoder.recipe.embed, [])
+        self.encoder, self.samples, self.count = encoder, samples, len(samples)
+        self._embed, self._holds = embed, holds or encoder.cache is None
+
+    @cached_property
+    def key(self) -> str:  # type: ignore[override]
+        if self.encoder.cache is None:
+            return ""
+        return digest(self.encoder.key, [sample.key for sample in self.samples])
+
+    def load(self, numbers: Numbers) -> Iterable[Point]:
+        if len(self._points) < self.count:
+            if not self._holds:
+                return self._embed(self.encoder, [self.samples[k] for k in numbers])
+            if lacking := [k for k in dict.fromkeys(numbers) if k not in self._points]:
+                points = self._embed(self.encoder, [self.samples[k] for k in lacking])
+                self._points.update(zip(lacking, points, strict=True))
+        return super().load(numbers)
+
+    def subset(self, numbers: Numbers) -> PointStore:
+        """A subset's points are held in memory, and are too many to be worth a file each."""
+        embed = partial(self._embed, keep=False)
+        return EncodedSamples(self.encoder, [self.samples[k] for k in numbers], embed, holds=True)
+
+    def remembered(self, key: Sequence[Any], compute: Callable[[], Arrays]) -> Arrays:
+        if self.encoder.cache is None:
+            return compute()
+        return self.encoder.cache.fetch(digest_of([self.key, key]), compute)
+
+
+def points_of(encoder: Encoder, samples: Sequence[Sample], embed: Embed = Encoder.embed) -> Points:
+    """Make unlabelled points, which are computed when first needed."""
+    return Points.of(EncodedSamples(encoder, samples, embed))
+
+
+def points_in_memory(
+    encoder: Encoder, samples: Sequence[Sample], embed: Embed = Encoder.embed
+) -> Points:
+    """Make unlabelled points now. They keep no link to files, a cache or workers."""
+    return Points.of(PointStore(encoder.recipe.embed, list(embed(encoder, samples))))
+
+
+def labelled(points: Points, samples: Sequence[Sample], seed: int = 0) -> Points:
+    """Make a gallery of these samples' points, with their labels and their table of groups."""
+    return points.labelled([sample.label for sample in samples], table_of(samples), seed)
+
+
+def gallery_of(encoder: Encoder, samples: Sequence[Sample], seed: int = 0) -> Points:
+    """Make a gallery whose points are computed when first needed."""
+    return labelled(points_of(encoder, samples), samples, seed)

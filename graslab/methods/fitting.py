@@ -1,0 +1,146 @@
+"""Fitting a method to a gallery. Growing and shrinking a model come here too."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from graslab.arrays import Arrays
+from graslab.core import nystroem, open_set
+from graslab.core.calibration import Calibration
+from graslab.core.open_set import OpenSet
+from graslab.core.scoring import Sparse
+from graslab.errors import notice
+from graslab.inputs import excerpts, leakage
+from graslab.inputs.gallery import Gallery
+from graslab.inputs.samples import Sample
+from graslab.methods import selecting, stored_samples
+from graslab.methods.encoded import Embed, labelled, points_in_memory, points_of
+from graslab.methods.encoder import ArrayCache, Encoder
+from graslab.methods.fitted import FittedMethod
+from graslab.methods.recipe import Recipe
+from graslab.steps import Points
+from graslab.steps.abilities import DescribesParts
+from graslab.steps.point_store import PointStore
+
+
+def fit(
+    options: Recipe | Mapping[str, Recipe],
+    gallery: Gallery,
+    seed: int = 0,
+    name: str = "",
+    *,
+    embed: Embed = Encoder.embed,
+    cache: ArrayCache | None = None,
+    trained: dict[int, Arrays] | None = None,
+) -> FittedMethod:
+    """Fit a method. If the gallery's samples are events in recordings, fit one for timelines too.
+
+    Args:
+        options: A recipe, or those to tune among, by the description of their values.
+        name: What messages call the method.
+        embed: Computes points. It may share that work out, and changes no result.
+        cache: Keeps what is made of each file. The fitted method does not refer to it.
+        trained: What features steps have learnt already, in place of the gallery's `training`.
+    """
+    options = {"": options} if isinstance(options, Recipe) else options
+    if not trained:
+        next(iter(options.values())).check(gallery, name or "this method")
+    if gallery.form.kind == "series" and not gallery.samples[0].point:
+        gallery = gallery.with_samples(stored_samples.series_in_memory(gallery.samples))
+    encoders = {
+        tuned: Encoder(recipe, gallery.training, cache, trained or {})
+        for tuned, recipe in options.items()
+    }
+    fitted = _fitted(name, encoders, gallery, seed, embed)
+    if not excerpts.has_excerpts(gallery.samples):
+        return fitted
+    windows = excerpts.timeline_windows(gallery.samples, gallery.form.reading.background)
+    encoders = {tuned: _for_windows(encoder) for tuned, encoder in encoders.items()}
+    of_windows = replace(gallery.with_samples(windows), finds_groups=False)
+    return replace(fitted, timeline=_fitted(name, encoders, of_windows, seed, embed))
+
+
+def _for_windows(encoder: Encoder) -> Encoder:
+    embedding = encoder.recipe.embed
+    return (
+        encoder.narrowed(embedding.of_parts) if isinstance(embedding, DescribesParts) else encoder
+    )
+
+
+def _fitted(
+    name: str, given: Mapping[str, Encoder], gallery: Gallery, seed: int, embed: Embed
+) -> FittedMethod:
+    # The table of groups comes first, and does not depend on the method.
+    samples = grouped = gallery.samples
+    if gallery.finds_groups:
+        samples = leakage.with_fingerprints(samples)
+        grouped, evidence = leakage.with_found_groups(samples)
+        if evidence:
+            notice(f"Cross-validation keeps neighbours apart, as {evidence}.")
+
+    # Select the hyperparameters. A large gallery is never embedded whole for that.
+    encoders = {tuned: encoder.fit(samples) for tuned, encoder in given.items()}
+    is_large = nystroem.is_large(next(iter(given.values())).recipe.classify, len(samples))
+    galleries: dict[str, Points] = {}
+    for tuned, one in encoders.items():
+        alike = (
+            galleries[key] for key in galleries if encoders[key].recipe.embeds_like(one.recipe)
+        )
+        if (points := next(alike, None)) is None:
+            points = labelled(
+                (points_of if is_large else points_in_memory)(one, samples, embed), grouped, seed
+            )
+        galleries[tuned] = points
+    ((_, selected),) = selecting.select(encoders, galleries, grouped)
+    encoder, candidate = encoders[selected.tuned], selected.candidate
+    if selected.tuned:
+        notice(f"Cross-validation selected {selected.tuned}.")
+    if is_large:
+        notice(f"This gallery is large, so a subsample selected: {candidate.description}.")
+
+    # Store the samples. Points keep every representation, as a later fit may select others.
+    points = galleries[selected.tuned]
+    stored = _as_values(encoder, samples, points.store.stored_bytes)
+    options = {tuned: one.recipe for tuned, one in given.items()}
+    if not stored:
+        if is_large:
+            points = labelled(points_in_memory(encoder, samples, embed), grouped, seed)
+        stored = stored_samples.as_points(samples, points.store.load(points.indices))
+        options = {
+            tuned: one.recipe
+            for tuned, one in encoders.items()
+            if one.recipe.embeds_like(encoder.recipe)
+        }
+    elif is_large:
+        make_points = points_of if isinstance(candidate.classifier, Sparse) else points_in_memory
+        points = labelled(make_points(selected.encoder, samples, embed), grouped, seed)
+
+    stored_gallery = replace(gallery, samples=stored, training=())
+    fitted = FittedMethod(name, options, stored_gallery, encoder.detached(), candidate.fit(points))
+    return fitted if fitted.classifier.positions is None else _without_gallery(fitted, points)
+
+
+def _as_values(
+    encoder: Encoder, samples: tuple[Sample, ...], point_bytes: int
+) -> tuple[Sample, ...]:
+    """Return the samples as values in memory, or none if they are to be stored as points."""
+    if samples[0].kind == "series":
+        return () if samples[0].point else samples
+    is_worthwhile = stored_samples.are_worth_their_values(encoder, samples, point_bytes)
+    return stored_samples.as_values(encoder, samples) if is_worthwhile else ()
+
+
+def _without_gallery(fitted: FittedMethod, gallery: Points) -> FittedMethod:
+    """Finish a method that keeps only its landmarks, while the whole gallery is still at hand."""
+    candidate, support = fitted.classifier.candidate, fitted.classifier.support
+    in_memory = PointStore(support.embedding, list(support.store.load(support.indices)))
+    support = replace(support.take(slice(None)), store=in_memory, indices=np.arange(len(support)))
+    can_refuse = open_set.can_refuse(candidate.classifier, gallery.labels)
+    return replace(
+        fitted,
+        classifier=replace(fitted.classifier, support=support),
+        given_calibration=Calibration.fit(candidate, gallery),
+        given_known_distances=open_set.known_distances(candidate, gallery),
+        given_open_set=OpenSet.fit(candidate, gallery) if can_refuse else None,
+    )

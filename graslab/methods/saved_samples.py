@@ -1,0 +1,130 @@
+"""A model's samples and points as a few plain arrays, although they may differ in shape."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import isnan, nan, prod
+
+import numpy as np
+
+from graslab.arrays import Array, Arrays
+from graslab.inputs.fingerprints import Fingerprint
+from graslab.inputs.samples import Sample
+from graslab.inputs.sources import Clock, Source
+from graslab.steps import Factor, Point
+
+MOST_AXES = 4
+NO_SPAN, NO_CLOCK = (0, 0), (nan, nan)
+
+
+def distinct_values(samples: Sequence[Sample]) -> dict[int, Array]:
+    """Collect the arrays that samples hold, by their identities. Spans share their recording's."""
+    origins = (source.origin for sample in samples for source in sample.sources)
+    return {id(origin): np.asarray(origin) for origin in origins}
+
+
+def packed(values: Sequence[Array]) -> Arrays:
+    """Lay arrays of any shapes and types end to end, as bytes."""
+    if not values:
+        return {}
+    return {
+        "samples": np.frombuffer(b"".join(array.tobytes() for array in values), np.uint8),
+        "sample-types": np.array([array.dtype.str for array in values], "S4"),
+        "sample-shapes": _padded([array.shape for array in values]),
+    }
+
+
+def unpacked(arrays: Arrays) -> list[Array]:
+    if "samples" not in arrays:
+        return []
+    start, found = 0, []
+    for name, shape in zip(arrays["sample-types"], _unpadded(arrays["sample-shapes"]), strict=True):
+        values = np.frombuffer(arrays["samples"].data, name.decode(), prod(shape), start)
+        start += values.nbytes
+        found.append(values.reshape(shape))
+    return found
+
+
+def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]) -> Arrays:
+    """Say where each sample lies among the packed values, and save what its values cannot give.
+
+    `places` has the number of its array, its span and its event. `clocks` has its own pace and
+    seconds, and the pace that it is resampled to.
+    """
+    arrays, number_of = {}, {identity: number for number, identity in enumerate(identities)}
+    if sources := [source for sample in samples for source in sample.sources]:
+        places = [
+            [number_of[id(s.origin)], *(s.span or NO_SPAN), *(s.event or NO_SPAN)] for s in sources
+        ]
+        arrays["places"] = np.array(places, np.int32)
+    if any(source.clock for source in sources):
+        arrays["clocks"] = np.array([[*(s.clock or NO_CLOCK), s.pace or 0] for s in sources])
+    prints = [sample.fingerprint for sample in samples if sample.fingerprint]
+    if len(prints) == len(samples) and samples[0].kind != "series":
+        arrays["digests"] = np.array([digest for own in prints for digest in own.digests], "S32")
+        arrays["digest-counts"] = np.array([len(own.digests) for own in prints], np.int32)
+        arrays["decoded-shapes"] = _padded([own.shape for own in prints])
+        arrays["extents"] = np.array([(own.seconds, own.padding) for own in prints])
+        arrays["signatures"] = np.array([own.signature for own in prints])
+    return arrays
+
+
+def restored(samples: Sequence[Sample], arrays: Arrays, values: Sequence[Array]) -> list[Sample]:
+    """Give samples the sources and the fingerprints that `places_and_fingerprints` saved."""
+    if "places" in arrays:
+        clocks = arrays.get("clocks", np.tile([*NO_CLOCK, 0], (len(samples), 1))).tolist()
+        rows = zip(samples, arrays["places"].tolist(), clocks, strict=True)
+        samples = [
+            replace(s, sources=(_source(s, values, place, clock),)) for s, place, clock in rows
+        ]
+    if "signatures" not in arrays:
+        return list(samples)
+    digests = np.split(arrays["digests"].astype(str), arrays["digest-counts"].cumsum()[:-1])
+    shapes, extents = _unpadded(arrays["decoded-shapes"]), arrays["extents"].tolist()
+    prints = (
+        Fingerprint(tuple(own.tolist()), shape, seconds, int(padding), signature)
+        for own, shape, (seconds, padding), signature in zip(
+            digests, shapes, extents, arrays["signatures"], strict=True
+        )
+    )
+    return [replace(sample, fingerprint=own) for sample, own in zip(samples, prints, strict=True)]
+
+
+def flattened(points: Sequence[Point], factors: Sequence[Factor]) -> Iterator[tuple[str, Array]]:
+    """Yield each factor's shapes, and its values end to end."""
+    for number, factor in enumerate(factors):
+        yield f"shapes-{number}", np.array([point[factor].shape for point in points], np.int64)
+        yield f"factor-{number}", np.concatenate([point[factor].ravel() for point in points])
+
+
+def unflattened(arrays: Arrays, factors: Sequence[Factor], count: int) -> list[Point]:
+    points: list[Point] = [{} for _ in range(count)]
+    for number, factor in enumerate(factors):
+        values, start = arrays[f"factor-{number}"], 0
+        for point, shape in zip(points, arrays[f"shapes-{number}"].tolist(), strict=True):
+            point[factor] = values[start : start + prod(shape)].reshape(shape)
+            start += prod(shape)
+    return points
+
+
+def _source(
+    sample: Sample, values: Sequence[Array], place: list[int], clock: list[float]
+) -> Source:
+    number, first, stop, event_first, event_stop = place
+    own_pace, seconds, pace = clock
+    return Source(
+        values[number],
+        sample.kind,
+        sample.name,
+        span=(first, stop) if stop else None,
+        event=(event_first, event_stop) if event_stop else None,
+        clock=None if isnan(own_pace) else Clock(own_pace, seconds),
+        pace=pace or None,
+    )
+
+
+def _padded(shapes: Sequence[tuple[int, ...]]) -> Array:
+    return np.array([[*shape, *[0] * (MOST_AXES - len(shape))] for shape in shapes], np.int32)
+
+
+def _unpadded(shapes: Array) -> list[tuple[int, ...]]:
+    return [tuple(side for side in shape if side) for shape in shapes.tolist()]

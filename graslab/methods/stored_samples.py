@@ -1,0 +1,140 @@
+"""What a model stores of its gallery's samples, so that it needs none of their files.
+
+Series are always stored as values, and so are sets unless they are far larger than their points.
+Steps take parameters from such samples, so a model can be fitted afresh only if it has them.
+Pictures and clips are stored as points, unless a large gallery's are much smaller as values.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import isnan, nan
+
+import numpy as np
+
+from graslab import digests
+from graslab.arrays import Array, spread_over
+from graslab.core import nystroem
+from graslab.errors import UserError
+from graslab.formats.tables import Table
+from graslab.inputs.reading import Reading
+from graslab.inputs.recordings import channel_names
+from graslab.inputs.samples import Sample
+from graslab.inputs.sources import Clock, Source
+from graslab.methods.encoder import Encoder
+from graslab.steps import Point
+from graslab.steps.abilities import UsesOutsideFiles
+
+MEASURED = 9  # samples, for their usual size
+LARGEST_SET = 4  # times the size of its point
+LARGEST_PICTURE = 0.45  # of its point's size; a smaller saving is not worth embedding again
+ROUNDING = 1e-4  # of a channel's spread, by which its values may be rounded
+
+
+def series_in_memory(samples: Sequence[Sample]) -> tuple[Sample, ...]:
+    """Decode series at their own rates. Those cut from one recording share one array of it."""
+    recordings: dict[int, Array] = {}
+    stored = []
+    for sample in samples:
+        (source,) = sample.sources
+        if isinstance(source.origin, np.ndarray) and source.reading is None:
+            stored.append(sample)
+            continue
+        decoded = replace(source, pace=None).decode()
+        if source.span and isinstance(table := source.origin, Table):
+            if id(table) not in recordings:
+                names = channel_names(table, (source.reading or Reading()).columns)
+                recordings[id(table)] = _compact(np.column_stack([table.numbers[n] for n in names]))
+            values = recordings[id(table)]
+        else:
+            values = _compact(decoded.values)
+        seconds = nan if decoded.times is None else float(np.ptp(decoded.times))
+        clock = None if isnan(decoded.pace) else Clock(decoded.pace, seconds)
+        plain = Source(values, "series", sample.name)
+        timed = replace(plain, span=source.span, event=source.event, clock=clock, pace=source.pace)
+        stored.append(replace(sample, sources=(timed,)))
+    return tuple(stored)
+
+
+def are_worth_their_values(encoder: Encoder, samples: Sequence[Sample], point_bytes: int) -> bool:
+    """Decide whether pictures, sets or clips are stored as values, and not as points."""
+    is_large = nystroem.is_large(encoder.recipe.classify, len(samples))
+    if samples[0].kind != "set" and not is_large:
+        return False
+    measured = as_values(encoder, [samples[k] for k in spread_over(len(samples), MEASURED)])
+    largest = LARGEST_SET if samples[0].kind == "set" else LARGEST_PICTURE
+    sizes = [values_of(sample).nbytes for sample in measured]
+    return bool(measured) and float(np.mean(sizes)) < largest * point_bytes
+
+
+def as_values(encoder: Encoder, samples: Sequence[Sample]) -> tuple[Sample, ...]:
+    """Store each sample as one array. There are none if that would lose something or cost time.
+
+    The array is the reader's output, if reading that again changes nothing. That shrinks a set
+    of large photos. Otherwise it is the decoded sample.
+    """
+    recipe = encoder.recipe
+    sources = [source for sample in samples for source in sample.sources]
+    is_marked = any(
+        s.eyes is not None or s.landmarks is not None or s.expects_eyes or s.tracks for s in sources
+    )
+    is_slow = recipe.parameters.get("detect") or isinstance(recipe.embed, UsesOutsideFiles)
+    if is_marked or is_slow or recipe.costly or recipe.trains or any(s.point for s in samples):
+        return ()
+    if _reading_is_idempotent(encoder, samples):
+        outputs = (next(iter(arrays.values())) for arrays in encoder.arrays(samples, features=0))
+        return tuple(map(with_values, samples, map(_as_bytes_if_whole, outputs)))
+    stored = []
+    for sample in samples:
+        loaded = sample.load(recipe.read.colour)
+        if isinstance(loaded, list) and len({member.shape for member in loaded}) > 1:
+            return ()
+        values = np.asarray(loaded)
+        if sample.kind == "image" and values.ndim == 3 and not np.ptp(values, axis=-1).any():
+            values = values[..., 0]
+        stored.append(with_values(sample, _compact(values)))
+    return tuple(stored)
+
+
+def as_points(samples: Sequence[Sample], points: Iterable[Point]) -> tuple[Sample, ...]:
+    pairs = zip(samples, points, strict=True)
+    return tuple(replace(sample, sources=(), point=point) for sample, point in pairs)
+
+
+def with_values(sample: Sample, values: Array) -> Sample:
+    return replace(sample, sources=(Source(values, sample.kind, sample.name),))
+
+
+def values_of(stored: Sample) -> Array:
+    return np.asarray(stored.sources[0].excerpt)
+
+
+def content_of(stored: Sample) -> str:
+    """Digest the values or the point of a stored sample."""
+    arrays = stored.point.values() if stored.point else [values_of(stored)]
+    return digests.of_bytes(b"".join(array.tobytes() for array in arrays))
+
+
+def _reading_is_idempotent(encoder: Encoder, samples: Sequence[Sample]) -> bool:
+    if encoder.recipe.takes_apart(samples[0].kind) or samples[0].kind == "clip":
+        return False
+    (once,) = encoder.arrays(samples[:1], features=0)
+    output, *others = once.values()
+    try:
+        (twice,) = encoder.detached().arrays([with_values(samples[0], output)], features=0)
+    except UserError:
+        return False
+    return not others and np.array_equal(output, next(iter(twice.values())))
+
+
+def _as_bytes_if_whole(values: Array) -> Array:
+    are_bytes = np.array_equal(values, np.rint(values.clip(0, 255)))
+    return values.astype(np.uint8) if are_bytes else values.copy()
+
+
+def _compact(values: Array) -> Array:
+    """Use the smallest type that holds the values. A large offset needs all its digits."""
+    if (copy := _as_bytes_if_whole(values)).dtype == np.uint8:
+        return copy
+    known, rounded = np.nan_to_num(values), values.astype(np.float32)
+    is_close = np.abs(np.nan_to_num(rounded) - known).max(axis=0) <= ROUNDING * known.std(axis=0)
+    return rounded if (is_close | (np.ptp(known, axis=0) == 0)).all() else copy

@@ -1,0 +1,93 @@
+"""A picture as the spans of a pretrained network's tokens."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field
+
+from graslab.arrays import Array
+from graslab.errors import UserError
+from graslab.geometry.bases import leading_bases
+from graslab.geometry.vectors import unit_rows
+from graslab.imaging.registration import resize
+from graslab.networks.network import Pretrained, in_batches
+from graslab.networks.network_families import tokens
+from graslab.steps.abilities import Blend
+from graslab.steps.base import Embedding, Survey
+from graslab.steps.embed.appearance import Appearance
+from graslab.steps.factors import Factor, Point
+from graslab.steps.parameters import Side
+from graslab.steps.read.picture import Picture
+
+Description = Literal["last", "middle", "token", "cells", "histogram"]
+OF_THE_NETWORK = ("last", "middle", "token")
+MIDDLE_DEPTH = 2 / 3
+
+
+class Tokens(Pretrained, Embedding):
+    """A picture's patch tokens are a set, and that set has a span. It needs `graslab[deep]`.
+
+    One pass through the network gives the first three of these descriptions:
+
+    - `last`: the leading span of the last layer's patch tokens;
+    - `middle`: the same two thirds of the way through, where shapes count for more than names;
+    - `token`: the class token, at length 1;
+    - `cells`, `histogram`: as in `Appearance`.
+
+    Attributes:
+        model: A vision transformer with a class token, named as for `Network`.
+        dimension: Of the last layer's span. The middle one has half of it.
+        descriptions: Those on offer. By default all, but `histogram` only for colour.
+    """
+
+    takes = ("image",)
+    geometries = ("subspaces", "vectors")
+    blends: ClassVar[tuple[Blend, ...]] = (
+        {"last": 1, "middle": 1, "token": 0.5, "cells": 0.5, "histogram": 0.25},
+        {"last": 1, "token": 2, "histogram": 0.5},
+        {"last": 1, "middle": 1},
+    )
+    dimension: Side = 16
+    descriptions: tuple[Description, ...] | None = Field(None, min_length=1)
+
+    def adapted(self, gallery: Survey) -> Self:
+        if self.descriptions:
+            return self
+        has_colour = any(np.ptp(picture, axis=-1).any() for picture in gallery.arrays)
+        return self.with_parameters(descriptions=get_args(Description)[: 5 if has_colour else 4])
+
+    def narrowed(self, descriptions: Sequence[str]) -> Self:
+        own = [name for name in descriptions if name in get_args(Description)]
+        return self.with_parameters(descriptions=own) if own else self
+
+    def embed(self, array: Array) -> Point:
+        return self.embed_all([array])[0]
+
+    def embed_all(self, arrays: Sequence[Array]) -> list[Point]:
+        if any(array.ndim > 3 for array in arrays):
+            raise UserError("'tokens' takes a picture, but the step before it gives several")
+        names = self.descriptions or get_args(Description)
+        points = [point for batch in in_batches(arrays) for point in self._of_tokens(batch)]
+        if others := [name for name in names if name not in OF_THE_NETWORK]:
+            appearance, size = Appearance(descriptions=others), Picture().size
+            for point, picture in zip(points, arrays, strict=True):
+                point |= appearance.embed(resize(picture, size))
+        return [
+            {f: values.astype(np.float16) for f, values in point.items() if f.description in names}
+            for point in points
+        ]
+
+    def _of_tokens(self, pictures: Array) -> list[Point]:
+        last, middle = tokens(self.folder, pictures, (1, MIDDLE_DEPTH))
+        found = {
+            Factor("", "last", "subspaces"): _span(last[:, 1:], self.dimension),
+            Factor("", "middle", "subspaces"): _span(middle[:, 1:], max(1, self.dimension // 2)),
+            Factor("", "token", "vectors"): unit_rows(last[:, 0]),
+        }
+        return [{factor: stack[k] for factor, stack in found.items()} for k in range(len(pictures))]
+
+
+def _span(patches: Array, dimension: int) -> Array:
+    """(count, patches, width) -> (count, width, dimension)."""
+    return leading_bases(patches.mT, min(dimension, patches.shape[-1] // 2))

@@ -1,0 +1,47 @@
+"""A sample as arrays, which is all that the steps of a method see of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import nan
+from typing import Literal, get_args
+
+from graslab.arrays import Array, Arrays
+
+Kind = Literal["image", "set", "clip", "series"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """What a method's first step gets: no path, and no label.
+
+    Attributes:
+        kind: What `values` holds: an image (height, width), a clip (frames, height, width), a
+            series (time steps, channels), or a set, with its members along the first axis.
+        values: Pictures go from 0 to 255. In colour they have a last axis of 3.
+        eyes: (2, 2) pixels, the left of the picture first.
+        landmarks: Of a cropped face: its eyes and mouth, as (3, 2) fractions.
+        tracks: Alignments from files, by name.
+        times: Of a clip's frames or a series' time steps, in seconds.
+        filled: The number of empty cells that were filled in.
+        unused: The lines or arrays of its file that are no part of it.
+        pace: The usual interval between the time steps of a series with a clock.
+        expects_eyes: Whether the other faces that it will meet are registered by their eyes.
+        find_eyes: Runs the face detector on a grey picture. It gives None if there is no face.
+    """
+
+    kind: Kind
+    values: Array
+    eyes: Array | None = None
+    landmarks: Array | None = None
+    tracks: Arrays = field(default_factory=dict)
+    times: Array | None = None
+    filled: int = 0
+    unused: Sequence[str] = ()
+    pace: float = nan
+    expects_eyes: bool = False
+    find_eyes: Callable[[Array], Array | None] | None = None
+
+    def members(self) -> list["Decoded"]:
+        """Split a set of pictures into single images."""
+        return [Decoded("image", image, find_eyes=self.find_eyes) for image in self.values]

@@ -40,6 +40,13 @@ def read_levels(path: Path, colour: bool = False) -> Array:
         return _shown(picture, file, colour)
 
 
+def levels_of(picture: Image.Image) -> Array:
+    """Read a picture that is open already as its file would be read. A palette is looked up."""
+    return _shown(
+        picture, None, colour=Image.getmodebase(picture.mode) != "L" or picture.mode == "P"
+    )
+
+
 def animation_frames(path: Path, colour: bool = False) -> Iterator[tuple[Array, float | None]]:
     """Each frame of an animation, or page of a stack, with its time in seconds if it has one."""
     with _opened(path) as (picture, _):

@@ -10,8 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Image
 
 from graslab.errors import UserError, notice
+from graslab.formats.array_files import VARIABLE_FILES, read_variables
+from graslab.formats.files import suffix
 from graslab.inputs.form import Form
 from graslab.inputs.index import index, is_one_sample
 from graslab.inputs.reading import Columns, Reading
@@ -27,9 +30,10 @@ def queries(
     """
     gallery = form.reading.settled(kind=form.kind, window=None, stride=None)
     found: list[tuple[Sample, Any]] = []
-    for source in _parts(given, gallery):
+    for source in _parts(given, form, gallery):
         try:
-            listed = index(source, labelled=False, like=gallery)
+            layout = "file" if _is_a_stack(source, form) else None
+            listed = index(source, layout=layout, labelled=False, like=gallery)
         except UserError as error:
             if problems is None:
                 raise
@@ -41,26 +45,38 @@ def queries(
     return form.conform(_named_apart(found), stated or Columns(), problems)
 
 
-def _parts(given: Any, gallery: Reading) -> Iterator[Any]:
-    """What to index in turn. Single samples that follow each other are indexed together."""
+def _parts(given: Any, form: Form, gallery: Reading) -> Iterator[Any]:
+    """Yield what to index in turn. Single samples that follow each other are indexed together."""
     if isinstance(given, pd.DataFrame):
         yield given if gallery.columns.label or gallery.columns.sample else [given]
     elif isinstance(given, np.ndarray) and given.dtype.kind not in "OUS":
-        yield list(given)
+        yield [given] if form.is_one_sample(given.shape) else list(given)
     else:
-        items = [given] if isinstance(given, str | os.PathLike) else given
-        for nature, run in groupby(items, lambda item: _nature_of(item, gallery)):
+        items = [given] if isinstance(given, str | os.PathLike | Image) else given
+        for nature, run in groupby(items, lambda item: _nature_of(item, form, gallery)):
             alike = list(run)
             yield from alike if nature == "many" else [alike]
 
 
-def _nature_of(item: Any, gallery: Reading) -> str:
+def _nature_of(item: Any, form: Form, gallery: Reading) -> str:
     if not isinstance(item, str | os.PathLike):
         return "values"
     try:
-        return "file" if is_one_sample(Path(item), gallery) else "many"
+        is_one = is_one_sample(Path(item), gallery) and not _is_a_stack(item, form)
     except UserError:  # reading will report it, together with any others
         return "file"
+    return "file" if is_one else "many"
+
+
+def _is_a_stack(item: Any, form: Form) -> bool:
+    """Tell whether a file holds just one array, which has an axis more than a sample has."""
+    is_a_path = isinstance(item, str | os.PathLike)
+    if not (is_a_path and Path(item).is_file() and suffix(Path(item)) in VARIABLE_FILES):
+        return False
+    shapes = [array.shape for array in read_variables(Path(item)).values()]
+    return (
+        len(shapes) == 1 and not form.is_one_sample(shapes[0]) and form.is_one_sample(shapes[0][1:])
+    )
 
 
 def _named_apart(found: list[tuple[Sample, Any]]) -> list[Sample]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,9 +19,9 @@ from graslab.errors import UserError, some
 from graslab.formats.column_names import without_unit
 from graslab.formats.dialects import Dialect
 from graslab.formats.text import plain_name
+from graslab.imaging.shapes import COLOURS
+from graslab.steps.decoded import Kind
 
-Kind = Literal["image", "set", "clip", "series"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour"]
 IGNORED = "_ignored:"  # before the name of such a column, as an attribute of its samples
 AXIS_ORDER = {"time": 0, "member": 0, "height": 1, "width": 2, "channel": 3, "colour": 4}
@@ -160,7 +160,7 @@ class Reading(Schema):
                 )
             sizes = {"height": height, "width": width}
             sample = sample.reshape([sizes.get(axis, planes) for axis in axes])
-        elif self.shape or sample.ndim != len(axes):
+        elif self.shape or sample.ndim != len(axes) or _colours_lie_elsewhere(sample, axes):
             return sample
         elif axes == ["channel", "time"]:
             columns = len(self.columns.all_names)
@@ -208,3 +208,7 @@ def find_column(wanted: str, names: Iterable[str]) -> str | None:
 
 def are_positions(names: Sequence[str]) -> bool:
     return "1" in names or all(map(str.isdecimal, names))
+
+
+def _colours_lie_elsewhere(sample: Array, axes: Sequence[Axis]) -> bool:
+    return "colour" in axes and sample.shape[axes.index("colour")] not in COLOURS

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Image
 
 from graslab.arrays import Array
 from graslab.errors import UserError, blaming
+from graslab.formats.pictures import levels_of
 from graslab.formats.tables import Table, table_of_frame
 from graslab.inputs.indexers import axes, single_files, whole, whole_arrays, whole_tables
 from graslab.inputs.indexers.inquiry import Inquiry
@@ -60,6 +62,10 @@ def _values_of(sample: Any, reading: Reading) -> Array | Table:
     """A DataFrame keeps the names of its columns. Masked values are missing, as NaN is."""
     if isinstance(sample, pd.DataFrame) and reading.kind != "image":
         return table_of_frame(sample)
+    if isinstance(sample, Image):
+        return levels_of(sample)
+    if isinstance(sample, list | tuple) and sample and isinstance(sample[0], Image):
+        sample = list(map(levels_of, sample))
     if np.ma.is_masked(sample):
         return np.ma.filled(sample.astype(float), np.nan)
     try:

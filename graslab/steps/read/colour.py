@@ -9,8 +9,8 @@ from pydantic import Field
 from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.imaging.registration import resize
-from graslab.inputs.samples import Decoded
 from graslab.steps.base import Reader
+from graslab.steps.decoded import Decoded
 from graslab.steps.parameters import Frames, Size
 
 HIGHEST_FRACTION = 4  # fractional values that stay under this go from 0 to 1, and not to 255
@@ -37,6 +37,8 @@ class Colour(Reader):
         values = sample.values
         if values.ndim != (3 if sample.kind == "image" else 4):
             raise UserError("holds vectors, and not pictures")
+        if values.shape[-1] != 3:
+            raise UserError(f"has shape {values.shape}, with no axis of colours first or last")
         values = in_bytes_range(values)
         if sample.kind == "image":
             return self._picture(values)

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from graslab.arrays import Array
-from graslab.formats.shapes import LUMA, check_axes
 from graslab.imaging.registration import resize
-from graslab.inputs.samples import Decoded
+from graslab.imaging.shapes import LUMA, check_axes
+from graslab.steps.decoded import Decoded
 from graslab.steps.parameters import Place, Size
 from graslab.steps.read.faces import Face
 
@@ -30,7 +30,7 @@ class Picture(Face):
 
     def read(self, sample: Decoded) -> Array:
         rgb = sample.values
-        check_axes(rgb[..., 0] if rgb.ndim == 3 else rgb, "image", 2)
+        check_axes(rgb[..., 0] if rgb.shape[2:] == (3,) else rgb, "image", 2)
         is_grey = (rgb[..., 0] == rgb[..., 1]).all() and (rgb[..., 0] == rgb[..., 2]).all()
         grey = rgb[..., 0] if is_grey else rgb @ LUMA
         picture = grey if is_grey else rgb

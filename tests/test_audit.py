@@ -9,7 +9,7 @@ import pytest
 
 import graslab as package
 from graslab.datasets.synthetic.files import save, write
-from graslab.inputs import leakage
+from graslab.inputs import copies, leakage
 from graslab.results.folders import Result
 from tests.conftest import samples
 
@@ -32,7 +32,9 @@ def offsets(random, count=30):
 def noise_of(kind, random):
     """Three classes that differ in nothing. Each is centred, as a drift would set it apart."""
     classes = [kind(random) for _ in range(3)]
-    return np.concatenate([own - own.mean(axis=(0, 1)) for own in classes]), np.arange(90) // 30
+    return np.concatenate([own - own.mean(axis=(0, 1)) for own in classes]), np.arange(3).repeat(
+        len(classes[0])
+    )
 
 
 def run(graslab, source, method="gpm-plus", *settings):
@@ -47,8 +49,15 @@ def run_arrays(graslab, **arrays):
     return run(graslab, "set.npz", "gpm-plus", "--set", "axes=sample,time,channel")
 
 
-@pytest.mark.parametrize("kind", [windows, drift, offsets])
-def test_noise_is_not_flattered_by_its_neighbours(graslab, kind):
+def test_recordings_are_found_along_the_whole_of_a_long_class(random):
+    recordings = np.arange(2250) // 250
+    X = random.normal(size=(2250, 8, 3)) + random.normal(0, 2, (9, 1, 3))[recordings]
+    runs = leakage.run_groups(leakage.with_fingerprints(samples(X, "series", recordings // 3)))
+    assert pd.factorize(pd.Series(runs))[0].tolist() == recordings.tolist()
+
+
+@pytest.mark.parametrize("kind", [drift, offsets])
+def test_noise_in_order_gets_a_range_that_reaches_down_to_chance(graslab, kind):
     rates = []
     for seed in range(2):
         X, y = noise_of(kind, np.random.default_rng(seed))
@@ -56,16 +65,29 @@ def test_noise_is_not_flattered_by_its_neighbours(graslab, kind):
         rates.append(summary["rank1"].to_numpy())
     apart, together = np.mean(rates, axis=0)
     assert apart < CHANCE + 15 < together
-    assert "keeps neighbours apart" in text
-    assert "'groups'" in text
+    assert summary["split"].tolist() == ["test, neighbours apart", "test, with neighbours"]
+    lower, upper = rates[-1].round()
+    assert f"Accuracy is {upper:.0f}% if each sample is independent" in text
+    assert f"{lower:.0f}% if such neighbours were recorded together" in text
+    assert "add 'neighbours: allowed'" in text
 
 
-def test_shuffled_windows_are_found_by_their_shared_rows(graslab, random):
+@pytest.mark.parametrize(
+    "people", [{}, {"subject": np.arange(90) % 5}], ids=["alone", "with people"]
+)
+def test_shuffled_windows_are_found_by_their_shared_rows(graslab, random, people):
     X = np.concatenate([windows(random, 10) for _ in range(9)])
     order = random.permutation(90)
-    text, summary = run_arrays(graslab, X=X[order], y=(np.arange(90) // 30)[order])
-    assert "90 samples share rows" in text
-    assert summary["rank1"][0] < 60 < 90 < summary["rank1"][1]
+    text, summary = run_arrays(graslab, X=X[order], y=(np.arange(90) // 30)[order], **people)
+    assert "90 of the 90 probes have a copy, a near copy or shared rows" in text
+    assert summary["rank1"].item() < CHANCE + 15
+    graslab("run", "own.yaml", "--set", "methods=[gpm-plus]", "--set", "copies=allowed")
+    assert Result(Path("results/own")).summary["rank1"].item() > 90
+
+
+def test_the_windows_of_one_recording_a_class_never_meet_those_that_they_overlap(graslab, random):
+    X, y = noise_of(windows, random)
+    assert run_arrays(graslab, X=X, y=y)[1]["rank1"].min() < CHANCE + 15
 
 
 def test_a_real_signal_survives_and_named_groups_are_used(graslab, random):
@@ -77,8 +99,8 @@ def test_a_real_signal_survives_and_named_groups_are_used(graslab, random):
     assert "neighbours" not in text
 
 
-def test_the_audit_can_be_declined(graslab, random):
-    X, y = noise_of(windows, random)
+def test_one_line_settles_that_order_means_nothing(graslab, random):
+    X, y = noise_of(offsets, random)
     run_arrays(graslab, X=X, y=y)
     graslab("run", "own.yaml", "--set", "methods=[gpm-plus]", "--set", "neighbours=allowed")
     assert len(Result(Path("results/own")).summary) == 1
@@ -98,7 +120,7 @@ def test_independent_samples_raise_no_alarm(random):
     galleries = (
         samples(random.normal(size=(60, 16, 2)), "series", np.arange(60) // 20) for _ in range(100)
     )
-    alarms = [leakage.with_found_groups(leakage.with_fingerprints(own))[1] for own in galleries]
+    alarms = [any(leakage.run_groups(leakage.with_fingerprints(own))) for own in galleries]
     assert sum(map(bool, alarms)) <= 1
 
 
@@ -110,7 +132,7 @@ def test_overlaps_are_those_of_a_literal_search(random):
         for shift in range(1, 17)
         if np.array_equal(series[a][shift:], series[b][:-shift])
     }
-    assert set(leakage.overlapping(samples(series, "series"))) == literal != set()
+    assert set(copies.overlapping(samples(series, "series"))) == literal != set()
 
 
 def test_a_model_of_noise_stays_modest_also_when_saved(random):
@@ -139,7 +161,11 @@ def test_what_alone_gives_the_class_away_is_named(graslab, random, cue):
 
     write_noise(random, table_of)
     text, _ = run(graslab, "noise")
-    assert (f"{cue} 100%" in text) if cue else ("without a sample's content" not in text)
+    assert (
+        (f"{cue} alone predicts the class in 100%" in text)
+        if cue
+        else ("alone predicts" not in text)
+    )
 
 
 def test_picture_size_and_file_type_are_no_content(graslab, random):
@@ -147,8 +173,8 @@ def test_picture_size_and_file_type_are_no_content(graslab, random):
         picture = random.integers(0, 255, (16 + 8 * label,) * 2, np.uint8)
         save(Path(f"photos/c{label}/{k}.{('png', 'bmp')[label]}"), picture)
     text, _ = run(graslab, "photos", "correlation")
-    assert "its picture size 100%" in text
-    assert "its file type 100%" in text
+    assert "its file type alone predicts the class in 100%" in text
+    assert "So does its picture size, in 100%" in text
 
 
 def test_classes_recorded_at_two_rates_are_brought_to_one(graslab, random):

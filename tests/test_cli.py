@@ -274,10 +274,8 @@ def test_a_manifest_with_an_unknown_person_and_a_leak(graslab, faces):
     graslab("init", faces)
     assert "1 probes count as misses" in graslab("run", "faces.yaml").out
     assert pd.read_csv("results/faces/summary.csv")["rank1"].tolist() == [50, 50]
-    shutil.copy(faces / "b/0.png", faces / "b/copy.png")
-    for leak, message in (("a/0.png,a", "both gallery and probe"), ("b/copy.png,b", "has a copy")):
-        write(faces / "manifest.csv", f"{rows}{leak},../x\n")
-        assert message in graslab("run", "faces.yaml", code=2).err
+    write(faces / "manifest.csv", f"{rows}a/0.png,a,../x\n")
+    assert "both gallery and probe" in graslab("run", "faces.yaml", code=2).err
 
 
 @pytest.mark.parametrize(
@@ -313,9 +311,11 @@ def test_the_match_is_the_sample_that_matched(graslab, faces):
 def test_a_copy_is_found_by_its_pixels(graslab, faces, copy):
     save(faces / copy, np.uint8(read_image(faces / "a/0.png")), "L" if "png" in copy else "RGB")
     for _ in range(2):  # from the files, and from the cache
-        message = graslab("run", write_config(), code=2).err
-        assert "has a copy" in message
-        assert copy in message
+        shutil.rmtree("results", ignore_errors=True)
+        assert "have a copy" in graslab("run", write_config()).out
+        with np.load("results/own/distances/correlation_test.npz") as found:
+            names = found["gallery"].tolist()
+            assert np.isinf(found["distances"][names.index(copy), names.index("a/0.png")])
 
 
 def test_blank_images_are_not_copies(graslab, faces):
@@ -329,7 +329,7 @@ def test_train_and_test_folders_become_gallery_and_probes(graslab, faces):
         split = {"0": "Train", "1": "test", "2": "val"}[path.stem]
         write(Path("data set", split, path.parent.name, path.name), path.read_bytes())
     graslab("init", "data set")
-    graslab("run", "data set.yaml")
+    graslab("run", "data set.yaml", "--set", "copies=allowed")  # as the drawn faces are
     summary = pd.read_csv("results/data set/summary.csv").query("method == 'image-plus'")
     assert summary[["split", "n", "correct"]].to_numpy().tolist() == [["test", 4, 4], ["val", 4, 4]]
 

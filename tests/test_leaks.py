@@ -32,7 +32,10 @@ def test_windows_that_overlap_across_a_given_split_never_meet(random):
         arrays[f"X_{split}"] = [walk[start : start + 40] for walk in walks for start in own]
         arrays[f"y_{split}"] = labels.repeat(len(own))
     np.savez("set.npz", **arrays)
-    apart, together = run("gallery: {split: train}, splits_by: split").summary["rank1"]
+    keys = "gallery: {split: train}, splits_by: split, copies: "
+    apart, together = (
+        run(keys + copies).summary["rank1"].item() for copies in ("apart", "allowed")
+    )
     assert apart < 60 < 95 < together
 
 
@@ -99,7 +102,7 @@ def test_the_order_of_the_methods_changes_nothing(random):
     summaries = [run("leave_out: sample", methods).summary for methods in orders]
     first, second = (own.set_index(["split", "method"])["rank1"].sort_index() for own in summaries)
     assert first.equals(second)
-    assert first["test"].max() < 60 < first["test, with neighbours"].min()
+    assert first["test, neighbours apart"].max() < 60 < first["test, with neighbours"].min()
 
 
 def test_an_outside_method_gets_the_folds_that_a_run_uses(random):
@@ -114,8 +117,10 @@ def test_an_outside_method_gets_the_folds_that_a_run_uses(random):
                     np.linalg.norm(known - probe.load().mean(axis=0), axis=1).argmin()
                 ]
                 rows.append({"split": trial.split, "probe": probe.name, "predicted": nearest.label})
-        if trial.split == "test":
-            met = np.isfinite(np.load("results/own/distances/dtw_test.npz")["distances"])
+        if trial.split == "test, neighbours apart":
+            met = np.isfinite(
+                np.load("results/own/distances/dtw_test-neighbours-apart.npz")["distances"]
+            )
             assert np.array_equal(allowed(trial.probes, trial.gallery), met)
     pd.DataFrame(rows).to_csv("outside.csv", index=False)
     apart, together = package.run("own.yaml", methods=[Path("outside.csv")], jobs=1)["rank1"]
@@ -137,7 +142,6 @@ def test_named_recordings_stay_apart_though_the_protocol_splits_by_sample(random
     result = run_listed(keys)
     apart, together = result.summary["rank1"]
     assert apart < 55 < 75 < together
-    assert "as the data names their recordings" in result.record.remarks[0]
 
 
 @pytest.mark.parametrize("unit", ["recording", "video"])

@@ -133,6 +133,7 @@ def test_every_way_in_gives_the_same_scores(make, graslab, random):
     config = yaml.safe_load(Path("data.yaml").read_text())
     method = case.method or config["methods"][0]
     config |= {"methods": [method], "parameters": case.parameters}
+    config["protocol"]["copies"] = "allowed"  # as some of these drawn probes are near copies
     Path("own.yaml").write_text(yaml.safe_dump(config))
 
     graslab("run", "own.yaml")

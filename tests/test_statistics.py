@@ -94,7 +94,9 @@ def test_a_condition_counts_by_default_where_it_has_six_values(graslab, faces):
     for count, is_allowed_for in ((5, False), (6, True)):
         rows = [f"{path},{path.parent.name},{k % count}" for k, path in enumerate(files)]
         Path("m.csv").write_text("\n".join(["path,label,condition", *rows]))
-        config = write_config(protocol="{dataset: manifest, path: m.csv, leave_out: sample}")
+        config = write_config(
+            protocol="{dataset: manifest, path: m.csv, leave_out: sample, copies: allowed}"
+        )
         assert ("probes of the same condition" in graslab("run", config).out) == is_allowed_for
 
 

@@ -53,6 +53,8 @@ def show(printouts: Iterable[Printout], fit: bool = False, to_errors: bool = Fal
     for printout in printouts:
         if printout.title:
             console.print(Text(printable(printout.title), "bold"))
+        for warning in printout.warnings:
+            console.print(Text(printable(warning)))
         widths = _widths(printout)
         for columns in _runs(widths, console.width) if printout.rows else []:
             table = Table(

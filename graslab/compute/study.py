@@ -1,7 +1,7 @@
 """A config bound to its data, and checked before anything is computed."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,7 @@ class Study:
     config: Config
     design: Design
     remarks: list[str]  # on files that the indexers left out
+    cautions: list[str] = field(default_factory=list)  # which change what a rate means
 
     @property
     def trials(self) -> list[Trial]:

@@ -53,18 +53,23 @@ def read(wanted: list[tuple[Source, list[Encoder]]], fingerprints: Cache | None)
 
 
 def fingerprint_key(source: Source) -> str:
-    code = digests.of_code("formats/*.py", "inputs/*.py", "compute/tasks.py")
+    code = digests.of_code("formats/*.py", "inputs/*.py", "imaging/likeness.py", "compute/tasks.py")
     return digests.digest("fingerprint", code, source.key)
 
 
 def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) -> Fingerprint:
     def compute() -> Arrays:
-        *facts, signature = Fingerprint.of(decoded or source.decode())
-        return {"facts": np.array(json.dumps(facts)), "signature": signature}
+        *facts, signature, thumbnail = Fingerprint.of(decoded or source.decode())
+        return {
+            "facts": np.array(json.dumps(facts)),
+            "signature": signature,
+            "thumbnail": thumbnail,
+        }
 
     stored = cache.fetch(fingerprint_key(source), compute)
     content, shape, seconds, padding = json.loads(stored["facts"].item())
-    return Fingerprint(tuple(content), tuple(shape), seconds, padding, stored["signature"])
+    arrays = stored["signature"], stored["thumbnail"]
+    return Fingerprint(tuple(content), tuple(shape), seconds, padding, *arrays)
 
 
 def train(encoder: Encoder) -> None:

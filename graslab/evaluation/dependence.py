@@ -13,7 +13,7 @@ from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Protocol
 from graslab.evaluation.statistics import Difference, Proportion, difference, proportion
 from graslab.evaluation.trials import Design, Trial
-from graslab.inputs.groups import PERSON, RECORDING, TAKE
+from graslab.inputs.groups import COPIES, PERSON, RECORDING, RUN, TAKE, components
 from graslab.inputs.samples import Sample
 
 CONDITIONS = ("condition", "light", "illumination", "scenario", "session")
@@ -41,10 +41,10 @@ def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
     conditions = [c for c in CONDITIONS if c in known and asked[c].nunique() >= LEAST_CONDITIONS]
     if "person" in known:
         return ["person", *conditions]
-    if _recordings_of(probes):
+    has_many_classes = design.kind in ("image", "set") and table["label"].nunique() >= LEAST_PEOPLE
+    if _recordings_of(probes) and (RECORDING in table or not has_many_classes):
         return ["recording", *conditions]
-    are_people = design.kind in ("image", "set") and table["label"].nunique() >= LEAST_PEOPLE
-    return ["label", *conditions] if are_people else conditions
+    return ["label", *conditions] if has_many_classes else conditions
 
 
 def describe(trial: Trial, table: pd.DataFrame, attributes: Sequence[str]) -> pd.DataFrame:
@@ -67,13 +67,22 @@ def describe(trial: Trial, table: pd.DataFrame, attributes: Sequence[str]) -> pd
 
 
 def _recordings_of(probes: Sequence[Sample]) -> list[str]:
-    """Name each probe's recording, or else its take. There are none unless some are shared."""
-    recordings = ["+".join(probe.origins_of(RECORDING)) for probe in probes]
-    if 1 < len(set(recordings)) < len(probes):
-        return recordings
-    takes = ["+".join(probe.origins_of(TAKE)) for probe in probes]
-    labelled = [f"{take}/{probe.label}" for take, probe in zip(takes, probes, strict=True)]
-    return labelled if len(set(takes)) > 1 else []
+    """Name what each probe was recorded with: its recording, or else its take, run or copies.
+
+    There are no names unless some probes share one.
+    """
+    first_with: dict[tuple[str, str], int] = {}
+    is_one_recording = len({name for probe in probes for name in probe.origins_of(RECORDING)}) == 1
+    kinds = {TAKE, RUN, COPIES} if is_one_recording else {TAKE, RUN, COPIES, RECORDING}
+    origins = [sorted(origin for origin in probe.origins if origin[0] in kinds) for probe in probes]
+    pairs = [(k, first_with.setdefault(one, k)) for k, own in enumerate(origins) for one in own]
+    units = components(len(probes), pairs).tolist()
+    if not 1 < len(set(units)) < len(probes):
+        return []
+    names: dict[int, str] = {}
+    for unit, own, probe in zip(units, origins, probes, strict=True):
+        names.setdefault(unit, " ".join(own[-1]) if own else probe.name)
+    return [names[unit] for unit in units]
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,12 @@ def remarks(
         if is_significant and right / len(truth) >= chance + LEAST_LEAD:
             rates[name] = right / len(truth)
     if rates:
-        best = ", ".join(f"{name} {rate:.0%}" for name, rate in Counter(rates).most_common(LISTED))
+        (first, rate), *others = Counter(rates).most_common(LISTED)
+        also = "".join(f" So does {name}, in {own:.0%}." for name, own in others)
         yield (
-            f"{trial.split}: the class can be told without a sample's content, where chance is "
-            f"{chance:.0%}: {best}. A method's rate may owe as much to how the data was collected."
+            f"In '{trial.split}', a method may be using something other than a sample's content: "
+            f"{first} alone predicts the class in {rate:.0%} of cases "
+            f"(chance is {chance:.0%}).{also}"
         )
 
 

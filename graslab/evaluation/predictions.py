@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from graslab.errors import UserError, some
-from graslab.evaluation.trials import WITH_NEIGHBOURS, Trial
+from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS, Trial
 from graslab.formats.tables import read_table
 from graslab.steps import Scores
 
@@ -29,7 +29,9 @@ class PredictionFile:
         """It is checked against every trial, so that a fault shows before anything is computed."""
         read = read_table(path, is_text=lambda name: True, required=NEEDED)
         table = pd.DataFrame({name: read.texts(name) for name in read.names})
-        asked = [(trial.split, probe.name) for trial in trials for probe in trial.probes]
+        asked = [
+            (_protocols_split(trial), probe.name) for trial in trials for probe in trial.probes
+        ]
         needed = list(NEEDED)
         if len(set(asked)) > len({name for _, name in asked}):
             needed.append("split")
@@ -48,7 +50,7 @@ class PredictionFile:
         """The place of each probe's predicted label among the gallery's sorted labels."""
         rows, where = self.table, f"in the split '{trial.split}', repeat {trial.repeat}"
         is_named = "split" in rows and (rows["split"] == trial.split).any()
-        split = trial.split if is_named else trial.split.removesuffix(WITH_NEIGHBOURS)
+        split = trial.split if is_named else _protocols_split(trial)
         for column, value in (("split", split), ("repeat", str(trial.repeat))):
             rows = rows[rows[column] == value] if column in rows else rows
         if repeated := list(rows["probe"][rows["probe"].duplicated()]):
@@ -69,3 +71,7 @@ class PredictionFile:
         _, first_of_class = np.unique(trial.class_numbers()[1], return_index=True)
         distances = 1.0 * np.not_equal.outer(self.classes_in(trial), np.arange(len(first_of_class)))
         return Scores(distances, np.tile(first_of_class, (len(distances), 1)))
+
+
+def _protocols_split(trial: Trial) -> str:
+    return trial.split.removesuffix(WITH_NEIGHBOURS).removesuffix(NEIGHBOURS_APART)

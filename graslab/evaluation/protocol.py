@@ -95,7 +95,8 @@ class Protocol(Split, Reading):
     classes: list[str] = []  # their order in tables
     development: int | None = Field(None, ge=2)  # every nth class may be used to choose settings
     clusters: Values | None = None  # up to two attributes whose probes succeed or fail together
-    neighbours: Literal["apart", "allowed"] = "apart"  # what a run does with those that it finds
+    copies: Literal["apart", "allowed"] = "apart"  # whether a probe may meet its own copies
+    neighbours: Literal["apart", "allowed"] = "apart"  # allowed says that order means nothing
     note: str = ""  # shown with every figure
     published: list[Published] = []
 

@@ -24,7 +24,8 @@ from graslab.steps.decoded import Kind
 from graslab.steps.groups import folds
 
 LISTED = 20  # names in one error
-WITH_NEIGHBOURS = ", with neighbours"  # ends the name of a split in which dependent samples meet
+# These end the names of the two splits that give the lower and the upper end of a range of rates.
+NEIGHBOURS_APART, WITH_NEIGHBOURS = ", neighbours apart", ", with neighbours"
 MANY_PAIRS = 2**25
 
 
@@ -156,8 +157,12 @@ def whole_gallery(protocol: Protocol, indexes: Mapping[str, Index], trains: bool
         raise UserError("the gallery is empty.")
     training = _training(protocol, split, indexes, pools) if trains else ()
     gallery = Gallery.of(index, known, split.sets, split.leave_out, _unit(index, split))
-    finds_groups = gallery.finds_groups and protocol.neighbours == "apart"
-    return replace(gallery, training=training, finds_groups=finds_groups)
+    return replace(
+        gallery,
+        training=training,
+        finds_copies=index.is_own and protocol.copies == "apart",
+        finds_runs=index.is_own and protocol.neighbours == "apart",
+    )
 
 
 def _unit(index: Index, split: Split) -> str | None:

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from math import nan
 from typing import NamedTuple, Self
 
-import cv2
 import numpy as np
 
 from graslab import digests
 from graslab.arrays import Array, spread_over
+from graslab.imaging import likeness
 from graslab.steps.decoded import Decoded
 
-THUMBNAIL_SIDE = 16
+SIGNATURE_SIDE = 8
+LEAST_PICTURE_SIDE = 24  # a smaller picture has too little detail to tell a copy from its like
+NO_THUMBNAIL = np.empty((0, 0), np.uint8)
 MOST_CHANNELS, BANDS = 32, 4
 
 
@@ -20,10 +22,13 @@ class Fingerprint(NamedTuple):
 
     Attributes:
         digests: Of the values of each of its files, whatever their format. A blank has none.
+            Two people in one photo differ by their eyes or their boxes.
         shape: Of its first file's values.
         seconds: Its duration, or NaN if it has no clock.
         padding: The rows at its two ends that only repeat the row beside them.
         signature: A vector that changes little within one recording or burst of photos.
+        thumbnail: A tiny picture in bytes, by which near copies are found. Only a picture of some
+            size or a clip has one; that of any other sample is empty.
     """
 
     digests: tuple[str, ...]
@@ -31,13 +36,17 @@ class Fingerprint(NamedTuple):
     seconds: float
     padding: int
     signature: Array
+    thumbnail: Array
 
     @classmethod
     def of(cls, decoded: Decoded) -> Self:
         values = np.ascontiguousarray(decoded.values)
         are_bytes = values.dtype == np.uint8 or np.array_equal(values, np.rint(values.clip(0, 255)))
         values = values.astype(np.uint8 if are_bytes else np.float32, copy=False)
-        digest = digests.digest(values.shape, digests.of_bytes(values.data))
+        marks = [
+            own.tolist() for own in (decoded.eyes, *decoded.tracks.values()) if own is not None
+        ]
+        digest = digests.digest(values.shape, digests.of_bytes(values.data), marks)
         moves = np.flatnonzero((values[1:] != values[:-1]).any(axis=tuple(range(1, values.ndim))))
         return cls(
             digests=(digest,) if values.min() < values.max() else (),
@@ -45,6 +54,7 @@ class Fingerprint(NamedTuple):
             seconds=nan if decoded.times is None else float(np.ptp(decoded.times)),
             padding=len(values) - 2 - int(np.ptp(moves)) if len(moves) else len(values),
             signature=np.asarray(_signature(decoded), np.float32),
+            thumbnail=_thumbnail(decoded),
         )
 
     @classmethod
@@ -55,21 +65,26 @@ class Fingerprint(NamedTuple):
         return parts[0]._replace(
             digests=tuple(digest for part in parts for digest in part.digests),
             signature=np.mean([part.signature for part in parts], axis=0),
+            thumbnail=NO_THUMBNAIL,
         )
 
 
 def _signature(decoded: Decoded) -> Array:
     values = decoded.values
     if decoded.kind == "image":
-        return _thumbnail(values)
+        return likeness.shrunk(values, SIGNATURE_SIDE).ravel()
     if values.ndim > 2:
-        return _thumbnail(values.mean(axis=0))
+        return likeness.shrunk(values.mean(axis=0), SIGNATURE_SIDE).ravel()
     return _channel_statistics(values[:, spread_over(values.shape[1], MOST_CHANNELS)])
 
 
-def _thumbnail(picture: Array) -> Array:
-    grey = np.asarray(picture, np.float32).reshape(len(picture), -1)
-    return cv2.resize(grey, (THUMBNAIL_SIDE,) * 2, interpolation=cv2.INTER_AREA).ravel()
+def _thumbnail(decoded: Decoded) -> Array:
+    values = decoded.values
+    if decoded.kind == "clip" and values.ndim == 3:
+        return likeness.thumbnail_of_clip(values)
+    is_a_picture = decoded.kind == "image" and values.ndim == 2
+    has_detail = is_a_picture and min(values.shape) >= LEAST_PICTURE_SIDE
+    return likeness.thumbnail_of_picture(values) if has_detail else NO_THUMBNAIL
 
 
 def _channel_statistics(rows: Array) -> Array:

@@ -19,14 +19,15 @@ class Gallery:
 
     Attributes:
         training: Other people, for a method that must first learn from some.
-        finds_groups: Whether to search it for dependent samples, beyond those that it names.
+        finds_copies, finds_runs: Whether to search it for copies, and for runs of like samples.
         unit: Any attribute that makes its samples dependent, beside people and recordings.
     """
 
     samples: tuple[Sample, ...]
     form: Form
     training: tuple[Sample, ...] = ()
-    finds_groups: bool = False
+    finds_copies: bool = False
+    finds_runs: bool = False
     unit: str | None = None
 
     @classmethod
@@ -48,7 +49,13 @@ class Gallery:
             whole_labels=index.whole_labels,
         )
         samples = form.conform(samples) if index.is_own else samples
-        return cls(samples, form, finds_groups=index.is_own, unit=unit or leave_out)
+        return cls(
+            samples,
+            form,
+            finds_copies=index.is_own,
+            finds_runs=index.is_own,
+            unit=unit or leave_out,
+        )
 
     def with_samples(self, samples: Sequence[Sample]) -> Self:
         """Make the gallery of other samples of this kind, which a model holds already."""

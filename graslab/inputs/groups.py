@@ -11,6 +11,8 @@ from graslab.steps.groups import Groups, intersecting
 
 # Kinds of origin. A take is one event, or one folder of sensors, which was cut into samples.
 SAMPLE, TAKE, RECORDING, PERSON = "sample", "take", "recording", "person"
+# Kinds that graslab finds: direct copies, a whole chain of copies, and a run of like samples.
+COPY, COPIES, RUN = "copy", "copies", "run"
 
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:

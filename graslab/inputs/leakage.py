@@ -1,29 +1,24 @@
-"""Finding samples that are too alike to be compared, because they were recorded together.
+"""Putting dependent samples into groups, so that none is recognised by its own copy or neighbour.
 
-Windows of one recording, frames of one video and photos of one burst lie next to each other, and
-leaving out just one of them measures memory.
+Copies are certain, and always form groups. Runs of like samples are only a hint.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
 
+from graslab.errors import some
 from graslab.inputs import order
+from graslab.inputs.copies import exact_copies, near_copies, overlapping
 from graslab.inputs.fingerprints import Fingerprint
-from graslab.inputs.groups import RECORDING, SAMPLE, TAKE, components
-from graslab.inputs.samples import Sample
+from graslab.inputs.groups import COPIES, COPY, RECORDING, RUN, SAMPLE, components
+from graslab.inputs.samples import Group, Sample
 from graslab.inputs.sources import Source
 
-OVERLAP = "{} samples share rows with others"
-SHINGLE_VALUES, LEAST_DISTINCT = 12, 8  # the values by which an overlap is first noticed
-
-
-def are_unknown(samples: Sequence[Sample]) -> bool:
-    """Tell whether the data names no people and no recordings that would tell them apart."""
-    return len({origin for s in samples for origin in s.origins if origin[0] != SAMPLE}) <= 1
+# A longer chain of copies would leave its members too little of their class to meet.
+LONGEST_CHAIN = 0.8  # of a class
 
 
 def with_fingerprints(
@@ -39,96 +34,90 @@ def with_fingerprints(
     return tuple(found)
 
 
-def with_recordings_apart(samples: Sequence[Sample]) -> tuple[tuple[Sample, ...], str]:
-    """Make groups of the named recordings. If a class has just one, find finer groups within."""
-    recordings_of = defaultdict(set)
-    for sample in samples:
-        recordings_of[sample.label].update(sample.origins_of(RECORDING))
-    if min(map(len, recordings_of.values())) < 2:
-        return with_found_groups([replace(s, origins=s.origins & s.groups) for s in samples])
-    grouped = tuple(replace(sample, groups=sample.groups | sample.origins) for sample in samples)
-    return grouped, "the data names their recordings"
+def copy_groups(samples: Sequence[Sample]) -> tuple[list[frozenset[Group]], list[str]]:
+    """Find the groups that keep each sample from its copies, and from their copies in turn.
 
+    A chain may be nearly a whole class. Then only exact copies and series that share rows are kept
+    apart, pair by pair. Near copies are not, as their likeness may be the class itself.
 
-def with_found_groups(samples: Sequence[Sample]) -> tuple[tuple[Sample, ...], str]:
-    """Put samples that were recorded together into groups, and say what shows that they were."""
-    if not are_unknown(samples):
-        return tuple(samples), ""
-    evidence, pairs = [], overlapping(samples)
-    if pairs:
-        evidence.append(OVERLAP.format(len(set().union(*pairs))))
-        if (chained := in_recordings(samples, pairs))[0].origins_of(TAKE):
-            return chained, evidence[0]
-    found = with_runs(samples)
-    evidence += ["successive samples of a class are unusually alike"] if found else []
-    samples = found or samples
-    return in_recordings(samples, pairs) if pairs else tuple(samples), ", and ".join(evidence)
-
-
-def with_runs(samples: Sequence[Sample]) -> tuple[Sample, ...]:
-    """Put each run of like samples within a class into a group. There are none without any run."""
-    signatures = [sample.fingerprint.signature for sample in samples if sample.fingerprint]
-    if len(signatures) < len(samples):
-        return ()
-    members = defaultdict(list)
-    for place, sample in enumerate(samples):
-        members[sample.label].append(place)
-    runs = order.runs_in([np.array([signatures[k] for k in own]) for own in members.values()])
-    if runs is None:
-        return ()
-    grouped = list(samples)
-    for (label, places), numbers in zip(members.items(), runs, strict=True):
-        for place, number in zip(places, numbers, strict=True) if numbers.any() else ():
-            run, sample = {(TAKE, f"run {number} of {label}")}, samples[place]
-            grouped[place] = replace(
-                sample, groups=sample.groups | run, origins=sample.origins | run
-            )
-    return tuple(grouped)
-
-
-def overlapping(samples: Sequence[Sample]) -> list[tuple[int, int]]:
-    """The pairs of series of which one begins with rows that the other ends with."""
-    if samples[0].kind != "series" or not all(sample.sources for sample in samples):
-        return []
-    series = [np.asarray(sample.load()) for sample in samples]
-    rows = ceil(SHINGLE_VALUES / series[0].shape[1])
-    weights = np.random.default_rng(0).integers(1, 2**62, (rows, series[0].shape[1]), np.uint64)
-    hashes, begins_with = [], defaultdict(list)
-    for number, values in enumerate(series):
-        bits, count = np.ascontiguousarray(values, float).view(np.uint64), len(values) - rows + 1
-        bits = bits ^ (bits >> np.uint64(32))  # as the low bits of a whole number are all zero
-        hashes.append(np.sum([bits[k : k + max(0, count)] @ weights[k] for k in range(rows)], 0))
-        if count > 0 and len(set(values[:rows].flat)) >= LEAST_DISTINCT:
-            begins_with[int(hashes[-1][0])].append(number)
-    pairs = []
-    for number, own in enumerate(hashes):
-        for start, key in enumerate(own.tolist()):
-            for other in begins_with.get(key, ()):
-                shared = min(len(series[other]), len(series[number]) - start)
-                is_a_copy = not start and len(series[other]) == len(series[number])
-                if not is_a_copy and np.array_equal(
-                    series[other][:shared], series[number][start:][:shared]
-                ):
-                    pairs.append((number, other))
-    return pairs
-
-
-def in_recordings(samples: Sequence[Sample], pairs: list[tuple[int, int]]) -> tuple[Sample, ...]:
-    """Chains of overlapping samples are recordings, which never meet.
-
-    Where a class has just one, nothing would be left to match. Then only the overlaps part them.
+    Returns:
+        The groups of each sample; and the classes that are one chain of near copies.
     """
-    chains = components(len(samples), pairs)
-    chains_of, overlaps = defaultdict(set), defaultdict(set)
-    for sample, chain in zip(samples, chains, strict=True):
-        chains_of[sample.label].add(chain)
-    if min(map(len, chains_of.values())) > 1:
-        takes = ({(TAKE, f"recording {chain}")} for chain in chains)
-        return tuple(
-            replace(sample, groups=sample.groups | take, origins=sample.origins | take)
-            for sample, take in zip(samples, takes, strict=True)
-        )
-    for first, second in pairs:
-        for number in (first, second):
-            overlaps[number].add(("overlap", f"{first} {second}"))
-    return tuple(replace(s, groups=s.groups | overlaps[k]) for k, s in enumerate(samples))
+    certain, near = [*exact_copies(samples), *overlapping(samples)], list(near_copies(samples))
+    pairs = ((first, other) for first, *others in [*certain, *near] for other in others)
+    chains = components(len(samples), pairs).tolist()
+    labels = [sample.label for sample in samples]
+    class_sizes, shares = Counter(labels), Counter(zip(chains, labels, strict=True))
+    too_long = {
+        chain
+        for chain, label in shares
+        if shares[chain, label] > LONGEST_CHAIN * class_sizes[label]
+    }
+    groups: list[set[Group]] = [set() for _ in samples]
+    for place, members in enumerate([*certain, *near]):
+        chain = chains[members[0]]
+        for number in members:
+            if chain not in too_long:
+                groups[number].add((COPIES, str(chain)))
+            elif place < len(certain):
+                groups[number].add((COPY, str(place)))
+    bursts = sorted({labels[first] for first, _ in near if chains[first] in too_long})
+    return list(map(frozenset, groups)), bursts
+
+
+def on_bursts(labels: Sequence[str]) -> str:
+    return (
+        "In these classes, the samples are near copies of one another, as in a single burst. New "
+        f"samples may score far lower, so each needs a second burst: {some(labels, 5)}."
+    )
+
+
+def run_groups(samples: Sequence[Sample]) -> list[frozenset[Group]]:
+    """Find the runs of like samples within each class, unless the data names its own groups.
+
+    The first of a chain of copies stands for all of it.
+    """
+    named = {
+        (s.label, frozenset(o for o in s.origins if o[0] not in (SAMPLE, COPIES))) for s in samples
+    }
+    is_named = len(named) > len({sample.label for sample in samples})
+    signatures = [sample.fingerprint.signature for sample in samples if sample.fingerprint]
+    if is_named or len(signatures) < len(samples):
+        return [frozenset()] * len(samples)
+    classes: dict[str, dict[object, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, sample in enumerate(samples):
+        classes[sample.label][(*sample.origins_of(COPIES), number)[0]].append(number)
+    runs = order.runs_in(
+        [np.array([signatures[own[0]] for own in chains.values()]) for chains in classes.values()]
+    )
+    groups = [frozenset[Group]()] * len(samples)
+    for (label, chains), numbers in zip(classes.items(), runs, strict=True):
+        if numbers.any():
+            for members, run in zip(chains.values(), numbers, strict=True):
+                for member in members:
+                    groups[member] = frozenset({(RUN, f"{run} of {label}")})
+    return groups
+
+
+def recording_groups(samples: Sequence[Sample]) -> list[frozenset[Group]]:
+    """Make groups of the named recordings, or of the runs within them if a class has just one."""
+    groups = [frozenset(o for o in sample.origins if o[0] == RECORDING) for sample in samples]
+    recordings_of = defaultdict(set)
+    for sample, own in zip(samples, groups, strict=True):
+        recordings_of[sample.label].add(own)
+    if min(map(len, recordings_of.values())) > 1:
+        return groups
+    return run_groups(
+        [replace(s, origins=s.origins - own) for s, own in zip(samples, groups, strict=True)]
+    )
+
+
+def in_groups(samples: Sequence[Sample], groups: Sequence[frozenset[Group]]) -> tuple[Sample, ...]:
+    """Add groups to samples. Chains and runs become origins too, and so are left out whole."""
+    grouped = []
+    for sample, own in zip(samples, groups, strict=True):
+        whole = {group for group in own if group[0] in (COPIES, RUN, RECORDING)}
+        if own:
+            sample = replace(sample, groups=sample.groups | own, origins=sample.origins | whole)
+        grouped.append(sample)
+    return tuple(grouped)

@@ -20,8 +20,8 @@ SEARCHED_AT_ONCE = 1000  # samples, as the search costs the square of their numb
 MOST_RUNS = 5  # of a class. A slow drift has many change points, with like samples on either side.
 
 
-def runs_in(classes: Sequence[Array]) -> list[Array] | None:
-    """Number the runs in each class. Return None if the order of the samples shows nothing.
+def runs_in(classes: Sequence[Array]) -> list[Array]:
+    """Number the runs in each class. Each is one run, unless successive samples are alike.
 
     Args:
         classes: For each class, its samples' signatures in their order, (samples, features).
@@ -31,12 +31,11 @@ def runs_in(classes: Sequence[Array]) -> list[Array] | None:
     scaled = [(own / spread).clip(-DEVIATIONS, DEVIATIONS) for own in centred]
     tested = [own for own in scaled if len(own) >= LEAST_CLASS]
     if not tested or not _successors_are_alike(tested):
-        return None
+        return [np.zeros(len(own), int) for own in classes]
     steps = np.concatenate([np.diff(own, axis=0) for own in tested])
     noise = np.maximum(np.median(abs(steps), axis=0), LEAST_STEP)
     usual_step = float(np.median(np.sum((steps / noise) ** 2, axis=1)))
-    runs = [_runs(own / noise, np.log(len(own)) * usual_step / 2) for own in scaled]
-    return runs if any(own.any() for own in runs) else None
+    return [_runs(own / noise, np.log(len(own)) * usual_step / 2) for own in scaled]
 
 
 def change_points(x: Array, penalty: float) -> list[int]:

@@ -57,7 +57,7 @@ def fit(
         return fitted
     windows = excerpts.timeline_windows(gallery.samples, gallery.form.reading.background)
     encoders = {tuned: _for_windows(encoder) for tuned, encoder in encoders.items()}
-    of_windows = replace(gallery.with_samples(windows), finds_groups=False)
+    of_windows = replace(gallery.with_samples(windows), finds_runs=False, finds_copies=False)
     return replace(fitted, timeline=_fitted(name, encoders, of_windows, seed, embed))
 
 
@@ -73,11 +73,23 @@ def _fitted(
 ) -> FittedMethod:
     # The table of groups comes first, and does not depend on the method.
     samples = grouped = gallery.samples
-    if gallery.finds_groups:
-        samples = leakage.with_fingerprints(samples)
-        grouped, evidence = leakage.with_found_groups(samples)
-        if evidence:
-            notice(f"Cross-validation keeps neighbours apart, as {evidence}.")
+    if gallery.finds_runs or gallery.finds_copies:
+        samples = grouped = leakage.with_fingerprints(samples)
+    if gallery.finds_copies:
+        copies, bursts = leakage.copy_groups(samples)
+        grouped = leakage.in_groups(grouped, copies)
+        if count := sum(map(bool, copies)):
+            notice(
+                f"Cross-validation keeps {count:,} samples apart from their copies or near copies."
+            )
+        if bursts:
+            notice(leakage.on_bursts(bursts))
+    if gallery.finds_runs and any(runs := leakage.run_groups(grouped)):
+        grouped = leakage.in_groups(grouped, runs)
+        notice(
+            "Successive samples of a class are alike, as in a recording, so cross-validation keeps "
+            "neighbours apart. If they are independent, add --set neighbours=allowed."
+        )
 
     # Select the hyperparameters. A large gallery is never embedded whole for that.
     encoders = {tuned: encoder.fit(samples) for tuned, encoder in given.items()}

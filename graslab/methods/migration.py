@@ -27,7 +27,7 @@ def to_format_4(header: dict[str, Any], arrays: Arrays) -> None:
         from_format_1(header, arrays)
     given, count = header.pop("unadapted", []), len(header["names"])
     header["options"] = {"": given or header["steps"]}
-    header["finds_groups"] = header["form"].get("is_own", False)
+    header["finds_copies"] = header["finds_runs"] = header["form"].get("is_own", False)
     header |= _selection(header["steps"][-1], header.pop("choice"))
     if "primal inverse" in header["fitted"]:  # of format 2; the same weights follow from the points
         header["fitted"] = None

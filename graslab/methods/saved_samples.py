@@ -65,6 +65,8 @@ def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]
         arrays["decoded-shapes"] = _padded([own.shape for own in prints])
         arrays["extents"] = np.array([(own.seconds, own.padding) for own in prints])
         arrays["signatures"] = np.array([own.signature for own in prints])
+        arrays["thumbnail-sides"] = np.array([len(own.thumbnail) for own in prints], np.int32)
+        arrays["thumbnails"] = np.concatenate([own.thumbnail.ravel() for own in prints])
     return arrays
 
 
@@ -80,13 +82,16 @@ def restored(samples: Sequence[Sample], arrays: Arrays, values: Sequence[Array])
         return list(samples)
     digests = np.split(arrays["digests"].astype(str), arrays["digest-counts"].cumsum()[:-1])
     shapes, extents = _unpadded(arrays["decoded-shapes"]), arrays["extents"].tolist()
-    prints = (
-        Fingerprint(tuple(own.tolist()), shape, seconds, int(padding), signature)
-        for own, shape, (seconds, padding), signature in zip(
-            digests, shapes, extents, arrays["signatures"], strict=True
+    sides = arrays["thumbnail-sides"]
+    thumbnails = np.split(arrays["thumbnails"], (sides**2).cumsum()[:-1])
+    found = []
+    for k, sample in enumerate(samples):
+        (seconds, padding), thumbnail = extents[k], thumbnails[k].reshape(sides[k], sides[k])
+        facts = tuple(digests[k].tolist()), shapes[k], seconds, int(padding)
+        found.append(
+            replace(sample, fingerprint=Fingerprint(*facts, arrays["signatures"][k], thumbnail))
         )
-    )
-    return [replace(sample, fingerprint=own) for sample, own in zip(samples, prints, strict=True)]
+    return found
 
 
 def flattened(points: Sequence[Point], factors: Sequence[Factor]) -> Iterator[tuple[str, Array]]:

@@ -61,7 +61,8 @@ class Header(BaseModel):
     method: str
     seed: int
     form: Form
-    finds_groups: bool
+    finds_copies: bool
+    finds_runs: bool
     unit: str | None = None
     options: dict[str, list[SavedStep]]
     steps: list[SavedStep]
@@ -129,7 +130,8 @@ def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
         method=fitted.name,
         seed=fitted.seed,
         form=gallery.form,
-        finds_groups=gallery.finds_groups,
+        finds_copies=gallery.finds_copies,
+        finds_runs=gallery.finds_runs,
         unit=gallery.unit,
         options={tuned: saved_recipe(recipe) for tuned, recipe in fitted.options.items()},
         steps=saved_recipe(fitted.encoder.recipe),
@@ -251,7 +253,9 @@ def _method_of(header: Header, arrays: Arrays, values: list[Array]) -> FittedMet
     return FittedMethod(
         name=header.method,
         options={tuned: recipe_of(steps) for tuned, steps in header.options.items()},
-        gallery=Gallery(tuple(samples), header.form, (), header.finds_groups, header.unit),
+        gallery=Gallery(
+            tuple(samples), header.form, (), header.finds_copies, header.finds_runs, header.unit
+        ),
         encoder=encoder,
         classifier=classifier,
         timeline=_method_of(header.timeline, of_timeline, values) if header.timeline else None,

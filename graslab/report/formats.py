@@ -22,6 +22,7 @@ def markdown(printout: Printout) -> str:
     lines = [
         f"### {plain(printout.title)}",
         "",
+        *(f"{plain(warning)}\n" for warning in printout.warnings),
         line(printout.header),
         line(["---"] * len(printout.header)),
     ]

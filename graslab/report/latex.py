@@ -79,7 +79,7 @@ def _prose(printout: Printout, caption: str) -> list[str]:
 
 
 def _notes(printout: Printout) -> list[str]:
-    return [rf"\par\smallskip {_text(note)}" for note in printout.notes]
+    return [rf"\par\smallskip {_text(note)}" for note in printout.warnings + printout.notes]
 
 
 def _lines(printout: Printout, row: int, decimals: list[int]) -> list[str]:

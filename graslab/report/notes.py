@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from graslab.evaluation.statistics import SIGNIFICANCE
+from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS
 from graslab.report.tables import RateTable
 from graslab.results.folders import Result
-from graslab.results.record import changes_among
+from graslab.results.record import GIVEN_SPLIT, changes_among
 from graslab.results.shelf import whose
 
 
@@ -26,6 +28,31 @@ def notes_of(table: RateTable) -> list[str]:
         notes.append(f"Published: {'; '.join(sources)}.")
     notes += [note for rival in table.rivals for note in _on_methods(rival)]
     return notes + _of_each(table, remarks)
+
+
+def warnings_on(table: RateTable) -> list[str]:
+    """List what changes the meaning of a table's rates, and so must be read before them."""
+    return _of_each(table, lambda result: chain(_ranges(result), result.record.cautions))
+
+
+def _ranges(result: Result) -> Iterator[str]:
+    """Explain each pair of splits that gives the two ends of a range, by its first method."""
+    rates = result.summary.drop_duplicates("split").set_index("split")["rank1"]
+    for apart in (split for split in rates.index if split.endswith(NEIGHBOURS_APART)):
+        together = apart.removesuffix(NEIGHBOURS_APART) + WITH_NEIGHBOURS
+        lower, upper = round(rates[apart]), round(rates[together])
+        if lower == upper:
+            continue
+        yield (
+            f"Accuracy is {upper}% if each sample is independent of those listed next to it, and "
+            f"{lower}% if such neighbours were recorded together. Neighbours in this data are "
+            "alike, as in a recording, but sorting would do that too, "
+            "so only you can say which holds."
+        )
+        yield (
+            "If they are independent, add 'neighbours: allowed' to the protocol. If not, name the "
+            "recordings in the pattern or in a column, and add 'leave_out: recording'."
+        )
 
 
 def advice_on(table: RateTable) -> list[str]:
@@ -68,6 +95,10 @@ def remarks(result: Result) -> Iterator[str]:
         yield "Synthetic data: these figures only show that the code runs."
     elif record.config.protocol.note:
         yield record.config.protocol.note
+    if record.independent == GIVEN_SPLIT:
+        yield "The data's own split is trusted to keep the probes independent of the gallery."
+    elif record.independent:
+        yield f"Each {record.independent} is taken to be independent of the others."
     yield from (f"Partial data in {split}: {text}." for split, text in record.partial.items())
     for text in dict.fromkeys(text for texts in record.substitute.values() for text in texts):
         splits = [split for split, texts in record.substitute.items() if text in texts]

@@ -47,7 +47,13 @@ def lines_of(content: Content) -> list[Line]:
 
 @dataclass
 class Printout:
-    """Its `notes` are for any reader. Its `advice` is for the user, and stays out of a paper."""
+    """A table with its texts.
+
+    Attributes:
+        warnings: What changes its meaning, and so stands above it.
+        notes: Footnotes for any reader.
+        advice: Footnotes for the user, which stay out of a paper.
+    """
 
     title: str
     header: list[str]
@@ -56,6 +62,7 @@ class Printout:
     name: str = ""  # for a reference to it
     best: set[tuple[int, int]] = field(default_factory=set)  # the rows and columns to stress
     advice: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def texts(self) -> list[list[str]]:

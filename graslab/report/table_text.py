@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from graslab.report.notes import advice_on, notes_of, remarks
+from graslab.report.notes import advice_on, notes_of, remarks, warnings_on
 from graslab.report.printout import Content, Line, Number, Printout
 from graslab.report.tables import Cell, RateTable, Row
 from graslab.results.folders import Result
@@ -174,7 +174,8 @@ def rates(table: RateTable, blanks: bool = True) -> Printout:
     advice = [f"({k}) graslab run {config}" for k, config in enumerate(table.not_run, 1) if blanks]
     title, best = titled(table.title, table.marks), _best_cells(table, shown)
     advice += advice_on(table)
-    return Printout(title, ["method", *header], rows, notes_of(table), table.name, best, advice)
+    texts = {"notes": notes_of(table), "advice": advice, "warnings": warnings_on(table)}
+    return Printout(title, ["method", *header], rows, name=table.name, best=best, **texts)
 
 
 def _best_cells(table: RateTable, rows: list[Row]) -> set[tuple[int, int]]:

@@ -19,6 +19,7 @@ from graslab.methods.named import METHODS, name_of
 FORMAT = 3
 SYNTHETIC, PARTIAL, SUBSTITUTE = "synthetic data", "partial data", "substitute data"
 CHANGED, SHARED_PEOPLE = "changed settings", "shared people"
+GIVEN_SPLIT = "split"  # as what is independent: the data itself parts gallery from probes
 HIT, SURVIVES = "hit:", "survives:"  # before a method's name, as columns of hits.csv
 
 
@@ -121,6 +122,8 @@ class Record(Part):
     clusters: list[str] | None  # the attributes that intervals allow for; unknown before format 3
     shared_people: list[str]  # the splits in which a probe meets its own person
     remarks: list[str]  # on files that were left out
+    cautions: list[str] = []  # which change what a rate means
+    independent: str = ""  # what a user's data takes to be independent, such as "person"
     notes: dict[str, str]  # by method
     kind: str
     classes: list[str]

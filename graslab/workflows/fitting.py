@@ -47,7 +47,9 @@ def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = No
         check_files([*samples, *training], problems)
         encoders = [Encoder(recipe, training, cache) for recipe in variant.candidates.values()]
         jobs = [(variant.name, encoder, samples) for encoder in encoders]
-        if prints := engine.read(jobs, samples if gallery.finds_groups else ()):
+        if prints := engine.read(
+            jobs, samples if gallery.finds_copies or gallery.finds_runs else ()
+        ):
             gallery = replace(gallery, samples=leakage.with_fingerprints(samples, prints))
     with blaming(variant.name):
         encoder = Encoder(variant.recipe, training, cache).fit(samples[:1])

@@ -22,13 +22,14 @@ from graslab.errors import UserError, notice
 from graslab.evaluation.dependence import shared_attributes
 from graslab.evaluation.predictions import PredictionFile
 from graslab.evaluation.trials import shares_people
+from graslab.inputs.groups import TAKE
 from graslab.methods.outside import Predictions
 from graslab.networks import network_families
 from graslab.networks.network import Pretrained
 from graslab.results import writing
 from graslab.results.folders import Result
 from graslab.results.outcomes import Outcome, outcomes
-from graslab.results.record import FORMAT, Data, Record, Settings, changes_among
+from graslab.results.record import FORMAT, GIVEN_SPLIT, Data, Record, Settings, changes_among
 from graslab.results.staging import check_writable, staging
 from graslab.workflows import auditing, drawing, showing
 
@@ -73,12 +74,7 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
         return Result(target)
     check_writable(target)
     capacity.check_results([v.recipe for v in study.config.variants], study.trials, out)
-    files = {
-        variant: PredictionFile.read(classifier.file, study.trials)
-        for variant in study.config.variants
-        if isinstance(classifier := variant.recipe.classify, Predictions)
-    }
-    computed = [variant for variant in study.config.variants if variant not in files]
+    computed = [v for v in study.config.variants if not isinstance(v.recipe.classify, Predictions)]
 
     # Compute: read every file, fix the groups, select each gallery's hyperparameters, and score.
     engine.timings.clear()
@@ -86,6 +82,11 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     if fingerprints := engine.read(jobs, auditing.samples_to_audit(study)):
         study = auditing.audited(study, fingerprints)
         record = _record(study, synthetic).model_copy(update={"digest": record.digest})
+    files = {
+        variant: PredictionFile.read(classifier.file, study.trials)
+        for variant in study.config.variants
+        if isinstance(classifier := variant.recipe.classify, Predictions)
+    }
     answers = answering.answer(list(product(computed, study.trials)), engine)
 
     # Write: matrices, tables and figures go into a new folder, which then replaces the old one.
@@ -159,6 +160,8 @@ def _record(study: Study, synthetic: bool) -> Record:
         clusters=shared_attributes(config.protocol, design),
         shared_people=list(dict.fromkeys(t.split for t in across_people if shares_people(t))),
         remarks=study.remarks,
+        cautions=study.cautions,
+        independent=_independent_unit(study) if config.is_own else "",
         notes={name: note for name, note in notes.items() if note},
         kind=design.kind,
         classes=study.classes,
@@ -172,6 +175,14 @@ def _record(study: Study, synthetic: bool) -> Record:
     recipes = [recipe.key for variant in config.variants for recipe in variant.candidates.values()]
     record.digest = digests.digest(record.text(), recipes, digests.of_code("**/*.py"))[:12]
     return record
+
+
+def _independent_unit(study: Study) -> str:
+    """Name what the first split keeps whole, and so takes to be independent of all the others."""
+    split = study.config.protocol.split(next(iter(study.config.protocol.splits), ""))
+    unit = split.leave_out or (split.draw and (split.draw.unit or "sample"))
+    has_takes = any(sample.origins_of(TAKE) for sample in study.trials[0].gallery)
+    return "recording" if unit == "sample" and has_takes else unit or GIVEN_SPLIT
 
 
 def _network_versions(config: Config) -> dict[str, str]:

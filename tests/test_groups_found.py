@@ -48,3 +48,13 @@ def test_a_large_group_is_not_split_by_the_spread_of_its_offsets(random, sizes):
     found = groups_in(distances, None)
     is_in_the_largest = found == np.bincount(found).argmax()
     assert np.sum(is_in_the_largest != (truth == 0)) <= 1  # a far stray may stand alone
+
+
+def test_series_in_a_large_group_and_two_small_ones_are_three_groups(graslab, random):
+    truth, steps = np.repeat(range(3), (36, 5, 3)), np.arange(100)[:, None]
+    for k, group in enumerate(truth):
+        wave = np.sin(2 * np.pi * steps / (25, 10, 5)[group] + np.arange(3))
+        offsets = random.normal((0, 6, -6)[group], (1, 0.3, 0.1)[group], 3)
+        np.save(f"{k}.npy", wave + offsets + random.normal(0, 0.1, wave.shape))
+    found = read_csv(graslab("cluster", ".", "--kind", "series", "--format", "csv").out)
+    assert adjusted_rand_score(truth, found["cluster"]) == 1

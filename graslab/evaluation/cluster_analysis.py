@@ -17,6 +17,7 @@ VALLEY, DEEP_VALLEY = 0.5, 0.25  # where the samples are tighter than chance mak
 VALLEY_WIDTH = 0.15  # of the way from one centre to the other, over which density is smoothed
 LEAST_LINK = 0.1  # the share of a group's affinity that goes to another, if they are one cloud
 PERPLEXITY = 20
+HEADROOM = 1.02  # keeps the greatest distance finite when it is straightened
 
 
 def affinities(distances: Array) -> Array:
@@ -38,19 +39,31 @@ def group_count(affinity: Array) -> int:
     return 2 + int(gaps.argmax())
 
 
-def groups_in(distances: Array, count: int | None) -> Array:
+def straightened(distances: Array) -> Array:
+    """Undo the levelling off of a kernel's distances, which hides the gaps between groups.
+
+    A Gaussian kernel puts points that are r apart at d, where d^2 = 2 - 2 exp(-r^2). This gives r.
+    """
+    ceiling = max(2, HEADROOM * distances.max() ** 2)
+    return np.sqrt(-np.log1p(-(distances**2) / ceiling))
+
+
+def groups_in(distances: Array, count: int | None, is_one_group: bool = False) -> Array:
     """A group for each sample, numbered from 1 in the order in which they first appear.
 
     Groups that lie clearly apart are found whatever their sizes. Without such gaps, they come
     from spectral clustering; and unless told their number, it joins the parts of one cloud again.
+
+    Args:
+        is_one_group: Whether they lie apart from all others, so that only a deep valley parts them.
     """
     groups = _apart(distances, count)
     if groups is None:
-        groups = _spectral(distances, count)
+        groups = _spectral(distances, count, is_one_group)
     elif count is None:  # each of these may hold more groups
         for group in np.unique(groups):
             members = np.flatnonzero(groups == group)
-            within = groups_in(distances[np.ix_(members, members)], None)
+            within = groups_in(distances[np.ix_(members, members)], None, is_one_group=True)
             groups[members] = groups.max() + within
     _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
     return 1 + np.argsort(np.argsort(firsts))[numbers]
@@ -78,7 +91,7 @@ def _apart(distances: Array, count: int | None) -> Array | None:
     return None if is_mostly_strays and count is None else groups
 
 
-def _spectral(distances: Array, count: int | None) -> Array:
+def _spectral(distances: Array, count: int | None, is_one_group: bool) -> Array:
     from sklearn.cluster import SpectralClustering
 
     if count is None and (len(distances) < 2 * LEAST_GROUP_SIZE or not distances.any()):
@@ -94,7 +107,8 @@ def _spectral(distances: Array, count: int | None) -> Array:
         groups = model.fit_predict(affinity)
     if count:
         return groups
-    limits = (VALLEY, LEAST_LINK) if _is_clustered(distances, wanted) else (DEEP_VALLEY, 0)
+    is_clustered = not is_one_group and _is_clustered(distances, wanted)
+    limits = (VALLEY, LEAST_LINK) if is_clustered else (DEEP_VALLEY, 0)
     return _joined(groups, distances**2, affinity - np.diag(affinity.diagonal()), *limits)
 
 

@@ -69,7 +69,9 @@ def cluster(
     check_files(samples, {})
     distances = _distances(variant, trial, engine)
     engine.cache.prune()
-    groups = cluster_analysis.groups_in(distances, count)
+    is_of_a_kernel = not is_pairwise(variant.recipe.classify)
+    spacing = cluster_analysis.straightened(distances) if is_of_a_kernel else distances
+    groups = cluster_analysis.groups_in(spacing, count)
     number = f"{groups.max()} clusters" if groups.max() > 1 else "one cluster"
     how = number if count else f"{number}, a number chosen from the data"
     title = f"{things} by {variant.name}: {how}"

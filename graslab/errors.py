@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+MOST_LISTED = 10  # problems in one error
+
 
 class UserError(ValueError):
     """The message names the file or key, and the remedy. The command line exits 2 with it."""
@@ -52,8 +54,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def listing(headline: str, problems: Iterable[str]) -> UserError:
-    """One error for many problems of a kind."""
-    return UserError("\n  ".join([headline, *dict.fromkeys(problems)]))
+    """Make one error for many problems of a kind. A long list is cut short, with a count."""
+    lines = list(dict.fromkeys(problems))
+    if len(lines) > MOST_LISTED:
+        lines[MOST_LISTED:] = [f"and {len(lines) - MOST_LISTED:,} more, of {len(lines):,} in all"]
+    return UserError("\n  ".join([headline, *lines]))
 
 
 def some(names: Sequence[str], most: int = 10) -> str:

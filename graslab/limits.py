@@ -4,6 +4,7 @@ from graslab.errors import UserError
 
 IMAGE_PIXELS = 80_000_000
 CLIP_FRAMES = 10_000
+RECORDING_FRAMES = 60_000  # of a video that is cut into events or windows
 DECOMPRESSED_BYTES = 512 * 2**20
 ARRAY_VALUES = 64_000_000
 MODEL_BYTES = 16 * 2**30
@@ -24,9 +25,10 @@ def check_pixels(name: object, width: int, height: int) -> None:
         raise UserError(f"{name}: {width}x{height}, past the limit of {IMAGE_PIXELS:,} pixels")
 
 
-def check_frames(name: object, count: int) -> None:
-    if count > CLIP_FRAMES:
-        raise UserError(f"{name}: past the limit of {CLIP_FRAMES:,} frames")
+def check_frames(name: object, count: int, is_recording: bool = False) -> None:
+    limit = RECORDING_FRAMES if is_recording else CLIP_FRAMES
+    if count > limit:
+        raise UserError(f"{name}: past the limit of {limit:,} frames")
 
 
 def check_values(name: object, count: int) -> None:

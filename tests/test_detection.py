@@ -13,7 +13,8 @@ import graslab as package
 from graslab.datasets.synthetic.files import save, write
 from graslab.datasets.synthetic.heads import Head
 from graslab.downloads import pretrained
-from graslab.inputs import cropping, eyes
+from graslab.imaging import detection
+from graslab.inputs import cropping, eyes, face_trial
 from graslab.inputs import faces as inputs_faces
 from tests.conftest import marked_eyes, read_csv, write_config
 
@@ -28,6 +29,7 @@ def published(monkeypatch, mirror):
         pretrained, "FACE_DETECTOR", replace(pretrained.FACE_DETECTOR, checksum=checksum)
     )
     monkeypatch.setattr(eyes, "find_face", marked_eyes)
+    monkeypatch.setattr(face_trial, "find_face", marked_eyes)
     monkeypatch.setattr(cropping, "find_face", marked_eyes)
     monkeypatch.setattr(inputs_faces, "find_face", marked_eyes)
     monkeypatch.setattr(inputs_faces, "face_in_crop", marked_eyes)
@@ -139,3 +141,31 @@ def test_photos_are_cropped_as_a_gallery_of_crops_is(graslab, photos, published)
     model = package.load("model")
     assert model.form.crop[0][1] == pytest.approx(1 / 3, abs=0.05)
     assert model.predict(sorted(photos.glob("*/2.png"))) == list("abcd")
+
+
+def test_faces_are_not_cropped_where_the_class_lies_beside_them(graslab, published, random):
+    heads = [Head(random), Head(random)]
+    for label, k in np.ndindex(3, 8):
+        face, places = heads[k % 2].photo(random, (96, 128), 0.2)
+        photo = random.integers(100, 120, (200, 240), np.uint8)
+        photo[:128, :96] = face.clip(max=250)
+        photo[tuple(np.int_(places).T[::-1])] = 255
+        photo[60 * label : 60 * label + 60, 160:] = 0
+        save(Path(f"signs/{label}/{k}.png"), photo)
+    shown = graslab("init", "signs")
+    assert "detect" not in shown.out
+    assert "whole pictures are used" in shown.err
+    assert package.fit("signs", "gabor-jets", jobs=1).fitted.encoder.recipe.read.detect
+
+
+def test_the_central_one_of_two_like_faces_is_taken(monkeypatch):
+    def detected(_, image):
+        side = len(image)
+        boxes = [(0.0, 0.4, 0.22), (0.4, 0.4, 0.2), (0.45, 0.45, 0.1)]
+        rows = [[x, y, s, s, x, y, x + s, y, *[0] * 6, 1 / side] for x, y, s in boxes]
+        return None, side * np.array(rows)
+
+    fake = type("Detector", (), {"setInputSize": lambda *_: None, "detect": detected})()
+    monkeypatch.setattr(detection, "_detector", lambda _: fake)
+    face = detection.find_face(np.ones((448, 448)), Path())
+    assert (face.rivals, round(face.eyes[0, 0] / 448, 2)) == (1, 0.4)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import graslab as package
+from graslab import limits
 from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
 from graslab.evaluation.timeline_scores import Event, counts
@@ -201,3 +202,46 @@ def test_a_grown_model_of_events_has_the_timeline_of_a_fresh_one(random, is_plai
     found, expected = (pd.DataFrame(model.timeline("query.csv")) for model in (grown, fresh))
     pd.testing.assert_frame_equal(found, expected, atol=1e-3)
     assert set(found["label"]) == {"no event", *PERIODS}
+
+
+@pytest.mark.parametrize(
+    ("clock_start", "shift", "stated", "origin"),
+    [(1.0, 0, None, "start"), (1.0, 1.0, "clock", "clock"), (1e6, 1e6, None, "clock")],
+)
+def test_marks_have_one_stated_origin(random, clock_start, shift, stated, origin):
+    table = recording(random).drop(columns=["label", "person"])
+    table.to_csv("long.csv", index=False)
+    marks("long.csv").to_csv("m.csv", index=False)
+    expected = events_in("m.csv")
+    table["time (s)"] += clock_start
+    table.to_csv("long.csv", index=False)
+    marks("long.csv").eval(f"start = start + {shift}\nend = end + {shift}").to_csv("m.csv")
+    assert events_in("m.csv", marks_from=stated) == expected
+    assert index("m.csv", reading=Reading(marks_from=stated)).reading.marks_from == origin
+
+
+def test_a_dropout_is_a_pause_that_is_neither_learnt_nor_labelled(random):
+    tables = write_people(random)
+    tables["ann"].loc[250:279, ["x", "y"]] = np.nan
+    tables["ann"].drop(columns="person").to_csv("people/ann.csv", index=False)
+    model = package.fit("people", jobs=1)
+    query = recording(random).drop(columns=["label", "person"])
+    query.loc[120:169, ["x", "y"]] = np.nan
+    labelled = [
+        row for s in model.timeline(query) for row in range(s.first_frame - 1, s.last_frame)
+    ]
+    assert labelled == [*range(120), *range(170, len(query))]
+
+
+def test_the_limit_on_frames_is_on_a_clip_and_not_on_a_recording(random, monkeypatch):
+    clips = gestures(random, 0, 1, 0, 1)
+    length = len(clips[0])
+    monkeypatch.setattr(limits, "CLIP_FRAMES", 2 * length)
+    for k, frame in enumerate(np.concatenate(clips)):
+        save(Path(f"long/{k}.png"), np.uint8(frame.clip(0, 255)))
+    rows = [f"long,{k % 2},{k * length + 1},{(k + 1) * length}" for k in range(4)]
+    write(Path("m.csv"), "\n".join(["path,label,start,end", *rows]))
+    model = package.fit("m.csv", "gpm", jobs=1)
+    assert model.timeline("long")[-1].last_frame == 4 * length
+    with pytest.raises(UserError, match="past the limit"):
+        model.predict("long")

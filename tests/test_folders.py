@@ -68,7 +68,7 @@ def test_a_class_may_be_named_train():
     [
         (["ann/1.png", "ann/2.png"], "just one class, 'ann'"),
         (["1.png", "2.png"], "Give each class a subfolder"),
-        (["train/a/1.png", "train/b/1.png", "test/1.png"], "Within a split.*test/1.png"),
+        ([f"{s}/{s[-1]}{c}/1.png" for s in ("train", "test") for c in "ab"], "none of the gallery"),
         (["a/1.png", "a/2.png", "b/1.png", "b/2.mp4"], "are images, but.*2.mp4"),
     ],
 )

@@ -101,7 +101,7 @@ def test_a_second_query_reuses_the_gallery(graslab, faces, work, monkeypatch):
     first, second = (shutil.move(faces / f"{name}/0.png", f"{name}.png") for name in "ab")
     graslab("identify", faces, first)
     work.clear()
-    monkeypatch.setattr(Faces, "of", lambda pictures: Faces())  # which decodes a few
+    monkeypatch.setattr(Faces, "of", lambda *_: Faces())  # which decodes a few
     graslab("identify", faces, second)
     assert work == {"decode": 1}
 

@@ -13,6 +13,8 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 import graslab as package
+from graslab.compute.cache import Cache
+from graslab.compute.engine import start
 from graslab.datasets.synthetic.files import write
 from graslab.errors import Questions, UserError
 from graslab.inputs import sources
@@ -92,7 +94,8 @@ LAYOUTS |= {"long": as_long, "wide": as_wide, "one array": as_one_array}
 
 
 def trial_of(source):
-    Path("first.yaml").write_text(first_config(Path(source), Path(), "series"))
+    with start(Cache(), jobs=1) as engine:
+        Path("first.yaml").write_text(first_config(Path(source), Path(), engine, "series"))
     trial = package.trials("first.yaml")[0]
     return trial
 

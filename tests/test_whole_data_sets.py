@@ -234,7 +234,7 @@ def test_labels_may_be_in_the_names_of_files(name, labels):
         file = name.format(c=c, k=k % 4, person=["Lee", "Roe", "Poe"][c - 1], **parts)
         save(Path("flat", file), (255 * picture).astype(np.uint8))
     if labels is None:
-        with pytest.raises(UserError, match=r"label_pattern=.*Lee, Poe, Roe"):
+        with pytest.raises(UserError, match=r"--pattern .*Lee, Poe, Roe"):
             read("flat")
     table, _ = read("flat", **({} if labels else {"label_pattern": "_(.*)"}))
     assert set(table["label"]) == (labels or {"Lee", "Roe", "Poe"})

@@ -1,5 +1,6 @@
 """init, show and cluster."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -21,11 +22,27 @@ def init(
     out: Annotated[
         Path | None, Option(help="The config to write.", show_default="DATA's name + .yaml")
     ] = None,
+    pattern: Annotated[
+        str | None,
+        Option(
+            help="What a folder's paths mean, as in '{split}/{label}/{person}_*.jpg'.",
+            show_default="proposed",
+        ),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATTERN", help="Files to leave out, as in '*_mask.png'. It may be repeated."
+        ),
+    ] = None,
     kind: options.KindOfSample = None,
     overrides: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="Say how to read it, as in columns.clock=time."),
     ] = None,
+    jobs: options.Jobs = None,
+    cache: options.CacheFolder = None,
+    cache_size: options.CacheSize = CACHE_GB,
 ) -> None:
     """Write a short config for your own images, image sets, videos or series."""
     from graslab.config.loading import RESERVED_NAMES
@@ -33,9 +50,14 @@ def init(
 
     name = source.resolve().name if source.is_dir() else source.stem.removesuffix("_TRAIN")
     is_usable = name.lower() not in RESERVED_NAMES and not name.startswith(".")
-    text = first_config(
-        source, out.parent if out else Path(), options.kind_of(kind), overrides or []
-    )
+    paths = {"pattern": pattern, "exclude": exclude}
+    stated = [
+        f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in paths.items() if value
+    ]
+    stated += overrides or []
+    with terminal.engine(cache, cache_size, jobs) as engine:
+        folder = out.parent if out else Path()
+        text = first_config(source, folder, engine, options.kind_of(kind), stated)
     if out is None:
         usual = Path(f"{name if is_usable else 'my_' + name}.yaml")
         out = ownership.first_free(usual, lambda path: not is_for_other_data(path, text))

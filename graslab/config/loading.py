@@ -1,5 +1,6 @@
 """A config: a protocol, the methods to run on it, and their parameters."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -128,6 +129,9 @@ def _override(text: str) -> tuple[str, Setting]:
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise UserError(f"--set {text}: write it as KEY=VALUE, such as size=32x32.")
+    is_a_pattern = key.strip().removeprefix("protocol.") in ("pattern", "exclude", "variable")
+    if is_a_pattern and not value.startswith(("[", '"', "'")) and value != "null":
+        value = json.dumps(value, ensure_ascii=False)  # as { and * mean something else in YAML
     return key.strip(), (documents.parse(value, f"--set {text}").content, f"--set {text}")
 
 

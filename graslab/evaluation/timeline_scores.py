@@ -33,6 +33,7 @@ class Event(NamedTuple):
 def marked_in(truth: Path, source: Source, gallery: Reading) -> list[Event]:
     """From a table of `start`, `end` and `label`, or from one with a label in each row."""
     table = read_table(truth, gallery.dialect, is_text=lambda name: name not in ("start", "end"))
+    source = source.whole
     length, columns = source.shape[0], (source.reading or Reading()).columns
     if "start" not in table.names:
         if not (label := events.label_column(table, gallery.columns)):
@@ -49,10 +50,10 @@ def marked_in(truth: Path, source: Source, gallery: Reading) -> list[Event]:
             times, length_marked = clock_seconds(source.table(), columns), len(source.table())
         else:
             times, length_marked = source.decode().times, length
+        origin = None if times is None else gallery.marks_from or events.origin_of(marks, times)
         with blaming(source):
-            found = list(
-                zip(marks["label"], events.spans_of(marks, length_marked, times), strict=True)
-            )
+            spans = events.spans_of(marks, length_marked, times, origin)
+        found = list(zip(marks["label"], spans, strict=True))
     if not (found := [(label, span) for label, span in found if label != gallery.background]):
         raise UserError(f"{truth}: marks no event in {source}.")
     scale = length / length_marked  # as it may have been brought to the gallery's rate

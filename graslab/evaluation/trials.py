@@ -23,7 +23,6 @@ from graslab.inputs.sources import Source
 from graslab.steps.decoded import Kind
 from graslab.steps.groups import folds
 
-LISTED = 20  # names in one error
 # These end the names of the two splits that give the lower and the upper end of a range of rates.
 NEIGHBOURS_APART, WITH_NEIGHBOURS = ", neighbours apart", ", with neighbours"
 MANY_PAIRS = 2**25
@@ -275,7 +274,7 @@ def _check_sides(
     both = list(probes["sample"][probes["sample"].isin(gallery["sample"])])
     if both and not split.leave_out:
         headline = f"In the split '{name}', these are both gallery and probe. Keep each in one:"
-        raise listing(headline, [*both[:LISTED], "and more"] if len(both) > LISTED else both)
+        raise listing(headline, both)
 
 
 def check_winnable(trial: Trial, split: Split) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, blaming, some, suggest
+from graslab.errors import UserError, blaming, setting, some
 from graslab.formats import matlab
 from graslab.formats.column_names import is_time_name
 from graslab.formats.dialects import Dialect
@@ -24,6 +24,7 @@ from graslab.formats.tables import UNNAMED, Table, read_table
 
 VARIABLE_FILES = (".mat", ".npy", ".npz")
 ARCHIVE_FILES = (".ts", ".arff")
+MOST_FALLS = 0.1  # the share of its steps in which a clock may go back
 NOTE_SHARE = 0.1  # an array that is so much smaller than the sample is a note on it
 
 
@@ -68,7 +69,7 @@ def read_columns(path: Path, variable: str | None = None, dialect: Dialect | Non
         if all(suffix(file) == ".npy" and re.search(r"\d$", file.stem) for file in files):
             return Table.of_array(np.array([read_array(file).values.ravel() for file in files]))
         sensors = [file for file in files if file.parent == path and holds_measurements(file)]
-        return _side_by_side({f.stem.lower(): read_columns(f, variable, dialect) for f in sensors})
+        return side_by_side({f.stem.lower(): read_columns(f, variable, dialect) for f in sensors})
     if suffix(path) not in (*VARIABLE_FILES, *ARCHIVE_FILES):
         return read_table(path, dialect)
     stored = read_array(path, variable)
@@ -86,7 +87,7 @@ def holds_measurements(file: Path) -> bool:
     return bool(file.stat().st_size) and not NOTES.match(file.name)
 
 
-def _side_by_side(sensors: dict[str, Table]) -> Table:
+def side_by_side(sensors: dict[str, Table]) -> Table:
     """At the times of the fastest sensor, while all were running; a slower one is interpolated.
 
     Sensors without clocks are taken to cover the same time, and a slower one repeats its rows.
@@ -163,24 +164,29 @@ def _only_array(path: Path, variables: Arrays, wanted: str | None) -> Stored:
     arrays = {
         name: a for name, a in _opened(variables).items() if a.dtype.kind in "biufc" and a.size > 1
     }
-    clocks = {name: a for name, a in arrays.items() if a.ndim == 1 and is_time_name(name)}
-    if wanted is not None and wanted not in arrays and len(arrays) > 1:
-        raise UserError(f"{path}: has no array '{wanted}'. {suggest(wanted, arrays)}")
+    clocks = {name: array for name, array in arrays.items() if _is_a_clock(name, array)}
     candidates = {name: array for name, array in arrays.items() if name not in clocks}
+    if wanted is not None and (matching := _matching(wanted, arrays)):
+        if len(matching) > 1:
+            raise UserError(f"{path}: '{wanted}' matches several arrays: {_listed(matching)}.")
+        candidates = matching
+        clocks = {name: clock for name, clock in clocks.items() if name not in matching}
+    elif wanted is not None and len(arrays) > 1:
+        raise UserError(f"{path}: has no array '{wanted}'. It has {_listed(arrays)}.")
     if not candidates:
-        raise UserError(f"{path}: holds no array of measurements. Save the sample as one.")
+        held = f", but only {_listed(arrays)}" if arrays else ""
+        raise UserError(f"{path}: holds no array of measurements{held}. Save the sample as one.")
     largest = max(array.size for array in candidates.values())
     large = {name: a for name, a in candidates.items() if a.size > NOTE_SHARE * largest}
-    if wanted in arrays:
-        large = {str(wanted): arrays[str(wanted)]}
-    if len(large) > 1 and {array.shape for array in large.values()} == {(largest,)}:
+    are_columns = {array.shape for array in large.values()} == {(largest,)}
+    if len(large) > 1 and are_columns and not any(map(is_time_name, large)):
         vectors = {name: array for name, array in arrays.items() if array.shape == (largest,)}
         return Stored(np.empty((largest, 0)), vectors)
     if len(large) > 1:
-        listed = some([f"{name} {array.shape}" for name, array in large.items()])
+        example = re.sub(r"\d{2,}", "*", next(iter(large)))  # as each file may have its own number
         raise UserError(
-            f"{path}: holds several arrays: {listed}. Name the sample with the key 'variable', "
-            f"as in --set variable={next(iter(large))}."
+            f"{path}: holds several arrays: {_listed(large)}. Name the sample with the key "
+            f"'variable', as in {setting('variable', example)}."
         )
     (values,) = large.values()
     lengths = {len(clock) for clock in clocks.values()}
@@ -188,6 +194,22 @@ def _only_array(path: Path, variables: Arrays, wanted: str | None) -> Stored:
         values = values.T  # its clock shows that it has a row for each channel
     vectors = {name: array for name, array in clocks.items() if len(array) == len(values)}
     return Stored(values, vectors, [name for name in arrays if name not in large | vectors])
+
+
+def _is_a_clock(name: str, array: Array) -> bool:
+    """A signal may be named like a clock, as `X097_DE_time` is, but it falls half the time."""
+    if array.ndim != 1 or array.dtype.kind == "c" or not is_time_name(name):
+        return False
+    return not re.search(r"\d", name) or bool(np.mean(array[1:] < array[:-1]) < MOST_FALLS)
+
+
+def _matching(wanted: str, arrays: Arrays) -> Arrays:
+    expression = ".*".join(map(re.escape, wanted.split("*")))
+    return {name: array for name, array in arrays.items() if re.fullmatch(expression, name)}
+
+
+def _listed(arrays: Arrays) -> str:
+    return some([f"{name} {array.shape}" for name, array in arrays.items()])
 
 
 def _opened(variables: Arrays) -> Arrays:

@@ -33,21 +33,27 @@ def frame_files(folder: Path) -> list[Path]:
     return users_files(folder, IMAGES | UNREADABLE)
 
 
-def read_clip(path: Path, colour: bool = False, ends_early: bool = False) -> Clip:
-    """Every frame. `ends_early` accepts a video that is known to be cut short."""
+def read_clip(
+    path: Path, colour: bool = False, ends_early: bool = False, is_recording: bool = False
+) -> Clip:
+    """Decode every frame, at the size of the first.
+
+    Args:
+        ends_early: Accept a video that is known to be cut short.
+        is_recording: Whether clips will be cut from it, so that it may be longer than a clip.
+    """
     frames: list[Array] = []
     times: list[float | None] = []
-    with closing(_frames(path, colour, ends_early)) as stream:  # type: ignore[type-var]
+    source = _frames(path, colour, ends_early, is_recording)
+    with closing(source) as stream:  # type: ignore[type-var]
         for frame, time in stream:
             if not frames:
                 shape, scale = frame.shape, min(1, CLIP_SIDE / max(frame.shape[:2]))
-            if frame.shape != shape and path.is_dir():
-                raise UserError(f"{path}: its frames differ in size")
-            if frame.shape != shape:  # a player keeps its window
+            if frame.shape != shape:
                 frame = cv2.resize(frame, shape[1::-1], interpolation=cv2.INTER_AREA)
             frames.append(shrunk(_compact(frame)))
             times.append(time)
-            limits.check_frames(path, len(frames))
+            limits.check_frames(path, len(frames), is_recording)
     if not frames:
         raise UserError(f"{path}: no frame can be decoded")
     return Clip(np.stack(frames), scale, _clock(np.array(times, float)))
@@ -74,19 +80,21 @@ def shrunk(frame: Array) -> Array:
     return cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
 
 
-def _frames(path: Path, colour: bool, ends_early: bool) -> Iterator[tuple[Array, float | None]]:
+def _frames(
+    path: Path, colour: bool, ends_early: bool, is_recording: bool
+) -> Iterator[tuple[Array, float | None]]:
     if path.is_dir():
-        return _folder_frames(path, colour)
+        return _folder_frames(path, colour, is_recording)
     if suffix(path) in IMAGES:
         return animation_frames(path, colour)
     from graslab.formats.videos import video_frames  # FFmpeg is slow to load
 
-    return video_frames(path, colour, ends_early)
+    return video_frames(path, colour, ends_early, is_recording)
 
 
-def _folder_frames(folder: Path, colour: bool) -> Iterator[tuple[Array, None]]:
+def _folder_frames(folder: Path, colour: bool, is_recording: bool) -> Iterator[tuple[Array, None]]:
     paths, problems = frame_files(folder), []
-    limits.check_frames(folder, len(paths))
+    limits.check_frames(folder, len(paths), is_recording)
     for path in paths:
         try:
             yield read_levels(path, colour), None

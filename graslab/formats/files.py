@@ -112,14 +112,8 @@ def find(root: Path, suffixes: Collection[str] | None = None) -> list[Path]:
     return [path for _, path in sorted(found, key=itemgetter(0))]
 
 
-def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
-    """The files at any depth that look like samples, and the others.
-
-    The samples are pictures and videos, or else arrays: whichever the subfolders hold more of.
-    """
-    if not root.is_dir():
-        raise UserError(f"{root}: no such folder.")
-    every = users_files(root)
+def sample_files(root: Path, every: list[Path]) -> list[Path]:
+    """Select the pictures and videos among some files, or else the arrays: whichever are more."""
     if dangling := [str(path) for path in every if not path.exists()]:
         raise listing("These links lead nowhere. Mend them, or remove them:", dangling)
     numeric = list(filter(is_array_file, every))
@@ -134,8 +128,7 @@ def sample_files(root: Path) -> tuple[list[Path], list[Path]]:
         for path in every:
             check_not_foreign(path)
         raise UserError(f"{root}: holds no images, videos or arrays.")
-    samples = set(files)
-    return files, [path for path in every if path not in samples]
+    return files
 
 
 def _unreadable(error: OSError) -> None:

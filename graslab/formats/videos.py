@@ -32,7 +32,7 @@ class _Damaged(Exception):
 
 
 def video_frames(
-    path: Path, colour: bool = False, ends_early: bool = False
+    path: Path, colour: bool = False, ends_early: bool = False, is_recording: bool = False
 ) -> Iterator[tuple[Array, float | None]]:
     """Each frame as a player shows it, in grey or RGB bytes, and its time in seconds, if any.
 
@@ -45,7 +45,7 @@ def video_frames(
             av.open(str(path.absolute()), options=options, **LENIENT_TAGS) as file,
         ):
             display = None
-            for frame in _decoded(path, file, complaints):
+            for frame in _decoded(path, file, complaints, is_recording):
                 if not colour and frame.format.name in WITH_LUMA_BYTES:
                     pixels = _luma(frame)
                 else:
@@ -103,14 +103,16 @@ def _listening() -> Iterator[list[Complaint]]:
         av.logging.set_skip_repeated(skips_repeats)
 
 
-def _decoded(path: Path, file: Any, complaints: list[Complaint]) -> Iterator[Any]:
+def _decoded(
+    path: Path, file: Any, complaints: list[Complaint], is_recording: bool
+) -> Iterator[Any]:
     video = file.streams.best("video")
     if video is None or video.codec_context is None:
         raise _Damaged("it has no picture that can be decoded")
     video.codec_context.thread_count = 1  # workers share out the cores
     limits.check_pixels(path, video.codec_context.width, video.codec_context.height)
     indexed = len(video.index_entries)
-    limits.check_frames(path, indexed)
+    limits.check_frames(path, indexed, is_recording)
 
     frame_seconds = 1 / float(video.guessed_rate or 1)
     found, end, longest_packet = 0, 0.0, frame_seconds  # the last two in seconds, of any stream

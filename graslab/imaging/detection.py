@@ -15,6 +15,7 @@ SEARCH_SIDES = (448, 224, 896)
 SIDES_FOR_SMALL_FACES = (1792, 3584)
 LEAST_CONFIDENCE, SURE = 0.7, 0.91  # a face that is upside down can reach 0.9
 LEAST_TURNED = 0.88  # the confidence with which a turned face may replace an upright one
+LIKE_SIZE = 0.75  # of the largest face's side
 SMALL_FACE = 0.1  # of the image's longer side; a smaller face is looked at again, closely
 SURROUNDINGS = 1.0  # of a face's size, on each side of it, when it is looked at closely
 CROP_MARGIN, CROP_SIDE = 0.4, 224  # a tight crop is searched within a margin, at this side
@@ -30,15 +31,17 @@ class FoundFace:
     Attributes:
         eyes: (2, 2), the one that is on the left in the upright face first.
         side: The root of the area of its box.
+        rivals: How many other faces of like size the image has.
     """
 
     eyes: Array
     side: float
     confidence: float
+    rivals: int = 0
 
 
 def find_face(image: Array, weights: Path, thoroughly: bool = True) -> FoundFace | None:
-    """The largest face in a grey or RGB image.
+    """Find the largest face in a grey or RGB image, or the most central of several of like size.
 
     A thorough search also finds one that lies on its side, is very small, or fills the image.
     """
@@ -81,11 +84,18 @@ def _first_found(bgr: Array, weights: Path, sides: tuple[int, ...]) -> FoundFace
         detector = _detector(weights)
         detector.setInputSize(size.tolist())
         if (faces := detector.detect(small)[1]) is not None:
-            areas, scale = faces[:, BOX][:, 2:].prod(axis=1), side / shape.max()
-            largest = faces[areas.argmax()]
-            eyes = (largest[EYES].reshape(2, 2) + 0.5) * shape / size - 0.5
-            face_side = float(np.sqrt(areas.max()) / scale)
-            return FoundFace(eyes[np.argsort(eyes[:, 0])], face_side, largest[CONFIDENCE])
+            corners, extents = faces[:, BOX][:, :2], faces[:, BOX][:, 2:]
+            face_sides = np.sqrt(extents.prod(axis=1)) * shape.max() / side
+            is_large = face_sides >= LIKE_SIZE * face_sides.max()
+            off_centre = np.linalg.norm(corners + extents / 2 - size / 2, axis=1)
+            chosen = np.where(is_large, off_centre, np.inf).argmin()
+            eyes = (faces[chosen, EYES].reshape(2, 2) + 0.5) * shape / size - 0.5
+            return FoundFace(
+                eyes[np.argsort(eyes[:, 0])],
+                side=float(face_sides[chosen]),
+                confidence=faces[chosen, CONFIDENCE],
+                rivals=int(is_large.sum()) - 1,
+            )
     return None
 
 
@@ -114,7 +124,7 @@ def _closely(bgr: Array, weights: Path, face: FoundFace) -> FoundFace | None:
     left, top = (face.eyes.mean(axis=0) - reach).clip(min=0).astype(int)
     part = bgr[top : top + round(2 * reach), left : left + round(2 * reach)]
     found = _surest(*(_turned(part, weights, turns, (CROP_SIDE,)) for turns in range(4)))
-    return found and replace(found, eyes=found.eyes + np.array([left, top]))
+    return found and replace(found, eyes=found.eyes + np.array([left, top]), rivals=face.rivals)
 
 
 def _detector(weights: Path) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from graslab.arrays import Array, spread_over
 from graslab.inputs.groups import PERSON, RECORDING, TAKE
+from graslab.inputs.recordings import longest_filled, spans_of
 from graslab.inputs.samples import Sample
 from graslab.inputs.sources import Clock, Source, Span
 
@@ -50,6 +51,8 @@ def timeline_windows(
         for event in own:
             labels[slice(*_span_of(event.sources[0]))] = event.label
         size = min(length, len(labels))
+        for first, stop in _dropouts(own[0].sources[0], size):
+            labels[max(0, first - size + size // 2 + 1) : stop + size // 2] = ""
         for start in range(0, len(labels) - size + 1, max(1, size // STEPS_A_WINDOW)):
             if label := labels[start + size // 2]:
                 by_class[label].append((number, own[0], (start, start + size)))
@@ -110,10 +113,18 @@ def _by_recording(events: Sequence[Sample]) -> Iterable[list[Sample]]:
     return recordings.values()
 
 
+def _dropouts(source: Source, size: int) -> list[Span]:
+    """Find the gaps in a held recording that are too long to fill within a window of this size."""
+    if source.kind != "series" or not isinstance(source.origin, np.ndarray):
+        return []
+    gaps = (gap for column in np.isnan(source.origin).T for gap in spans_of(column))
+    return [(first, stop) for first, stop in gaps if stop - first > longest_filled(size)]
+
+
 def _whole_length(source: Source) -> int:
     if source.kind == "series" and not isinstance(source.origin, Path):
         return len(source.origin)
-    return replace(source, span=None).shape[0]
+    return source.whole.shape[0]
 
 
 def _span_of(source: Source) -> Span:

@@ -8,7 +8,7 @@ from graslab.steps.read.detecting import GIVE_EYES
 
 
 def find_eyes(photo: Array) -> Array | None:
-    """Find the eyes of the largest face in a grey photo, as (2, 2) pixels."""
+    """Find the eyes of the main face in a grey photo, as (2, 2) pixels."""
     try:
         face = find_face(photo, face_detector())
     except Unavailable as error:

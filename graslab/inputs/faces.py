@@ -11,6 +11,7 @@ from graslab.arrays import Array, spread_over
 from graslab.downloads.pretrained import Unavailable, face_detector
 from graslab.errors import UserError, notice
 from graslab.imaging.detection import face_in_crop, find_face
+from graslab.inputs.face_trial import faces_tell_the_class
 from graslab.inputs.sources import Source
 
 LOOKED_AT = 15  # pictures
@@ -30,14 +31,16 @@ class Faces:
         need_detecting: Whether some are in uncropped photos, and come without eyes.
         are_registered: Whether their eyes are given, will be detected, or lie at one place.
         crop: If they are cropped: where the eyes usually are, as (2, 2) fractions.
+        tell_the_class: False for photos whose class lies outside the face, as a gesture does.
     """
 
     need_detecting: bool = False
     are_registered: bool = False
     crop: list[list[float]] | None = None
+    tell_the_class: bool = True
 
     @classmethod
-    def of(cls, pictures: Sequence[Source]) -> Self:
+    def of(cls, pictures: Sequence[Source], labels: Sequence[str]) -> Self:
         if any(picture.eyes is not None for picture in pictures):
             return cls(any(picture.expects_eyes for picture in pictures), are_registered=True)
         if pictures and (landmarks := pictures[0].landmarks) is not None:
@@ -50,7 +53,8 @@ class Faces:
         photos = [image for image in images if min(image.shape) >= LEAST_PHOTO_SIDE]
         try:
             if photos and _are_uncropped_faces(photos):
-                return cls(need_detecting=True, are_registered=True)
+                are_telling = faces_tell_the_class(pictures, labels)
+                return cls(need_detecting=True, are_registered=True, tell_the_class=are_telling)
             eyes = _eyes_in_crops(images)
         except Unavailable as error:
             if photos:
@@ -66,11 +70,12 @@ class Faces:
         return cls(are_registered=are_registered, crop=usual.round(4).tolist())
 
 
-def has_a_face(source: Source) -> bool:
-    """A file that cannot be read counts as having one, as reading will report it."""
+def count_faces(source: Source) -> int:
+    """Count a photo's largest face and any of like size. Reading will report a damaged file."""
     with suppress(UserError):
-        return find_face(source.decode().values, face_detector()) is not None
-    return True
+        face = find_face(source.decode().values, face_detector())
+        return 1 + face.rivals if face else 0
+    return 1
 
 
 def _are_uncropped_faces(images: Sequence[Array]) -> bool:

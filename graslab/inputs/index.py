@@ -13,16 +13,18 @@ from typing import Any
 
 import pandas as pd
 
-from graslab.errors import UserError, blaming, notice, some, suggest
+from graslab.errors import UserError, blaming, notice, suggest
 from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.faces import Faces
 from graslab.inputs.groups import PERSON, RECORDING, SAMPLE, TAKE
 from graslab.inputs.indexers import events, folders, in_memory, manifests, roles, whole
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inquiry import Inquiry, on_left_out
 from graslab.inputs.indexers.labels import are_whole_numbers
+from graslab.inputs.proposing.purposes import settle_pattern
 from graslab.inputs.reading import Reading
 from graslab.inputs.samples import Sample, plural
 from graslab.inputs.sources import EYES, Source
+from graslab.inputs.split_names import names_a_gallery
 from graslab.steps.decoded import Kind
 
 LAYOUTS = ("folder", "manifest", "file")  # in which users keep their data
@@ -131,13 +133,14 @@ class Index:
     def gallery_rows(self) -> pd.DataFrame:
         """Those of the splits that are named as a gallery is; or all, if there is no such split."""
         splits = self.table["split"].unique() if "split" in self.table else []
-        named = [name for name in splits if folders.names_one_of(name, folders.GALLERY_WORDS)]
+        named = list(filter(names_a_gallery, splits))
         return self.table[self.table["split"].isin(named)] if named else self.table
 
     @cached_property
     def faces(self) -> Faces:
         rows = self.gallery_rows
-        return Faces.of(self.sources(rows[rows["kind"] == "image"]))
+        pictures = rows[rows["kind"] == "image"]
+        return Faces.of(self.sources(pictures), pictures["label"].tolist())
 
     @cached_property
     def is_uniform(self) -> bool:
@@ -186,14 +189,16 @@ def index(
         like: The reading of the gallery that these samples are to meet or to join. Its kind, axes
             and roles hold for them, and so nothing is inferred.
     """
-    reading = reading or Reading()
+    reading = stated = reading or Reading()
     if like:
-        reading = Reading(**(like.keys_given() | reading.keys_given()))
+        reading = Reading(**(like.keys_given() | stated.keys_given()))
     inquiry, root = Inquiry(reading, labelled, infers=like is None), None
     if isinstance(source, str | os.PathLike):
-        layout, path = (layout, Path(source)) if layout else layout_of(Path(source), like)
+        layout, path = (layout, Path(source)) if layout else layout_of(Path(source), stated, like)
         if labelled or not like:  # queries are named as they were typed
-            root = path.parent if layout == "manifest" else path
+            root = path.parent if layout == "manifest" and not path.is_dir() else path
+    if layout != "folder" and (stated.pattern or stated.exclude):
+        raise UserError("'pattern' and 'exclude' are for a folder that has a file for each sample.")
     try:
         if layout is None:
             table = in_memory.index(source, y, groups, inquiry)
@@ -202,11 +207,10 @@ def index(
         elif layout == "manifest":
             table = manifests.index(path, inquiry)
         else:
-            table = (
-                folders.index(path, inquiry)
-                if labelled
-                else folders.unlabelled(path, inquiry, root)
-            )
+            folder = settle_pattern(folders.Folder.at(path), inquiry, bool(stated.pattern))
+            table = folders.index(folder, inquiry)
+            if "set" in table and root is None:
+                table["set"] = [(path / name).as_posix() for name in table["set"]]
         listed = indexed(table, root)
         remarks = [*inquiry.remarks, *listed.remarks]
         found = Index(listed.table, remarks, inquiry.reading, True, are_whole_numbers(y))
@@ -255,18 +259,20 @@ def _with_roles(found: Index, inquiry: Inquiry) -> Index:
     return settled
 
 
-def layout_of(path: Path, like: Reading | None = None) -> tuple[str, Path]:
-    """Which of the `LAYOUTS` a user's data has, and the path that a protocol gives for it."""
+def layout_of(path: Path, stated: Reading, like: Reading | None = None) -> tuple[str, Path]:
+    """Tell which of the `LAYOUTS` a user's data has, and the path that a protocol gives for it."""
     if not path.exists():
         raise UserError(f"{path}: no such file or folder.")
     check_not_foreign(path)
     if not path.is_dir():
-        return "file" if is_array_file(path) and not manifests.lists_files(
-            path
-        ) else "manifest", path
-    beside = [path / "manifest.csv", path / "train.csv", path / "labels.csv", path / "metadata.csv"]
-    if lists := [file for file in beside if manifests.lists_files(file)]:
-        return "manifest", lists[0]
+        holds_samples = is_array_file(path) and not manifests.lists_files(path)
+        return "file" if holds_samples else "manifest", path
+    if stated.pattern or stated.exclude:
+        return "folder", path
+    if manifest := manifests.manifest_in(path):
+        return "manifest", manifest
+    if manifests.manifests_by_split(path):
+        return "manifest", path
     files = whole.files_at(path)  # a lone file is named itself, as others may join it there
     if like and "" in files and is_one_sample(files[""], like):
         files = {}
@@ -295,10 +301,8 @@ def indexed(table: pd.DataFrame, root: Path | None) -> Index:
         return Index(table.reset_index(drop=True), [])
     reasons, remarks = table["left_out"].fillna(""), []
     for reason, rows in table[reasons != ""].groupby("left_out", sort=False):
-        files = list(rows["sample"].unique())
         thing = "sample" if "_values" in table else "file"
-        count = f"{len(files)} {thing}{'s' * (len(files) > 1)}"
-        remarks.append(f"Left out {count} ({reason}): {some(files, 5)}.")
+        remarks.append(on_left_out(list(rows["sample"].unique()), thing, str(reason)))
     return Index(table[reasons == ""].drop(columns="left_out").reset_index(drop=True), remarks)
 
 

@@ -20,6 +20,7 @@ from graslab.formats.column_names import without_unit
 from graslab.formats.dialects import Dialect
 from graslab.formats.text import plain_name
 from graslab.imaging.shapes import COLOURS
+from graslab.inputs import patterns
 from graslab.steps.decoded import Kind
 
 Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour"]
@@ -29,6 +30,10 @@ AXIS_ORDER = {"time": 0, "member": 0, "height": 1, "width": 2, "channel": 3, "co
 
 def _listed(value: Any) -> Any:
     return re.split(r"\s*,\s*", value) if isinstance(value, str) else value
+
+
+def _as_a_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 def _sides(value: Any) -> Any:
@@ -46,6 +51,7 @@ def _with_one_group(pattern: str) -> str:
 
 Name = Annotated[str, AfterValidator(lambda name: plain_name(name).lower())]
 Names = Annotated[list[Name], BeforeValidator(_listed)]
+Pattern = Annotated[str, AfterValidator(patterns.checked)]
 
 
 class Schema(BaseModel):
@@ -103,16 +109,23 @@ class Reading(Schema):
     """The keys of a protocol that say how its files become samples. docs/tables.md has them.
 
     Attributes:
+        pattern: What each part of a path means, in a folder of samples.
+        exclude: Patterns for the files of that folder that are not samples.
+        missing: What to do with the rows of a manifest whose files are absent.
         variable: The array of a NumPy or MATLAB file that holds the sample, or all the samples.
         label_variable: The array that holds their labels.
         axes: Of the array that holds all the samples, or of each sample's own.
         shape: The height and width of pictures that are stored as flat rows.
         label_pattern: Finds a label in a file's name, as its first group. With a `/`, in its path.
+        marks_from: Whether the seconds of marks count from the first row, or are the clock's own.
         background: The label that means no event.
         window, stride: Cut long samples into pieces. In seconds; without a clock, in time steps.
     """
 
     kind: Kind | None = None
+    pattern: Pattern | None = None
+    exclude: Annotated[list[Pattern], BeforeValidator(_as_a_list)] | None = None
+    missing: Literal["refuse", "skip"] | None = None
     dialect: Dialect = Dialect()
     columns: Columns = Columns()
     variable: str | None = None
@@ -120,6 +133,7 @@ class Reading(Schema):
     axes: Annotated[list[Axis], BeforeValidator(_listed)] | None = None
     shape: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_sides)] | None = None
     label_pattern: Annotated[str, AfterValidator(_with_one_group)] | None = None
+    marks_from: Literal["start", "clock"] | None = None
     background: str | None = None
     window: PositiveFloat | None = None
     stride: PositiveFloat | None = None
@@ -180,9 +194,11 @@ class Reading(Schema):
     def described(self) -> str:
         """A sentence for users; empty where the kind says it all."""
         facts = {
+            "the pattern": self.pattern,
             "samples": self.variable,
             "labels": self.label_variable,
             "labels in the file names": self.label_pattern,
+            "marks counted from the": self.marks_from,
             "no event": self.background,
             "windows": self.window and f"{self.window:g}, every {self.stride or self.window:g}",
             "axes": ", ".join(self.axes or []),

@@ -24,6 +24,7 @@ class Recording:
     pace: float = nan  # its clock's usual step: in seconds, or in its own unit if that is unknown
     filled: int = 0  # the empty cells that were filled in
     unused: Sequence[str] = ()  # the lines or arrays of its file that are no part of it
+    gaps: Sequence[tuple[int, int]] = ()  # the spans of rows in which every cell was filled in
 
 
 def as_series(table: Table, reading: Reading) -> Table:
@@ -45,17 +46,25 @@ def recording(table: Table, columns: Columns, is_series: bool = True) -> Recordi
     if clock is not None and np.count_nonzero(clock[1:] < clock[:-1]) > DISORDER * len(clock):
         order = np.argsort(clock, kind="stable")
         table, values, clock = table.take(order), values[order], clock[order]
-    filled = 0
+    filled, gaps = 0, []
     if (is_empty := np.isnan(values)).any():
         rows = without_padding(is_empty)
         table, values = table.take(rows), values[rows]
         clock = None if clock is None else clock[rows]
-        longest = max(SHORT_GAP_ROWS, int(SHORT_GAP_SHARE * len(values))) if is_series else 0
+        longest = longest_filled(len(values)) if is_series else 0
         _check_gaps(table, names, is_empty[rows], longest)
         values, filled = interpolated(values), int(is_empty[rows].sum())
+        gaps = spans_of(is_empty[rows].all(axis=1))
     times = _seconds(clock, columns.clock_unit or "s")
     pace = nan if times is None else float(np.median(np.diff(times)))
-    return Recording(values, times if columns.clock_unit else None, pace, filled, table.unused)
+    return Recording(
+        values, times if columns.clock_unit else None, pace, filled, table.unused, gaps
+    )
+
+
+def longest_filled(rows: int) -> int:
+    """Give the length of the longest gap that may be filled in, in a series of so many rows."""
+    return max(SHORT_GAP_ROWS, int(SHORT_GAP_SHARE * rows))
 
 
 def clock_seconds(table: Table, columns: Columns) -> Array | None:
@@ -75,7 +84,8 @@ def at_pace(numbers: Recording, pace: float) -> Recording:
     rows, every = np.rint(rows) if pace > numbers.pace else rows, np.arange(len(numbers.values))
     values = np.column_stack([np.interp(rows, every, channel) for channel in numbers.values.T])
     times = None if numbers.times is None else np.interp(rows, every, numbers.times)
-    return replace(numbers, values=values, times=times, pace=pace)
+    gaps = [(int(rows.searchsorted(a)), int(rows.searchsorted(b))) for a, b in numbers.gaps]
+    return replace(numbers, values=values, times=times, pace=pace, gaps=gaps)
 
 
 def channel_names(table: Table, columns: Columns) -> list[str]:
@@ -125,13 +135,19 @@ def interpolated(values: Array) -> Array:
     return values
 
 
+def spans_of(is_marked: Array) -> list[tuple[int, int]]:
+    """List each run of marked rows, by its first row and the one after its last."""
+    edges = np.flatnonzero(np.diff(np.r_[0, is_marked, 0])).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 def _check_gaps(table: Table, names: list[str], is_empty: Array, longest: int) -> None:
     for name, column in zip(names, is_empty.T, strict=True):
-        starts, ends = np.flatnonzero(np.diff(np.r_[0, column, 0])).reshape(-1, 2).T
-        for start, length in zip(starts, ends - starts, strict=True):
+        for start, stop in spans_of(column):
+            length = stop - start
             if length > longest or length == len(column):
                 raise UserError(
-                    f"{table.place(int(start))}, column '{name}': {length} empty or NaN in a row, "
+                    f"{table.place(start)}, column '{name}': {length} empty or NaN in a row, "
                     f"where up to {longest} can be filled in. Fill in those values, or add the "
                     "column to 'columns.ignore'."
                 )

@@ -67,6 +67,7 @@ class Source:
     tracks: Arrays = field(default_factory=dict)
     expects_eyes: bool = False
     ends_early: bool = False  # a known defect of the file as distributed
+    is_recording: bool = False  # whether clips are cut from it, so that it may be longer than one
     decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
     reading: Reading | None = None  # of a user's arrays and tables
     span: Span | None = None  # the time steps that it takes of a longer recording
@@ -160,6 +161,11 @@ class Source:
         rows = slice(*self.span)
         return self.origin.take(rows) if isinstance(self.origin, Table) else self.origin[rows]
 
+    @cached_property
+    def whole(self) -> "Source":
+        """The recording that it is a span of; or itself, taken as a recording."""
+        return replace(self, span=None, is_recording=True)
+
     @property
     def is_media_file(self) -> bool:
         """Whether it is a picture or a video on disk, whose values go from 0 to 255."""
@@ -218,6 +224,7 @@ class Source:
 
     def decode(self, colour: bool = False) -> Decoded:
         if self.span and self.kind == "clip":
+            limits.check_frames(self, self.span[1] - self.span[0])
             whole, frames = _whole_clip(self, colour), slice(*self.span)
             times = None if whole.times is None else whole.times[frames] - whole.times[frames][0]
             return replace(whole, values=whole.values[frames], times=times, tracks={})
@@ -252,7 +259,7 @@ class Source:
             times = next(iter(stored.vectors.values()), None)
             numbers = Recording(stored.values, times, unused=stored.unused)
         elif self.kind == "clip":
-            clip = read_clip(path, colour, self.ends_early)
+            clip = read_clip(path, colour, self.ends_early, self.is_recording)
             scales = [1, clip.scale, clip.scale, clip.scale, clip.scale]  # a frame, then its box
             tracks = {name: track * scales for name, track in self.tracks.items()}
             return replace(bare, values=clip.frames, tracks=tracks, times=clip.times)
@@ -263,7 +270,7 @@ class Source:
             values = numbers.values if self.has_columns else reading.arranged(numbers.values)
             values = shaped(values, self.kind, colour)
         if self.kind == "clip":
-            limits.check_frames(self, len(values))
+            limits.check_frames(self, len(values), self.is_recording)
             if max(values.shape[1:3], default=0) > CLIP_SIDE:  # as a video's frames are shrunk
                 values = np.stack(list(map(shrunk, values)))
         fields: dict[str, Any] = vars(numbers) | {"values": values}
@@ -307,7 +314,7 @@ _last_clip: dict[tuple[str, bool], Decoded] = {}  # the events of one recording 
 def _whole_clip(source: Source, colour: bool) -> Decoded:
     if (key := (source.content, colour)) not in _last_clip:
         _last_clip.clear()
-        _last_clip[key] = replace(source, span=None).decode(colour)
+        _last_clip[key] = source.whole.decode(colour)
     return _last_clip[key]
 
 

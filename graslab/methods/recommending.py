@@ -9,6 +9,8 @@ from graslab.errors import UserError, notice
 from graslab.inputs.index import Index
 from graslab.methods.named import MethodLike, lookup
 from graslab.methods.recipe import Recipe
+from graslab.steps.read.faces import Face
+from graslab.steps.read.picture import Picture
 
 BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
 FOR_FACES, WITH_A_NETWORK = "grm-plus", "network-plus"
@@ -18,7 +20,7 @@ def recommended(index: Index) -> str:
     """Faces count as registered only if their eyes are given, or are found by the detector."""
     if index.kind == "image":
         with suppress(UserError):  # reading will report that file, with any others
-            if index.faces.are_registered:
+            if index.faces.are_registered and index.faces.tell_the_class:
                 return FOR_FACES
     has_a_network = pretrained.can_run_networks() and _are_pictures(index)
     return WITH_A_NETWORK if has_a_network else BY_KIND[index.kind]
@@ -26,6 +28,12 @@ def recommended(index: Index) -> str:
 
 def announce(method: str, index: Index) -> None:
     """Say what the recommended method will download, or else what a network would bring."""
+    if not index.faces.tell_the_class:
+        notice(
+            "These photos show faces, but the faces say little about the classes, so whole "
+            "pictures are used. If the classes are people, use the method grm-plus, with the "
+            "parameter detect: yes."
+        )
     if method == WITH_A_NETWORK and not pretrained.local_network(pretrained.USUAL_NETWORK):
         notice(
             f"{method} needs the network {pretrained.USUAL_NETWORK} "
@@ -39,20 +47,23 @@ def announce(method: str, index: Index) -> None:
         )
 
 
-def parameters_for(index: Index) -> dict[str, Any]:
-    """What the data calls for, in any method that has these parameters."""
+def parameters_for(index: Index, recipe: Recipe) -> dict[str, Any]:
+    """Give the values that the data calls for, of those parameters that a recipe has."""
+    called_for: dict[str, Any] = {}
     if "boxes" in index.table:
-        return {"align": "boxes"}
-    return {"detect": True} if index.faces.need_detecting else {}
+        called_for["align"] = "boxes"
+    elif index.faces.need_detecting:
+        is_for_faces = isinstance(recipe.read, Face) and not isinstance(recipe.read, Picture)
+        called_for |= {"detect": True} if index.faces.tell_the_class or is_for_faces else {}
+    return {key: value for key, value in called_for.items() if key in recipe.parameters}
 
 
 def recipe_for(
     index: Index, method: MethodLike, extra: Mapping[str, MethodLike] | None = None
 ) -> Recipe:
-    """Look up a method, and give it those of the data's parameters that it has."""
+    """Look up a method, and give it the parameters that the data calls for."""
     recipe = lookup(method, extra)
-    called_for = parameters_for(index)
-    return recipe.with_parameters(**{k: v for k, v in called_for.items() if k in recipe.parameters})
+    return recipe.with_parameters(**parameters_for(index, recipe))
 
 
 def _are_pictures(index: Index) -> bool:

@@ -50,7 +50,8 @@ def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]
     `places` has the number of its array, its span and its event. `clocks` has its own pace and
     seconds, and the pace that it is resampled to.
     """
-    arrays, number_of = {}, {identity: number for number, identity in enumerate(identities)}
+    arrays: dict[str, Array] = {}
+    number_of = {identity: number for number, identity in enumerate(identities)}
     if sources := [source for sample in samples for source in sample.sources]:
         places = [
             [number_of[id(s.origin)], *(s.span or NO_SPAN), *(s.event or NO_SPAN)] for s in sources

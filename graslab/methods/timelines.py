@@ -73,9 +73,13 @@ def segments(
         )
     if columns.clock:
         notice(f"{sample.name}: its clock is '{columns.clock}', in {columns.clock_unit}.")
-    decoded = source.decode(fitted.encoder.recipe.read.colour)
+    decoded = source.whole.decode(fitted.encoder.recipe.read.colour)
     stretches = between_pauses(len(decoded.values), decoded.times)
     length = window or _usual_window(form, decoded, stretches)
+    longest_filled = max(PAUSE, length // STEPS_A_WINDOW)
+    if dropouts := [gap for gap in decoded.gaps if gap[1] - gap[0] > longest_filled]:
+        notice(f"{sample.name}: {len(dropouts)} stretches without values are taken as pauses.")
+        stretches = _without(dropouts, stretches)
     # As long as a usual gallery sample, and as a short one, which fits better between two changes.
     short = round(length * form.short_share)
     lengths = {length, short} if form.short_share < CLEARLY_SHORTER else {length}
@@ -93,7 +97,7 @@ def segments(
     windows.sort(key=lambda frames: frames.start)  # so that those of one task overlap
     with blaming(sample.name):
         by_frame = _distances(fitted.encoder, classifier, decoded, windows, run)
-    usual_lead = np.median(np.median(by_frame, axis=1) - by_frame.min(axis=1))
+    usual_lead = np.nanmedian(np.median(by_frame, axis=1) - by_frame.min(axis=1))
     names = fitted.classes
     found, classes = [], [NO_EVENT if name == form.reading.background else name for name in names]
     for frames in stretches:
@@ -128,6 +132,16 @@ def between_pauses(count: int, times: Array | None) -> list[slice]:
     return [slice(*pair) for pair in pairwise(edges)]
 
 
+def _without(gaps: list[tuple[int, int]], stretches: list[slice]) -> list[slice]:
+    """Cut some spans of frames out of the stretches."""
+    remaining = []
+    for stretch in stretches:
+        edges = np.clip([0, *np.ravel(gaps), stretch.stop], stretch.start, stretch.stop).tolist()
+        pairs = zip(edges[::2], edges[1::2], strict=True)
+        remaining += [slice(first, stop) for first, stop in pairs if first < stop]
+    return remaining
+
+
 def _distances(
     encoder: Encoder, classifier: FittedClassifier, decoded: Decoded, windows: list[slice], run: Run
 ) -> Array:
@@ -149,7 +163,7 @@ def _distances(
         weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # most at its middle
         totals[frames] += weight * row
         weights[frames] += weight
-    return totals / weights
+    return totals / np.where(weights, weights, np.nan)  # no window holds a frame of a pause
 
 
 def _task(encoder: Encoder, decoded: Decoded, windows: list[slice]) -> Callable[[], list[Point]]:

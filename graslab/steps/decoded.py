@@ -24,6 +24,7 @@ class Decoded:
         tracks: Alignments from files, by name.
         times: Of a clip's frames or a series' time steps, in seconds.
         filled: The number of empty cells that were filled in.
+        gaps: The spans of time steps in which every channel was filled in.
         unused: The lines or arrays of its file that are no part of it.
         pace: The usual interval between the time steps of a series with a clock.
         expects_eyes: Whether the other faces that it will meet are registered by their eyes.
@@ -41,6 +42,7 @@ class Decoded:
     pace: float = nan
     expects_eyes: bool = False
     find_eyes: Callable[[Array], Array | None] | None = None
+    gaps: Sequence[tuple[int, int]] = ()
 
     def members(self) -> list["Decoded"]:
         """Split a set of pictures into single images."""

@@ -181,7 +181,9 @@ def _on_single_bursts(trial: Trial, is_a_range: bool) -> Iterator[str]:
         )
     with_runs = {sample.label for sample in trial.gallery if sample.origins_of(RUN)}
     single = sorted({sample.label for sample in trial.gallery} - with_runs)
-    if is_a_range and with_runs and single:
+    if is_a_range and with_runs and not single:
+        yield "If a class was recorded in a single burst, it needs a second burst to be tested on."
+    elif is_a_range and with_runs:
         yield (
             "These classes show no change from their first sample to their last. If one is a "
             "single burst, both rates are too high, and it needs a second burst: "

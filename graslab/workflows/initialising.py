@@ -1,53 +1,76 @@
-"""A first config for a user's own samples."""
+"""Configs for a user's own samples: one to save, or one with a single method to use at once."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
 from graslab import ownership
-from graslab.compute.study import check_trials, plan_trials
+from graslab.compute.engine import Engine
+from graslab.compute.study import check_files, check_trials, plan_trials
 from graslab.config import documents, loading, shipped
 from graslab.config.documents import Document
 from graslab.config.loading import Config
 from graslab.config.methods import Variant
-from graslab.errors import UserError, listing, notice
+from graslab.errors import Questions, UserError, notice, some
 from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.index import Index, index, layout_of
 from graslab.inputs.reading import Reading
-from graslab.inputs.samples import UNUSABLE
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
-from graslab.methods.recommending import announce, parameters_for, recommended
+from graslab.methods.recommending import announce, parameters_for, recipe_for, recommended
 from graslab.steps.decoded import Kind
-from graslab.workflows.config_text import config_text
+from graslab.workflows import auditing
+from graslab.workflows.first_config import config_text
+from graslab.workflows.first_protocol import split_keys
 from graslab.workflows.overview import overview
 
 
 def first_config(
-    source: Path, folder: Path, kind: Kind | None = None, overrides: Sequence[str] = ()
+    source: Path,
+    folder: Path,
+    engine: Engine,
+    kind: Kind | None = None,
+    overrides: Sequence[str] = (),
 ) -> str:
-    """The text of a config, to be saved in `folder`. It is tried on the lists of samples first."""
+    """Write the text of a config, to be saved in `folder`. What would stop its run stops this."""
     reading, others = loading.reading_in(overrides, kind)
     if others:
         keys = ", ".join(Reading.model_fields)
         raise UserError(f"--set {others[0]}: init takes only {keys}. Edit the config for the rest.")
-    layout, source = layout_of(source)
+    layout, source = layout_of(source, reading)
     found = index(source.absolute(), reading=reading, layout=layout)
+    _check_none_is_absent(source, found)
     text = config_text(layout, source, found, folder)
     config = loading.build(str(source), documents.parse(text, str(source)), folder)
-    check_trials(study := plan_trials(replace(config, index=found), Path()))
-    if problems := study.design.problems:
-        raise listing(UNUSABLE, (f"{file}: {problem}" for file, problem in problems.items()))
+    study = plan_trials(replace(config, index=found), Path())
+    check_trials(study)
     for remark in found.remarks:
         notice(remark)
+    samples = auditing.samples_to_audit(study)
+    check_files(samples, study.design.problems)
+    audited = auditing.audited(study, engine.read([], samples))
+    engine.cache.prune()
+    notice(overview(list({sample.name: sample for sample in samples}.values()), found))
+    for caution in audited.cautions:
+        notice(caution)
     announce(config.variants[0].name, found)
-    every = (sample for trial in study.trials for sample in (*trial.gallery, *trial.probes))
-    with suppress(UserError):  # `run` will list all the files that cannot be read
-        notice(overview(list({sample.name: sample for sample in every}.values())))
     return text
+
+
+def _check_none_is_absent(source: Path, found: Index) -> None:
+    paths = list(dict.fromkeys(found.table["path"]))
+    absent = [path for path in paths if not path.exists()]
+    if absent:
+        doubt = (
+            f"{len(absent):,} of the {len(paths):,} files that {source} lists are absent, such as "
+            f"these from {absent[0].parent}: {some([path.name for path in absent], 3)}."
+        )
+        if len(absent) == len(paths):
+            raise UserError(f"{doubt} Its paths must lead from its own folder to the files.")
+        others = len(paths) - len(absent)
+        raise Questions([f"{doubt} Go on with the other {others:,}?"], {"missing": "skip"})
 
 
 def single_method(
@@ -57,52 +80,72 @@ def single_method(
     kind: Kind | None = None,
     extra: Mapping[str, MethodLike] | None = None,
 ) -> Config:
-    """A config, or what `init` would write for a user's data, with just one method."""
-    found, folder = None, Path()
+    """Load a config with just one of its methods, or make such a config for a user's data."""
     if isinstance(source, Index):
-        found, name = source, "X"
-        document = documents.parse(config_text("file", Path(name), found, folder), name)
-    elif is_data(source):
-        reading, overrides = loading.reading_in(overrides, kind)
-        name, (layout, source) = source.resolve().name, layout_of(source)
-        found = index(source.absolute(), reading=reading, layout=layout)
-        document = documents.parse(config_text(layout, source, found, folder), str(source))
-    else:
-        path = shipped.locate("configs", source)
-        document, name, folder = documents.read(path), path.stem, path.parent
-    names = [variant.name for variant in loading.build(name, deepcopy(document), folder).variants]
-    if method and method not in names:  # it takes those of the config's parameters that it has
+        return _for_data("X", "file", Path("X"), source, method, overrides, extra)
+    if not is_data(source):
+        return _from_file(shipped.locate("configs", source), method, overrides, extra)
+    reading, overrides = loading.reading_in(overrides, kind)
+    layout, path = layout_of(source, reading)
+    found = index(path.absolute(), reading=reading, layout=layout)
+    if not method:
+        announce(recommended(found), found)
+    return _for_data(source.resolve().name, layout, path, found, method, overrides, extra)
+
+
+def _for_data(
+    name: str,
+    layout: str,
+    path: Path,
+    found: Index,
+    method: str | None,
+    overrides: Sequence[str],
+    extra: Mapping[str, MethodLike] | None,
+) -> Config:
+    method = method or recommended(found)
+    detects_faces = "detect" in parameters_for(found, lookup(method, extra))
+    protocol = {"dataset": layout, "path": str(path)} | split_keys(path, found, detects_faces)
+    document = Document(str(path), {"protocol": protocol, "methods": [method]})
+    recipes = {**(extra or {}), method: recipe_for(found, method, extra)}
+    config = loading.build(name, document, Path(), overrides, recipes)
+    return replace(config, variants=config.variants[:1], index=found)
+
+
+def _from_file(
+    path: Path, method: str | None, overrides: Sequence[str], extra: Mapping[str, MethodLike] | None
+) -> Config:
+    document = documents.read(path)
+    as_written = loading.build(path.stem, deepcopy(document), path.parent)
+    if method and all(variant.name != method for variant in as_written.variants):
         known = {*lookup(method, extra).parameters, *ROLES}
-        for section in ("parameters", "tune"):
+        for section in ("parameters", "tune"):  # of which it takes the keys that it has
             given = document.content.get(section, {})
             document.content[section] = {key: given[key] for key in given if key in known}
         document.content |= {"methods": [method], "sweep": {}}
-    config = loading.build(name, document, folder, overrides, extra)
+    config = loading.build(path.stem, document, path.parent, overrides, extra)
     variants = [variant for variant in config.variants if method in (None, variant.name)]
-    if found and not method and not isinstance(source, Index):
-        announce(variants[0].name, found)
-    return replace(config, variants=variants[:1], index=found)
+    return replace(config, variants=variants[:1])
 
 
 def is_data(source: Path) -> bool:
-    """Whether it is a user's data, rather than a config."""
+    """Tell whether a path is a user's data, and not a config."""
     check_not_foreign(source)
     return source.is_dir() or is_array_file(source)
 
 
 def method_for(found: Index, method: str | None, overrides: Sequence[str]) -> Variant:
-    """One method for unlabelled samples: by default the recommended one, as `init` would set it."""
-    if not (name := method):
-        announce(name := recommended(found), found)
-    known = lookup(name).parameters
-    parameters = {key: value for key, value in parameters_for(found).items() if key in known}
-    content = {"protocol": {"dataset": "folder", "path": "."}, "methods": [name]}
-    document = Document("--method", content | {"parameters": parameters})
-    return loading.build(name, document, Path(), overrides).variants[0]
+    """Set up one method for unlabelled samples: by default, the recommended one."""
+    if not method:
+        method = recommended(found)
+        announce(method, found)
+    content = {"protocol": {"dataset": "folder", "path": "."}, "methods": [method]}
+    recipes = {method: recipe_for(found, method)}
+    config = loading.build(method, Document("--method", content), Path(), overrides, recipes)
+    return config.variants[0]
 
 
 def is_for_other_data(config: Path, text: str) -> bool:
-    """Whether `init` wrote this file for other data than the config that `text` holds."""
+    """Tell whether `init` wrote this file for other data than the config that `text` holds."""
     if not (config.exists() and ownership.is_free(config, "config")):
         return False
     earlier, new = documents.read(config), documents.parse(text, str(config))

@@ -59,22 +59,20 @@ def of_recordings(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
         inquiry.settle(background=next(iter(idle), None))
     are_events = "_span" in table or "start" in table
     recordings = table["recording"] if "_span" in table else table["sample"]
-    for name, own in table.groupby(recordings, sort=False):
+    opened = [
+        (name, own, *_opened(name, own, inquiry))
+        for name, own in table.groupby(recordings, sort=False)
+    ]
+    if "start" in table and not reading.marks_from:
+        origins = {origin_of(own, times) for _, own, _, times in opened if times is not None}
+        _settle_origin(origins - {None}, inquiry)
+    for name, own, whole, times in opened:
         records = own.to_dict("records")
-        source = Source.of(
-            {key: records[0][key] for key in own if key != "_span"}, reading.of_a_sample
-        )
-        with blaming(name):
-            whole, times = _opened(source, inquiry)
-            if times is None and reading.columns.clock and ("start" in own or reading.window):
-                raise UserError(
-                    "its clock has no known unit. Name it, as in --set columns.clock_unit=ms."
-                )
-            spans = (
-                [record["_span"] for record in records]
-                if "_span" in own
-                else spans_of(own, whole["_length"], times)
-            )
+        if "_span" in own:
+            spans = list(own["_span"])
+        else:
+            with blaming(name):
+                spans = spans_of(own, whole["_length"], times, inquiry.reading.marks_from)
         for record, span in zip(records, spans, strict=True):
             event = record | whole | {"recording": record.get("recording", name)}
             if not are_events:
@@ -86,41 +84,78 @@ def of_recordings(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
     return pd.DataFrame(rows).drop(columns=["start", "end"], errors="ignore")
 
 
-def spans_of(marks: pd.DataFrame, length: int, times: Array | None) -> list[Span]:
-    """From `start` and `end`: in seconds where there are `times`, or else in rows from 1.
+def origin_of(marks: pd.DataFrame, times: Array) -> str | None:
+    """Say where the seconds of marks count from, if the clock does not start at zero.
 
-    Seconds are those of the clock itself if they all lie within it, and otherwise count from the
-    first row. An empty cell stands for that end of the recording.
+    They count from the first row, as a player's do, unless only the clock's own values fit them.
+    """
+    edges, step = marks.reindex(columns=["start", "end"]).to_numpy(float), np.median(np.diff(times))
+    if abs(times[0]) < step / 2:
+        return None
+    fit_from_the_start = not ((edges < 0) | (edges > np.ptp(times) + 2 * step)).any()
+    fit_the_clock = not ((edges < times[0] - step) | (edges > times[-1] + 2 * step)).any()
+    return "clock" if fit_the_clock and not fit_from_the_start else "start"
+
+
+def spans_of(
+    marks: pd.DataFrame, length: int, times: Array | None, origin: str | None
+) -> list[Span]:
+    """Read `start` and `end`: as seconds where there are `times`, or else as rows from 1.
+
+    An empty cell stands for that end of the recording. `origin` is the key `marks_from`.
     """
     edges = marks.reindex(columns=["start", "end"]).to_numpy(float)
     if times is None:
         first, stop = edges[:, 0] - 1, edges[:, 1]
     else:
         step = np.median(np.diff(times))
-        are_the_clocks = not ((edges < times[0] - step) | (edges > times[-1] + 2 * step)).any()
-        beyond = np.r_[times, times[-1] + step * np.arange(1, 4)] - (
-            0 if are_the_clocks else times[0]
-        )
+        beyond = np.r_[times, times[-1] + step * np.arange(1, 4)]
+        beyond -= 0 if origin == "clock" else times[0]
+        edges_lie_before = (edges < beyond[0] - step).any(axis=1)
         first, stop = np.where(np.isnan(edges), np.nan, np.searchsorted(beyond, edges - step / 2)).T
+        first[edges_lie_before] = -1
     first, stop = np.nan_to_num(first, nan=0), np.nan_to_num(stop, nan=length)
     is_wrong = (first < 0) | (stop > length + 1) | (stop - first < LEAST_STEPS) | (first % 1 != 0)
     for start, end in edges[is_wrong]:
         extent = f"{length} rows, from 1" if times is None else f"{np.ptp(times):g} seconds"
+        if origin:
+            extent += f", and 'marks_from' says that marks count from the {origin}"
         raise UserError(f"has no event from {start:g} to {end:g}. It has {extent}.")
     return list(
         zip(first.astype(int).tolist(), stop.clip(max=length).astype(int).tolist(), strict=True)
     )
 
 
-def _opened(source: Source, inquiry: Inquiry) -> tuple[dict[str, Any], Array | None]:
-    """What the rows of one recording share, and the seconds of its time steps."""
-    if not source.has_columns:
-        decoded = source.decode()
-        return {"_length": len(decoded.values)}, decoded.times
-    table, columns = source.table(), inquiry.reading.of_a_sample.columns
-    if not inquiry.infers:
-        columns = roles.columns_like(table, inquiry.reading.of_a_sample, Columns(), None)
-    return {"_length": len(table), "_values": table}, clock_seconds(table, columns)
+def _settle_origin(origins: set[str | None], inquiry: Inquiry) -> None:
+    if "clock" in origins:
+        inquiry.settle(marks_from="clock")
+    elif origins:
+        inquiry.settle(marks_from="start")
+        inquiry.remarks.append(
+            "The clocks do not start at zero. Marks are taken as seconds from a recording's first "
+            "row. If they are the clock's own values, add --set marks_from=clock."
+        )
+
+
+def _opened(name: str, rows: pd.DataFrame, inquiry: Inquiry) -> tuple[dict[str, Any], Array | None]:
+    """Open one recording. Return what its rows share, and the seconds of its time steps."""
+    reading = inquiry.reading
+    first_row = rows.iloc[0].drop("_span", errors="ignore").to_dict()
+    source = Source.of(first_row, reading.of_a_sample)
+    with blaming(name):
+        if source.has_columns:
+            table, columns = source.table(), reading.of_a_sample.columns
+            if not inquiry.infers:
+                columns = roles.columns_like(table, reading.of_a_sample, Columns(), None)
+            shared, times = {"_length": len(table), "_values": table}, clock_seconds(table, columns)
+        else:
+            decoded = source.whole.decode()
+            shared, times = {"_length": len(decoded.values)}, decoded.times
+        if times is None and reading.columns.clock and ("start" in rows or reading.window):
+            raise UserError(
+                "its clock has no known unit. Name it, as in --set columns.clock_unit=ms."
+            )
+    return shared, times
 
 
 def _pieces(

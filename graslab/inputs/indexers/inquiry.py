@@ -39,6 +39,10 @@ class Inquiry:
         if names:
             self.remarks.append(f"Left out {things}: {some(names, 5)}.")
 
+    def leave_out_files(self, reason: str, names: Sequence[str]) -> None:
+        if names:
+            self.remarks.append(on_left_out(names, "file", reason))
+
     def ask(self, doubt: str, key: str, likelier: str) -> None:
         """The indexer goes on with the likelier answer, so that all questions come at once."""
         self._doubts.append(doubt)
@@ -64,3 +68,9 @@ class Inquiry:
             table["sample"] = table[[*parts, "sample"]].agg("/".join, axis=1)
             table["_recording"] = recordings
         return table
+
+
+def on_left_out(names: Sequence[str], thing: str, reason: str) -> str:
+    """Count the files or samples that were left out for one reason, and name the first few."""
+    things = thing if len(names) == 1 else f"{thing}s"
+    return f"Left out {len(names):,} {things} ({reason}): {some(names, 5)}."

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import product
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -25,12 +25,15 @@ from graslab.formats.tables import UNNAMED, read_table
 from graslab.inputs.indexers import single_files
 from graslab.inputs.indexers.inquiry import Inquiry
 from graslab.inputs.sources import EYES
+from graslab.inputs.split_names import names_a_gallery, names_a_split
 
 # Columns that indexers fill. A user's column of such a name gets an underscore.
 RESERVED = ["kind", "row", "landmarks", "hand", "problem", "substitute", "sample", "ends_early"]
 RESERVED += ["left_out", "decoder", "expects_eyes"]
 RESERVED += ["_values", "_title", "_recording", "_span", "_length", "_event"]
+USUAL_NAMES = ["manifest.csv", "train.csv", "labels.csv", "metadata.csv"]
 HEADER_BYTES = 10_000
+MOST_TITLE_LINES = 10  # above the header
 MOST_COLUMNS = 12  # of a manifest whose column of files is not called `path`
 
 
@@ -39,8 +42,41 @@ def lists_files(path: Path) -> bool:
     return suffix(path) in TABLES and path.is_file() and _path_column(path) is not None
 
 
+def manifest_in(folder: Path) -> Path | None:
+    """Find the manifest that lies in a folder under one of the usual names."""
+    return next(filter(lists_files, (folder / name for name in USUAL_NAMES)), None)
+
+
+def manifests_by_split(folder: Path) -> dict[str, Path]:
+    """Find the manifests in folders such as `train` and `test`, where Hugging Face keeps them."""
+    splits = [entry for entry in sorted(folder.iterdir()) if names_a_split(entry.name)]
+    found = {split.name.lower(): manifest_in(split) for split in splits}
+    return {split: manifest for split, manifest in found.items() if manifest}
+
+
 def index(path: Path, inquiry: Inquiry) -> pd.DataFrame:
-    """`path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes."""
+    """Index one manifest, or a folder that has one for each split."""
+    if not path.is_dir():
+        table = _rows_of(path, inquiry)
+    elif by_split := manifests_by_split(path):
+        parts = [_rows_of(own, inquiry).assign(split=split) for split, own in by_split.items()]
+        table = pd.concat(parts, ignore_index=True).sort_values(
+            "split", key=lambda splits: ~splits.map(names_a_gallery), kind="stable"
+        )
+        texts = table.columns.difference([*EYES, "start", "end", "boxes", "expects_eyes"])
+        table[texts] = table[texts].fillna("")
+    else:
+        raise UserError(f"{path} is a folder, and holds no manifest. Use 'dataset: folder'.")
+    if inquiry.reading.missing == "skip":
+        is_present = table["path"].map(Path.exists)
+        absent = [file.name for file in table["path"][~is_present]]
+        inquiry.leave_out_files("listed, but absent", absent)
+        table = table[is_present] if is_present.any() else table
+    return single_files.with_kinds(table, inquiry)
+
+
+def _rows_of(path: Path, inquiry: Inquiry) -> pd.DataFrame:
+    """Read `path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes."""
     check_not_foreign(path)
     file_column, folder = _path_column(path) or ("path", None)
     table = read_sheet(path, [file_column], [*EYES, "start", "end"], inquiry).rename(
@@ -67,7 +103,8 @@ def index(path: Path, inquiry: Inquiry) -> pd.DataFrame:
         if folder
         else {}
     )
-    table["path"] = [by_name.get(name) or _locate(path.parent, name) for name in table["path"]]
+    base = folder or path.parent
+    table["path"] = [by_name.get(name) or _locate(base, name) for name in table["path"]]
     _check_eyes(path, table)
     _check_repeats(path, table)
     if "boxes" in table:
@@ -76,7 +113,7 @@ def index(path: Path, inquiry: Inquiry) -> pd.DataFrame:
         table["set"] = table["split"] + "/" + table["set"]
     elif not inquiry.labelled and inquiry.reading.kind == "set" and "set" not in table:
         table["set"] = str(path)
-    return single_files.with_kinds(table.assign(label=table.get("label", "")), inquiry)
+    return table.assign(label=table.get("label", ""))
 
 
 def read_sheet(
@@ -107,19 +144,28 @@ def _path_column(path: Path) -> tuple[str, Path | None] | None:
         start = stream.read(HEADER_BYTES).replace(b"\0", b"")  # which UTF-16 has between letters
     if re.search(rb"(?i)(?<![a-z_])path(?![a-z_])", start):
         return "path", None
-    lines = [*start.decode("utf-8-sig", "replace").splitlines(), "", ""]
-    names, cells = ([cell.strip('" ') for cell in re.split(r"[,;\t]", line)] for line in lines[:2])
-    for name, cell in zip(names, cells, strict=False):
-        if len(names) > MOST_COLUMNS or not is_one_of(name, PATH_WORDS):
-            continue
-        if cell and _locate(path.parent, cell).is_file():
-            return name.lower(), None
-        if re.fullmatch(r"\w[\w .()-]*", cell):
-            patterns = product(["*/", "*/*/"], [cell], ["", ".*"])
-            for file in (file for parts in patterns for file in path.parent.glob("".join(parts))):
-                is_by_chance = cell.isdecimal() and suffix(file) not in IMAGES | VIDEOS
-                if file.is_file() and not is_by_chance:
-                    return name.lower(), path.parent / file.relative_to(path.parent).parts[0]
+    lines = start.decode("utf-8-sig", "replace").splitlines()
+    rows = [[cell.strip('" ') for cell in re.split(r"[,;\t]", line)] for line in lines]
+    for number, names in enumerate(rows[:MOST_TITLE_LINES]):
+        for position, name in enumerate(names if len(names) <= MOST_COLUMNS else []):
+            if not is_one_of(name, PATH_WORDS):
+                continue
+            cells = [row[position] for row in rows[number + 1 :] if position < len(row)]
+            if any(cell and _locate(path.parent, cell).is_file() for cell in cells):
+                return name.lower(), None
+            may_be_names = len(set(cells)) == len(cells) or not all(map(str.isdecimal, cells))
+            if may_be_names and (folder := _folder_holding(set(cells), path.parent)):
+                return name.lower(), folder
+    return None
+
+
+def _folder_holding(names: set[str], parent: Path) -> Path | None:
+    """Find the subfolder that holds a file of one of these names, with or without its suffix."""
+    for file in chain(parent.glob("*/*"), parent.glob("*/*/*")):
+        if file.name in names or stem(file) in names:
+            is_by_chance = stem(file).isdecimal() and suffix(file) not in IMAGES | VIDEOS
+            if stem(file) and file.is_file() and not is_by_chance:
+                return parent / file.relative_to(parent).parts[0]
     return None
 
 

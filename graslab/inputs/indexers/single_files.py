@@ -1,6 +1,7 @@
 """How to read files that each hold one sample, in a folder, a manifest or a list."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,10 +9,17 @@ import pandas as pd
 
 from graslab.arrays import spread_over
 from graslab.errors import UserError, blaming
-from graslab.formats.array_files import ARCHIVE_FILES, read_array, read_columns
+from graslab.formats.array_files import ARCHIVE_FILES, VARIABLE_FILES, read_array, read_columns
 from graslab.formats.clips import is_clip
 from graslab.formats.dialects import decimal_mark_of, separator_of
-from graslab.formats.files import TABLES, check_not_foreign, is_array_file, suffix
+from graslab.formats.files import (
+    IMAGES,
+    TABLES,
+    check_not_foreign,
+    is_array_file,
+    suffix,
+    users_files,
+)
 from graslab.formats.tables import UNCLEAR_MARK, table_text
 from graslab.inputs.indexers import axes
 from graslab.inputs.indexers.inquiry import Inquiry
@@ -22,6 +30,9 @@ LOOKED_AT = 9  # files
 def with_kinds(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
     """Give a `kind` to each row of a table of files. Those of numbers all have the same."""
     check_not_foreign(table["path"].iloc[0])
+    if inquiry.reading.kind in (None, "series") and _are_folders_of_tables(table["path"]):
+        inquiry.settle(kind="series")
+        return table.assign(kind="series")
     holds_numbers = list(map(is_array_file, table["path"]))
     files = [path for path in table["path"][holds_numbers] if path.is_file()]
     if files and inquiry.infers:
@@ -34,6 +45,30 @@ def with_kinds(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
         for path, is_array in zip(table["path"], holds_numbers, strict=True)
     ]
     return table.assign(kind=kinds)
+
+
+def _are_folders_of_tables(paths: Iterable[Path]) -> bool:
+    """Tell whether a list names folders of sensors or time steps, judging by the first one."""
+    first = next((path for path in paths if path.exists()), None)
+    if first is None or not first.is_dir():
+        return False
+    files = users_files(first)
+    return sum(map(is_array_file, files)) > sum(suffix(file) in IMAGES for file in files)
+
+
+def are_vectors(files: Sequence[Path], inquiry: Inquiry) -> bool:
+    """Tell whether NumPy or MATLAB files each hold one vector, judging by the first."""
+    is_stored = suffix(files[0]) in VARIABLE_FILES
+    return is_stored and read_array(files[0], inquiry.reading.variable).values.ndim == 1
+
+
+def are_time_steps(files: Sequence[Path], inquiry: Inquiry) -> bool:
+    """Tell whether numbered `.npy` vectors are the time steps of their folders' series."""
+    reading = inquiry.reading
+    has_one_channel = reading.sample_axes == ["time"] or len(reading.columns.all_names) == 1
+    is_known_to_have_one = has_one_channel or not (inquiry.infers or reading.columns.channels)
+    are_numbered = all(re.search(r"\d\.npy$", path.name) for path in files)
+    return are_numbered and not is_known_to_have_one and are_vectors(files, inquiry)
 
 
 def settle_dialect(files: Sequence[Path], inquiry: Inquiry) -> None:

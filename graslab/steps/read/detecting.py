@@ -15,7 +15,7 @@ class Detection(Step):
     """Where a face's eyes come from. Coordinates that are given are always preferred.
 
     Attributes:
-        detect: Whether to find the largest face in a picture that comes without eyes. That is
+        detect: Whether to find the main face in a picture that comes without eyes. That is
             done in any case where the other pictures of its data set have eyes.
     """
 

@@ -3,24 +3,19 @@
 import json
 import os
 import re
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from graslab.downloads.pretrained import face_detector
-from graslab.errors import UserError, blaming, notice, some
+from graslab.errors import UserError
 from graslab.formats.dialects import Dialect
 from graslab.formats.files import is_array_file
-from graslab.inputs.faces import has_a_face
 from graslab.inputs.index import Index
-from graslab.inputs.indexers.folders import GALLERY_WORDS, names_one_of
 from graslab.inputs.reading import Columns, Reading
 from graslab.inputs.samples import plural
+from graslab.methods import lookup
 from graslab.methods.recommending import WITH_A_NETWORK, parameters_for, recommended
-from graslab.steps.read.detecting import GIVE_EYES
+from graslab.workflows.first_protocol import split_keys
 
 OTHER_METHODS = {  # to run beside the recommended one
     "image": "correlation",
@@ -35,6 +30,12 @@ MEANINGS = {
     "series": "rows are time steps, and columns are channels",
 }
 REMARKS = {
+    "pattern": "what each path means; --pattern gives another",
+    "missing": "rows whose files are absent are left out",
+    "marks_from": "seconds count from a recording's start, or are those of its clock",
+    "probes": "no face was found in those",
+    "splits_by": "the others are probes",
+    "detect": "these are uncropped faces; no takes them as they are",
     "variable": "the array that holds the samples",
     "shape": "height and width",
     "label_pattern": "its group is the label, in each file's name",
@@ -49,12 +50,12 @@ LISTED_CHANNELS = 64  # a wide table with more has all its other columns as chan
 
 
 def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
-    """For a config that will lie in `folder`."""
-    table, kind, parameters = index.table, index.kind, parameters_for(index)
+    """Write a config that will lie in `folder`."""
+    table, kind, method = index.table, index.kind, recommended(index)
+    parameters = parameters_for(index, lookup(method))
+    splits = split_keys(source, index, detects_faces="detect" in parameters)
     count = table.groupby(["label", index.set_attribute() or "sample"]).ngroups
-    if (classes := table["label"].nunique()) < 2:
-        label = table["label"].iloc[0]
-        raise UserError(f"{source} holds just one class, '{label}'. Recognition needs two or more.")
+    classes = table["label"].nunique()
     lines = [
         f"# {count} {plural(kind)} in {classes} classes.",
         "protocol:",
@@ -64,21 +65,22 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
     if layout != "manifest" or is_array_file(table["path"][0]):
         lines.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
     lines += _reading_lines(index.reading)
-    lines += _split_lines(source, table, _without_a_face(index) if "detect" in parameters else [])
+    lines += [f"  {_line(key, value)}" for key, value in splits.items()]
+    if unit := splits.get("leave_out"):
+        lines[-1] += f"  # a probe meets every {unit} but its own"
     others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
     is_too_costly, cost = _has_too_many_pairs(index, count), "compare every pair"
-    if (method := recommended(index)) == WITH_A_NETWORK:
+    if method == WITH_A_NETWORK:
         others, cost = "linear-probe", "train once for each sample"
         is_too_costly = "split" not in table and count > MOST_REFITS
     if is_too_costly:
         lines.append(f"methods: [{method}]  # {others} would {cost}, and could cost more than this")
     else:
         lines.append(f"methods: [{method}, {others}]  # the first is recommended")
-    if "align" in parameters:
+    if "boxes" in table:  # for the other method too
         lines.append("parameters: {align: boxes}")
-    elif "detect" in parameters:
-        lines.append("parameters:")
-        lines.append("  detect: yes  # these are uncropped faces; no takes them as they are")
+    elif parameters:
+        lines += ["parameters:", *(f"  {_line(key, value)}" for key, value in parameters.items())]
     return "\n".join(lines) + "\n"
 
 
@@ -97,9 +99,8 @@ def _reading_lines(reading: Reading) -> list[str]:
     dialect = keys.pop("dialect", Dialect()).model_dump(exclude_none=True)
     lines = [f"  {_line(key, value)}" for key, value in keys.items() if key != "kind"]
     if dialect:
-        lines.append(
-            f"  dialect: {{{', '.join(f'{k}: {str(v).lower()}' for k, v in dialect.items())}}}"
-        )
+        in_lower_case = {key: str(value).lower() for key, value in dialect.items()}
+        lines.append(f"  {_line('dialect', in_lower_case)}")
     roles = columns.model_dump(exclude_unset=True)
     if reading.is_wide and len(columns.channels or []) > LISTED_CHANNELS:
         del roles["channels"]
@@ -108,13 +109,21 @@ def _reading_lines(reading: Reading) -> list[str]:
 
 
 def _line(key: str, value: Any) -> str:
+    line = f"{key}: {_inline(value)}"
+    return f"{line}  # {REMARKS[key]}" if key in REMARKS else line
+
+
+def _inline(value: Any) -> str:
+    """Write a value as YAML on one line."""
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {_inline(item)}' for key, item in value.items())}}}"
     if isinstance(value, list | tuple):
-        text = f"[{', '.join(_plain(str(item)) for item in value)}]"
-    else:
-        text = (
-            "null" if value is None else _plain(value) if isinstance(value, str) else f"{value:g}"
-        )
-    return f"{key}: {text}  # {REMARKS[key]}" if key in REMARKS else f"{key}: {text}"
+        return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        return _plain(value)
+    return "null" if value is None else f"{value:g}"
 
 
 def _way_from(folder: Path, source: Path) -> str:
@@ -122,58 +131,6 @@ def _way_from(folder: Path, source: Path) -> str:
         return Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
     except ValueError:  # on Windows, no relative path leads to another drive
         return source.resolve().as_posix()
-
-
-def _without_a_face(index: Index) -> list[str]:
-    """The photos that the config must leave out, as detection would refuse them."""
-    table = index.table
-    sources = index.sources(table)
-    lacking = [name for name, s in zip(table["sample"], sources, strict=True) if s.eyes is None]
-    with blaming(f"{lacking[0]} has no eyes, so {GIVE_EYES}; or detect them, but"):
-        face_detector()
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        found = threads.map(lambda source: source.eyes is not None or has_a_face(source), sources)
-        names = list(table["sample"][[not has_one for has_one in found]])
-    if names:
-        notice(
-            f"Left out {len(names)} of {len(table)} photos, as no face was found: {some(names)}."
-        )
-    return names
-
-
-def _split_lines(source: Path, table: pd.DataFrame, faceless: list[str]) -> list[str]:
-    usable = [f"sample: {{not: [{', '.join(map(_quoted, faceless))}]}}"] if faceless else []
-    probes = [f"  probes: {_selection([], usable)}  # no face was found in those"] if usable else []
-    names = list(table["split"].unique()) if "split" in table else []
-    if len(names) < 2:
-        has_people = "person" in table and table.groupby("label")["person"].nunique().max() > 1
-        has_recordings = "recording" in table and 1 < table["recording"].nunique() < len(table)
-        left_out = "person" if has_people else "recording" if has_recordings else "sample"
-        gallery = [f"  gallery: {_selection([], usable)}"] if usable else []
-        return [
-            *gallery,
-            *probes,
-            f"  leave_out: {left_out}  # a probe meets every {left_out} but its own",
-        ]
-    galleries = [name for name in names if names_one_of(name, GALLERY_WORDS)]
-    if not galleries:
-        raise UserError(
-            f"{source}: no split is named 'gallery' or 'train'; found {', '.join(names)}."
-        )
-    # Beside a gallery, a training split is of other people, for the methods that need them.
-    named = [name for name in galleries if names_one_of(name, ["gallery"])] or galleries
-    training = [name for name in galleries if name not in named]
-    lines = [
-        f"  gallery: {_selection(named, usable)}",
-        *probes,
-        "  splits_by: split  # the others are probes",
-    ]
-    return [*lines, f"  train: {{where: {_selection(training, usable)}}}"] if training else lines
-
-
-def _selection(splits: list[str], others: list[str]) -> str:
-    by_split = [f"split: [{', '.join(map(_plain, splits))}]"] if splits else []
-    return f"{{{', '.join([*by_split, *others])}}}"
 
 
 def _quoted(text: str) -> str:

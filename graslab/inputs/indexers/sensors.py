@@ -1,0 +1,80 @@
+"""Recordings that have a file for each sensor."""
+
+import os
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from graslab.errors import UserError, blaming, listing
+from graslab.formats.array_files import holds_measurements, read_columns, side_by_side
+from graslab.inputs.indexers import single_files
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.samples import UNUSABLE
+
+SENSOR = re.compile(
+    r"(?<![a-z])(acc|gyr|mag|baro|pressure|gravity|orientation|quat|imu|gps|e[emc]g|ppg)[a-z]*",
+    re.IGNORECASE,
+)
+
+
+def joined(files: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+    """Join the files that agree in every field but `sensor` into one series each."""
+    is_used = files["path"].map(holds_measurements)
+    inquiry.leave_out_files("no sensor's measurements", list(files["_name"][~is_used]))
+    files = files[is_used].assign(sensor=files["sensor"].str.lower())
+    if inquiry.infers:
+        single_files.settle_dialect(list(files["path"]), inquiry)
+    inquiry.settle(kind="series")
+    samples = _by_sample(files)
+    usual = pd.Series([frozenset(own["sensor"]) for own in samples]).value_counts().index[0]
+    complete = [own for own in samples if usual <= set(own["sensor"])]
+    used = {name for own in complete for name in own["_name"][own["sensor"].isin(usual)]}
+    reason = f"a sample needs just the sensors {', '.join(sorted(usual))}"
+    inquiry.leave_out_files(reason, [name for name in files["_name"] if name not in used])
+
+    # A sample is named by its folder, or where samples share one, by its first file.
+    places = [Path(os.path.commonpath(list(own["path"]))) for own in complete]
+    if len(set(places)) < len(places):
+        places = [own["path"].iloc[0] for own in complete]
+    rows, problems, reading = [], [], inquiry.reading
+    for place, own in zip(places, complete, strict=True):
+        paths = dict(zip(own["sensor"], own["path"], strict=True))
+        try:
+            tables = {s: read_columns(paths[s], reading.variable, reading.dialect) for s in usual}
+            with blaming(place):
+                values = side_by_side(tables)
+        except UserError as error:
+            problems.append(str(error))
+            continue
+        fields = own.iloc[0].drop(["sensor", "_name"]).to_dict()
+        rows.append(fields | {"path": place, "_title": str(place), "_values": values})
+    if problems:
+        raise listing(UNUSABLE, problems)
+    return pd.DataFrame(rows).assign(kind="series")
+
+
+def _by_sample(files: pd.DataFrame) -> list[pd.DataFrame]:
+    """Group files by their other fields; and by their folders too, where those do not suffice."""
+    keys = files.drop(columns=["path", "_name"])
+    if keys.duplicated().any():
+        keys["_folder"] = files["path"].map(lambda path: str(path.parent))
+    if (is_ambiguous := keys.duplicated(keep=False)).any():
+        headline = (
+            "These files have the same fields. Add one that tells them apart, as {recording}:"
+        )
+        raise listing(headline, files["_name"][is_ambiguous])
+    others = [keys[name] for name in keys if name != "sensor"]
+    return [own for _, own in files.groupby(others, sort=False)]
+
+
+def kept_together(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+    """Keep files whose names differ only by a sensor's name from meeting, as one recording."""
+    recordings = table["path"].map(lambda path: f"{path.parent}/{SENSOR.sub('', path.stem)}")
+    if not recordings.duplicated().any():
+        return table
+    inquiry.remarks.append(
+        "Files whose names differ only by a sensor's name are never compared. To join them into "
+        "one sample, put {recording} and {sensor} in the pattern."
+    )
+    return table.assign(_recording=pd.factorize(recordings)[0].astype(str))

@@ -1,0 +1,277 @@
+"""From the shape of a tree of folders to a pattern: its wrappers, splits, classes and samples."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from natsort import natsorted
+
+from graslab.errors import UserError, shell_word, some
+from graslab.formats.array_files import holds_measurements
+from graslab.formats.clips import is_clip
+from graslab.formats.files import TABLES, is_array_file, suffix
+from graslab.formats.tables import read_table
+from graslab.inputs import patterns
+from graslab.inputs.indexers import events, single_files, whole_tables
+from graslab.inputs.indexers.folders import Folder
+from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.sensors import SENSOR
+from graslab.inputs.proposing import names, side_files
+from graslab.inputs.split_names import are_splits, names_a_gallery
+
+Place = tuple[str, ...]  # the parts of a path
+SPLIT, LABEL, A_SENSOR = "{split}", "{label}", "{sensor}.*"
+FRAME_NAME = re.compile(r"(frame|frm)\W?_?\d+$", re.IGNORECASE)
+
+
+def propose(folder: Folder, inquiry: Inquiry) -> None:
+    """Settle the `pattern`, `exclude` and `kind` of a labelled folder, or ask for a pattern."""
+    stated = inquiry.reading.exclude or []
+    samples = folder.without(stated).samples()
+    if masks := side_files.masks_in(samples):
+        inquiry.remarks.append(f"{some(masks)}: these pictures have two values, so they are masks.")
+        samples = samples.without(masks)
+    inquiry.remarks += side_files.on_split_lists(folder, samples)
+    sensors = sensor_files(samples) if inquiry.reading.kind in (None, "series") else {}
+    samples = Folder(samples.root, sensors) if sensors else samples
+    # A folder of sensors is one sample, so its name plays the part of a file's.
+    paths = (name.rpartition("/")[0] if sensors else name for name in samples.files)
+    places = [tuple(path.split("/")) for path in dict.fromkeys(paths)]
+
+    parts, gallery = _above_the_labels(places)
+    first_file = next(iter(samples.files.values()))
+    has_labelled_rows = not inquiry.reading.label_pattern and have_labelled_rows(
+        first_file, lie_in_classes=parts[-1:] == [LABEL], inquiry=inquiry
+    )
+    if not (inquiry.infers or has_labelled_rows):
+        parts = _for_additions(parts, places, first_file, inquiry)
+    lie_in_classes = parts[-1:] == [LABEL]
+    if inquiry.reading.label_pattern:
+        above = parts[: parts.index(SPLIT) + 1] if SPLIT in parts else []
+        pattern = "/".join([*above, patterns.EVERY_FILE])
+    elif has_labelled_rows:
+        pattern = _for_labelled_rows(parts, list(samples.files))
+    elif lie_in_classes:
+        pattern = "/".join([*parts, *_below_the_labels(parts, places), "*"])
+    else:
+        side_files.check_no_annotations(folder)
+        last_parts = [place[-1] for place in gallery]
+        pattern = _for_labels_in_names(parts, last_parts, samples, bool(sensors), inquiry)
+    pattern = f"{pattern}/{A_SENSOR}" if sensors else pattern
+
+    unlabelled = _unlabelled_splits(pattern, samples, inquiry)
+    kept = samples.without(unlabelled).files
+    used = {name: path for name, path in kept.items() if patterns.match(pattern, name)}
+    if "person" not in patterns.fields_of(pattern):
+        pattern = names.with_person(pattern, list(used)) or pattern
+    if not sensors and not inquiry.reading.label_pattern and lie_in_classes:
+        pattern = _with_inner_folders(pattern, Folder(samples.root, used), inquiry)
+    inquiry.settle(pattern=pattern, exclude=[*stated, *masks, *unlabelled] or None)
+
+
+def _above_the_labels(places: list[Place]) -> tuple[list[str], list[Place]]:
+    """Descend through wrappers and splits, to the classes' folders or else to the files.
+
+    Returns:
+        The pattern's parts, which end in the label if folders name it; and the gallery's places.
+    """
+    parts: list[str] = []
+    while True:
+        level = len(parts)
+        deeper = [place for place in places if len(place) > level + 1]
+        if 2 * len(deeper) < len(places):
+            return parts, [place for place in places if len(place) == level + 1]
+        places = deeper
+        folders = {place[level] for place in places}
+        if len({place[: level + 1] for place in places}) == len({p[:level] for p in places}):
+            parts.append("*" if SPLIT in parts else patterns.literal(places[0][level]))
+        elif SPLIT not in parts and are_splits(folders):
+            parts.append(SPLIT)
+            places = [place for place in places if names_a_gallery(place[level])] or places
+        else:
+            return [*parts, LABEL], places
+
+
+def _for_additions(
+    parts: list[str], places: list[Place], file: Path, inquiry: Inquiry
+) -> list[str]:
+    """Move the label up to a folder that has room for samples, as they may be of one class."""
+    if LABEL in (inquiry.reading.pattern or "").rpartition("/")[2] and LABEL not in parts:
+        return parts  # the gallery's labels are in its files' names, and so may these be
+    are_pictures = not (is_array_file(file) or is_clip(file))
+    sample_depth = 2 if are_pictures and inquiry.reading.kind in ("set", "clip") else 1
+    lowest_level = max(map(len, places)) - sample_depth - 1
+    return parts if LABEL in parts[: lowest_level + 1] else [*parts[:lowest_level], LABEL]
+
+
+def _below_the_labels(parts: list[str], places: list[Place]) -> list[str]:
+    """Give the pattern's parts for any folders between a class and its files."""
+    inner = [place[len(parts) : -1] for place in places if len(place) > len(parts)]
+    below = []
+    if SPLIT not in parts and are_splits({folders[0] for folders in inner if folders}):
+        below, inner = [SPLIT], [folders[1:] for folders in inner if folders]
+    if len(set(map(len, inner))) > 1:
+        return [*below, "**"]
+    for level in map(set, zip(*inner, strict=True)):
+        name = next(iter(level))
+        is_a_fixture = len(level) == 1 and not re.search(r"\d", name)  # as Imgs is, but not set1
+        below.append(patterns.literal(name) if is_a_fixture else "*")
+    return below
+
+
+def _for_labels_in_names(
+    parts: list[str], own: list[str], samples: Folder, are_folders: bool, inquiry: Inquiry
+) -> str:
+    """Find the label in the names of the gallery's files, or of its folders of sensors."""
+    first_file = next(iter(samples.files.values()))
+    are_pictures = not (is_array_file(first_file) or is_clip(first_file))
+    options = names.label_patterns(own, not are_folders, are_pictures)
+    if not options and not parts and names.each_is_a_class(own):
+        options = [LABEL + ("" if are_folders else names.ending_of(own))]
+    if not options:
+        if parts and SPLIT not in parts:
+            cause = f"it holds just one class, '{parts[-1]}', and recognition needs two or more"
+        else:
+            cause = "neither its folders nor its files' names seem to hold labels"
+        _ask_for_a_pattern(samples, cause, "/".join([*parts, f"{LABEL}_*"]))
+    ending = [A_SENSOR] if are_folders else []
+    if len(options) > 1:
+        whole = {option: "/".join([*parts, option, *ending]) for option in options}
+        choices = (
+            f"--pattern {shell_word(whole[option])} gives "
+            + some(natsorted(set(patterns.values_of("label", option, own))), 4)
+            for option in options
+        )
+        doubt = "\n      ".join(
+            [
+                f"More than one part of names such as {own[0]} could be the label. A pattern may "
+                "name {person}, {recording} and {sensor} too.",
+                *choices,
+            ]
+        )
+        inquiry.ask(doubt, "pattern", whole[options[0]])
+    return "/".join([*parts, options[0]])
+
+
+def _ask_for_a_pattern(samples: Folder, cause: str, example: str) -> NoReturn:
+    raise UserError(
+        f"{samples.root}: {cause}. Give each class a subfolder, or say where the label is in "
+        f"paths such as {next(iter(samples.files))}. Edit this to suit them:\n"
+        f"  --pattern {shell_word(example)}"
+    )
+
+
+def have_labelled_rows(file: Path, lie_in_classes: bool, inquiry: Inquiry) -> bool:
+    """Tell whether the files are tables with a label in each row, and settle that column."""
+    columns = inquiry.reading.columns
+    if suffix(file) not in TABLES or (lie_in_classes and inquiry.infers and not columns.label):
+        return False
+    if columns.label and inquiry.infers:
+        return True
+    try:
+        table = read_table(file, inquiry.reading.dialect, partial(whole_tables.is_text, columns))
+    except UserError:  # reading will report it, together with any others
+        return False
+    if label := events.label_column(table, columns):
+        inquiry.assign(label=label)
+    return bool(label)
+
+
+def _for_labelled_rows(parts: list[str], paths: list[str]) -> str:
+    """Take each file to be one person, or each folder of them, unless the names say who it is."""
+    lie_in_folders = parts[-1:] == [LABEL]
+    above = parts[:-1] if lie_in_folders else parts
+    anonymous = "/".join([*above, *(["*", patterns.EVERY_FILE] if lie_in_folders else ["*"])])
+    by_place = ["{person}", patterns.EVERY_FILE] if lie_in_folders else ["{person}.*"]
+    return names.with_person(anonymous, paths) or "/".join([*above, *by_place])
+
+
+def _unlabelled_splits(pattern: str, samples: Folder, inquiry: Inquiry) -> list[str]:
+    """Find the splits that have no classes, as a competition's test set has none."""
+    if not {"split", "label"} <= set(patterns.fields_of(pattern)) or f"{LABEL}/{SPLIT}" in pattern:
+        return []
+    depth = pattern.split("/").index(SPLIT) + 1
+    paths = [path for path in samples.files if path.count("/") >= depth]
+    labels_of = defaultdict(set)
+    for path, label in zip(paths, patterns.values_of("label", pattern, paths), strict=True):
+        labels_of[tuple(path.split("/")[:depth])].update([label] if label else [])
+    galleries = [split for split in labels_of if names_a_gallery(split[-1])]
+    known = set().union(*(labels_of[split] for split in galleries))
+    foreign = [split for split in labels_of if galleries and known.isdisjoint(labels_of[split])]
+    has_folders = f"{LABEL}/" in pattern
+    unlabelled = [split for split in foreign if len(labels_of[split]) < 2 or not has_folders]
+    if len(unlabelled) < len(foreign) == len(labels_of) - len(galleries):
+        cause = f"none of the gallery's classes, such as {min(known)}, is in the other splits"
+        _ask_for_a_pattern(samples, cause, pattern)
+    if unlabelled:
+        splits = some([split[-1] for split in unlabelled])
+        inquiry.remarks.append(f"{splits}: these files have none of the gallery's labels.")
+    return ["/".join([*map(patterns.literal, split), "**"]) for split in unlabelled]
+
+
+def _with_inner_folders(pattern: str, samples: Folder, inquiry: Inquiry) -> str:
+    """Say what the folders within a class are: sets of pictures, clips or recordings."""
+    *folders, file_part = pattern.split("/")
+    files, kind = list(samples.files.values()), inquiry.reading.kind
+    if LABEL not in folders:  # each row has its own
+        return pattern
+    if folders[-1] == LABEL and kind == "set" and not is_array_file(files[0]):
+        cause = "its folders of pictures are sets, so they seem to be of just one class"
+        _ask_for_a_pattern(samples, cause, f"{LABEL}/{{set}}/*")
+    depth, places = folders.index(LABEL), [name.split("/") for name in samples.files]
+    are_nested = all(len(place) > depth + 2 and place[-2] != place[depth] for place in places)
+    if not are_nested or folders[-1] not in ("*", "**", "{person}") or any(map(is_clip, files)):
+        return pattern
+    field = "{set}"
+    if is_array_file(files[0]):
+        if single_files.are_vectors(files, inquiry):
+            _ask_about_vectors(files, inquiry)
+        has_several = len({tuple(p[:-1]) for p in places}) > len({p[depth] for p in places})
+        are_series = kind in (None, "series") and not single_files.are_time_steps(files, inquiry)
+        if not (has_several and are_series):
+            return pattern
+        field = "{recording}"
+    elif kind is None:
+        inquiry.settle(kind="clip" if are_frames(files) else "set")
+    if field == "{set}" and inquiry.reading.kind != "set":
+        return pattern
+    if kind is None and inquiry.infers:
+        as_classes = "/".join([*folders[:depth], "**", LABEL, "*"])
+        inquiry.remarks.append(
+            f"Each inner folder is one {field[1:-1]}. If it is a class, add "
+            f"--pattern {shell_word(as_classes)}."
+        )
+    return "/".join([*folders[:-1], field, file_part]) if folders[-1] == "*" else pattern
+
+
+def _ask_about_vectors(files: Sequence[Path], inquiry: Inquiry) -> None:
+    if not inquiry.reading.kind and not inquiry.reading.axes:
+        doubt = (
+            f"{files[0]} is one vector. Its folder may be a series of such frames, with --kind "
+            "series; or a set, with --kind set. For one series a file, --set axes=time."
+        )
+        inquiry.ask(doubt, "kind", "series")
+        inquiry.settle(kind="series")
+
+
+def are_frames(files: Sequence[Path]) -> bool:
+    """Tell whether all these pictures are named as frames are."""
+    return all(FRAME_NAME.search(path.stem) for path in files)
+
+
+def sensor_files(samples: Folder) -> dict[str, Path]:
+    """Find the files of sensors, if each recording is a folder of files with the same names."""
+    by_folder = defaultdict(set)
+    for path in samples.files.values():
+        if is_array_file(path) and holds_measurements(path):
+            by_folder[path.parent].add(path.stem.lower())
+    recordings = {folder for folder in by_folder if folder.parent not in by_folder}
+    sets_of_names = {frozenset(by_folder[folder]) for folder in recordings}
+    if len(sets_of_names) != 1 or len(stems := sets_of_names.pop()) < 2:
+        return {}
+    if all(stem[-1].isdecimal() for stem in stems) or not any(map(SENSOR.match, stems)):
+        return {}
+    return {name: path for name, path in samples.files.items() if path.parent in recordings}

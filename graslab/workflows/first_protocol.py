@@ -1,0 +1,71 @@
+"""The protocol to start with on a user's data: which samples meet which."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graslab.downloads.pretrained import face_detector
+from graslab.errors import UserError, blaming, notice, some
+from graslab.inputs.faces import count_faces
+from graslab.inputs.index import Index
+from graslab.inputs.split_names import has_one_of, names_a_gallery
+from graslab.steps.read.detecting import GIVE_EYES
+
+
+def split_keys(source: Path, index: Index, detects_faces: bool) -> dict[str, Any]:
+    """Use the data's own splits; or else leave out each person, recording or sample in turn."""
+    table = index.table
+    if table["label"].nunique() < 2:
+        label = table["label"].iloc[0]
+        raise UserError(f"{source} holds just one class, '{label}'. Recognition needs two or more.")
+    faceless = _without_a_face(index) if detects_faces else []
+    usable: dict[str, Any] = {"sample": {"not": faceless}} if faceless else {}
+    splits = list(table["split"].unique()) if "split" in table else []
+    keys: dict[str, Any] = {"gallery": usable, "probes": usable}
+    if len(splits) < 2:
+        keys["leave_out"] = _unit_to_leave_out(table)
+    elif galleries := list(filter(names_a_gallery, splits)):
+        # Beside a gallery, a training split is of other people, for the methods that need them.
+        enrolled = [name for name in galleries if has_one_of(name, ["gallery"])] or galleries
+        keys |= {"gallery": {"split": enrolled} | usable, "splits_by": "split"}
+        if training := [name for name in galleries if name not in enrolled]:
+            keys["train"] = {"where": {"split": training} | usable}
+    else:
+        raise UserError(f"{source}: no split is named 'gallery' or 'train'; found {some(splits)}.")
+    return {key: value for key, value in keys.items() if value}
+
+
+def _unit_to_leave_out(table: pd.DataFrame) -> str:
+    if "person" in table and table.groupby("label")["person"].nunique().max() > 1:
+        return "person"
+    if "recording" in table and 1 < table["recording"].nunique() < len(table):
+        return "recording"
+    return "sample"
+
+
+def _without_a_face(index: Index) -> list[str]:
+    """List the photos that detection would refuse, and name those that have several faces."""
+    table = index.table
+    sources = dict(zip(table["sample"], index.sources(table), strict=True))
+    if not (lacking := [name for name, source in sources.items() if source.eyes is None]):
+        return []
+    with blaming(f"{lacking[0]} has no eyes, so {GIVE_EYES}; or detect them, but"):
+        face_detector()
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        counts = list(threads.map(count_faces, [sources[name] for name in lacking]))
+    faceless = [name for name, count in zip(lacking, counts, strict=True) if count == 0]
+    crowded = [name for name, count in zip(lacking, counts, strict=True) if count > 1]
+    total = len(table)
+    if faceless:
+        notice(
+            f"Left out {len(faceless)} of {total} photos, as no face was found: {some(faceless)}."
+        )
+    if crowded:
+        notice(
+            f"{len(crowded)} of {total} photos have a second face of like size, and the one "
+            f"nearest the centre is used: {some(crowded)}. To choose another, {GIVE_EYES}."
+        )
+    return faceless

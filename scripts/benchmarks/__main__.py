@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_info
 
 from scripts.benchmarks import (
     any_data,
+    audit,
     coverage,
     defaults,
     everything,
@@ -41,7 +42,9 @@ PARTS = {
     "archive": any_data.whole_archive,
     "tables": tables.tables,
     "timelines": recordings.timelines,
-    "audit": recordings.audit,
+    "audit": audit.on_noise,
+    "audit-real": audit.on_real_data,
+    "audit-time": audit.on_many_pictures,
     "promises": promises.promises,
     "impostors": promises.impostors,
     "photos": promises.photos,

@@ -1,4 +1,4 @@
-"""Timelines on HAPT, and the audit of neighbours on noise."""
+"""Timelines on HAPT."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,11 +13,9 @@ import graslab
 from graslab.datasets.known import hapt
 from graslab.evaluation.timeline_scores import Event, counts
 from graslab.methods.timelines import Segment
-from graslab.workflows import auditing
 
 CHANGES_OF_POSTURE = hapt.ACTIVITIES[6:]
 TREE_WINDOW, TREE_STRIDE = 128, 32  # rows; the data set's authors take the same window
-NOISE_DRAWS, INDEPENDENT_DRAWS = 10, 200
 Recording = tuple[np.ndarray, list[Event]]
 
 
@@ -95,68 +93,3 @@ def trees(known: Sequence[Recording]) -> Callable[[np.ndarray], list[Segment]]:
         return segments
 
     return timeline
-
-
-def audit(data: Path, scratch: Path) -> Iterator[str]:
-    """Synthetic noise in three classes of 60 series, where chance is 33.3%."""
-    for name, make in NOISES.items():
-        rates = [
-            _run(np.concatenate([make(np.random.default_rng([k, c])) for c in range(3)]), scratch)
-            for k in range(NOISE_DRAWS)
-        ]
-        first, last = (np.mean([own[place] for own in rates]) for place in (0, -1))
-        yield f"{name}: {first:.1f} (within 10 points of chance), and {last:.1f} with neighbours"
-
-    labels, random = np.arange(60) // 20, np.random.default_rng(0)
-    draws = (random.normal(size=(60, 32, 3)) for _ in range(INDEPENDENT_DRAWS))
-    models = (graslab.fit(X, labels, kind="series", jobs=1) for X in draws)
-    alarms = sum(len(set(model.fitted.classifier.support.groups)) < len(labels) for model in models)
-    yield f"independent samples: {alarms} false alarms in {INDEPENDENT_DRAWS} draws (at most 1%)"
-
-    for count in (180, 1800):
-        X, spent, audited = random.normal(size=(count, 64, 3)), {}, auditing.audited
-        for name, step in {"with": audited, "without": lambda study, *_: study}.items():
-            auditing.audited, start = step, time.process_time()
-            _run(X, scratch / name)
-            spent[name] = time.process_time() - start
-        auditing.audited = audited
-        share = 1 - spent["without"] / spent["with"]
-        yield f"{count} series: the audit is {share:.0%} of {spent['with']:.1f} s (at most 10%)"
-
-
-def _run(X: np.ndarray, scratch: Path) -> list[float]:
-    scratch.mkdir(exist_ok=True)
-    np.savez(scratch / "noise.npz", X=X, y=np.arange(len(X)) * 3 // len(X))
-    protocol = "{dataset: file, path: noise.npz, axes: [sample, time, channel], leave_out: sample}"
-    (scratch / "noise.yaml").write_text(f"protocol: {protocol}\nmethods: [gpm-plus]")
-    folders = {"out": scratch / "results", "cache": scratch / "cache"}
-    return list(graslab.run(scratch / "noise.yaml", jobs=1, **folders)["rank1"])
-
-
-def _windows(random: np.random.Generator) -> np.ndarray:
-    noise = random.normal(size=(60 * 8 + 64, 3))
-    return np.stack([noise[8 * k :][:64] for k in range(60)])
-
-
-def _drift(random: np.random.Generator) -> np.ndarray:
-    """Each offset keeps 0.8 of the last."""
-    offsets = random.normal(size=(60, 1, 3))
-    for k in range(1, 60):
-        offsets[k] = 0.8 * offsets[k - 1] + 0.6 * offsets[k]
-    return random.normal(size=(60, 64, 3)) + offsets
-
-
-def _offsets(random: np.random.Generator) -> np.ndarray:
-    return random.normal(size=(60, 64, 3)) + random.normal(size=(10, 1, 3)).repeat(6, axis=0)
-
-
-def _shuffled(random: np.random.Generator) -> np.ndarray:
-    return random.permutation(_windows(random))
-
-
-NOISES = {
-    "overlapping windows": _windows,
-    "the same, shuffled": _shuffled,
-    "a slow drift": _drift,
-    "an offset for each six": _offsets,
-}

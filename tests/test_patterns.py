@@ -72,6 +72,7 @@ def splits(form, *names):
     [
         (named("{c}/{k}.png"), "{label}/*", None),
         ([*named("all/{c}/{k}.png"), "cover.png"], "all/{label}/*", None),
+        ([*named("all/{c}/{k}.png", count=5), "examples/1.png"], "all/{label}/*", None),
         (named("{c}/Imgs/{k}.png"), "{label}/Imgs/*", None),
         (named("{c}/{c}/{k}.png"), "{label}/*/*", None),
         (named("{c}/x{k}/0.png"), "{label}/{set}/*", None),
@@ -288,3 +289,21 @@ def test_variable_takes_a_wildcard_and_the_error_suggests_one(graslab, random):
     graslab("init", "own", "--set", "variable=*_FE_time")
     loaded = [sample.load()[:, 0] for sample in package.trials("own.yaml")[0].gallery]
     assert_allclose(loaded, signals[:, 1])
+
+
+def test_a_manifest_beside_its_pictures_folder_is_asked_for_its_label(graslab, random):
+    pictures(random, *named("images/{c}{k}.png"))
+    rows = [f"{k},{name},{name[0]}" for k, name in enumerate(named("{c}{k}.png"))]
+    write(Path("own/data/legend.csv"), "\n".join(["rater,image,emotion", *rows]))
+    asked = graslab("init", "own/data/legend.csv", code=2).err
+    assert "a (3), b (3)" in graslab(*shlex.split(asked.splitlines()[-1])[1:]).err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("file,label\n0.png,a\n1.png,b", "'0.png' could be"), ("all/a/0.png  a", "has no header")],
+)
+def test_a_list_that_cannot_be_followed_names_the_cause(graslab, random, text, message):
+    pictures(random, *named("all/{c}/{k}.png"))
+    write(Path("own/list.csv"), text)
+    assert message in graslab("init", "own/list.csv", code=2).err

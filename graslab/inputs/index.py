@@ -265,6 +265,7 @@ def layout_of(path: Path, stated: Reading, like: Reading | None = None) -> tuple
         raise UserError(f"{path}: no such file or folder.")
     check_not_foreign(path)
     if not path.is_dir():
+        manifests.check_has_a_header(path)
         holds_samples = is_array_file(path) and not manifests.lists_files(path)
         return "file" if holds_samples else "manifest", path
     if stated.pattern or stated.exclude:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from itertools import chain
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from graslab import limits
 from graslab.arrays import Array
-from graslab.errors import UserError, blaming, listing, suggest
+from graslab.errors import UserError, blaming, listing, some, suggest
 from graslab.formats.column_names import GROUP_WORDS, LABEL_WORDS, PATH_WORDS, is_one_of
 from graslab.formats.files import (
     IMAGES,
@@ -85,26 +86,16 @@ def _rows_of(path: Path, inquiry: Inquiry) -> pd.DataFrame:
     if table.empty:
         raise UserError(f"{path}: lists no samples.")
     table = table.rename(columns={name: f"{name}_" for name in RESERVED})
-    for role, words in {"label": LABEL_WORDS, "person": GROUP_WORDS}.items():
-        if role not in table and (alike := [name for name in table if is_one_of(name, words)]):
-            table[role] = table[alike[0]]
-    if "label" not in table and inquiry.labelled:
-        others = table.columns.difference(["path", "split", "set", "boxes", "start", "end", *EYES])
-        if len(others) != 1:
-            raise UserError(f"{path}: found no header row with the columns path, label.")
-        table["label"] = table[others[0]]
+    table = _with_label_and_person(path, table, inquiry)
     for name in table.columns.intersection(["path", "split", "set", *["label"] * inquiry.labelled]):
         if len(blank := table.index[table[name] == ""]):
             raise listing(f"{path}: '{name}' is empty on:", (f"line {line}" for line in blank))
     if "split" in table:
         table["split"] = table["split"].str.lower()
-    by_name = (
-        {name: file for file in users_files(folder) for name in (stem(file), file.name)}
-        if folder
-        else {}
-    )
-    base = folder or path.parent
-    table["path"] = [by_name.get(name) or _locate(base, name) for name in table["path"]]
+    if folder:
+        table["path"] = _found_by_name(list(table["path"]), folder, path)
+    else:
+        table["path"] = [_locate(path.parent, name) for name in table["path"]]
     _check_eyes(path, table)
     _check_repeats(path, table)
     if "boxes" in table:
@@ -114,6 +105,48 @@ def _rows_of(path: Path, inquiry: Inquiry) -> pd.DataFrame:
     elif not inquiry.labelled and inquiry.reading.kind == "set" and "set" not in table:
         table["set"] = str(path)
     return table.assign(label=table.get("label", ""))
+
+
+def _with_label_and_person(path: Path, table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+    """Take these from the columns that the user names, or else from those of the usual names."""
+    for role, words in {"label": LABEL_WORDS, "person": GROUP_WORDS}.items():
+        stated = re.sub("[ -]+", "_", getattr(inquiry.reading.columns, role) or "")
+        alike = [name for name in table if is_one_of(name.replace(".", "_"), words)]
+        if sources := [name for name in (stated, role, *alike) if name in table]:
+            table[role] = table[sources[0]]
+    if "label" in table or not inquiry.labelled:
+        return table
+    others = table.columns.difference(["path", "split", "set", "boxes", "start", "end", *EYES])
+    others = others.drop("person", errors="ignore")
+    if others.empty:
+        raise UserError(f"{path}: found no header row with the columns path, label.")
+    likelier = min(others, key=lambda name: (name.endswith("id"), table[name].nunique()))
+    if len(others) > 1:
+        doubt = (
+            f"No column of {path.name} is called 'label'. Name the one that holds the classes, "
+            f"with --set columns.label=NAME: {some(list(others))}."
+        )
+        inquiry.ask(doubt, "columns.label", likelier)
+    return table.assign(label=table[likelier])
+
+
+def _found_by_name(names: list[str], folder: Path, manifest: Path) -> list[Path]:
+    """Find files at any depth of a folder, by their names with or without a suffix."""
+    files_called = defaultdict(list)
+    for file in users_files(folder):
+        for name in {stem(file), file.name}:
+            files_called[name].append(file)
+    found = []
+    for name in names:
+        files = files_called.get(name) or [_locate(folder, name)]
+        files = [file for file in files if suffix(file) in IMAGES | VIDEOS] or files
+        if len(files) > 1:
+            raise UserError(
+                f"{manifest}: '{name}' could be {files[0]} or {files[1]}. List whole paths, or "
+                "give the folder with --pattern."
+            )
+        found.append(files[0])
+    return found
 
 
 def read_sheet(
@@ -156,7 +189,19 @@ def _path_column(path: Path) -> tuple[str, Path | None] | None:
             may_be_names = len(set(cells)) == len(cells) or not all(map(str.isdecimal, cells))
             if may_be_names and (folder := _folder_holding(set(cells), path.parent)):
                 return name.lower(), folder
+            if cells and all(suffix(Path(cell)) in IMAGES | VIDEOS for cell in cells[:-1] or cells):
+                return name.lower(), _folder_holding(set(cells), path.parent / "..")
     return None
+
+
+def check_has_a_header(path: Path) -> None:
+    """Refuse a list of pictures or videos that has no header, which would pass for measurements."""
+    if suffix(path) in TABLES:
+        with path.open("rb") as stream:
+            first_line = stream.readline(HEADER_BYTES).decode("utf-8-sig", "replace")
+        first_cell = re.split(r"[,;\s]", first_line)[0].strip('"')
+        if suffix(Path(first_cell)) in IMAGES | VIDEOS:
+            raise UserError(f"{path} lists files, but has no header. Add one such as: path,label")
 
 
 def _folder_holding(names: set[str], parent: Path) -> Path | None:

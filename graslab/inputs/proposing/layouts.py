@@ -1,7 +1,7 @@
 """From the shape of a tree of folders to a pattern: its wrappers, splits, classes and samples."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -24,6 +24,7 @@ from graslab.inputs.split_names import are_splits, names_a_gallery
 
 Place = tuple[str, ...]  # the parts of a path
 SPLIT, LABEL, A_SENSOR = "{split}", "{label}", "{sensor}.*"
+NEARLY_ALL = 0.9
 FRAME_NAME = re.compile(r"(frame|frm)\W?_?\d+$", re.IGNORECASE)
 
 
@@ -91,8 +92,20 @@ def _above_the_labels(places: list[Place]) -> tuple[list[str], list[Place]]:
         elif SPLIT not in parts and are_splits(folders):
             parts.append(SPLIT)
             places = [place for place in places if names_a_gallery(place[level])] or places
+        elif main := _main_folder(places, level):
+            parts.append(patterns.literal(main))
+            places = [place for place in places if place[level] == main]
         else:
             return [*parts, LABEL], places
+
+
+def _main_folder(places: list[Place], level: int) -> str | None:
+    """Find a folder that holds nearly all files in subfolders, beside a few such as `examples`."""
+    name, count = Counter(place[level] for place in places).most_common(1)[0]
+    has_subfolders = all(len(place) > level + 2 for place in places if place[level] == name)
+    others_have_none = all(len(place) == level + 2 for place in places if place[level] != name)
+    is_main = count >= NEARLY_ALL * len(places) and has_subfolders and others_have_none
+    return name if is_main else None
 
 
 def _for_additions(
@@ -158,8 +171,9 @@ def _for_labels_in_names(
 
 def _ask_for_a_pattern(samples: Folder, cause: str, example: str) -> NoReturn:
     raise UserError(
-        f"{samples.root}: {cause}. Give each class a subfolder, or say where the label is in "
-        f"paths such as {next(iter(samples.files))}. Edit this to suit them:\n"
+        f"{samples.root}: {cause}. Give each class a subfolder, give a manifest in place of the "
+        f"folder, or say where the label is in paths such as {next(iter(samples.files))}. Edit "
+        "this to suit them:\n"
         f"  --pattern {shell_word(example)}"
     )
 

@@ -141,8 +141,8 @@ def fit(
         if isinstance(gallery, Path):
             source = gallery
         else:
-            reading, changes = loading.reading_in(changes, kind)
-            source = index(gallery, y, reading, groups=groups)
+            options, changes = loading.reader_options_in(changes, kind)
+            source = index(gallery, y, options, groups=groups)
         extra: dict[str, MethodLike] = {}
         (name,) = _by_name([method], extra, keys_name=False)
         config = initialising.single_method(source, name, changes, kind, extra)

@@ -68,7 +68,7 @@ def some(names: Sequence[str], most: int = 10) -> str:
 
 
 @contextmanager
-def blaming(culprit: object) -> Iterator[None]:
+def error_context(culprit: object) -> Iterator[None]:
     """Put the name of a file or a method in front of any error."""
     try:
         yield

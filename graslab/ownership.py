@@ -23,9 +23,9 @@ import psutil
 
 from graslab.errors import UserError
 
-SEAL = b"\n<!-- written by graslab, checksum %08x -->\n"
-CONFIG_SEAL = b"# Written by graslab, checksum %08x. Once edited, it is never replaced.\n"
-ANY_SEAL = re.compile(rb"[Ww]ritten by graslab, checksum [0-9a-f]{8}")
+TRAILER = b"\n<!-- written by graslab, checksum %08x -->\n"
+CONFIG_TRAILER = b"# Written by graslab, checksum %08x. Once edited, it is never replaced.\n"
+ANY_CHECKSUM = re.compile(rb"[Ww]ritten by graslab, checksum [0-9a-f]{8}")
 END_BYTES = 128  # enough of either end of a file to tell its kind, or to find its seal
 CHUNK = 2**22
 # How each kind of file begins. A model is a NumPy archive too, so it is tried first.
@@ -40,19 +40,19 @@ def is_ours(path: Path) -> bool:
     """Whether this is a file that graslab sealed, and that nobody has changed since."""
     if path.is_symlink() or not path.is_file():
         return False
-    seal = _seal_for(_kind_in(path))
+    trailer = _trailer_for(_kind_in(path))
     with path.open("rb") as file:
-        checksum = _checksum(file, path.stat().st_size - len(seal % 0))
-        return file.read() == seal % checksum
+        checksum = _checksum(file, path.stat().st_size - len(trailer % 0))
+        return file.read() == trailer % checksum
 
 
-def has_seal(path: Path) -> bool:
+def has_checksum(path: Path) -> bool:
     """Whether graslab wrote this file, judged quickly by its end alone."""
     with suppress(OSError):
         if S_ISREG((status := path.stat()).st_mode):
             with path.open("rb", buffering=0) as file:
                 file.seek(max(0, status.st_size - END_BYTES))
-                return bool(ANY_SEAL.search(file.read(END_BYTES)))
+                return bool(ANY_CHECKSUM.search(file.read(END_BYTES)))
     return False
 
 
@@ -99,7 +99,7 @@ def writing(
                 yield file
                 length = file.seek(0, os.SEEK_END)
                 file.seek(0)
-                file.write(_seal_for(kind) % _checksum(file, length))
+                file.write(_trailer_for(kind) % _checksum(file, length))
             partial.chmod(_permissions_for(path) & most_permissions)
             partial.replace(path)
     except OSError as error:
@@ -171,8 +171,8 @@ def _kind_in(path: Path) -> str | None:
     return next((kind for kind in BEGINNINGS if re.match(BEGINNINGS[kind], start, re.S)), None)
 
 
-def _seal_for(kind: str | None) -> bytes:
-    return CONFIG_SEAL if kind == "config" else SEAL
+def _trailer_for(kind: str | None) -> bytes:
+    return CONFIG_TRAILER if kind == "config" else TRAILER
 
 
 def _checksum(file: IO[bytes], length: int) -> int:

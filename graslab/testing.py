@@ -18,8 +18,8 @@ from graslab.compute.cache import Cache
 from graslab.core import selection
 from graslab.core.scoring import Candidate
 from graslab.errors import UserError
-from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
+from graslab.inputs.input_schema import InputSchema
 from graslab.inputs.samples import Sample
 from graslab.methods import Method, Model, Recipe, lookup
 from graslab.methods.encoded import gallery_of
@@ -83,10 +83,10 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
             replace(Sample.of_array(array, gallery[0].kind, str(k)), attributes=attributes)
         )
 
-    form = Form(gallery[0].kind, width=gallery[0].sources[0].width)
+    schema = InputSchema(gallery[0].kind, width=gallery[0].sources[0].width)
 
     def fitted(cache: Cache | None = None) -> FittedMethod:
-        return fit(recipe, Gallery(tuple(gallery), form, tuple(training)), cache=cache)
+        return fit(recipe, Gallery(tuple(gallery), schema, tuple(training)), cache=cache)
 
     def scores(model: FittedMethod, queries: Sequence[Sample] = probes) -> Array:
         return model.score(queries).distances

@@ -26,9 +26,9 @@ from graslab.datasets.synthetic.heads import Head
 from graslab.downloads import pretrained
 from graslab.imaging.detection import FoundFace
 from graslab.inputs.faces import Faces
-from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.reading import Reading
+from graslab.inputs.input_schema import InputSchema
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.samples import Sample
 from graslab.methods import Model, lookup
 from graslab.methods.encoded import points_in_memory
@@ -198,7 +198,7 @@ def fitted(method, arrays, labels, kind, training=(), **parameters):
 
 
 def model_of(recipe, gallery, training=()):
-    form = Form.of(gallery, Reading(), Faces())
+    form = InputSchema.of(gallery, ReaderOptions(), Faces())
     return Model(fit(recipe, Gallery(tuple(gallery), form, tuple(training))))
 
 
@@ -208,7 +208,7 @@ def gallery_of(model):
 
 
 def probes_of(model, arrays):
-    return points_in_memory(model.fitted.encoder, samples(arrays, model.form.kind))
+    return points_in_memory(model.fitted.encoder, samples(arrays, model.schema.kind))
 
 
 def selected(model):
@@ -220,7 +220,7 @@ def learnt(model):
 
 
 def scores_of(model, arrays):
-    return model.fitted.score(samples(arrays, model.form.kind))
+    return model.fitted.score(samples(arrays, model.schema.kind))
 
 
 def distances(model, arrays):

@@ -13,7 +13,7 @@ from graslab.geometry import moments, spd
 from graslab.imaging.detection import FoundFace
 from graslab.inputs import faces
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.methods import lookup, members, recommending
 from graslab.steps.embed import time_scales
 from graslab.steps.factors import Factor, Representations
@@ -151,7 +151,7 @@ def test_small_sets_are_told_by_the_mean_of_their_cells(random):
 @pytest.mark.parametrize(("scatter", "method"), [(0.3, "grm-plus"), (4, "image-plus")])
 def test_only_registered_faces_get_grm_plus(random, monkeypatch, scatter, method):
     def recommended():
-        return recommending.recommended(index(pictures, LABELS, Reading(kind="image")))
+        return recommending.recommended(index(pictures, LABELS, ReaderOptions(kind="image")))
 
     pictures = gratings(random, LABELS)
     assert recommended() == "image-plus"  # there is no detector

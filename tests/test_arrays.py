@@ -14,7 +14,7 @@ from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 from graslab.formats.array_files import read_array, read_variables
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.sources import Source
 from tests.conftest import gestures, read_csv, strokes
 
@@ -56,7 +56,7 @@ SAVED = {
 
 def series_in(name, **keys):
     """As a gallery of this one file would read it."""
-    found = index([Path(name)], ["one"], Reading(kind="series", **keys))
+    found = index([Path(name)], ["one"], ReaderOptions(kind="series", **keys))
     return found.sources(found.table)[0].decode()
 
 

@@ -28,7 +28,7 @@ from graslab.report.findings import (
 from graslab.report.verdicts import Words
 from graslab.results.folders import Result
 from graslab.results.record import Data, Settings
-from graslab.results.shelf import Shelf
+from graslab.results.store import ResultsStore
 from graslab.workflows import reproducing, timing
 from tests.conftest import CHECKOUT, read_csv
 
@@ -270,7 +270,11 @@ def test_the_users_own_timing_of_generated_samples_decides_the_claims_of_speed(m
     for name, size in {"GALLERY": 2, "PROBES": 1, "MATCHES": 1}.items():
         monkeypatch.setattr(timing, name, size)
     timing.measure_once(Path("results"))
-    found = [one for one in verdicts.judge(Shelf.open(Path("results"), True)) if one.claim.is_timed]
+    found = [
+        one
+        for one in verdicts.judge(ResultsStore.open(Path("results"), True))
+        if one.claim.is_timed
+    ]
     assert all("In your timing of generated samples" in one.evidence for one in found)
     assert "1 probes against 2 faces" in found[0].evidence
 
@@ -340,7 +344,7 @@ def test_neither_synthetic_data_nor_other_settings_decide_a_claim(graslab, gener
     table = read_csv(outcome.out)
     assert set(table["verdict"][~table["evidence"].str.startswith("By computation")]) == {AWAITING}
     assert f"your pie_separability, {OWN}" in outcome.err
-    assert not set(verdicts.usable(Shelf.open(Path("results")))[OWN].summary["marks"]) - {""}
+    assert not set(verdicts.usable(ResultsStore.open(Path("results")))[OWN].summary["marks"]) - {""}
 
 
 def test_reproduce_first_says_what_will_run_and_for_how_long(graslab, generated, monkeypatch):

@@ -14,7 +14,7 @@ from graslab.errors import UserError
 from graslab.formats.files import find
 from graslab.formats.pictures import read_image
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.sources import EYES, Source
 
 CLEAN = """path,label,split,eye1_x,eye1_y,eye2_x,eye2_y
@@ -192,7 +192,7 @@ def test_other_words_for_a_person(tmp_path, column):
 def test_two_people_in_one_photo_are_two_samples(tmp_path):
     header = f"path,label,{','.join(EYES)}\n"
     write(tmp_path / "m.csv", header + "a.png,ann,1,1,9,1\na.png,bob,21,1,29,1\n")
-    samples = index(tmp_path / "m.csv", reading=Reading(), layout="manifest").table
+    samples = index(tmp_path / "m.csv", options=ReaderOptions(), layout="manifest").table
     assert samples["sample"].tolist() == ["a.png (ann)", "a.png (bob)"]
     write(tmp_path / "m.csv", header + "a.png,ann,1,1,9,1\na.png,bob,1,1,9,1\n")
     with pytest.raises(UserError, match="twice"):

@@ -139,7 +139,7 @@ def test_photos_are_cropped_as_a_gallery_of_crops_is(graslab, photos, published)
         save(Path("crops", *path.parts[1:]), photo[y - 24 : y + 48, x - 32 : x + 32])
     graslab("fit", "crops", "--out", "model")
     model = package.load("model")
-    assert model.form.crop[0][1] == pytest.approx(1 / 3, abs=0.05)
+    assert model.schema.crop[0][1] == pytest.approx(1 / 3, abs=0.05)
     assert model.predict(sorted(photos.glob("*/2.png"))) == list("abcd")
 
 

@@ -14,7 +14,7 @@ from graslab.errors import Questions
 from graslab.formats.tables import read_table
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 
 ROWS = 9
 STAMPS = {
@@ -69,7 +69,7 @@ def test_every_way_of_writing_a_table_gives_its_values_or_a_question(separator, 
 def series_of(*texts, **keys):
     for k, text in enumerate(texts):
         write(Path(f"own/{k}/a.csv"), text)
-    gallery = Gallery.of(index("own", reading=Reading(kind="series", **keys)))
+    gallery = Gallery.of(index("own", options=ReaderOptions(kind="series", **keys)))
     return [sample.load() for sample in gallery.samples]
 
 

@@ -12,7 +12,7 @@ from graslab.datasets.synthetic.files import save, write
 from graslab.errors import UserError
 from graslab.evaluation.timeline_scores import Event, counts
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.methods.timelines import Segment
 from graslab.results.folders import Result
 from tests.conftest import gestures, read_csv
@@ -48,8 +48,8 @@ def write_people(random, drop=("person",)):
     return tables
 
 
-def events_in(source, **reading):
-    found = index(Path(source), Reading(**reading))
+def events_in(source, **options):
+    found = index(Path(source), ReaderOptions(**options))
     return [(sample.label, np.round(sample.load(), 9).tolist()) for sample in found.samples()]
 
 
@@ -152,7 +152,7 @@ def test_events_of_a_video_are_its_frames(random):
     for k, frame in enumerate(frames):
         save(Path(f"film/{k:03d}.png"), frame)
     write(Path("m.csv"), "path,start,end,label\nfilm,1,20,a\nfilm,21,40,b\n")
-    first, second = index(Path("m.csv"), Reading(kind="clip")).samples()
+    first, second = index(Path("m.csv"), ReaderOptions(kind="clip")).samples()
     assert np.array_equal(np.concatenate([first.load(), second.load()]), frames)
 
 
@@ -217,7 +217,7 @@ def test_marks_have_one_stated_origin(random, clock_start, shift, stated, origin
     table.to_csv("long.csv", index=False)
     marks("long.csv").eval(f"start = start + {shift}\nend = end + {shift}").to_csv("m.csv")
     assert events_in("m.csv", marks_from=stated) == expected
-    assert index("m.csv", reading=Reading(marks_from=stated)).reading.marks_from == origin
+    assert index("m.csv", options=ReaderOptions(marks_from=stated)).options.marks_from == origin
 
 
 def test_a_dropout_is_a_pause_that_is_neither_learnt_nor_labelled(random):

@@ -8,13 +8,13 @@ import pytest
 from graslab.datasets.synthetic.files import write
 from graslab.errors import UserError
 from graslab.inputs.index import index as index_of
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 
 
 def index(*names, kind=None):
     for name in names:
         write(Path("root", name), "")
-    return index_of(Path("root"), reading=Reading(kind=kind), layout="folder")
+    return index_of(Path("root"), options=ReaderOptions(kind=kind), layout="folder")
 
 
 def test_odd_names_are_samples_and_clutter_is_not():

@@ -238,7 +238,7 @@ def test_a_wide_tables_column_that_follows_the_label_is_no_channel(random):
     labels = random.permutation(30) % 3
     table = pd.DataFrame(random.normal(size=(30, 3)), columns=["alpha", "beta", "gamma"])
     found = index(table.assign(dose=0.5 * labels), labels)
-    assert found.reading.columns.channels == ["alpha", "beta", "gamma"]
+    assert found.options.columns.channels == ["alpha", "beta", "gamma"]
 
 
 def test_intervals_allow_for_probes_of_one_class_where_classes_are_people(graslab, random):

@@ -18,7 +18,7 @@ from graslab.errors import Questions, UserError
 from graslab.formats.clips import read_clip
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 
 Y = np.arange(12) % 3
 X = np.random.default_rng(0).normal(size=(12, 40, 3)).cumsum(axis=1).round(3)
@@ -26,7 +26,7 @@ X = np.random.default_rng(0).normal(size=(12, 40, 3)).cumsum(axis=1).round(3)
 
 def read(path, **keys):
     """The values and the labels of its samples, and what was said of the rest."""
-    found = index(path, reading=Reading(**keys))
+    found = index(path, options=ReaderOptions(**keys))
     samples = Gallery.of(found).samples
     return [s.load() for s in samples], [s.label for s in samples], " ".join(found.remarks)
 

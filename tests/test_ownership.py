@@ -16,7 +16,7 @@ import pytest
 from graslab import ownership
 from graslab.datasets.synthetic.files import write
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from tests.conftest import CHECKOUT, read_csv, write_config
 
 FORMAT_1 = CHECKOUT / "tests/stored/results-1"
@@ -176,7 +176,7 @@ def test_what_graslab_wrote_is_never_a_sample(graslab, faces, monkeypatch, out):
     graslab("show", ".", "--out", "a/seen.png")
     graslab("cluster", ".", "--method", "euclidean")
     graslab("fit", ".", "--method", "euclidean", "--out", "c/model.npz")
-    found = index(faces, reading=Reading(), layout="folder")
+    found = index(faces, options=ReaderOptions(), layout="folder")
     assert len(found.table) == 12
     assert not found.remarks
 

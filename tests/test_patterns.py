@@ -16,7 +16,7 @@ from graslab.errors import UserError
 from graslab.formats.clips import read_clip
 from graslab.inputs import patterns
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 
 METAWEAR = "{person}-{label}-*_MetaWear_{recording}_*_{sensor}_*Hz_*.csv"
 
@@ -94,9 +94,9 @@ def splits(form, *names):
 def test_a_proposed_pattern_is_recorded_and_gives_the_same_samples(random, names, pattern, exclude):
     pictures(random, *names)
     proposed = index("own")
-    assert (proposed.reading.pattern, proposed.reading.exclude) == (pattern, exclude)
+    assert (proposed.options.pattern, proposed.options.exclude) == (pattern, exclude)
     assert proposed.table["label"].nunique() == 2
-    stated = index("own", reading=Reading(pattern=pattern, exclude=exclude))
+    stated = index("own", options=ReaderOptions(pattern=pattern, exclude=exclude))
     pd.testing.assert_frame_equal(stated.table, proposed.table)
 
 
@@ -135,19 +135,19 @@ def test_a_pattern_that_cannot_work_names_the_cause(graslab, random, pattern, me
 
 def test_sets_may_be_named_in_a_folder_above_or_in_the_files_names(random):
     pictures(random, *named("{c}/1/x{k}/0.png"), *named("{c}/2/x{k}/0.png"))
-    found = index("own", reading=Reading(pattern="{label}/{set}/**"))
+    found = index("own", options=ReaderOptions(pattern="{label}/{set}/**"))
     assert [(s.name, s.members) for s in found.samples()] == [
         (name, 3) for name in ("a/1", "a/2", "b/1", "b/2")
     ]
     pictures(random, *named("flat/{k}_ann_{c}_1.png"), *named("flat/{k}_bob_{c}_1.png"))
-    found = index("own", reading=Reading(pattern="flat/{view}_{person}_{label}_{set}.png"))
+    found = index("own", options=ReaderOptions(pattern="flat/{view}_{person}_{label}_{set}.png"))
     assert [sample.members for sample in found.samples()] == [3] * 4
 
 
 def test_a_pattern_cannot_pick_among_a_clips_frames(random):
     pictures(random, *named("{c}/x/{k}.png"), "a/x/0_mask.png")
     with pytest.raises(UserError, match="not frames of one clip"):
-        index("own", reading=Reading(kind="clip", exclude=["*_mask.png"]))
+        index("own", options=ReaderOptions(kind="clip", exclude=["*_mask.png"]))
 
 
 def test_frames_of_different_sizes_take_that_of_the_first():
@@ -184,7 +184,7 @@ def test_sensors_that_no_field_tells_apart_are_refused():
     for k in range(2):
         write_sensors(f"own/a/{k}_{{sensor}}.csv", k)
     with pytest.raises(UserError, match="Add one that tells them apart"):
-        index("own", reading=Reading(pattern="{label}/*_{sensor}.csv"))
+        index("own", options=ReaderOptions(pattern="{label}/*_{sensor}.csv"))
 
 
 def test_a_manifest_may_list_folders_of_sensors(graslab):
@@ -213,7 +213,7 @@ def test_masks_are_excluded_and_named(random, mask, exclude):
     for name in named(mask):
         save(Path("own", name), 255 * random.integers(0, 2, (9, 9), np.uint8))
     found = index("own")
-    assert (len(found.table), found.reading.exclude) == (6, [exclude])
+    assert (len(found.table), found.options.exclude) == (6, [exclude])
     assert "masks" in found.remarks[0]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from graslab.report import confusion, tables
-from graslab.results import shelf
+from graslab.results import store
 from tests.conftest import CHECKOUT, write_config
 
 LABELS = ["=1+1", "<b>x</b>", "a_b & 5%", "$x$", "../up", "[red]"]
@@ -17,7 +17,7 @@ LABELS = ["=1+1", "<b>x</b>", "a_b & 5%", "$x$", "../up", "[red]"]
 
 @pytest.fixture(autouse=True)
 def as_shipped(monkeypatch, stored_results):
-    monkeypatch.setattr(shelf, "shipped_folder", lambda: stored_results)
+    monkeypatch.setattr(store, "shipped_folder", lambda: stored_results)
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def stored_rivals(graslab, generated, monkeypatch):
         Path("shipped", config, "predictions.csv").unlink()
         record = json.loads((path := Path("shipped", config, "run.json")).read_text())
         path.write_text(json.dumps(record | {"data": record["data"] | {"digest": config}}))
-    monkeypatch.setattr(shelf, "shipped_folder", lambda: Path("shipped"))
+    monkeypatch.setattr(store, "shipped_folder", lambda: Path("shipped"))
     return ["run", "eth80", *options, "--set", "methods=[mean]"]
 
 
@@ -185,7 +185,7 @@ def test_bare_table_folds_what_was_not_run_and_says_where_it_looked(graslab):
 
 
 def test_figure_6_7_has_its_whole_published_matrices(graslab):
-    table, *_ = tables.collect(shelf.Shelf.open(Path("results")), ["6.7"])
+    table, *_ = tables.collect(store.ResultsStore.open(Path("results")), ["6.7"])
     assert len(table.spec.confusions) == 4
     for method, matrix in table.spec.confusions.items():
         quoted = [table.by_class.cells[(method, ()), label].published for label in matrix]

@@ -45,9 +45,9 @@ def test_phase_patterns(random):
 
 def test_borda_counts_and_city_blocks(random):
     images = random.normal(size=(7, 5, 8))
-    reading = {"read": steps.Unchanged(), "embed": steps.Vector()}
+    options = {"read": steps.Unchanged(), "embed": steps.Vector()}
     borda, blocks = (
-        distances(fitted(Recipe(**reading, classify=c), images[1:], range(6), "image"), images[:1])
+        distances(fitted(Recipe(**options, classify=c), images[1:], range(6), "image"), images[:1])
         for c in (steps.Borda(), steps.CityBlock())
     )
     ranks = rankdata(-np.einsum("jk,gjk->jg", images[0], images[1:]), axis=1) - 1

@@ -128,9 +128,9 @@ def test_boosting_selects_as_plain_adaboost_does(random):
 
 
 def test_with_nothing_to_boost_every_correlation_counts(random):
-    clips, reading = random.uniform(size=(4, 10, 10, 10)), {"read": steps.Unchanged()}
+    clips, options = random.uniform(size=(4, 10, 10, 10)), {"read": steps.Unchanged()}
     boosted, plain = (
-        fitted(Recipe(**reading, embed=steps.Members(), classify=step), clips[:3], range(3), "clip")
+        fitted(Recipe(**options, embed=steps.Members(), classify=step), clips[:3], range(3), "clip")
         for step in (steps.BoostedTensorCCA(), steps.TensorCCA())
     )
     assert_allclose(distances(boosted, clips[3:]), distances(plain, clips[3:]))

@@ -13,7 +13,7 @@ import graslab as package
 from graslab.datasets.synthetic.files import save, write
 from graslab.errors import Questions, UserError
 from graslab.inputs.index import index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from tests.conftest import read_csv
 
 RANDOM = np.random.default_rng(0)
@@ -114,7 +114,7 @@ NEED_A_KIND = ("flat.npz", "last.mat", "columns.mat")  # no name says that they 
 
 
 def read(path, **keys):
-    found = index(Path(path), reading=Reading(**keys))
+    found = index(Path(path), options=ReaderOptions(**keys))
     return found.table, [source.decode().values for source in found.sources(found.table)]
 
 
@@ -254,7 +254,7 @@ def test_fit_takes_x_and_y(X):
     package.fit(X[::2], Y[::2], kind=kind, jobs=1).save("model")
     model = package.load("model")
     assert list(map(str, model.predict(X[1::2]))) == LABELS[1::2]
-    assert "code" not in model.form.columns
+    assert "code" not in model.schema.columns
 
 
 def test_fit_still_takes_a_method_after_a_path(faces):

@@ -65,8 +65,8 @@ class LinearPatches(Embedding):
                         patch_of[neighbour] = seed
                         patch.append(neighbour)
         sizes = np.bincount(patch_of)[patch_of]
-        settled = np.flatnonzero(sizes >= min(LEAST_MEMBERS, sizes.max()))
-        return patch_of[settled[straight[:, settled].argmin(axis=1)]]
+        updated = np.flatnonzero(sizes >= min(LEAST_MEMBERS, sizes.max()))
+        return patch_of[updated[straight[:, updated].argmin(axis=1)]]
 
     def _model(self, vectors: Array) -> tuple[Array, Array]:
         mean = vectors.mean(axis=0)

@@ -14,7 +14,7 @@ from graslab.errors import UserError, listing
 from graslab.limits import CACHE_GB
 
 if TYPE_CHECKING:
-    from graslab.inputs.reading import Columns
+    from graslab.inputs.reader_options import Columns
     from graslab.inputs.samples import Sample
     from graslab.methods import Model
 
@@ -141,7 +141,7 @@ def identify(
                 f"{gallery} is fitted already. Give --method, --kind and --set to 'fit'."
             )
         model = load(gallery)
-        if sentence := model.form.reading.described():
+        if sentence := model.schema.options.described():
             terminal.say(sentence.replace("Read", "The gallery was read", 1))
     else:
         from graslab.workflows import fitting, initialising
@@ -151,7 +151,7 @@ def identify(
             model = fitting.fit(config, data, engine)
     threshold = None if false_accepts is None else model.threshold(false_accepts)
     problems: list[str] = []
-    found = samples_of(queries, model.form, columns, problems)
+    found = samples_of(queries, model.schema, columns, problems)
     samples = list({sample.name: sample for sample in found}.values())
 
     segments = _timelines(model, samples, window, draw, jobs, problems) if timeline else []
@@ -185,9 +185,9 @@ def _columns_in(overrides: list[str]) -> "tuple[Columns | None, list[str]]":
     own = [text for text in overrides if text.startswith("columns")]
     if not own:
         return None, overrides
-    from graslab.config.loading import reading_in
+    from graslab.config.loading import reader_options_in
 
-    return reading_in(own)[0].columns, [text for text in overrides if text not in own]
+    return reader_options_in(own)[0].columns, [text for text in overrides if text not in own]
 
 
 def _timelines(
@@ -201,7 +201,7 @@ def _timelines(
     from graslab.compute import workers
     from graslab.methods import timelines
 
-    if model.form.kind not in ("clip", "series"):
+    if model.schema.kind not in ("clip", "series"):
         raise UserError("--timeline needs a gallery of clips or series.")
     segments = []
     with closing(terminal.Bars()) as bars, workers.start(jobs, None) as started:

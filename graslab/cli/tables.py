@@ -15,7 +15,7 @@ from graslab.report.printout import Printout
 
 if TYPE_CHECKING:
     from graslab.results.folders import Result
-    from graslab.results.shelf import Shelf
+    from graslab.results.store import ResultsStore
 
 
 class Format(StrEnum):
@@ -58,17 +58,17 @@ def table(
     data sets; configs after it narrow it to their results. What you have not run yourself is
     filled in from the results that come with graslab.
     """
-    shelf = _shelf(results, only_own)
+    store = _store(results, only_own)
     first, *rest = names or [""]
-    if first == "claims" and not (rest or first in shelf.own):
-        _claims(shelf, format, every)
-    elif first == "leaderboard" and first not in shelf.own:
-        _leaderboard(shelf, rest, format, titles)
+    if first == "claims" and not (rest or first in store.own):
+        _claims(store, format, every)
+    elif first == "leaderboard" and first not in store.own:
+        _leaderboard(store, rest, format, titles)
     else:
-        drawn = _illustrate(shelf, names or [], data if samples else None, titles)
+        drawn = _illustrate(store, names or [], data if samples else None, titles)
         others = [name for name in names or [] if name not in drawn]
         if others or not drawn:
-            _tables(shelf, others, format, titles)
+            _tables(store, others, format, titles)
 
 
 def report(
@@ -94,50 +94,50 @@ def report(
     from graslab.report import page
     from graslab.report.site import Site
 
-    shelf = _shelf(results, only_own)
+    store = _store(results, only_own)
     out = out or ownership.first_free(results / "report" / "index.html")
     out = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
-    page.write(shelf, Site(out, samples, titles), names or [])
+    page.write(store, Site(out, samples, titles), names or [])
     print(f"The report is {out}")
 
 
-def _shelf(results: Path, only_own: bool) -> "Shelf":
-    from graslab.results.shelf import Shelf
+def _store(results: Path, only_own: bool) -> "ResultsStore":
+    from graslab.results.store import ResultsStore
 
     if results != options.RESULTS and not results.is_dir():
         raise UserError(
             f"{results}: no such folder. Run a config first, or name it with --results."
         )
-    return Shelf.open(results, only_own)
+    return ResultsStore.open(results, only_own)
 
 
-def _claims(shelf: "Shelf", format: Format, every: bool) -> None:
+def _claims(store: "ResultsStore", format: Format, every: bool) -> None:
     from graslab.report import verdict_text, verdicts
     from graslab.results.csv_text import rows_text
 
-    found = verdicts.judge(shelf)
+    found = verdicts.judge(store)
     if format is Format.csv:
         print(rows_text(verdict_text.records(found)), end="")
-        terminal.say(" ".join(verdict_text.provenance(shelf)))
+        terminal.say(" ".join(verdict_text.provenance(store)))
     elif format is Format.text:
-        _print(verdict_text.summary(found, shelf, every), format)
+        _print(verdict_text.summary(found, store, every), format)
     else:
-        _print([verdict_text.listing(found, shelf)], format)
+        _print([verdict_text.listing(found, store)], format)
 
 
-def _leaderboard(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> None:
+def _leaderboard(store: "ResultsStore", names: list[str], format: Format, titles: bool) -> None:
     """Of the user's results, if there are any, with graslab's on the same benchmarks."""
     from graslab.report import leaderboard
     from graslab.results.csv_text import csv_text
 
-    chosen = [shelf.named(name) for name in names or shelf.own or shelf.shipped]
+    chosen = [store.named(name) for name in names or store.own or store.shipped]
     if not leaderboard.benchmarks(chosen):
-        raise UserError(f"{shelf.folder} holds no result without a sweep. Run a config first.")
+        raise UserError(f"{store.folder} holds no result without a sweep. Run a config first.")
     if format is Format.csv:
         print(csv_text(leaderboard.records(chosen)), end="")
     else:
         _print(leaderboard.boards(chosen), format)
-        _draw(partial(_ranks, chosen, shelf.folder / "report", titles))
+        _draw(partial(_ranks, chosen, store.folder / "report", titles))
 
 
 def _ranks(results: "list[Result]", folder: Path, titles: bool) -> list[Path]:
@@ -150,25 +150,27 @@ def _ranks(results: "list[Result]", folder: Path, titles: bool) -> list[Path]:
     return [path for path in paths if path not in site.kept]
 
 
-def _illustrate(shelf: "Shelf", names: list[str], data: Path | None, titles: bool) -> list[str]:
+def _illustrate(
+    store: "ResultsStore", names: list[str], data: Path | None, titles: bool
+) -> list[str]:
     """Draw the figures of faces that are among these names, and return their names."""
     from graslab.report.tables import illustration_in
 
-    numbers = {name: n for name in names if name not in shelf.own and (n := illustration_in(name))}
+    numbers = {name: n for name in names if name not in store.own and (n := illustration_in(name))}
     for number in numbers.values():
         from graslab.workflows import illustrating
 
-        paths = illustrating.draw(number, data, shelf.folder / "report" / "figures", titles)
+        paths = illustrating.draw(number, data, store.folder / "report" / "figures", titles)
         print(f"Drew {', '.join(map(str, paths)) or 'nothing'}")
     if numbers and data is None:
         terminal.say("The faces are synthetic. For real ones from your data, add --samples.")
     return list(numbers)
 
 
-def _tables(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> None:
+def _tables(store: "ResultsStore", names: list[str], format: Format, titles: bool) -> None:
     from graslab.report import formats, table_text, tables
 
-    found = tables.collect(shelf, names)
+    found = tables.collect(store, names)
     if format is Format.csv:
         print(formats.csv(found), end="")
         return
@@ -176,12 +178,12 @@ def _tables(shelf: "Shelf", names: list[str], format: Format, titles: bool) -> N
     has_commands = format is not Format.latex
     every = [part for one in shown for part in table_text.printouts(one, blanks=has_commands)]
     if has_commands and not names:
-        every.append(table_text.not_run([one for one in found if not one.results], shelf.folder))
+        every.append(table_text.not_run([one for one in found if not one.results], store.folder))
     _print([one for one in every if one.rows or format is Format.text], format)
     if format is Format.text and (with_bars := [one for one in shown if one.spec.bars]):
         from graslab.report import figures  # which is slow to import
 
-        _draw(partial(figures.save_bars, with_bars, shelf.folder / "report" / "figures", titles))
+        _draw(partial(figures.save_bars, with_bars, store.folder / "report" / "figures", titles))
 
 
 def _draw(drawing: Callable[[], list[Path]]) -> None:

@@ -19,7 +19,7 @@ from graslab.compute.plan import Block, Comparison, Request, plan
 from graslab.config.methods import Variant, shown
 from graslab.core import nystroem, selection
 from graslab.core.nystroem import Nystroem
-from graslab.errors import blaming, notice
+from graslab.errors import error_context, notice
 from graslab.evaluation.trials import Trial
 from graslab.methods import Recipe, selecting
 from graslab.methods.encoded import gallery_of
@@ -132,7 +132,7 @@ def _select(entries: Sequence[Entry], engine: Engine) -> dict[Entry, list[Reques
 
 
 def _encoders(variant: Variant, trial: Trial, cache: Cache) -> dict[str, Encoder]:
-    with blaming(variant.name):
+    with error_context(variant.name):
         return {
             tuned: Encoder(recipe, trial.training, cache).fit(trial.gallery)
             for tuned, recipe in variant.candidates.items()
@@ -141,7 +141,7 @@ def _encoders(variant: Variant, trial: Trial, cache: Cache) -> dict[str, Encoder
 
 def _has_options(entry: Entry, encoders: Mapping[str, Encoder]) -> bool:
     (variant, trial), (first, *others) = entry, encoders.values()
-    with blaming(variant.name):
+    with error_context(variant.name):
         one_point = gallery_of(first, trial.gallery[:1])
         return bool(others) or selection.has_options(first.recipe.classify, one_point)
 
@@ -177,7 +177,7 @@ def _score(comparisons: Sequence[Comparison], engine: Engine) -> None:
     capacity.check_matrices(comparisons)
     siblings, blocks = Counter(comparison.name for comparison in comparisons), list[Block]()
     for comparison in comparisons:
-        with blaming(name := comparison.name):
+        with error_context(name := comparison.name):
             blocks += comparison.remaining(engine.cache, engine.workers.count, siblings[name])
     if not blocks:
         return

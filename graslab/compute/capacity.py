@@ -15,7 +15,7 @@ from graslab.compute.engine import Job
 from graslab.compute.plan import Block, Comparison
 from graslab.core import nystroem
 from graslab.core.scoring import Candidate, Sparse
-from graslab.errors import UserError, blaming, notice
+from graslab.errors import UserError, error_context, notice
 from graslab.evaluation.trials import Trial
 from graslab.inputs.groups import allowed
 from graslab.inputs.samples import Sample
@@ -78,7 +78,7 @@ def check_galleries(jobs: Iterable[Job], store: Cache | None = None, workers: in
     needs, point_sizes = [(0.0, "")], dict[tuple[str, str], int]()
     for name, encoder, samples in jobs:
         if not _has_landmarks(encoder.recipe.classify, samples):
-            with blaming(name):
+            with error_context(name):
                 gallery = gallery_of(encoder, samples)
                 needs.append((Candidate(encoder.recipe.classify).cost(1, gallery).memory, name))
             if store:

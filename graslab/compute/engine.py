@@ -58,7 +58,7 @@ class Engine:
             sources |= _sources_of([*samples, *(encoder.training if encoder.recipe.trains else ())])
         summarised = _sources_of(fingerprinted)
         self._decode(wanted.values(), summarised)
-        self.finish("Rehearsing", list(dry_runs.values()), here=self.workers.is_local)
+        self.finish("Dry run", list(dry_runs.values()), here=self.workers.is_local)
         for encoder, sources in wanted.values():
             if step := encoder.recipe.costly:
                 chunks = self.chunks(encoder.lacking(AFTER_COSTLY_STEP, sources))

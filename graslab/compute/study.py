@@ -11,7 +11,7 @@ from graslab.compute import capacity
 from graslab.config.loading import Config
 from graslab.datasets import catalogue
 from graslab.digests import digest
-from graslab.errors import UserError, blaming, listing, notice
+from graslab.errors import UserError, error_context, listing, notice
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
 from graslab.inputs.index import Index, index
@@ -63,8 +63,8 @@ def listed(config: Config) -> Config:
     if not config.is_own:
         return config
     path = (config.folder / Path(protocol.path or "").expanduser()).absolute()
-    found = config.index or index(path, reading=protocol.reading, layout=protocol.dataset)
-    return replace(config, index=found, protocol=protocol.settled(**found.reading.keys_given()))
+    found = config.index or index(path, options=protocol.options, layout=protocol.dataset)
+    return replace(config, index=found, protocol=protocol.updated(**found.options.keys_given()))
 
 
 def indexes_of(config: Config, data: Path) -> dict[str, Index]:
@@ -77,7 +77,7 @@ def plan_trials(config: Config, data: Path) -> Study:
     """Make the protocol's trials, and check the methods against them."""
     config = listed(config)
     indexes = indexes_of(config, data)
-    with blaming(config.name):
+    with error_context(config.name):
         planned = design(config.protocol, indexes, config.seed, config.trains)
         for variant in config.variants:
             for trial in planned.trials:
@@ -86,7 +86,7 @@ def plan_trials(config: Config, data: Path) -> Study:
 
 
 def check_trials(study: Study) -> None:
-    with blaming(study.config.name):
+    with error_context(study.config.name):
         for trial in study.trials:
             check_winnable(trial, study.config.protocol.split(trial.split))
 
@@ -95,7 +95,7 @@ def prepare(config: Config, data: Path) -> Study:
     """`plan_trials`, checked, and with the digest of every file in use."""
     study = plan_trials(config, data)
     check_trials(study)
-    for line in filter(None, [*study.remarks, study.config.protocol.reading.described()]):
+    for line in filter(None, [*study.remarks, study.config.protocol.options.described()]):
         notice(line)
     samples = (s for t in study.trials for s in (*t.gallery, *t.probes, *t.training))
     check_files(samples, study.design.problems)

@@ -15,7 +15,7 @@ from graslab.compute.cache import Cache, CacheError
 from graslab.core import nystroem, selection
 from graslab.core.open_set import OpenSet
 from graslab.core.scoring import Candidate, Sparse
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.inputs.fingerprints import Fingerprint
 from graslab.inputs.groups import allowed
 from graslab.inputs.samples import Sample
@@ -78,7 +78,7 @@ def train(encoder: Encoder) -> None:
 
 def dry_run(name: str, encoder: Encoder, sample: Sample) -> None:
     """Take one sample through every step, so that a recipe that cannot work fails at once."""
-    with blaming(name):
+    with error_context(name):
         points = labelled(points_in_memory(encoder.fit([sample]), [sample]), [sample])
         if is_pairwise(classifier := encoder.recipe.classify):  # another may need more samples
             ((_, candidate),) = selection.select(classifier, points)
@@ -90,7 +90,7 @@ def transform(encoder: Encoder, sources: list[Source]) -> None:
 
 
 def embed(name: str, encoder: Encoder, samples: Samples) -> None:
-    with blaming(name):
+    with error_context(name):
         for _ in encoder.embed(samples):
             pass
 
@@ -105,7 +105,7 @@ def compare(encoder: Encoder, gallery: Samples, kind: str, tile: Tile) -> None:
 
 def validate(name: str, encoder: Encoder, gallery: Samples, seed: int, probes: Samples) -> None:
     """Cross-validate one combination of the values of `tune`."""
-    with blaming(name):
+    with error_context(name):
         mask = selecting.mask_of(probes, gallery)
         selection.validate_method(encoder.recipe.classify, gallery_of(encoder, gallery, seed), mask)
 
@@ -113,7 +113,7 @@ def validate(name: str, encoder: Encoder, gallery: Samples, seed: int, probes: S
 def select(
     name: str, encoders: Mapping[str, Encoder], gallery: Samples, seed: int, probes: Samples
 ) -> list[tuple[Array, Selected]]:
-    with blaming(name):
+    with error_context(name):
         galleries = {tuned: gallery_of(one, gallery, seed) for tuned, one in encoders.items()}
         return list(selecting.select(encoders, galleries, gallery, probes))
 
@@ -122,14 +122,14 @@ def project(
     name: str, encoder: Encoder, landmarks: Samples, blocks: Sequence[Samples], candidate: Candidate
 ) -> None:
     """Compute the Nystroem coordinates of some blocks of a large gallery."""
-    with blaming(name):
+    with error_context(name):
         known = points_of(encoder, landmarks).using(candidate.representations)
         for block in blocks:
             nystroem.project(points_of(encoder, block).subset(slice(None)), known)
 
 
 def fit(name: str, encoder: Encoder, gallery: Samples, seed: int, candidate: Candidate) -> None:
-    with blaming(name):
+    with error_context(name):
         candidate.fit(gallery_of(encoder, gallery, seed))
 
 
@@ -157,7 +157,7 @@ def score(
     blocks = []
     for name, candidate, rows in wanted:
         own = unknown if len(rows) == len(probes) else unknown.take(rows)
-        with blaming(name):
+        with error_context(name):
             if mask is None:
                 blocks.append(candidate.fit(known).score(own))
             else:

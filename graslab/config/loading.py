@@ -14,7 +14,7 @@ from graslab.datasets.catalogue import DATASETS
 from graslab.errors import UserError, suggest
 from graslab.evaluation.protocol import Protocol
 from graslab.inputs.index import LAYOUTS, Index
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.methods.named import MethodLike
 from graslab.steps.decoded import Kind
 
@@ -93,17 +93,19 @@ def build(
     return config
 
 
-def reading_in(overrides: Sequence[str], kind: Kind | None = None) -> tuple[Reading, list[str]]:
+def reader_options_in(
+    overrides: Sequence[str], kind: Kind | None = None
+) -> tuple[ReaderOptions, list[str]]:
     """The overrides that say how data is read, as a reading; and the others."""
     document, others = Document("--set", {"kind": kind} if kind else {}), []
     for text in overrides:
         key, setting = _override(text)
         location = tuple(key.removeprefix("protocol.").split("."))
-        if location[0] in Reading.model_fields:
+        if location[0] in ReaderOptions.model_fields:
             _assign(document, location, setting)
         else:
             others.append(text)
-    return document.validate(Reading, document.content), others
+    return document.validate(ReaderOptions, document.content), others
 
 
 def _apply(document: Document, changes: dict[str, Setting]) -> dict[str, Setting]:

@@ -13,7 +13,7 @@ from graslab import limits
 from graslab.config import documents
 from graslab.config.documents import Document, Location
 from graslab.config.schema import ConfigFile
-from graslab.errors import UserError, blaming, suggest
+from graslab.errors import UserError, error_context, suggest
 from graslab.methods.named import MethodLike, is_predictions, lookup, steps_for
 from graslab.methods.recipe import ROLES, Recipe, expected_reader
 from graslab.steps import Step
@@ -174,7 +174,7 @@ def _entries(
         steps = _settings(document, file.parameters, ("parameters",)) | settings
         steps |= {key.removeprefix(f"{name}."): setting for key, setting in forced.items()}
         steps = {role: steps[role] for role in ROLES if role in steps}
-        with blaming(document.place((*at, name))):
+        with error_context(document.place((*at, name))):
             is_new = based_on is None and {"embed", "classify"} <= set(given)
             base = None if is_new else lookup(str(based_on or name), extra)
         recipe = _composed(base, steps, name)
@@ -202,7 +202,7 @@ def _composed(base: Recipe | None, given: Settings, name: str) -> Recipe:
     expected = expected_reader(new)
     if "read" not in given and expected and type(expected) is not type(steps.get("read")):
         steps["read"] = expected
-    with blaming(f"{place}: {name}"):
+    with error_context(f"{place}: {name}"):
         return Recipe(**steps)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from graslab.evaluation.protocol import Values
-from graslab.inputs.reading import Schema
+from graslab.inputs.reader_options import StrictModel
 
 Axes = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
@@ -16,7 +16,7 @@ def as_list(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-class ConfigFile(Schema):
+class ConfigFile(StrictModel):
     title: str = ""
     protocol: Any
     splits: Values = []  # the protocol's splits to run; by default, all

@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from graslab.inputs.index import Index, index
 from graslab.inputs.indexers import axes
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.samples import Sample
 from graslab.methods import Recipe
 from graslab.steps import Unchanged
@@ -27,13 +27,13 @@ def index_of(
     X = checked(estimator, X, kind, is_fitting=True)
     if y is not None and len(y) != len(X):
         raise ValueError(f"there are {len(X)} samples and {len(y)} labels.")
-    reading = Reading(kind=kind, **estimator.reading_keys())
-    if not reading.axes and not reading.shape:
+    options = ReaderOptions(kind=kind, **estimator.reading_keys())
+    if not options.axes and not options.shape:
         is_a_frame = isinstance(X, pd.DataFrame)
-        reading = reading.settled(
+        options = options.updated(
             axes=["sample", "time"] if is_a_frame else axes.documented(X, kind)
         )
-    found = index(X, y, reading, groups=groups, labelled=y is not None)
+    found = index(X, y, options, groups=groups, labelled=y is not None)
     found.announce(only_surprises=True)
     return found
 

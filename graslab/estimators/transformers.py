@@ -72,7 +72,7 @@ class Embedder(TransformerMixin, FlatParameters):
         gallery = Gallery.of(index_of(self, X, self.kind_))
         self.shape_ = common_shape(gallery.samples, recipe)
         recipe.check(gallery, str(self.embedding))
-        self.form_, self.encoder_ = gallery.form, Encoder(recipe).fit(gallery.samples)
+        self.form_, self.encoder_ = gallery.schema, Encoder(recipe).fit(gallery.samples)
         self.points_ = points_in_memory(self.encoder_, gallery.samples)
         if not hasattr(self, "n_features_in_"):
             self.n_features_in_ = gallery.samples[0].sources[0].shape[-1]

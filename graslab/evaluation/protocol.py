@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from graslab import limits
-from graslab.inputs.reading import Reading, Schema
+from graslab.inputs.reader_options import ReaderOptions, StrictModel
 
 
 def _listed(value: Any) -> Any:
@@ -19,7 +19,7 @@ def _condition(value: Any) -> Any:
 Values = Annotated[list[str], BeforeValidator(_listed)]
 
 
-class Condition(Schema):
+class Condition(StrictModel):
     among: Values | None = Field(None, alias="in")
     outside: Values = Field([], alias="not")
 
@@ -27,13 +27,13 @@ class Condition(Schema):
 Selection = dict[str, Annotated[Condition, BeforeValidator(_condition)]]
 
 
-class Training(Schema):
+class Training(StrictModel):
     dataset: str | None = None  # by default, the protocol's own
     where: Selection = {}
     shares_people: bool = False  # with the probes, as FERET's list does; no probe is ever in it
 
 
-class Draw(Schema):
+class Draw(StrictModel):
     """Disjoint random draws from each class."""
 
     gallery: PositiveInt
@@ -41,7 +41,7 @@ class Draw(Schema):
     unit: str | None = None  # what is drawn whole; by default samples, or the data's own sets
 
 
-class Counts(Schema):
+class Counts(StrictModel):
     """The files that each selection holds in a complete copy, before any draw."""
 
     gallery: int = 0
@@ -49,7 +49,7 @@ class Counts(Schema):
     train: int = 0
 
 
-class Strangers(Schema):
+class Strangers(StrictModel):
     """Impostors: classes that are kept out of the gallery. Their probes should be refused."""
 
     every: int | None = Field(None, ge=2)  # every nth class, in natural order
@@ -63,7 +63,7 @@ class Strangers(Schema):
         return self
 
 
-class Split(Schema):
+class Split(StrictModel):
     train: Training | None = None
     gallery: Selection = {}
     probes: Selection = {}
@@ -76,7 +76,7 @@ class Split(Schema):
     expect: Counts = Counts()
 
 
-class Published(Schema):
+class Published(StrictModel):
     """Rank-one rates by method, and then by split, `average` or class."""
 
     source: str
@@ -84,7 +84,7 @@ class Published(Schema):
     at: dict[str, str] = {}  # the swept values that they belong to
 
 
-class Protocol(Split, Reading):
+class Protocol(Split, ReaderOptions):
     """Its own split settings are the defaults of every split."""
 
     title: str = ""

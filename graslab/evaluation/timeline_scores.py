@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.formats.tables import read_table
 from graslab.inputs.indexers import events, manifests
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.recordings import clock_seconds
 from graslab.inputs.sources import Source
 from graslab.methods.timelines import NO_EVENT, Segment
@@ -30,11 +30,11 @@ class Event(NamedTuple):
         return max(0, shared) / (max(self.stop, other.stop) - min(self.first, other.first))
 
 
-def marked_in(truth: Path, source: Source, gallery: Reading) -> list[Event]:
+def marked_in(truth: Path, source: Source, gallery: ReaderOptions) -> list[Event]:
     """From a table of `start`, `end` and `label`, or from one with a label in each row."""
     table = read_table(truth, gallery.dialect, is_text=lambda name: name not in ("start", "end"))
     source = source.whole
-    length, columns = source.shape[0], (source.reading or Reading()).columns
+    length, columns = source.shape[0], (source.options or ReaderOptions()).columns
     if "start" not in table.names:
         if not (label := events.label_column(table, gallery.columns)):
             raise UserError(
@@ -51,7 +51,7 @@ def marked_in(truth: Path, source: Source, gallery: Reading) -> list[Event]:
         else:
             times, length_marked = source.decode().times, length
         origin = None if times is None else gallery.marks_from or events.origin_of(marks, times)
-        with blaming(source):
+        with error_context(source):
             spans = events.spans_of(marks, length_marked, times, origin)
         found = list(zip(marks["label"], spans, strict=True))
     if not (found := [(label, span) for label, span in found if label != gallery.background]):

@@ -14,10 +14,10 @@ from graslab.digests import digest
 from graslab.errors import UserError, listing
 from graslab.evaluation.protocol import Protocol, Split
 from graslab.evaluation.selection import draw, select, stranger_classes
-from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.groups import PERSON, allowed
 from graslab.inputs.index import TAKE_COLUMN, Index, column
+from graslab.inputs.input_schema import InputSchema
 from graslab.inputs.samples import Sample
 from graslab.inputs.sources import Source
 from graslab.steps.decoded import Kind
@@ -41,7 +41,7 @@ class Trial:
         seed: For a method's own random draws.
         strangers: The impostors: classes that are among the probes, but not in the gallery.
         false_accepts: The percentage of them that the gallery's threshold should let in.
-        form: What the gallery's samples are like, where the probes had to conform to that.
+        form: The input schema of the gallery, if the probes had to be validated against one.
     """
 
     split: str
@@ -52,11 +52,11 @@ class Trial:
     seed: int = 0
     strangers: frozenset[str] = frozenset()
     false_accepts: float = 0
-    form: Form | None = None
+    form: InputSchema | None = None
 
     @property
     def enrolled(self) -> Gallery:
-        return Gallery(self.gallery, self.form or Form(self.gallery[0].kind), self.training)
+        return Gallery(self.gallery, self.form or InputSchema(self.gallery[0].kind), self.training)
 
     @property
     def is_large(self) -> bool:
@@ -134,13 +134,13 @@ def design(
             grouping = split.sets, split.leave_out, _unit(index, split)
             probes = index.samples(asked, *grouping)
             if index.is_uniform:  # which spares measuring a form
-                gallery, form = index.samples(known, *grouping), None
+                gallery, schema = index.samples(known, *grouping), None
             else:
                 enrolled = Gallery.of(index, known, *grouping)
-                gallery, form = enrolled.samples, enrolled.form
-                probes = form.conform(probes)
+                gallery, schema = enrolled.samples, enrolled.schema
+                probes = schema.validate(probes)
             sides, own_seed = (gallery, probes, training), trial_seed(seed, repeat)
-            trials.append(Trial(name, repeat, *sides, own_seed, strangers, false_accepts, form))
+            trials.append(Trial(name, repeat, *sides, own_seed, strangers, false_accepts, schema))
     problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
     return Design(trials, counts, shortfalls, problems, substitutes, table)
 

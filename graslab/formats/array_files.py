@@ -14,7 +14,7 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array, Arrays
-from graslab.errors import UserError, blaming, setting, some
+from graslab.errors import UserError, error_context, setting, some
 from graslab.formats import matlab
 from graslab.formats.column_names import is_time_name
 from graslab.formats.dialects import Dialect
@@ -56,7 +56,7 @@ def read_array(path: Path, variable: str | None = None, dialect: Dialect | None 
             raise UserError(f"{path}: holds a whole data set. Name it alone, and not its folder.")
         return Stored(series[0])
     table = read_table(path, dialect)
-    with blaming(path):
+    with error_context(path):
         return Stored(
             table.matrix(name for name in table.names if name != UNNAMED), {}, table.unused
         )
@@ -103,7 +103,7 @@ def side_by_side(sensors: dict[str, Table]) -> Table:
     for sensor, table in sorted(sensors.items()):
         rows = np.linspace(0, len(table) - 1, len(sensors[fastest])).round().astype(int)
         for name in table.numbers:
-            with blaming(sensor):
+            with error_context(sensor):
                 values = table.matrix([name])[:, 0]
             joined = np.interp(shared, times[sensor], values) if len(shared) > 1 else values[rows]
             numbers[f"{sensor}/{name}"] = joined

@@ -81,7 +81,7 @@ def users_files(root: Path, suffixes: Collection[str] | None = None) -> list[Pat
     outputs = set(filter(ownership.is_output_folder, folders))
     if outputs:
         files = [path for path in files if outputs.isdisjoint(path.parents)]
-    return [path for path in files if not ownership.has_seal(path)]
+    return [path for path in files if not ownership.has_checksum(path)]
 
 
 def _way_to(folder: Path, root: Path) -> list[Path]:

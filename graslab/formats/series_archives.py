@@ -9,7 +9,7 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.formats import arff
 from graslab.formats.files import suffix
 from graslab.formats.text import read_text
@@ -52,7 +52,7 @@ def named_columns(path: Path) -> dict[str, Array] | None:
 def _opened(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Its head and its rows. A failure to parse them becomes an error that names the file."""
     parts = re.split(r"(?im)^\s*@data\b.*$", read_text(path, limits.TABLE_BYTES), maxsplit=1)
-    with blaming(path):
+    with error_context(path):
         if len(parts) < 2:
             raise UserError("has no line '@data', which must come before the series.")
         rows = [

@@ -14,7 +14,7 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Array, Arrays
-from graslab.errors import Questions, UserError, blaming
+from graslab.errors import Questions, UserError, error_context
 from graslab.formats.cells import MISSING, REMARK, as_numbers, as_seconds
 from graslab.formats.column_names import PATH_WORDS, is_one_of, is_time_name
 from graslab.formats.dialects import SEPARATORS, Dialect, decimal_mark_of, layout_of, separator_of
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UNNAMED = "unnamed"
-MOST_STRAYS = 0.75  # a column of which a larger share is no number holds text
+MOST_UNPARSABLE = 0.75  # a column of which a larger share is no number holds text
 QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]{0,2000}"')
 TOTAL = re.compile(r'[,;\t| "]*(grand |sub)?(totals?|sum|mean|average|avg):?\b', re.IGNORECASE)
 SAVED_AS_FLOAT = re.compile(r"-?\d\.\d{6,}e\+\d\d")
@@ -44,7 +44,7 @@ class Table:
         numbers: The columns of numbers, with NaN in empty cells.
         words: The columns of text, and as text too those that may hold labels.
         dates: The columns whose numbers are the seconds of a date or a time of day.
-        strays: For a column of numbers, the cells that are none, by their lines.
+        unparsable: For a column of numbers, the cells that are none, by their lines.
         lines: In the file, of each row.
         unused: The lines of its file that hold text, but are neither its header nor its rows;
             or the other arrays of its file.
@@ -55,7 +55,7 @@ class Table:
     numbers: Arrays
     words: "dict[str, pd.Categorical]" = field(default_factory=dict)
     dates: frozenset[str] = frozenset()
-    strays: dict[str, dict[int, str]] = field(default_factory=dict)
+    unparsable: dict[str, dict[int, str]] = field(default_factory=dict)
     lines: Array | None = None
     unused: Sequence[str] = ()
     dialect: Dialect | None = None
@@ -80,7 +80,7 @@ class Table:
         for name in names:
             if name not in self.numbers:
                 raise UserError(f"the column '{name}' holds no numbers.")
-            for line, cell in self.strays.get(name, {}).items():
+            for line, cell in self.unparsable.get(name, {}).items():
                 if self.lines is None or line in self.lines:
                     raise UserError(
                         f"line {line}, column '{name}': '{cell}' is not a number. Mend it, leave "
@@ -147,7 +147,7 @@ def read_table(
         limit: The largest file to read, in bytes.
     """
     text, dialect = table_text(path, limit), dialect or Dialect()
-    with blaming(path):
+    with error_context(path):
         if not dialect.suits(text):
             own = {"separator": separator_of(text)} | (
                 {"decimal": None} if dialect.separator else {}
@@ -240,7 +240,7 @@ def _parsed(
 def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
     import pandas as pd
 
-    numbers, words, dates, strays = {}, {}, set(), {}
+    numbers, words, dates, unparsable = {}, {}, set(), {}
     for name, column in frame.items():
         if column.dtype.kind in "biuf":
             numbers[name] = column.to_numpy(float, na_value=np.nan)
@@ -250,19 +250,21 @@ def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
         seconds = as_seconds(texts)
         values = np.append(as_numbers(texts, decimal) if seconds is None else seconds, np.nan)
         is_filled = np.append(~texts.isin(MISSING).to_numpy(bool), False)
-        is_stray = is_filled & np.isnan(values)
-        is_numeric = is_stray[cells.codes].sum() <= MOST_STRAYS * is_filled[cells.codes].sum()
+        is_unparsable = is_filled & np.isnan(values)
+        is_numeric = (
+            is_unparsable[cells.codes].sum() <= MOST_UNPARSABLE * is_filled[cells.codes].sum()
+        )
         if is_numeric or texts.str.fullmatch(r"[-+.,\[]*\d[-+.,\d \]]*").all():
             numbers[name] = values[cells.codes]
             dates |= set() if seconds is None else {name}
-            rows = np.flatnonzero(is_stray[cells.codes])
-            strays[name] = dict(zip(frame.index[rows], cells[rows], strict=True))
+            rows = np.flatnonzero(is_unparsable[cells.codes])
+            unparsable[name] = dict(zip(frame.index[rows], cells[rows], strict=True))
         if name not in numbers or column.dtype == "category":
             is_a_path = is_one_of(name, f"{PATH_WORDS} boxes probe")
             spelt = texts if is_a_path else texts.map(_as_name)
             codes, spellings = pd.factorize(spelt.mask(spelt == ""))
             words[name] = pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], spellings)
-    return Table(list(frame), numbers, words, frozenset(dates), strays, frame.index.to_numpy())
+    return Table(list(frame), numbers, words, frozenset(dates), unparsable, frame.index.to_numpy())
 
 
 def _as_name(cell: str) -> str:

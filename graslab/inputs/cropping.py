@@ -51,4 +51,4 @@ def cropped(source: Source, size: Size, crop: list[list[float]]) -> Source:
             return source
     target = with_mouth(to_pixels(np.array(crop), size))
     pixels = warp(source.decode(colour=True).values, with_mouth(eyes), target, size)
-    return replace(source, origin=pixels, title=str(source), eyes=None, reading=None)
+    return replace(source, origin=pixels, title=str(source), eyes=None, options=None)

@@ -142,7 +142,7 @@ def _window(event: Sample, span: Span, label: str) -> Sample:
     first, stop = _shifted(span, named_span[0] - _span_of(source)[0])  # in the original file
     name, clock = f"{recording}:{first + 1}-{stop}", source.clock
     if clock and not np.isnan(clock.seconds):
-        clock = Clock(clock.pace, clock.pace * (stop - first - 1))
+        clock = Clock(clock.sampling_interval, clock.sampling_interval * (stop - first - 1))
     origins = {origin for origin in event.origins if origin[0] in (PERSON, RECORDING)}
     window = replace(source, span=span, event=None, title=name, clock=clock)
     return Sample(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from graslab.inputs.form import Form
+from graslab.inputs.input_schema import InputSchema
 from graslab.inputs.samples import Sample
 
 if TYPE_CHECKING:  # workers make galleries too, and need not load pandas for it
@@ -24,7 +24,7 @@ class Gallery:
     """
 
     samples: tuple[Sample, ...]
-    form: Form
+    schema: InputSchema
     training: tuple[Sample, ...] = ()
     finds_copies: bool = False
     finds_runs: bool = False
@@ -41,17 +41,17 @@ class Gallery:
     ) -> Self:
         """From some rows of an index's table, or all. The arguments are as for `Index.samples`."""
         samples = index.samples(rows, sets, leave_out, unit)
-        form = Form.of(
+        schema = InputSchema.of(
             samples,
-            index.reading,
+            index.options,
             index.faces,
             is_own=index.is_own,
             whole_labels=index.whole_labels,
         )
-        samples = form.conform(samples) if index.is_own else samples
+        samples = schema.validate(samples) if index.is_own else samples
         return cls(
             samples,
-            form,
+            schema,
             finds_copies=index.is_own,
             finds_runs=index.is_own,
             unit=unit or leave_out,
@@ -59,7 +59,7 @@ class Gallery:
 
     def with_samples(self, samples: Sequence[Sample]) -> Self:
         """Make the gallery of other samples of this kind, which a model holds already."""
-        form = self.form.remeasured(samples)
-        if form.kind == "series":
-            samples = [replace(s, sources=tuple(map(form.at_its_pace, s.sources))) for s in samples]
-        return replace(self, samples=tuple(samples), form=form)
+        schema = self.schema.remeasured(samples)
+        if schema.kind == "series":
+            samples = [replace(s, sources=tuple(map(schema.resample, s.sources))) for s in samples]
+        return replace(self, samples=tuple(samples), schema=schema)

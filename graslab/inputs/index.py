@@ -13,15 +13,15 @@ from typing import Any
 
 import pandas as pd
 
-from graslab.errors import UserError, blaming, notice, suggest
+from graslab.errors import UserError, error_context, notice, suggest
 from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.faces import Faces
 from graslab.inputs.groups import PERSON, RECORDING, SAMPLE, TAKE
 from graslab.inputs.indexers import events, folders, in_memory, manifests, roles, whole
-from graslab.inputs.indexers.inquiry import Inquiry, on_left_out
+from graslab.inputs.indexers.inference import Inference, on_left_out
 from graslab.inputs.indexers.labels import are_whole_numbers
-from graslab.inputs.proposing.purposes import settle_pattern
-from graslab.inputs.reading import Reading
+from graslab.inputs.proposing.purposes import choose_pattern
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.samples import Sample, plural
 from graslab.inputs.sources import EYES, Source
 from graslab.inputs.split_names import names_a_gallery
@@ -40,14 +40,14 @@ class Index:
         table: A row for each file or array, with its `sample` name, `path`, `label` and `kind`,
             and any attributes.
         remarks: On what was left out.
-        reading: Of a user's data, with all that was inferred.
+        options: Of a user's data, with all that was inferred.
         is_own: Whether it is a user's data. A known data set is taken as it was published.
         whole_labels: Whether the labels were given as whole numbers.
     """
 
     table: pd.DataFrame
     remarks: list[str]
-    reading: Reading = field(default_factory=Reading)
+    options: ReaderOptions = field(default_factory=ReaderOptions)
     is_own: bool = False
     whole_labels: bool = False
     _made: dict[int, Source] = field(default_factory=dict, init=False)
@@ -59,7 +59,7 @@ class Index:
             for row, cells in zip(rows.index, rows.to_numpy(object), strict=True):
                 if row not in self._made:
                     record = dict(zip(attributes, cells, strict=True))
-                    self._made[row] = Source.of(record, self._reading_of_a_sample)
+                    self._made[row] = Source.of(record, self._options_of_a_sample)
         return [self._made[row] for row in rows.index]
 
     def samples(
@@ -158,27 +158,27 @@ class Index:
 
     def announce(self, only_surprises: bool = False) -> None:
         """Say what was left out, and how the rest is read. Unused columns are a surprise."""
-        is_surprising = bool(self.reading.columns.ignore or self.reading.columns.clock)
-        reading = self.reading.described() if is_surprising or not only_surprises else ""
-        for line in filter(None, [*self.remarks, reading]):
+        is_surprising = bool(self.options.columns.ignore or self.options.columns.clock)
+        sentence = self.options.described() if is_surprising or not only_surprises else ""
+        for line in filter(None, [*self.remarks, sentence]):
             notice(line)
 
     @cached_property
-    def _reading_of_a_sample(self) -> Reading | None:
-        return self.reading.of_a_sample if self.is_own else None
+    def _options_of_a_sample(self) -> ReaderOptions | None:
+        return self.options.of_a_sample if self.is_own else None
 
 
 def index(
     source: Any,
     y: Any = None,
-    reading: Reading | None = None,
+    options: ReaderOptions | None = None,
     *,
     groups: Any = None,
     layout: str | None = None,
     labelled: bool = True,
-    like: Reading | None = None,
+    like: ReaderOptions | None = None,
 ) -> Index:
-    """List a user's samples, and complete the `reading` that they have stated.
+    """List a user's samples, and complete the `options` that they have stated.
 
     Args:
         source: A path; or `X`, which is an array, a DataFrame, or a list of those or of paths.
@@ -189,10 +189,10 @@ def index(
         like: The reading of the gallery that these samples are to meet or to join. Its kind, axes
             and roles hold for them, and so nothing is inferred.
     """
-    reading = stated = reading or Reading()
+    options = stated = options or ReaderOptions()
     if like:
-        reading = Reading(**(like.keys_given() | stated.keys_given()))
-    inquiry, root = Inquiry(reading, labelled, infers=like is None), None
+        options = ReaderOptions(**(like.keys_given() | stated.keys_given()))
+    inference, root = Inference(options, labelled, infers=like is None), None
     if isinstance(source, str | os.PathLike):
         layout, path = (layout, Path(source)) if layout else layout_of(Path(source), stated, like)
         if labelled or not like:  # queries are named as they were typed
@@ -201,49 +201,49 @@ def index(
         raise UserError("'pattern' and 'exclude' are for a folder that has a file for each sample.")
     try:
         if layout is None:
-            table = in_memory.index(source, y, groups, inquiry)
+            table = in_memory.index(source, y, groups, inference)
         elif layout == "file":
-            table = whole.index(path, inquiry, are_queries=root is None)
+            table = whole.index(path, inference, are_queries=root is None)
         elif layout == "manifest":
-            table = manifests.index(path, inquiry)
+            table = manifests.index(path, inference)
         else:
-            folder = settle_pattern(folders.Folder.at(path), inquiry, bool(stated.pattern))
-            table = folders.index(folder, inquiry)
+            folder = choose_pattern(folders.Folder.at(path), inference, bool(stated.pattern))
+            table = folders.index(folder, inference)
             if "set" in table and root is None:
                 table["set"] = [(path / name).as_posix() for name in table["set"]]
         listed = indexed(table, root)
-        remarks = [*inquiry.remarks, *listed.remarks]
-        found = Index(listed.table, remarks, inquiry.reading, True, are_whole_numbers(y))
-        if inquiry.infers:
+        remarks = [*inference.remarks, *listed.remarks]
+        found = Index(listed.table, remarks, inference.options, True, are_whole_numbers(y))
+        if inference.infers:
             _check_one_kind(found)
-            with blaming(source if root else "X"):
-                found = _with_roles(found, inquiry)
+            with error_context(source if root else "X"):
+                found = _with_roles(found, inference)
         if found.kind in ("series", "clip") and (
-            inquiry.reading.window or EVENT_MARKS & {*found.table}
+            inference.options.window or EVENT_MARKS & {*found.table}
         ):
-            table = events.of_recordings(found.table, inquiry)
+            table = events.of_recordings(found.table, inference)
             found = replace(
                 found,
                 table=table,
-                reading=inquiry.reading,
-                remarks=[*inquiry.remarks, *listed.remarks],
+                options=inference.options,
+                remarks=[*inference.remarks, *listed.remarks],
             )
     except UserError:
-        inquiry.close()  # as the error may follow from a wrong answer
+        inference.close()  # as the error may follow from a wrong answer
         raise
-    inquiry.close()
+    inference.close()
     return found
 
 
-def _with_roles(found: Index, inquiry: Inquiry) -> Index:
+def _with_roles(found: Index, inference: Inference) -> Index:
     """The gallery's recordings decide the role of each column, unless there is just one."""
-    reading, tables = found.reading, []
-    is_complete = roles.is_complete(reading.columns, found.kind == "series")
+    options, tables = found.options, []
+    is_complete = roles.is_complete(options.columns, found.kind == "series")
     if (
         found.kind not in ("series", "set")
         or is_complete
-        or reading.is_wide
-        or inquiry.are_declared
+        or options.is_wide
+        or inference.are_declared
     ):
         return found
     rows = found.gallery_rows
@@ -252,14 +252,16 @@ def _with_roles(found: Index, inquiry: Inquiry) -> Index:
             tables += [source.table()] if source.has_columns else []
     if not any(len(table.names) > 1 or table.has_header for table in tables):
         return found
-    roles.of_tables(tables, inquiry)
-    settled = replace(found, reading=inquiry.reading)
+    roles.of_tables(tables, inference)
+    updated = replace(found, options=inference.options)
     for row, source in found._made.items():  # which keep the tables that they have parsed
-        settled._made[row] = replace(source, reading=settled._reading_of_a_sample)
-    return settled
+        updated._made[row] = replace(source, options=updated._options_of_a_sample)
+    return updated
 
 
-def layout_of(path: Path, stated: Reading, like: Reading | None = None) -> tuple[str, Path]:
+def layout_of(
+    path: Path, stated: ReaderOptions, like: ReaderOptions | None = None
+) -> tuple[str, Path]:
     """Tell which of the `LAYOUTS` a user's data has, and the path that a protocol gives for it."""
     if not path.exists():
         raise UserError(f"{path}: no such file or folder.")
@@ -280,7 +282,7 @@ def layout_of(path: Path, stated: Reading, like: Reading | None = None) -> tuple
     return "file" if files else "folder", files.get("", path)
 
 
-def is_one_sample(path: Path, gallery: Reading) -> bool:
+def is_one_sample(path: Path, gallery: ReaderOptions) -> bool:
     """Whether a query's file is one sample, and neither lists many nor holds many."""
     return path.is_file() and not (manifests.lists_files(path) or whole.holds_many(path, gallery))
 

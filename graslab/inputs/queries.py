@@ -15,24 +15,27 @@ from PIL.Image import Image
 from graslab.errors import UserError, notice
 from graslab.formats.array_files import VARIABLE_FILES, read_variables
 from graslab.formats.files import suffix
-from graslab.inputs.form import Form
 from graslab.inputs.index import index, is_one_sample
-from graslab.inputs.reading import Columns, Reading
+from graslab.inputs.input_schema import InputSchema
+from graslab.inputs.reader_options import Columns, ReaderOptions
 from graslab.inputs.samples import Sample
 
 
 def queries(
-    given: Any, form: Form, stated: Columns | None = None, problems: list[str] | None = None
+    given: Any,
+    schema: InputSchema,
+    stated: Columns | None = None,
+    problems: list[str] | None = None,
 ) -> tuple[Sample, ...]:
-    """Index whatever is given, and conform it. The other arguments are as for `Form.conform`.
+    """Index whatever is given, and validate it as `InputSchema.validate` does.
 
     A path may be a sample, a folder of samples, a manifest or a file of many samples.
     """
-    gallery = form.reading.settled(kind=form.kind, window=None, stride=None)
+    gallery = schema.options.updated(kind=schema.kind, window=None, stride=None)
     found: list[tuple[Sample, Any]] = []
-    for source in _parts(given, form, gallery):
+    for source in _parts(given, schema, gallery):
         try:
-            layout = "file" if _is_a_stack(source, form) else None
+            layout = "file" if _is_a_stack(source, schema) else None
             listed = index(source, layout=layout, labelled=False, like=gallery)
         except UserError as error:
             if problems is None:
@@ -42,40 +45,42 @@ def queries(
         for remark in listed.remarks:
             notice(remark)
         found += [(sample, source) for sample in listed.samples()]
-    return form.conform(_named_apart(found), stated or Columns(), problems)
+    return schema.validate(_named_apart(found), stated or Columns(), problems)
 
 
-def _parts(given: Any, form: Form, gallery: Reading) -> Iterator[Any]:
+def _parts(given: Any, schema: InputSchema, gallery: ReaderOptions) -> Iterator[Any]:
     """Yield what to index in turn. Single samples that follow each other are indexed together."""
     if isinstance(given, pd.DataFrame):
         yield given if gallery.columns.label or gallery.columns.sample else [given]
     elif isinstance(given, np.ndarray) and given.dtype.kind not in "OUS":
-        yield [given] if form.is_one_sample(given.shape) else list(given)
+        yield [given] if schema.is_one_sample(given.shape) else list(given)
     else:
         items = [given] if isinstance(given, str | os.PathLike | Image) else given
-        for nature, run in groupby(items, lambda item: _nature_of(item, form, gallery)):
+        for nature, run in groupby(items, lambda item: _nature_of(item, schema, gallery)):
             alike = list(run)
             yield from alike if nature == "many" else [alike]
 
 
-def _nature_of(item: Any, form: Form, gallery: Reading) -> str:
+def _nature_of(item: Any, schema: InputSchema, gallery: ReaderOptions) -> str:
     if not isinstance(item, str | os.PathLike):
         return "values"
     try:
-        is_one = is_one_sample(Path(item), gallery) and not _is_a_stack(item, form)
+        is_one = is_one_sample(Path(item), gallery) and not _is_a_stack(item, schema)
     except UserError:  # reading will report it, together with any others
         return "file"
     return "file" if is_one else "many"
 
 
-def _is_a_stack(item: Any, form: Form) -> bool:
+def _is_a_stack(item: Any, schema: InputSchema) -> bool:
     """Tell whether a file holds just one array, which has an axis more than a sample has."""
     is_a_path = isinstance(item, str | os.PathLike)
     if not (is_a_path and Path(item).is_file() and suffix(Path(item)) in VARIABLE_FILES):
         return False
     shapes = [array.shape for array in read_variables(Path(item)).values()]
     return (
-        len(shapes) == 1 and not form.is_one_sample(shapes[0]) and form.is_one_sample(shapes[0][1:])
+        len(shapes) == 1
+        and not schema.is_one_sample(shapes[0])
+        and schema.is_one_sample(shapes[0][1:])
     )
 
 

@@ -10,7 +10,7 @@ from graslab.arrays import Array
 from graslab.errors import UserError, some
 from graslab.formats.column_names import UNITS
 from graslab.formats.tables import UNNAMED, Table
-from graslab.inputs.reading import Columns, Reading, are_positions, find_column
+from graslab.inputs.reader_options import Columns, ReaderOptions, are_positions, find_column
 
 # A gap is short if it is within either of these: so many rows, or this share of all the rows.
 SHORT_GAP_ROWS, SHORT_GAP_SHARE = 3, 0.05
@@ -21,19 +21,21 @@ DISORDER = 0.25  # if a clock goes back in more than this share of its steps, ro
 class Recording:
     values: Array  # (rows, channels)
     times: Array | None = None  # in seconds from the first row
-    pace: float = nan  # its clock's usual step: in seconds, or in its own unit if that is unknown
+    sampling_interval: float = (
+        nan  # its clock's usual step: in seconds, or in its own unit if that is unknown
+    )
     filled: int = 0  # the empty cells that were filled in
     unused: Sequence[str] = ()  # the lines or arrays of its file that are no part of it
     gaps: Sequence[tuple[int, int]] = ()  # the spans of rows in which every cell was filled in
 
 
-def as_series(table: Table, reading: Reading) -> Table:
+def as_series(table: Table, options: ReaderOptions) -> Table:
     """With a row for each time step. A single row of many values is one channel."""
     names = [name for name in table.numbers if name != UNNAMED]
     if len(table) == 1 and len(names) > 1:
         return Table.of_array(table.matrix(names).ravel())
-    if reading.sample_axes == ["channel", "time"] and not table.has_header:
-        return Table.of_array(reading.arranged(table.matrix(names)))
+    if options.sample_axes == ["channel", "time"] and not table.has_header:
+        return Table.of_array(options.arranged(table.matrix(names)))
     return table
 
 
@@ -56,9 +58,9 @@ def recording(table: Table, columns: Columns, is_series: bool = True) -> Recordi
         values, filled = interpolated(values), int(is_empty[rows].sum())
         gaps = spans_of(is_empty[rows].all(axis=1))
     times = _seconds(clock, columns.clock_unit or "s")
-    pace = nan if times is None else float(np.median(np.diff(times)))
+    sampling_interval = nan if times is None else float(np.median(np.diff(times)))
     return Recording(
-        values, times if columns.clock_unit else None, pace, filled, table.unused, gaps
+        values, times if columns.clock_unit else None, sampling_interval, filled, table.unused, gaps
     )
 
 
@@ -78,14 +80,21 @@ def clock_seconds(table: Table, columns: Columns) -> Array | None:
     )
 
 
-def at_pace(numbers: Recording, pace: float) -> Recording:
+def resampled_to(numbers: Recording, sampling_interval: float) -> Recording:
     """With so much of its clock between rows. A quicker series skips rows, and keeps its noise."""
-    rows = np.arange(0, len(numbers.values) - 1 + 1e-6, pace / numbers.pace)
-    rows, every = np.rint(rows) if pace > numbers.pace else rows, np.arange(len(numbers.values))
+    rows = np.arange(
+        0, len(numbers.values) - 1 + 1e-6, sampling_interval / numbers.sampling_interval
+    )
+    rows, every = (
+        np.rint(rows) if sampling_interval > numbers.sampling_interval else rows,
+        np.arange(len(numbers.values)),
+    )
     values = np.column_stack([np.interp(rows, every, channel) for channel in numbers.values.T])
     times = None if numbers.times is None else np.interp(rows, every, numbers.times)
     gaps = [(int(rows.searchsorted(a)), int(rows.searchsorted(b))) for a, b in numbers.gaps]
-    return replace(numbers, values=values, times=times, pace=pace, gaps=gaps)
+    return replace(
+        numbers, values=values, times=times, sampling_interval=sampling_interval, gaps=gaps
+    )
 
 
 def channel_names(table: Table, columns: Columns) -> list[str]:
@@ -168,9 +177,11 @@ def _seconds(clock: Array | None, unit: str | None) -> Array | None:
     times = np.r_[0, np.cumsum(steps)]
     ticks = np.flatnonzero(np.r_[True, steps > 0])
     if len(ticks) < len(times):
-        pace = times[-1] / ticks[-1]
+        sampling_interval = times[-1] / ticks[-1]
         rows = np.arange(len(times))
-        times = np.interp(rows, ticks, times[ticks]) + pace * (rows - ticks[-1]).clip(min=0)
+        times = np.interp(rows, ticks, times[ticks]) + sampling_interval * (rows - ticks[-1]).clip(
+            min=0
+        )
     return times * UNITS[unit]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from graslab import digests, limits
 from graslab.arrays import Array, Arrays, Size
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.formats.array_files import VARIABLE_FILES, read_array, read_columns
 from graslab.formats.clips import CLIP_SIDE, frame_files, read_clip, shrunk
 from graslab.formats.files import is_array_file, suffix, users_files
@@ -22,8 +22,8 @@ from graslab.formats.tables import Table
 from graslab.imaging.shapes import shaped
 from graslab.inputs.eyes import find_eyes
 from graslab.inputs.parsed import Parsed
-from graslab.inputs.reading import Columns, Reading
-from graslab.inputs.recordings import Recording, as_series, at_pace, recording
+from graslab.inputs.reader_options import Columns, ReaderOptions
+from graslab.inputs.recordings import Recording, as_series, recording, resampled_to
 from graslab.steps.decoded import Decoded, Kind
 
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
@@ -42,7 +42,7 @@ class Outline(NamedTuple):
     filled: int  # empty cells
     unused: Sequence[str]
     seconds: float  # from its first time step to its last; NaN without a clock
-    pace: float
+    sampling_interval: float
     flat: tuple[int, ...]  # the channels of a series that never change
     magnitudes: Array  # the largest absolute value: of each channel of a series, or else of all
 
@@ -50,8 +50,10 @@ class Outline(NamedTuple):
 class Clock(NamedTuple):
     """The timing of a series that is held as a bare array."""
 
-    pace: float  # the usual interval between its time steps
-    seconds: float  # from the first to the last; NaN if the unit of `pace` is not known
+    sampling_interval: float  # the usual interval between its time steps
+    seconds: (
+        float  # from the first to the last; NaN if the unit of `sampling_interval` is not known
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,30 +71,30 @@ class Source:
     ends_early: bool = False  # a known defect of the file as distributed
     is_recording: bool = False  # whether clips are cut from it, so that it may be longer than one
     decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
-    reading: Reading | None = None  # of a user's arrays and tables
+    options: ReaderOptions | None = None  # of a user's arrays and tables
     span: Span | None = None  # the time steps that it takes of a longer recording
     event: Span | None = None  # the marked event that this span is, or is a window of
     clock: Clock | None = None
-    pace: float | None = None  # of its gallery's clocks, where its own differs
+    sampling_interval: float | None = None  # of its gallery's clocks, where its own differs
     parsed: Parsed = field(default_factory=Parsed, repr=False)  # shared with its copies
 
     @classmethod
-    def of(cls, record: Mapping[str, Any], reading: Reading | None = None) -> Self:
-        """From a row of an indexer's table. Pictures and videos need no `reading`."""
+    def of(cls, record: Mapping[str, Any], options: ReaderOptions | None = None) -> Self:
+        """From a row of an indexer's table. Pictures and videos need no `options`."""
         eyes = None
         if not any(isnan(record.get(name, nan)) for name in EYES):
             eyes = np.array([record[name] for name in EYES], float).reshape(2, 2)
         landmarks = record.get("landmarks")
         has_numbers = "_values" in record or record["kind"] == "series"
-        if reading and not (has_numbers or is_array_file(record["path"])):
-            reading = None
+        if options and not (has_numbers or is_array_file(record["path"])):
+            options = None
         origin = record["_values"] if "_values" in record else record["path"].absolute()
         return cls(
             origin=origin,
             span=record.get("_span"),
             event=record.get("_event", record.get("_span")),
             title=record.get("_title", ""),
-            reading=reading,
+            options=options,
             kind=record["kind"],
             row=record.get("row"),
             eyes=None if eyes is None else eyes[np.argsort(eyes[:, 0], kind="stable")],
@@ -118,7 +120,7 @@ class Source:
         """The digest of everything else that decides what a method sees."""
         points = [None if p is None else p.tolist() for p in (self.eyes, self.landmarks)]
         tracks = {name: track.tolist() for name, track in self.tracks.items()}
-        reading = self.reading and self.reading.model_dump(exclude_defaults=True)
+        options = self.options and self.options.model_dump(exclude_defaults=True)
         return digests.digest(
             self.kind,
             self.row,
@@ -126,9 +128,9 @@ class Source:
             tracks,
             bool(self.decoder),
             self.expects_eyes,
-            reading,
+            options,
             self.span if self.kind == "clip" else None,  # a series' content is that of its span
-            self.pace and (self.pace, self.clock),
+            self.sampling_interval and (self.sampling_interval, self.clock),
         )
 
     @cached_property
@@ -148,7 +150,7 @@ class Source:
             decoded.filled,
             decoded.unused,
             seconds,
-            decoded.pace,
+            decoded.sampling_interval,
             (*flat,),
             magnitudes,
         )
@@ -179,7 +181,7 @@ class Source:
     def has_columns(self) -> bool:
         """Whether it is read as a table, whose columns each have a role."""
         if isinstance(self.origin, np.ndarray):
-            return self.kind == "series" and self.reading is not None
+            return self.kind == "series" and self.options is not None
         if isinstance(self.origin, Table):
             return True
         is_text = is_array_file(self.origin) and suffix(self.origin) not in VARIABLE_FILES
@@ -189,14 +191,14 @@ class Source:
         """All the columns of a series, or of a set that `has_columns`."""
         if isinstance(table := self.excerpt, Table):
             return table
-        reading = self.reading or Reading()
+        options = self.options or ReaderOptions()
         if not isinstance(self.origin, Path):
-            with blaming(self):
-                return Table.of_array(shaped(reading.arranged(np.asarray(self.origin)), "series"))
-        read = partial(read_columns, self.origin, reading.variable, reading.dialect)
-        table = self.parsed.table((self.content, reading.variable, reading.dialect), read)
-        with blaming(self):
-            return as_series(table, reading) if self.kind == "series" else table
+            with error_context(self):
+                return Table.of_array(shaped(options.arranged(np.asarray(self.origin)), "series"))
+        read = partial(read_columns, self.origin, options.variable, options.dialect)
+        table = self.parsed.table((self.content, options.variable, options.dialect), read)
+        with error_context(self):
+            return as_series(table, options) if self.kind == "series" else table
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -241,11 +243,11 @@ class Source:
         bare = Decoded(
             self.kind, np.empty(0), *marks, expects_eyes=self.expects_eyes, find_eyes=find_eyes
         )
-        path, reading = self.excerpt, self.reading or Reading()
+        path, options = self.excerpt, self.options or ReaderOptions()
         if self.has_columns:
             table = self.table()
-            with blaming(self):
-                numbers = recording(table, reading.columns, is_series=self.kind == "series")
+            with error_context(self):
+                numbers = recording(table, options.columns, is_series=self.kind == "series")
         elif isinstance(path, np.ndarray) and self.kind == "series":
             numbers = self._held_series(path)
         elif not isinstance(path, Path):
@@ -255,7 +257,7 @@ class Source:
         elif self.decoder:
             numbers = Recording(self.decoder(path))
         elif is_array_file(path):
-            stored = read_array(path, reading.variable, reading.dialect)
+            stored = read_array(path, options.variable, options.dialect)
             times = next(iter(stored.vectors.values()), None)
             numbers = Recording(stored.values, times, unused=stored.unused)
         elif self.kind == "clip":
@@ -265,9 +267,11 @@ class Source:
             return replace(bare, values=clip.frames, tracks=tracks, times=clip.times)
         else:
             return replace(bare, values=read_image(path, colour))
-        numbers = at_pace(numbers, self.pace) if self.pace else numbers
-        with blaming(self):
-            values = numbers.values if self.has_columns else reading.arranged(numbers.values)
+        numbers = (
+            resampled_to(numbers, self.sampling_interval) if self.sampling_interval else numbers
+        )
+        with error_context(self):
+            values = numbers.values if self.has_columns else options.arranged(numbers.values)
             values = shaped(values, self.kind, colour)
         if self.kind == "clip":
             limits.check_frames(self, len(values), self.is_recording)
@@ -280,13 +284,13 @@ class Source:
         """Decode a series that a model holds. A span of a whole recording may still have gaps."""
         numbers = Recording(values)
         if self.span and np.isnan(values).any():
-            with blaming(self):
+            with error_context(self):
                 numbers = recording(Table.of_array(values), Columns())
         if self.clock is None:
             return numbers
-        pace, seconds = self.clock
+        sampling_interval, seconds = self.clock
         times = None if isnan(seconds) else np.linspace(0, seconds, len(numbers.values))
-        return replace(numbers, pace=pace, times=times)
+        return replace(numbers, sampling_interval=sampling_interval, times=times)
 
     def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
         if (eyes < 0).any() or (eyes > [width, height]).any():

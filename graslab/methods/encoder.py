@@ -11,7 +11,7 @@ from graslab import digests
 from graslab.arrays import Array, Arrays, spread_over
 from graslab.core import nystroem
 from graslab.digests import digest
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.geometry.tiling import slices
 from graslab.inputs.samples import Sample
 from graslab.inputs.sources import Source
@@ -132,7 +132,7 @@ class Encoder:
 
         def compute() -> Point:
             sample = decoded or self.decode(source)
-            with blaming(source):
+            with error_context(source):
                 return as_point(self.recipe.read.read(sample))
 
         if self.recipe.takes_apart(source.kind):  # each of its members is read when it is needed

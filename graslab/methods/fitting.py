@@ -46,7 +46,7 @@ def fit(
     options = {"": options} if isinstance(options, Recipe) else options
     if not trained:
         next(iter(options.values())).check(gallery, name or "this method")
-    if gallery.form.kind == "series" and not gallery.samples[0].point:
+    if gallery.schema.kind == "series" and not gallery.samples[0].point:
         gallery = gallery.with_samples(stored_samples.series_in_memory(gallery.samples))
     encoders = {
         tuned: Encoder(recipe, gallery.training, cache, trained or {})
@@ -55,7 +55,7 @@ def fit(
     fitted = _fitted(name, encoders, gallery, seed, embed)
     if not excerpts.has_excerpts(gallery.samples):
         return fitted
-    windows = excerpts.timeline_windows(gallery.samples, gallery.form.reading.background)
+    windows = excerpts.timeline_windows(gallery.samples, gallery.schema.options.background)
     encoders = {tuned: _for_windows(encoder) for tuned, encoder in encoders.items()}
     of_windows = replace(gallery.with_samples(windows), finds_runs=False, finds_copies=False)
     return replace(fitted, timeline=_fitted(name, encoders, of_windows, seed, embed))

@@ -29,10 +29,10 @@ def with_samples(
     events = [sample for sample, wanted in zip(samples, is_new, strict=True) if wanted]
     if not events:
         return replace(grown, timeline=fitted.timeline)
-    form = fitted.timeline.gallery.form
-    if form.kind == "series":
+    schema = fitted.timeline.gallery.schema
+    if schema.kind == "series":
         events = list(stored_samples.series_in_memory(events))
-    windows = excerpts.timeline_windows(events, form.reading.background, form.length)
+    windows = excerpts.timeline_windows(events, schema.options.background, schema.length)
     old, new_windows = _stored_alike(fitted.timeline, _as_plain_series(windows), embed)
     return replace(grown, timeline=_refitted(fitted.timeline, (*old, *new_windows), embed))
 

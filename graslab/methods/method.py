@@ -50,9 +50,9 @@ class Method(PixelParameters, Embedding, Classifier):
 
 
 def recipe_of(method: Method) -> Recipe:
-    reading = {
+    options = {
         key: getattr(method, key)
         for key, field in PixelParameters.model_fields.items()
         if key in method.model_fields_set or getattr(method, key) != field.default
     }
-    return Recipe(read=Pixels(**reading), embed=method, classify=method)
+    return Recipe(read=Pixels(**options), embed=method, classify=method)

@@ -91,9 +91,13 @@ def _place_values(form: dict[str, Any], arrays: Arrays, count: int) -> None:
         arrays |= saved_samples.packed([arrays.pop(f"sample-{k}") for k in range(count)])
     arrays["places"] = np.column_stack([np.arange(count), np.zeros((count, 4), int)])
     if form["kind"] == "series" and (form.get("pace") or form.get("seconds")):
-        pace = form.get("pace") or form["seconds"] / max(1, form["length"] - 1)
-        seconds = (arrays["sample-shapes"][:, 0] - 1) * (pace if form.get("seconds") else np.nan)
-        arrays["clocks"] = np.column_stack([np.full(count, pace), seconds, np.zeros(count)])
+        sampling_interval = form.get("pace") or form["seconds"] / max(1, form["length"] - 1)
+        seconds = (arrays["sample-shapes"][:, 0] - 1) * (
+            sampling_interval if form.get("seconds") else np.nan
+        )
+        arrays["clocks"] = np.column_stack(
+            [np.full(count, sampling_interval), seconds, np.zeros(count)]
+        )
 
 
 def from_format_1(header: dict[str, Any], arrays: Arrays) -> None:

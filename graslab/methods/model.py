@@ -10,9 +10,9 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.core.open_set import accepted
-from graslab.errors import UserError, blaming, listing, notice, some, suggest
+from graslab.errors import UserError, error_context, listing, notice, some, suggest
 from graslab.formats.text import is_a_whole_number
-from graslab.inputs.form import Form
+from graslab.inputs.input_schema import InputSchema
 from graslab.inputs.samples import Sample, plural
 from graslab.methods import growing, model_files, saving, timelines
 from graslab.methods.encoded import Embed
@@ -65,9 +65,9 @@ class Model:
         return self.fitted.seed
 
     @property
-    def form(self) -> Form:
+    def schema(self) -> InputSchema:
         """The kind and the shape of the gallery's samples, which queries must fit."""
-        return self.fitted.gallery.form
+        return self.fitted.gallery.schema
 
     @property
     def recipe(self) -> Recipe:
@@ -77,7 +77,7 @@ class Model:
     @property
     def contents(self) -> str:
         """Its method and the size of its gallery, in words."""
-        gallery = f"{len(self.names)} {plural(self.form.kind)} in {len(self.classes)} classes"
+        gallery = f"{len(self.names)} {plural(self.schema.kind)} in {len(self.classes)} classes"
         return f"{self.method or 'a method'} on {gallery}"
 
     def predict(self, samples: Iterable[Any], false_accepts: float | None = None) -> list[Any]:
@@ -278,11 +278,11 @@ class Model:
     def queries(self, given: Any) -> tuple[Sample, ...]:
         from graslab.inputs.queries import queries  # which loads pandas, as workers need not
 
-        return queries(given, self.form)
+        return queries(given, self.schema)
 
     def _labels(self) -> list[Any]:
         """The classes, as whole numbers if they were all given so."""
-        are_whole = self.form.whole_labels and all(map(is_a_whole_number, self.classes))
+        are_whole = self.schema.whole_labels and all(map(is_a_whole_number, self.classes))
         return list(map(int, self.classes)) if are_whole else self.classes
 
 
@@ -307,5 +307,5 @@ def load(path: "str | PathLike[str]") -> Model:
     """
     file = Path(path)
     state = model_files.State.of(file)
-    with blaming(file), file.open("rb") as stream:
+    with error_context(file), file.open("rb") as stream:
         return Model(saving.read(stream), {file.resolve(): state})

@@ -114,7 +114,7 @@ class Recipe:
 
     def check(self, gallery: Gallery, name: str) -> None:
         """Refuse a gallery that it cannot be fitted to. Messages call it by this name."""
-        if (kind := gallery.form.kind) not in self.takes:
+        if (kind := gallery.schema.kind) not in self.takes:
             takes = " or ".join(map(plural, self.takes)) or "nothing, as its steps do not fit"
             raise UserError(
                 f"'{name}' compares {takes}, but these samples are {plural(kind)}. "

@@ -58,7 +58,9 @@ def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]
         ]
         arrays["places"] = np.array(places, np.int32)
     if any(source.clock for source in sources):
-        arrays["clocks"] = np.array([[*(s.clock or NO_CLOCK), s.pace or 0] for s in sources])
+        arrays["clocks"] = np.array(
+            [[*(s.clock or NO_CLOCK), s.sampling_interval or 0] for s in sources]
+        )
     prints = [sample.fingerprint for sample in samples if sample.fingerprint]
     if len(prints) == len(samples) and samples[0].kind != "series":
         arrays["digests"] = np.array([digest for own in prints for digest in own.digests], "S32")
@@ -116,15 +118,15 @@ def _source(
     sample: Sample, values: Sequence[Array], place: list[int], clock: list[float]
 ) -> Source:
     number, first, stop, event_first, event_stop = place
-    own_pace, seconds, pace = clock
+    own_interval, seconds, sampling_interval = clock
     return Source(
         values[number],
         sample.kind,
         sample.name,
         span=(first, stop) if stop else None,
         event=(event_first, event_stop) if event_stop else None,
-        clock=None if isnan(own_pace) else Clock(own_pace, seconds),
-        pace=pace or None,
+        clock=None if isnan(own_interval) else Clock(own_interval, seconds),
+        sampling_interval=sampling_interval or None,
     )
 
 

@@ -22,9 +22,9 @@ from graslab.core.scoring import Candidate, FittedClassifier
 from graslab.errors import UserError
 from graslab.formats.array_files import stored_array
 from graslab.formats.files import TABLES, is_array_file
-from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
 from graslab.inputs.groups import SAMPLE
+from graslab.inputs.input_schema import InputSchema
 from graslab.inputs.samples import Group, Sample
 from graslab.methods import migration, saved_samples
 from graslab.methods.encoded import points_of
@@ -47,6 +47,7 @@ class Header(BaseModel):
     """All of a `FittedMethod` but its arrays.
 
     Attributes:
+        form: The input schema.
         steps: The encoder's, as they were fitted.
         classifier, representations, selected: What cross-validation selected.
         factors: Those of the points that the file holds.
@@ -60,7 +61,7 @@ class Header(BaseModel):
     graslab: str
     method: str
     seed: int
-    form: Form
+    form: InputSchema
     finds_copies: bool
     finds_runs: bool
     unit: str | None = None
@@ -82,7 +83,9 @@ class Header(BaseModel):
 def write(file: IO[bytes], fitted: FittedMethod) -> None:
     header = _header_of(fitted)
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header.model_dump(mode="json")))
+        archive.writestr(
+            zipfile.ZipInfo(HEADER), json.dumps(header.model_dump(mode="json", by_alias=True))
+        )
         size = 0
         for name, array in _every_array(fitted):
             if (size := size + array.nbytes) > limits.MODEL_BYTES:
@@ -129,7 +132,7 @@ def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
         graslab=graslab.__version__,
         method=fitted.name,
         seed=fitted.seed,
-        form=gallery.form,
+        form=gallery.schema,
         finds_copies=gallery.finds_copies,
         finds_runs=gallery.finds_runs,
         unit=gallery.unit,

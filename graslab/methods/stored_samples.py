@@ -16,7 +16,7 @@ from graslab.arrays import Array, spread_over
 from graslab.core import nystroem
 from graslab.errors import UserError
 from graslab.formats.tables import Table
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.recordings import channel_names
 from graslab.inputs.samples import Sample
 from graslab.inputs.sources import Clock, Source
@@ -36,21 +36,29 @@ def series_in_memory(samples: Sequence[Sample]) -> tuple[Sample, ...]:
     stored = []
     for sample in samples:
         (source,) = sample.sources
-        if isinstance(source.origin, np.ndarray) and source.reading is None:
+        if isinstance(source.origin, np.ndarray) and source.options is None:
             stored.append(sample)
             continue
-        decoded = replace(source, pace=None).decode()
+        decoded = replace(source, sampling_interval=None).decode()
         if source.span and isinstance(table := source.origin, Table):
             if id(table) not in recordings:
-                names = channel_names(table, (source.reading or Reading()).columns)
+                names = channel_names(table, (source.options or ReaderOptions()).columns)
                 recordings[id(table)] = _compact(np.column_stack([table.numbers[n] for n in names]))
             values = recordings[id(table)]
         else:
             values = _compact(decoded.values)
         seconds = nan if decoded.times is None else float(np.ptp(decoded.times))
-        clock = None if isnan(decoded.pace) else Clock(decoded.pace, seconds)
+        clock = (
+            None if isnan(decoded.sampling_interval) else Clock(decoded.sampling_interval, seconds)
+        )
         plain = Source(values, "series", sample.name)
-        timed = replace(plain, span=source.span, event=source.event, clock=clock, pace=source.pace)
+        timed = replace(
+            plain,
+            span=source.span,
+            event=source.event,
+            clock=clock,
+            sampling_interval=source.sampling_interval,
+        )
         stored.append(replace(sample, sources=(timed,)))
     return tuple(stored)
 

@@ -11,10 +11,10 @@ import numpy as np
 from graslab.arrays import Array
 from graslab.core import selection
 from graslab.core.scoring import FittedClassifier
-from graslab.errors import UserError, blaming, notice
+from graslab.errors import UserError, error_context, notice
 from graslab.geometry.tiling import slices
-from graslab.inputs.form import Form
-from graslab.inputs.reading import Reading
+from graslab.inputs.input_schema import InputSchema
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.samples import Sample
 from graslab.methods.encoder import Encoder
 from graslab.methods.fitted import FittedMethod
@@ -61,11 +61,11 @@ def segments(
         run: Performs tasks, and gives the position and the result of each.
     """
     is_of_windows, fitted = fitted.timeline is not None, fitted.timeline or fitted
-    form, classifier = fitted.gallery.form, fitted.classifier
-    if form.kind not in ("clip", "series"):
+    schema, classifier = fitted.gallery.schema, fitted.classifier
+    if schema.kind not in ("clip", "series"):
         raise UserError("a timeline needs a gallery of clips or series.")
     source = sample.sources[0]
-    columns = (source.reading or Reading()).columns
+    columns = (source.options or ReaderOptions()).columns
     if columns.clock and not columns.clock_unit:
         raise UserError(
             f"{source}: its clock '{columns.clock}' may count in more than one unit. Name it, as "
@@ -75,14 +75,14 @@ def segments(
         notice(f"{sample.name}: its clock is '{columns.clock}', in {columns.clock_unit}.")
     decoded = source.whole.decode(fitted.encoder.recipe.read.colour)
     stretches = between_pauses(len(decoded.values), decoded.times)
-    length = window or _usual_window(form, decoded, stretches)
+    length = window or _usual_window(schema, decoded, stretches)
     longest_filled = max(PAUSE, length // STEPS_A_WINDOW)
     if dropouts := [gap for gap in decoded.gaps if gap[1] - gap[0] > longest_filled]:
         notice(f"{sample.name}: {len(dropouts)} stretches without values are taken as pauses.")
         stretches = _without(dropouts, stretches)
     # As long as a usual gallery sample, and as a short one, which fits better between two changes.
-    short = round(length * form.short_share)
-    lengths = {length, short} if form.short_share < CLEARLY_SHORTER else {length}
+    short = round(length * schema.short_share)
+    lengths = {length, short} if schema.short_share < CLEARLY_SHORTER else {length}
     if is_of_windows:
         lengths = {length}
     elif of_parts := _for_parts(fitted):  # for which the short one is enough
@@ -95,11 +95,11 @@ def segments(
         for frames in sliding_windows(stretch.stop - stretch.start, size)
     ]
     windows.sort(key=lambda frames: frames.start)  # so that those of one task overlap
-    with blaming(sample.name):
+    with error_context(sample.name):
         by_frame = _distances(fitted.encoder, classifier, decoded, windows, run)
     usual_lead = np.nanmedian(np.median(by_frame, axis=1) - by_frame.min(axis=1))
     names = fitted.classes
-    found, classes = [], [NO_EVENT if name == form.reading.background else name for name in names]
+    found, classes = [], [NO_EVENT if name == schema.options.background else name for name in names]
     for frames in stretches:
         steps = np.arange(frames.start, frames.stop, max(1, length // CHANGES_A_WINDOW))
         costs = np.add.reduceat(by_frame[: frames.stop], steps)
@@ -195,14 +195,14 @@ def best_path(costs: Array, switch: float) -> Array:
     return path
 
 
-def _usual_window(form: Form, decoded: Decoded, stretches: list[slice]) -> int:
+def _usual_window(schema: InputSchema, decoded: Decoded, stretches: list[slice]) -> int:
     """In the query's own frames, which may come at another rate than the gallery's."""
     count = len(decoded.values)
-    if form.seconds and decoded.times is not None:
+    if schema.seconds and decoded.times is not None:
         running = sum(np.ptp(decoded.times[frames]) for frames in stretches)
         if running > 0:
-            return round(form.seconds * (count - len(stretches)) / running) + 1
-    return form.length or count
+            return round(schema.seconds * (count - len(stretches)) / running) + 1
+    return schema.length or count
 
 
 def _segments(

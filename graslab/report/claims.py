@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from graslab.config import documents, loading, shipped
 from graslab.evaluation.protocol import Values
-from graslab.inputs.reading import Schema
+from graslab.inputs.reader_options import StrictModel
 
 SWAPPED_CONFIG, SWAPPED_METHOD = "_swapped", "-swapped"  # endings of the swapped reading's names
 CHAPTERS = {
@@ -30,7 +30,7 @@ class Place(NamedTuple):
         return cls(config, split)
 
 
-class Claim(Schema):
+class Claim(StrictModel):
     """One statement of a paper.
 
     Attributes:
@@ -117,7 +117,7 @@ class Claim(Schema):
         return "Chang" if self.source.startswith("Chang") else self.source.split()[1][0]
 
 
-class Catalogue(Schema):
+class Catalogue(StrictModel):
     data_sets: dict[str, str]  # their names in a sentence
     claims: list[Claim]
 

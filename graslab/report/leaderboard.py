@@ -15,7 +15,7 @@ from graslab.inputs.samples import plural
 from graslab.report.printout import Content, Number, Printout
 from graslab.report.table_text import deviation, result_marks, titled
 from graslab.results.folders import Result
-from graslab.results.shelf import whose
+from graslab.results.store import whose
 
 Entrant = tuple[str, tuple[str, ...]]  # a method's name, and its steps
 

@@ -9,7 +9,7 @@ from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS
 from graslab.report.tables import RateTable
 from graslab.results.folders import Result
 from graslab.results.record import GIVEN_SPLIT, changes_among
-from graslab.results.shelf import whose
+from graslab.results.store import whose
 
 
 def notes_of(table: RateTable) -> list[str]:

@@ -8,31 +8,31 @@ from graslab.report.experiment_page import Experiment
 from graslab.report.printout import Printout
 from graslab.report.site import Site
 from graslab.results.folders import Result
-from graslab.results.shelf import Shelf
+from graslab.results.store import ResultsStore
 
 PAPERS = "claims"  # asks for the page about the papers, whatever the user has run
 BOARD_OF_ONE = 3  # columns of a leaderboard with one benchmark, whose own table says it all
 
 
-def write(shelf: Shelf, site: Site, names: Sequence[str] = ()) -> None:
+def write(store: ResultsStore, site: Site, names: Sequence[str] = ()) -> None:
     """About the named experiments. By default it is about the papers, or else the user's own."""
     ownership.check_free(site.first_page, kind="html")
-    is_asked_for = list(names) == [PAPERS] and PAPERS not in shelf.results
-    if is_asked_for or (not names and tables.is_about_the_papers(shelf)):
-        _write_papers(shelf, site)
+    is_asked_for = list(names) == [PAPERS] and PAPERS not in store.results
+    if is_asked_for or (not names and tables.is_about_the_papers(store)):
+        _write_papers(store, site)
     else:
-        _write_experiments([shelf.named(name) for name in names or shelf.own], site)
+        _write_experiments([store.named(name) for name in names or store.own], site)
     figures.name_kept(site.kept)
 
 
-def _write_papers(shelf: Shelf, site: Site) -> None:
+def _write_papers(store: ResultsStore, site: Site) -> None:
     """Curves take most of a report's time, so graslab's own results get them only on request."""
-    experiments = [Experiment(r, site.page_of(name)) for name, r in shelf.results.items()]
+    experiments = [Experiment(r, site.page_of(name)) for name, r in store.results.items()]
     for experiment in experiments:
         experiment_page.write(experiment, site, with_figures=not experiment.result.is_shipped)
-    results = list(shelf.results.values())
+    results = list(store.results.values())
     diagrams = list(ranks_figure.pictures(results, site).values())
-    papers_page.write(shelf, site, experiments, _boards(results), diagrams)
+    papers_page.write(store, site, experiments, _boards(results), diagrams)
 
 
 def _write_experiments(results: list[Result], site: Site) -> None:

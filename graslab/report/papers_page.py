@@ -10,7 +10,7 @@ from graslab.report.printout import Printout
 from graslab.report.site import PageImage, Site
 from graslab.report.tables import RateTable
 from graslab.report.verdicts import VERDICTS, Verdict, Words, judge
-from graslab.results.shelf import Shelf
+from graslab.results.store import ResultsStore
 
 
 @dataclass
@@ -36,16 +36,16 @@ class Chapter:
 
 
 def write(
-    shelf: Shelf,
+    store: ResultsStore,
     site: Site,
     experiments: list[Experiment],
     boards: list[Printout],
     diagrams: list[PageImage],
 ) -> None:
-    found = judge(shelf)
+    found = judge(store)
     chapters = {key: Chapter(title) for key, title in claims.CHAPTERS.items()}
     unplaced = {experiment.name: experiment for experiment in experiments}
-    for table in tables.collect(shelf, list(tables.dissertation())):
+    for table in tables.collect(store, list(tables.dissertation())):
         section = _section(table, site, experiments)
         chapters[table.name[0]].sections.append(section)
         for experiment in section.experiments:
@@ -60,9 +60,9 @@ def write(
         site.first_page,
         "papers.html",
         title="What was reproduced of Lui's dissertation and Chang's framework",
-        synthetic=any(result.record.synthetic for result in shelf.own.values()),
-        headline=verdict_text.headline(found, shelf),
-        provenance=verdict_text.provenance(shelf),
+        synthetic=any(result.record.synthetic for result in store.own.values()),
+        headline=verdict_text.headline(found, store),
+        provenance=verdict_text.provenance(store),
         notes=verdict_text.NOTES,
         decided=_decided(found),
         waiting=verdict_text.waiting(found),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from graslab.config import documents
-from graslab.inputs.reading import Schema
+from graslab.inputs.reader_options import StrictModel
 from graslab.report.claims import Claim
 from graslab.report.findings import CONTRADICTED, EXCEEDED, REPRODUCED, Finding
 
@@ -11,7 +11,7 @@ FILE = "timings.yaml"  # in a user's results folder; graslab's own lies beside t
 ROUGHLY = 2  # the factor within which a published speed is met
 
 
-class Timings(Schema):
+class Timings(StrictModel):
     """On one core, for generated samples of the paper's sizes."""
 
     milliseconds_a_match: float

@@ -11,11 +11,11 @@ from typing import Any, Literal
 from graslab.config import documents, shipped
 from graslab.errors import UserError, suggest
 from graslab.evaluation.statistics import SIGNIFICANCE
-from graslab.inputs.reading import Schema
+from graslab.inputs.reader_options import StrictModel
 from graslab.report.claims import experiments, shipped_config
 from graslab.results.folders import Result
 from graslab.results.record import ProtocolRecord, Settings
-from graslab.results.shelf import Shelf
+from graslab.results.store import ResultsStore
 
 ILLUSTRATIONS = {
     "4.2": "Figure 4.2. Relighting with a statistical illumination model",
@@ -24,7 +24,7 @@ ILLUSTRATIONS = {
 Row = tuple[str, tuple[tuple[str, str], ...]]  # a method, and its swept values
 
 
-class Spec(Schema):
+class Spec(StrictModel):
     title: str
     configs: list[str]
     average: Literal["also", "only"] | None = None
@@ -122,15 +122,15 @@ def dissertation() -> dict[str, Spec]:
     return {name: Spec.model_validate(spec) for name, spec in document.content.items()}
 
 
-def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[RateTable]:
+def collect(store: ResultsStore, names: Sequence[str] = ()) -> list[RateTable]:
     """The named tables, each with those that have been run beside it.
 
     By default they are the dissertation's and then one for every other result; or, for a user who
     has run only other experiments, just those.
     """
-    if not names and not is_about_the_papers(shelf):
-        return [of_result(result) for result in shelf.own.values()]
-    both = (item for results in (shelf.shipped, shelf.own) for item in results.items())
+    if not names and not is_about_the_papers(store):
+        return [of_result(result) for result in store.own.values()]
+    both = (item for results in (store.shipped, store.own) for item in results.items())
     real = {name: result for name, result in both if fills_cells(name, result)}
     if not names:
         specs = dissertation()
@@ -138,19 +138,19 @@ def collect(shelf: Shelf, names: Sequence[str] = ()) -> list[RateTable]:
         numbers = [number for number in specs if "-" not in number]
         names = [
             *numbers,
-            *(name for name, result in shelf.results.items() if result not in placed),
+            *(name for name, result in store.results.items() if result not in placed),
         ]
     found = []
-    for table in (_named(name, shelf, real) for name in names):
+    for table in (_named(name, store, real) for name in names):
         beside = [n for n in dissertation() if n.startswith(f"{table.name}-") and n not in names]
-        others = (_named(name, shelf, real) for name in beside)
+        others = (_named(name, store, real) for name in beside)
         found += [table, *(other for other in others if other.results)]
     return found
 
 
-def is_about_the_papers(shelf: Shelf) -> bool:
+def is_about_the_papers(store: ResultsStore) -> bool:
     """Whether the user has run one of the papers' experiments on real data, or nothing at all."""
-    own = shelf.own.items()
+    own = store.own.items()
     return not own or any(name in experiments() and fills_cells(name, r) for name, r in own)
 
 
@@ -182,8 +182,8 @@ def _numbers() -> dict[str, str]:
     return numbers
 
 
-def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> RateTable:
-    stored = shelf.results
+def _named(name: str, store: ResultsStore, real: dict[str, Result]) -> RateTable:
+    stored = store.results
     if name in stored:
         return of_result(stored[name])
     if number := number_of(name):
@@ -193,7 +193,7 @@ def _named(name: str, shelf: Shelf, real: dict[str, Result]) -> RateTable:
         return _build(name, Spec(title=title, configs=[name], quote_others=False), {})
     known = [*_numbers(), *stored, *shipped.names("configs"), "claims", "leaderboard"]
     known += [f"figure-{number}" for number in ILLUSTRATIONS]
-    raise UserError(f"There is no table '{name}' in {shelf.folder}. {suggest(name, known)}")
+    raise UserError(f"There is no table '{name}' in {store.folder}. {suggest(name, known)}")
 
 
 def of_result(result: Result) -> RateTable:

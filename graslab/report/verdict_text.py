@@ -9,7 +9,7 @@ from graslab.report.findings import CLOSE_POINTS, CLOSE_PROBES, CONTRADICTED
 from graslab.report.printout import Printout
 from graslab.report.verdicts import Verdict, tally, usable
 from graslab.results.record import SYNTHETIC
-from graslab.results.shelf import Shelf, whose
+from graslab.results.store import ResultsStore, whose
 
 NOTES = [
     "Swapped: probe and gallery trade places in (4.36) to (4.40), which alters chapter 4 alone.",
@@ -26,9 +26,9 @@ COMMAND = re.compile(r" \(graslab [^)]*\)")  # that would settle a claim
 MORE = "For every claim with all its evidence, add --all, or see: graslab report claims"
 
 
-def headline(found: Sequence[Verdict], shelf: Shelf) -> str:
+def headline(found: Sequence[Verdict], store: ResultsStore) -> str:
     """The mathematics is counted apart, as it says nothing of any rate."""
-    mark = f" ({SYNTHETIC})" if shelf.is_synthetic else ""
+    mark = f" ({SYNTHETIC})" if store.is_synthetic else ""
     measured = [one.words for one in found if not one.claim.is_mathematical]
     computed = [one.words for one in found if one.claim.is_mathematical]
     return (
@@ -37,7 +37,7 @@ def headline(found: Sequence[Verdict], shelf: Shelf) -> str:
     )
 
 
-def summary(found: Sequence[Verdict], shelf: Shelf, every: bool) -> list[Printout]:
+def summary(found: Sequence[Verdict], store: ResultsStore, every: bool) -> list[Printout]:
     """For a terminal: the decided claims, and then the others by what they wait for.
 
     Only contradictions, rates and speeds get their evidence, unless `every` claim is wanted.
@@ -53,24 +53,24 @@ def summary(found: Sequence[Verdict], shelf: Shelf, every: bool) -> list[Printou
         if every or verdict.own:
             rows.append([name, *(word + verdict.mark for word in verdict.words)])
     decided = Printout(
-        headline(found, shelf), ["claim", "as printed", "if swapped"], rows, evidence
+        headline(found, store), ["claim", "as printed", "if swapped"], rows, evidence
     )
     groups = [
         [data, str(len(alike)), tally([one.stand_in for one in alike])]
         for data, alike in waiting(found).items()
     ]
-    notes = [*NOTES, *([] if every else [MORE]), *provenance(shelf)]
+    notes = [*NOTES, *([] if every else [MORE]), *provenance(store)]
     return [decided, Printout("", ["waiting for", "claims", "their stand-ins"], groups, notes)]
 
 
-def listing(found: Sequence[Verdict], shelf: Shelf) -> Printout:
+def listing(found: Sequence[Verdict], store: ResultsStore) -> Printout:
     """For a document: every claim, with all its evidence."""
     rows = [
         [_named(one), f"{one.words}{one.mark}", str(one.stand_in), COMMAND.sub("", one.evidence)]
         for one in _decided_first(found)
     ]
     header = ["claim", "verdict", "stand-in", "evidence"]
-    return Printout(headline(found, shelf), header, rows, NOTES, "claims", advice=provenance(shelf))
+    return Printout(headline(found, store), header, rows, NOTES, "claims", advice=provenance(store))
 
 
 def records(found: Sequence[Verdict]) -> list[list[str]]:
@@ -91,13 +91,13 @@ def waiting(found: Sequence[Verdict]) -> dict[str, list[Verdict]]:
     return groups
 
 
-def provenance(shelf: Shelf) -> list[str]:
+def provenance(store: ResultsStore) -> list[str]:
     """Whose results the verdicts come from, and which of the user's were passed over."""
-    used = usable(shelf)
+    used = usable(store)
     notes = [whose(list(used.values()))]
-    if shelf.is_synthetic:
+    if store.is_synthetic:
         notes.append("Synthetic data: these verdicts only show that the code runs.")
-    unused = [n for n, r in shelf.own.items() if n in experiments() and used.get(n) is not r]
+    unused = [n for n, r in store.own.items() if n in experiments() and used.get(n) is not r]
     if unused:
         notes.append(
             "Not counted, as they have other settings or data, or come from an earlier release "

@@ -29,7 +29,7 @@ from graslab.report.findings import (
 )
 from graslab.results.folders import Result
 from graslab.results.record import PARTIAL, SUBSTITUTE, SYNTHETIC
-from graslab.results.shelf import Shelf
+from graslab.results.store import ResultsStore
 
 VERDICTS = (REPRODUCED, EXCEEDED, CONTRADICTED, INCONCLUSIVE, AWAITING)
 AGREES, DISAGREES, MIXED, UNINFORMATIVE = "agrees", "disagrees", "mixed", "uninformative"
@@ -150,16 +150,16 @@ def _counted(words: list[str]) -> str:
     )
 
 
-def usable(shelf: Shelf) -> dict[str, Result]:
+def usable(store: ResultsStore) -> dict[str, Result]:
     """The results that can decide a claim: those of the shipped settings, with their hits.
 
     Synthetic results count only in a folder that holds nothing else, and there nothing else does.
     """
     return {
         name: result
-        for name, result in (*shelf.shipped.items(), *shelf.own.items())
+        for name, result in (*store.shipped.items(), *store.own.items())
         if name in experiments() and _is_as_shipped(result)
-        if shelf.is_synthetic or tables.fills_cells(name, result)
+        if store.is_synthetic or tables.fills_cells(name, result)
     }
 
 
@@ -168,18 +168,18 @@ def _is_as_shipped(result: Result) -> bool:
     return not (record.overrides or record.edited) and "hits.csv" in record.files
 
 
-def judge(shelf: Shelf) -> list[Verdict]:
-    results = usable(shelf)
-    return [judged(c, results) if c.own else _without_data(c, shelf) for c in catalogue().claims]
+def judge(store: ResultsStore) -> list[Verdict]:
+    results = usable(store)
+    return [judged(c, results) if c.own else _without_data(c, store) for c in catalogue().claims]
 
 
-def _without_data(claim: Claim, shelf: Shelf) -> Verdict:
+def _without_data(claim: Claim, store: ResultsStore) -> Verdict:
     """A mathematical statement is computed at once. A claim of speed needs a stored timing."""
     if claim.is_mathematical:
         basis, finding = "By computation", identities.check(claim.method[0])
-    elif timings := speed.Timings.read(shelf.folder):
+    elif timings := speed.Timings.read(store.folder):
         basis, finding = "In your timing of generated samples", speed.judge(claim, timings)
-    elif shelf.shipped and (timings := speed.Timings.read(Path(__file__).parent)):
+    elif store.shipped and (timings := speed.Timings.read(Path(__file__).parent)):
         basis, finding = "In graslab's timing of generated samples", speed.judge(claim, timings)
     else:
         return Verdict(claim, None)

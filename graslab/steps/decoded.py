@@ -26,7 +26,7 @@ class Decoded:
         filled: The number of empty cells that were filled in.
         gaps: The spans of time steps in which every channel was filled in.
         unused: The lines or arrays of its file that are no part of it.
-        pace: The usual interval between the time steps of a series with a clock.
+        sampling_interval: The usual interval between the time steps of a series with a clock.
         expects_eyes: Whether the other faces that it will meet are registered by their eyes.
         find_eyes: Runs the face detector on a grey picture. It gives None if there is no face.
     """
@@ -39,7 +39,7 @@ class Decoded:
     times: Array | None = None
     filled: int = 0
     unused: Sequence[str] = ()
-    pace: float = nan
+    sampling_interval: float = nan
     expects_eyes: bool = False
     find_eyes: Callable[[Array], Array | None] | None = None
     gaps: Sequence[tuple[int, int]] = ()

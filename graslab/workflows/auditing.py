@@ -7,7 +7,7 @@ from itertools import groupby
 
 from graslab.compute.study import Study
 from graslab.errors import UserError, some
-from graslab.evaluation import giveaways
+from graslab.evaluation import confounds
 from graslab.evaluation.protocol import Split
 from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS, Trial, meets_its_own
 from graslab.inputs import leakage
@@ -51,7 +51,7 @@ def audited(study: Study, prints: Fingerprints) -> Study:
         for end, own in ends.items():
             trials += [_without_lone_probes(replace(trial, split=end)) for trial in own]
             counts[end] = design.counts[name]
-        cautions += giveaways.remarks(replace(trials[-1], split=name), design.table, prints)
+        cautions += confounds.remarks(replace(trials[-1], split=name), design.table, prints)
     cautions = list(dict.fromkeys(cautions))
     return replace(study, design=replace(design, trials=trials, counts=counts), cautions=cautions)
 

@@ -51,8 +51,8 @@ def cluster(
     count: int | None,
     engine: Engine,
 ) -> Clustering:
-    reading, overrides = loading.reading_in(overrides, kind)
-    found = index(source.absolute(), reading=reading, labelled=False)
+    options, overrides = loading.reader_options_in(overrides, kind)
+    found = index(source.absolute(), options=options, labelled=False)
     found.announce()
     gallery = Gallery.of(found)
     samples = gallery.samples
@@ -64,7 +64,7 @@ def cluster(
         )
     variant = initialising.method_for(found, method, overrides)
     unlabelled = tuple(replace(sample, label="") for sample in samples)
-    trial = Trial("all", 0, unlabelled, unlabelled, form=gallery.form)
+    trial = Trial("all", 0, unlabelled, unlabelled, form=gallery.schema)
     variant.recipe.check(gallery, variant.name)
     check_files(samples, {})
     distances = _distances(variant, trial, engine)

@@ -11,7 +11,7 @@ from graslab.errors import UserError
 from graslab.formats.dialects import Dialect
 from graslab.formats.files import is_array_file
 from graslab.inputs.index import Index
-from graslab.inputs.reading import Columns, Reading
+from graslab.inputs.reader_options import Columns, ReaderOptions
 from graslab.inputs.samples import plural
 from graslab.methods import lookup
 from graslab.methods.recommending import WITH_A_NETWORK, parameters_for, recommended
@@ -64,7 +64,7 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
     ]
     if layout != "manifest" or is_array_file(table["path"][0]):
         lines.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
-    lines += _reading_lines(index.reading)
+    lines += _option_lines(index.options)
     lines += [f"  {_line(key, value)}" for key, value in splits.items()]
     if unit := splits.get("leave_out"):
         lines[-1] += f"  # a probe meets every {unit} but its own"
@@ -93,8 +93,8 @@ def _has_too_many_pairs(index: Index, count: int) -> bool:
     return False
 
 
-def _reading_lines(reading: Reading) -> list[str]:
-    keys = reading.keys_given()
+def _option_lines(options: ReaderOptions) -> list[str]:
+    keys = options.keys_given()
     columns = keys.pop("columns", Columns())
     dialect = keys.pop("dialect", Dialect()).model_dump(exclude_none=True)
     lines = [f"  {_line(key, value)}" for key, value in keys.items() if key != "kind"]
@@ -102,7 +102,7 @@ def _reading_lines(reading: Reading) -> list[str]:
         in_lower_case = {key: str(value).lower() for key, value in dialect.items()}
         lines.append(f"  {_line('dialect', in_lower_case)}")
     roles = columns.model_dump(exclude_unset=True)
-    if reading.is_wide and len(columns.channels or []) > LISTED_CHANNELS:
+    if options.is_wide and len(columns.channels or []) > LISTED_CHANNELS:
         del roles["channels"]
     stated = [_line(role, names) for role, names in roles.items() if names != []]
     return [*lines, "  columns:", *(f"    {line}" for line in stated)] if stated else lines

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from graslab.downloads.pretrained import face_detector
-from graslab.errors import UserError, blaming, notice, some
+from graslab.errors import UserError, error_context, notice, some
 from graslab.inputs.faces import count_faces
 from graslab.inputs.index import Index
 from graslab.inputs.split_names import has_one_of, names_a_gallery
@@ -52,7 +52,7 @@ def _without_a_face(index: Index) -> list[str]:
     sources = dict(zip(table["sample"], index.sources(table), strict=True))
     if not (lacking := [name for name, source in sources.items() if source.eyes is None]):
         return []
-    with blaming(f"{lacking[0]} has no eyes, so {GIVE_EYES}; or detect them, but"):
+    with error_context(f"{lacking[0]} has no eyes, so {GIVE_EYES}; or detect them, but"):
         face_detector()
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         counts = list(threads.map(count_faces, [sources[name] for name in lacking]))

@@ -12,12 +12,12 @@ from graslab.compute.engine import Engine
 from graslab.compute.study import check_files, check_method, indexes_of, listed
 from graslab.config import loading
 from graslab.config.loading import Config
-from graslab.errors import UserError, blaming, notice, some
+from graslab.errors import UserError, error_context, notice, some
 from graslab.evaluation.trials import Trial, trial_seed, whole_gallery
 from graslab.inputs import leakage
-from graslab.inputs.form import Form
 from graslab.inputs.index import Index, index
-from graslab.inputs.reading import Columns
+from graslab.inputs.input_schema import InputSchema
+from graslab.inputs.reader_options import Columns
 from graslab.inputs.recordings import varying_columns
 from graslab.inputs.samples import Sample
 from graslab.methods import Model, fitting, model_files
@@ -34,11 +34,11 @@ def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = No
     indexes, variant = indexes_of(config, data), config.variants[0]
     for own in indexes.values():
         own.announce()
-    with blaming(config.name):
+    with error_context(config.name):
         gallery = whole_gallery(config.protocol, indexes, config.trains)
         samples, training = gallery.samples, gallery.training
         check_method(
-            variant.name, variant.recipe, Trial("", 0, samples, (), training, form=gallery.form)
+            variant.name, variant.recipe, Trial("", 0, samples, (), training, form=gallery.schema)
         )
     if to_replace:
         model_files.check_nothing_is_lost(to_replace, Counter(sample.label for sample in samples))
@@ -51,10 +51,10 @@ def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = No
             jobs, samples if gallery.finds_copies or gallery.finds_runs else ()
         ):
             gallery = replace(gallery, samples=leakage.with_fingerprints(samples, prints))
-    with blaming(variant.name):
+    with error_context(variant.name):
         encoder = Encoder(variant.recipe, training, cache).fit(samples[:1])
     capacity.check_galleries([(variant.name, encoder, samples)])
-    with blaming(variant.name):
+    with error_context(variant.name):
         seed = trial_seed(config.seed)
         fitted = fitting.fit(
             variant.candidates, gallery, seed, variant.name, embed=engine.embed, cache=cache
@@ -90,16 +90,16 @@ def add(
     groups: object = None,
 ) -> None:
     """Enrol the samples of a path, or of `X` and `y`. They may all be of one class."""
-    stated, others = loading.reading_in(overrides)
+    stated, others = loading.reader_options_in(overrides)
     if others:
         raise UserError(f"--set {others[0]}: the model has its settings already.")
-    form = model.form
-    more = index(source, y, stated, groups=groups, like=form.reading.settled(kind=form.kind))
+    schema = model.schema
+    more = index(source, y, stated, groups=groups, like=schema.options.updated(kind=schema.kind))
     for remark in more.remarks:
         notice(remark)
     given = more.samples(more.gallery_rows, unit=_unit_in(more, model))
-    _check_no_flat_column_moves(given, form, stated.columns)
-    samples = form.conform(given, Columns())
+    _check_no_flat_column_moves(given, schema, stated.columns)
+    samples = schema.validate(given, Columns())
     if _cache_for(samples, engine):
         check_files(samples, more.problems())
     every = (*samples, *model.fitted.gallery.samples)
@@ -113,9 +113,11 @@ def _unit_in(more: Index, model: Model) -> str | None:
     return unit if unit in more.table else None
 
 
-def _check_no_flat_column_moves(samples: Sequence[Sample], form: Form, stated: Columns) -> None:
+def _check_no_flat_column_moves(
+    samples: Sequence[Sample], schema: InputSchema, stated: Columns
+) -> None:
     """A fresh model would take such a column for a channel, and this one has not kept it."""
-    if flat := [name for name in form.flat_columns if name not in stated.ignore]:
+    if flat := [name for name in schema.flat_columns if name not in stated.ignore]:
         tables = (s.table() for sample in samples for s in sample.sources if s.has_columns)
         if moving := sorted({name for table in tables for name in varying_columns(table, flat)}):
             raise UserError(

@@ -56,11 +56,11 @@ def scored(
 
     from graslab.evaluation import timeline_scores
 
-    reading, parts = model.form.reading, []
+    options, parts = model.schema.options, []
     for sample in samples:
         if own := [segment for segment in segments if segment.query == sample.name]:
-            marked = timeline_scores.marked_in(truth, sample.sources[0], reading)
-            parts.append(timeline_scores.counts(own, marked, reading.background is not None))
+            marked = timeline_scores.marked_in(truth, sample.sources[0], options)
+            parts.append(timeline_scores.counts(own, marked, options.background is not None))
     table = pd.concat(parts).groupby(level=0).sum()
 
     def share(part: int, whole: int) -> str:
@@ -76,7 +76,7 @@ def scored(
     ]
     notes += (
         []
-        if reading.background
+        if options.background
         else ["Unmarked rows do not count, as the model has no background."]
     )
     header = ["label", "rows right", "precision of events", "recall of events"]

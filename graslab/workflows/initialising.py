@@ -15,7 +15,7 @@ from graslab.config.methods import Variant
 from graslab.errors import Questions, UserError, notice, some
 from graslab.formats.files import check_not_foreign, is_array_file
 from graslab.inputs.index import Index, index, layout_of
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
@@ -35,12 +35,12 @@ def first_config(
     overrides: Sequence[str] = (),
 ) -> str:
     """Write the text of a config, to be saved in `folder`. What would stop its run stops this."""
-    reading, others = loading.reading_in(overrides, kind)
+    options, others = loading.reader_options_in(overrides, kind)
     if others:
-        keys = ", ".join(Reading.model_fields)
+        keys = ", ".join(ReaderOptions.model_fields)
         raise UserError(f"--set {others[0]}: init takes only {keys}. Edit the config for the rest.")
-    layout, source = layout_of(source, reading)
-    found = index(source.absolute(), reading=reading, layout=layout)
+    layout, source = layout_of(source, options)
+    found = index(source.absolute(), options=options, layout=layout)
     _check_none_is_absent(source, found)
     text = config_text(layout, source, found, folder)
     config = loading.build(str(source), documents.parse(text, str(source)), folder)
@@ -85,9 +85,9 @@ def single_method(
         return _for_data("X", "file", Path("X"), source, method, overrides, extra)
     if not is_data(source):
         return _from_file(shipped.locate("configs", source), method, overrides, extra)
-    reading, overrides = loading.reading_in(overrides, kind)
-    layout, path = layout_of(source, reading)
-    found = index(path.absolute(), reading=reading, layout=layout)
+    options, overrides = loading.reader_options_in(overrides, kind)
+    layout, path = layout_of(source, options)
+    found = index(path.absolute(), options=options, layout=layout)
     if not method:
         announce(recommended(found), found)
     return _for_data(source.resolve().name, layout, path, found, method, overrides, extra)

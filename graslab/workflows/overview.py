@@ -67,7 +67,7 @@ def _on_attributes(index: Index) -> Iterator[str]:
             ].value_counts()
             listed = [f"{name} ({counts[name]:,})" for name in natsorted(counts.index)]
             yield f"{things} ({len(counts):,}): {some(listed, SHOWN_GROUPS)}."
-    if pattern := index.reading.pattern:
+    if pattern := index.options.pattern:
         yield f"The pattern {pattern} reads:"
         fields = [name for name in dict.fromkeys(["label", *fields_of(pattern)]) if name in table]
         for row in table.iloc[spread_over(len(table), SHOWN_PATHS)].to_dict("records"):

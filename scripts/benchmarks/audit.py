@@ -63,8 +63,8 @@ def on_real_data(data: Path, scratch: Path) -> Iterator[str]:
         splits = {"gallery": {"split": "train"}, "splits_by": "split"}
         protocols[name] = {"dataset": "folder", "path": data / "objects" / name} | splits
     for name in ("GT", "Yale"):
-        reading = {"kind": "image", "axes": ["height", "width", "sample"], "leave_out": "sample"}
-        protocols[name] = {"dataset": "file", "path": data / f"stills/{name}.mat"} | reading
+        options = {"kind": "image", "axes": ["height", "width", "sample"], "leave_out": "sample"}
+        protocols[name] = {"dataset": "file", "path": data / f"stills/{name}.mat"} | options
     for name, protocol in protocols.items():
         own = "image-plus" if name in ("GT", "Yale") else method
         audited, plain = (_run(protocol | keys, own, scratch) for keys in ({}, UNAUDITED))

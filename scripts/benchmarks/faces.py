@@ -72,7 +72,7 @@ def faces(data: Path, scratch: Path) -> Iterator[str]:
     )
     yield f"one query: {many_s:.2f} s, {many_s / few_s:.2f} times that against 20 faces"
     model = graslab.load(yale / "model")
-    batch = queries(files[:BATCH], model.form)
+    batch = queries(files[:BATCH], model.schema)
     embedding = cpu_seconds(lambda: list(model.fitted.query_encoder.embed(batch)))
     answering = cpu_seconds(lambda: model.predict(files[:BATCH]))
     yield f"a batch: {1e3 * answering / BATCH:.1f} ms, {answering / embedding:.2f} times embedding"

@@ -13,7 +13,7 @@ from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.files import film
 from graslab.formats.files import find
 from graslab.report.speed import Timings
-from graslab.results.shelf import Shelf
+from graslab.results.store import ResultsStore
 from graslab.workflows import timing
 from scripts.benchmarks.process import command, run
 from scripts.benchmarks.runs import only
@@ -27,7 +27,7 @@ def claims(data: Path, scratch: Path) -> Iterator[str]:
 
 def report(data: Path, scratch: Path) -> Iterator[str]:
     """Of all the stored results, against a report that draws every figure of each."""
-    names = list(Shelf.open(scratch).shipped)
+    names = list(ResultsStore.open(scratch).shipped)
     usual, whole = command(scratch / "usual", "report"), command(scratch / "all", "report", *names)
     seconds, every_figure = usual.cpu, whole.cpu
     size = (scratch / "usual/results/report/index.html").stat().st_size / 1e6

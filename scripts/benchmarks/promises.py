@@ -20,9 +20,9 @@ from graslab.downloads.pretrained import face_detector
 from graslab.formats.pictures import read_image
 from graslab.imaging.detection import find_face
 from graslab.inputs.faces import Faces
-from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
-from graslab.inputs.reading import Reading
+from graslab.inputs.input_schema import InputSchema
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.methods import Model, lookup
 from graslab.methods.encoded import points_in_memory
 from graslab.methods.fitting import fit
@@ -44,7 +44,7 @@ IMPOSTOR_SETS = {
 
 
 def model_of(method: str, gallery: list, cache: Cache | None = None) -> Model:
-    form = Form.of(gallery, Reading(), Faces())
+    form = InputSchema.of(gallery, ReaderOptions(), Faces())
     return Model(fit(lookup(method), Gallery(tuple(gallery), form), cache=cache))
 
 

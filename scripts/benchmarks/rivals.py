@@ -14,8 +14,8 @@ from graslab.arrays import Array
 from graslab.baselines.tensor_cca import boosted_selection
 from graslab.datasets.synthetic import motions
 from graslab.datasets.synthetic.heads import Head
-from graslab.inputs.form import Form
 from graslab.inputs.gallery import Gallery
+from graslab.inputs.input_schema import InputSchema
 from graslab.inputs.samples import Sample
 from graslab.methods import Recipe, lookup
 from graslab.methods.fitting import fit
@@ -83,7 +83,7 @@ def _grm(faces: Sequence[Array]) -> float:
 
     gallery, probes, start = some(GALLERY), some(PROBES), time.process_time()
     recipe = lookup("grm-combined").with_parameters(keep=[1, 0.5])
-    fit(recipe, Gallery(tuple(gallery), Form("image"))).score(probes)
+    fit(recipe, Gallery(tuple(gallery), InputSchema("image"))).score(probes)
     return 10 * (time.process_time() - start)
 
 

@@ -12,8 +12,8 @@ from graslab.datasets.synthetic.heads import PHOTO, Head
 from graslab.errors import UserError, listing
 from graslab.formats.files import find, stem
 from graslab.inputs.indexers import manifests
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Reading
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import ReaderOptions
 from graslab.inputs.sources import EYES
 
 NAME = r"i(\d{3})([q-z])([a-e])-\w\w\.jpe?g"  # person, lighting, camera
@@ -32,7 +32,7 @@ def _listed(root: Path) -> pd.DataFrame:
     files = find(root)
     named = {path.name.lower(): path for path in reversed(files)}
     if "manifest.csv" in named:
-        return manifests.index(named["manifest.csv"], Inquiry(Reading()))
+        return manifests.index(named["manifest.csv"], Inference(ReaderOptions()))
     splits = {(light, "a"): "gallery" for light in "qtwy"}
     splits |= {(light, "a"): "lighting" for light in "ruxz"}
     splits |= {(light, "d"): "viewpoint" for light in "ruxz"}

@@ -15,8 +15,8 @@ from graslab.datasets.known.data_set import DataSet, Publication
 from graslab.datasets.synthetic.files import write
 from graslab.formats.files import find
 from graslab.inputs.indexers import whole
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Reading
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import ReaderOptions
 
 PAGE = "https://github.com/yuzhounh/Face-databases"
 FILES = {  # the classes, the pictures of each, how many of those are the gallery, and the credit
@@ -34,8 +34,8 @@ def index(name: str, gallery: int, root: Path) -> pd.DataFrame:
     files = [path for path in find(root) if path.name.lower() == f"{name.lower()}.mat"]
     if not files:
         return pd.DataFrame()
-    reading = Reading(kind="image", axes=["height", "width", "sample"])
-    table = whole.index(files[0], Inquiry(reading)).drop(columns="left_out")
+    options = ReaderOptions(kind="image", axes=["height", "width", "sample"])
+    table = whole.index(files[0], Inference(options)).drop(columns="left_out")
     place = table.groupby("label").cumcount()
     table["split"] = np.where(place < gallery, "gallery", "probes")
     table["triple"] = table["label"] + "/" + (1 + place // SET_SIZE).astype(str)

@@ -12,8 +12,8 @@ from graslab.datasets.known.data_set import DataSet, Publication
 from graslab.datasets.synthetic.files import write
 from graslab.formats.files import find, suffix
 from graslab.inputs.indexers import whole
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Reading
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import ReaderOptions
 
 PUBLICATION = Publication(
     "https://www.timeseriesclassification.com",
@@ -37,7 +37,7 @@ def index(name: str, root: Path) -> pd.DataFrame:
     training = {suffix(path): path for path in find(root) if path.stem == f"{name}_TRAIN"}
     if not (forms := [form for form in whole.BEST_FORMS if form in training]):
         return pd.DataFrame()
-    table = whole.index(training[forms[0]], Inquiry(Reading(kind="series")))
+    table = whole.index(training[forms[0]], Inference(ReaderOptions(kind="series")))
     return table.drop(columns="left_out") if "split" in table else pd.DataFrame()
 
 

@@ -47,13 +47,13 @@ def actor(random: Generator, name: str, size: Size, frames: int, zoom: bool) -> 
     scene = random.uniform(120, 190) + 5 * texture(random, (height, width), 1.5)
     scene += np.linspace(-15, 15, height)[:, None]
     shirt, trousers = random.uniform(15, 85, 2)
-    pace, vigour, build = random.uniform(0.85, 1.15, 3)
+    sampling_interval, vigour, build = random.uniform(0.85, 1.15, 3)
     facing, phase = random.choice([-1, 1]), random.uniform(0, 2 * np.pi)
     tall, centre = height * random.uniform(0.5, 0.62), width * random.uniform(0.42, 0.58)
     for t in range(frames):
-        beat = phase + 2 * np.pi * pace * t / action.period
+        beat = phase + 2 * np.pi * sampling_interval * t / action.period
         unit = tall * (1 + 0.25 * zoom * np.sin(t / 12))
-        x = centre + facing * action.speed * pace * tall * (t - frames / 2)
+        x = centre + facing * action.speed * sampling_interval * tall * (t - frames / 2)
         hip = np.array([(x + width / 2) % (2 * width) - width / 2, 0.55 * height])
         hip[1] -= action.hop * unit * np.sin(beat)
         frame = scene.astype(np.uint8)
@@ -83,10 +83,10 @@ def _body(action: Action, beat: float, vigour: float) -> Iterator[tuple[bool, Ar
 
 def skeleton(random: Generator, name: str, frames: int) -> Array:
     """(frames, 20, 3): points along a stick figure, in metres from a camera."""
-    action, (pace, vigour) = ACTIONS[name], random.uniform(0.85, 1.15, 2)
+    action, (sampling_interval, vigour) = ACTIONS[name], random.uniform(0.85, 1.15, 2)
     place, poses = random.normal([0, 0, 2.5], 0.2), []
     for t in range(frames):
-        parts = list(_body(action, 2 * np.pi * pace * t / action.period, vigour))
+        parts = list(_body(action, 2 * np.pi * sampling_interval * t / action.period, vigour))
         ends = [point for _, start, end, _ in parts for point in (start, end)]
         poses.append(ends + [(start + end) / 2 for _, start, end, _ in parts[:4]])
     flat = 1.7 * np.pad(poses, ((0, 0), (0, 0), (0, 1)))

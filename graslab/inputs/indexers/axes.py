@@ -10,8 +10,8 @@ import numpy as np
 from graslab.arrays import Array, spread_over
 from graslab.errors import UserError, setting
 from graslab.imaging.shapes import COLOURS, has_colours_first
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Axis, Reading
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import Axis, ReaderOptions
 from graslab.steps.decoded import Kind
 
 LOOKED_AT = 40  # samples
@@ -41,7 +41,7 @@ TELLING_NAMES = {  # of an array, or of a table's numbered columns
 
 def complete(
     samples: Sequence[Array],
-    inquiry: Inquiry,
+    inference: Inference,
     name: str = "",
     samples_last: bool = False,
     by_column: bool = False,
@@ -55,29 +55,29 @@ def complete(
     """
     if len({sample.ndim for sample in samples}) > 1 or not samples[0].ndim:
         raise UserError("its samples must be arrays with the same number of axes.")
-    if not inquiry.infers:
+    if not inference.infers:
         return
-    if inquiry.reading.axes is None:
+    if inference.options.axes is None:
         examples = [samples[k] for k in spread_over(len(samples), LOOKED_AT)]
-        stated = inquiry.reading.kind or ("image" if inquiry.reading.shape else None)
-        inquiry.settle(kind=(kind := stated or _kind(examples, name.lower(), inquiry)))
+        stated = inference.options.kind or ("image" if inference.options.shape else None)
+        inference.record(kind=(kind := stated or _kind(examples, name.lower(), inference)))
         if (kind, examples[0].ndim) == ("image", 1):
-            own = _of_flat_pictures(examples, inquiry, by_column)
+            own = _of_flat_pictures(examples, inference, by_column)
         else:
-            own = _of_arrays(examples, kind, inquiry, samples_last)
-        inquiry.settle(axes=[*own, "sample"] if samples_last else ["sample", *own])
-    axes = inquiry.reading.sample_axes
-    if samples[0].ndim != len(axes) and not inquiry.reading.shape:
+            own = _of_arrays(examples, kind, inference, samples_last)
+        inference.record(axes=[*own, "sample"] if samples_last else ["sample", *own])
+    axes = inference.options.sample_axes
+    if samples[0].ndim != len(axes) and not inference.options.shape:
         raise UserError(
             f"a sample has shape {samples[0].shape}, but its 'axes' are {', '.join(axes)}."
         )
-    inquiry.reading.arranged(samples[0])  # which checks a flat picture against its shape
+    inference.options.arranged(samples[0])  # which checks a flat picture against its shape
     kind = "set" if "member" in axes else "image"
     if "time" in axes:
         kind = "clip" if "height" in axes else "series"
-    if inquiry.reading.kind not in (None, kind):
-        raise UserError(f"'kind' is {inquiry.reading.kind}, but 'axes' describe the kind {kind}.")
-    inquiry.settle(kind=kind)
+    if inference.options.kind not in (None, kind):
+        raise UserError(f"'kind' is {inference.options.kind}, but 'axes' describe the kind {kind}.")
+    inference.record(kind=kind)
 
 
 def documented(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
@@ -97,7 +97,7 @@ def documented(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
     return None if own is None or kind == "image" else ["sample", *own]
 
 
-def _kind(examples: list[Array], name: str, inquiry: Inquiry) -> Kind:
+def _kind(examples: list[Array], name: str, inference: Inference) -> Kind:
     """Of the kinds that their shapes allow, the one that their name or their type says."""
     shape, is_one_shape = examples[0].shape, len({example.shape for example in examples}) == 1
     sides = sorted(shape)[-2:]
@@ -125,30 +125,32 @@ def _kind(examples: list[Array], name: str, inquiry: Inquiry) -> Kind:
         return next(iter(said or kinds))
     likelier = max(kinds, key=kinds.__getitem__)
     options = ", or ".join(f"--kind {kind}" for kind in kinds)
-    inquiry.ask(f"Each sample has shape {shape}. Say what it is: {options}.", "kind", likelier)
+    inference.ask(f"Each sample has shape {shape}. Say what it is: {options}.", "kind", likelier)
     return likelier
 
 
-def _of_flat_pictures(rows: list[Array], inquiry: Inquiry, by_column: bool) -> list[Axis]:
+def _of_flat_pictures(rows: list[Array], inference: Inference, by_column: bool) -> list[Axis]:
     """They lie as their format's arrays do, unless another order gives far smoother pictures."""
     size = len(rows[0])
     if side := _square_side(size):
-        shape = inquiry.reading.shape or (side, side)
-    elif inquiry.reading.shape:
-        shape = inquiry.reading.shape
+        shape = inference.options.shape or (side, side)
+    elif inference.options.shape:
+        shape = inference.options.shape
     else:
         line = _line_length(rows) or isqrt(size)
         shape = (line, size // line) if by_column else (size // line, line)
         doubt = f"If a row of {size} values is a picture, give its height and width"
-        inquiry.ask(f"{doubt}, as in --set shape=28x20.", "shape", f"{shape[0]}x{shape[1]}")
-    inquiry.settle(shape=shape)
+        inference.ask(f"{doubt}, as in --set shape=28x20.", "shape", f"{shape[0]}x{shape[1]}")
+    inference.record(shape=shape)
     orders = [PICTURE[::-1], PICTURE] if by_column else [PICTURE, PICTURE[::-1]]
     if size == 3 * shape[0] * shape[1]:
         planes: list[list[Axis]] = [["colour", *order] for order in orders]
         orders = planes if by_column else [[*PICTURE, "colour"], *planes]
 
     def roughness(axes: list[Axis]) -> float:
-        pictures = np.array([Reading(axes=axes, shape=shape).arranged(r) for r in rows], float)
+        pictures = np.array(
+            [ReaderOptions(axes=axes, shape=shape).arranged(r) for r in rows], float
+        )
         return sum(float(np.abs(np.diff(pictures, axis=axis)).mean()) for axis in (1, 2))
 
     smoothest = min(orders, key=roughness)
@@ -156,12 +158,12 @@ def _of_flat_pictures(rows: list[Array], inquiry: Inquiry, by_column: bool) -> l
         return orders[0]
     usual = setting("axes", ",".join(["sample", *orders[0]]))
     doubt = f"Its pixels seem to lie by {', then '.join(smoothest)}. If they do not, add {usual}."
-    inquiry.ask(doubt, "axes", ",".join(["sample", *smoothest]))
+    inference.ask(doubt, "axes", ",".join(["sample", *smoothest]))
     return smoothest
 
 
 def _of_arrays(
-    examples: list[Array], kind: Kind, inquiry: Inquiry, samples_last: bool
+    examples: list[Array], kind: Kind, inference: Inference, samples_last: bool
 ) -> list[Axis]:
     """As documented, unless an axis shows its meaning by varying in length, or by being short."""
     shape, varying = examples[0].shape, _varying_axes(examples)
@@ -176,7 +178,7 @@ def _of_arrays(
         down, across = _smoothness(examples)
         is_last = shape[0] < LEAST_SIDE or down < max(across, SMOOTH)
         if shape[0] >= LEAST_SIDE:
-            inquiry.ask(
+            inference.ask(
                 f"A series of shape {shape} may have {shape[0]} channels, with --set "
                 f"axes=sample,channel,time; or {shape[1]}, with --set axes=sample,time,channel.",
                 "axes",

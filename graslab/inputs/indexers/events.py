@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from graslab.arrays import Array
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.formats import column_names as named
 from graslab.formats.tables import Table
 from graslab.inputs.indexers import roles
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Columns, Reading, find_column
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import Columns, ReaderOptions, find_column
 from graslab.inputs.recordings import clock_seconds
 from graslab.inputs.sources import Source, Span
 
@@ -46,41 +46,43 @@ def runs_in(table: Table, label: str) -> Iterator[tuple[str, Span]]:
             yield text, (first, stop)
 
 
-def of_recordings(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def of_recordings(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """A row for each event, or for each of its windows.
 
     Args:
         table: Of named samples. Those that are events have a `_span`, or a `start` and an `end`.
     """
-    reading = inquiry.reading
+    options = inference.options
     rows: list[dict[str, Any]] = []
-    if reading.background is None and "_span" in table and inquiry.infers:
+    if options.background is None and "_span" in table and inference.infers:
         idle = [label for label in table["label"].unique() if label.lower() in NO_EVENT_WORDS]
-        inquiry.settle(background=next(iter(idle), None))
+        inference.record(background=next(iter(idle), None))
     are_events = "_span" in table or "start" in table
     recordings = table["recording"] if "_span" in table else table["sample"]
     opened = [
-        (name, own, *_opened(name, own, inquiry))
+        (name, own, *_opened(name, own, inference))
         for name, own in table.groupby(recordings, sort=False)
     ]
-    if "start" in table and not reading.marks_from:
+    if "start" in table and not options.marks_from:
         origins = {origin_of(own, times) for _, own, _, times in opened if times is not None}
-        _settle_origin(origins - {None}, inquiry)
+        _infer_origin(origins - {None}, inference)
     for name, own, whole, times in opened:
         records = own.to_dict("records")
         if "_span" in own:
             spans = list(own["_span"])
         else:
-            with blaming(name):
-                spans = spans_of(own, whole["_length"], times, inquiry.reading.marks_from)
+            with error_context(name):
+                spans = spans_of(own, whole["_length"], times, inference.options.marks_from)
         for record, span in zip(records, spans, strict=True):
             event = record | whole | {"recording": record.get("recording", name)}
             if not are_events:
                 del event["recording"]
-            if record["label"] != inquiry.reading.background or not are_events:
-                rows += _pieces(event, name, span, reading, times)
-    if len(rows) < len(table) and inquiry.reading.background:
-        inquiry.remarks.append(f"'{inquiry.reading.background}' means no event, and is no class.")
+            if record["label"] != inference.options.background or not are_events:
+                rows += _pieces(event, name, span, options, times)
+    if len(rows) < len(table) and inference.options.background:
+        inference.remarks.append(
+            f"'{inference.options.background}' means no event, and is no class."
+        )
     return pd.DataFrame(rows).drop(columns=["start", "end"], errors="ignore")
 
 
@@ -126,32 +128,34 @@ def spans_of(
     )
 
 
-def _settle_origin(origins: set[str | None], inquiry: Inquiry) -> None:
+def _infer_origin(origins: set[str | None], inference: Inference) -> None:
     if "clock" in origins:
-        inquiry.settle(marks_from="clock")
+        inference.record(marks_from="clock")
     elif origins:
-        inquiry.settle(marks_from="start")
-        inquiry.remarks.append(
+        inference.record(marks_from="start")
+        inference.remarks.append(
             "The clocks do not start at zero. Marks are taken as seconds from a recording's first "
             "row. If they are the clock's own values, add --set marks_from=clock."
         )
 
 
-def _opened(name: str, rows: pd.DataFrame, inquiry: Inquiry) -> tuple[dict[str, Any], Array | None]:
+def _opened(
+    name: str, rows: pd.DataFrame, inference: Inference
+) -> tuple[dict[str, Any], Array | None]:
     """Open one recording. Return what its rows share, and the seconds of its time steps."""
-    reading = inquiry.reading
+    options = inference.options
     first_row = rows.iloc[0].drop("_span", errors="ignore").to_dict()
-    source = Source.of(first_row, reading.of_a_sample)
-    with blaming(name):
+    source = Source.of(first_row, options.of_a_sample)
+    with error_context(name):
         if source.has_columns:
-            table, columns = source.table(), reading.of_a_sample.columns
-            if not inquiry.infers:
-                columns = roles.columns_like(table, reading.of_a_sample, Columns(), None)
+            table, columns = source.table(), options.of_a_sample.columns
+            if not inference.infers:
+                columns = roles.columns_like(table, options.of_a_sample, Columns(), None)
             shared, times = {"_length": len(table), "_values": table}, clock_seconds(table, columns)
         else:
             decoded = source.whole.decode()
             shared, times = {"_length": len(decoded.values)}, decoded.times
-        if times is None and reading.columns.clock and ("start" in rows or reading.window):
+        if times is None and options.columns.clock and ("start" in rows or options.window):
             raise UserError(
                 "its clock has no known unit. Name it, as in --set columns.clock_unit=ms."
             )
@@ -159,16 +163,16 @@ def _opened(name: str, rows: pd.DataFrame, inquiry: Inquiry) -> tuple[dict[str, 
 
 
 def _pieces(
-    event: dict[str, Any], whole: str, span: Span, reading: Reading, times: Array | None
+    event: dict[str, Any], whole: str, span: Span, options: ReaderOptions, times: Array | None
 ) -> Iterable[dict[str, Any]]:
     """The event itself; or its windows, which share its name as their `_recording`."""
     first, stop = span
     starts, size = [first], stop - first
-    if reading.window:
+    if options.window:
         step = 1 if times is None else np.median(np.diff(times))
-        size = min(size, max(LEAST_STEPS, round(reading.window / step)))
+        size = min(size, max(LEAST_STEPS, round(options.window / step)))
         starts = list(
-            range(first, stop - size + 1, max(1, round((reading.stride or reading.window) / step)))
+            range(first, stop - size + 1, max(1, round((options.stride or options.window) / step)))
         )
         event = event | {"_recording": event.get("_recording") or f"{whole}:{first + 1}-{stop}"}
     for start in starts:

@@ -10,14 +10,14 @@ from typing import Any, Self
 import pandas as pd
 
 from graslab import digests
-from graslab.errors import UserError, blaming, listing, some
+from graslab.errors import UserError, error_context, listing, some
 from graslab.formats.clips import frame_files, is_clip
 from graslab.formats.files import is_array_file, sample_files, users_files
 from graslab.formats.tables import read_table
 from graslab.formats.text import plain_name
 from graslab.inputs import patterns
 from graslab.inputs.indexers import events, manifests, roles, sensors, single_files, whole_tables
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.sources import EYES
 
 # A field of such a name would pass for a column that indexers fill, so it gets an underscore.
@@ -55,27 +55,27 @@ class Folder:
         return type(self)(self.root, {n: path for n, path in self.files.items() if path in used})
 
 
-def index(folder: Folder, inquiry: Inquiry) -> pd.DataFrame:
+def index(folder: Folder, inference: Inference) -> pd.DataFrame:
     """Make a row for each sample, or for each picture of a set, with a column for each field."""
-    table = _matched(folder, inquiry)
-    if inquiry.reading.label_pattern and inquiry.labelled:
+    table = _matched(folder, inference)
+    if inference.options.label_pattern and inference.labelled:
         named = [path.parent if "sensor" in table else path for path in table["path"]]
-        table["label"] = _labels_by_expression(named, inquiry.reading.label_pattern)
-    if "label" not in table and inquiry.labelled:
-        return _of_labelled_rows(table, inquiry)
+        table["label"] = _labels_by_expression(named, inference.options.label_pattern)
+    if "label" not in table and inference.labelled:
+        return _of_labelled_rows(table, inference)
     table = table.assign(label=table.get("label", ""))
     if "sensor" in table:
-        return sensors.joined(table.drop(columns=["_set", "_is_loose"]), inquiry)
+        return sensors.joined(table.drop(columns=["_set", "_is_loose"]), inference)
     of_kind = _of_arrays if is_array_file(table["path"].iloc[0]) else _of_pictures
-    table = of_kind(table, inquiry).drop(columns=["_name", "_set", "_is_loose"])
-    are_single_files = "set" not in table and inquiry.labelled and inquiry.infers
+    table = of_kind(table, inference).drop(columns=["_name", "_set", "_is_loose"])
+    are_single_files = "set" not in table and inference.labelled and inference.infers
     return _without_copies(table) if are_single_files else table
 
 
-def _matched(folder: Folder, inquiry: Inquiry) -> pd.DataFrame:
+def _matched(folder: Folder, inference: Inference) -> pd.DataFrame:
     """Make a row for each file that the pattern selects, and name the others."""
-    pattern = str(inquiry.reading.pattern)
-    included = folder.without(inquiry.reading.exclude or []).files
+    pattern = str(inference.options.pattern)
+    included = folder.without(inference.options.exclude or []).files
     matches = {name: found for name in included if (found := patterns.match(pattern, name))}
     if not matches:
         raise UserError(
@@ -83,9 +83,11 @@ def _matched(folder: Folder, inquiry: Inquiry) -> pd.DataFrame:
             f"matched against whole paths, such as {some(list(folder.files), EXAMPLES)}."
         )
     used = Folder(folder.root, {name: included[name] for name in matches}).samples().files
-    inquiry.leave_out_files("excluded", [name for name in folder.files if name not in included])
-    inquiry.leave_out_files("not matched by the pattern", [n for n in included if n not in matches])
-    inquiry.leave_out_files("not samples, by their names", [n for n in matches if n not in used])
+    inference.leave_out_files("excluded", [name for name in folder.files if name not in included])
+    inference.leave_out_files(
+        "not matched by the pattern", [n for n in included if n not in matches]
+    )
+    inference.leave_out_files("not samples, by their names", [n for n in matches if n not in used])
     rows = [_row(name, path, matches[name]) for name, path in used.items()]
     table = pd.DataFrame(rows)
     return table.assign(split=table["split"].str.lower()) if "split" in table else table
@@ -128,22 +130,22 @@ def _labels_by_expression(paths: list[Path], expression: str) -> list[str]:
     return labels
 
 
-def _of_labelled_rows(files: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def _of_labelled_rows(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Make a row for each event, in tables that have a label in each row."""
-    columns = inquiry.reading.columns
+    columns = inference.options.columns
     if not columns.label:
         raise UserError(
-            f"the pattern {inquiry.reading.pattern} has no {{label}}. Put that where a path names "
-            "its class. For tables with a label in each row, add --set columns.label=NAME."
+            f"the pattern {inference.options.pattern} has no {{label}}. Put that where a path "
+            "names its class. For tables with a label in each row, add --set columns.label=NAME."
         )
-    if inquiry.infers:
-        single_files.settle_dialect(list(files["path"]), inquiry)
-        inquiry.settle(kind="series")
+    if inference.infers:
+        single_files.infer_dialect(list(files["path"]), inference)
+        inference.record(kind="series")
     rows = []
     for file in files.drop(columns=["_set", "_is_loose"]).to_dict("records"):
         is_text = partial(whole_tables.is_text, columns)
-        table = read_table(file["path"], inquiry.reading.dialect, is_text)
-        with blaming(file["path"]):
+        table = read_table(file["path"], inference.options.dialect, is_text)
+        with error_context(file["path"]):
             runs = list(events.runs_in(table, roles.column_in(table, columns.label)))
         name = file.pop("_name")
         shared = file | {"kind": "series", "recording": name}
@@ -151,15 +153,15 @@ def _of_labelled_rows(files: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _of_pictures(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def _of_pictures(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Each picture or video is a sample, unless the kind makes pictures into sets or clips."""
     files, is_video = table["path"], table["path"].map(is_clip)
     by_default = "set" if "set" in table else "clip" if is_video.mean() >= 0.5 else "image"
-    kind = inquiry.reading.kind or by_default
+    kind = inference.options.kind or by_default
     if kind == "series":
         first = files.iloc[0]
         raise UserError(f"{first} is a picture or a video, but a series is an array or a table.")
-    is_loose = table["_is_loose"] & inquiry.labelled & ("set" not in table)
+    is_loose = table["_is_loose"] & inference.labelled & ("set" not in table)
     is_misfit = {"image": is_video, "set": is_video | is_loose, "clip": ~is_video & is_loose}[kind]
     if is_misfit.any():
         headline = f"The samples are {kind}s, but these are not. Move them away, or exclude them:"
@@ -184,20 +186,20 @@ def _check_whole_folders(frames: pd.DataFrame) -> None:
             )
 
 
-def _of_arrays(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def _of_arrays(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Each file is a sample, unless it is one vector: a member of a set, or a time step."""
-    files, kind = list(table["path"]), inquiry.reading.kind
-    are_nested = not (inquiry.labelled and table["_is_loose"].any())
+    files, kind = list(table["path"]), inference.options.kind
+    are_nested = not (inference.labelled and table["_is_loose"].any())
     if "set" in table or (
-        are_nested and kind == "set" and single_files.are_vectors(files, inquiry)
+        are_nested and kind == "set" and single_files.are_vectors(files, inference)
     ):
-        return single_files.with_kinds(table.assign(set=table["_set"]), inquiry)
-    if are_nested and kind == "series" and single_files.are_time_steps(files, inquiry):
+        return single_files.with_kinds(table.assign(set=table["_set"]), inference)
+    if are_nested and kind == "series" and single_files.are_time_steps(files, inference):
         folders = [path.parent for path in files]
         return table.assign(path=folders, kind="series").drop_duplicates("path")
-    table = single_files.with_kinds(table, inquiry)
-    is_ungrouped = inquiry.reading.kind == "series" and "recording" not in table
-    return sensors.kept_together(table, inquiry) if is_ungrouped and inquiry.labelled else table
+    table = single_files.with_kinds(table, inference)
+    is_ungrouped = inference.options.kind == "series" and "recording" not in table
+    return sensors.kept_together(table, inference) if is_ungrouped and inference.labelled else table
 
 
 def _without_copies(table: pd.DataFrame) -> pd.DataFrame:

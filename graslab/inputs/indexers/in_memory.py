@@ -10,43 +10,45 @@ import pandas as pd
 from PIL.Image import Image
 
 from graslab.arrays import Array
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.formats.pictures import levels_of
 from graslab.formats.tables import Table, table_of_frame
 from graslab.inputs.indexers import axes, single_files, whole, whole_arrays, whole_tables
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.indexers.labels import as_labels
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 
 
-def index(X: Any, y: Any, groups: Any, inquiry: Inquiry) -> pd.DataFrame:
+def index(X: Any, y: Any, groups: Any, inference: Inference) -> pd.DataFrame:
     """Samples are named by their numbers from 1, or by their paths."""
-    if inquiry.labelled and y is None and not isinstance(X, pd.DataFrame):
+    if inference.labelled and y is None and not isinstance(X, pd.DataFrame):
         raise UserError("give the samples' labels too, as in fit(X, y).")
     attributes: dict[str, list[str]] = {}
     for role, argument, values in (("label", "y", y), ("person", "groups", groups)):
-        with blaming(argument):
+        with error_context(argument):
             attributes |= {} if values is None else {role: as_labels(values)}
-    reading, count = inquiry.reading, len(attributes.get("label", []))
-    with blaming("X"):
+    options, count = inference.options, len(attributes.get("label", []))
+    with error_context("X"):
         if isinstance(X, pd.DataFrame):
             _check_counts(len(X), attributes)
-            is_text = partial(whole_tables.is_text, reading.columns)
+            is_text = partial(whole_tables.is_text, options.columns)
             read = partial(table_of_frame, X.assign(**attributes))
-            table = whole_tables.index(read(is_text), inquiry, read)
+            table = whole_tables.index(read(is_text), inference, read)
             return whole.named_by(table, "X", Path("X"))
-        may_be_last = isinstance(X, np.ndarray) and X.ndim and (count != len(X) or reading.axes)
-        are_last = bool(may_be_last) and whole_arrays.lie_along_the_last_axis(X, count, reading)
+        may_be_last = isinstance(X, np.ndarray) and X.ndim and (count != len(X) or options.axes)
+        are_last = bool(may_be_last) and whole_arrays.lie_along_the_last_axis(X, count, options)
         samples = list(np.moveaxis(X, -1, 0) if are_last else X)
         _check_counts(len(samples), attributes)
         if all(isinstance(sample, str | os.PathLike) for sample in samples):
             files = pd.DataFrame({"path": list(map(Path, samples)), "label": ""} | attributes)
-            return single_files.with_kinds(files, inquiry)
-        values = [_values_of(sample, reading) for sample in samples]
+            return single_files.with_kinds(files, inference)
+        values = [_values_of(sample, options) for sample in samples]
         if arrays := [own for own in values if not isinstance(own, Table)]:
-            axes.complete(arrays if inquiry.infers else arrays[:1], inquiry, samples_last=are_last)
-        inquiry.settle(kind=inquiry.reading.kind or "series")
-    return whole.named_by(inquiry.rows_of(values, attributes), "X", Path("X"))
+            axes.complete(
+                arrays if inference.infers else arrays[:1], inference, samples_last=are_last
+            )
+        inference.record(kind=inference.options.kind or "series")
+    return whole.named_by(inference.rows_of(values, attributes), "X", Path("X"))
 
 
 def _check_counts(count: int, attributes: dict[str, list[str]]) -> None:
@@ -58,9 +60,9 @@ def _check_counts(count: int, attributes: dict[str, list[str]]) -> None:
             raise UserError(f"there are {count} samples and {len(texts)} {things}.")
 
 
-def _values_of(sample: Any, reading: Reading) -> Array | Table:
+def _values_of(sample: Any, options: ReaderOptions) -> Array | Table:
     """A DataFrame keeps the names of its columns. Masked values are missing, as NaN is."""
-    if isinstance(sample, pd.DataFrame) and reading.kind != "image":
+    if isinstance(sample, pd.DataFrame) and options.kind != "image":
         return table_of_frame(sample)
     if isinstance(sample, Image):
         return levels_of(sample)

@@ -9,8 +9,8 @@ from graslab.arrays import Array
 from graslab.errors import UserError
 from graslab.formats.tables import UNNAMED, Table
 from graslab.formats.text import plain_name
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import IGNORED, find_column
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import IGNORED, find_column
 
 
 def as_labels(given: Any) -> list[str]:
@@ -60,7 +60,9 @@ def labels_in(table: Table, name: str, rows: Array | slice = slice(None)) -> lis
     return table.texts(name, rows)
 
 
-def giveaways_in(table: Table, rows: Array | slice, inquiry: Inquiry) -> dict[str, list[str]]:
+def ignored_columns_in(
+    table: Table, rows: Array | slice, inference: Inference
+) -> dict[str, list[str]]:
     """The ignored columns of these rows, as attributes, for the audit to try."""
-    names = (find_column(name, table.names) for name in inquiry.reading.columns.ignore)
+    names = (find_column(name, table.names) for name in inference.options.columns.ignore)
     return {IGNORED + name: table.texts(name, rows) for name in names if name and name != UNNAMED}

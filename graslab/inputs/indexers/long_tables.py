@@ -11,27 +11,27 @@ from graslab.formats import column_names as named
 from graslab.formats.tables import Table
 from graslab.inputs.indexers import roles
 from graslab.inputs.indexers.events import runs_in
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.indexers.labels import giveaways_in, labels_in
-from graslab.inputs.reading import find_column
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.indexers.labels import ignored_columns_in, labels_in
+from graslab.inputs.reader_options import find_column
 
 RUN_SHARE = 0.6  # of the rows, which repeat the row above in a column that names recordings
 STUMBLE = 2.5  # usual steps, by which a clock may go back without having started again
 MOST_STACKED = 64  # channels
 
 
-def clock_of(table: Table, inquiry: Inquiry) -> str | None:
+def clock_of(table: Table, inference: Inference) -> str | None:
     """The column that orders the rows of a recording: a clock, or else a counter of frames."""
-    if clock := inquiry.reading.columns.clock:
+    if clock := inference.options.columns.clock:
         return roles.column_in(table, clock)
     times = [name for name in table.numbers if named.is_time_name(name) or name in table.dates]
     counters = [name for name in table.numbers if named.is_one_of(name, "frame step timestep")]
     return next(iter([*times, *counters]), None)
 
 
-def sample_columns(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -> list[str]:
+def sample_columns(table: Table, inference: Inference, attributes: dict[str, str]) -> list[str]:
     """The columns of text or identifiers whose values come in runs, as recordings' names do."""
-    given = inquiry.reading.columns
+    given = inference.options.columns
     if given.sample:
         return [roles.column_in(table, name) for name in given.sample]
     taken = {*attributes.values(), given.stacked, *given.ignore, *(given.channels or [])}
@@ -39,7 +39,7 @@ def sample_columns(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -
     names = [name for name in table.words if name not in taken and not named.is_one_of(name, tags)]
     if in_runs := [name for name in names if comes_in_runs(table.codes(name))]:
         return [name for name in in_runs if named.is_identifier(name)] or in_runs
-    clock = clock_of(table, inquiry)
+    clock = clock_of(table, inference)
     for name in filter(named.is_identifier, names if clock else []):  # its rows may be shuffled
         keys = pd.DataFrame(
             {key: table.codes(key) for key in [name, *attributes.values(), str(clock)]}
@@ -54,28 +54,28 @@ def comes_in_runs(codes: Array) -> bool:
 
 
 def index(
-    table: Table, inquiry: Inquiry, attributes: dict[str, str], sample: list[str]
+    table: Table, inference: Inference, attributes: dict[str, str], sample: list[str]
 ) -> pd.DataFrame:
     """A sample is the rows that share their `sample` columns and attributes.
 
     Without such columns, it is a run of rows that ends where an attribute changes or the clock
     starts again.
     """
-    inquiry.settle(kind=(kind := inquiry.reading.kind or "series"))
+    inference.record(kind=(kind := inference.options.kind or "series"))
     if kind not in ("series", "set"):
         raise UserError(f"a long table holds series or sets, and not the kind {kind}.")
-    if stacked := _stacked_column(table, inquiry, attributes, sample):
+    if stacked := _stacked_column(table, inference, attributes, sample):
         sample = [name for name in sample if name != stacked]
-        inquiry.assign(stacked=stacked)
+        inference.assign(stacked=stacked)
         table = _unstacked(table, stacked, [*sample, *attributes.values()])
-    inquiry.assign(sample=sample)
+    inference.assign(sample=sample)
     label = attributes.get("label")
     of_recordings = [*sample, *(name for name in attributes.values() if name != label)]
     gathered, begins = _gathered(table, of_recordings, is_scattered=bool(sample))
-    if label and kind == "series" and _has_events(gathered, begins, label, inquiry):
-        return _of_events(gathered, np.flatnonzero(begins), inquiry, attributes, of_recordings)
+    if label and kind == "series" and _has_events(gathered, begins, label, inference):
+        return _of_events(gathered, np.flatnonzero(begins), inference, attributes, of_recordings)
     table, is_first = _gathered(table, [*sample, *attributes.values()], is_scattered=bool(sample))
-    if not sample and (clock := clock_of(table, inquiry)):
+    if not sample and (clock := clock_of(table, inference)):
         steps = np.diff(table.numbers[clock])
         is_first[1:] |= steps < -STUMBLE * np.nanmedian(np.abs(steps))
     starts = np.flatnonzero(is_first)
@@ -89,15 +89,15 @@ def index(
             f"{table.place(int(lone[0]))} is the only row of its recording. Check its name and "
             "label, or cut the row."
         )
-    if inquiry.infers and not roles.is_complete(inquiry.reading.columns, kind == "series"):
-        roles.of_recordings(table, starts, inquiry)
+    if inference.infers and not roles.is_complete(inference.options.columns, kind == "series"):
+        roles.of_recordings(table, starts, inference)
 
     found = {role: labels_in(table, name, starts) for role, name in attributes.items()}
     if sample:
         parts = [labels_in(table, name, starts) for name in sample]
         found["sample"] = list(map("/".join, zip(*parts, strict=True)))
-    return inquiry.rows_of(
-        _cut(table, starts, inquiry), found | giveaways_in(table, starts, inquiry)
+    return inference.rows_of(
+        _cut(table, starts, inference), found | ignored_columns_in(table, starts, inference)
     )
 
 
@@ -118,25 +118,25 @@ def _gathered(table: Table, keys: list[str], is_scattered: bool) -> tuple[Table,
     return table.take(order), np.r_[True, np.diff(group_of_row[order]) != 0]
 
 
-def _has_events(table: Table, begins: Array, label: str, inquiry: Inquiry) -> bool:
+def _has_events(table: Table, begins: Array, label: str, inference: Inference) -> bool:
     """Whether the label changes within recordings, while any clock runs on."""
     changes = (np.diff(table.codes(label)) != 0) & ~begins[1:]
     if not 0 < changes.sum() * roles.LEAST_ROWS <= len(table):
         return False
-    if not (clock := clock_of(table, inquiry)):
+    if not (clock := clock_of(table, inference)):
         return True
     steps = np.diff(table.numbers[clock])
     return bool(0 <= np.nanmedian(steps[changes]) <= STUMBLE * np.nanmedian(np.abs(steps)))
 
 
 def _of_events(
-    table: Table, starts: Array, inquiry: Inquiry, attributes: dict[str, str], keys: list[str]
+    table: Table, starts: Array, inference: Inference, attributes: dict[str, str], keys: list[str]
 ) -> pd.DataFrame:
     """A row for each run of one label. To a query, whose labels do not count, all is one run."""
-    if inquiry.infers and not roles.is_complete(inquiry.reading.columns, is_series=True):
-        roles.of_recordings(table, starts, inquiry)
+    if inference.infers and not roles.is_complete(inference.options.columns, is_series=True):
+        roles.of_recordings(table, starts, inference)
     rows = []
-    for start, whole in zip(starts, _cut(table, starts, inquiry), strict=True):
+    for start, whole in zip(starts, _cut(table, starts, inference), strict=True):
         texts = {name: table.texts(name, np.array([start]))[0] for name in keys}
         shared = {
             role: texts[name].lower() if role == "split" else texts[name]
@@ -145,28 +145,30 @@ def _of_events(
         }
         shared |= {"recording": "/".join(texts.values()), "sample": "", "kind": "series"}
         own = table.take(slice(start, start + len(whole)))
-        runs = runs_in(own, attributes["label"]) if inquiry.labelled else [("", (0, len(whole)))]
+        runs = runs_in(own, attributes["label"]) if inference.labelled else [("", (0, len(whole)))]
         rows += [shared | {"label": label, "_span": span, "_values": whole} for label, span in runs]
     return pd.DataFrame(rows)
 
 
-def _cut(table: Table, starts: Array, inquiry: Inquiry) -> list[Table]:
+def _cut(table: Table, starts: Array, inference: Inference) -> list[Table]:
     """Into recordings, with just the columns that are used."""
-    columns = inquiry.reading.columns
+    columns = inference.options.columns
     wanted = (
-        [*columns.channels, columns.clock] if inquiry.infers and columns.channels else table.numbers
+        [*columns.channels, columns.clock]
+        if inference.infers and columns.channels
+        else table.numbers
     )
     used = filter(None, (find_column(name, table.numbers) for name in wanted if name))
     numbers = {name: table.numbers[name] for name in used}
-    slim = Table(table.names, numbers, {}, table.dates, table.strays, table.lines)
+    slim = Table(table.names, numbers, {}, table.dates, table.unparsable, table.lines)
     return [slim.take(slice(*span)) for span in pairwise([*starts, len(table)])]
 
 
 def _stacked_column(
-    table: Table, inquiry: Inquiry, attributes: dict[str, str], sample: list[str]
+    table: Table, inference: Inference, attributes: dict[str, str], sample: list[str]
 ) -> str | None:
     """With just one column of values, another may say which channel each row holds."""
-    given = inquiry.reading.columns
+    given = inference.options.columns
     if given.stacked or "stacked" in given.model_fields_set or given.channels:
         return given.stacked and roles.column_in(table, given.stacked)
     tags = [name for name in table.words if name not in (*attributes.values(), *sample[:1])]
@@ -183,7 +185,7 @@ def _stacked_column(
         ):
             doubt = f"The column '{name}' seems to say which channel each row holds"
             otherwise = setting("columns.stacked", "null")
-            inquiry.ask(f"{doubt}. If it does not, add {otherwise}.", "columns.stacked", name)
+            inference.ask(f"{doubt}. If it does not, add {otherwise}.", "columns.stacked", name)
             return name
     return None
 

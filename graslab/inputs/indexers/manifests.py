@@ -11,7 +11,7 @@ import pandas as pd
 
 from graslab import limits
 from graslab.arrays import Array
-from graslab.errors import UserError, blaming, listing, some, suggest
+from graslab.errors import UserError, error_context, listing, some, suggest
 from graslab.formats.column_names import GROUP_WORDS, LABEL_WORDS, PATH_WORDS, is_one_of
 from graslab.formats.files import (
     IMAGES,
@@ -24,7 +24,7 @@ from graslab.formats.files import (
 )
 from graslab.formats.tables import UNNAMED, read_table
 from graslab.inputs.indexers import single_files
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.sources import EYES
 from graslab.inputs.split_names import names_a_gallery, names_a_split
 
@@ -55,12 +55,12 @@ def manifests_by_split(folder: Path) -> dict[str, Path]:
     return {split: manifest for split, manifest in found.items() if manifest}
 
 
-def index(path: Path, inquiry: Inquiry) -> pd.DataFrame:
+def index(path: Path, inference: Inference) -> pd.DataFrame:
     """Index one manifest, or a folder that has one for each split."""
     if not path.is_dir():
-        table = _rows_of(path, inquiry)
+        table = _rows_of(path, inference)
     elif by_split := manifests_by_split(path):
-        parts = [_rows_of(own, inquiry).assign(split=split) for split, own in by_split.items()]
+        parts = [_rows_of(own, inference).assign(split=split) for split, own in by_split.items()]
         table = pd.concat(parts, ignore_index=True).sort_values(
             "split", key=lambda splits: ~splits.map(names_a_gallery), kind="stable"
         )
@@ -68,26 +68,28 @@ def index(path: Path, inquiry: Inquiry) -> pd.DataFrame:
         table[texts] = table[texts].fillna("")
     else:
         raise UserError(f"{path} is a folder, and holds no manifest. Use 'dataset: folder'.")
-    if inquiry.reading.missing == "skip":
+    if inference.options.missing == "skip":
         is_present = table["path"].map(Path.exists)
         absent = [file.name for file in table["path"][~is_present]]
-        inquiry.leave_out_files("listed, but absent", absent)
+        inference.leave_out_files("listed, but absent", absent)
         table = table[is_present] if is_present.any() else table
-    return single_files.with_kinds(table, inquiry)
+    return single_files.with_kinds(table, inference)
 
 
-def _rows_of(path: Path, inquiry: Inquiry) -> pd.DataFrame:
+def _rows_of(path: Path, inference: Inference) -> pd.DataFrame:
     """Read `path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes."""
     check_not_foreign(path)
     file_column, folder = _path_column(path) or ("path", None)
-    table = read_sheet(path, [file_column], [*EYES, "start", "end"], inquiry).rename(
+    table = read_sheet(path, [file_column], [*EYES, "start", "end"], inference).rename(
         columns={file_column: "path"}
     )
     if table.empty:
         raise UserError(f"{path}: lists no samples.")
     table = table.rename(columns={name: f"{name}_" for name in RESERVED})
-    table = _with_label_and_person(path, table, inquiry)
-    for name in table.columns.intersection(["path", "split", "set", *["label"] * inquiry.labelled]):
+    table = _with_label_and_person(path, table, inference)
+    for name in table.columns.intersection(
+        ["path", "split", "set", *["label"] * inference.labelled]
+    ):
         if len(blank := table.index[table[name] == ""]):
             raise listing(f"{path}: '{name}' is empty on:", (f"line {line}" for line in blank))
     if "split" in table:
@@ -100,21 +102,21 @@ def _rows_of(path: Path, inquiry: Inquiry) -> pd.DataFrame:
     _check_repeats(path, table)
     if "boxes" in table:
         table["boxes"] = [_boxes(_locate(path.parent, n)) if n else None for n in table["boxes"]]
-    if not inquiry.labelled and "set" in table and "split" in table:
+    if not inference.labelled and "set" in table and "split" in table:
         table["set"] = table["split"] + "/" + table["set"]
-    elif not inquiry.labelled and inquiry.reading.kind == "set" and "set" not in table:
+    elif not inference.labelled and inference.options.kind == "set" and "set" not in table:
         table["set"] = str(path)
     return table.assign(label=table.get("label", ""))
 
 
-def _with_label_and_person(path: Path, table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def _with_label_and_person(path: Path, table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Take these from the columns that the user names, or else from those of the usual names."""
     for role, words in {"label": LABEL_WORDS, "person": GROUP_WORDS}.items():
-        stated = re.sub("[ -]+", "_", getattr(inquiry.reading.columns, role) or "")
+        stated = re.sub("[ -]+", "_", getattr(inference.options.columns, role) or "")
         alike = [name for name in table if is_one_of(name.replace(".", "_"), words)]
         if sources := [name for name in (stated, role, *alike) if name in table]:
             table[role] = table[sources[0]]
-    if "label" in table or not inquiry.labelled:
+    if "label" in table or not inference.labelled:
         return table
     others = table.columns.difference(["path", "split", "set", "boxes", "start", "end", *EYES])
     others = others.drop("person", errors="ignore")
@@ -126,7 +128,7 @@ def _with_label_and_person(path: Path, table: pd.DataFrame, inquiry: Inquiry) ->
             f"No column of {path.name} is called 'label'. Name the one that holds the classes, "
             f"with --set columns.label=NAME: {some(list(others))}."
         )
-        inquiry.ask(doubt, "columns.label", likelier)
+        inference.ask(doubt, "columns.label", likelier)
     return table.assign(label=table[likelier])
 
 
@@ -150,17 +152,17 @@ def _found_by_name(names: list[str], folder: Path, manifest: Path) -> list[Path]
 
 
 def read_sheet(
-    path: Path, required: list[str], numbers: list[str], inquiry: Inquiry | None = None
+    path: Path, required: list[str], numbers: list[str], inference: Inference | None = None
 ) -> pd.DataFrame:
     """A table's rows, indexed by line. Its cells are text, but for the columns of `numbers`."""
     table = read_table(
         path, is_text=lambda name: name not in numbers, required=required, limit=limits.TEXT_BYTES
     )
-    if inquiry:
-        inquiry.leave_out(
+    if inference:
+        inference.leave_out(
             f"these lines of {path.name}", [f"'{line[:60]}'" for line in table.unused]
         )
-    with blaming(path):
+    with error_context(path):
         columns = {
             re.sub("[ -]+", "_", name): table.matrix([name])[:, 0]
             if name in numbers

@@ -11,8 +11,8 @@ from graslab.arrays import Array
 from graslab.errors import UserError, some, suggest
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Columns, Reading, are_positions, find_column
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import Columns, ReaderOptions, are_positions, find_column
 from graslab.inputs.recordings import channel_names
 
 Role = Literal["channel", "clock", "ignore"]
@@ -31,7 +31,7 @@ def is_complete(columns: Columns, is_series: bool) -> bool:
     return columns.channels is not None and (knows_its_clock or not is_series)
 
 
-def of_tables(tables: Sequence[Table], inquiry: Inquiry) -> None:
+def of_tables(tables: Sequence[Table], inference: Inference) -> None:
     """From a table for each recording. Those without a header must follow those with one."""
     tables = [table for table in tables if table.has_header] or tables
     if not tables[0].has_header:  # a position means nothing in a table of another width
@@ -49,12 +49,12 @@ def of_tables(tables: Sequence[Table], inquiry: Inquiry) -> None:
                 if name not in joined.numbers:
                     joined.numbers[name] = np.full(edges[-1], np.nan)
                 joined.numbers[name][start : start + len(table)] = table.numbers[own]
-        joined.strays.update({name: cells for name, cells in table.strays.items() if cells})
-    of_recordings(joined, edges[:-1], inquiry)
+        joined.unparsable.update({name: cells for name, cells in table.unparsable.items() if cells})
+    of_recordings(joined, edges[:-1], inference)
 
 
 def of_recordings(
-    table: Table, starts: Array, inquiry: Inquiry, seconds_a_step: float | None = None
+    table: Table, starts: Array, inference: Inference, seconds_a_step: float | None = None
 ) -> None:
     """Complete the stated roles, for recordings that lie end to end in one table.
 
@@ -62,7 +62,7 @@ def of_recordings(
         starts: The row at which each recording begins.
         seconds_a_step: Of the gallery, where these are its queries.
     """
-    given = inquiry.reading.columns
+    given = inference.options.columns
     others = [*given.sample, given.label, given.person, given.stacked, *given.ignore]
     taken = {column_in(table, name) for name in [*(given.channels or []), given.clock] if name}
     taken |= {find_column(name, table.names) or name for name in others if name}
@@ -76,33 +76,33 @@ def of_recordings(
     for name, (_, doubt) in roles.items():
         if doubt and not given.channels and name not in channels:
             ignored.append(name)
-            inquiry.ask(
+            inference.ask(
                 f"The column '{name}' {doubt}. Leave it out under 'columns.ignore', or list it "
                 "with the other measurements under 'columns.channels'.",
                 "columns.ignore",
                 as_typed(ignored),
             )
     if not channels:
-        inquiry.close()
+        inference.close()
         raise UserError(
             f"none of the columns {some(table.names)} looks like a measurement: each is text, a "
             "clock, a label, or constant within every recording. Name those that are, with "
             "--set columns.channels=NAME,NAME."
         )
-    clock, is_series = given.clock, inquiry.reading.kind != "set"
+    clock, is_series = given.clock, inference.options.kind != "set"
     if is_series and "clock" not in given.model_fields_set:
         clocks = [name for name in roles if roles[name][0] == "clock" and name not in channels]
         clock = max(clocks, key=lambda name: _merit(name, table), default=None)
     unused = [name for name in free if name not in [*channels, clock]]
-    inquiry.assign(channels=channels, ignore=[*given.ignore, *unused])
+    inference.assign(channels=channels, ignore=[*given.ignore, *unused])
     if is_series:
-        inquiry.assign(clock=clock)
+        inference.assign(clock=clock)
     if is_series and clock and "clock_unit" not in given.model_fields_set:
-        inquiry.assign(clock_unit=_unit(column_in(table, clock), table, starts, seconds_a_step))
+        inference.assign(clock_unit=_unit(column_in(table, clock), table, starts, seconds_a_step))
 
 
 def columns_like(
-    table: Table, gallery: Reading, stated: Columns | None, seconds_a_step: float | None
+    table: Table, gallery: ReaderOptions, stated: Columns | None, seconds_a_step: float | None
 ) -> Columns:
     """The gallery's channels, by name where both have names.
 
@@ -118,14 +118,14 @@ def columns_like(
         return usual
     if (stated := stated or Columns()) == Columns() and is_alike and not table.has_header:
         return usual
-    inquiry = Inquiry(Reading(kind=gallery.kind, columns=stated))
+    inference = Inference(ReaderOptions(kind=gallery.kind, columns=stated))
     if not stated.channels:
         if is_alike or (table.has_header and not are_positions(usual.channels or [])):
-            inquiry.assign(channels=channel_names(table, Columns(channels=usual.channels)))
+            inference.assign(channels=channel_names(table, Columns(channels=usual.channels)))
         elif len(measured) <= len(usual.channels or []):
-            inquiry.assign(channels=measured)
-    of_recordings(table, np.zeros(1, int), inquiry, seconds_a_step)
-    return inquiry.reading.columns
+            inference.assign(channels=measured)
+    of_recordings(table, np.zeros(1, int), inference, seconds_a_step)
+    return inference.options.columns
 
 
 def column_in(table: Table, name: str) -> str:
@@ -148,7 +148,7 @@ def _role(name: str, table: Table, starts: Array) -> tuple[Role, str]:
     values, is_date = table.numbers[name], name in table.dates
     is_a_time = is_date or named.is_time_name(name)
     is_a_tag = named.is_identifier(name) or named.is_counter(name)
-    if len(values) < LEAST_ROWS * len(starts) or (table.strays.get(name) and not is_a_time):
+    if len(values) < LEAST_ROWS * len(starts) or (table.unparsable.get(name) and not is_a_time):
         return "ignore" if is_a_time or is_a_tag else "channel", ""
     steps = _steps(values, starts)
     changes, rises = np.count_nonzero(steps), np.count_nonzero(steps > 0)

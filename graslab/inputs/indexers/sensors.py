@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from graslab.errors import UserError, blaming, listing
+from graslab.errors import UserError, error_context, listing
 from graslab.formats.array_files import holds_measurements, read_columns, side_by_side
 from graslab.inputs.indexers import single_files
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.samples import UNUSABLE
 
 SENSOR = re.compile(
@@ -18,31 +18,31 @@ SENSOR = re.compile(
 )
 
 
-def joined(files: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def joined(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Join the files that agree in every field but `sensor` into one series each."""
     is_used = files["path"].map(holds_measurements)
-    inquiry.leave_out_files("no sensor's measurements", list(files["_name"][~is_used]))
+    inference.leave_out_files("no sensor's measurements", list(files["_name"][~is_used]))
     files = files[is_used].assign(sensor=files["sensor"].str.lower())
-    if inquiry.infers:
-        single_files.settle_dialect(list(files["path"]), inquiry)
-    inquiry.settle(kind="series")
+    if inference.infers:
+        single_files.infer_dialect(list(files["path"]), inference)
+    inference.record(kind="series")
     samples = _by_sample(files)
     usual = pd.Series([frozenset(own["sensor"]) for own in samples]).value_counts().index[0]
     complete = [own for own in samples if usual <= set(own["sensor"])]
     used = {name for own in complete for name in own["_name"][own["sensor"].isin(usual)]}
     reason = f"a sample needs just the sensors {', '.join(sorted(usual))}"
-    inquiry.leave_out_files(reason, [name for name in files["_name"] if name not in used])
+    inference.leave_out_files(reason, [name for name in files["_name"] if name not in used])
 
     # A sample is named by its folder, or where samples share one, by its first file.
     places = [Path(os.path.commonpath(list(own["path"]))) for own in complete]
     if len(set(places)) < len(places):
         places = [own["path"].iloc[0] for own in complete]
-    rows, problems, reading = [], [], inquiry.reading
+    rows, problems, options = [], [], inference.options
     for place, own in zip(places, complete, strict=True):
         paths = dict(zip(own["sensor"], own["path"], strict=True))
         try:
-            tables = {s: read_columns(paths[s], reading.variable, reading.dialect) for s in usual}
-            with blaming(place):
+            tables = {s: read_columns(paths[s], options.variable, options.dialect) for s in usual}
+            with error_context(place):
                 values = side_by_side(tables)
         except UserError as error:
             problems.append(str(error))
@@ -68,12 +68,12 @@ def _by_sample(files: pd.DataFrame) -> list[pd.DataFrame]:
     return [own for _, own in files.groupby(others, sort=False)]
 
 
-def kept_together(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def kept_together(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Keep files whose names differ only by a sensor's name from meeting, as one recording."""
     recordings = table["path"].map(lambda path: f"{path.parent}/{SENSOR.sub('', path.stem)}")
     if not recordings.duplicated().any():
         return table
-    inquiry.remarks.append(
+    inference.remarks.append(
         "Files whose names differ only by a sensor's name are never compared. To join them into "
         "one sample, put {recording} and {sensor} in the pattern."
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from graslab.arrays import spread_over
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.formats.array_files import ARCHIVE_FILES, VARIABLE_FILES, read_array, read_columns
 from graslab.formats.clips import is_clip
 from graslab.formats.dialects import decimal_mark_of, separator_of
@@ -22,26 +22,26 @@ from graslab.formats.files import (
 )
 from graslab.formats.tables import UNCLEAR_MARK, table_text
 from graslab.inputs.indexers import axes
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inference import Inference
 
 LOOKED_AT = 9  # files
 
 
-def with_kinds(table: pd.DataFrame, inquiry: Inquiry) -> pd.DataFrame:
+def with_kinds(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Give a `kind` to each row of a table of files. Those of numbers all have the same."""
     check_not_foreign(table["path"].iloc[0])
-    if inquiry.reading.kind in (None, "series") and _are_folders_of_tables(table["path"]):
-        inquiry.settle(kind="series")
+    if inference.options.kind in (None, "series") and _are_folders_of_tables(table["path"]):
+        inference.record(kind="series")
         return table.assign(kind="series")
     holds_numbers = list(map(is_array_file, table["path"]))
     files = [path for path in table["path"][holds_numbers] if path.is_file()]
-    if files and inquiry.infers:
-        settle_dialect(files, inquiry)
+    if files and inference.infers:
+        infer_dialect(files, inference)
         if "set" in table:
-            inquiry.settle(kind=inquiry.reading.kind or "set")
-        _settle_axes([files[k] for k in spread_over(len(files), LOOKED_AT)], inquiry)
+            inference.record(kind=inference.options.kind or "set")
+        _infer_axes([files[k] for k in spread_over(len(files), LOOKED_AT)], inference)
     kinds = [
-        (inquiry.reading.kind or "series") if is_array else "clip" if is_clip(path) else "image"
+        (inference.options.kind or "series") if is_array else "clip" if is_clip(path) else "image"
         for path, is_array in zip(table["path"], holds_numbers, strict=True)
     ]
     return table.assign(kind=kinds)
@@ -56,22 +56,22 @@ def _are_folders_of_tables(paths: Iterable[Path]) -> bool:
     return sum(map(is_array_file, files)) > sum(suffix(file) in IMAGES for file in files)
 
 
-def are_vectors(files: Sequence[Path], inquiry: Inquiry) -> bool:
+def are_vectors(files: Sequence[Path], inference: Inference) -> bool:
     """Tell whether NumPy or MATLAB files each hold one vector, judging by the first."""
     is_stored = suffix(files[0]) in VARIABLE_FILES
-    return is_stored and read_array(files[0], inquiry.reading.variable).values.ndim == 1
+    return is_stored and read_array(files[0], inference.options.variable).values.ndim == 1
 
 
-def are_time_steps(files: Sequence[Path], inquiry: Inquiry) -> bool:
+def are_time_steps(files: Sequence[Path], inference: Inference) -> bool:
     """Tell whether numbered `.npy` vectors are the time steps of their folders' series."""
-    reading = inquiry.reading
-    has_one_channel = reading.sample_axes == ["time"] or len(reading.columns.all_names) == 1
-    is_known_to_have_one = has_one_channel or not (inquiry.infers or reading.columns.channels)
+    options = inference.options
+    has_one_channel = options.sample_axes == ["time"] or len(options.columns.all_names) == 1
+    is_known_to_have_one = has_one_channel or not (inference.infers or options.columns.channels)
     are_numbered = all(re.search(r"\d\.npy$", path.name) for path in files)
-    return are_numbered and not is_known_to_have_one and are_vectors(files, inquiry)
+    return are_numbered and not is_known_to_have_one and are_vectors(files, inference)
 
 
-def settle_dialect(files: Sequence[Path], inquiry: Inquiry) -> None:
+def infer_dialect(files: Sequence[Path], inference: Inference) -> None:
     """The separator is that of the first text table, and the decimal mark that of them all."""
 
     def texts() -> Iterator[str]:
@@ -80,20 +80,20 @@ def settle_dialect(files: Sequence[Path], inquiry: Inquiry) -> None:
                 if suffix(file) in TABLES and (text := table_text(file)).strip():
                     yield text
 
-    dialect = inquiry.reading.dialect
+    dialect = inference.options.dialect
     if (dialect.separator and dialect.decimal) or not (first := next(texts(), "")):
         return
     separator = dialect.separator or separator_of(first)
     dialect = dialect.model_copy(update={"separator": separator})
     decimal = dialect.decimal or decimal_mark_of(filter(dialect.suits, texts()), separator)
     if decimal is None:
-        inquiry.ask(UNCLEAR_MARK, "dialect.decimal", decimal := "comma")
-    inquiry.settle(dialect=dialect.model_copy(update={"decimal": decimal}))
+        inference.ask(UNCLEAR_MARK, "dialect.decimal", decimal := "comma")
+    inference.record(dialect=dialect.model_copy(update={"decimal": decimal}))
 
 
-def _settle_axes(files: Sequence[Path], inquiry: Inquiry) -> None:
+def _infer_axes(files: Sequence[Path], inference: Inference) -> None:
     """A header or a clock says that rows are time steps. Bare arrays are judged by their shapes."""
-    given = inquiry.reading
+    given = inference.options
     if not given.axes and (
         given.kind not in (None, "series") or (given.kind and given.columns.channels)
     ):
@@ -104,14 +104,14 @@ def _settle_axes(files: Sequence[Path], inquiry: Inquiry) -> None:
             table = read_columns(file, given.variable, given.dialect)
             has_names = table.dates or any(not name.isdecimal() for name in table.names)
             if (has_names or suffix(file) in ARCHIVE_FILES) and not given.axes:
-                return inquiry.settle(kind="series")
+                return inference.record(kind="series")
             values = read_array(file, given.variable, given.dialect).values
             arrays.append(values.ravel() if values.ndim == 2 and 1 in values.shape else values)
     arrays = [array for array in arrays if array.ndim == arrays[0].ndim]
     if not arrays:
-        return inquiry.settle(kind=given.kind or "series")
-    with blaming(files[0]):
-        axes.complete(arrays, inquiry, given.variable or "", by_column=suffix(files[0]) == ".mat")
-    own = inquiry.reading.sample_axes
-    is_as_documented = own in axes.DOCUMENTED.values() and not inquiry.reading.shape
-    inquiry.settle(axes=None if is_as_documented and not given.axes else own)
+        return inference.record(kind=given.kind or "series")
+    with error_context(files[0]):
+        axes.complete(arrays, inference, given.variable or "", by_column=suffix(files[0]) == ".mat")
+    own = inference.options.sample_axes
+    is_as_documented = own in axes.DOCUMENTED.values() and not inference.options.shape
+    inference.record(axes=None if is_as_documented and not given.axes else own)

@@ -10,14 +10,14 @@ import pandas as pd
 
 from graslab import digests
 from graslab.arrays import Array
-from graslab.errors import UserError, blaming
+from graslab.errors import UserError, error_context
 from graslab.formats.array_files import ARCHIVE_FILES, VARIABLE_FILES, read_variables
 from graslab.formats.files import NOTES, is_array_file, is_clutter, stem, suffix, users_files
 from graslab.formats.series_archives import named_columns, read_archive
 from graslab.formats.tables import Table, read_table, table_of_frame
 from graslab.inputs.indexers import whole_arrays, whole_tables, wide_tables
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Reading, find_column
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import ReaderOptions, find_column
 from graslab.inputs.recordings import interpolated, without_padding
 
 SPLIT_FILE = re.compile(r"(|.*[_.-])(train|test|val)(?:ing|idation)?", re.IGNORECASE)
@@ -53,7 +53,7 @@ def files_at(path: Path) -> dict[str, Path]:
     return {"": path}
 
 
-def index(path: Path, inquiry: Inquiry, are_queries: bool = False) -> pd.DataFrame:
+def index(path: Path, inference: Inference, are_queries: bool = False) -> pd.DataFrame:
     """The gallery's file decides how the others are read."""
     if not path.exists():
         raise UserError(f"{path}: no such file.")
@@ -61,13 +61,13 @@ def index(path: Path, inquiry: Inquiry, are_queries: bool = False) -> pd.DataFra
         raise UserError(f"{path} holds no data set in one file, and no pair of _TRAIN and _TEST.")
     if path.is_dir() and path not in files.values():
         others = set(users_files(path)) - set(files.values())
-        inquiry.leave_out("these files", sorted(file.name for file in others))
+        inference.leave_out("these files", sorted(file.name for file in others))
     tables = []
     for split, file in files.items():
-        table = named_by(_read(file, inquiry), str(file) if are_queries else file.name, file)
+        table = named_by(_read(file, inference), str(file) if are_queries else file.name, file)
         tables.append(table.assign(split=split) if split else table)
     table = pd.concat(tables, ignore_index=True)
-    return without_copies(table) if inquiry.labelled and "_span" not in table else table
+    return without_copies(table) if inference.labelled and "_span" not in table else table
 
 
 def named_by(table: pd.DataFrame, prefix: str, file: Path) -> pd.DataFrame:
@@ -77,7 +77,7 @@ def named_by(table: pd.DataFrame, prefix: str, file: Path) -> pd.DataFrame:
     return table.assign(sample=f"{prefix}:" + names, _title=f"{file}, sample " + names, path=file)
 
 
-def holds_many(file: Path, gallery: Reading) -> bool:
+def holds_many(file: Path, gallery: ReaderOptions) -> bool:
     """Whether a query file holds many samples, as the gallery's may have, rather than one."""
     if not is_array_file(file):
         return False
@@ -101,55 +101,57 @@ def holds_many(file: Path, gallery: Reading) -> bool:
     return all(find_column(name, names) for name in telling)
 
 
-def _read(file: Path, inquiry: Inquiry) -> pd.DataFrame:
+def _read(file: Path, inference: Inference) -> pd.DataFrame:
     if file.is_dir() or suffix(file) in VARIABLE_FILES:
         variables = read_variables(file)
-        with blaming(file):
-            return whole_arrays.index(file, variables, inquiry)
+        with error_context(file):
+            return whole_arrays.index(file, variables, inference)
     if suffix(file) == ".arff" and (columns := named_columns(file)):
         rows = pd.DataFrame(columns)
-        lacking = rows.index[rows["label"] == "?"] if inquiry.labelled and "label" in rows else []
-        inquiry.leave_out("these rows (no label)", [str(row + 1) for row in lacking])
-        with blaming(file):
-            return whole_tables.index(table_of_frame(rows.drop(lacking)), inquiry)
+        lacking = rows.index[rows["label"] == "?"] if inference.labelled and "label" in rows else []
+        inference.leave_out("these rows (no label)", [str(row + 1) for row in lacking])
+        with error_context(file):
+            return whole_tables.index(table_of_frame(rows.drop(lacking)), inference)
     if suffix(file) in ARCHIVE_FILES:
-        return _of_archive(file, *read_archive(file), inquiry)
-    reading, is_archive = inquiry.reading, _is_named_as_in_the_archive(file)
-    read = partial(read_table, file, reading.dialect, is_ragged=is_archive)
+        return _of_archive(file, *read_archive(file), inference)
+    options, is_archive = inference.options, _is_named_as_in_the_archive(file)
+    read = partial(read_table, file, options.dialect, is_ragged=is_archive)
 
     def is_text(name: str) -> bool:
-        return (is_archive and name == ARCHIVE_LABEL) or whole_tables.is_text(reading.columns, name)
+        return (is_archive and name == ARCHIVE_LABEL) or whole_tables.is_text(options.columns, name)
 
     table = read(is_text)
-    with blaming(file):
-        if is_archive and not table.has_header and reading.kind in (None, "series"):
+    with error_context(file):
+        if is_archive and not table.has_header and options.kind in (None, "series"):
             series = list(table.matrix(table.names[1:])[..., None])
         else:
-            inquiry.settle(
-                dialect=table.dialect if not reading.dialect.decimal else reading.dialect
+            inference.record(
+                dialect=table.dialect if not options.dialect.decimal else options.dialect
             )
-            return whole_tables.index(table, inquiry, read)
+            return whole_tables.index(table, inference, read)
     labels = [label.removesuffix(".0") for label in table.texts(ARCHIVE_LABEL)]  # class numbers
-    return _of_archive(file, series, labels, inquiry)
+    return _of_archive(file, series, labels, inference)
 
 
 def _of_archive(
-    file: Path, series: list[Array], labels: list[str] | None, inquiry: Inquiry
+    file: Path, series: list[Array], labels: list[str] | None, inference: Inference
 ) -> pd.DataFrame:
     """An archive says what its channels are. Its padding is cut, and its gaps are filled."""
-    if inquiry.labelled and labels is None:
+    if inference.labelled and labels is None:
         raise UserError(f"{file}: its series have no labels.")
-    with blaming(file):
+    with error_context(file):
         unpadded = [values[without_padding(np.isnan(values))] for values in series]
     if filled := sum(int(np.isnan(values).sum()) for values in unpadded):
-        inquiry.remarks.append(f"{file.name}: Filled in {filled:,} missing values along time.")
-    if inquiry.infers:
-        inquiry.settle(kind="series")
-        inquiry.are_declared = True
-    table = inquiry.rows_of(list(map(interpolated, unpadded)), {"label": labels} if labels else {})
+        inference.remarks.append(f"{file.name}: Filled in {filled:,} missing values along time.")
+    if inference.infers:
+        inference.record(kind="series")
+        inference.are_declared = True
+    table = inference.rows_of(
+        list(map(interpolated, unpadded)), {"label": labels} if labels else {}
+    )
     return (
         table.assign(left_out=np.where(table["label"] == "", "no label", ""))
-        if inquiry.labelled
+        if inference.labelled
         else table
     )
 

@@ -12,9 +12,9 @@ from graslab.errors import UserError, some, suggest
 from graslab.formats.column_names import LABEL_WORDS, PERSON_WORDS, SPLIT_WORDS
 from graslab.formats.files import suffix
 from graslab.inputs.indexers import axes
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.indexers.labels import as_labels, is_one_hot
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 
 SAMPLE_NAMES = ["x", "fea", "data", "features", "images", "image", "imgs", "faces", "samples"]
 SAMPLE_NAMES += ["series", "signals", "arr_0"]
@@ -26,37 +26,37 @@ ATTRIBUTE_NAMES = {
 SPLIT = re.compile(r"[_.]?(train(?:ing)?|test(?:ing)?|val(?:idation|id)?(?!ue))[_.]?", re.I)
 
 
-def index(path: Path, variables: Arrays, inquiry: Inquiry) -> pd.DataFrame:
+def index(path: Path, variables: Arrays, inference: Inference) -> pd.DataFrame:
     """Variables such as `X_train` and `X_test` are the splits of one, `X`."""
     splits, unused = _by_split(variables), []
-    _settle_variables(next(iter(splits.values())), inquiry)
-    reading = inquiry.reading
+    _infer_variables(next(iter(splits.values())), inference)
+    options = inference.options
     samples: list[Array] = []
     attributes: dict[str, list[str]] = defaultdict(list)
     for split, arrays in splits.items():
         own = {role: _named(arrays, names) for role, names in ATTRIBUTE_NAMES.items()}
-        own = {role: name for role, name in own.items() if name != reading.label_variable}
-        own |= {"label": reading.label_variable}
-        if split and inquiry.labelled and not {reading.variable, own["label"]} <= arrays.keys():
+        own = {role: name for role, name in own.items() if name != options.label_variable}
+        own |= {"label": options.label_variable}
+        if split and inference.labelled and not {options.variable, own["label"]} <= arrays.keys():
             unused += [f"{name} ({split})" for name in arrays]  # as a contest's unlabelled test set
             continue
-        values = _variable(arrays, reading.variable)
+        values = _variable(arrays, options.variable)
         texts = {
             role: as_labels(_by_row(arrays[n])) for role, n in own.items() if n and n in arrays
         }
         if not samples:
-            samples_last = lie_along_the_last_axis(values, len(texts.get("label", [])), reading)
+            samples_last = lie_along_the_last_axis(values, len(texts.get("label", [])), options)
         found = list(np.moveaxis(values, -1, 0) if samples_last else values)
         for role, column in (texts | ({"split": [split] * len(found)} if split else {})).items():
             attributes[role] += column
         samples += found
-        unused += [name for name in arrays if name not in (reading.variable, *own.values())]
+        unused += [name for name in arrays if name not in (options.variable, *own.values())]
     incomplete = [role for role in attributes if len(attributes[role]) != len(samples)]
-    if "label" in incomplete and inquiry.labelled:
+    if "label" in incomplete and inference.labelled:
         raise UserError(f"there are {len(samples)} samples and {len(attributes['label'])} labels.")
-    inquiry.leave_out("these arrays", list(dict.fromkeys([*unused, *incomplete])))
-    axes.complete(samples, inquiry, str(reading.variable), samples_last, suffix(path) == ".mat")
-    return inquiry.rows_of(
+    inference.leave_out("these arrays", list(dict.fromkeys([*unused, *incomplete])))
+    axes.complete(samples, inference, str(options.variable), samples_last, suffix(path) == ".mat")
+    return inference.rows_of(
         samples, {k: own for k, own in attributes.items() if k not in incomplete}
     )
 
@@ -74,11 +74,11 @@ def are_samples_and_labels(names: list[str]) -> bool:
     return bool(plain.intersection(SAMPLE_NAMES) and plain.intersection(LABEL_NAMES))
 
 
-def lie_along_the_last_axis(values: Array, count: int, reading: Reading) -> bool:
+def lie_along_the_last_axis(values: Array, count: int, options: ReaderOptions) -> bool:
     """`count` is the number of labels, or 0 if there are none."""
     fits_first, fits_last = (count in (0, values.shape[axis]) for axis in (0, -1))
-    if reading.axes:
-        is_last = reading.axes[-1] == "sample"
+    if options.axes:
+        is_last = options.axes[-1] == "sample"
         fits_first, fits_last = fits_first and not is_last, fits_last and is_last
     if not (fits_first or fits_last):
         raise UserError(f"there are {count} labels, but the samples have shape {values.shape}.")
@@ -103,18 +103,18 @@ def _by_split(variables: Arrays) -> dict[str, Arrays]:
     return {training: splits[training]} | splits
 
 
-def _settle_variables(arrays: Arrays, inquiry: Inquiry) -> None:
+def _infer_variables(arrays: Arrays, inference: Inference) -> None:
     def choose(key: str, role: str, candidates: list[str]) -> str | None:
-        stated = getattr(inquiry.reading, key)
-        if stated and (inquiry.infers or stated in arrays):  # a query's file may have other names
+        stated = getattr(inference.options, key)
+        if stated and (inference.infers or stated in arrays):  # a query's file may have other names
             _variable(arrays, stated)
             return stated
         listed = some([f"{name} {arrays[name].shape}" for name in candidates or arrays])
         doubt = f"The {role} may be any of these arrays: {listed}. Name one with --set {key}=NAME."
-        if not candidates and (inquiry.labelled or key == "variable"):
+        if not candidates and (inference.labelled or key == "variable"):
             raise UserError(f"cannot tell which array holds the {role}. {doubt}")
-        if len(candidates) > 1 and (inquiry.labelled or key == "variable"):
-            inquiry.ask(doubt, key, candidates[0])
+        if len(candidates) > 1 and (inference.labelled or key == "variable"):
+            inference.ask(doubt, key, candidates[0])
         return next(iter(candidates), None)
 
     tags = [name for names in ATTRIBUTE_NAMES.values() for name in names]
@@ -130,7 +130,7 @@ def _settle_variables(arrays: Arrays, inquiry: Inquiry) -> None:
     fitting.sort(key=lambda name: len(set(map(str, _by_row(arrays[name])))))  # the fewest classes
     untagged = [name for name in fitting if _plain(name) not in tags]
     label = choose("label_variable", "labels", labels or untagged or fitting)
-    inquiry.settle(variable=variable, label_variable=label)
+    inference.record(variable=variable, label_variable=label)
 
 
 def _could_label(array: Array) -> bool:

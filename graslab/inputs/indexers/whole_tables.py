@@ -10,8 +10,8 @@ from graslab.errors import UserError, some
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
 from graslab.inputs.indexers import long_tables, roles, wide_tables
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.reading import Columns, find_column
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.reader_options import Columns, find_column
 
 MANY_STEPS = 16  # numbered columns, from which they are unlikely to be a sensor's channels
 Read = Callable[[Callable[[str], bool]], Table]
@@ -26,16 +26,18 @@ def is_text(columns: Columns, name: str) -> bool:
     )
 
 
-def index(table: Table, inquiry: Inquiry, read_again: Read | None = None) -> pd.DataFrame:
+def index(table: Table, inference: Inference, read_again: Read | None = None) -> pd.DataFrame:
     """List the samples of a table.
 
     Args:
         read_again: Reads the table with the given columns as text. It is called if the labels
             turn out to lie in a column that was parsed as numbers, in which 007 would be 7.
     """
-    inquiry.leave_out("these lines, which are no rows", [f"'{line[:60]}'" for line in table.unused])
-    table, given = wide_tables.with_lists_spread(table), inquiry.reading.columns
-    label = _label_column(table, inquiry)
+    inference.leave_out(
+        "these lines, which are no rows", [f"'{line[:60]}'" for line in table.unused]
+    )
+    table, given = wide_tables.with_lists_spread(table), inference.options.columns
+    label = _label_column(table, inference)
     if label and label not in table.words and read_again:
         table = read_again(partial(is_text, given.with_roles(label=label)))
         table = wide_tables.with_lists_spread(table)
@@ -44,23 +46,23 @@ def index(table: Table, inquiry: Inquiry, read_again: Read | None = None) -> pd.
     if "person" in given.model_fields_set:
         person = given.person and find_column(given.person, table.names)
     attributes = {role: name for role, name in {"label": label, "person": person}.items() if name}
-    inquiry.assign(**attributes)
+    inference.assign(**attributes)
     for name in table.names:
         if named.is_one_of(name, named.SPLIT_WORDS):
             attributes["split"] = name
-    sample = long_tables.sample_columns(table, inquiry, attributes)
-    if _is_long(table, inquiry, sample, label):
-        return long_tables.index(table, inquiry, attributes, sample)
-    return wide_tables.index(table, inquiry, attributes)
+    sample = long_tables.sample_columns(table, inference, attributes)
+    if _is_long(table, inference, sample, label):
+        return long_tables.index(table, inference, attributes, sample)
+    return wide_tables.index(table, inference, attributes)
 
 
-def _is_long(table: Table, inquiry: Inquiry, sample: list[str], label: str | None) -> bool:
-    reading = inquiry.reading
-    if reading.axes or reading.shape or reading.kind == "image":
-        return "sample" not in (reading.axes or ["sample"])
-    if reading.columns.sample or reading.columns.clock:
+def _is_long(table: Table, inference: Inference, sample: list[str], label: str | None) -> bool:
+    options = inference.options
+    if options.axes or options.shape or options.kind == "image":
+        return "sample" not in (options.axes or ["sample"])
+    if options.columns.sample or options.columns.clock:
         return True
-    clock = long_tables.clock_of(table, inquiry)
+    clock = long_tables.clock_of(table, inference)
     families = wide_tables.families(list(table.numbers))
     steps, numbered = max(map(len, families), default=0), sum(map(len, families))
     is_mostly_dates = len(table.names) >= MANY_STEPS and not any(
@@ -79,7 +81,7 @@ def _is_long(table: Table, inquiry: Inquiry, sample: list[str], label: str | Non
     values = pd.DataFrame({n: table.numbers[n] for n in table.numbers if n not in (label, UNNAMED)})
     residuals = values - values.groupby(table.codes(label)).transform("mean")
     rows_follow = residuals.rank().apply(pd.Series.autocorr).mean() > 0.5
-    inquiry.ask(
+    inference.ask(
         "No column names the recordings or the time. If each row is a sample, add --set "
         "axes=sample,time. If rows are time steps, add --set axes=time,channel; and name any "
         "column of recordings with --set columns.sample=NAME.",
@@ -89,11 +91,11 @@ def _is_long(table: Table, inquiry: Inquiry, sample: list[str], label: str | Non
     return bool(rows_follow)
 
 
-def _label_column(table: Table, inquiry: Inquiry) -> str | None:
+def _label_column(table: Table, inference: Inference) -> str | None:
     """By its name; or else the one column of text or of repeated whole numbers at an end."""
-    given = inquiry.reading.columns
+    given = inference.options.columns
     if given.label:
-        is_needed = inquiry.labelled
+        is_needed = inference.labelled
         return (
             roles.column_in(table, given.label)
             if is_needed
@@ -104,7 +106,7 @@ def _label_column(table: Table, inquiry: Inquiry) -> str | None:
     ]
     candidates = [name for name in free if named.is_one_of(name, named.LABEL_WORDS)]
     groupings = {pd.factorize(table.codes(name))[0].tobytes() for name in candidates}
-    if "label" in candidates or len(groupings) == 1 or not inquiry.labelled:
+    if "label" in candidates or len(groupings) == 1 or not inference.labelled:
         return "label" if "label" in candidates else next(iter(candidates), None)
     if not candidates:
         tags = f"{named.RECORDING_WORDS} {named.SPLIT_WORDS}"
@@ -121,7 +123,9 @@ def _label_column(table: Table, inquiry: Inquiry) -> str | None:
     likelier = min(candidates, key=lambda name: named.is_one_of(name, named.PERSON_WORDS))
     if len(candidates) > 1:
         doubt = f"The labels may be in any of the columns {some(candidates)}"
-        inquiry.ask(f"{doubt}. Name one with --set columns.label=NAME.", "columns.label", likelier)
+        inference.ask(
+            f"{doubt}. Name one with --set columns.label=NAME.", "columns.label", likelier
+        )
     return likelier
 
 

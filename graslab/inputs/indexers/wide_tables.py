@@ -11,8 +11,8 @@ from graslab.errors import UserError
 from graslab.formats import column_names as named
 from graslab.formats.tables import UNNAMED, Table
 from graslab.inputs.indexers import axes, roles
-from graslab.inputs.indexers.inquiry import Inquiry
-from graslab.inputs.indexers.labels import giveaways_in, labels_in
+from graslab.inputs.indexers.inference import Inference
+from graslab.inputs.indexers.labels import ignored_columns_in, labels_in
 
 LEAST_FAMILY = 4  # of columns that are numbered, such as t0, t1, t2...
 EDGE = 3  # only so many columns at either end of a table without a header can be attributes
@@ -22,9 +22,9 @@ ONE_SENSOR = re.compile(r"(ch|channel|e[emc]g|sensor|electrode|joint)\D*\d+\D*")
 IF_A_MANIFEST = "If it lists files, call its columns 'path' and 'label'."
 
 
-def index(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -> pd.DataFrame:
+def index(table: Table, inference: Inference, attributes: dict[str, str]) -> pd.DataFrame:
     """Numbered columns are time steps or pixels. Several equal families of them are channels."""
-    if (given := inquiry.reading.columns).channels is None:
+    if (given := inference.options.columns).channels is None:
         taken = {*attributes.values(), *given.ignore}
         free = [name for name in table.numbers if name not in taken]
         numbered = [name for family in families(free) for name in family]
@@ -33,8 +33,8 @@ def index(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -> pd.Data
             tags = {name for name in suspects if _is_an_attribute(table, name, given.label)}
             numbered = [name for name in free if name not in tags]
         unused = [name for name in table.names if name not in taken.union(numbered)]
-        inquiry.assign(channels=numbered, ignore=[*given.ignore, *unused])
-    channels = [roles.column_in(table, name) for name in inquiry.reading.columns.channels or []]
+        inference.assign(channels=numbered, ignore=[*given.ignore, *unused])
+    channels = [roles.column_in(table, name) for name in inference.options.columns.channels or []]
     if len(channels) < 2:
         raise UserError(f"its rows hold no series or pictures. {IF_A_MANIFEST}")
     by_channel = families(channels)
@@ -44,11 +44,11 @@ def index(table: Table, inquiry: Inquiry, attributes: dict[str, str]) -> pd.Data
         rows = np.stack([table.matrix(family) for family in by_channel], axis=-1)
     else:
         rows = table.matrix(channels)
-    if rows.ndim == 3 and inquiry.reading.kind == "series" and not inquiry.reading.axes:
-        inquiry.settle(axes=["sample", "time", "channel"])
-    axes.complete(list(rows), inquiry, channels[0])
+    if rows.ndim == 3 and inference.options.kind == "series" and not inference.options.axes:
+        inference.record(axes=["sample", "time", "channel"])
+    axes.complete(list(rows), inference, channels[0])
     found = {role: labels_in(table, name) for role, name in attributes.items()}
-    return inquiry.rows_of(list(rows), found | giveaways_in(table, slice(None), inquiry))
+    return inference.rows_of(list(rows), found | ignored_columns_in(table, slice(None), inference))
 
 
 def families(names: list[str]) -> list[list[str]]:
@@ -69,7 +69,7 @@ def families(names: list[str]) -> list[list[str]]:
 
 def with_lists_spread(table: Table) -> Table:
     """A column whose cells each list many numbers becomes as many numbered columns."""
-    for name, cells in table.strays.items():
+    for name, cells in table.unparsable.items():
         if (
             len(cells) == len(table) > 0
             and len(next(iter(cells.values())).split()) >= axes.LEAST_SIDE

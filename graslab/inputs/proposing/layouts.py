@@ -17,7 +17,7 @@ from graslab.formats.tables import read_table
 from graslab.inputs import patterns
 from graslab.inputs.indexers import events, single_files, whole_tables
 from graslab.inputs.indexers.folders import Folder
-from graslab.inputs.indexers.inquiry import Inquiry
+from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.indexers.sensors import SENSOR
 from graslab.inputs.proposing import names, side_files
 from graslab.inputs.split_names import are_splits, names_a_gallery
@@ -28,15 +28,17 @@ NEARLY_ALL = 0.9
 FRAME_NAME = re.compile(r"(frame|frm)\W?_?\d+$", re.IGNORECASE)
 
 
-def propose(folder: Folder, inquiry: Inquiry) -> None:
+def propose(folder: Folder, inference: Inference) -> None:
     """Settle the `pattern`, `exclude` and `kind` of a labelled folder, or ask for a pattern."""
-    stated = inquiry.reading.exclude or []
+    stated = inference.options.exclude or []
     samples = folder.without(stated).samples()
     if masks := side_files.masks_in(samples):
-        inquiry.remarks.append(f"{some(masks)}: these pictures have two values, so they are masks.")
+        inference.remarks.append(
+            f"{some(masks)}: these pictures have two values, so they are masks."
+        )
         samples = samples.without(masks)
-    inquiry.remarks += side_files.on_split_lists(folder, samples)
-    sensors = sensor_files(samples) if inquiry.reading.kind in (None, "series") else {}
+    inference.remarks += side_files.on_split_lists(folder, samples)
+    sensors = sensor_files(samples) if inference.options.kind in (None, "series") else {}
     samples = Folder(samples.root, sensors) if sensors else samples
     # A folder of sensors is one sample, so its name plays the part of a file's.
     paths = (name.rpartition("/")[0] if sensors else name for name in samples.files)
@@ -44,13 +46,13 @@ def propose(folder: Folder, inquiry: Inquiry) -> None:
 
     parts, gallery = _above_the_labels(places)
     first_file = next(iter(samples.files.values()))
-    has_labelled_rows = not inquiry.reading.label_pattern and have_labelled_rows(
-        first_file, lie_in_classes=parts[-1:] == [LABEL], inquiry=inquiry
+    has_labelled_rows = not inference.options.label_pattern and have_labelled_rows(
+        first_file, lie_in_classes=parts[-1:] == [LABEL], inference=inference
     )
-    if not (inquiry.infers or has_labelled_rows):
-        parts = _for_additions(parts, places, first_file, inquiry)
+    if not (inference.infers or has_labelled_rows):
+        parts = _for_additions(parts, places, first_file, inference)
     lie_in_classes = parts[-1:] == [LABEL]
-    if inquiry.reading.label_pattern:
+    if inference.options.label_pattern:
         above = parts[: parts.index(SPLIT) + 1] if SPLIT in parts else []
         pattern = "/".join([*above, patterns.EVERY_FILE])
     elif has_labelled_rows:
@@ -60,17 +62,17 @@ def propose(folder: Folder, inquiry: Inquiry) -> None:
     else:
         side_files.check_no_annotations(folder)
         last_parts = [place[-1] for place in gallery]
-        pattern = _for_labels_in_names(parts, last_parts, samples, bool(sensors), inquiry)
+        pattern = _for_labels_in_names(parts, last_parts, samples, bool(sensors), inference)
     pattern = f"{pattern}/{A_SENSOR}" if sensors else pattern
 
-    unlabelled = _unlabelled_splits(pattern, samples, inquiry)
+    unlabelled = _unlabelled_splits(pattern, samples, inference)
     kept = samples.without(unlabelled).files
     used = {name: path for name, path in kept.items() if patterns.match(pattern, name)}
     if "person" not in patterns.fields_of(pattern):
         pattern = names.with_person(pattern, list(used)) or pattern
-    if not sensors and not inquiry.reading.label_pattern and lie_in_classes:
-        pattern = _with_inner_folders(pattern, Folder(samples.root, used), inquiry)
-    inquiry.settle(pattern=pattern, exclude=[*stated, *masks, *unlabelled] or None)
+    if not sensors and not inference.options.label_pattern and lie_in_classes:
+        pattern = _with_inner_folders(pattern, Folder(samples.root, used), inference)
+    inference.record(pattern=pattern, exclude=[*stated, *masks, *unlabelled] or None)
 
 
 def _above_the_labels(places: list[Place]) -> tuple[list[str], list[Place]]:
@@ -109,13 +111,13 @@ def _main_folder(places: list[Place], level: int) -> str | None:
 
 
 def _for_additions(
-    parts: list[str], places: list[Place], file: Path, inquiry: Inquiry
+    parts: list[str], places: list[Place], file: Path, inference: Inference
 ) -> list[str]:
     """Move the label up to a folder that has room for samples, as they may be of one class."""
-    if LABEL in (inquiry.reading.pattern or "").rpartition("/")[2] and LABEL not in parts:
+    if LABEL in (inference.options.pattern or "").rpartition("/")[2] and LABEL not in parts:
         return parts  # the gallery's labels are in its files' names, and so may these be
     are_pictures = not (is_array_file(file) or is_clip(file))
-    sample_depth = 2 if are_pictures and inquiry.reading.kind in ("set", "clip") else 1
+    sample_depth = 2 if are_pictures and inference.options.kind in ("set", "clip") else 1
     lowest_level = max(map(len, places)) - sample_depth - 1
     return parts if LABEL in parts[: lowest_level + 1] else [*parts[:lowest_level], LABEL]
 
@@ -136,7 +138,7 @@ def _below_the_labels(parts: list[str], places: list[Place]) -> list[str]:
 
 
 def _for_labels_in_names(
-    parts: list[str], own: list[str], samples: Folder, are_folders: bool, inquiry: Inquiry
+    parts: list[str], own: list[str], samples: Folder, are_folders: bool, inference: Inference
 ) -> str:
     """Find the label in the names of the gallery's files, or of its folders of sensors."""
     first_file = next(iter(samples.files.values()))
@@ -165,7 +167,7 @@ def _for_labels_in_names(
                 *choices,
             ]
         )
-        inquiry.ask(doubt, "pattern", whole[options[0]])
+        inference.ask(doubt, "pattern", whole[options[0]])
     return "/".join([*parts, options[0]])
 
 
@@ -178,19 +180,19 @@ def _ask_for_a_pattern(samples: Folder, cause: str, example: str) -> NoReturn:
     )
 
 
-def have_labelled_rows(file: Path, lie_in_classes: bool, inquiry: Inquiry) -> bool:
+def have_labelled_rows(file: Path, lie_in_classes: bool, inference: Inference) -> bool:
     """Tell whether the files are tables with a label in each row, and settle that column."""
-    columns = inquiry.reading.columns
-    if suffix(file) not in TABLES or (lie_in_classes and inquiry.infers and not columns.label):
+    columns = inference.options.columns
+    if suffix(file) not in TABLES or (lie_in_classes and inference.infers and not columns.label):
         return False
-    if columns.label and inquiry.infers:
+    if columns.label and inference.infers:
         return True
     try:
-        table = read_table(file, inquiry.reading.dialect, partial(whole_tables.is_text, columns))
+        table = read_table(file, inference.options.dialect, partial(whole_tables.is_text, columns))
     except UserError:  # reading will report it, together with any others
         return False
     if label := events.label_column(table, columns):
-        inquiry.assign(label=label)
+        inference.assign(label=label)
     return bool(label)
 
 
@@ -203,7 +205,7 @@ def _for_labelled_rows(parts: list[str], paths: list[str]) -> str:
     return names.with_person(anonymous, paths) or "/".join([*above, *by_place])
 
 
-def _unlabelled_splits(pattern: str, samples: Folder, inquiry: Inquiry) -> list[str]:
+def _unlabelled_splits(pattern: str, samples: Folder, inference: Inference) -> list[str]:
     """Find the splits that have no classes, as a competition's test set has none."""
     if not {"split", "label"} <= set(patterns.fields_of(pattern)) or f"{LABEL}/{SPLIT}" in pattern:
         return []
@@ -222,14 +224,14 @@ def _unlabelled_splits(pattern: str, samples: Folder, inquiry: Inquiry) -> list[
         _ask_for_a_pattern(samples, cause, pattern)
     if unlabelled:
         splits = some([split[-1] for split in unlabelled])
-        inquiry.remarks.append(f"{splits}: these files have none of the gallery's labels.")
+        inference.remarks.append(f"{splits}: these files have none of the gallery's labels.")
     return ["/".join([*map(patterns.literal, split), "**"]) for split in unlabelled]
 
 
-def _with_inner_folders(pattern: str, samples: Folder, inquiry: Inquiry) -> str:
+def _with_inner_folders(pattern: str, samples: Folder, inference: Inference) -> str:
     """Say what the folders within a class are: sets of pictures, clips or recordings."""
     *folders, file_part = pattern.split("/")
-    files, kind = list(samples.files.values()), inquiry.reading.kind
+    files, kind = list(samples.files.values()), inference.options.kind
     if LABEL not in folders:  # each row has its own
         return pattern
     if folders[-1] == LABEL and kind == "set" and not is_array_file(files[0]):
@@ -241,34 +243,34 @@ def _with_inner_folders(pattern: str, samples: Folder, inquiry: Inquiry) -> str:
         return pattern
     field = "{set}"
     if is_array_file(files[0]):
-        if single_files.are_vectors(files, inquiry):
-            _ask_about_vectors(files, inquiry)
+        if single_files.are_vectors(files, inference):
+            _ask_about_vectors(files, inference)
         has_several = len({tuple(p[:-1]) for p in places}) > len({p[depth] for p in places})
-        are_series = kind in (None, "series") and not single_files.are_time_steps(files, inquiry)
+        are_series = kind in (None, "series") and not single_files.are_time_steps(files, inference)
         if not (has_several and are_series):
             return pattern
         field = "{recording}"
     elif kind is None:
-        inquiry.settle(kind="clip" if are_frames(files) else "set")
-    if field == "{set}" and inquiry.reading.kind != "set":
+        inference.record(kind="clip" if are_frames(files) else "set")
+    if field == "{set}" and inference.options.kind != "set":
         return pattern
-    if kind is None and inquiry.infers:
+    if kind is None and inference.infers:
         as_classes = "/".join([*folders[:depth], "**", LABEL, "*"])
-        inquiry.remarks.append(
+        inference.remarks.append(
             f"Each inner folder is one {field[1:-1]}. If it is a class, add "
             f"--pattern {shell_word(as_classes)}."
         )
     return "/".join([*folders[:-1], field, file_part]) if folders[-1] == "*" else pattern
 
 
-def _ask_about_vectors(files: Sequence[Path], inquiry: Inquiry) -> None:
-    if not inquiry.reading.kind and not inquiry.reading.axes:
+def _ask_about_vectors(files: Sequence[Path], inference: Inference) -> None:
+    if not inference.options.kind and not inference.options.axes:
         doubt = (
             f"{files[0]} is one vector. Its folder may be a series of such frames, with --kind "
             "series; or a set, with --kind set. For one series a file, --set axes=time."
         )
-        inquiry.ask(doubt, "kind", "series")
-        inquiry.settle(kind="series")
+        inference.ask(doubt, "kind", "series")
+        inference.record(kind="series")
 
 
 def are_frames(files: Sequence[Path]) -> bool:

@@ -13,7 +13,7 @@ from graslab.formats.files import suffix
 from graslab.formats.tables import UNNAMED
 from graslab.inputs.fingerprints import Fingerprint
 from graslab.inputs.groups import allowed
-from graslab.inputs.reading import IGNORED, find_column
+from graslab.inputs.reader_options import IGNORED, find_column
 from graslab.inputs.samples import Sample
 from graslab.inputs.sources import Source
 
@@ -61,14 +61,14 @@ def _cues_of(sample: Sample, fingerprint: Fingerprint) -> dict[str, object]:
         cues["its file type"] = suffix(source.origin)
     if sample.kind in ("series", "clip"):
         cues |= {"its length": shape[0], "its padding": fingerprint.padding}
-    if sample.kind == "series" and source.outline.pace > 0:
-        cues["its sampling rate"] = float(f"{1 / source.outline.pace:.2g}")
+    if sample.kind == "series" and source.outline.sampling_interval > 0:
+        cues["its sampling rate"] = float(f"{1 / source.outline.sampling_interval:.2g}")
     if sample.kind == "set":
         cues["its number of members"] = sample.members
     if source.kind == "image" or len(shape) > 2:
         cues["its picture size"] = shape[-2] * (shape[-1] + 0.5)  # which tells 2x3 from 3x2
-    if source.reading and source.has_columns and source.reading.columns.all_names:
-        columns, table = source.reading.columns, source.table()
+    if source.options and source.has_columns and source.options.columns.all_names:
+        columns, table = source.options.columns, source.table()
         roles = dict.fromkeys(columns.ignore, "the ignored column") | {
             columns.clock: "the start of"
         }

@@ -12,12 +12,12 @@ import numpy as np
 
 from graslab import limits
 from graslab.arrays import Size, spread_over
-from graslab.errors import UserError, blaming, listing, notice, some
+from graslab.errors import UserError, error_context, listing, notice, some
 from graslab.imaging.shapes import COLOURS, PICTURE_AXES
 from graslab.inputs import cropping
 from graslab.inputs.faces import Faces
 from graslab.inputs.indexers.roles import columns_like
-from graslab.inputs.reading import Columns, Reading, are_positions
+from graslab.inputs.reader_options import Columns, ReaderOptions, are_positions
 from graslab.inputs.recordings import varying_columns
 from graslab.inputs.samples import UNUSABLE, Sample, plural
 from graslab.inputs.sources import Source
@@ -28,13 +28,15 @@ SHORT_PERCENTILE = 10
 FAR = 3  # the factor beyond which a query's values are out of the gallery's range
 PICTURE_MAGNITUDES = [[30.0], [255.0]]  # of the darkest and the brightest usual picture
 SHORT = 0.5  # of the gallery's shorter samples, below which a query is announced
-PACE_LEEWAY = 1.1  # the factor within which two clocks keep one pace
+RATE_TOLERANCE = 1.1  # the factor within which two clocks keep one pace
 MOST_STRETCH = 20  # a series that is sampled more slowly than this would be mostly interpolation
 
 
 @dataclass(frozen=True)
-class Form:
+class InputSchema:
     """The shape, channels and sampling rate that every sample must have.
+
+    An alias is the name under which saved models hold an attribute.
 
     Attributes:
         has_eyes: Whether the gallery's faces came with eye coordinates.
@@ -42,12 +44,12 @@ class Form:
         width: The channels of a series, or the length of a set's vectors.
         columns: Their names, where a header gave them.
         flat_columns: Those that were ignored, and never change within a recording.
-        lively: The channels that change within every series of the gallery.
-        pace: The usual sampling interval of the series, to which the others are brought.
+        non_constant: The channels that change within every series of the gallery.
+        sampling_interval: That of most series. Any others are resampled to it.
         length: Of a usual clip or series, in frames.
         seconds: The same, where the files have a clock.
         short_share: The share of that length that the shorter ones have.
-        reading: How the gallery's files were read.
+        options: How the gallery's files were read.
         is_own: Whether it is a user's data, in which graslab looks for neighbours.
         whole_labels: Whether its labels were given as whole numbers.
         size: The usual width and height of its pictures, if they have one.
@@ -61,12 +63,12 @@ class Form:
     width: int | None = None
     columns: tuple[str, ...] = ()
     flat_columns: tuple[str, ...] = ()
-    lively: tuple[int, ...] = ()
-    pace: float | None = None
+    non_constant: tuple[int, ...] = field(default=(), metadata={"alias": "lively"})
+    sampling_interval: float | None = field(default=None, metadata={"alias": "pace"})
     length: int | None = None
     seconds: float | None = None
     short_share: float = 1
-    reading: Reading = field(default_factory=Reading)
+    options: ReaderOptions = field(default_factory=ReaderOptions, metadata={"alias": "reading"})
     is_own: bool = False
     whole_labels: bool = False
     size: Size | None = None
@@ -74,56 +76,60 @@ class Form:
     magnitudes: list[list[float]] | None = None
 
     @classmethod
-    def of(cls, gallery: Sequence[Sample], reading: Reading, faces: Faces, **facts: Any) -> Self:
+    def of(
+        cls, gallery: Sequence[Sample], options: ReaderOptions, faces: Faces, **facts: Any
+    ) -> Self:
         every = [source for sample in gallery for source in sample.sources]
         first, readable = every[0], []
         for k in spread_over(len(every), MEASURED):
             with suppress(UserError):  # conforming will report it, together with any others
                 readable += [every[k]] if every[k].picture_size or every[k].shape else []
-        columns = reading.of_a_sample.columns
+        columns = options.of_a_sample.columns
         tables = [source.table() for source in readable if source.has_columns and columns.ignore]
         varying = set().union(*(varying_columns(table, columns.ignore) for table in tables))
         widths = Counter(source.width for source in readable)
         has_eyes = first.eyes is not None or first.expects_eyes
-        form = cls(
+        schema = cls(
             kind=gallery[0].kind,
             has_eyes=has_eyes,
             landmarks=None if first.landmarks is None else first.landmarks.tolist(),
             width=widths.most_common(1)[0][0] if widths else None,
             columns=() if are_positions(columns.channels or []) else tuple(columns.channels or ()),
             flat_columns=tuple(name for name in columns.ignore if name not in varying),
-            reading=reading,
+            options=options,
             size=None if has_eyes or faces.need_detecting else _usual_size(readable, faces),
             crop=faces.crop,
             **facts,
         )
-        if form.is_own and readable and form.kind != "series":
-            form = replace(form, magnitudes=_magnitudes(readable))
-        return form.remeasured(gallery)
+        if schema.is_own and readable and schema.kind != "series":
+            schema = replace(schema, magnitudes=_magnitudes(readable))
+        return schema.remeasured(gallery)
 
     def remeasured(self, gallery: Sequence[Sample]) -> Self:
         """Measure the sampling rate, the lengths and the channels of a changed gallery."""
         if self.kind not in ("clip", "series"):
             return self
-        form = self
+        schema = self
         if self.kind == "series" and self.is_own:
-            sources = [_at_own_pace(source) for sample in gallery for source in sample.sources]
-            form = replace(self, **_of_all_series(sources, self.width))
+            sources = [
+                _without_resampling(source) for sample in gallery for source in sample.sources
+            ]
+            schema = replace(self, **_of_all_series(sources, self.width))
         extents = []
         for sample in (gallery[k] for k in spread_over(len(gallery), MEASURED)):
             with suppress(UserError):  # conforming will report it, together with any others
                 if sample.fingerprint and self.kind == "clip":
                     extents.append((sample.fingerprint.shape[0], sample.fingerprint.seconds))
                 elif sample.sources:
-                    outline = form.at_its_pace(sample.sources[0]).outline
+                    outline = schema.resample(sample.sources[0]).outline
                     extents.append((outline.shape[0], outline.seconds))
                 else:
-                    return form  # a model of an earlier release has not kept this
-        return replace(form, **_lengths(extents))
+                    return schema  # a model of an earlier release has not kept this
+        return replace(schema, **_lengths(extents))
 
     @cached_property
-    def _reading_of_a_sample(self) -> Reading:
-        return self.reading.of_a_sample.settled(kind=self.kind)
+    def _options_of_a_sample(self) -> ReaderOptions:
+        return self.options.of_a_sample.updated(kind=self.kind)
 
     @property
     def seconds_a_step(self) -> float | None:
@@ -131,10 +137,10 @@ class Form:
 
     def is_one_sample(self, shape: tuple[int, ...]) -> bool:
         """Tell whether an array of this shape is one sample, and not a stack of them."""
-        if self.reading.shape:  # flat pictures
+        if self.options.shape:  # flat pictures
             return len(shape) == 1
         if self.kind == "series":
-            columns = len(self.reading.columns.all_names) or self.width
+            columns = len(self.options.columns.all_names) or self.width
             fewest_axes = 1 if columns == 1 else 2
             return len(shape) <= fewest_axes or prod(shape[1:]) == columns
         if self.width:  # sets of vectors
@@ -142,7 +148,7 @@ class Form:
         is_in_colour = shape[-1] in COLOURS and not (self.size and self.size[0] == shape[-1])
         return len(shape) <= PICTURE_AXES[self.kind] + is_in_colour
 
-    def conform(
+    def validate(
         self,
         samples: Sequence[Sample],
         stated: Columns | None = None,
@@ -161,7 +167,7 @@ class Form:
         faults = []
         for source in dict.fromkeys(source for sample in samples for source in sample.sources):
             try:
-                done[source] = self._conformed(source, stated)
+                done[source] = self._validated(source, stated)
             except UserError as error:
                 faults.append(str(error))
         if problems is not None:
@@ -177,26 +183,26 @@ class Form:
             if all(source in done for source in sample.sources)
         )
 
-    def _conformed(self, source: Source, stated: Columns | None) -> Source:
+    def _validated(self, source: Source, stated: Columns | None) -> Source:
         """The very same source, where nothing needs to change."""
         if source.kind != self.kind and (source.kind, self.kind) != ("image", "set"):
             kinds = plural(self.kind)
             raise UserError(f"{source}: the gallery holds {kinds}, so these must be {kinds} too.")
         if source.has_columns and self.width:
-            reading, table = source.reading or Reading(), source.table()
-            with blaming(source):
+            options, table = source.options or ReaderOptions(), source.table()
+            with error_context(source):
                 columns = columns_like(
-                    table, self._reading_of_a_sample, stated, self.seconds_a_step
+                    table, self._options_of_a_sample, stated, self.seconds_a_step
                 )
-            if columns != reading.columns:
-                source = replace(source, reading=reading.settled(columns=columns))
+            if columns != options.columns:
+                source = replace(source, options=options.updated(columns=columns))
         if source.width != self.width:
             own, usual = (f"{n} columns" if n else "pictures" for n in (source.width, self.width))
             raise UserError(
                 f"{source}: has {own}, where the others have {usual}. Give all the same."
             )
         if source.kind != "image":
-            return self.at_its_pace(source)
+            return self.resample(source)
         if self.size and self.crop:
             source = cropping.cropped(source, self.size, self.crop)
         if source.eyes is None and self.has_eyes and not source.expects_eyes:
@@ -205,38 +211,43 @@ class Form:
             return replace(source, landmarks=np.array(self.landmarks))
         return source
 
-    def at_its_pace(self, source: Source) -> Source:
+    def resample(self, source: Source) -> Source:
         """Resample a series to the gallery's rate, if both clocks or neither have known units."""
-        source = _at_own_pace(source)
-        if not (self.pace and source.kind == "series"):
+        source = _without_resampling(source)
+        if not (self.sampling_interval and source.kind == "series"):
             return source
         has_unit = not np.isnan(source.outline.seconds)
-        are_comparable = has_unit == bool(self.reading.columns.clock_unit)
-        stretch = source.outline.pace / self.pace  # the factor by which its rows would multiply
-        if not (are_comparable and abs(np.log(stretch)) > np.log(PACE_LEEWAY)):
+        are_comparable = has_unit == bool(self.options.columns.clock_unit)
+        stretch = (
+            source.outline.sampling_interval / self.sampling_interval
+        )  # the factor by which its rows would multiply
+        if not (are_comparable and abs(np.log(stretch)) > np.log(RATE_TOLERANCE)):
             return source
         if stretch > MOST_STRETCH or stretch * (source.shape[0] - 1) < 1:
-            unit = "Hz" if self.reading.columns.clock_unit else "rows a unit of its clock"
+            unit = "Hz" if self.options.columns.clock_unit else "rows a unit of its clock"
+            own_rate, usual_rate = 1 / source.outline.sampling_interval, 1 / self.sampling_interval
             raise UserError(
-                f"{source}: is sampled at {1 / source.outline.pace:.3g} {unit}, and the gallery at "
-                f"{1 / self.pace:.3g}. Those are too far apart to resample. If its clock counts in "
+                f"{source}: is sampled at {own_rate:.3g} {unit}, and the gallery at "
+                f"{usual_rate:.3g}. Those are too far apart to resample. If its clock counts in "
                 "another unit, name that with --set columns.clock_unit=UNIT."
             )
         limits.check_values(source, round(stretch * prod(source.shape)))
-        return replace(source, pace=self.pace)
+        return replace(source, sampling_interval=self.sampling_interval)
 
     def _announce(self, done: dict[Source, Source]) -> None:
         gaps = {str(s): s.outline.filled for s in done.values() if s.has_columns}
         if count := sum(gaps.values()):
             with_gaps = some([name for name in gaps if gaps[name]], 3)
             notice(f"Filled in {count:,} empty cells along time, in: {with_gaps}.")
-        self._announce_resampling([given for given in done if done[given].pace], len(done))
+        self._announce_resampling(
+            [given for given in done if done[given].sampling_interval], len(done)
+        )
         self._announce_outliers(list(done.values()))
-        for source in done.values() if self.lively else ():
-            if dead := [k for k in source.outline.flat if k in self.lively]:
+        for source in done.values() if self.non_constant else ():
+            if dead := [k for k in source.outline.flat if k in self.non_constant]:
                 names = some([self.columns[k] if self.columns else str(k + 1) for k in dead])
                 notice(f"{source}: its channel {names} never changes, unlike any in the gallery.")
-        with_numbers = [s for s in done.values() if s.reading and (s.width or s.picture_size)]
+        with_numbers = [s for s in done.values() if s.options and (s.width or s.picture_size)]
         if unused := [(part, source) for source in with_numbers for part in source.outline.unused]:
             examples = some([f"'{part[:60]}'" for part in dict(unused)], 3)
             notice(
@@ -251,15 +262,20 @@ class Form:
                 notice(f"{count} pictures differ in shape from the gallery's. Crop them alike.")
 
     def _announce_resampling(self, resampled: Sequence[Source], total: int) -> None:
-        if not (resampled and self.pace):
+        if not (resampled and self.sampling_interval):
             return
-        unit = "Hz" if self.reading.columns.clock_unit else "rows a unit of their clock"
-        paces = (source.outline.pace for source in resampled)
-        rates = dict.fromkeys(f"{1 / pace:.3g}" for pace in paces if pace > 0)
+        unit = "Hz" if self.options.columns.clock_unit else "rows a unit of their clock"
+        intervals = (source.outline.sampling_interval for source in resampled)
+        rates = dict.fromkeys(
+            f"{1 / sampling_interval:.3g}"
+            for sampling_interval in intervals
+            if sampling_interval > 0
+        )
         own_rates = some(list(rates), 3) or "their rate"
         notice(
             f"Resampled {len(resampled)} of {total} series from {own_rates} "
-            f"to the gallery's {1 / self.pace:.3g} {unit}: {some(list(map(str, resampled)), 5)}."
+            f"to the gallery's {1 / self.sampling_interval:.3g} {unit}: "
+            f"{some(list(map(str, resampled)), 5)}."
         )
 
     def _announce_outliers(self, sources: Sequence[Source]) -> None:
@@ -290,8 +306,8 @@ class Form:
             )
 
 
-def _at_own_pace(source: Source) -> Source:
-    return replace(source, pace=None) if source.pace else source
+def _without_resampling(source: Source) -> Source:
+    return replace(source, sampling_interval=None) if source.sampling_interval else source
 
 
 def _magnitudes(sources: Sequence[Source]) -> list[list[float]]:
@@ -312,15 +328,19 @@ def _usual_size(sources: Sequence[Source], faces: Faces) -> Size | None:
 
 def _of_all_series(sources: Sequence[Source], width: int | None) -> dict[str, Any]:
     """Measure every series. The rate of most of them wins, and of two halves the slower."""
-    lively, paces, usable = set(range(width or 0)), [], []
+    non_constant, intervals, usable = set(range(width or 0)), [], []
     for source in sources:
         with suppress(UserError):
-            lively -= set(source.outline.flat)
-            paces += [source.outline.pace] if source.outline.pace > 0 else []
+            non_constant -= set(source.outline.flat)
+            intervals += (
+                [source.outline.sampling_interval] if source.outline.sampling_interval > 0 else []
+            )
             usable += [source] if source.width == width else []
     return {
-        "lively": tuple(sorted(lively)),
-        "pace": float(np.percentile(paces, 50, method="higher")) if paces else None,
+        "non_constant": tuple(sorted(non_constant)),
+        "sampling_interval": float(np.percentile(intervals, 50, method="higher"))
+        if intervals
+        else None,
         "magnitudes": _magnitudes(usable) if usable else None,
     }
 

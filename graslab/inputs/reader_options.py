@@ -54,11 +54,11 @@ Names = Annotated[list[Name], BeforeValidator(_listed)]
 Pattern = Annotated[str, AfterValidator(patterns.checked)]
 
 
-class Schema(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class Columns(Schema):
+class Columns(StrictModel):
     """The role of each column, by its name; or by its position from 1, where there is no header.
 
     Attributes:
@@ -105,7 +105,7 @@ class Columns(Schema):
         return "; ".join(f"{role}: {names}" for role, names in roles.items() if names)
 
 
-class Reading(Schema):
+class ReaderOptions(StrictModel):
     """The keys of a protocol that say how its files become samples. docs/tables.md has them.
 
     Attributes:
@@ -139,9 +139,9 @@ class Reading(Schema):
     stride: PositiveFloat | None = None
 
     @property
-    def reading(self) -> "Reading":
+    def options(self) -> "ReaderOptions":
         """These keys alone, where they are part of a protocol."""
-        return Reading(**self.keys_given())
+        return ReaderOptions(**self.keys_given())
 
     @property
     def is_wide(self) -> bool:
@@ -153,11 +153,11 @@ class Reading(Schema):
         return [axis for axis in self.axes or [] if axis != "sample"]
 
     @property
-    def of_a_sample(self) -> "Reading":
+    def of_a_sample(self) -> "ReaderOptions":
         """The keys that one sample needs. A wide table's columns are not those of its samples."""
         keys = self.keys_given()
         own = {key: keys[key] for key in keys.keys() & {"variable", "axes", "shape", "dialect"}}
-        return Reading(columns=Columns() if self.is_wide else self.columns, **own)
+        return ReaderOptions(columns=Columns() if self.is_wide else self.columns, **own)
 
     def arranged(self, sample: Array) -> Array:
         """With its axes in the order that its kind has them.
@@ -184,11 +184,11 @@ class Reading(Schema):
 
     def keys_given(self) -> dict[str, Any]:
         """Those that were stated or inferred, in the order in which a config lists them."""
-        given = (key for key in Reading.model_fields if key in self.model_fields_set)
+        given = (key for key in ReaderOptions.model_fields if key in self.model_fields_set)
         unset = None, Columns(), Dialect()
         return {key: getattr(self, key) for key in given if getattr(self, key) not in unset}
 
-    def settled(self, **keys: Any) -> Self:
+    def updated(self, **keys: Any) -> Self:
         return self.model_copy(update=keys)
 
     def described(self) -> str:

@@ -18,7 +18,7 @@ def shipped_folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ResultsStore:
     """Results by their configs' names.
 
     Attributes:
@@ -41,8 +41,8 @@ class Shelf:
             for name, result in folders.find(folder).items()
             if not _is_shipped(result.folder)
         }
-        shelf = cls(folder, own, ours)
-        return cls(folder, own, {}) if shelf.is_synthetic else shelf
+        store = cls(folder, own, ours)
+        return cls(folder, own, {}) if store.is_synthetic else store
 
     @property
     def results(self) -> dict[str, Result]:

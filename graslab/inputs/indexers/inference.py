@@ -7,21 +7,21 @@ from typing import Any
 import pandas as pd
 
 from graslab.errors import Questions, some
-from graslab.inputs.reading import Reading
+from graslab.inputs.reader_options import ReaderOptions
 
 
 @dataclass
-class Inquiry:
+class Inference:
     """Formats, names and structure may settle a key. The statistics of values may only suggest.
 
     Attributes:
-        reading: What the user stated, and what has been settled so far.
+        options: What the user stated, and what has been settled so far.
         labelled: Whether every sample must have a label.
         infers: False for queries and additions, which are read as their gallery is.
         are_declared: Whether the data's format says that all its columns are channels.
     """
 
-    reading: Reading
+    options: ReaderOptions
     labelled: bool = True
     infers: bool = True
     are_declared: bool = False
@@ -29,11 +29,11 @@ class Inquiry:
     _doubts: list[str] = field(default_factory=list)
     _answers: dict[str, str] = field(default_factory=dict)
 
-    def settle(self, **keys: Any) -> None:
-        self.reading = self.reading.settled(**keys)
+    def record(self, **keys: Any) -> None:
+        self.options = self.options.updated(**keys)
 
     def assign(self, **roles: Any) -> None:
-        self.settle(columns=self.reading.columns.with_roles(**roles))
+        self.record(columns=self.options.columns.with_roles(**roles))
 
     def leave_out(self, things: str, names: Sequence[str]) -> None:
         if names:
@@ -56,7 +56,7 @@ class Inquiry:
         """A row for each sample that lies in one file, or in memory."""
         count = len(values)
         defaults = {"label": [""] * count, "sample": [str(k + 1) for k in range(count)]}
-        contents = {"kind": self.reading.kind, "_values": pd.Series(values, dtype=object)}
+        contents = {"kind": self.options.kind, "_values": pd.Series(values, dtype=object)}
         table = pd.DataFrame(defaults | attributes | contents, dtype=object)
         if "split" in table:
             table["split"] = table["split"].str.lower()

@@ -35,6 +35,7 @@ TARGETS = {
     "trials and groups": [
         "evaluation/trials.py",
         "evaluation/selection.py",
+        "inputs/copies.py",
         "inputs/groups.py",
         "inputs/leakage.py",
         "inputs/order.py",

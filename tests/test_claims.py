@@ -12,8 +12,8 @@ import pytest
 
 from graslab.config import shipped
 from graslab.datasets.catalogue import DATASETS
-from graslab.evaluation.statistics import Precision, Proportion
-from graslab.report import claims, identities, speed, tables, verdicts
+from graslab.evaluation.statistics import Difference, Precision, Proportion
+from graslab.report import claims, findings, identities, speed, tables, verdicts
 from graslab.report.claims import Claim, Place
 from graslab.report.evidence import Evidence, Quoted
 from graslab.report.findings import (
@@ -374,3 +374,111 @@ def test_reproduce_runs_the_main_tables_unless_all_is_asked_for(graslab, generat
     shutil.rmtree("data/kth/lui_annotations")
     assert reproducing.agenda(Path("data")).lacking["kth_windows"] == "missing"
     assert not reproducing.agenda(Path("data")).ready
+
+
+def pair(measured, published, probes=1000, rounding=0.5):
+    rate = Proportion(measured / 100, Precision(probes, np.inf))
+    return RatePair("m", "all", rate, Quoted(published, rounding), probes)
+
+
+@pytest.mark.parametrize(
+    ("measured", "probes", "is_close"),
+    [
+        (53, 1000, True),
+        (53.1, 1000, False),
+        (46.9, 1000, False),
+        (55.5, 40, True),
+        (55.6, 40, False),
+    ],
+)
+def test_a_rate_is_close_within_three_points_or_two_probes_and_the_rounding(
+    measured, probes, is_close
+):
+    assert pair(measured, 50, probes).is_close == is_close
+
+
+@pytest.mark.parametrize(("beyond", "is_lower"), [(0.49, False), (0.51, True)])
+def test_a_rate_is_lower_only_beyond_the_published_ones_rounding(beyond, is_lower):
+    _, high = pair(50, 0).measured.interval(0.05)
+    assert pair(50, 100 * high + beyond).is_significantly_lower(0.05) == is_lower
+
+
+@pytest.mark.parametrize(
+    ("rates", "counts", "is_mixed"),
+    [
+        (
+            (50, 51, 60, 46, 20, 21, 22),
+            "2 close, 1 higher, 4 lower, 3 of those significantly",
+            True,
+        ),
+        ((60, 20), "1 higher, 1 lower, 1 of those significantly", False),
+        ((50, 51), "2 close", False),
+    ],
+)
+def test_a_finding_counts_its_rates(rates, counts, is_mixed):
+    finding = findings._closeness([pair(rate, 50) for rate in rates])
+    assert finding.text.startswith(f"{len(rates)} rates are compared ({counts});")
+    assert finding.is_mixed == is_mixed
+    assert findings._closeness([pair(52, 50)]).text == (
+        "the rate is 52.0 against a published 50 for m on all (+2.0 points, +20 of 1000 probes)"
+    )
+
+
+def contest(wins, losses, published=None):
+    lead = Difference(wins / 400, losses / 400, Precision(400, np.inf))
+    return findings.Contest("m", "r", (0.8, 0.7), lead, published and Quoted(published, 1))
+
+
+@pytest.mark.parametrize(
+    ("wins", "losses", "is_ahead", "is_refuted"),
+    [(30, 15, True, False), (25, 15, False, False), (15, 25, False, False), (15, 30, False, True)],
+)
+def test_only_a_significant_difference_decides_a_contest(wins, losses, is_ahead, is_refuted):
+    found = contest(wins, losses)
+    assert (found.is_ahead(), found.is_refuted(0.05)) == (is_ahead, is_refuted)
+
+
+@pytest.mark.parametrize(("beyond", "is_refuted"), [(0.99, False), (1.01, True)])
+def test_a_published_lead_is_refuted_beyond_the_interval_and_its_rounding(beyond, is_refuted):
+    low, high = contest(25, 15).interval()
+    assert contest(25, 15, high + beyond).is_refuted(0.05) == is_refuted
+    assert contest(25, 15, low - beyond).is_refuted(0.05) == is_refuted
+    assert not contest(60, 15, 90).is_refuted(0.05)
+
+
+def test_a_contest_gives_its_rates_lead_interval_and_test():
+    one = contest(25, 15, 4)
+    text = "70.0 for r (+2.5, 95% interval -0.7 to +5.6; p = 0.15; published +4.0)"
+    assert findings._of_contests([one], [False], [False]).text == f"m scores 80.0 against {text}"
+    assert findings._of_contests([one] * 4, [True] * 4, [False] * 4).text.count(text) == 4
+    many = findings._of_contests([contest(60, 15)] * 4 + [one], [True] * 4 + [False], [False] * 5)
+    assert many.text.endswith(f"{text}, the best of 5 rivals; the claim holds against 4 of them")
+
+
+@pytest.mark.parametrize(
+    ("percent", "count", "verdict"),
+    [(100, 20, REPRODUCED), (50, 10, CONTRADICTED), (0, 0, CONTRADICTED)],
+)
+def test_separability_must_hold_in_every_draw(percent, count, verdict):
+    claim = next(claim for claim in claims.catalogue().claims if claim.kind == "separable")
+    place, *_ = claim.own_places
+    stored = Result(CHECKOUT / "results" / place.config)
+    vars(stored)["summary"] = stored.summary.assign(draws=20, separable=percent)
+    claim = claim.model_copy(update={"method": claim.method[:1]})
+    split = place.split or stored.summary["split"][0]
+    finding = find(claim, Evidence([Place(place.config, split)], {place.config: stored}))
+    assert f"in {count} of 20 draws, with {claim.method[0].partition(', ')[2]}" in finding.text
+    assert (finding.verdict, finding.is_mixed) == (verdict, percent == 50)
+
+
+def test_a_flawless_draw_is_counted():
+    text = judged([result(OWN, a=(100, 100, 90))], "perfect", "a").own.printed.text
+    probes = len(Result(CHECKOUT / "results" / OWN).hits)
+    assert text == f"a misses 19 of {probes} probes, and is perfect in 0 of 1 draws"
+
+
+def test_a_published_rate_is_as_rounded_as_the_finest_of_its_table():
+    evidence = Evidence([Place(OWN, "")], {OWN: result(OWN)})
+    assert evidence.published_cells("naive")["subset5"] == (60, 0.005)
+    assert evidence.published_mean("naive") == pytest.approx((68.1767, 0.005), abs=1e-4)
+    assert evidence.published_mean("unpublished") is None

@@ -139,3 +139,42 @@ def test_a_table_says_what_it_took_to_be_independent(graslab, random, keys, sent
         sentence
         in graslab("run", write_config(protocol=f"{{dataset: folder, path: data, {keys}}}")).out
     )
+
+
+@pytest.mark.parametrize(("copied", "kept"), [(6, 18), (7, 36)])
+def test_copied_probes_are_left_out_unless_they_are_the_majority(random, copied, kept):
+    (trial,) = package.trials(write_split(random, (copied - 0.5) / 12))
+    assert (len(trial.probes), trial.leaves_out) == (kept, kept == 36)
+
+
+def test_outlines_are_unit_vectors_that_give_correlations(random):
+    pictures = random.uniform(0, 255, (3, 16, 16))
+    outlines = copies._outlines(pictures)
+    assert outlines @ outlines.T == pytest.approx(np.corrcoef(pictures.reshape(3, -1)), abs=1e-5)
+
+
+@pytest.mark.parametrize("usual", [0.2, 0.8, 0.96])
+@pytest.mark.parametrize(("share", "stands_out"), [(0.48, True), (0.52, False)])
+def test_a_pair_stands_out_at_half_the_usual_difference(usual, share, stands_out):
+    correlations = usual + (1 - usual) * np.eye(50)
+    correlations[0, 1] = correlations[1, 0] = pair = 1 - share * (1 - min(usual, 0.95))
+    pairs, references = copies._alike_in_outline(np.linalg.cholesky(correlations), np.zeros(50))
+    assert pairs == ({(0, 1): pytest.approx(pair)} if stands_out else {})
+    assert references[0] not in (0, 1)
+
+
+@pytest.mark.parametrize(("usual", "least"), [(0.2, 0.64), (0.9, 0.865)])
+def test_a_copy_shares_far_more_detail_than_a_reference_does(monkeypatch, usual, least):
+    details = {(0, 1): least + 0.005, (1, 2): least + 0.005, (0, 2): 0, (3, 4): least - 0.005}
+    monkeypatch.setattr(copies.likeness, "shared_detail", lambda *pair: details.get(pair, usual))
+    found = copies._alike_in_detail(range(6), list(details), np.full(6, 5))
+    assert found == [(0, 1), (1, 2), (0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("shared", "distinct", "is_found"), [(4, 8, True), (3, 8, False), (4, 7, False)]
+)
+def test_an_overlap_needs_twelve_values_of_which_eight_differ(random, shared, distinct, is_found):
+    first, second = random.normal(size=(2, 10, 3))
+    first[-shared:] = second[:shared] = np.resize(np.arange(distinct), (shared, 3))
+    assert list(copies.overlapping(samples([first, second], "series"))) == [(0, 1)] * is_found

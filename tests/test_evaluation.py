@@ -8,6 +8,8 @@ from sklearn.metrics import roc_auc_score
 from graslab.core.splits import training_sets
 from graslab.errors import UserError
 from graslab.evaluation import ranks, trials
+from graslab.evaluation.dependence import Probes
+from graslab.evaluation.open_set import open_set_curve
 from graslab.evaluation.protocol import Protocol
 from graslab.inputs.groups import allowed, table_of
 from graslab.inputs.index import Index
@@ -145,3 +147,31 @@ def test_tuning_says_nothing_of_leaving_out_where_the_protocol_draws(graslab, ge
     said = graslab("run", "virus", "--data", generated, *(f"--set={one}" for one in changes))
     assert "dimension=" in said.out
     assert "left out" not in said.err
+
+
+def test_a_probe_without_a_value_shares_its_cluster_with_nobody():
+    rows = {"split": "a", "repeat": 0, "probe": list("pqrsp")}
+    probes = Probes.of(pd.DataFrame(rows | {"cluster:person": ["", None, "x", "x", ""]}))
+    assert pd.factorize(probes.shared[0])[0].tolist() == [0, 1, 2, 2, 0]
+
+
+def test_every_split_counts_alike_in_a_rate():
+    probes = Probes.of(pd.DataFrame({"split": list("abbb"), "repeat": 0, "probe": list("pqrs")}))
+    assert probes.rate(np.array([1, 0, 0, 1])).value == pytest.approx((1 + 1 / 3) / 2)
+
+
+def test_of_classes_that_tie_the_first_wrong_one_is_the_answer():
+    scores = Scores(np.array([[1.0, 1, 1, 2], [1, 1, 1, 2], [0, 1, 1, 2]]))
+    assert ranks.rank(scores, np.array([0, 1, 0]), np.arange(4)).match.tolist() == [1, 0, 0]
+
+
+def test_the_open_set_curve_accepts_at_most_its_share_of_impostors():
+    known, is_right = np.array([0.5, 1, 2.5, 3.5, 9]), np.array([1, 1, 1, 0, 1], bool)
+    shares = np.array([0, 0.24, 0.25, 0.5, 0.75, 1])
+    found = open_set_curve(known, is_right, np.array([4.0, 2, 1, 3]), shares)
+    assert found.tolist() == [0.2, 0.2, 0.4, 0.6, 0.6, 0.8]
+
+
+@pytest.mark.parametrize(("probes", "is_large"), [(2**12, False), (2**12 + 1, True)])
+def test_a_trial_is_large_beyond_32_million_pairs(probes, is_large):
+    assert trials.Trial("", 0, (None,) * 2**13, (None,) * probes).is_large == is_large

@@ -2,7 +2,7 @@
 
 Their samples are generated. Beside the models of each format, `answers.npz` has some queries, the
 distances that the release which saved them gave, and the probabilities, thresholds and timelines
-that release 0.4.0 gave.
+that it or release 0.4.0 gave.
 """
 
 import cv2

@@ -1,4 +1,4 @@
-"""run, reproduce and demo."""
+"""The commands `run`, `reproduce` and `demo`."""
 
 from pathlib import Path
 from typing import Annotated

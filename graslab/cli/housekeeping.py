@@ -1,4 +1,4 @@
-"""list, data and cache."""
+"""The commands `list`, `data` and `cache`."""
 
 from contextlib import closing
 from typing import Annotated

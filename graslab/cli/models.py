@@ -1,4 +1,4 @@
-"""fit and identify."""
+"""The commands `fit`, `remove` and `identify`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -181,7 +181,7 @@ def identify(
 
 
 def _columns_in(overrides: list[str]) -> "tuple[Columns | None, list[str]]":
-    """With a fitted model, the overrides under `columns` describe the queries."""
+    """Split overrides into those under `columns`, which describe the queries, and the others."""
     own = [text for text in overrides if text.startswith("columns")]
     if not own:
         return None, overrides

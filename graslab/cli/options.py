@@ -26,7 +26,7 @@ class ListFormat(StrEnum):
 
 
 def _use_device(name: str | None) -> None:
-    """Pass the option on through the environment, which worker processes inherit."""
+    """Put the `--device` option in an environment variable, which worker processes inherit."""
     if name:
         os.environ["GRASLAB_DEVICE"] = name
 

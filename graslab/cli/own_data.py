@@ -1,4 +1,4 @@
-"""init, show and cluster."""
+"""The commands `init`, `show` and `cluster`."""
 
 import json
 from pathlib import Path

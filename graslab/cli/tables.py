@@ -1,4 +1,4 @@
-"""table and report."""
+"""The commands `table` and `report`."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -126,7 +126,7 @@ def _claims(store: "ResultsStore", format: Format, every: bool) -> None:
 
 
 def _leaderboard(store: "ResultsStore", names: list[str], format: Format, titles: bool) -> None:
-    """Of the user's results, if there are any, with graslab's on the same benchmarks."""
+    """Print the leaderboards of the user's results, beside the shipped ones on the same data."""
     from graslab.report import leaderboard
     from graslab.results.csv_text import csv_text
 

@@ -23,7 +23,7 @@ PIPED_WIDTH, UNLIMITED_WIDTH = 120, 400
 
 
 def printable(text: str) -> str:
-    """Users' text cannot steer the terminal."""
+    """Replace control characters by question marks, so that no label can steer the terminal."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
@@ -32,7 +32,7 @@ def say(message: str) -> None:
 
 
 class Notices(logging.Handler):
-    """Prints each distinct notice once."""
+    """A logging handler that prints each distinct message once, to standard error."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,7 +45,10 @@ class Notices(logging.Handler):
 
 
 def show(printouts: Iterable[Printout], fit: bool = False, to_errors: bool = False) -> None:
-    """When piped, tables that must `fit` take 120 columns; others keep each row on one line."""
+    """Print tables with their titles and footnotes.
+
+    When the output is piped, `fit` wraps them to 120 columns. Otherwise each row stays on one line.
+    """
     piped_width = PIPED_WIDTH if fit else UNLIMITED_WIDTH
     console = Console(
         width=None if sys.stdout.isatty() else piped_width, highlight=False, stderr=to_errors
@@ -77,13 +80,13 @@ def show(printouts: Iterable[Printout], fit: bool = False, to_errors: bool = Fal
 
 
 def _widths(printout: Printout) -> list[int]:
-    """Of each column, with the space beside it."""
+    """Measure the width of each column in characters, with the space beside it."""
     columns = zip(printout.header, *printout.texts, strict=True)
     return [2 + max(len(line) for cell in c for line in cell.split("\n")) for c in columns]
 
 
 def _runs(widths: list[int], width: int) -> list[list[int]]:
-    """The columns to print together, each run beside the first. Only prose is wrapped."""
+    """Cut a table's columns into groups that fit the width. Each repeats the first column."""
     runs, widths = [[0]], [min(widths[0], PROSE_WIDTH), *widths[1:]]
     for k in range(1, len(widths)):
         is_full = len(runs[-1]) > 1 and sum(widths[j] for j in [*runs[-1], k]) > width
@@ -94,7 +97,7 @@ def _runs(widths: list[int], width: int) -> list[list[int]]:
 
 
 class Bars:
-    """A bar for each phase; where there is no terminal, a line for each quarter of a long one."""
+    """The progress display: a bar for each phase, or without a terminal, a line at each quarter."""
 
     def __init__(self) -> None:
         columns: tuple[Any, ...] = (

@@ -1,4 +1,4 @@
-"""The figure of every measured rate against its published one."""
+"""The scatter plot of every measured rate against its published one."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ NAMED_FROM = 30  # points between the two rates, from which a cell of the paper'
 
 
 def series(found: Sequence[Verdict]) -> dict[str, list[RatePair]]:
-    """The cells of the claims of rates, by the kind of evidence that they are."""
+    """Group the pairs of measured and published rates by the kind of data that gave them."""
     cells: dict[str, list[RatePair]] = defaultdict(list)
     for verdict in found:
         for reading in verdict.stand_ins:

@@ -19,7 +19,7 @@ CHAPTERS = {
 
 
 class Place(NamedTuple):
-    """A config, or one split of it, which is written `config/split`."""
+    """The location of some evidence: a config, or one split of it, written `config/split`."""
 
     config: str
     split: str
@@ -90,7 +90,10 @@ class Claim(StrictModel):
 
     @property
     def configs(self) -> list[str]:
-        """All that could bear on it. Only some have a twin with the swapped reading."""
+        """The names of all the configs that could bear on this claim, whether or not they exist.
+
+        Each config on the paper's own data may have a twin with probe and gallery swapped.
+        """
         own = [place.config for place in self.own_places]
         twins = [config + SWAPPED_CONFIG for config in own]
         return list(dict.fromkeys([*own, *twins, *(p.config for p in self.stand_in_places)]))
@@ -105,13 +108,13 @@ class Claim(StrictModel):
 
     @property
     def command(self) -> str:
-        """What gives its verdict. Only `reproduce` times methods."""
+        """The command that would settle this claim. Only `reproduce` times methods."""
         configs = dict.fromkeys(place.config for place in self.own_places)
         return "graslab reproduce --all" if self.is_timed else f"graslab run {' '.join(configs)}"
 
     @property
     def chapter(self) -> str:
-        """Its key in `CHAPTERS`."""
+        """The key in `CHAPTERS` of the chapter that makes this claim."""
         if self.is_mathematical:
             return "mathematics"
         return "Chang" if self.source.startswith("Chang") else self.source.split()[1][0]
@@ -135,7 +138,7 @@ def stages() -> dict[str, dict[str, str]]:
 
 @cache
 def experiments() -> dict[str, float]:
-    """The configs of the two papers in the order to run them, each with its CPU seconds."""
+    """Give the configs of the two papers in the order to run them, each with its CPU seconds."""
     return {name: float(seconds) for stage in stages().values() for name, seconds in stage.items()}
 
 

@@ -1,4 +1,4 @@
-"""The confusion matrix as a figure, which workers draw."""
+"""Drawing a confusion matrix."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -14,7 +14,10 @@ KEY = "No installed font draws these names, so classes are numbered: see confusi
 
 
 def figure(counts: Array, classes: list[str], title: str) -> Figure:
-    """`counts` is sparse: three rows, of true classes, predicted classes and counts."""
+    """Draw a confusion matrix, in percent of each true class.
+
+    `counts` is sparse, (3, cells): the true class, the predicted class and the count of each cell.
+    """
     true, predicted, count = counts
     share, n = 100 * count / np.bincount(true, count)[true], len(classes)
     ticks = np.arange(n) if n <= LABELLED else np.linspace(0, n - 1, SPARSE_TICKS).astype(int)

@@ -17,7 +17,7 @@ from graslab.results.record import HIT, SUBSTITUTE, variant_name
 
 
 class Quoted(NamedTuple):
-    """A published percentage."""
+    """A percentage that a paper published, with the error that its rounding allows."""
 
     value: float
     rounding: float  # by which the unrounded one may differ from it
@@ -25,7 +25,7 @@ class Quoted(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """Some places, all of which have a result.
+    """The stored results on which one claim is judged: those of some configs, or of their splits.
 
     Attributes:
         results: Every usable one, by its config's name.
@@ -56,7 +56,10 @@ class Evidence:
 
     @cached_property
     def answers(self) -> pd.DataFrame:
-        """The rows of hits.csv. People and conditions of different data sets are kept apart."""
+        """A row for each probe that says which methods got it right, from the results' `hits.csv`.
+
+        The names of people and conditions get their data set as a prefix, to keep them distinct.
+        """
         parts = []
         for config, split in self.splits:
             table = self._hits(config)
@@ -77,7 +80,7 @@ class Evidence:
         return table.assign(**{name.removesuffix(SWAPPED_METHOD): twin[name] for name in names})
 
     def methods(self, patterns: Sequence[str]) -> list[str]:
-        """The rows of its tables that match any of these."""
+        """List the methods in the results whose names match any of these wildcard patterns."""
         names = [name.removeprefix(HIT) for name in self.answers if name.startswith(HIT)]
         return [name for pattern in patterns for name in names if fnmatchcase(name, pattern)]
 
@@ -86,32 +89,35 @@ class Evidence:
 
     @property
     def controls(self) -> list[str]:
-        """The plain methods that all its results ran."""
+        """The names of the control methods, such as `correlation`, that all the results ran."""
         each = [{m.name for m in r.record.config.methods if m.control} for r in self.sources]
         return sorted(set.intersection(*each))
 
     def published_cells(self, method: str) -> dict[str, Quoted]:
-        """By split, class or `average`, for places that share a protocol."""
+        """Give a method's published rates, keyed by split, by class or by `average`."""
         cells: dict[str, Quoted] = {}
         for config, split in self.splits:
-            protocol, figures = shipped_config(config).protocol, _published(config, method)
+            protocol, rates = shipped_config(config).protocol, _published(config, method)
             wanted = [split, "average", *protocol.classes]
-            cells |= {key: figures[key] for key in wanted if key in figures}
+            cells |= {key: rates[key] for key in wanted if key in rates}
         return cells
 
     def published_mean(self, method: str, classes: Sequence[str] = ()) -> Quoted | None:
-        """Over its splits, or over these classes; None if the paper lacks one of them."""
-        figures = []
+        """Average a method's published rates over the splits, or over these classes.
+
+        Gives None if the paper lacks any of them.
+        """
+        rates = []
         for config, split in self.splits:
             own = _published(config, method)
             keys = classes or [split if split in own else "average"]
             if not own.keys() >= set(keys):
                 return None
-            figures += [own[key] for key in keys]
-        return Quoted(fmean(f.value for f in figures), max(f.rounding for f in figures))
+            rates += [own[key] for key in keys]
+        return Quoted(fmean(r.value for r in rates), max(r.rounding for r in rates))
 
     def description(self, method: str) -> str:
-        """Such as `Yale B (your run of yaleb_ordering/protocol3; 190 probes)`."""
+        """Describe the data, as in `Yale B (your run of yaleb_ordering/protocol3; 190 probes)`."""
         names = catalogue().data_sets
         data = dict.fromkeys(names[r.record.config.protocol.dataset] for r in self.sources)
         runs: dict[str, dict[str, None]] = {}
@@ -133,7 +139,10 @@ class Evidence:
 
 
 def _published(config: str, method: str) -> dict[str, Quoted]:
-    """A table is taken to be rounded to the most decimals that any of its figures has."""
+    """Look up a method's published rates in a shipped config's protocol.
+
+    A table is taken to be rounded to the most decimals that any of its rates has.
+    """
     for block in shipped_config(config).protocol.published:
         for name, rates in block.rank1.items():
             if variant_name(name, block.at) == method:

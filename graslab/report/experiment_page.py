@@ -16,7 +16,7 @@ from graslab.results.writing import MISTAKES, needs_key, worst_mistakes
 
 @dataclass
 class Experiment:
-    """One result, as pages show it and link to it."""
+    """One result together with the path of its HTML page."""
 
     result: Result
     page: Path
@@ -27,7 +27,7 @@ class Experiment:
 
     @property
     def address(self) -> str:
-        """Of its page, from the first one."""
+        """The URL of this experiment's page, relative to the report's first page."""
         return quote(f"{self.page.parent.name}/{self.page.name}", errors="replace")
 
     @cached_property
@@ -107,6 +107,7 @@ def _details(result: Result) -> list[Printout]:
 
 
 def _provenance(result: Result) -> Printout:
+    """Tabulate how a result was made: its command, protocol, methods, versions and timings."""
     record = result.record
     options = [f"--set {text}" for text in record.overrides]
     options += ["--synthetic"] if record.synthetic else []
@@ -131,7 +132,7 @@ def _pairs(mapping: dict[str, Any]) -> str:
 
 
 def _steps(method: MethodRecord) -> str:
-    """A line for each step, and one for the parameters that are not one step's own."""
+    """Describe a method in text: a line for each step, and one for any other parameters."""
     lines = []
     for step in method.steps:
         fixed = {key: value for key, value in step.parameters.items() if key not in method.swept}

@@ -1,4 +1,4 @@
-"""Bars and curves. Call these within `style.styled()`."""
+"""Drawing bar charts, curves and histograms of results. Call these within `style.styled()`."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -36,7 +36,7 @@ CURVES = {
 
 
 def of_table(table: RateTable) -> Iterator[tuple[str, Figure]]:
-    """The figures of one of the dissertation's tables, and a file name for each."""
+    """Draw the figures of one of the dissertation's tables, and yield each with a file name."""
     if table.spec.bars:
         yield _bars_name(table), bars(table)
     for result in table.own_results:
@@ -45,7 +45,7 @@ def of_table(table: RateTable) -> Iterator[tuple[str, Figure]]:
 
 
 def of_experiment(table: RateTable) -> Iterator[tuple[str, Figure]]:
-    """Every figure of the table of one result, and a file name for each."""
+    """Draw every figure for the page of one experiment, and yield each with a file name."""
     (result,) = table.results
     name = result.folder.name
     yield from ((f"{name}-{kind}", figure) for kind, figure in of_result(result))
@@ -63,7 +63,7 @@ def of_experiment(table: RateTable) -> Iterator[tuple[str, Figure]]:
 
 
 def of_result(result: Result) -> Iterator[tuple[str, Figure]]:
-    """The figures that a run stores with its result."""
+    """Draw the figures that a run stores in its result folder, and yield each with a file name."""
     if result.record.config.sweep:
         yield "sweep", sweep(result)
     if result.record.kind == "set" and any(c.histograms for c in result.curves.values()):
@@ -71,7 +71,10 @@ def of_result(result: Result) -> Iterator[tuple[str, Figure]]:
 
 
 def save(figure: Figure, stem: Path) -> tuple[bytes, list[Path]]:
-    """Write PNG and PDF, but over no file of the user's. Returns the PNG, and what was kept."""
+    """Save a figure as PNG and as PDF, but never over a file that graslab did not write.
+
+    Returns the PNG's bytes, and the paths of the user's files that were left in place.
+    """
     contents, kept = {kind: style.encode(figure, kind) for kind in ("pdf", "png")}, []
     for kind, content in contents.items():
         path = Path(f"{stem}.{kind}")
@@ -124,7 +127,7 @@ def _legend(figure: Figure, panels: Any) -> None:
 
 
 def bars(table: RateTable) -> Figure:
-    """Published and measured rates, from worst to best (figures 4.7, 5.7 and 6.4)."""
+    """Draw published and measured rates as bars, from worst to best (figures 4.7, 5.7 and 6.4)."""
     number = table.spec.figure
     title = f"Figure {number}. {table.title.partition('. ')[2]}" if number else table.title
     shown = {row for (row, _), cell in table.cells.items() if cell.rate or cell.published}
@@ -150,8 +153,8 @@ def bars(table: RateTable) -> Figure:
         axes.set_yticks(range(len(cells)), [row_name(row) for row, _ in cells])
         axes.set(title=column, xlim=(0, 110), xlabel="rank one, %")
     is_shipped = any(cell.is_shipped for cell in table.cells.values())
-    measured = f"measured{' (stored with graslab)' * is_shipped}, with 95% interval"
-    measured = measured if table.results else "measured: not run"
+    owner = " (stored with graslab)" if is_shipped else ""
+    measured = f"measured{owner}, with 95% interval" if table.results else "measured: not run"
     keys = [Patch(color=GREY, label="published"), Patch(color=BLUE, label=measured)]
     is_quoted = any(cell.published is not None for cell in table.cells.values())
     figure.legend(handles=keys if is_quoted else keys[1:], loc="outside lower center", ncols=2)
@@ -159,7 +162,10 @@ def bars(table: RateTable) -> Figure:
 
 
 def sweep(result: Result) -> Figure:
-    """Rank one along the last swept parameter. A method without it is a level line."""
+    """Plot the rank-one rate against the last swept parameter, with a panel for each split.
+
+    A method that lacks the parameter is drawn as a level line.
+    """
     *others, axis = result.record.config.sweep
     values = [value for value in result.summary[axis].unique() if value]
     splits = result.summary.groupby("split", sort=False)
@@ -180,7 +186,7 @@ def sweep(result: Result) -> Figure:
 
 
 def curves(result: Result) -> Figure:
-    """For each split: CMC, above ROC and the open-set curve where a result has them."""
+    """Plot each split's CMC curve, and its ROC and open-set curves if the result has them."""
     splits = list(result.summary.groupby("split", sort=False))[:MOST_SPLITS]
     kinds = [kind for kind in CURVES if any(getattr(c, kind) for c in result.curves.values())]
     title = result_title(result, " and ".join(CURVES[kind].title for kind in kinds))
@@ -206,7 +212,10 @@ def curves(result: Result) -> Figure:
 
 
 def histograms(result: Result) -> Figure:
-    """Match and non-match distances over all draws. Where the two do not meet, sets separate."""
+    """Draw histograms of the distances within classes and between classes, over all draws.
+
+    The classes are separable where the two histograms do not meet.
+    """
     keys = ["method", "split", *result.record.config.sweep]
     drawn = [
         line for _, line in result.summary.iterrows() if result.curves[line["file"]].histograms

@@ -1,4 +1,4 @@
-"""What one body of evidence says of a claim: a function for each kind of claim."""
+"""Judging one claim on one body of evidence, with a function for each kind of claim."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class RatePair(NamedTuple):
 
     @property
     def gap(self) -> float:
-        """In points. It is positive where ours is higher."""
+        """The measured rate less the published one, in percentage points."""
         return round(100 * self.measured.value - self.published.value, 6)
 
     @property
@@ -57,7 +57,7 @@ Pairs = list[RatePair]
 
 @dataclass(frozen=True)
 class Finding:
-    """The outcome of one reading of one body of evidence.
+    """The verdict on a claim from one data set, under one reading of the paper.
 
     Attributes:
         verdict: What it would be on the paper's own data.
@@ -79,6 +79,7 @@ def find(claim: Claim, evidence: Evidence) -> Finding:
 
 
 def _control_as_good(claim: Claim, evidence: Evidence) -> str:
+    """Name a control method that scores as well as every method in the claim, if any does."""
     if not evidence.controls:
         return ""
     probes = Probes.of(evidence.answers)
@@ -89,7 +90,7 @@ def _control_as_good(claim: Claim, evidence: Evidence) -> str:
 
 
 def _pairs(method: str, published: dict[str, Quoted], evidence: Evidence, hits: Array) -> Pairs:
-    """Some hits beside each published rate, which is of a split, a class or the average."""
+    """Pair a method's measured rates with its published ones, by split, class or average."""
     answers, probes = evidence.answers, Probes.of(evidence.answers)
     splits = answers["split"].str.partition("/")[2]
     pairs = []
@@ -115,7 +116,11 @@ def _survives(claim: Claim, evidence: Evidence) -> Finding:
 
 
 def _closeness(cells: Pairs) -> Finding:
-    """The same probes have no sampling error, so no interval can make a rate reproduced."""
+    """Judge a claim of rates by how close each measured rate is to its published one.
+
+    Both rates are of the same probes, so there is no sampling error between them. A wide interval
+    therefore cannot make a distant rate count as reproduced.
+    """
     apart = [cell for cell in cells if not cell.is_close]
     lower = [cell for cell in apart if cell.gap < 0]
     refuting = [cell for cell in lower if cell.is_significantly_lower(SIGNIFICANCE / len(cells))]
@@ -134,7 +139,10 @@ def _closeness(cells: Pairs) -> Finding:
 
 
 def _beats_quoted(claim: Claim, evidence: Evidence) -> Finding:
-    """The rivals' rates are for the same probes, so the counts decide."""
+    """Judge a claim that a method beats other methods' published rates.
+
+    Those rates are for the same probes, so the counts decide, with no test.
+    """
     (method,) = claim.method
     rivals = []
     for name in claim.rivals:
@@ -147,7 +155,10 @@ def _beats_quoted(claim: Claim, evidence: Evidence) -> Finding:
 
 
 def _perfect(claim: Claim, evidence: Evidence) -> Finding:
-    """The paper's own draw is not known, so it may be like any one of ours."""
+    """Judge a claim that a method misses no probe. It is refuted only if every draw has a miss.
+
+    The paper's own random draw is not known, so it may be like any one of ours.
+    """
     (method,) = claim.method
     correct = evidence.answers[HIT + method]
     is_flawless = correct.groupby(evidence.answers["repeat"]).all()
@@ -159,13 +170,17 @@ def _perfect(claim: Claim, evidence: Evidence) -> Finding:
 
 
 def _of_parts(holds: Sequence[bool], refuted: Sequence[bool], text: str) -> Finding:
-    """A claim needs every one of its parts to hold."""
-    verdict = REPRODUCED if all(holds) else CONTRADICTED if any(refuted) else INCONCLUSIVE
+    """Combine the parts of a claim. It is reproduced if all hold, and contradicted if any fails."""
+    verdict = INCONCLUSIVE
+    if all(holds):
+        verdict = REPRODUCED
+    elif any(refuted):
+        verdict = CONTRADICTED
     return Finding(verdict, text, is_mixed=any(holds) and any(refuted))
 
 
 class Contest(NamedTuple):
-    """The claim's method against one rival, on the same probes."""
+    """A paired comparison of the claim's method with one other method, on the same probes."""
 
     method: str
     rival: str
@@ -174,7 +189,7 @@ class Contest(NamedTuple):
     published: Quoted | None  # the published lead
 
     def interval(self, alpha: float = SIGNIFICANCE) -> tuple[float, float]:
-        """Of the lead, in points."""
+        """Give the confidence interval of the method's lead, in percentage points."""
         low, high = self.lead.interval(alpha)
         return 100 * low, 100 * high
 
@@ -182,7 +197,7 @@ class Contest(NamedTuple):
         return self.lead.value > 0 and self.lead.p < SIGNIFICANCE
 
     def is_refuted(self, alpha: float) -> bool:
-        """Whether it is significantly behind, or too little ahead for the published lead."""
+        """Tell whether the method is significantly behind, or lacks the published lead."""
         if self.lead.value < 0 and self.lead.p < alpha:
             return True
         if self.published is None or self.is_ahead():
@@ -194,7 +209,8 @@ class Contest(NamedTuple):
         low, high = self.interval()
         details = [f"{100 * self.lead.value:+z.1f}, 95% interval {low:+z.1f} to {high:+z.1f}"]
         details.append(f"p = {self.lead.p:.2g}")
-        details += [f"published {self.published.value:+z.1f}"] if self.published else []
+        if self.published:
+            details.append(f"published {self.published.value:+z.1f}")
         return f"{100 * self.rates[1]:.1f} for {self.rival} ({'; '.join(details)})"
 
 
@@ -230,7 +246,10 @@ def _contests(claim: Claim, evidence: Evidence) -> list[Contest]:
 
 
 def _of_contests(contests: list[Contest], holds: list[bool], refuted: list[bool]) -> Finding:
-    """A claim needs every contest, so only a refutation is corrected for their number."""
+    """Combine the comparisons of a claim into a finding, and describe them.
+
+    Every comparison must hold, so only a refutation needs correcting for their number.
+    """
     opening = f"{contests[0].method} scores {100 * contests[0].rates[0]:.1f} against "
     if len(contests) <= LISTED:
         text = opening + " and ".join(contest.text() for contest in contests)
@@ -270,13 +289,13 @@ def _same(claim: Claim, evidence: Evidence) -> Finding:
 
 
 def _separable(claim: Claim, evidence: Evidence) -> Finding:
-    (result,), splits = evidence.sources, [place.split for place in evidence.splits]
-    rows = [
-        row
-        for row in result.summary.to_dict("records")
-        for swept in [{key: row[key] for key in result.record.config.sweep}]
-        if row["split"] in splits and variant_name(row["method"], swept) in claim.method
-    ]
+    (result,) = evidence.sources
+    splits = [place.split for place in evidence.splits]
+    rows = []
+    for row in result.summary.to_dict("records"):
+        swept = {key: row[key] for key in result.record.config.sweep}
+        if row["split"] in splits and variant_name(row["method"], swept) in claim.method:
+            rows.append(row)
     draws = int(sum(row.get("draws", 1) for row in rows))
     separable = round(sum(row.get("draws", 1) * row["separable"] / 100 for row in rows))
     settings = ", ".join(name.partition(", ")[2] for name in claim.method)

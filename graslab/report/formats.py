@@ -1,4 +1,4 @@
-"""Markdown and CSV. Users' text is escaped in both."""
+"""Rendering tables as Markdown and as CSV. Users' text is escaped in both."""
 
 import re
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ def markdown(printout: Printout) -> str:
 
 
 def csv(tables: list[RateTable]) -> str:
-    """One row a cell, for all the tables together."""
+    """Write all the tables as one CSV text, which has a row for each of their cells."""
     rows = []
     for table in tables:
         notes = {
@@ -42,10 +42,11 @@ def csv(tables: list[RateTable]) -> str:
             line: dict[str, object] = {"table": table.name, "method": row_name(row)}
             line |= {"split": column, "published": cell.published, "source": cell.source}
             if rate := cell.rate:
-                figures = {"rank1": rate.value, "ci_low": rate.low, "ci_high": rate.high}
-                figures |= {} if rate.deviation is None else {"deviation": rate.deviation}
+                values = {"rank1": rate.value, "ci_low": rate.low, "ci_high": rate.high}
+                if rate.deviation is not None:
+                    values["deviation"] = rate.deviation
                 line |= {"n": rate.n, "status": "measured", "marks": cell.marks}
-                line |= {name: round(value, 2) for name, value in figures.items()}
+                line |= {name: round(value, 2) for name, value in values.items()}
                 line["whose"] = "graslab" if cell.is_shipped else "yours"
                 line["note"] = notes.get((cell.config, cell.is_shipped), {}).get(row[0], "")
             elif cell.config:
@@ -58,7 +59,7 @@ def csv(tables: list[RateTable]) -> str:
 
 
 def _published_confusions(table: RateTable) -> list[dict[str, object]]:
-    """The cells beside the diagonal, which the rates by class do not hold."""
+    """Make CSV rows for the off-diagonal cells of the published confusion matrices."""
     return [
         {"table": table.name, "method": f"{method} (confusion)", "status": "published only"}
         | {"split": f"{true} as {predicted}", "published": share, "source": table.title}

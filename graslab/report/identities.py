@@ -22,7 +22,7 @@ Sides = tuple[ArrayLike, ArrayLike]
 
 
 def check(name: str) -> Finding:
-    """The statement that the function of this name computes."""
+    """Check a statement numerically, by comparing the two sides that the named function gives."""
     identity: Callable[[Generator], Sides] = globals()[name]
     trials = [np.broadcast_arrays(*identity(np.random.default_rng(seed))) for seed in range(TRIALS)]
     left, right = (np.ravel(side) for side in zip(*trials, strict=True))
@@ -33,14 +33,14 @@ def check(name: str) -> Finding:
 
 
 def tangent_projection(random: Generator) -> Sides:
-    """The projection D satisfies (3.9), and what it removes is (3.13)."""
+    """Check that the projection D of (3.17) satisfies (3.9), and that what it removes is (3.13)."""
     y, z = _frame_and_matrix(random)
     d = stiefel.project(y, z)
     return np.r_[y.T @ d + d.T @ y, z - d], np.r_[np.zeros((P, P)), stiefel.project_normal(y, z)]
 
 
 def canonical_metric(random: Generator) -> Sides:
-    """For D = YA + Y_perp B, it is |A|^2 / 2 + |B|^2."""
+    """Check that the canonical metric of D = YA + Y_perp B is |A|^2 / 2 + |B|^2."""
     y, z = _frame_and_matrix(random)
     d = stiefel.project(y, z)
     a = y.T @ d
@@ -59,14 +59,20 @@ def unitary_invariance(random: Generator) -> Sides:
 
 
 def harmonic_energy(random: Generator) -> Sides:
-    """The kernel max(cos t, 0) has the energy 1/3. The nine harmonics are of orders 0 to 2."""
+    """Check that the nine harmonics of orders 0 to 2 hold 99% of the energy of max(cos t, 0).
+
+    The whole energy of that kernel is 1/3.
+    """
     integrals = [(Legendre.basis(1) * Legendre.basis(k)).integ(lbnd=0)(1) for k in range(3)]
     energy = sum((k + 0.5) * integral**2 for k, integral in enumerate(integrals))
     return round(3 * energy, 2), 0.99
 
 
 def most_probable_basis(random: Generator) -> Sides:
-    """For one pixel, the gradient (4.29) vanishes at (4.31). `x` is the pixel less its error."""
+    """Check for one pixel that the gradient (4.29) vanishes at the basis (4.31).
+
+    `x` is the pixel's value less its error.
+    """
     mean, light, x, variance = *random.normal(size=(2, P)), random.normal(), random.uniform(1, 2)
     covariance = np.cov(random.normal(size=(P, N)))
     b = mean + (x - mean @ light) / (variance + light @ covariance @ light) * covariance @ light
@@ -80,7 +86,10 @@ def quotient_denominator(random: Generator) -> Sides:
 
 
 def one_neighbour(random: Generator) -> Sides:
-    """The share of probes whose nearest line (5.4) is that of their best correlated image."""
+    """Check that, with one neighbour, the nearest line (5.4) belongs to the best correlated image.
+
+    The two sides are the share of random probes for which that holds, and 1.
+    """
     images = random.normal(size=(2, 50, N * N))  # probes, and a gallery
     lines = images - np.roll(images, 1, axis=-1)  # each neighbour is a shift by one pixel
     unit_images, unit_lines = (a / norm(a, axis=-1, keepdims=True) for a in (images, lines))
@@ -89,7 +98,7 @@ def one_neighbour(random: Generator) -> Sides:
 
 
 def gabor_is_dc_free(random: Generator) -> Sides:
-    """With the stated frequency and width, in a window that holds the whole envelope."""
+    """Check that the Gabor kernel (5.7) sums to zero, in a window that holds its whole envelope."""
     return abs(gabor_kernel(41, 4 * np.pi / 5, 3 * np.pi / 2, 0).sum()), 0
 
 
@@ -107,7 +116,7 @@ def modified_core_reconstructs(random: Generator) -> Sides:
 
 
 def mutual_information(random: Generator) -> Sides:
-    """That of two jointly Gaussian vectors, from their entropies, against (A.31)."""
+    """Check the sum (A.31) against the mutual information of two jointly Gaussian vectors."""
     x, y = random.normal(size=(2, N, P))
     both = np.hstack([x, y])
     information = np.log(det(x.T @ x) * det(y.T @ y) / det(both.T @ both)) / 2
@@ -120,7 +129,7 @@ def linear_invariance(random: Generator) -> Sides:
 
 
 def uncorrelated_vectors(random: Generator) -> Sides:
-    """The products (A.62) to (A.65) vanish off their diagonals."""
+    """Check that the products (A.62) to (A.65) of canonical vectors vanish off their diagonals."""
     x, y = random.normal(size=(2, N, P))
     w_x, w_y = np.split(_canonical_system(x, y)[1], 2)
     u, v = x @ w_x, y @ w_y
@@ -133,7 +142,7 @@ def _frame_and_matrix(random: Generator) -> tuple[Array, Array]:
 
 
 def _canonical_system(x: Array, y: Array) -> tuple[Array, Array]:
-    """The positive eigenvalues of (3.42), descending, and their vectors [W_x; W_y]."""
+    """Solve (3.42) for its positive eigenvalues, descending, and their vectors [W_x; W_y]."""
     both = np.hstack([x, y])
     within = both.T @ both * np.kron(np.eye(2), np.ones((P, P)))
     values, vectors = np.linalg.eig(inv(within) @ (both.T @ both - within))

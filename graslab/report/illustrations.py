@@ -9,7 +9,10 @@ from graslab.report import style
 
 
 def relighting(title: str, novel: Array, means: Array, relit: Array) -> Figure:
-    """Equation (4.31), from one image and two stacks of (lights, height, width)."""
+    """Draw figure 4.2: a face relit by (4.31), as mean images plus characteristic images.
+
+    `novel` is one image. `means` and `relit` have the shape (lights, height, width).
+    """
     rows = {
         "mean\nimages": means,
         "+ characteristic\nimages": relit - means,
@@ -31,7 +34,7 @@ def relighting(title: str, novel: Array, means: Array, relit: Array) -> Figure:
 
 
 def gabor_chips(title: str, chips: Array, filtered: Array) -> Figure:
-    """From two stacks of (faces, height, width)."""
+    """Draw figure 5.5: face chips above their filtered versions, both (faces, height, width)."""
     figure = style.blank(title, 8, 3.7)
     rows = {"original": chips, "equalised, filtered\nand masked": filtered}
     for panels, (name, images) in zip(figure.subplots(2, len(chips)), rows.items(), strict=True):

@@ -1,4 +1,4 @@
-"""A printout as a LaTeX table. It needs the package booktabs; a table of prose, longtable too."""
+"""Rendering a printout as a LaTeX table, which needs booktabs, and for prose longtable."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,10 @@ def latex(printout: Printout) -> str:
 
 
 def _numbers(printout: Printout, caption: str) -> list[str]:
-    """Each column but the first is a pair: numbers, aligned at their points, and what follows."""
+    """Write the LaTeX lines of a table of numbers, which are aligned at their decimal points.
+
+    Each column but the first becomes two: the number, and the text that follows it.
+    """
     first, *others = printout.header
     header = [_text(first), *(rf"\multicolumn{{2}}{{c}}{{{_text(name)}}}" for name in others)]
     decimals = [0] * len(printout.header)  # the most that a number of each column has
@@ -56,7 +59,10 @@ def _numbers(printout: Printout, caption: str) -> list[str]:
 
 
 def _prose(printout: Printout, caption: str) -> list[str]:
-    """Paragraphs, over as many pages as they take. A column's width grows with its text."""
+    """Write the LaTeX lines of a table of paragraphs, which may run over several pages.
+
+    A column's width grows with the length of its text.
+    """
     texts = printout.texts
     columns_of_text = zip(printout.header, *texts, strict=True)
     sizes = [LEAST_SIZE + max(map(len, column)) ** 0.5 for column in columns_of_text]
@@ -83,7 +89,10 @@ def _notes(printout: Printout) -> list[str]:
 
 
 def _lines(printout: Printout, row: int, decimals: list[int]) -> list[str]:
-    """The row itself, and under it a line for each further kind of thing that its cells hold."""
+    """Write the LaTeX lines of one row: its main values, and then a line for each further value.
+
+    A further value is, for instance, the published rate beneath a measured one.
+    """
     name, *cells = printout.rows[row]
     blank = [EMPTY_PAIR] * len(cells)
     lines: dict[str | int, list[str]] = defaultdict(blank.copy)  # by label, or else by position

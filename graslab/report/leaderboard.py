@@ -1,4 +1,4 @@
-"""Methods by benchmarks, from whatever results there are: a board for each kind of sample."""
+"""The leaderboards, which set methods against benchmarks. Each kind of sample has its own."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,7 +22,10 @@ Entrant = tuple[str, tuple[str, ...]]  # a method's name, and its steps
 
 @dataclass
 class Benchmark:
-    """The results that share their samples and splits. The user's come first, and name them."""
+    """One column of a leaderboard: all the results that have the same samples and splits.
+
+    The user's results come first, and the first result gives the column its name.
+    """
 
     results: list[Result] = field(default_factory=list)
     rates: dict[Entrant, float] = field(default_factory=dict)  # the mean over the splits
@@ -48,12 +51,16 @@ class Benchmark:
             lines = result.summary[result.summary["method"] == method.name]
             if (key := (method.name, method.step_names)) not in self.rates:
                 self.rates[key] = round(lines["rank1"].mean(), 6)
-                self.shipped |= {key} if result.is_shipped else set()
+                if result.is_shipped:
+                    self.shipped.add(key)
                 if len(lines) == 1 and pd.notna(spread := lines.iloc[0].get("deviation")):
                     self.deviations[key] = spread
 
     def published(self) -> dict[str, tuple[float, str]]:
-        """By method: the mean over the splits, if each has a figure, and the source."""
+        """Give each method's published rate, as the mean over the splits, with its source.
+
+        A method that lacks a published rate for any split is left out.
+        """
         return {
             method: (fmean(rates[split] for split in record.data.counts), block.source)
             for record in (result.record for result in reversed(self.results))
@@ -64,7 +71,10 @@ class Benchmark:
 
 
 def benchmarks(results: Iterable[Result]) -> dict[str, list[Benchmark]]:
-    """By kind of sample. A sweep is left out, as its best value was picked on the probes."""
+    """Group results into benchmarks, and those by their kind of sample.
+
+    Sweeps are left out, because their best value would be picked on the probes.
+    """
     found: dict[str, dict[str, Benchmark]] = defaultdict(lambda: defaultdict(Benchmark))
     every = {one for result in results for one in (result, *result.rivals)}
     for result in sorted(every, key=lambda r: (r.is_shipped, len(r.folder.name), r.folder.name)):
@@ -79,7 +89,7 @@ def boards(results: Iterable[Result]) -> list[Printout]:
 
 
 class MeanRanks(NamedTuple):
-    """What a critical-difference diagram shows."""
+    """The methods' mean ranks over data sets, as a critical-difference diagram shows them."""
 
     name: str
     title: str
@@ -90,7 +100,7 @@ class MeanRanks(NamedTuple):
 
 
 def rankings(results: Iterable[Result]) -> list[MeanRanks]:
-    """For each kind of sample that has enough data sets for ranks to tell two methods apart."""
+    """Rank the methods for each kind of sample that has enough data sets to tell two apart."""
     found = []
     for kind, columns in benchmarks(results).items():
         if not (ranked := _ranked(columns)):
@@ -108,19 +118,19 @@ def rankings(results: Iterable[Result]) -> list[MeanRanks]:
 
 
 def records(results: Iterable[Result]) -> pd.DataFrame:
-    """One row a cell."""
+    """Flatten the leaderboards into one table for CSV, with a row for each of their cells."""
     rows = []
     for kind, columns in benchmarks(results).items():
         names, (ranks, _) = _names(columns), _mean_ranks(columns)
         for column in columns:
             place = {"kind": kind, "benchmark": column.name}
             for method, rate in column.rates.items():
-                figures = {
+                values = {
                     "deviation": column.deviations.get(method),
                     "mean_rank": ranks.get(method),
                 }
                 measured = {"method": names[method], "rank1": rate, "status": "measured"}
-                rows.append(place | measured | figures | {"marks": "; ".join(column.marks)})
+                rows.append(place | measured | values | {"marks": "; ".join(column.marks)})
                 rows[-1]["whose"] = "graslab" if method in column.shipped else "yours"
             for name, (rate, source) in column.published().items():
                 published = {"method": name, "rank1": rate, "status": "published", "source": source}
@@ -145,8 +155,8 @@ def _board(kind: str, columns: list[Benchmark]) -> Printout:
     ]
     published = [column.published() for column in columns]
     for name in dict.fromkeys(name for own in published for name in own):
-        figures = [_number(own[name][0]) if name in own else "" for own in published]
-        rows.append([f"{name} (published)", *figures, ""])
+        values = [_number(own[name][0]) if name in own else "" for own in published]
+        rows.append([f"{name} (published)", *values, ""])
     best = {
         (methods.index(method), position)
         for position, column in enumerate(columns, 1)
@@ -171,7 +181,7 @@ def _number(value: float | None, after: str = "") -> Content:
 
 
 def _names(columns: list[Benchmark]) -> dict[Entrant, str]:
-    """Where two recipes share a name, the later is told apart by the steps that it adds."""
+    """Give each method a distinct name. One that repeats a name gets its added steps too."""
     names: dict[Entrant, str] = {}
     first_steps: dict[str, tuple[str, ...]] = {}
     for name, steps in (method for column in columns for method in column.rates):
@@ -182,7 +192,10 @@ def _names(columns: list[Benchmark]) -> dict[Entrant, str]:
 
 
 def _ranked(columns: list[Benchmark]) -> tuple[list[Entrant], list[Benchmark], RankTest] | None:
-    """Over the largest block that has no gap, with no data set counted twice."""
+    """Run Friedman's test on the largest block of methods and benchmarks that has no empty cell.
+
+    No data set is counted twice. Returns the block's methods and benchmarks, and the test.
+    """
     methods = list(_names(columns))
     blocks = []
     for pair in combinations(methods, 2):
@@ -201,6 +214,7 @@ def _ranked(columns: list[Benchmark]) -> tuple[list[Entrant], list[Benchmark], R
 
 
 def _mean_ranks(columns: list[Benchmark]) -> tuple[dict[Entrant, float], str]:
+    """Give each method's mean rank over the benchmarks, and a footnote on their significance."""
     if not (found := _ranked(columns)):
         return {}, "Ranks need two methods that have both run on two data sets."
     ranked, block, test = found

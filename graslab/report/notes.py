@@ -1,4 +1,4 @@
-"""What a reader must know beside a table: its statistics, sources and marks."""
+"""The warnings and footnotes of a table: its statistics, its sources and its caveats."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -13,6 +13,7 @@ from graslab.results.store import whose
 
 
 def notes_of(table: RateTable) -> list[str]:
+    """List the footnotes that any reader of a table needs."""
     cells, notes = table.cells.values(), []
     if any(cell.rate for cell in cells):
         has_draws = any(cell.rate and cell.rate.deviation is not None for cell in cells)
@@ -56,19 +57,19 @@ def _ranges(result: Result) -> Iterator[str]:
 
 
 def advice_on(table: RateTable) -> list[str]:
-    """What only the user needs: how the results were run, what to mend, and whose they are."""
+    """List the footnotes that only the user needs: how the results were run, and what to fix."""
     owner = [whose(table.results + table.rivals)] if table.results else []
     return _of_each(table, _advice) + owner
 
 
 def _of_each(table: RateTable, lines: Callable[[Result], Iterator[str]]) -> list[str]:
-    """Of several results, each one's lines follow its name."""
+    """Gather some lines from each of a table's results, naming the result if there are several."""
     form = "{name}: {line}" if len(table.results) > 1 else "{line}"
     return [form.format(name=r.record.name, line=line) for r in table.results for line in lines(r)]
 
 
 def _allowance(result: Result) -> str:
-    """What the intervals and tests of a result allow for."""
+    """Say which dependence among probes the intervals and tests of a result allow for."""
     if (attributes := result.record.clusters) is None:
         return f"The intervals and tests of {result.record.name} take probes to be independent."
     shared = " or ".join("class" if name == "label" else name for name in attributes)
@@ -89,7 +90,7 @@ def _advice(result: Result) -> Iterator[str]:
 
 
 def remarks(result: Result) -> Iterator[str]:
-    """What a reader must know before trusting a result's figures."""
+    """Yield the caveats on a result, such as synthetic, partial or substitute data."""
     record = result.record
     if record.synthetic:
         yield "Synthetic data: these figures only show that the code runs."

@@ -15,7 +15,10 @@ BOARD_OF_ONE = 3  # columns of a leaderboard with one benchmark, whose own table
 
 
 def write(store: ResultsStore, site: Site, names: Sequence[str] = ()) -> None:
-    """About the named experiments. By default it is about the papers, or else the user's own."""
+    """Write the HTML report on the named experiments.
+
+    Without names, it covers the papers, unless the user has run only other experiments.
+    """
     ownership.check_free(site.first_page, kind="html")
     is_asked_for = list(names) == [PAPERS] and PAPERS not in store.results
     if is_asked_for or (not names and tables.is_about_the_papers(store)):
@@ -26,7 +29,10 @@ def write(store: ResultsStore, site: Site, names: Sequence[str] = ()) -> None:
 
 
 def _write_papers(store: ResultsStore, site: Site) -> None:
-    """Curves take most of a report's time, so graslab's own results get them only on request."""
+    """Write the report on the papers, and a page for each result.
+
+    Drawing curves takes most of the time, so the pages of the shipped results have none.
+    """
     experiments = [Experiment(r, site.page_of(name)) for name, r in store.results.items()]
     for experiment in experiments:
         experiment_page.write(experiment, site, with_figures=not experiment.result.is_shipped)

@@ -15,7 +15,7 @@ from graslab.results.store import ResultsStore
 
 @dataclass
 class Section:
-    """One table of a paper. It has no `rates` if none of it has been run."""
+    """The part of the page for one of the dissertation's tables. `rates` is None until run."""
 
     number: str
     title: str
@@ -93,7 +93,7 @@ def _section(table: RateTable, site: Site, experiments: list[Experiment]) -> Sec
 
 
 def _decided(found: Sequence[Verdict]) -> dict[Words, list[Verdict]]:
-    """The claims that a measurement has decided, by their verdict in both readings."""
+    """Group the claims that a measurement has decided by their verdicts in the two readings."""
     groups = defaultdict(list)
     for verdict in sorted(found, key=lambda one: list(map(VERDICTS.index, one.words))):
         if verdict.own and not verdict.claim.is_mathematical:

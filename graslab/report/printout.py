@@ -14,7 +14,7 @@ class Number:
 
     Attributes:
         after: What follows it, such as its interval.
-        label: What kind of figure it is, such as `published`, if it is not the cell's main one.
+        label: What kind of value it is, such as `published`, if it is not the cell's main one.
     """
 
     value: Decimal
@@ -23,7 +23,7 @@ class Number:
 
     @classmethod
     def of(cls, value: float, rounding: str = "g", after: str = "", label: str = "") -> Self:
-        """`rounding` is a format, such as `.2f`."""
+        """Round a value by a format specification such as `.2f`, and wrap it for a table's cell."""
         return cls(Decimal(format(value, rounding)), after, label)
 
     @property
@@ -47,7 +47,7 @@ def lines_of(content: Content) -> list[Line]:
 
 @dataclass
 class Printout:
-    """A table with its texts.
+    """A table that is ready to render, with its title, warnings and footnotes.
 
     Attributes:
         warnings: What changes its meaning, and so stands above it.

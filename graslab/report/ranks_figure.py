@@ -14,14 +14,17 @@ LINE_INCHES, BAR_LINES = 0.24, 0.45  # the height of a name, and of a bar as a s
 
 
 def alike(ranks: Sequence[float], critical: float) -> list[tuple[int, int]]:
-    """The first and last place of each longest run of sorted ranks that spans less than this."""
+    """Find the longest runs of sorted mean ranks that span less than the critical difference.
+
+    Returns the first and the last position of each run.
+    """
     lasts = np.searchsorted(ranks, np.add(ranks, critical)) - 1
     is_longest = np.diff(lasts, prepend=-1) > 0
     return [(k, int(last)) for k, last in enumerate(lasts) if is_longest[k] and last > k]
 
 
 def pictures(results: Iterable[Result], site: Site) -> dict[str, PageImage]:
-    """Every diagram that these results allow, by its name among the site's figures."""
+    """Draw each critical-difference diagram that these results allow, keyed by its file name."""
     with style.styled():
         return {
             r.name: site.picture(r.name, diagram(r), r.marks) for r in leaderboard.rankings(results)
@@ -29,7 +32,10 @@ def pictures(results: Iterable[Result], site: Site) -> dict[str, PageImage]:
 
 
 def diagram(ranking: leaderboard.MeanRanks) -> Figure:
-    """A bar joins the methods that are not told apart: all, unless Friedman's test parts them."""
+    """Draw a critical-difference diagram, in which a bar joins methods that do not differ.
+
+    One bar joins them all if Friedman's test finds no difference.
+    """
     _, title, _, mean_ranks, critical, differ = ranking
     names = sorted(mean_ranks, key=mean_ranks.__getitem__)
     ranks, count = [mean_ranks[name] for name in names], len(names)

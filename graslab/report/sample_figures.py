@@ -16,7 +16,7 @@ SHOWN_CHANNELS, SHOWN_FRAMES = 6, 4
 
 
 def timelines(segments: Sequence[Any], title: str) -> Figure:
-    """A panel for each query, with a row for each label that it was given."""
+    """Draw labelled segments along time, with a panel for each query and a row for each label."""
     queries = list(dict.fromkeys(segment.query for segment in segments))[:MOST_TIMELINES]
     labels = list(dict.fromkeys(segment.label for segment in segments))
     figure = style.blank(title, 9, 0.5 + len(queries) * (0.9 + 0.25 * len(labels)))
@@ -32,7 +32,7 @@ def timelines(segments: Sequence[Any], title: str) -> Figure:
 
 
 def mistakes(pairs: Sequence[tuple[Sample, Sample]], title: str) -> Figure:
-    """A row for each probe, with the gallery sample that it matched on its right."""
+    """Draw misclassified probes in rows, each beside the gallery sample that it matched."""
     figure = style.blank(title, 5.5 if pairs[0][0].kind == "image" else 8, 0.5 + 1.5 * len(pairs))
     for row, pair in zip(figure.subplots(len(pairs), 2, squeeze=False), pairs, strict=True):
         for axes, role, sample in zip(row, ("Probe", "Match"), pair, strict=True):
@@ -55,7 +55,7 @@ def mistakes(pairs: Sequence[tuple[Sample, Sample]], title: str) -> Figure:
 
 
 def group_map(places: Array, groups: Array, title: str) -> Figure:
-    """Each group has a colour and a marker, and its number at its median."""
+    """Draw samples on a two-dimensional map, with a colour and a number for each cluster."""
     figure = style.blank(title, 7, 6.4)
     axes = figure.subplots()
     for k, group in enumerate(np.unique(groups)):

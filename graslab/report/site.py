@@ -24,7 +24,9 @@ class PageImage(NamedTuple):
 
 @dataclass
 class Site:
-    """Each page holds its pictures, which are also saved in `figures` as PNG and PDF.
+    """The folder of an HTML report, with the options for writing its pages and figures.
+
+    Each page embeds its pictures, which are also saved in `figures` as PNG and PDF.
 
     Attributes:
         first_page: Its path. The other files lie in folders beside it.
@@ -42,7 +44,7 @@ class Site:
         return ownership.first_free(self.first_page.parent / "experiments" / f"{experiment}.html")
 
     def picture(self, name: str, figure: Figure, marks: list[str]) -> PageImage:
-        """Call it within `style.styled()`."""
+        """Save a figure's files, and return its image for a page. This needs `style.styled()`."""
         text = figure.get_suptitle()
         if not self.titles:
             style.untitle(figure, marks)

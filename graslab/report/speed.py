@@ -12,7 +12,7 @@ ROUGHLY = 2  # the factor within which a published speed is met
 
 
 class Timings(StrictModel):
-    """On one core, for generated samples of the paper's sizes."""
+    """Measured times on one core, for generated samples of the dissertation's sizes."""
 
     milliseconds_a_match: float
     probes: int
@@ -29,18 +29,24 @@ class Timings(StrictModel):
 
 
 def judge(claim: Claim, timings: Timings) -> Finding:
-    """Times vary too much between machines for an interval to mean anything."""
+    """Judge a claim of speed, which is met if our measurement is within a factor of two of it.
+
+    Times vary too much between machines for an interval to mean anything.
+    """
     if claim.kind == "match_time":
-        figure = timings.milliseconds_a_match
-        better_by = claim.published / figure
-        text = f"factoring and matching two tensors of 20x20x32 takes {figure:.1f} ms"
+        measured = timings.milliseconds_a_match
+        better_by = claim.published / measured
+        text = f"factoring and matching two tensors of 20x20x32 takes {measured:.1f} ms"
     else:
-        figure = timings.seconds_without_search / timings.seconds_with_search
-        better_by = figure / claim.published
+        measured = timings.seconds_without_search / timings.seconds_with_search
+        better_by = measured / claim.published
         text = (
             f"the search makes {timings.probes} probes against {timings.gallery} faces "
-            f"{figure:.1f} times as fast"
+            f"{measured:.1f} times as fast"
         )
-    is_worse, is_better = better_by < 1 / ROUGHLY, better_by > ROUGHLY
-    verdict = CONTRADICTED if is_worse else EXCEEDED if is_better else REPRODUCED
+    verdict = REPRODUCED
+    if better_by < 1 / ROUGHLY:
+        verdict = CONTRADICTED
+    elif better_by > ROUGHLY:
+        verdict = EXCEEDED
     return Finding(verdict, f"{text}, against a published {claim.published:g}")

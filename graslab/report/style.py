@@ -44,7 +44,7 @@ def blank(title: str, width: float, height: float) -> Figure:
 
 
 def untitle(figure: Figure, marks: list[str]) -> None:
-    """For a paper, whose caption says the rest. The marks on its data stay."""
+    """Remove a figure's title, for a paper, but keep its caveats, such as "synthetic data"."""
     figure.suptitle("; ".join(marks), size="small").set_visible(bool(marks))
 
 
@@ -59,13 +59,13 @@ def encode(figure: Figure, kind: str = "png") -> bytes:
 
 
 def fonts_for(text: str) -> list[str] | None:
-    """Installed fonts that draw every character between them, if there are any."""
+    """List installed fonts that together draw all of a text, or give None if there are none."""
     names = dict.fromkeys([FONT, *map(_font_with, text)])
     return None if None in names else [name for name in names if name]
 
 
 def legible(text: str) -> str:
-    """A character that no font has is given by its code, which says more than a box."""
+    """Replace each character that no installed font can draw by its Unicode code point."""
     return "".join(c if _font_with(c) else f"<U+{ord(c):04X}>" for c in text)
 
 

@@ -1,4 +1,4 @@
-"""Tables as rows of plain text, ready for any format."""
+"""Turning tables of rates into printouts, which any output format can render."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +39,10 @@ class Confusion(NamedTuple):
 def printouts(
     table: RateTable, with_confusions: bool = True, blanks: bool = True
 ) -> list[Printout]:
-    """The rank-one table, and those that go with it. With `blanks`, cells say what was not run."""
+    """Make the table of rank-one rates, and the smaller tables that go with it.
+
+    With `blanks`, an empty cell says which command would fill it.
+    """
     found = [rates(table, blanks)]
     if table.by_class:
         found.append(rates(table.by_class, blanks))
@@ -78,7 +81,7 @@ def published_confusions(table: RateTable) -> list[Printout]:
 
 
 def not_run(tables: list[RateTable], folder: Path) -> Printout:
-    """A line for each table that has no result, and where results were sought."""
+    """List the tables that have no result, each with the command that would fill it."""
     rows = [[table.title, f"graslab run {' '.join(table.spec.configs)}"] for table in tables]
     notes = [f"Results were sought in {folder.absolute()}; --results names another folder."]
     if (folder / "synthetic").is_dir():
@@ -89,7 +92,7 @@ def not_run(tables: list[RateTable], folder: Path) -> Printout:
 
 
 def overview(results: list[Result]) -> Printout:
-    """Each result's first method and its last, in a line each."""
+    """Make a short table with the mean rate of the first and the last method of each result."""
     rows: list[list[Content]] = []
     for result in results:
         rates = result.summary.groupby("method", sort=False)["rank1"].mean()
@@ -119,8 +122,12 @@ def result_title(result: Result, subject: str) -> str:
 
 
 def confusions(table: RateTable, result: Result) -> list[Confusion]:
-    """Of each method and split, but for the controls; where the table averages, summed."""
-    record, found = result.record, list[Confusion]()
+    """Gather a result's confusion matrices, one for each method and split, without the controls.
+
+    Where the dissertation averages the splits, their matrices are summed.
+    """
+    record = result.record
+    found: list[Confusion] = []
     if record.config.sweep:
         return found
     methods = [m.name for m in record.config.methods if not m.control]
@@ -139,6 +146,7 @@ def of_first_method(every: list[Confusion]) -> list[Confusion]:
 
 
 def rates(table: RateTable, blanks: bool = True) -> Printout:
+    """Make the printout of a table's rank-one rates, with their intervals and footnotes."""
     sizes: dict[str, set[int]] = {column: set() for column in table.columns}
     marks: dict[str, set[str]] = {column: set() for column in table.columns}
     for (_, column), cell in table.cells.items():
@@ -172,14 +180,21 @@ def rates(table: RateTable, blanks: bool = True) -> Printout:
     shown = [row for row in table.rows if any(contents[row])]
     rows: list[list[Content]] = [[row_name(row), *contents[row]] for row in shown]
     advice = [f"({k}) graslab run {config}" for k, config in enumerate(table.not_run, 1) if blanks]
-    title, best = titled(table.title, table.marks), _best_cells(table, shown)
     advice += advice_on(table)
-    texts = {"notes": notes_of(table), "advice": advice, "warnings": warnings_on(table)}
-    return Printout(title, ["method", *header], rows, name=table.name, best=best, **texts)
+    return Printout(
+        titled(table.title, table.marks),
+        ["method", *header],
+        rows,
+        notes=notes_of(table),
+        name=table.name,
+        best=_best_cells(table, shown),
+        advice=advice,
+        warnings=warnings_on(table),
+    )
 
 
 def _best_cells(table: RateTable, rows: list[Row]) -> set[tuple[int, int]]:
-    """The highest measured rates of each column."""
+    """Find the (row, column) positions of the highest measured rate in each column."""
     best = set()
     for position, column in enumerate(table.columns, 1):
         cells = (table.cells.get((row, column), Cell()) for row in rows)
@@ -193,7 +208,10 @@ def deviation(value: float | None) -> str:
 
 
 def details(result: Result, subject: str, names: dict[str, str]) -> Printout | None:
-    """Some more columns of the summary, if it has them, under these names."""
+    """Tabulate further columns of a result's summary, or give None if it has none of them.
+
+    `names` maps each column to its heading.
+    """
     if not (columns := [name for name in names if name in result.summary]):
         return None
     keys = ["method", *result.record.config.sweep, "split"]

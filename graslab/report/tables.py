@@ -1,4 +1,4 @@
-"""Which measured and published figures make up each table."""
+"""Assembling the tables of rates: which measured and published rates go in each cell."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,8 @@ Row = tuple[str, tuple[tuple[str, str], ...]]  # a method, and its swept values
 
 
 class Spec(StrictModel):
+    """The definition of one table in `dissertation.yaml`: its title, configs and layout."""
+
     title: str
     configs: list[str]
     average: Literal["also", "only"] | None = None
@@ -39,6 +41,8 @@ class Spec(StrictModel):
 
 @dataclass(frozen=True)
 class Rate:
+    """A measured rank-one rate in percent, with its 95% interval and its number of probes."""
+
     value: float
     low: float
     high: float
@@ -54,6 +58,8 @@ class Rate:
 
 @dataclass
 class Cell:
+    """One cell of a table: the measured rate and the published one. Either may be absent."""
+
     rate: Rate | None = None
     held_out: Rate | None = None
     marks: str = ""
@@ -66,6 +72,8 @@ class Cell:
 
 @dataclass
 class RateTable:
+    """A table of rank-one rates, with methods as rows and splits or classes as columns."""
+
     name: str
     title: str
     spec: Spec
@@ -85,7 +93,7 @@ class RateTable:
 
     @property
     def own_results(self) -> list[Result]:
-        """Those whose curves and details go with it: not those of a mere average."""
+        """The results whose curves and details go with this table. A table of averages has none."""
         return [] if self.spec.average == "only" else self.results
 
     @property
@@ -96,12 +104,15 @@ class RateTable:
 
     @property
     def not_run(self) -> list[str]:
-        """The configs that would fill its empty cells."""
+        """The names of the configs that must be run to fill the table's empty cells."""
         return list(dict.fromkeys(c.config for c in self.cells.values() if c.config and not c.rate))
 
     @property
     def marks(self) -> list[str]:
-        """Each mark on its rates, with the columns that it concerns unless that is all of them."""
+        """The caveats on the table's rates, such as "substitute data", for its title.
+
+        A caveat that concerns only some columns names them.
+        """
         columns_with: dict[str, dict[str, None]] = {}
         for (_, column), cell in self.cells.items():
             for mark in filter(None, cell.marks.split("; ")):
@@ -123,14 +134,14 @@ def dissertation() -> dict[str, Spec]:
 
 
 def collect(store: ResultsStore, names: Sequence[str] = ()) -> list[RateTable]:
-    """The named tables, each with those that have been run beside it.
+    """Build the named tables, and any companion table with results, such as 6.2-auto for 6.2.
 
     By default they are the dissertation's and then one for every other result; or, for a user who
     has run only other experiments, just those.
     """
     if not names and not is_about_the_papers(store):
         return [of_result(result) for result in store.own.values()]
-    both = (item for results in (store.shipped, store.own) for item in results.items())
+    both = [*store.shipped.items(), *store.own.items()]
     real = {name: result for name, result in both if fills_cells(name, result)}
     if not names:
         specs = dissertation()
@@ -149,31 +160,37 @@ def collect(store: ResultsStore, names: Sequence[str] = ()) -> list[RateTable]:
 
 
 def is_about_the_papers(store: ResultsStore) -> bool:
-    """Whether the user has run one of the papers' experiments on real data, or nothing at all."""
+    """Tell whether the default output should be the papers' tables, and not the user's own.
+
+    It should if the user has run one of the papers' experiments on real data, or nothing at all.
+    """
     own = store.own.items()
     return not own or any(name in experiments() and fills_cells(name, r) for name, r in own)
 
 
 def _spelled_out(name: str) -> str:
-    """`figure-5.7` for `Fig. 5.7`."""
+    """Normalise the name of a table or figure, so that `Fig. 5.7` becomes `figure-5.7`."""
     name = re.sub(r"^fig(?!ure)", "figure", name.lower())
     return re.sub(r"^(table|figure|section)[\s._-]*", r"\1-", name)
 
 
 def illustration_in(name: str) -> str | None:
-    """The number of the figure of faces that a name asks for. A bare 4.2 is the table."""
+    """Give the number of the picture of faces that a name asks for, or None if it asks for none.
+
+    A bare 4.2 means table 4.2, and not figure 4.2.
+    """
     number = _spelled_out(name).removeprefix("figure-")
     return number if number in ILLUSTRATIONS and name not in dissertation() else None
 
 
 def number_of(name: str) -> str | None:
-    """The key of the dissertation's table that a name asks for, if there is one."""
+    """Give the number of the dissertation's table that a name asks for, or else None."""
     return _numbers().get(_spelled_out(name))
 
 
 @cache
 def _numbers() -> dict[str, str]:
-    """The key of each table, by every name for it, such as `5.1`, `table-5.1` and `figure-5.7`."""
+    """Map every name of a table, such as `5.1`, `table-5.1` and `figure-5.7`, to its number."""
     numbers = {}
     for number, spec in dissertation().items():
         numbers[number] = numbers[f"{spec.title.split()[0].lower()}-{number}"] = number
@@ -207,13 +224,17 @@ def of_result(result: Result) -> RateTable:
 
 
 def fills_cells(name: str, result: Result) -> bool:
-    """Only real data of the right set does: not a user's own config that shares a name."""
+    """Tell whether a result may stand in the dissertation's tables as the config of this name.
+
+    Synthetic results may not, and nor may a user's config that shares the name but has other data.
+    """
     if result.record.synthetic or name not in shipped.names("configs"):
         return False
     return result.record.config.protocol.dataset == shipped_config(name).protocol.dataset
 
 
 def _build(name: str, spec: Spec, stored: dict[str, Result]) -> RateTable:
+    """Fill a table with the stored results of its configs, and with their published rates."""
     table = RateTable(name, spec.title, spec)
     classes = RateTable(f"{name}-classes", f"{spec.title}, by class", spec)
     alone = name in stored  # a result's own table has no cells for what was not run
@@ -246,13 +267,16 @@ def _build(name: str, spec: Spec, stored: dict[str, Result]) -> RateTable:
 
 
 def _rows(result: Result, table: Any) -> Iterator[tuple[Row, dict[str, Any]]]:
+    """Yield each line of one of a result's CSV tables, with its method and swept values."""
     sweep = result.record.config.sweep
     for line in table.to_dict("records"):
         yield (line["method"], tuple((key, line[key]) for key in sweep if line[key])), line
 
 
 def _measure(table: RateTable, result: Result, prefix: str) -> None:
-    lines, tests = list(_rows(result, result.summary)), result.table("paired.csv")
+    """Copy a result's rates into the table's empty cells, and mark those below the best method."""
+    lines = list(_rows(result, result.summary))
+    tests = result.table("paired.csv")
     differ = set()
     if tests is not None and not result.record.config.sweep:
         real = tests[(tests["probes"] == "all") & (tests["p"] < SIGNIFICANCE)]
@@ -260,9 +284,11 @@ def _measure(table: RateTable, result: Result, prefix: str) -> None:
     for row, line in lines:
         cell = table.cell(row, prefix + line["split"])
         if cell.rate is None:
-            rivals = (other for _, other in lines if other["split"] == line["split"])
-            best = max(rivals, key=lambda other: other["rank1"])["method"]
-            cell.rate, cell.marks, cell.config = Rate.of(line), line["marks"], result.record.name
+            same_split = (other for _, other in lines if other["split"] == line["split"])
+            best = max(same_split, key=lambda other: other["rank1"])["method"]
+            cell.rate = Rate.of(line)
+            cell.marks = line["marks"]
+            cell.config = result.record.name
             cell.is_shipped = result.is_shipped
             cell.beaten = (line["split"], frozenset([best, line["method"]])) in differ
             if line.get("held_out_n", 0) > 0:
@@ -270,6 +296,7 @@ def _measure(table: RateTable, result: Result, prefix: str) -> None:
 
 
 def _measure_classes(table: RateTable, result: Result) -> None:
+    """Copy a result's rates for each class into the table's empty cells."""
     rates, wanted = result.table("classes.csv"), table.spec.per_class
     if rates is None or wanted is None:
         return
@@ -286,9 +313,13 @@ def _measure_classes(table: RateTable, result: Result) -> None:
 
 
 def _quote(table: RateTable, classes: RateTable, protocol: ProtocolRecord, prefix: str) -> None:
-    """A published figure belongs to the row without swept values, unless it says otherwise."""
+    """Copy a protocol's published rates into the table of splits and the table of classes.
+
+    A published rate goes in the row without swept values, unless its source names some.
+    """
     columns = {column.removeprefix(prefix) for column in table.columns if column.startswith(prefix)}
-    columns |= {"average"} if table.spec.average else set()
+    if table.spec.average:
+        columns.add("average")
     for block in protocol.published:
         for method, rates in block.rank1.items():
             row = method, tuple(block.at.items())
@@ -305,13 +336,16 @@ def _quote(table: RateTable, classes: RateTable, protocol: ProtocolRecord, prefi
 
 
 def _average(table: RateTable) -> None:
+    """Add a column that holds each row's mean over the other columns."""
     columns = [column for column in table.columns if column != "average"]
     for row in table.rows:
         parts = [table.cells.get((row, column), Cell()) for column in columns]
-        stated, mean = table.cell(row, "average"), _mean(parts)
+        stated = table.cell(row, "average")
+        mean = _mean(parts)
+        quoted = [part.published for part in parts if part.published is not None]
         if stated.published is not None:
             mean.published, mean.source = stated.published, stated.source
-        elif len(quoted := [p.published for p in parts if p.published is not None]) == len(parts):
+        elif len(quoted) == len(parts):
             mean.published, mean.source = round(fmean(quoted), 2), "the mean of Lui's cells"
         table.cells[row, "average"] = mean
     if table.spec.average == "only":
@@ -319,7 +353,10 @@ def _average(table: RateTable) -> None:
 
 
 def _mean(parts: list[Cell]) -> Cell:
-    """The ends of the intervals are averaged too, as the parts may share their probes."""
+    """Average some cells' rates. If any has no rate, name the configs that have yet to be run.
+
+    The ends of the intervals are averaged too, as the cells may share their probes.
+    """
     rates = [part.rate for part in parts if part.rate]
     if len(rates) < len(parts):
         return Cell(config=" ".join(dict.fromkeys(p.config for p in parts if not p.rate)))

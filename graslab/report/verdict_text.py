@@ -1,4 +1,4 @@
-"""The verdicts as rows of plain text, ready for any format."""
+"""Turning the verdicts on the papers' claims into printouts, which any output format can render."""
 
 import re
 from collections import defaultdict
@@ -27,7 +27,7 @@ MORE = "For every claim with all its evidence, add --all, or see: graslab report
 
 
 def headline(found: Sequence[Verdict], store: ResultsStore) -> str:
-    """The mathematics is counted apart, as it says nothing of any rate."""
+    """Write one sentence that tallies the verdicts. Mathematical statements are counted apart."""
     mark = f" ({SYNTHETIC})" if store.is_synthetic else ""
     measured = [one.words for one in found if not one.claim.is_mathematical]
     computed = [one.words for one in found if one.claim.is_mathematical]
@@ -38,7 +38,7 @@ def headline(found: Sequence[Verdict], store: ResultsStore) -> str:
 
 
 def summary(found: Sequence[Verdict], store: ResultsStore, every: bool) -> list[Printout]:
-    """For a terminal: the decided claims, and then the others by what they wait for.
+    """Make two tables for a terminal: the decided claims, and the others by the data they await.
 
     Only contradictions, rates and speeds get their evidence, unless `every` claim is wanted.
     """
@@ -64,7 +64,7 @@ def summary(found: Sequence[Verdict], store: ResultsStore, every: bool) -> list[
 
 
 def listing(found: Sequence[Verdict], store: ResultsStore) -> Printout:
-    """For a document: every claim, with all its evidence."""
+    """Make one table for a document, which has every claim with all its evidence."""
     rows = [
         [_named(one), f"{one.words}{one.mark}", str(one.stand_in), COMMAND.sub("", one.evidence)]
         for one in _decided_first(found)
@@ -74,7 +74,7 @@ def listing(found: Sequence[Verdict], store: ResultsStore) -> Printout:
 
 
 def records(found: Sequence[Verdict]) -> list[list[str]]:
-    """The rows of the CSV, after its header."""
+    """Make the rows of the CSV of claims, starting with its header."""
     rows = [["claim", "source", "verdict", "evidence", "stand_in", "as_printed", "swapped"]]
     for one in found:
         both, readings = f"{one.words}{one.mark}", [word + one.mark for word in one.words]
@@ -84,7 +84,7 @@ def records(found: Sequence[Verdict]) -> list[list[str]]:
 
 
 def waiting(found: Sequence[Verdict]) -> dict[str, list[Verdict]]:
-    """The claims without a verdict, by what they wait for."""
+    """Group the claims that have no verdict by the data that they await."""
     groups = defaultdict(list)
     for verdict in (one for one in found if not one.own):
         groups[verdict.awaits].append(verdict)
@@ -92,7 +92,7 @@ def waiting(found: Sequence[Verdict]) -> dict[str, list[Verdict]]:
 
 
 def provenance(store: ResultsStore) -> list[str]:
-    """Whose results the verdicts come from, and which of the user's were passed over."""
+    """Write the footnotes that say whose results the verdicts use, and which were passed over."""
     used = usable(store)
     notes = [whose(list(used.values()))]
     if store.is_synthetic:

@@ -1,4 +1,4 @@
-"""A verdict on each claim from its own data alone, and beside it what the stand-ins say."""
+"""Giving each claim a verdict from the paper's own data, and noting what substitute data says."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ Results = Mapping[str, Result]
 
 
 class Words(NamedTuple):
-    """A word for each reading of equations (4.36) to (4.40)."""
+    """A claim's two verdicts: as equations (4.36) to (4.40) are printed, and as swapped."""
 
     as_printed: str
     swapped: str
@@ -52,7 +52,7 @@ class Words(NamedTuple):
 
 @dataclass(frozen=True)
 class BothReadings:
-    """What one body of evidence says of a claim.
+    """The findings on a claim from one data set, as the equations are printed and as swapped.
 
     Attributes:
         basis: The start of a sentence, which names that evidence.
@@ -73,7 +73,7 @@ class BothReadings:
 
 @dataclass(frozen=True)
 class Verdict:
-    """All that is known of one claim.
+    """All the evidence on one claim, from the paper's own data and from substitutes.
 
     Attributes:
         own: What the paper's own data says, if it has been run.
@@ -94,7 +94,7 @@ class Verdict:
 
     @property
     def mark(self) -> str:
-        """What follows a verdict that comes from a rehearsal."""
+        """The caveat to print after a verdict from synthetic data; otherwise it is empty."""
         return f" ({SYNTHETIC})" if self.own and SYNTHETIC in self.own.marks else ""
 
     @property
@@ -126,7 +126,7 @@ class Verdict:
 
     @property
     def evidence(self) -> str:
-        """All of it, for a table with one column for it."""
+        """The evidence from the paper's own data and from substitutes, as one paragraph."""
         other = self.stand_in_evidence
         return (
             f"{self.own_evidence} Stand-in ({self.stand_in}): {other}"
@@ -136,7 +136,7 @@ class Verdict:
 
 
 def tally(outcomes: Sequence[Words]) -> str:
-    """One count for each reading, unless the readings agree on every claim."""
+    """Count the verdicts in words, once for each reading, or just once if the readings agree."""
     printed = _counted([words.as_printed for words in outcomes])
     if all(words.as_printed == words.swapped for words in outcomes):
         return printed
@@ -151,7 +151,7 @@ def _counted(words: list[str]) -> str:
 
 
 def usable(store: ResultsStore) -> dict[str, Result]:
-    """The results that can decide a claim: those of the shipped settings, with their hits.
+    """Select the results that can decide a claim: those that ran with the shipped settings.
 
     Synthetic results count only in a folder that holds nothing else, and there nothing else does.
     """
@@ -174,7 +174,7 @@ def judge(store: ResultsStore) -> list[Verdict]:
 
 
 def _without_data(claim: Claim, store: ResultsStore) -> Verdict:
-    """A mathematical statement is computed at once. A claim of speed needs a stored timing."""
+    """Judge a claim that needs no data set: a mathematical statement, or a claim of speed."""
     if claim.is_mathematical:
         basis, finding = "By computation", identities.check(claim.method[0])
     elif timings := speed.Timings.read(store.folder):
@@ -216,7 +216,7 @@ def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothRe
 
 
 def _can_swap(claim: Claim, config: str) -> bool:
-    """Whether a config has a twin that swaps a method of this claim."""
+    """Tell whether a config has a twin that runs one of this claim's methods in swapped form."""
     if (twin := config + SWAPPED_CONFIG) not in shipped.names("configs"):
         return False
     patterns = [name + SWAPPED_METHOD for name in (*claim.method, *claim.rivals)]
@@ -225,7 +225,7 @@ def _can_swap(claim: Claim, config: str) -> bool:
 
 
 def _needs(claim: Claim, results: Results) -> list[str]:
-    """The data sets of a claim that no result has used whole and in their original form."""
+    """Name the data sets that a claim awaits, which no result has used whole and unaltered."""
     at_hand = {
         result.record.config.protocol.dataset
         for result in results.values()
@@ -237,7 +237,10 @@ def _needs(claim: Claim, results: Results) -> list[str]:
 
 
 def _agreement(claim: Claim, findings: Sequence[Finding]) -> str:
-    """What the stand-ins say in one reading. It is mixed where they differ, if any agrees."""
+    """Sum up in one word whether the findings on substitute data agree with a claim.
+
+    The word is "mixed" if some agree and others do not.
+    """
     words = {_stand_in_word(claim, finding) for finding in findings}
     informative = words - {UNINFORMATIVE} or words
     if informative == {DISAGREES, INCONCLUSIVE}:

@@ -1,1 +1,1 @@
-"""Trials from a protocol, and statistics from distances."""
+"""Building trials from a protocol, and computing statistics from their distances."""

@@ -1,4 +1,4 @@
-"""Groups and a map, from distances alone."""
+"""Clustering samples and mapping them in two dimensions, from their distance matrix alone."""
 
 import warnings
 from itertools import combinations
@@ -8,20 +8,25 @@ from threadpoolctl import threadpool_limits
 
 from graslab.arrays import Array
 
-MOST_GROUPS, LEAST_GROUP_SIZE = 60, 3  # where their number is chosen
-CLEAR_GAP = 1.5  # groups lie apart if the step between them is so many times any step within them
-COPY_SHARE = 1e-3  # of the widest step; samples that are nearer are copies, but for rounding
-CLOUDS, DEVIATIONS = 20, 3  # that stand for chance; and by which real groups must beat them
-# Two groups stay apart if the density between them falls below this share of that at their centres.
-VALLEY, DEEP_VALLEY = 0.5, 0.25  # where the samples are tighter than chance makes; and where not
-VALLEY_WIDTH = 0.15  # of the way from one centre to the other, over which density is smoothed
-LEAST_LINK = 0.1  # the share of a group's affinity that goes to another, if they are one cloud
+MOST_GROUPS, LEAST_GROUP_SIZE = 60, 3  # limits that apply when the number of clusters is estimated
+CLEAR_GAP = 1.5  # the least ratio of a link between separate clusters to any link within them
+COPY_SHARE = 1e-3  # samples closer than this share of the longest link count as copies
+REFERENCE_SETS = 20  # the number of uniform reference sets for the gap statistic
+DEVIATIONS = 3  # the standard deviations by which real clusters must beat the reference sets
+# Two clusters stay apart if the density between them falls below this share of that at their
+# centres. The first applies if the gap statistic finds clusters, and the second otherwise.
+VALLEY, DEEP_VALLEY = 0.5, 0.25
+VALLEY_WIDTH = 0.15  # the bandwidth of the density, as a share of the distance between centres
+LEAST_LINK = 0.1  # the share of a cluster's affinity that must go to another for them to merge
 PERPLEXITY = 20
-HEADROOM = 1.02  # keeps the greatest distance finite when it is straightened
+HEADROOM = 1.02  # keeps the greatest distance finite in `straightened`
 
 
 def affinities(distances: Array) -> Array:
-    """High where each of two samples is among the other's nearest, in any unit of distance."""
+    """Convert distances to affinities, which are high for mutual near neighbours.
+
+    Only the ranks of the distances are used, so their scale does not matter.
+    """
     from scipy.stats import rankdata
 
     neighbours = max(3, round(np.log2(len(distances))))
@@ -30,7 +35,10 @@ def affinities(distances: Array) -> Array:
 
 
 def group_count(affinity: Array) -> int:
-    """Where the spectrum of the normalised graph has its widest gap (von Luxburg 2007)."""
+    """Estimate the number of clusters by the eigengap heuristic (von Luxburg 2007).
+
+    The estimate, at least 2, is where the spectrum of the normalised graph has its widest gap.
+    """
     edges = affinity - np.diag(affinity.diagonal())
     scale = edges.sum(axis=1) ** -0.5
     spectrum = np.linalg.eigvalsh(edges * scale * scale[:, None])[::-1]
@@ -49,18 +57,20 @@ def straightened(distances: Array) -> Array:
 
 
 def groups_in(distances: Array, count: int | None, is_one_group: bool = False) -> Array:
-    """A group for each sample, numbered from 1 in the order in which they first appear.
+    """Cluster the samples, and number the clusters from 1 in order of first appearance.
 
-    Groups that lie clearly apart are found whatever their sizes. Without such gaps, they come
-    from spectral clustering; and unless told their number, it joins the parts of one cloud again.
+    Single linkage finds clusters that lie clearly apart, whatever their sizes. Without such gaps,
+    spectral clustering is used. If `count` is None, the number of clusters is estimated, and
+    spectral clusters with no density valley between them are merged.
 
     Args:
-        is_one_group: Whether they lie apart from all others, so that only a deep valley parts them.
+        is_one_group: Whether these samples already form one well-separated cluster, which only a
+            deep valley should split.
     """
-    groups = _apart(distances, count)
+    groups = _single_linkage_clusters(distances, count)
     if groups is None:
-        groups = _spectral(distances, count, is_one_group)
-    elif count is None:  # each of these may hold more groups
+        groups = _spectral_clusters(distances, count, is_one_group)
+    elif count is None:  # each cluster may hold smaller ones
         for group in np.unique(groups):
             members = np.flatnonzero(groups == group)
             within = groups_in(distances[np.ix_(members, members)], None, is_one_group=True)
@@ -69,8 +79,11 @@ def groups_in(distances: Array, count: int | None, is_one_group: bool = False) -
     return 1 + np.argsort(np.argsort(firsts))[numbers]
 
 
-def _apart(distances: Array, count: int | None) -> Array | None:
-    """The groups that single linkage leaves at its widest gap, if that is a clear one."""
+def _single_linkage_clusters(distances: Array, count: int | None) -> Array | None:
+    """Cut the single-linkage tree at its widest gap, or return None if that gap is not clear.
+
+    If `count` is given, only the cut that leaves so many clusters is considered.
+    """
     from scipy.cluster.hierarchy import fcluster, linkage
 
     if len(distances) < 3:
@@ -78,20 +91,26 @@ def _apart(distances: Array, count: int | None) -> Array | None:
     tree = linkage(distances[np.triu_indices(len(distances), 1)], "single")
     heights = tree[::-1, 2]  # cutting above the k-th leaves k + 1 groups
     most = count or min(MOST_GROUPS, len(distances) // 2)
-    counts = [k for k in ([count] if count else range(2, most + 1)) if 1 < k < len(distances)]
-    copies = COPY_SHARE * heights[0]
-    # Below the cut, groups of nothing but copies are as tight as can be.
-    gaps = {
-        k: heights[k - 2] / max(heights[k - 1], copies) for k in counts if heights[k - 2] > copies
-    }
-    if not gaps or gaps[best := max(gaps, key=gaps.__getitem__)] < CLEAR_GAP:
+    candidates = [count] if count else range(2, most + 1)
+    counts = [k for k in candidates if 1 < k < len(distances)]
+    copy_height = COPY_SHARE * heights[0]
+    # Links between copies have almost no height, so `copy_height` is a floor for the divisor.
+    gaps = {}
+    for k in counts:
+        if heights[k - 2] > copy_height:
+            gaps[k] = heights[k - 2] / max(heights[k - 1], copy_height)
+    if not gaps:
+        return None
+    best = max(gaps, key=gaps.__getitem__)
+    if gaps[best] < CLEAR_GAP:
         return None
     groups = fcluster(tree, best, "maxclust")
-    is_mostly_strays = np.median(np.bincount(groups)[1:]) < 2
-    return None if is_mostly_strays and count is None else groups
+    is_mostly_singletons = np.median(np.bincount(groups)[1:]) < 2
+    return None if is_mostly_singletons and count is None else groups
 
 
-def _spectral(distances: Array, count: int | None, is_one_group: bool) -> Array:
+def _spectral_clusters(distances: Array, count: int | None, is_one_group: bool) -> Array:
+    """Cluster spectrally. If `count` is None, estimate it and then merge clusters that touch."""
     from sklearn.cluster import SpectralClustering
 
     if count is None and (len(distances) < 2 * LEAST_GROUP_SIZE or not distances.any()):
@@ -103,17 +122,22 @@ def _spectral(distances: Array, count: int | None, is_one_group: bool) -> Array:
     model = SpectralClustering(
         wanted, affinity="precomputed", assign_labels="cluster_qr", random_state=0
     )
-    with warnings.catch_warnings(action="ignore"):  # of groups that lie wholly apart
+    with warnings.catch_warnings(action="ignore"):  # it warns of a disconnected graph
         groups = model.fit_predict(affinity)
     if count:
         return groups
     is_clustered = not is_one_group and _is_clustered(distances, wanted)
     limits = (VALLEY, LEAST_LINK) if is_clustered else (DEEP_VALLEY, 0)
-    return _joined(groups, distances**2, affinity - np.diag(affinity.diagonal()), *limits)
+    return _merge_clusters(groups, distances**2, affinity - np.diag(affinity.diagonal()), *limits)
 
 
-def _joined(groups: Array, squares: Array, edges: Array, valley: float, least_link: float) -> Array:
-    """Join groups that are linked and have no valley between them, the most linked first."""
+def _merge_clusters(
+    groups: Array, squares: Array, edges: Array, valley: float, least_link: float
+) -> Array:
+    """Merge linked clusters that have no density valley between them, the most linked first.
+
+    `squares` holds the squared distances, and `edges` the affinities with a zero diagonal.
+    """
     groups = np.unique(groups, return_inverse=True)[1]
     members = np.eye(groups.max() + 1)[groups]  # (samples, groups)
     to_groups = squares @ members / (members.sum(axis=0) - members).clip(min=1)
@@ -121,13 +145,18 @@ def _joined(groups: Array, squares: Array, edges: Array, valley: float, least_li
     links = between / np.minimum.outer(between.sum(axis=0), between.sum(axis=0))
     for a, b in sorted(combinations(range(len(links)), 2), key=lambda pair: -links[pair]):
         places = to_groups[:, a] - to_groups[:, b]  # along the line through their centres
-        if links[a, b] >= least_link and _dip(places[groups == a], places[groups == b]) >= valley:
-            return _joined(np.where(groups == b, a, groups), squares, edges, valley, least_link)
+        if (
+            links[a, b] >= least_link
+            and _valley_ratio(places[groups == a], places[groups == b]) >= valley
+        ):
+            return _merge_clusters(
+                np.where(groups == b, a, groups), squares, edges, valley, least_link
+            )
     return groups
 
 
-def _dip(first: Array, second: Array) -> float:
-    """The least density between two groups on a line, over that at the sparser one's centre."""
+def _valley_ratio(first: Array, second: Array) -> float:
+    """Divide the least density between two clusters on a line by that at the sparser centre."""
     places = (np.concatenate([first, second]) - first.mean()) / (second.mean() - first.mean())
     offsets = np.subtract.outer(np.linspace(0, 1, 11), places)
     density = np.exp(-((offsets / VALLEY_WIDTH) ** 2) / 2).sum(axis=1)
@@ -135,7 +164,7 @@ def _dip(first: Array, second: Array) -> float:
 
 
 def _is_clustered(distances: Array, count: int) -> bool:
-    """Whether k-means explains more of the samples than of even clouds with their spread.
+    """Tell whether k-means fits the samples better than uniform data with the same spread.
 
     This is the gap statistic (Tibshirani et al. 2001), on coordinates from classical scaling.
     """
@@ -143,16 +172,17 @@ def _is_clustered(distances: Array, count: int) -> bool:
     from sklearn.cluster import KMeans
 
     def unexplained(points: Array) -> float:
-        with warnings.catch_warnings(action="ignore"):  # of copies
+        with warnings.catch_warnings(action="ignore"):  # it warns of duplicate points
             within = KMeans(count, n_init=3, random_state=0).fit(points).inertia_
         return np.log(within / np.sum((points - points.mean(axis=0)) ** 2) + 1e-12)
 
-    squares, size = distances**2, len(distances)
+    squares = distances**2
+    size = len(distances)
     gram = (squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()) / 2
     axes = min(size - 1, 2 * count)
     variances, directions = eigh(gram, subset_by_index=[size - axes, size - 1])
     spreads = np.sqrt(variances.clip(min=0))
-    clouds = np.random.default_rng(0).uniform(size=(CLOUDS, size, axes))
+    clouds = np.random.default_rng(0).uniform(size=(REFERENCE_SETS, size, axes))
     by_chance = [
         unexplained(np.linalg.qr(cloud - cloud.mean(axis=0))[0] * spreads) for cloud in clouds
     ]
@@ -161,7 +191,7 @@ def _is_clustered(distances: Array, count: int) -> bool:
 
 
 def plane_map(distances: Array) -> Array:
-    """(samples, 2), by t-SNE."""
+    """Embed the samples in the plane by t-SNE, and return their coordinates, (samples, 2)."""
     from sklearn.manifold import TSNE
 
     perplexity = min(PERPLEXITY, (len(distances) - 1) / 3)

@@ -1,4 +1,7 @@
-"""A control that sees nothing of a sample's content, and so should score no better than chance."""
+"""Detecting confounds: metadata, such as file type or picture size, that predicts the class.
+
+A nearest-neighbour classifier that sees none of a sample's content should score at chance.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -17,30 +20,34 @@ from graslab.inputs.reader_options import IGNORED, find_column
 from graslab.inputs.samples import Sample
 from graslab.inputs.sources import Source
 
-MOST_PROBES, MOST_KNOWN, VOTERS = 300, 1000, 5
-SIGNIFICANCE, LEAST_LEAD = 0.001, 0.1  # over always naming the commonest class
-LISTED = 3
+MOST_PROBES, MOST_GALLERY_SAMPLES = 300, 1000  # larger probe sets and galleries are subsampled
+MOST_NEIGHBOURS = 5  # the largest k of the nearest-neighbour vote
+SIGNIFICANCE = 0.001
+LEAST_LEAD = 0.1  # in accuracy, over always predicting the commonest class
+LISTED = 3  # the most confounds that a warning names
 
 
 def remarks(
     trial: Trial, table: pd.DataFrame, prints: Mapping[Source, Fingerprint]
 ) -> Iterator[str]:
-    """A sentence that names whatever alone gives the class away, if anything does."""
+    """Yield one warning if any item of metadata alone predicts the class well above chance."""
     from scipy.special import bdtrc
 
     probes = [trial.probes[k] for k in spread_over(len(trial.probes), MOST_PROBES)]
-    known = [trial.gallery[k] for k in spread_over(len(trial.gallery), MOST_KNOWN)]
-    both = [*probes, *known]
-    cues = pd.DataFrame([_cues_of(sample, prints[sample.sources[0]]) for sample in both])
+    gallery = [trial.gallery[k] for k in spread_over(len(trial.gallery), MOST_GALLERY_SAMPLES)]
+    both = [*probes, *gallery]
+    metadata = pd.DataFrame([_metadata_of(sample, prints[sample.sources[0]]) for sample in both])
     by_name = table.drop_duplicates("sample").set_index("sample")
     for column in table.columns[table.columns.str.startswith(IGNORED)]:
         texts = by_name[column].reindex([sample.name for sample in both])
-        cues[f"the ignored column '{column.removeprefix(IGNORED)}'"] = texts.to_numpy()
-    labels, mask = pd.factorize(np.array([s.label for s in both]))[0], allowed(probes, known)
-    truth, known_labels = labels[: len(probes)], labels[len(probes) :]
-    chance, rates = max(Counter(truth).values()) / len(truth), {}
-    for name in cues.columns[cues.nunique() > 1]:
-        right = int(np.sum(_votes(cues[name], known_labels, mask) == truth))
+        metadata[f"the ignored column '{column.removeprefix(IGNORED)}'"] = texts.to_numpy()
+    labels = pd.factorize(np.array([s.label for s in both]))[0]
+    mask = allowed(probes, gallery)
+    truth, gallery_labels = labels[: len(probes)], labels[len(probes) :]
+    chance = max(Counter(truth).values()) / len(truth)
+    rates = {}
+    for name in metadata.columns[metadata.nunique() > 1]:
+        right = int(np.sum(_predict_by_neighbours(metadata[name], gallery_labels, mask) == truth))
         is_significant = bdtrc(right - 1, len(truth), chance) < SIGNIFICANCE
         if is_significant and right / len(truth) >= chance + LEAST_LEAD:
             rates[name] = right / len(truth)
@@ -54,38 +61,45 @@ def remarks(
         )
 
 
-def _cues_of(sample: Sample, fingerprint: Fingerprint) -> dict[str, object]:
-    source, shape = sample.sources[0], fingerprint.shape
-    cues: dict[str, object] = {}
+def _metadata_of(sample: Sample, fingerprint: Fingerprint) -> dict[str, object]:
+    """Collect a sample's possible confounds, keyed by the phrase that names each in a warning."""
+    source = sample.sources[0]
+    shape = fingerprint.shape
+    metadata: dict[str, object] = {}
     if isinstance(source.origin, Path):
-        cues["its file type"] = suffix(source.origin)
+        metadata["its file type"] = suffix(source.origin)
     if sample.kind in ("series", "clip"):
-        cues |= {"its length": shape[0], "its padding": fingerprint.padding}
+        metadata |= {"its length": shape[0], "its padding": fingerprint.padding}
     if sample.kind == "series" and source.outline.sampling_interval > 0:
-        cues["its sampling rate"] = float(f"{1 / source.outline.sampling_interval:.2g}")
+        metadata["its sampling rate"] = float(f"{1 / source.outline.sampling_interval:.2g}")
     if sample.kind == "set":
-        cues["its number of members"] = sample.members
+        metadata["its number of members"] = sample.members
     if source.kind == "image" or len(shape) > 2:
-        cues["its picture size"] = shape[-2] * (shape[-1] + 0.5)  # which tells 2x3 from 3x2
+        metadata["its picture size"] = shape[-2] * (shape[-1] + 0.5)  # 0.5 tells 2x3 from 3x2
     if source.options and source.has_columns and source.options.columns.all_names:
-        columns, table = source.options.columns, source.table()
-        roles = dict.fromkeys(columns.ignore, "the ignored column") | {
-            columns.clock: "the start of"
-        }
+        columns = source.options.columns
+        table = source.table()
+        ignored = dict.fromkeys(columns.ignore, "the ignored column")
+        roles = ignored | {columns.clock: "the start of"}
         for name, role in roles.items():
-            own = name and find_column(name, [*table.numbers, *table.words])
-            if own and own != UNNAMED:
-                cues[f"{role} '{name}'"] = table.texts(own, slice(1))[0]
-    return cues
+            header = name and find_column(name, [*table.numbers, *table.words])
+            if header and header != UNNAMED:
+                metadata[f"{role} '{name}'"] = table.texts(header, slice(1))[0]
+    return metadata
 
 
-def _votes(cue: pd.Series, known_labels: Array, mask: Array) -> Array:
-    """For each probe, the commonest class of the gallery samples that are nearest by this cue."""
-    values = pd.to_numeric(cue, errors="coerce").to_numpy(float)
+def _predict_by_neighbours(feature: pd.Series, gallery_labels: Array, mask: Array) -> Array:
+    """Predict each probe's class by a vote of the gallery samples nearest in one feature.
+
+    `feature` has the probes' values and then the gallery's. `mask`, (probes, gallery), marks the
+    pairs that may be compared. Text values are either equal or different.
+    """
+    values = pd.to_numeric(feature, errors="coerce").to_numpy(float)
     is_text = np.isnan(values).any()
-    values = pd.factorize(cue)[0] if is_text else values
+    if is_text:
+        values = pd.factorize(feature)[0]
     gaps = np.abs(np.subtract.outer(values[: len(mask)], values[len(mask) :]))
     gaps = np.where(mask, gaps > 0 if is_text else gaps, np.inf)
-    voters = int(np.clip(np.median(np.bincount(known_labels)) // 2, 1, VOTERS))
-    votes = gaps <= np.partition(gaps, voters - 1, axis=1)[:, [voters - 1]]
-    return (votes @ np.eye(known_labels.max() + 1)[known_labels]).argmax(axis=1)
+    neighbours = int(np.clip(np.median(np.bincount(gallery_labels)) // 2, 1, MOST_NEIGHBOURS))
+    votes = gaps <= np.partition(gaps, neighbours - 1, axis=1)[:, [neighbours - 1]]
+    return (votes @ np.eye(gallery_labels.max() + 1)[gallery_labels]).argmax(axis=1)

@@ -1,4 +1,4 @@
-"""What the probes of an experiment share, and the rates and differences that allow for it."""
+"""Finding what makes probes dependent, and estimating accuracies that allow for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,13 +20,19 @@ CONDITIONS = ("condition", "light", "illumination", "scenario", "session")
 # Fewer values of a condition are a fixed part of the benchmark, as its classes are. They could not
 # stand for others: even a lead under each of five would not be significant.
 LEAST_CONDITIONS = 6
-LEAST_PEOPLE = 10  # classes of pictures, from which each class is taken to be a person
-CLUSTER = "cluster:"  # before an attribute's name, as a column
+LEAST_PEOPLE = 10  # with so many classes of pictures, each class is taken to be a person
+CLUSTER = "cluster:"  # the prefix of a column that holds an attribute which probes share
 
 
 def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
-    """Those that the protocol names; by default the person and any condition that the data has."""
-    table, probes = design.table, design.trials[0].probes
+    """List the attributes that make probes dependent, for intervals and tests to allow for.
+
+    These are the protocol's `clusters`. The default is the person, or else the recording or class
+    where that applies, and any condition, such as lighting, that has enough values.
+    """
+    table = design.table
+    probes = design.trials[0].probes
+    # A probe that is gathered from several files has no row of its own in the table.
     is_gathered = not pd.Series([probe.name for probe in probes]).isin(table["sample"]).all()
     known = [name for name in table if not is_gathered or name in ("label", "person")]
     if protocol.clusters is not None:
@@ -37,8 +43,13 @@ def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
                     f"{suggest(name, known)}"
                 )
         return protocol.clusters
-    asked = table[table["sample"].isin({p.name for trial in design.trials for p in trial.probes})]
-    conditions = [c for c in CONDITIONS if c in known and asked[c].nunique() >= LEAST_CONDITIONS]
+    probe_names: set[str] = set()
+    for trial in design.trials:
+        probe_names.update(probe.name for probe in trial.probes)
+    probe_rows = table[table["sample"].isin(probe_names)]
+    conditions = [
+        c for c in CONDITIONS if c in known and probe_rows[c].nunique() >= LEAST_CONDITIONS
+    ]
     if "person" in known:
         return ["person", *conditions]
     has_many_classes = design.kind in ("image", "set") and table["label"].nunique() >= LEAST_PEOPLE
@@ -48,34 +59,49 @@ def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
 
 
 def describe(trial: Trial, table: pd.DataFrame, attributes: Sequence[str]) -> pd.DataFrame:
-    """A row for each probe of a trial, with the columns that `Probes.of` takes."""
+    """Tabulate each probe of a trial with its values of `attributes`, as input to `Probes.of`."""
     names = [probe.name for probe in trial.probes]
-    own = {
+    from_probes = {
         "label": [probe.label for probe in trial.probes],
         "person": ["+".join(probe.origins_of(PERSON)) for probe in trial.probes],
     }
     if recordings := _recordings_of(trial.probes):
-        own["recording"] = recordings
-    elif "recording" not in table:  # as in a split that lets neighbours meet
-        own["recording"] = names
-    columns = {"split": trial.split, "repeat": trial.repeat, "probe": names, "label": own["label"]}
+        from_probes["recording"] = recordings
+    elif "recording" not in table:  # as in a split that does not group consecutive samples
+        from_probes["recording"] = names
+    columns = {
+        "split": trial.split,
+        "repeat": trial.repeat,
+        "probe": names,
+        "label": from_probes["label"],
+    }
     by_name = table.drop_duplicates("sample").set_index("sample", drop=False)
     for name in attributes:
-        values = own.get(name) or by_name[name].reindex(names).fillna("").astype(str).tolist()
+        values = from_probes.get(name)
+        if not values:
+            values = by_name[name].reindex(names).fillna("").astype(str).tolist()
         columns[CLUSTER + name] = values
     return pd.DataFrame(columns)
 
 
 def _recordings_of(probes: Sequence[Sample]) -> list[str]:
-    """Name what each probe was recorded with: its recording, or else its take, run or copies.
+    """Name the recording of each probe, or else its event, run of like samples or set of copies.
 
-    There are no names unless some probes share one.
+    The list is empty if no two probes share one, or if they all share the same one.
     """
+    recordings: set[str] = set()
+    for probe in probes:
+        recordings.update(probe.origins_of(RECORDING))
+    kinds = {TAKE, RUN, COPIES} if len(recordings) == 1 else {TAKE, RUN, COPIES, RECORDING}
+    origins = []
+    for probe in probes:
+        origins.append(sorted(origin for origin in probe.origins if origin[0] in kinds))
+    # Link each probe to the first probe that shares one of its origins.
     first_with: dict[tuple[str, str], int] = {}
-    is_one_recording = len({name for probe in probes for name in probe.origins_of(RECORDING)}) == 1
-    kinds = {TAKE, RUN, COPIES} if is_one_recording else {TAKE, RUN, COPIES, RECORDING}
-    origins = [sorted(origin for origin in probe.origins if origin[0] in kinds) for probe in probes]
-    pairs = [(k, first_with.setdefault(one, k)) for k, own in enumerate(origins) for one in own]
+    pairs = []
+    for number, own in enumerate(origins):
+        for origin in own:
+            pairs.append((number, first_with.setdefault(origin, number)))
     units = components(len(probes), pairs).tolist()
     if not 1 < len(set(units)) < len(probes):
         return []
@@ -87,7 +113,10 @@ def _recordings_of(probes: Sequence[Sample]) -> list[str]:
 
 @dataclass(frozen=True)
 class Probes:
-    """Whole numbers that tell things apart, with an entry for each answer that a method gives."""
+    """Integer codes for the split, draw, probe and shared attributes of each prediction.
+
+    They give the clusters and weights from which accuracies and their intervals are estimated.
+    """
 
     split: Array
     draw: Array
@@ -96,7 +125,10 @@ class Probes:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        """A probe that has no value for an attribute shares it with no other."""
+        """Encode a table that `describe` made.
+
+        A probe that has no value for an attribute shares that attribute with no other probe.
+        """
         split, draw, probe = (pd.factorize(table[name])[0] for name in ("split", "repeat", "probe"))
         shared = []
         for name in table.columns[table.columns.str.startswith(CLUSTER)]:
@@ -109,19 +141,24 @@ class Probes:
         return type(self)(self.split[rows], self.draw[rows], self.probe[rows], shared)
 
     def rate(self, correct: Array) -> Proportion:
-        """The mean of the splits' rates."""
+        """Estimate the accuracy, averaged over the splits, with its effective sample size."""
         return proportion(correct, self.probe, self._clusters, self._weights)
 
     def lead(self, first: Array, second: Array) -> Difference:
-        """The mean over the splits of the first method's rate less the second's."""
+        """Estimate the first method's accuracy minus the second's, averaged over the splits."""
         return difference(first, second, self._clusters, self._weights)
 
     @cached_property
     def _clusters(self) -> list[Array]:
-        """A probe's repeats lie within its person or condition, or else they are a cluster."""
+        """The cluster codes for each shared attribute that varies, and for the random draw.
+
+        The repeats of a probe lie within its person or condition. If no attribute varies, they form
+        a cluster of their own.
+        """
         varied = [values for values in self.shared if values.min() < values.max()]
         return [*(varied or [self.probe]), self.draw]
 
     @cached_property
     def _weights(self) -> Array:
+        """The weight of each prediction, such that every split counts equally."""
         return 1 / np.bincount(self.split)[self.split]

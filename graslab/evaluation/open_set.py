@@ -7,10 +7,11 @@ from graslab.core.open_set import accepted
 
 
 def open_set_curve(known: Array, is_right: Array, impostors: Array, false_accepts: Array) -> Array:
-    """The share of known probes that are accepted and named rightly, at each false accept rate.
+    """Compute the detection and identification rate at each false accept rate.
 
-    `known` and `impostors` are least distances. Each threshold is the highest that accepts at most
-    its share of the impostors.
+    That is the share of known probes that are both accepted and classified correctly. `known` and
+    `impostors` hold each probe's least distance to the gallery. Each threshold is the highest that
+    accepts at most the given share of the impostors.
     """
     most_accepted = np.floor(false_accepts * len(impostors) + 1e-9).astype(int)
     thresholds = np.append(np.sort(impostors), np.inf)[most_accepted]

@@ -16,23 +16,28 @@ from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS, Trial
 from graslab.formats.tables import read_table
 from graslab.steps import Scores
 
-NEEDED = ["probe", "predicted"]
+REQUIRED_COLUMNS = ["probe", "predicted"]
 
 
 @dataclass(frozen=True)
 class PredictionFile:
+    """A table of class predictions that were made outside graslab, with the path of its file."""
+
     path: Path
     table: pd.DataFrame
 
     @classmethod
     def read(cls, path: Path, trials: list[Trial]) -> Self:
-        """It is checked against every trial, so that a fault shows before anything is computed."""
-        read = read_table(path, is_text=lambda name: True, required=NEEDED)
+        """Read a file of predictions, and check that it covers every trial.
+
+        Checking here shows a fault before anything is computed.
+        """
+        read = read_table(path, is_text=lambda name: True, required=REQUIRED_COLUMNS)
         table = pd.DataFrame({name: read.texts(name) for name in read.names})
-        asked = [
-            (_protocols_split(trial), probe.name) for trial in trials for probe in trial.probes
-        ]
-        needed = list(NEEDED)
+        asked = []
+        for trial in trials:
+            asked += [(_split_in_protocol(trial), probe.name) for probe in trial.probes]
+        needed = list(REQUIRED_COLUMNS)
         if len(set(asked)) > len({name for _, name in asked}):
             needed.append("split")
         if any(trial.repeat for trial in trials):
@@ -47,12 +52,14 @@ class PredictionFile:
         return file
 
     def classes_in(self, trial: Trial) -> np.ndarray:
-        """The place of each probe's predicted label among the gallery's sorted labels."""
-        rows, where = self.table, f"in the split '{trial.split}', repeat {trial.repeat}"
+        """Return the index of each probe's predicted label among the gallery's sorted labels."""
+        rows = self.table
+        where = f"in the split '{trial.split}', repeat {trial.repeat}"
         is_named = "split" in rows and (rows["split"] == trial.split).any()
-        split = trial.split if is_named else _protocols_split(trial)
+        split = trial.split if is_named else _split_in_protocol(trial)
         for column, value in (("split", split), ("repeat", str(trial.repeat))):
-            rows = rows[rows[column] == value] if column in rows else rows
+            if column in rows:
+                rows = rows[rows[column] == value]
         if repeated := list(rows["probe"][rows["probe"].duplicated()]):
             raise UserError(f"{self.path}: has several predictions {where} for {some(repeated)}.")
         predicted = rows.set_index("probe")["predicted"].reindex([p.name for p in trial.probes])
@@ -67,11 +74,12 @@ class PredictionFile:
         return places
 
     def scores(self, trial: Trial) -> Scores:
-        """0 for the predicted class, and 1 for all others."""
+        """Convert a trial's predictions to distances: 0 to the predicted class, 1 to all others."""
         _, first_of_class = np.unique(trial.class_numbers()[1], return_index=True)
         distances = 1.0 * np.not_equal.outer(self.classes_in(trial), np.arange(len(first_of_class)))
         return Scores(distances, np.tile(first_of_class, (len(distances), 1)))
 
 
-def _protocols_split(trial: Trial) -> str:
+def _split_in_protocol(trial: Trial) -> str:
+    """Return the name of a trial's split without the suffix that the leakage audit may add."""
     return trial.split.removesuffix(WITH_NEIGHBOURS).removesuffix(NEIGHBOURS_APART)

@@ -1,4 +1,7 @@
-"""Who is compared with whom. docs/configs.md describes the format."""
+"""The evaluation protocol of a config: which probes are compared with which gallery samples.
+
+docs/configs.md describes the format.
+"""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -8,33 +11,39 @@ from graslab import limits
 from graslab.inputs.reader_options import ReaderOptions, StrictModel
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _condition(value: Any) -> Any:
+def _as_condition(value: Any) -> Any:
+    """Expand a bare value or list into the condition `{in: value}`."""
     return value if isinstance(value, dict | Condition) else {"in": value}
 
 
-Values = Annotated[list[str], BeforeValidator(_listed)]
+Values = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class Condition(StrictModel):
+    """A filter on one attribute of the samples: the values to keep and the values to exclude."""
+
     among: Values | None = Field(None, alias="in")
     outside: Values = Field([], alias="not")
 
 
-Selection = dict[str, Annotated[Condition, BeforeValidator(_condition)]]
+Selection = dict[str, Annotated[Condition, BeforeValidator(_as_condition)]]
 
 
 class Training(StrictModel):
+    """The selection of training samples, for methods that must first learn from other people."""
+
     dataset: str | None = None  # by default, the protocol's own
     where: Selection = {}
-    shares_people: bool = False  # with the probes, as FERET's list does; no probe is ever in it
+    # Whether people may be among the probes too, as in FERET's list. No probe is trained on.
+    shares_people: bool = False
 
 
 class Draw(StrictModel):
-    """Disjoint random draws from each class."""
+    """The sizes of a random gallery and a disjoint random probe set, drawn from each class."""
 
     gallery: PositiveInt
     probes: PositiveInt | None = None  # by default, all that remain
@@ -42,7 +51,7 @@ class Draw(StrictModel):
 
 
 class Counts(StrictModel):
-    """The files that each selection holds in a complete copy, before any draw."""
+    """The number of files in each selection of a complete copy of the data, before any draw."""
 
     gallery: int = 0
     probes: int = 0
@@ -50,20 +59,22 @@ class Counts(StrictModel):
 
 
 class Strangers(StrictModel):
-    """Impostors: classes that are kept out of the gallery. Their probes should be refused."""
+    """The impostor classes, which are kept out of the gallery and should be rejected."""
 
     every: int | None = Field(None, ge=2)  # every nth class, in natural order
     where: Selection | None = None  # the classes of these samples
     false_accepts: float = Field(5, gt=0, lt=100)  # in percent, for the gallery's own threshold
 
     @model_validator(mode="after")
-    def _names_some(self) -> Self:
+    def _check_one_rule_is_given(self) -> Self:
         if (self.every is None) == (self.where is None):
             raise ValueError("name the strangers by either 'every' or 'where'")
         return self
 
 
 class Split(StrictModel):
+    """The settings that divide a data set into gallery, probes and training samples."""
+
     train: Training | None = None
     gallery: Selection = {}
     probes: Selection = {}
@@ -77,7 +88,7 @@ class Split(StrictModel):
 
 
 class Published(StrictModel):
-    """Rank-one rates by method, and then by split, `average` or class."""
+    """The rank-one rates that a paper reports, by method and then by split, `average` or class."""
 
     source: str
     rank1: dict[str, dict[str, float]]
@@ -85,7 +96,10 @@ class Published(StrictModel):
 
 
 class Protocol(Split, ReaderOptions):
-    """Its own split settings are the defaults of every split."""
+    """A data set, the options for reading it, and the splits on which methods are evaluated.
+
+    The split settings at its top level are the defaults of every split.
+    """
 
     title: str = ""
     dataset: str
@@ -94,18 +108,20 @@ class Protocol(Split, ReaderOptions):
     splits_by: str | None = None  # one split for each value of this attribute outside the gallery
     classes: list[str] = []  # their order in tables
     development: int | None = Field(None, ge=2)  # every nth class may be used to choose settings
-    clusters: Values | None = None  # up to two attributes whose probes succeed or fail together
+    clusters: Values | None = None  # up to two attributes that make probes' outcomes correlated
     copies: Literal["apart", "allowed"] = "apart"  # whether a probe may meet its own copies
-    neighbours: Literal["apart", "allowed"] = "apart"  # allowed says that order means nothing
-    note: str = ""  # shown with every figure
+    neighbours: Literal["apart", "allowed"] = "apart"  # allowed: sample order means nothing
+    note: str = ""  # shown with every rate
     published: list[Published] = []
 
     def split(self, name: str) -> Split:
-        """One split, with the defaults filled in."""
+        """Return the named split, with its unset settings taken from the protocol."""
         own = self.splits.get(name) or Split()
-        sources = {key: own if key in own.model_fields_set else self for key in Split.model_fields}
-        settings = {key: getattr(source, key) for key, source in sources.items()}
+        settings = {}
+        for key in Split.model_fields:
+            source = own if key in own.model_fields_set else self
+            settings[key] = getattr(source, key)
         if self.splits_by:
-            mine = {self.splits_by: Condition.model_validate({"in": name})}
-            settings["probes"] = settings["probes"] | mine
+            in_this_split = {self.splits_by: Condition.model_validate({"in": name})}
+            settings["probes"] = settings["probes"] | in_this_split
         return Split(**settings)

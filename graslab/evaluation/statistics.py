@@ -17,40 +17,46 @@ from graslab.arrays import Array
 SIGNIFICANCE = 0.05
 PERMUTATIONS = 9999
 ROUNDING = 1e-12
-# Where a method seldom errs, the clusters in which it would fail may not have been sampled. So for
-# a rate, probes of one cluster have at least this correlation, which is halved by so many errors.
+# Where a method seldom errs, the clusters in which it would fail may not have been sampled. So a
+# rate assumes at least PRIOR_CORRELATION within a cluster. PRIOR_ERRORS errors halve that floor.
 PRIOR_CORRELATION, PRIOR_ERRORS = 0.2, 20
 
 
 class Precision(NamedTuple):
-    """What a set of probes is worth."""
+    """The effective sample size of a set of correlated probes, with its degrees of freedom."""
 
-    size: float  # as a number of independent probes
-    degrees: float  # of freedom in that estimate; infinite if no probes share a cluster
+    size: float  # the number of independent probes that would give the same variance
+    degrees: float  # the degrees of freedom of that estimate; infinite if no probes share a cluster
 
     def quantile(self, alpha: float) -> float:
-        """Student's t, for a two-sided interval that misses with the probability `alpha`."""
-        return float(
-            -ndtri(alpha / 2) if self.degrees == inf else -stdtrit(self.degrees, alpha / 2)
-        )
+        """Return the critical value of Student's t for a two-sided interval of level 1 - alpha."""
+        if self.degrees == inf:
+            return float(-ndtri(alpha / 2))
+        return float(-stdtrit(self.degrees, alpha / 2))
 
 
 class Proportion(NamedTuple):
-    """The share of probes that a method gets right."""
+    """The share of probes that a method gets right, with its effective sample size."""
 
     value: float
     precision: Precision
 
     def interval(self, alpha: float = SIGNIFICANCE) -> tuple[float, float]:
-        """Wilson's score interval, at the effective size."""
-        rate, n, t = self.value, self.precision.size, self.precision.quantile(alpha)
+        """Compute Wilson's score interval, at the effective sample size."""
+        rate = self.value
+        n = self.precision.size
+        t = self.precision.quantile(alpha)
         centre = (rate + t**2 / (2 * n)) / (1 + t**2 / n)
         half = t * (rate * (1 - rate) / n + t**2 / (4 * n**2)) ** 0.5 / (1 + t**2 / n)
         return max(0.0, min(centre - half, rate)), min(1.0, max(centre + half, rate))
 
 
 class Difference(NamedTuple):
-    """Of two methods on the same probes, from the shares that only one of them gets right."""
+    """The difference in accuracy between two methods on the same probes.
+
+    `wins` is the share of probes that only the first method gets right, and `losses` the share that
+    only the second does.
+    """
 
     wins: float
     losses: float
@@ -61,8 +67,9 @@ class Difference(NamedTuple):
         return self.wins - self.losses
 
     def interval(self, alpha: float = SIGNIFICANCE) -> tuple[float, float]:
-        """Bonett and Price's (2012) interval, at the effective size."""
-        n, t = self.precision.size, self.precision.quantile(alpha)
+        """Compute Bonett and Price's (2012) interval, at the effective sample size."""
+        n = self.precision.size
+        t = self.precision.quantile(alpha)
         wins, losses = ((share * n + 1) / (n + 2) for share in (self.wins, self.losses))
         centre = wins - losses
         half = t * ((wins + losses - centre**2) / (n + 2)) ** 0.5
@@ -70,17 +77,25 @@ class Difference(NamedTuple):
 
     @property
     def p(self) -> float:
-        """McNemar's exact two-sided test at the effective size, referred to Student's t."""
+        """The p-value of McNemar's exact two-sided test, at the effective sample size.
+
+        Where the degrees of freedom are finite, the result is referred to Student's t.
+        """
         fewer, more = sorted(self.precision.size * share for share in (self.wins, self.losses))
         tail = min(0.5, betainc(more, fewer + 1, 0.5)) if more else 0.5  # of the binomial
         degrees = self.precision.degrees
-        return 2 * float(tail if degrees == inf or not tail else stdtr(degrees, ndtri(tail)))
+        if degrees == inf or not tail:
+            return 2 * float(tail)
+        return 2 * float(stdtr(degrees, ndtri(tail)))
 
 
 def proportion(
     correct: Array, probes: Array, clusters: Sequence[Array] = (), weights: Array | None = None
 ) -> Proportion:
-    """Every array has an entry for each answer. A probe that several draws repeat counts once.
+    """Estimate a method's accuracy and its effective sample size, allowing for clustered probes.
+
+    Every array has an entry for each prediction. A probe that several random draws repeat counts
+    once in the effective size.
 
     Args:
         correct: 1 for a right answer, and 0 for a wrong one.
@@ -90,7 +105,9 @@ def proportion(
     """
     weights = _normalised(weights, len(correct))
     rate = float(np.clip(weights @ correct, 0, 1))
-    distinct = 1 / np.sum(np.bincount(_numbered(probes), weights) ** 2)  # Kish's effective size
+    distinct = 1 / np.sum(
+        np.bincount(_integer_codes(probes), weights) ** 2
+    )  # Kish's effective size
     rarer_outcomes = distinct * min(rate, 1 - rate)
     least = PRIOR_CORRELATION * PRIOR_ERRORS / (PRIOR_ERRORS + rarer_outcomes)
     size, degrees = _precision(correct - rate, rate * (1 - rate), clusters, weights, least)
@@ -100,8 +117,13 @@ def proportion(
 def difference(
     first: Array, second: Array, clusters: Sequence[Array] = (), weights: Array | None = None
 ) -> Difference:
-    """The first method's lead. Where draws repeat probes, a way of clustering must join those."""
-    weights, lead = _normalised(weights, len(first)), 1.0 * first - second
+    """Estimate the first method's accuracy minus the second's, allowing for clustered probes.
+
+    `first` and `second` are 1 for a right prediction and 0 for a wrong one. Where random draws
+    repeat a probe, one of the `clusters` must put its repeats together.
+    """
+    weights = _normalised(weights, len(first))
+    lead = 1.0 * first - second
     wins, losses = float(weights @ (lead > 0)), float(weights @ (lead < 0))
     mean = wins - losses
     variance = wins + losses - mean**2
@@ -115,29 +137,35 @@ def _precision(
     weights: Array,
     least_correlation: float = 0,
 ) -> Precision:
-    """Each way of clustering adds to the variance of the mean what a jackknife over it finds.
+    """Estimate the effective sample size of a weighted mean by a jackknife over clusters.
 
-    `variance` is that of one answer, and the variances of the mean are in units of it. The total is
-    at least what `least_correlation` within the largest clusters would give.
+    Each way of clustering adds the excess that its jackknife finds to the variance of the mean.
+    `variance` is that of one prediction, and the variances of the mean are in units of it. The
+    total is at least what `least_correlation` within the largest clusters would give.
     """
     independent = float(weights @ weights)
-    total, least, uncertainty, fewest = independent, independent, 0.0, inf
-    for codes in map(_numbered, clusters):
+    total = independent
+    least = independent
+    uncertainty = 0.0
+    fewest_clusters = inf
+    for codes in map(_integer_codes, clusters):
         shares = np.bincount(codes, weights)
-        if (count := len(shares)) in (1, len(codes)):
+        count = len(shares)
+        if count in (1, len(codes)):
             continue  # all probes are in one cluster, or each is alone
         shifts = np.bincount(codes, weights * residuals) / (1 - shares)  # on leaving each out
         jackknife = float(shifts @ shifts)  # without the usual (count - 1) / count, to be safe
         clustered = max(independent, jackknife / variance if variance > ROUNDING else 0)
-        total, fewest = total + clustered - independent, min(fewest, count)
+        total = total + clustered - independent
+        fewest_clusters = min(fewest_clusters, count)
         uncertainty += clustered**2 / (count - 1)
         least = max(least, independent + least_correlation * float(shares @ shares - independent))
     satterthwaite = total**2 / uncertainty if uncertainty else inf
-    degrees = max(satterthwaite, fewest - 1)
+    degrees = max(satterthwaite, fewest_clusters - 1)
     return Precision(1 / max(total, least), degrees)
 
 
-def _numbered(names: Array) -> Array:
+def _integer_codes(names: Array) -> Array:
     return np.unique(names, return_inverse=True)[1]
 
 
@@ -146,25 +174,29 @@ def _normalised(weights: Array | None, count: int) -> Array:
 
 
 class RankTest(NamedTuple):
+    """The result of a Friedman test, with the critical difference of Nemenyi's post-hoc test."""
+
     mean_ranks: list[float]
     p: float | None  # None where no ranks could be significant
     critical_difference: float | None  # None where no two mean ranks could be so far apart
 
 
 def friedman(rates: Array) -> RankTest:
-    """Whether methods differ across data sets (Demsar 2006), from (data sets, methods) rates.
+    """Test whether methods differ across data sets, by Friedman's test (Demsar 2006).
 
-    The p comes from shuffling each data set's ranks, as the usual chi-square needs many of them.
+    `rates` is (data sets, methods). The p-value comes from permuting each data set's ranks, as the
+    usual chi-square approximation needs many data sets.
     """
     from scipy.stats import rankdata, studentized_range
 
-    (sets, methods), ranks = rates.shape, rankdata(-rates, axis=1)
+    sets, methods = rates.shape
+    ranks = rankdata(-rates, axis=1)
     shuffled = np.random.default_rng(0).permuted(np.tile(ranks, (PERMUTATIONS, 1, 1)), axis=2)
     as_extreme = shuffled.mean(axis=1).var(axis=1) >= ranks.mean(axis=0).var() - 1e-9
     q = studentized_range.ppf(1 - SIGNIFICANCE, methods, np.inf)
     critical = q * np.sqrt(methods * (methods + 1) / (12 * sets))
     p = (1 + as_extreme.sum()) / (1 + PERMUTATIONS)
-    orders = factorial(methods) ** (sets - 1)  # full agreement is one of so many
+    orders = factorial(methods) ** (sets - 1)  # full agreement has probability 1 / orders
     return RankTest(
         mean_ranks=ranks.mean(axis=0).tolist(),
         p=float(p) if orders > 1 / SIGNIFICANCE else None,

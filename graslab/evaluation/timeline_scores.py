@@ -1,4 +1,4 @@
-"""Scoring a timeline against the events that were marked in its recording."""
+"""Scoring the predicted segments of a recording against its ground-truth events."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,44 +19,57 @@ LEAST_OVERLAP = 0.25  # the intersection of two intervals over their union (Lea 
 
 
 class Event(NamedTuple):
-    """Its rows are counted from 0, and `stop` is the one after its last."""
+    """A labelled interval of a recording's rows, counted from 0 and excluding `stop`."""
 
     label: str
     first: int
     stop: int
 
     def overlap(self, other: "Event") -> float:
+        """Compute the intersection over union of two events' intervals."""
         shared = min(self.stop, other.stop) - max(self.first, other.first)
         return max(0, shared) / (max(self.stop, other.stop) - min(self.first, other.first))
 
 
 def marked_in(truth: Path, source: Source, gallery: ReaderOptions) -> list[Event]:
-    """From a table of `start`, `end` and `label`, or from one with a label in each row."""
+    """Read the ground-truth events of the recording `source` from the file `truth`.
+
+    The file is a table of `start`, `end` and `label`, or a table with a label for each row of the
+    recording. Events with the gallery's background label are left out.
+    """
     table = read_table(truth, gallery.dialect, is_text=lambda name: name not in ("start", "end"))
     source = source.whole
-    length, columns = source.shape[0], (source.options or ReaderOptions()).columns
+    length = source.shape[0]
+    columns = (source.options or ReaderOptions()).columns
     if "start" not in table.names:
-        if not (label := events.label_column(table, gallery.columns)):
+        label = events.label_column(table, gallery.columns)
+        if not label:
             raise UserError(
                 f"{truth}: has neither the columns start and end, nor a label in each row."
             )
-        found, length_marked = list(events.runs_in(table, label)), len(table)
+        found = list(events.runs_in(table, label))
+        length_marked = len(table)
     else:
         marks = manifests.read_sheet(truth, ["start", "end", "label"], ["start", "end"])
         if "path" in marks:
             places = marks["path"].map(lambda name: (truth.parent / name).resolve())
             marks = marks[places == Path(str(source.origin)).resolve()]
         if source.has_columns:
-            times, length_marked = clock_seconds(source.table(), columns), len(source.table())
+            times = clock_seconds(source.table(), columns)
+            length_marked = len(source.table())
         else:
-            times, length_marked = source.decode().times, length
-        origin = None if times is None else gallery.marks_from or events.origin_of(marks, times)
+            times = source.decode().times
+            length_marked = length
+        origin = None
+        if times is not None:
+            origin = gallery.marks_from or events.origin_of(marks, times)
         with error_context(source):
             spans = events.spans_of(marks, length_marked, times, origin)
         found = list(zip(marks["label"], spans, strict=True))
-    if not (found := [(label, span) for label, span in found if label != gallery.background]):
+    found = [(label, span) for label, span in found if label != gallery.background]
+    if not found:
         raise UserError(f"{truth}: marks no event in {source}.")
-    scale = length / length_marked  # as it may have been brought to the gallery's rate
+    scale = length / length_marked  # the recording may be resampled to the gallery's rate
     return [
         Event(label, round(scale * first), round(scale * stop)) for label, (first, stop) in found
     ]
@@ -65,21 +78,23 @@ def marked_in(truth: Path, source: Source, gallery: ReaderOptions) -> list[Event
 def counts(
     segments: Sequence[Segment], marked: Sequence[Event], has_background: bool
 ) -> pd.DataFrame:
-    """By label: its `rows`, and how many are `right`; its events, as `marked`, `said` and `found`.
+    """Count, for each label, how well the predicted segments agree with the marked events.
 
-    Without a background, nothing is known of the unmarked rows, so they do not count.
+    The columns are the label's `rows`, those of them that are predicted `right`, and its events:
+    those `marked` in the ground truth, those `said` by the model, and those `found`, which are
+    both. Without a background class, nothing is known of the unmarked rows, so they do not count.
     """
-    said = [Event(str(s.label), s.first_frame - 1, s.last_frame) for s in segments]
-    truth, answers = np.full((2, said[-1].stop), NO_EVENT, object)
-    for rows, own in ((truth, marked), (answers, said)):
-        for label, first, stop in own:
+    predicted = [Event(str(s.label), s.first_frame - 1, s.last_frame) for s in segments]
+    truth, answers = np.full((2, predicted[-1].stop), NO_EVENT, object)
+    for rows, intervals in ((truth, marked), (answers, predicted)):
+        for label, first, stop in intervals:
             rows[first:stop] = label
     is_known = (truth != NO_EVENT) | has_background
-    found, unmatched = [], [event for event in said if event.label != NO_EVENT]
+    found = []
+    unmatched = [event for event in predicted if event.label != NO_EVENT]
     for event in marked:
-        best = max(
-            (e for e in unmatched if e.label == event.label), key=event.overlap, default=None
-        )
+        same_label = (other for other in unmatched if other.label == event.label)
+        best = max(same_label, key=event.overlap, default=None)
         if best and event.overlap(best) >= LEAST_OVERLAP:
             found.append(event)
             unmatched.remove(best)

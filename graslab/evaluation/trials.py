@@ -1,4 +1,4 @@
-"""From a protocol and tables of samples to galleries and probes."""
+"""Building the galleries and probe sets of a protocol from tables of samples."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -23,24 +23,25 @@ from graslab.inputs.sources import Source
 from graslab.steps.decoded import Kind
 from graslab.steps.groups import folds
 
-# These end the names of the two splits that give the lower and the upper end of a range of rates.
+# Where samples may be dependent, a split is scored twice, with these suffixes to its name. Keeping
+# such samples apart gives the lower end of a range of rates, and letting them meet the upper end.
 NEIGHBOURS_APART, WITH_NEIGHBOURS = ", neighbours apart", ", with neighbours"
 MANY_PAIRS = 2**25
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One draw of one split.
+    """One gallery and its probes: a single repeat of one split of a protocol.
 
     Attributes:
-        split: Its name.
-        repeat: Which of its draws this is, from 0.
+        split: The name of the split.
+        repeat: Which of the split's random draws this is, from 0.
         gallery: The labelled samples.
         probes: The samples to recognise. Each meets the gallery samples with none of its `groups`.
-        training: Other people, for a method that must first learn from some.
-        seed: For a method's own random draws.
+        training: Samples of other people, for a method that must first learn from some.
+        seed: The seed of a method's own random draws.
         strangers: The impostors: classes that are among the probes, but not in the gallery.
-        false_accepts: The percentage of them that the gallery's threshold should let in.
+        false_accepts: The percentage of impostors that the gallery's threshold should accept.
         form: The input schema of the gallery, if the probes had to be validated against one.
     """
 
@@ -56,47 +57,59 @@ class Trial:
 
     @property
     def enrolled(self) -> Gallery:
+        """The gallery samples, together with their input schema and the training samples."""
         return Gallery(self.gallery, self.form or InputSchema(self.gallery[0].kind), self.training)
 
     @property
     def is_large(self) -> bool:
-        """Whether it has too many pairs to store a score for each, if its classes' would do."""
+        """True if there are too many probe-gallery pairs to store a score for each.
+
+        A method that scores whole classes then stores only the score of each class.
+        """
         return len(self.probes) * len(self.gallery) > MANY_PAIRS
 
     @cached_property
     def leaves_out(self) -> bool:
+        """True if any probe has groups, whose gallery samples it may not be compared with."""
         return any(probe.groups for probe in self.probes)
 
     @cached_property
     def learning_key(self) -> Hashable:
-        """A value that is equal for trials in which a method would learn the very same."""
+        """A key that is equal for trials in which a method would be fitted identically."""
         if self.leaves_out:
             return self
-        sides = self.gallery, self.training
-        return self.seed, *(
-            digest([(*s.identity, sorted(s.groups), sorted(s.origins)) for s in side])
-            for side in sides
-        )
+        digests = []
+        for side in (self.gallery, self.training):
+            digests.append(
+                digest([(*s.identity, sorted(s.groups), sorted(s.origins)) for s in side])
+            )
+        return self.seed, *digests
 
     def folds(self) -> Iterator[tuple[list[Sample], list[Sample]]]:
-        """Each gallery, with the probes that may meet all of it. Without leave-out there is one."""
+        """Yield each fold's gallery samples, with the probes that may be compared with them all.
+
+        If nothing is left out, there is a single fold.
+        """
         for rows, kept in folds(allowed(self.probes, self.gallery)):
             yield list(compress(self.gallery, kept)), [self.probes[row] for row in rows]
 
     def class_numbers(self) -> tuple[Array, Array]:
-        """The place of each probe's and gallery sample's label among the gallery's, or else -1."""
+        """Return the class indices of the probes and of the gallery samples.
+
+        They index the gallery's sorted labels. A probe whose class is not in the gallery gets -1.
+        """
         classes, known = np.unique([sample.label for sample in self.gallery], return_inverse=True)
         return pd.Index(classes).get_indexer([sample.label for sample in self.probes]), known
 
 
 @dataclass(frozen=True)
 class Design:
-    """Every trial of a protocol, and what a table must say about their data."""
+    """All the trials of a protocol, with the counts and caveats to report about their data."""
 
     trials: list[Trial]
     counts: dict[str, dict[str, int]]  # of files, by split and then role
-    shortfalls: dict[str, str]  # by split, for a partial copy
-    problems: dict[Source, str]  # that the indexers found
+    shortfalls: dict[str, str]  # by split: how many files a partial copy of the data has
+    problems: dict[Source, str]  # what the indexers found wrong with each file
     substitutes: dict[str, list[str]]  # by split: how its files differ from the original ones
     table: pd.DataFrame  # of the protocol's own data set, with the attributes of every sample
 
@@ -108,17 +121,25 @@ class Design:
 def design(
     protocol: Protocol, indexes: Mapping[str, Index], seed: int, trains: bool = True
 ) -> Design:
-    """`indexes` has each data set that the protocol names. Training samples are made if needed."""
-    index, trials, counts, shortfalls, substitutes = indexes[protocol.dataset], [], {}, {}, {}
+    """Build every trial of a protocol.
+
+    `indexes` holds each data set that the protocol names. Training samples are made only if
+    `trains` is true.
+    """
+    index = indexes[protocol.dataset]
     table = index.table
+    trials = []
+    counts = {}
+    shortfalls = {}
+    substitutes = {}
     for name, split in splits(protocol, table).items():
-        pools = _pools(name, protocol, split, indexes)
+        pools = _select_rows(name, protocol, split, indexes)
         counts[name] = {role: len(pool) for role, pool in pools.items()}
         if shortfall := _shortfall(counts[name], split):
             shortfalls[name] = shortfall
         if differences := _substitutes(pools, trains):
             substitutes[name] = differences
-        training = _training(protocol, split, indexes, pools) if trains else ()
+        training = _training_samples(protocol, split, indexes, pools) if trains else ()
         strangers = stranger_classes(table, split.strangers)
         false_accepts = split.strangers.false_accepts if split.strangers else 0
         parts = list(column(pools["probes"], split.within).unique()) if split.within else [None]
@@ -128,34 +149,49 @@ def design(
                 known, asked = (side[side[split.within] == part] for side in (known, asked))
             if split.draw:
                 random = np.random.default_rng([seed, repeat])
-                known, asked = draw(known, asked, split.draw, _drawn_whole(index, split), random)
+                known, asked = draw(known, asked, split.draw, _draw_attribute(index, split), random)
             known = known[~known["label"].isin(strangers)]
-            _check_sides(name, split, known, asked, counts[name])
-            grouping = split.sets, split.leave_out, _unit(index, split)
+            _check_split_rows(name, split, known, asked, counts[name])
+            grouping = split.sets, split.leave_out, _dependent_unit(index, split)
             probes = index.samples(asked, *grouping)
-            if index.is_uniform:  # which spares measuring a form
-                gallery, schema = index.samples(known, *grouping), None
+            if index.is_uniform:  # so there is no need to infer an input schema
+                gallery = index.samples(known, *grouping)
+                schema = None
             else:
                 enrolled = Gallery.of(index, known, *grouping)
                 gallery, schema = enrolled.samples, enrolled.schema
                 probes = schema.validate(probes)
-            sides, own_seed = (gallery, probes, training), trial_seed(seed, repeat)
-            trials.append(Trial(name, repeat, *sides, own_seed, strangers, false_accepts, schema))
-    problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
+            trials.append(
+                Trial(
+                    split=name,
+                    repeat=repeat,
+                    gallery=gallery,
+                    probes=probes,
+                    training=training,
+                    seed=trial_seed(seed, repeat),
+                    strangers=strangers,
+                    false_accepts=false_accepts,
+                    form=schema,
+                )
+            )
+    problems: dict[Source, str] = {}
+    for dataset_index in indexes.values():
+        problems.update(dataset_index.problems())
     return Design(trials, counts, shortfalls, problems, substitutes, table)
 
 
 def whole_gallery(protocol: Protocol, indexes: Mapping[str, Index], trains: bool = True) -> Gallery:
-    """Gather all that the first split may enrol, with no draw: what a model is fitted to."""
-    index, name = indexes[protocol.dataset], next(iter(protocol.splits), "")
+    """Gather the gallery to fit a model to: all that the first split may enrol, with no draw."""
+    index = indexes[protocol.dataset]
+    name = next(iter(protocol.splits), "")
     split = protocol.split(name)
-    pools = _pools(name, protocol, split, indexes, with_probes=bool(name))
+    pools = _select_rows(name, protocol, split, indexes, with_probes=bool(name))
     known = pools["gallery"]
     known = known[~known["label"].isin(stranger_classes(index.table, split.strangers))]
     if known.empty:
         raise UserError("the gallery is empty.")
-    training = _training(protocol, split, indexes, pools) if trains else ()
-    gallery = Gallery.of(index, known, split.sets, split.leave_out, _unit(index, split))
+    training = _training_samples(protocol, split, indexes, pools) if trains else ()
+    gallery = Gallery.of(index, known, split.sets, split.leave_out, _dependent_unit(index, split))
     return replace(
         gallery,
         training=training,
@@ -164,19 +200,22 @@ def whole_gallery(protocol: Protocol, indexes: Mapping[str, Index], trains: bool
     )
 
 
-def _unit(index: Index, split: Split) -> str | None:
-    """Name what a user's protocol draws whole, as samples that share it are dependent."""
+def _dependent_unit(index: Index, split: Split) -> str | None:
+    """Name the attribute that a draw on a user's data keeps whole, if there is one.
+
+    Samples that share its value, such as a person, are dependent.
+    """
     return split.draw.unit if split.draw and index.is_own else None
 
 
-def _pools(
+def _select_rows(
     name: str,
     protocol: Protocol,
     split: Split,
     indexes: Mapping[str, Index],
     with_probes: bool = True,
 ) -> dict[str, pd.DataFrame]:
-    """The rows that a split selects for its `gallery`, its `probes`, and to `train` on."""
+    """Select a split's rows of samples, under the keys `gallery`, `probes` and perhaps `train`."""
     table = indexes[protocol.dataset].table
     probes = select(table, split.probes) if with_probes else table[:0]
     pools = {"gallery": select(table, split.gallery), "probes": probes}
@@ -190,7 +229,7 @@ def _pools(
     return pools
 
 
-def _training(
+def _training_samples(
     protocol: Protocol, split: Split, indexes: Mapping[str, Index], pools: dict[str, pd.DataFrame]
 ) -> tuple[Sample, ...]:
     if not split.train:
@@ -198,27 +237,36 @@ def _training(
     return indexes[split.train.dataset or protocol.dataset].training(pools["train"])
 
 
-def _drawn_whole(index: Index, split: Split) -> str:
-    """The attribute whose samples a draw keeps on one side."""
+def _draw_attribute(index: Index, split: Split) -> str:
+    """Name the attribute whose samples a random draw never divides between gallery and probes."""
     if split.draw and split.draw.unit:
         return split.draw.unit
-    if (sets := index.set_attribute(split.sets)) and sets != "label":
+    sets = index.set_attribute(split.sets)
+    if sets and sets != "label":
         return sets
     return TAKE_COLUMN if TAKE_COLUMN in index.table else "sample"
 
 
 def _substitutes(pools: Mapping[str, pd.DataFrame], trains: bool) -> list[str]:
-    """What the indexers said of the files that one split uses."""
-    used = [pool for role, pool in pools.items() if trains or role != "train"]
-    return sorted({text for pool in used for text in pool.get("substitute", []) if text})
+    """List the indexers' notes on how a split's files differ from the original data set's."""
+    notes: set[str] = set()
+    for role, pool in pools.items():
+        if trains or role != "train":
+            notes.update(text for text in pool.get("substitute", []) if text)
+    return sorted(notes)
 
 
 def trial_seed(seed: int, repeat: int = 0) -> int:
+    """Derive the seed of one repeat from the config's seed."""
     return int(digest(seed, repeat)[:8], 16)
 
 
 def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
-    """Those that it names; or one for each value of `splits_by` that gallery and training lack."""
+    """Return a protocol's splits by name. If it names none, there is one, called `test`.
+
+    With `splits_by`, there is instead a split for each value of that attribute that neither the
+    gallery nor the training samples have.
+    """
     by = protocol.splits_by
     if by is None:
         return {name: protocol.split(name) for name in protocol.splits or ["test"]}
@@ -232,39 +280,45 @@ def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
 
 
 def shares_people(trial: Trial) -> bool:
-    """Whether a probe meets its own person in the gallery, although people are not the classes."""
-    samples = (*trial.gallery, *trial.probes)
-    pairs = {(person, sample.label) for sample in samples for person in sample.origins_of(PERSON)}
-    people, labels = {person for person, _ in pairs}, {label for _, label in pairs}
-    is_one_person_a_class = len(pairs) == len(people) == len(labels)
-    return not is_one_person_a_class and meets_its_own(
-        trial, lambda sample: sample.origins_of(PERSON)
-    )
+    """Tell whether a probe meets its own person in the gallery, where classes are not people."""
+    pairs: set[tuple[str, str]] = set()
+    for sample in (*trial.gallery, *trial.probes):
+        pairs.update((person, sample.label) for person in sample.origins_of(PERSON))
+    people = {person for person, _ in pairs}
+    labels = {label for _, label in pairs}
+    classes_are_people = len(pairs) == len(people) == len(labels)
+    if classes_are_people:
+        return False
+    return meets_its_own(trial, lambda sample: sample.origins_of(PERSON))
 
 
 def meets_its_own(trial: Trial, values_of: Callable[[Sample], Iterable[str]]) -> bool:
-    """Whether any probe may meet a gallery sample that has one of its values, such as its label."""
+    """Tell whether any probe may be compared with a gallery sample that shares a value with it.
+
+    `values_of` gives a sample's values, such as its label or its people.
+    """
     groups_with = defaultdict(set)
     for sample in trial.gallery:
         for value in values_of(sample):
             groups_with[value].add(sample.groups)
-    return any(
-        groups.isdisjoint(probe.groups)
-        for probe in trial.probes
-        for value in values_of(probe)
-        for groups in groups_with[value]
-    )
+    for probe in trial.probes:
+        for value in values_of(probe):
+            if any(groups.isdisjoint(probe.groups) for groups in groups_with[value]):
+                return True
+    return False
 
 
 def _shortfall(counts: dict[str, int], split: Split) -> str:
+    """Describe the selections that have fewer files than expected, as in "90 of 100 probes"."""
     expected = split.expect.model_dump()
     short = [role for role, count in counts.items() if count < expected[role]]
     return ", ".join(f"{counts[role]} of {expected[role]} {role}" for role in short)
 
 
-def _check_sides(
+def _check_split_rows(
     name: str, split: Split, gallery: pd.DataFrame, probes: pd.DataFrame, counts: dict[str, int]
 ) -> None:
+    """Refuse an empty selection, or a sample in both gallery and probes without `leave_out`."""
     sizes = counts | {"gallery": len(gallery), "probes": len(probes)}
     if empty := [role for role, size in sizes.items() if not size]:
         raise UserError(
@@ -278,15 +332,19 @@ def _check_sides(
 
 
 def check_winnable(trial: Trial, split: Split) -> None:
-    """A trial that no method could score in, or in which a probe meets nobody, is a mistake."""
+    """Raise a UserError if no method could score in a trial, or a probe has no gallery left.
+
+    A split with impostors must also have both impostor probes and known probes.
+    """
     is_impostor = [probe.label in trial.strangers for probe in trial.probes]
     if split.strangers and (all(is_impostor) or not any(is_impostor)):
         raise UserError(f"the split '{trial.split}' needs both strangers and known probes.")
     gallery_groups = {sample.groups for sample in trial.gallery}
-    if any(all(groups & probe.groups for groups in gallery_groups) for probe in trial.probes):
-        raise UserError(
-            f"the split '{trial.split}' has no gallery left without one '{split.leave_out}'."
-        )
+    for probe in trial.probes:
+        if all(groups & probe.groups for groups in gallery_groups):
+            raise UserError(
+                f"the split '{trial.split}' has no gallery left without one '{split.leave_out}'."
+            )
     if split.leave_out and not meets_its_own(trial, lambda sample: [sample.label]):
         raise UserError(
             f"every class has just one {split.leave_out}, so leaving it out leaves nothing to "

@@ -1,1 +1,1 @@
-"""The record of a run, and its folder."""
+"""Writing and reading result folders, each of which holds the record and tables of one run."""

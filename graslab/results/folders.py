@@ -18,14 +18,14 @@ from graslab.results.record import FORMAT, HIT, SURVIVES, Part, Record, migrated
 TEXT_COLUMNS = ["method", "split", "label", "file", "marks", "chosen", "method_a", "method_b"]
 TEXT_COLUMNS += ["probes"]
 RATE = {"n": int, "correct": int, "rank1": float, "ci_low": float, "ci_high": float}
-COLUMNS: dict[str, dict[str, type]] = {  # that each table must have, and their types
+COLUMNS: dict[str, dict[str, type]] = {  # the columns that each table must have, with their types
     "summary.csv": {"method": str, "split": str, **RATE, "absent": int, "file": str, "marks": str},
     "classes.csv": {"method": str, "split": str, "label": str, **RATE},
     "predictions.csv": {"probe": str, "label": str, "predicted": str, "match": str},
     "paired.csv": {"split": str, "method_a": str, "method_b": str, "probes": str}
     | {"a_better": int, "b_better": int, "p": float},
 }
-# What format 1 wrote. Its records do not list their files.
+# The files of a result in format 1, whose record does not list them.
 FORMAT_1_FILES = ["summary.csv", "predictions.csv", "classes.csv", "paired.csv", "curves.json"]
 FORMAT_1_FILES += ["sweep.png", "separation.png", "confusion/*", "distances/*.npz", "crops/*.png"]
 
@@ -33,7 +33,7 @@ Curve = tuple[list[float], list[float]]
 
 
 class Curves(Part):
-    """Of one row of the summary."""
+    """The CMC, ROC and open-set curves and the score histograms of one method on one split."""
 
     cmc: Curve
     roc: Curve | None = None
@@ -43,7 +43,10 @@ class Curves(Part):
 
 
 def file_digest(path: Path) -> str:
-    """The line ends of text do not count, as git may change them."""
+    """Compute a short digest of a file's contents.
+
+    Line endings in CSV and JSON files are ignored, as git may change them.
+    """
     if path.suffix in (".csv", ".json"):
         return digests.of_bytes(path.read_bytes().replace(b"\r\n", b"\n"))[:12]
     return digests.of_file(path)[:12]
@@ -51,15 +54,19 @@ def file_digest(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Result:
-    """Each file is checked as it is read: one that is damaged or altered is an error."""
+    """The stored result of one run, read lazily from its folder.
+
+    Each file is checked as it is read, and one that is damaged or altered raises a UserError.
+    """
 
     folder: Path
     is_shipped: bool = False  # whether it comes with graslab, and so is not the user's
-    beside: tuple["Result", ...] = field(default=(), compare=False, repr=False)  # those that do
+    # For a user's result, the results that come with graslab.
+    beside: tuple["Result", ...] = field(default=(), compare=False, repr=False)
 
     @property
     def rivals(self) -> list["Result"]:
-        """For a result of the user's, graslab's own on the same benchmark."""
+        """The results that come with graslab for the same benchmark as this user's result."""
         return [other for other in self.beside if other.record.benchmark == self.record.benchmark]
 
     @cached_property
@@ -74,12 +81,12 @@ class Result:
     def summary(self) -> pd.DataFrame:
         with self._checked("summary.csv"):
             table = self._table("summary.csv")
-            self._check_sums(table)
+            self._check_summary(table)
             return table
 
     @cached_property
     def curves(self) -> dict[str, Curves]:
-        """By the `file` of each row of the summary."""
+        """The curves of each row of the summary, keyed by that row's `file` column."""
         if not (self.folder / "curves.json").exists():
             return {}
         with self._checked("curves.json") as path:
@@ -88,7 +95,10 @@ class Result:
 
     @cached_property
     def hits(self) -> pd.DataFrame:
-        """Which probes each method got right, and what they share. Format 3 added it."""
+        """The table of which probes each method got right, and of the attributes that they share.
+
+        Results before format 3 do not have it.
+        """
         with self._checked("hits.csv") as path:
             names = pd.read_csv(path, nrows=0).columns
             text = [name for name in names if not name.startswith((HIT, SURVIVES))]
@@ -96,14 +106,16 @@ class Result:
             return table.assign(split=table["split"].str.removeprefix("'"))
 
     def table(self, name: str) -> pd.DataFrame | None:
-        """One of the other CSV files, if this copy of the result has it."""
+        """Read a CSV table such as `classes.csv`, or return None if this result lacks it."""
         if not (self.folder / name).exists():
             return None
         with self._checked(name):
             return self._table(name)
 
     def confusion(self, file: str) -> pd.DataFrame | None:
-        if not (self.folder / (name := f"confusion/{file}.csv")).exists():
+        """Read the confusion matrix with this file stem, or return None if the result lacks it."""
+        name = f"confusion/{file}.csv"
+        if not (self.folder / name).exists():
             return None
         with self._checked(name) as path:
             table = pd.read_csv(path, header=None, skiprows=1, dtype={0: str}, na_filter=False)
@@ -111,24 +123,28 @@ class Result:
             return pd.DataFrame(table.iloc[:, 1:].to_numpy(int), true, self.record.classes)
 
     def is_whole(self, wanted: str) -> bool:
-        """Whether this is that result, with every file as it was written."""
+        """Tell whether this result has the digest `wanted`, and every file is as it was written."""
         try:
             return self.record.digest == wanted and self.contents() == self.record.files
         except UserError:
             return False
 
     def own_files(self) -> list[str]:
-        """Those that its run wrote and that are still there, but for the record."""
+        """List the files that the run wrote and that still exist, other than `run.json`."""
         names = list(self.record.files)
         if self.record.format == 1:
-            paths = (path for pattern in FORMAT_1_FILES for path in self.folder.glob(pattern))
+            paths: list[Path] = []
+            for pattern in FORMAT_1_FILES:
+                paths.extend(self.folder.glob(pattern))
             names = [path.relative_to(self.folder).as_posix() for path in paths]
         return [name for name in names if (self.folder / name).is_file()]
 
     def contents(self) -> dict[str, str]:
+        """Compute the present digest of each file that the run wrote, by file name."""
         return {name: file_digest(self.folder / name) for name in self.own_files()}
 
     def _table(self, name: str) -> pd.DataFrame:
+        """Parse a CSV table, undo the escaping of its text, and check its required columns."""
         text = [*TEXT_COLUMNS, *self.record.config.sweep]
         text += [column for column, kind in COLUMNS[name].items() if kind is str]
         types = dict.fromkeys(text, str)
@@ -140,8 +156,11 @@ class Result:
             raise ValueError(f"it has no column '{lacking[0]}'")
         return table.astype(required)
 
-    def _check_sums(self, summary: pd.DataFrame) -> None:
-        """What can be told without a digest, which format 1 lacks."""
+    def _check_summary(self, summary: pd.DataFrame) -> None:
+        """Check that the summary has all its rows, and that its rates agree with its counts.
+
+        This detects damage without a digest, which format 1 lacks.
+        """
         rows = len(self.record.config.methods) * len(self.record.data.counts)
         if len(summary) != rows:
             raise ValueError(f"it has {len(summary)} of its {rows} rows")
@@ -152,6 +171,7 @@ class Result:
 
     @contextmanager
     def _checked(self, name: str) -> Iterator[Path]:
+        """Yield a file's path as `_reading` does, after checking the file's recorded digest."""
         with self._reading(name) as path:
             if self.record.format > 1 and file_digest(path) != self.record.files.get(name):
                 raise UserError(
@@ -162,6 +182,7 @@ class Result:
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Path]:
+        """Yield a file's path, and turn any failure to read or parse it into a UserError."""
         try:
             yield self.folder / name
         except UserError:
@@ -178,7 +199,7 @@ class Result:
 
 
 def find(root: Path) -> dict[str, Result]:
-    """The results directly under a folder, by config name."""
+    """Find the results directly under a folder, and return them by config name."""
     folders = {path.parent for path in root.glob("[!.]*/run.json")}
     found = {folder.name: Result(folder) for folder in sorted(folders)}
     for path in root.glob(".*.old/run.json"):  # a run was killed between its two renames

@@ -1,4 +1,4 @@
-"""From scores to the rows and curves of the result files."""
+"""Turning the scores of trials into the rows and curves of the result files."""
 
 import re
 from collections import Counter
@@ -33,14 +33,14 @@ EVERY_ROW = slice(None)
 
 @dataclass(eq=False)
 class Outcome:
-    """One method on one split, over all its repeats: a row of summary.csv."""
+    """The results of one method on one split, over all its repeats: a row of summary.csv."""
 
     study: Study
     variant: Variant
     split: str
     file: str  # the stem of its files
-    described: pd.DataFrame  # a row for each prediction: its probe, and what that shares
-    representations: set[str] = field(default_factory=set)  # that any of its galleries selected
+    described: pd.DataFrame  # a row for each prediction: its probe and that probe's attributes
+    representations: set[str] = field(default_factory=set)  # those selected in any trial
     _predictions: list[pd.DataFrame] = field(default_factory=list)
     _strangers: list[pd.DataFrame] = field(default_factory=list)
     _survivors: list[pd.DataFrame] = field(default_factory=list)
@@ -50,10 +50,12 @@ class Outcome:
 
     @property
     def keys(self) -> dict[str, str]:
+        """The method and split columns, which identify this outcome's rows in a table."""
         return {"method": self.variant.name, "split": self.split}
 
     @property
     def swept(self) -> dict[str, str]:
+        """The value of each parameter of the sweep, or empty text if the method has none."""
         return {key: self.variant.swept.get(key, "") for key in self.study.config.sweep}
 
     def add(
@@ -63,14 +65,16 @@ class Outcome:
         thresholds: Array | None = None,
         descriptions: Array | None = None,
     ) -> None:
-        """Take in one trial.
+        """Record the predictions and the match and non-match scores of one trial.
 
         Args:
-            thresholds: One for each probe, where there are strangers and a way to tell them.
+            thresholds: The rejection threshold of each probe, where there are impostors and the
+                method can reject them.
             descriptions: For each probe, the selected hyperparameters in words.
         """
-        classifier, labels = self.variant.recipe.classify, trial.class_numbers()
-        ranking = ranks.rank(scores, *labels)
+        classifier = self.variant.recipe.classify
+        probe_labels, gallery_labels = trial.class_numbers()
+        ranking = ranks.rank(scores, probe_labels, gallery_labels)
         columns = {
             "repeat": trial.repeat,
             "probe": [sample.name for sample in trial.probes],
@@ -81,7 +85,7 @@ class Outcome:
             "match": [trial.gallery[k].name for k in ranking.match],
             "distance": ranking.distance.round(6),
         }
-        if isinstance(classifier, Predictions):  # which say nothing beyond the first class
+        if isinstance(classifier, Predictions):  # a file of predictions gives only the class
             columns |= {"match": "", "distance": np.nan}
         if descriptions is not None and any(descriptions):
             columns["chosen"] = descriptions.tolist()
@@ -91,33 +95,36 @@ class Outcome:
         is_stranger = table["label"].isin(trial.strangers).to_numpy()
         self._predictions.append(table[~is_stranger])
         self._strangers.append(table[is_stranger].drop(columns=["correct", "rank"]))
-        kept = (
-            classifier.shortlists(len(trial.gallery)) if isinstance(classifier, Shortlists) else []
-        )
-        stages = enumerate(kept, 1)
-        self._survivors.append(
-            pd.DataFrame({f"survives{k}": ranking.place[~is_stranger] <= n for k, n in stages})
-        )
+        survivors = {}
+        if isinstance(classifier, Shortlists):
+            for stage, size in enumerate(classifier.shortlists(len(trial.gallery)), 1):
+                survivors[f"survives{stage}"] = ranking.place[~is_stranger] <= size
+        self._survivors.append(pd.DataFrame(survivors))
         if classifier.comparable:
-            # The ROC counts comparisons of enrolled people. Strangers count in searches alone.
+            # The ROC counts comparisons of enrolled people. Impostors count in open-set rates.
             enrolled = np.flatnonzero(~is_stranger) if is_stranger.any() else slice(None)
             known = scores.take(enrolled)
             # If one method scores whole classes, all must be counted so, or none could be compared.
             classifiers = (variant.recipe.classify for variant in self.study.config.variants)
             if any(other.scores_classes and other.comparable for other in classifiers):
-                known = Scores(*known.by_class(labels[1]))
-            match, non_match = ranks.match_and_non_match(known, labels[0][enrolled], labels[1])
+                known = Scores(*known.by_class(gallery_labels))
+            match, non_match = ranks.match_and_non_match(
+                known, probe_labels[enrolled], gallery_labels
+            )
             if len(match) and len(non_match):
                 self._pairs.append((match, non_match))
 
     def close(self) -> None:
-        """After the last trial: compare scores across probes, and let go of them."""
-        draws, self._pairs = self._pairs, []
+        """Compute the verification rates and curves after the last trial, and free the scores."""
+        draws = self._pairs
+        self._pairs = []
         if not draws:
             return
         gaps, false_accepts = np.array([ranks.separation(*pair) for pair in draws]).T
-        sides = draws[0] if len(draws) == 1 else map(np.concatenate, zip(*draws, strict=True))
-        match, non_match = sides
+        if len(draws) == 1:
+            match, non_match = draws[0]
+        else:
+            match, non_match = map(np.concatenate, zip(*draws, strict=True))
         non_match.sort()
         far, tar = ranks.roc(match, non_match)
         self._verification = {
@@ -150,31 +157,41 @@ class Outcome:
         return self.predictions["correct"].to_numpy()
 
     def hits(self) -> dict[str, Array]:
-        """Its columns of hits.csv."""
+        """Return this outcome's columns of hits.csv, which mark the probes that it got right.
+
+        A cascade with no swept values also marks the probes whose match survived its first stage.
+        """
         name = variant_name(self.variant.name, self.variant.swept)
-        columns, survivors = {HIT + name: self.correct}, pd.concat(self._survivors)
+        columns = {HIT + name: self.correct}
+        survivors = pd.concat(self._survivors)
         if "survives1" in survivors and not self.variant.swept:
             columns[SURVIVES + name] = survivors["survives1"].to_numpy(int)
         return columns
 
     @cached_property
     def strangers(self) -> pd.DataFrame:
-        """What each stranger was taken for."""
+        """The table of predictions for the impostor probes."""
         return pd.concat(self._strangers, ignore_index=True)
 
     @cached_property
     def held_out(self) -> Array | None:
-        """Which probes lie outside the part that settings may be chosen on."""
-        if not (step := self.study.config.protocol.development):
+        """A mask of the probes outside the development classes, or None without such classes.
+
+        The development classes are those that may be used to choose settings.
+        """
+        step = self.study.config.protocol.development
+        if not step:
             return None
         return ~self.predictions["label"].isin(self.study.classes[::step]).to_numpy()
 
     def summary(self) -> dict[str, Any]:
+        """Build this outcome's row of summary.csv. Rates are percentages."""
         table = self.predictions
         row: dict[str, Any] = self.keys | self._rate() | self.swept
-        if len(by_draw := table.groupby("repeat")["correct"].mean()) > 1:
+        by_draw = table.groupby("repeat")["correct"].mean()
+        if len(by_draw) > 1:
             row |= {"draws": len(by_draw), "deviation": 100 * by_draw.std()}
-        row |= _by_class(table["label"], table["predicted"], table["correct"])
+        row |= _macro_averages(table["label"], table["predicted"], table["correct"])
         row["absent"] = int(np.isinf(table["rank"]).sum())
         row |= (100 * pd.concat(self._survivors).mean()).to_dict()
         if self.held_out is not None and self.held_out.any():
@@ -185,62 +202,73 @@ class Outcome:
             row["known_named"] = 100 * np.mean((table["known"] == "yes") & (table["correct"] == 1))
             row["strangers_accepted"] = 100 * np.mean(self.strangers["known"] == "yes")
         if "chosen" in table:
-            row["chosen"] = _tally(table["chosen"].fillna(""))
+            row["chosen"] = _summarise_choices(table["chosen"].fillna(""))
         return row | self._verification
 
     def curves(self) -> dict[str, Any]:
+        """Build this outcome's entry in curves.json: its CMC and any other curves that it has."""
         at = np.unique(np.geomspace(1, len(self.study.classes), CURVE_POINTS).round()).astype(int)
-        at = at[:1] if isinstance(self.variant.recipe.classify, Predictions) else at
+        if isinstance(self.variant.recipe.classify, Predictions):
+            at = at[:1]
         rates = (100 * ranks.cmc(self.predictions["rank"].to_numpy(), at)).round(2)
         curves = {"cmc": [at.tolist(), rates.tolist()]} | self._curves
         if len(self.strangers) and self.variant.recipe.classify.comparable:
             table = self.predictions
             at = np.geomspace(1 / len(self.strangers), 1, CURVE_POINTS)
-            distances, is_right = table["distance"].to_numpy(), table["correct"].to_numpy() == 1
+            distances = table["distance"].to_numpy()
+            is_right = table["correct"].to_numpy() == 1
             named = open_set_curve(distances, is_right, self.strangers["distance"].to_numpy(), at)
             curves["open_set"] = [(100 * at).round(3).tolist(), (100 * named).round(2).tolist()]
         return curves
 
     def per_class(self) -> Iterator[dict[str, Any]]:
+        """Yield a row of classes.csv for each class that has probes."""
         rows_of = self.predictions.groupby("label").indices
         for label in self.study.classes:
-            if (rows := rows_of.get(label)) is not None:
+            rows = rows_of.get(label)
+            if rows is not None:
                 yield self.keys | self.swept | {"label": label} | self._rate(rows)
 
     def _rate(self, rows: Array | slice = EVERY_ROW) -> dict[str, Any]:
+        """Compute the counts, the rank-one rate and its interval for some of the predictions."""
         correct = self.correct[rows]
-        n, hits = len(correct), int(correct.sum())
+        n = len(correct)
+        hits = int(correct.sum())
         low, high = self.probes.take(rows).rate(correct).interval()
         interval = {"ci_low": 100 * low, "ci_high": 100 * high}
         return {"n": n, "correct": hits, "rank1": 100 * hits / n} | interval
 
     def confusion(self) -> Array:
-        """Three rows: true classes, predicted classes, and how often each pair occurs."""
+        """Count the confusion matrix in sparse form.
+
+        The three rows are true classes, predicted classes, and how often each pair occurs.
+        """
         classes = pd.Index(self.study.classes)
         at = [classes.get_indexer(self.predictions[side]) for side in ("label", "predicted")]
         return np.vstack(np.unique(at, axis=1, return_counts=True))
 
 
 def outcomes(study: Study) -> list[Outcome]:
-    """One for each method and split, with no trial added yet."""
+    """Create an empty Outcome for each method and split, each with a distinct file stem."""
     found: list[Outcome] = []
     taken = set()
-    described = {split: _described(study, split) for split in study.design.counts}
+    described = {split: _describe_probes(study, split) for split in study.design.counts}
     for variant in study.config.variants:
         for split in study.design.counts:
             words = [variant.name, split, *(f"{k}-{v}" for k, v in variant.swept.items())]
             plain = (re.sub(r"[^A-Za-z0-9]+", "-", word).strip("-") for word in words)
             file = "_".join(word[:LONGEST_WORD] for word in plain)
-            while file.lower() in taken:  # users' text never reaches a path, so names can collide
+            while file.lower() in taken:  # names can collide once they are made safe for a path
                 file += f"_{len(found)}"
             taken.add(file.lower())
             found.append(Outcome(study, variant, split, file, described[split]))
     return found
 
 
-def _described(study: Study, split: str) -> pd.DataFrame:
-    """The probes of every draw of a split, but for the impostors."""
-    attributes, parts = shared_attributes(study.config.protocol, study.design), []
+def _describe_probes(study: Study, split: str) -> pd.DataFrame:
+    """Tabulate the probes of every draw of a split, other than impostors, with their attributes."""
+    attributes = shared_attributes(study.config.protocol, study.design)
+    parts = []
     for trial in study.trials:
         if trial.split == split:
             probes = describe(trial, study.design.table, attributes)
@@ -249,18 +277,27 @@ def _described(study: Study, split: str) -> pd.DataFrame:
 
 
 def hits(every: Sequence[Outcome]) -> pd.DataFrame:
-    """A row for each probe of each draw, and a column for each method. Probes go by number."""
+    """Build hits.csv, which marks the probes that each method got right.
+
+    It has a row for each probe of each draw, and a column for each method. Numbers replace the
+    probes' names.
+    """
     splits = []
     for split in dict.fromkeys(outcome.split for outcome in every):
         own = [outcome for outcome in every if outcome.split == split]
-        columns = {name: values for outcome in own for name, values in outcome.hits().items()}
+        columns: dict[str, Array] = {}
+        for outcome in own:
+            columns.update(outcome.hits())
         splits.append(pd.concat([own[0].described, pd.DataFrame(columns)], axis=1))
     table = pd.concat(splits, ignore_index=True)
     return table.assign(probe=pd.factorize(table["probe"])[0])
 
 
 def paired(every: Sequence[Outcome]) -> Iterator[dict[str, Any]]:
-    """The paired test between methods on the same split, at the same swept values."""
+    """Yield the rows of paired.csv: a paired test of each two methods on the same split.
+
+    Methods are compared only at the same values of the swept parameters that they share.
+    """
     for a, b in combinations(every, 2):
         common = a.variant.swept.keys() & b.variant.swept.keys()
         alike = all(a.swept[key] == b.swept[key] for key in common)
@@ -269,21 +306,29 @@ def paired(every: Sequence[Outcome]) -> Iterator[dict[str, Any]]:
         names = {"split": a.split, "method_a": a.variant.name, "method_b": b.variant.name}
         for part, rows in (("all", EVERY_ROW), ("held out", a.held_out)):
             if rows is not None and len(a.correct[rows]):
-                test = _test(a.probes.take(rows), a.correct[rows], b.correct[rows])
+                test = _paired_test(a.probes.take(rows), a.correct[rows], b.correct[rows])
                 yield names | a.swept | b.variant.swept | {"probes": part} | test
 
 
-def _test(probes: Probes, a: Array, b: Array) -> dict[str, Any]:
-    lead, by_probe = probes.lead(a, b), np.bincount(probes.probe, a - b)
+def _paired_test(probes: Probes, a: Array, b: Array) -> dict[str, Any]:
+    """Compare two methods' correct predictions, and return the counts, p-value and difference."""
+    lead = probes.lead(a, b)
+    by_probe = np.bincount(probes.probe, a - b)
     low, high = lead.interval()
     points = {"difference": lead.value, "ci_low": low, "ci_high": high}
     counts = {"a_better": int((by_probe > 0).sum()), "b_better": int((by_probe < 0).sum())}
     return counts | {"p": f"{lead.p:.3g}"} | {k: round(100 * v, 2) for k, v in points.items()}
 
 
-def _by_class(labels: pd.Series, predicted: pd.Series, correct: pd.Series) -> dict[str, float]:
-    """The means over the probes' classes of recall and of F1, and how uneven those classes are."""
-    sizes, hits = labels.value_counts(), correct.groupby(labels).sum()
+def _macro_averages(
+    labels: pd.Series, predicted: pd.Series, correct: pd.Series
+) -> dict[str, float]:
+    """Compute balanced accuracy, macro F1, and the ratio of the largest class to the smallest.
+
+    Only classes that have probes count.
+    """
+    sizes = labels.value_counts()
+    hits = correct.groupby(labels).sum()
     named = predicted.value_counts().reindex(sizes.index, fill_value=0)
     return {
         "balanced": 100 * (hits / sizes).mean(),
@@ -292,10 +337,16 @@ def _by_class(labels: pd.Series, predicted: pd.Series, correct: pd.Series) -> di
     }
 
 
-def _tally(choices: pd.Series) -> str:
-    """The choice; or the commonest ones, each with its share of the probes."""
+def _summarise_choices(choices: pd.Series) -> str:
+    """Describe the selected hyperparameters, given those that were used for each probe.
+
+    If they differ between probes, the commonest are listed with their shares of the probes.
+    """
     counts = Counter(choices).most_common()
     if len(counts) == 1:
         return counts[0][0]
     shares = [f"{choice or 'the default'} ({n / len(choices):.0%})" for choice, n in counts]
-    return "; ".join(shares[:LISTED_CHOICES] + ["others"] * (len(shares) > LISTED_CHOICES))
+    listed = shares[:LISTED_CHOICES]
+    if len(shares) > LISTED_CHOICES:
+        listed.append("others")
+    return "; ".join(listed)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -19,16 +20,21 @@ from graslab.methods.named import METHODS, name_of
 FORMAT = 3
 SYNTHETIC, PARTIAL, SUBSTITUTE = "synthetic data", "partial data", "substitute data"
 CHANGED, SHARED_PEOPLE = "changed settings", "shared people"
-GIVEN_SPLIT = "split"  # as what is independent: the data itself parts gallery from probes
-HIT, SURVIVES = "hit:", "survives:"  # before a method's name, as columns of hits.csv
+GIVEN_SPLIT = "split"  # `Record.independent` where the data itself separates gallery from probes
+HIT, SURVIVES = "hit:", "survives:"  # prefixes to a method's name in the columns of hits.csv
 
 
 class Part(BaseModel):
+    """The base class of stored records. Validators are built on first use, to speed up imports."""
+
     model_config = ConfigDict(defer_build=True)
 
 
 class ProtocolRecord(Part):
-    """The keys that reports use. The others are kept as they were written."""
+    """The stored protocol of a run.
+
+    The keys that reports use are typed. The others are kept as they were written.
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -42,7 +48,7 @@ class ProtocolRecord(Part):
 
 class StepRecord(Part):
     name: str
-    parameters: dict[str, Any]  # but for those that are tuned
+    parameters: dict[str, Any]  # except those that are tuned
 
 
 class MethodRecord(Part):
@@ -50,7 +56,7 @@ class MethodRecord(Part):
     steps: list[StepRecord]
     control: bool
     swept: dict[str, str]
-    tuned: dict[str, list[str]] = {}  # the values that each gallery chose among
+    tuned: dict[str, list[str]] = {}  # the values that cross-validation selected among
     parameters: dict[str, Any] = {}  # formats 1 and 2 did not say which step had which
 
     @property
@@ -95,20 +101,28 @@ class Settings(Part):
         )
 
     def departs_from(self, original: "Settings") -> bool:
-        """In its protocol, its seed, or a method that both name. Other methods may come and go."""
+        """Tell whether the protocol, the seed or a method that both name differs from `original`.
+
+        Adding or removing a method does not count.
+        """
         if (self.protocol, self.seed) != (original.protocol, original.seed):
             return True
         shared = {m.name for m in self.methods} & {m.name for m in original.methods}
-        own, theirs = ([m for m in one.methods if m.name in shared] for one in (self, original))
+        own = [m for m in self.methods if m.name in shared]
+        theirs = [m for m in original.methods if m.name in shared]
         return not all(method in theirs for method in own)
 
 
 class Data(Part):
+    """The digest and the file counts of the data that a run used."""
+
     digest: str
     counts: dict[str, dict[str, int]]  # of files, by split and then role
 
 
 class Record(Part):
+    """The contents of `run.json`: a run's settings, data, caveats, versions and file digests."""
+
     format: int
     name: str
     title: str
@@ -122,7 +136,7 @@ class Record(Part):
     clusters: list[str] | None  # the attributes that intervals allow for; unknown before format 3
     shared_people: list[str]  # the splits in which a probe meets its own person
     remarks: list[str]  # on files that were left out
-    cautions: list[str] = []  # which change what a rate means
+    cautions: list[str] = []  # warnings that change what a rate means
     independent: str = ""  # what a user's data takes to be independent, such as "person"
     notes: dict[str, str]  # by method
     kind: str
@@ -134,7 +148,7 @@ class Record(Part):
     files: dict[str, str]  # the digest of each file that the run wrote; none in format 1
 
     def marks(self, split: str) -> str:
-        """What a reader must know of any figure of this split."""
+        """List the caveats on every rate of a split, as in "partial data; changed settings"."""
         flags = {
             SYNTHETIC: self.synthetic,
             PARTIAL: split in self.partial,
@@ -146,48 +160,66 @@ class Record(Part):
 
     @cached_property
     def benchmark(self) -> str:
-        """Is equal for rates that compare. A known data set goes by its protocol and counts,
-        since its digest may change with a release."""
+        """A digest that is equal for results whose rates can be compared.
+
+        A known data set is identified by its protocol and counts, since the digest of its data may
+        change with a release.
+        """
         with suppress(ValidationError):  # a protocol that only another release could run
             protocol = Protocol.model_validate(self.config.protocol.model_dump())
             splits = [protocol.split(name).model_dump() for name in self.data.counts]
-            copy = self.data.counts, self.partial, self.substitute
+            data_copy = self.data.counts, self.partial, self.substitute
             if not (protocol.path or self.synthetic):
-                return digest(protocol.dataset, splits, self.seed, copy)
+                return digest(protocol.dataset, splits, self.seed, data_copy)
         return self.data.digest
 
     def text(self) -> str:
+        """Serialise the record as the text of `run.json`."""
         return json_text(self.model_dump(mode="json", exclude_unset=True))
 
 
 def changes_among(overrides: Sequence[str]) -> list[str]:
-    """The overrides that do more than name methods, or set the parameters of a user's own."""
+    """List the overrides that change an experiment's settings.
+
+    Overrides that only name the methods to run, or set parameters of a user's own method, do not.
+    """
     items: list[Any] = []
     settings = {}
     for text in overrides:
         key, _, value = (part.strip() for part in text.partition("="))
         if key == "methods":
             items = as_list(documents.parse(value, text).content)
-            alters_ours = any(
-                item.get(name) for item in items if isinstance(item, dict) for name in METHODS
-            )
-            if not alters_ours:
+            if not _sets_built_in_method(items):
                 continue
         settings[text] = re.sub(r"^(tune|sweep|parameters|methods)\.", "", key)
-    names = [name for item in items for name in (item if isinstance(item, dict) else [item])]
-    own = tuple(f"{name}." for name in names if name not in METHODS)
-    return [text for text, key in settings.items() if not key.startswith(own)]
+    names: list[Any] = []
+    for item in items:
+        if isinstance(item, dict):
+            names.extend(item)
+        else:
+            names.append(item)
+    own_prefixes = tuple(f"{name}." for name in names if name not in METHODS)
+    return [text for text, key in settings.items() if not key.startswith(own_prefixes)]
+
+
+def _sets_built_in_method(items: list[Any]) -> bool:
+    """Tell whether a config's list of methods gives settings to one of graslab's methods."""
+    mappings = [item for item in items if isinstance(item, dict)]
+    return any(mapping.get(name) for mapping, name in product(mappings, METHODS))
 
 
 def migrated(stored: dict[str, Any]) -> dict[str, Any]:
-    """A record of any earlier format, with the keys of this one. It keeps its own number."""
+    """Upgrade a stored record of an earlier format, in place, to the current keys.
+
+    The record is also returned. Its `format` number does not change.
+    """
     if stored["format"] == 1:
         stored |= {"shared_people": [], "remarks": [], "files": {}}
         for method in stored["config"]["methods"]:
             kind = method.pop("class")
             method |= {"steps": [kind], "control": kind in ("Euclidean", "Correlation")}
     if stored["format"] <= 2:
-        texts = stored["substitute"]  # were said of the whole result
+        texts = stored["substitute"]  # these formats had one list for all the splits
         stored["substitute"] = dict.fromkeys(stored["data"]["counts"], texts) if texts else {}
         stored["clusters"] = None
         for method in stored["config"]["methods"]:
@@ -196,11 +228,11 @@ def migrated(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def variant_name(method: str, swept: Mapping[str, str]) -> str:
-    """Such as `grm-holistic, k=16`."""
+    """Name a method together with its swept values, as in `grm-holistic, k=16`."""
     return ", ".join([method, *(f"{key}={value}" for key, value in swept.items())])
 
 
 def json_text(mapping: dict[str, Any]) -> str:
-    """One key a line: small, and readable in a diff."""
+    """Format a mapping as JSON with one key a line, which is small and readable in a diff."""
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in mapping.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"

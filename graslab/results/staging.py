@@ -1,4 +1,4 @@
-"""Replacing a result without ever losing one, or touching a file that is not ours."""
+"""Replacing a result folder without losing a result or touching a file that is not graslab's."""
 
 import os
 import shutil
@@ -13,11 +13,15 @@ from graslab import digests, ownership
 from graslab.errors import UserError
 from graslab.results.folders import Result
 
-MARKER = "scratch"  # a sealed file, which proves that a scratch folder is ours
+MARKER = "scratch"  # a file whose checksum proves that graslab made a scratch folder
 
 
 def check_writable(target: Path) -> None:
-    """Only a result may be replaced: with `--out .`, the target could be the data itself."""
+    """Raise a UserError unless `target` is absent, empty or a result, in a writable folder.
+
+    Only a result may be replaced, because with `--out .` the target could be the data itself. The
+    parent folder is created if it is missing.
+    """
     is_empty = not os.path.lexists(target) or (target.is_dir() and not any(target.iterdir()))
     if target.is_symlink() or not (is_empty or _is_result(target)):
         raise UserError(
@@ -33,13 +37,17 @@ def check_writable(target: Path) -> None:
 
 @contextmanager
 def staging(target: Path) -> Iterator[Path]:
-    """A folder to write a result in. It becomes `target` only once it is complete."""
+    """Yield a temporary folder to write a result in, and move it to `target` once complete.
+
+    A different result that was there is kept under `previous/`.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     old = target.with_name(f".{target.name}.old")
     with FileLock(target.with_name(f".{target.name}.lock")), _scratch(target) as scratch:
         _recover(old, target)
         check_writable(target)
-        (new := scratch / "new").mkdir()
+        new = scratch / "new"
+        new.mkdir()
         yield new
         if not _is_result(target):
             with suppress(FileNotFoundError):
@@ -67,7 +75,7 @@ def _is_result(folder: Path) -> bool:
 
 @contextmanager
 def _scratch(target: Path) -> Iterator[Path]:
-    """A new folder beside the target. Those that killed runs left are deleted first."""
+    """Yield a temporary folder beside the target, after deleting any that killed runs left."""
     prefix = f".{target.name}.new-"
     for folder in target.parent.iterdir():
         if folder.name.startswith(prefix) and ownership.is_ours(folder / MARKER):
@@ -78,7 +86,10 @@ def _scratch(target: Path) -> Iterator[Path]:
 
 
 def _recover(old: Path, target: Path) -> None:
-    """After a run that was killed while it swapped the two."""
+    """Restore the old result if a run was killed while swapping it with the new one.
+
+    If the new result is in place already, the old one moves into its history.
+    """
     if not os.path.lexists(old):
         return
     if not _is_result(old):
@@ -93,9 +104,10 @@ def _recover(old: Path, target: Path) -> None:
 def _carry_over(current: Result, new: Result) -> None:
     """Link the current result into the new one's history, unless the two are equal.
 
-    Every other file, the history so far among them, keeps its place.
+    Every other file in the folder, including the history so far, is linked at the same place.
     """
-    own, contents = {"run.json", *current.own_files()}, current.contents()
+    own = {"run.json", *current.own_files()}
+    contents = current.contents()
     name = current.record.digest if current.record.digest.isalnum() else "unnamed"
     earlier = current.folder / "previous" / name
     is_kept = (name, contents) == (new.record.digest, new.record.files)
@@ -119,6 +131,7 @@ def _carry_over(current: Result, new: Result) -> None:
 
 
 def _link(source: Path, destination: Path) -> None:
+    """Hard-link a file, or copy it where that fails. An existing destination is left alone."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     if os.path.lexists(destination):  # an equal result is in the history already
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,23 +16,28 @@ from graslab.results.outcomes import Outcome, hits, paired
 from graslab.results.record import Record, json_text
 from graslab.steps import Scores
 
-MISTAKES, SHOWN_MISTAKES = "mistakes.png", 6
-LAST_LATIN = "\u017f"
+MISTAKES = "mistakes.png"
+SHOWN_MISTAKES = 6
+LAST_LATIN = "\u017f"  # the last character of Latin Extended-A
 ALL_ROWS_UP_TO = 2000  # classes; past this, a confusion matrix has only the rows with probes
 
 
 def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> None:
+    """Write a run's CSV tables, curves and confusion matrices into its result folder."""
     summary = pd.DataFrame(outcome.summary() for outcome in outcomes).round(4)
     summary["file"] = [outcome.file for outcome in outcomes]
     summary["marks"] = [record.marks(outcome.split) for outcome in outcomes]
     predictions = pd.concat([outcome.predictions for outcome in outcomes])
     predictions["rank"] = predictions["rank"].replace(np.inf, np.nan).astype("Int64")
+    class_rows: list[dict[str, Any]] = []
+    for outcome in outcomes:
+        class_rows.extend(outcome.per_class())
     tables = {
         "summary": summary,
         "predictions": predictions,
         "hits": hits(outcomes),
         "strangers": pd.concat([outcome.strangers for outcome in outcomes]),
-        "classes": pd.DataFrame(row for one in outcomes for row in one.per_class()).round(2),
+        "classes": pd.DataFrame(class_rows).round(2),
         "paired": pd.DataFrame(paired(outcomes)),
     }
     for name, table in tables.items():
@@ -47,7 +53,10 @@ def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> N
 
 
 def worst_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Of the first method and split: those whose own class ranks lowest, and then the surest."""
+    """Return the rows of the worst wrong predictions of the first method and split.
+
+    Probes whose true class ranks lowest come first, and then those nearest to their wrong match.
+    """
     keys = predictions[["method", "split"]]
     wrong = predictions[(keys == keys.iloc[0]).all(axis=1) & (predictions["correct"] == 0)]
     worst_first = wrong.sort_values(["rank", "distance"], ascending=[False, True])
@@ -55,14 +64,24 @@ def worst_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def needs_key(classes: list[str]) -> bool:
-    """Whether a figure may have to number the classes, for lack of a font."""
+    """Tell whether any label is beyond the Latin script, so that figures may number the classes.
+
+    The font of a figure may lack such characters.
+    """
     return max("".join(classes)) > LAST_LATIN
 
 
 def write_matrix(path: Path, trial: Trial, scores: Scores) -> None:
-    names, labels = ([getattr(s, key) for s in trial.gallery] for key in ("name", "label"))
+    """Write a trial's distance matrix, with the names and labels of its axes, to an .npz file.
+
+    There is a column for each gallery sample, or for each class if a large trial scored classes.
+    """
+    names = [sample.name for sample in trial.gallery]
+    labels = [sample.label for sample in trial.gallery]
     if scores.matches is not None and trial.is_large:
-        distances, names, labels = scores.distances, sorted(set(labels)), sorted(set(labels))
+        distances = scores.distances
+        labels = sorted(set(labels))
+        names = labels
     else:
         distances = scores.by_sample(trial.class_numbers()[1])
         if scores.matches is not None and trial.leaves_out:
@@ -80,7 +99,7 @@ def write_matrix(path: Path, trial: Trial, scores: Scores) -> None:
 
 
 def write_record(folder: Path, record: Record) -> None:
-    """With the digest of every file that is there so far."""
+    """Write `run.json`, after adding to the record the digest of each file that it lacks."""
     paths = {p.relative_to(folder).as_posix(): p for p in sorted(folder.rglob("*")) if p.is_file()}
     new = paths.keys() - record.files.keys() - {"run.json"}
     record.files = record.files | {name: file_digest(paths[name]) for name in sorted(new)}
@@ -88,9 +107,13 @@ def write_record(folder: Path, record: Record) -> None:
 
 
 def _confusion_text(counts: Array, classes: list[str]) -> str:
-    """`counts` is sparse: three rows, of true classes, predicted classes and counts."""
+    """Format a confusion matrix as CSV.
+
+    `counts` is sparse: it has three rows, of true classes, predicted classes and counts.
+    """
     lines = [rows_text([["true", *classes]])]
-    for true in range(len(classes)) if len(classes) <= ALL_ROWS_UP_TO else np.unique(counts[0]):
+    true_classes = range(len(classes)) if len(classes) <= ALL_ROWS_UP_TO else np.unique(counts[0])
+    for true in true_classes:
         cells = ["0"] * len(classes)
         for _, predicted, count in counts[:, counts[0] == true].T:
             cells[predicted] = str(count)

@@ -1,4 +1,8 @@
-"""The audit of a user's own data: copies, neighbours and confounds. No method has a say in it."""
+"""Auditing a user's data for leakage and confounds, independently of any method.
+
+Leakage comes from copies of a probe in the gallery, and from its neighbours: samples of the same
+recording, or of the same run of similar consecutive samples.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,88 +21,116 @@ from graslab.inputs.samples import Group, Sample
 from graslab.inputs.sources import Source
 
 Fingerprints = Mapping[Source, Fingerprint]
-Found = dict[tuple[str, str, str], frozenset[Group]]  # the new groups of samples, by their identity
-MOST_DROPPED = 0.5  # of a trial's probes. If more have copies, each is scored without its own.
+GroupsByIdentity = dict[tuple[str, str, str], frozenset[Group]]  # the groups that the audit adds
+# Up to this share of a trial's probes are dropped for having copies in the gallery. If more have
+# copies, each probe is instead scored against the gallery without its own copies.
+MOST_DROPPED = 0.5
 
 
 def samples_to_audit(study: Study) -> list[Sample]:
-    """A known data set is taken as published, though a few of its images may be copies."""
-    trials = study.trials if study.config.is_own else []
-    return [sample for trial in trials for sample in (*trial.gallery, *trial.probes)]
+    """List the gallery samples and probes of every trial, if the data is the user's own.
+
+    A known data set is taken as published, though a few of its images may be copies.
+    """
+    samples: list[Sample] = []
+    if study.config.is_own:
+        for trial in study.trials:
+            samples += [*trial.gallery, *trial.probes]
+    return samples
 
 
 def audited(study: Study, prints: Fingerprints) -> Study:
-    """Keep copies apart. Where neighbours may be dependent, give a split for each assumption."""
+    """Return the study with its trials guarded against leakage, and with warnings on its data.
+
+    Probes are kept from their copies. A split whose neighbouring samples may be dependent becomes
+    two: one keeps them apart, and one does not. A study of a known data set is returned unchanged.
+    """
     if not study.config.is_own:
         return study
-    protocol, design = study.config.protocol, study.design
+    protocol = study.config.protocol
+    design = study.design
     place = {name: k for k, name in enumerate(design.table["sample"])}
     every = {sample.identity: sample for sample in samples_to_audit(study)}.values()
     samples = leakage.with_fingerprints(sorted(every, key=lambda s: place.get(s.name, 0)), prints)
-    copies, trials, cautions, counts = Found(), list[Trial](), list[str](), {}
+    copies: GroupsByIdentity = {}
+    trials: list[Trial] = []
+    cautions: list[str] = []
+    counts = {}
     if protocol.copies == "apart":
         groups, bursts = leakage.copy_groups(samples)
-        copies = _found(samples, groups)
-        cautions += [leakage.on_bursts(bursts)] if bursts else []
+        copies = _groups_by_identity(samples, groups)
+        if bursts:
+            cautions.append(leakage.on_bursts(bursts))
     pool = {sample.identity: sample for sample in samples}
     for name, group in groupby(study.trials, lambda trial: trial.split):
-        given, split = list(group), protocol.split(name)
-        cautions += _on_copies(given, copies, split)
-        ends = {name: [_without_copies(trial, copies, split) for trial in given]}
+        given = list(group)
+        split = protocol.split(name)
+        cautions += _copy_warnings(given, copies, split)
+        by_split = {name: [_without_copies(trial, copies, split) for trial in given]}
         if protocol.neighbours == "apart":
-            ends = _with_neighbours_apart(ends[name], pool, split)
-        cautions += _on_single_bursts(next(iter(ends.values()))[0], is_a_range=len(ends) > 1)
-        for end, own in ends.items():
-            trials += [_without_lone_probes(replace(trial, split=end)) for trial in own]
-            counts[end] = design.counts[name]
+            by_split = _with_neighbours_apart(by_split[name], pool, split)
+        first_trial = next(iter(by_split.values()))[0]
+        cautions += _burst_warnings(first_trial, is_a_range=len(by_split) > 1)
+        for new_name, split_trials in by_split.items():
+            for trial in split_trials:
+                trials.append(_without_unmatchable_probes(replace(trial, split=new_name)))
+            counts[new_name] = design.counts[name]
         cautions += confounds.remarks(replace(trials[-1], split=name), design.table, prints)
     cautions = list(dict.fromkeys(cautions))
     return replace(study, design=replace(design, trials=trials, counts=counts), cautions=cautions)
 
 
-def _found(samples: Sequence[Sample], groups: Sequence[frozenset[Group]]) -> Found:
+def _groups_by_identity(
+    samples: Sequence[Sample], groups: Sequence[frozenset[Group]]
+) -> GroupsByIdentity:
     return {sample.identity: own for sample, own in zip(samples, groups, strict=True) if own}
 
 
-def _grouped(samples: Sequence[Sample], found: Found) -> tuple[Sample, ...]:
+def _add_groups(samples: Sequence[Sample], found: GroupsByIdentity) -> tuple[Sample, ...]:
     return leakage.in_groups(samples, [found.get(s.identity, frozenset()) for s in samples])
 
 
-def _probes_with_copies(trial: Trial, copies: Found) -> list[Sample]:
-    """List the probes that would meet a copy of themselves, for all that the protocol says."""
+def _probes_with_copies(trial: Trial, copies: GroupsByIdentity) -> list[Sample]:
+    """List the probes that the protocol alone would let meet a copy of themselves."""
     holders = defaultdict(set)  # for each group of copies, the protocol's groups of its members
     for sample in trial.gallery:
         for group in copies.get(sample.identity, ()):
             holders[group].add(sample.groups)
-    return [
-        probe
-        for probe in trial.probes
-        if any(
-            probe.groups.isdisjoint(own)
-            for group in copies.get(probe.identity, ())
-            for own in holders[group]
-        )
-    ]
+
+    def meets_a_copy(probe: Sample) -> bool:
+        for group in copies.get(probe.identity, ()):
+            if any(probe.groups.isdisjoint(groups) for groups in holders[group]):
+                return True
+        return False
+
+    return [probe for probe in trial.probes if meets_a_copy(probe)]
 
 
 def _drops_probes(trial: Trial, copied: Sequence[Sample], split: Split) -> bool:
-    """A few probes are dropped, as a gallery of its own for each would cost most methods a fit."""
+    """Tell whether to drop the probes that have copies, rather than mask their copies.
+
+    Masking gives each such probe its own gallery, which costs most methods a fit. So a few probes
+    are dropped, unless the split leaves samples out anyway.
+    """
     return not split.leave_out and len(copied) <= MOST_DROPPED * len(trial.probes)
 
 
-def _without_copies(trial: Trial, copies: Found, split: Split) -> Trial:
-    gallery, probes = _grouped(trial.gallery, copies), _grouped(trial.probes, copies)
-    if _drops_probes(trial, copied := _probes_with_copies(trial, copies), split):
+def _without_copies(trial: Trial, copies: GroupsByIdentity, split: Split) -> Trial:
+    """Return a trial in which no probe meets its copies, by dropping probes or adding groups."""
+    gallery = _add_groups(trial.gallery, copies)
+    probes = _add_groups(trial.probes, copies)
+    copied = _probes_with_copies(trial, copies)
+    if _drops_probes(trial, copied, split):
         dropped = {probe.identity for probe in copied}
-        probes = tuple(
-            replace(p, groups=frozenset()) if p.groups else p
-            for p in probes
-            if p.identity not in dropped
-        )
+        kept = [probe for probe in probes if probe.identity not in dropped]
+        probes = tuple(replace(p, groups=frozenset()) if p.groups else p for p in kept)
     return replace(trial, gallery=gallery, probes=probes)
 
 
-def _on_copies(trials: Sequence[Trial], copies: Found, split: Split) -> Iterator[str]:
+def _copy_warnings(
+    trials: Sequence[Trial], copies: GroupsByIdentity, split: Split
+) -> Iterator[str]:
+    """Yield a warning if any probe of the first trial has a copy in the gallery."""
     trial = trials[0]
     if copied := _probes_with_copies(trial, copies):
         count = f"{len(copied):,} of the {len(trial.probes):,} probes"
@@ -116,33 +148,39 @@ def _on_copies(trials: Sequence[Trial], copies: Found, split: Split) -> Iterator
 def _with_neighbours_apart(
     trials: list[Trial], pool: Mapping[tuple[str, str, str], Sample], split: Split
 ) -> dict[str, list[Trial]]:
-    """Group runs of like samples, or recordings that the protocol lets meet.
+    """Group runs of similar samples, or recordings, and return the resulting trials by split.
 
-    Where the data itself parts gallery from probes, only cross-validation needs those groups.
+    If groups are found and the gallery and probes come from one pool, the split becomes two: one
+    with the groups and one without. Where the data itself separates gallery from probes, only the
+    gallery is grouped, for cross-validation.
     """
-    name, is_one_pool = trials[0].split, bool(split.leave_out or split.draw)
-    sides = (
-        side for t in trials for side in ([t.gallery, t.probes] if is_one_pool else [t.gallery])
-    )
-    own = {sample.identity: sample for side in sides for sample in side}
+    name = trials[0].split
+    is_one_pool = bool(split.leave_out or split.draw)
+    own: dict[tuple[str, str, str], Sample] = {}
+    for trial in trials:
+        own.update((sample.identity, sample) for sample in trial.gallery)
+        if is_one_pool:
+            own.update((sample.identity, sample) for sample in trial.probes)
     samples = [replace(own[key], fingerprint=pool[key].fingerprint) for key in pool if key in own]
     has_other_origins = any(s.origins_of(PERSON) or s.origins_of(TAKE) for s in samples)
     lets_recordings_meet = any(meets_its_own(t, lambda s: s.origins_of(RECORDING)) for t in trials)
     if is_one_pool and lets_recordings_meet and not has_other_origins:
-        found = _found(samples, leakage.recording_groups(samples))
+        found = _groups_by_identity(samples, leakage.recording_groups(samples))
     else:
-        found = _found(samples, leakage.run_groups(samples))
+        found = _groups_by_identity(samples, leakage.run_groups(samples))
     if not found or not is_one_pool:
-        return {name: [replace(trial, gallery=_grouped(trial.gallery, found)) for trial in trials]}
+        return {
+            name: [replace(trial, gallery=_add_groups(trial.gallery, found)) for trial in trials]
+        }
     apart = [
-        replace(t, gallery=_grouped(t.gallery, found), probes=_grouped(t.probes, found))
+        replace(t, gallery=_add_groups(t.gallery, found), probes=_add_groups(t.probes, found))
         for t in trials
     ]
     return {name + NEIGHBOURS_APART: apart, name + WITH_NEIGHBOURS: trials}
 
 
-def _lone_probes(trial: Trial) -> list[Sample]:
-    """List the probes that graslab's own groups keep from every gallery sample of their class."""
+def _unmatchable_probes(trial: Trial) -> list[Sample]:
+    """List the probes that the audit's groups keep from every gallery sample of their class."""
     classmates = defaultdict(set)
     for sample in trial.gallery:
         classmates[sample.label].add(sample.groups)
@@ -150,30 +188,38 @@ def _lone_probes(trial: Trial) -> list[Sample]:
     def meets_any(label: str, groups: frozenset[Group]) -> bool:
         return any(map(groups.isdisjoint, classmates[label]))
 
-    return [
-        probe
-        for probe in trial.probes
-        if not meets_any(probe.label, probe.groups)
-        and meets_any(
-            probe.label, frozenset(g for g in probe.groups if g[0] not in (COPY, COPIES, RUN))
-        )
-    ]
+    unmatchable = []
+    for probe in trial.probes:
+        if meets_any(probe.label, probe.groups):
+            continue
+        protocol_groups = frozenset(g for g in probe.groups if g[0] not in (COPY, COPIES, RUN))
+        if meets_any(probe.label, protocol_groups):
+            unmatchable.append(probe)
+    return unmatchable
 
 
-def _without_lone_probes(trial: Trial) -> Trial:
-    """Such probes could only be missed, which would say nothing of a method."""
-    lone = set(_lone_probes(trial))
+def _without_unmatchable_probes(trial: Trial) -> Trial:
+    """Drop the probes that the audit's groups keep from every gallery sample of their class.
+
+    Such probes could only be missed, which would say nothing of a method.
+    """
+    lone = set(_unmatchable_probes(trial))
     if len(lone) == len(trial.probes):
         raise UserError(
             "every probe is a copy of all the gallery samples of its class. Add "
             "samples from another occasion, or add 'copies: allowed' to the protocol."
         )
-    return replace(trial, probes=tuple(p for p in trial.probes if p not in lone)) if lone else trial
+    if not lone:
+        return trial
+    return replace(trial, probes=tuple(p for p in trial.probes if p not in lone))
 
 
-def _on_single_bursts(trial: Trial, is_a_range: bool) -> Iterator[str]:
-    """Name the classes that seem to have been recorded on just one occasion."""
-    if lone := _lone_probes(trial):
+def _burst_warnings(trial: Trial, is_a_range: bool) -> Iterator[str]:
+    """Yield warnings about classes that seem to have been recorded on just one occasion.
+
+    `is_a_range` says that the split is scored twice, with and without neighbouring samples.
+    """
+    if lone := _unmatchable_probes(trial):
         labels = sorted({probe.label for probe in lone})
         yield (
             f"{len(lone):,} probes are left out, as they are copies of all their classmates. "

@@ -33,12 +33,15 @@ LEAST_SAMPLES = 3
 
 @dataclass(frozen=True)
 class Clustering:
+    """The cluster number of each named sample, with the distances that were clustered."""
+
     title: str
     names: list[str]
     distances: Array
     groups: Array
 
     def members(self) -> dict[int, list[str]]:
+        """List the names of the samples in each cluster, by cluster number."""
         names = np.array(self.names)
         return {group: names[self.groups == group].tolist() for group in np.unique(self.groups)}
 
@@ -51,15 +54,20 @@ def cluster(
     count: int | None,
     engine: Engine,
 ) -> Clustering:
+    """Cluster the samples at `source` by a method's distances.
+
+    If `count` is None, the number of clusters is estimated from the data.
+    """
     options, overrides = loading.reader_options_in(overrides, kind)
     found = index(source.absolute(), options=options, labelled=False)
     found.announce()
     gallery = Gallery.of(found)
     samples = gallery.samples
     things = f"{len(samples)} {plural(samples[0].kind)}"
-    if not max(LEAST_SAMPLES, count or 0) <= len(samples) <= limits.CLUSTERED_SAMPLES:
+    fewest = max(LEAST_SAMPLES, count or 0)
+    if not fewest <= len(samples) <= limits.CLUSTERED_SAMPLES:
         raise UserError(
-            f"{source} holds {things}. Clustering takes from {max(LEAST_SAMPLES, count or 0)} to "
+            f"{source} holds {things}. Clustering takes from {fewest} to "
             f"the limit of {limits.CLUSTERED_SAMPLES:,}."
         )
     variant = initialising.method_for(found, method, overrides)
@@ -69,8 +77,8 @@ def cluster(
     check_files(samples, {})
     distances = _distances(variant, trial, engine)
     engine.cache.prune()
-    is_of_a_kernel = not is_pairwise(variant.recipe.classify)
-    spacing = cluster_analysis.straightened(distances) if is_of_a_kernel else distances
+    is_kernel_distance = not is_pairwise(variant.recipe.classify)
+    spacing = cluster_analysis.straightened(distances) if is_kernel_distance else distances
     groups = cluster_analysis.groups_in(spacing, count)
     number = f"{groups.max()} clusters" if groups.max() > 1 else "one cluster"
     how = number if count else f"{number}, a number chosen from the data"
@@ -79,28 +87,33 @@ def cluster(
 
 
 def is_free(folder: Path, source: Path) -> bool:
-    """Whether the folder holds no clustering but one of this same data, as graslab wrote it."""
+    """Tell whether a clustering of `source` may be written to this folder.
+
+    It may replace only an unaltered clustering that graslab wrote for the same path.
+    """
     if not all(ownership.is_free(folder / name) for name in (MATRIX, MAP)):
         return False
     if not (folder / MATRIX).exists():
         return True
     with np.load(folder / MATRIX) as stored:
-        return stored.get("source") == _place_digest(source)
+        return stored.get("source") == _path_digest(source)
 
 
 def check_free(folder: Path, source: Path) -> None:
+    """Raise a UserError unless a clustering of `source` may be written to this folder."""
     for name in (MATRIX, MAP):
         ownership.check_free(folder / name)
     if not is_free(folder, source):
         raise UserError(f"{folder} holds the clusters of other data. Name another with --out.")
 
 
-def _place_digest(source: Path) -> str:
-    """It tells one data folder from another, and does not give away where either lies."""
+def _path_digest(source: Path) -> str:
+    """Digest the data's absolute path, to identify the data without revealing where it is."""
     return digests.digest(str(source.resolve()))
 
 
 def write(found: Clustering, folder: Path, source: Path) -> None:
+    """Write a clustering's distances and clusters, and a t-SNE map of its samples, to a folder."""
     from graslab.report import sample_figures, style
 
     places = cluster_analysis.plane_map(found.distances)
@@ -111,7 +124,7 @@ def write(found: Clustering, folder: Path, source: Path) -> None:
             samples=found.names,
             clusters=found.groups,
             map=places,
-            source=_place_digest(source),
+            source=_path_digest(source),
         )
     with style.styled():
         figure = sample_figures.group_map(places, found.groups, found.title)
@@ -119,15 +132,22 @@ def write(found: Clustering, folder: Path, source: Path) -> None:
 
 
 def _distances(variant: Variant, trial: Trial, engine: Engine) -> Array:
-    """Take a pairwise method's own distances, or else those that its embedding's kernel induces."""
-    name, recipe, entry = variant.name, variant.recipe, (variant, trial)
+    """Compute a method's symmetric distance matrix between all the samples of a trial.
+
+    A pairwise method gives its own distances. Any other gives those that its embedding's kernel
+    induces.
+    """
+    name = variant.name
+    recipe = variant.recipe
+    entry = (variant, trial)
     engine.read(answering.reading_jobs([entry], engine.cache))
     if is_pairwise(recipe.classify):
         distances = answering.answer([entry], engine)[entry].scores().distances
         distances = (distances + distances.T) / 2 - min(0, distances.min())
     elif set(recipe.embed.geometries) & set(Nearest.fits):
         encoder = Encoder(replace(recipe, classify=Ridge()), cache=engine.cache).fit(trial.gallery)
-        capacity.check_galleries(jobs := [(name, encoder, trial.gallery)], engine.cache)
+        jobs = [(name, encoder, trial.gallery)]
+        capacity.check_galleries(jobs, engine.cache)
         engine.cache_points(jobs)
         engine.cache_grams([(encoder, trial.gallery, "projection")])
         points = points_of(encoder, trial.gallery)

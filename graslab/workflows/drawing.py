@@ -16,6 +16,7 @@ def confusion_png(counts: Array, classes: list[str], title: str) -> bytes:
 
 
 def result_pngs(result: "Result") -> dict[str, bytes]:
+    """Draw the figures of a sweep or of a result on sets, and return the PNGs by file name."""
     if not result.record.config.sweep and result.record.kind != "set":
         return {}
     from graslab.report import figures, style

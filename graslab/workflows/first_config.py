@@ -23,13 +23,13 @@ OTHER_METHODS = {  # to run beside the recommended one
     "clip": "gpm-aligned: {method: gpm, align: auto}",
     "series": "dtw",
 }
-MEANINGS = {
+KIND_COMMENTS = {
     "image": "each sample is one picture",
     "set": "pictures or rows, in no order",
     "clip": "frames in order",
     "series": "rows are time steps, and columns are channels",
 }
-REMARKS = {
+KEY_COMMENTS = {
     "pattern": "what each path means; --pattern gives another",
     "missing": "rows whose files are absent are left out",
     "marks_from": "seconds count from a recording's start, or are those of its clock",
@@ -43,15 +43,17 @@ REMARKS = {
     "clock_unit": "ns, us, ms, s, min or h; only timelines need it",
     "sample": "rows that share these form one recording",
 }
-MOST_FOR_CONTROLS = 5000  # samples; for more, a score for every pair takes gigabytes
+MOST_FOR_BASELINES = 5000  # samples; for more, a score for every pair takes gigabytes
 MOST_REFITS = 1000
 MOST_STEPS_TO_WARP = 10_000  # in all the series together; warping costs the square of that
 LISTED_CHANNELS = 64  # a wide table with more has all its other columns as channels
 
 
 def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
-    """Write a config that will lie in `folder`."""
-    table, kind, method = index.table, index.kind, recommended(index)
+    """Compose the commented YAML of a first config, with paths relative to `folder`."""
+    table = index.table
+    kind = index.kind
+    method = recommended(index)
     parameters = parameters_for(index, lookup(method))
     splits = split_keys(source, index, detects_faces="detect" in parameters)
     count = table.groupby(["label", index.set_attribute() or "sample"]).ngroups
@@ -60,18 +62,20 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
         f"# {count} {plural(kind)} in {classes} classes.",
         "protocol:",
         f"  dataset: {layout}",
-        f"  path: {_quoted(_way_from(folder, source))}  # relative to this file",
+        f"  path: {_quoted(_relative_path(folder, source))}  # relative to this file",
     ]
     if layout != "manifest" or is_array_file(table["path"][0]):
-        lines.append(f"  kind: {kind}  # {MEANINGS[kind]}; --kind names another")
+        lines.append(f"  kind: {kind}  # {KIND_COMMENTS[kind]}; --kind names another")
     lines += _option_lines(index.options)
     lines += [f"  {_line(key, value)}" for key, value in splits.items()]
     if unit := splits.get("leave_out"):
         lines[-1] += f"  # a probe meets every {unit} but its own"
     others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
-    is_too_costly, cost = _has_too_many_pairs(index, count), "compare every pair"
+    is_too_costly = _has_too_many_pairs(index, count)
+    cost = "compare every pair"
     if method == WITH_A_NETWORK:
-        others, cost = "linear-probe", "train once for each sample"
+        others = "linear-probe"
+        cost = "train once for each sample"
         is_too_costly = "split" not in table and count > MOST_REFITS
     if is_too_costly:
         lines.append(f"methods: [{method}]  # {others} would {cost}, and could cost more than this")
@@ -85,15 +89,16 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
 
 
 def _has_too_many_pairs(index: Index, count: int) -> bool:
-    """Whether the methods that are there to compare with would outweigh the recommended one."""
-    if index.kind != "series" or count > MOST_FOR_CONTROLS:
-        return count > MOST_FOR_CONTROLS
+    """Tell whether the pairwise baselines would cost too much beside the recommended method."""
+    if index.kind != "series" or count > MOST_FOR_BASELINES:
+        return count > MOST_FOR_BASELINES
     with suppress(UserError):  # reading will report it
         return count * index.sources(index.table[:1])[0].shape[0] > MOST_STEPS_TO_WARP
     return False
 
 
 def _option_lines(options: ReaderOptions) -> list[str]:
+    """Format the reader options that are set as YAML lines of the protocol."""
     keys = options.keys_given()
     columns = keys.pop("columns", Columns())
     dialect = keys.pop("dialect", Dialect()).model_dump(exclude_none=True)
@@ -105,28 +110,33 @@ def _option_lines(options: ReaderOptions) -> list[str]:
     if options.is_wide and len(columns.channels or []) > LISTED_CHANNELS:
         del roles["channels"]
     stated = [_line(role, names) for role, names in roles.items() if names != []]
-    return [*lines, "  columns:", *(f"    {line}" for line in stated)] if stated else lines
+    if stated:
+        lines.append("  columns:")
+        lines += [f"    {line}" for line in stated]
+    return lines
 
 
 def _line(key: str, value: Any) -> str:
+    """Format a key and its value as a YAML line, with the key's comment if it has one."""
     line = f"{key}: {_inline(value)}"
-    return f"{line}  # {REMARKS[key]}" if key in REMARKS else line
+    return f"{line}  # {KEY_COMMENTS[key]}" if key in KEY_COMMENTS else line
 
 
 def _inline(value: Any) -> str:
     """Write a value as YAML on one line."""
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{key}: {_inline(item)}' for key, item in value.items())}}}"
+        entries = ", ".join(f"{key}: {_inline(item)}" for key, item in value.items())
+        return "{" + entries + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_inline, value))}]"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, str):
-        return _plain(value)
+        return _yaml_string(value)
     return "null" if value is None else f"{value:g}"
 
 
-def _way_from(folder: Path, source: Path) -> str:
+def _relative_path(folder: Path, source: Path) -> str:
     try:
         return Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
     except ValueError:  # on Windows, no relative path leads to another drive
@@ -137,6 +147,6 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _plain(text: str) -> str:
-    """Quoted only where YAML needs it."""
+def _yaml_string(text: str) -> str:
+    """Write text as a YAML string, which is quoted unless it is a single word other than `null`."""
     return text if re.fullmatch(r"\w+", text) and text != "null" else _quoted(text)

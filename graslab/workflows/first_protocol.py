@@ -1,4 +1,4 @@
-"""The protocol to start with on a user's data: which samples meet which."""
+"""Choosing the default protocol for a user's data: how it is split into gallery and probes."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +16,11 @@ from graslab.steps.read.detecting import GIVE_EYES
 
 
 def split_keys(source: Path, index: Index, detects_faces: bool) -> dict[str, Any]:
-    """Use the data's own splits; or else leave out each person, recording or sample in turn."""
+    """Choose the protocol keys that split a user's data into gallery and probes.
+
+    The data's own splits are used if it has several. Otherwise each person, recording or sample is
+    left out in turn. If faces are to be detected, photos without one are excluded.
+    """
     table = index.table
     if table["label"].nunique() < 2:
         label = table["label"].iloc[0]
@@ -39,6 +43,7 @@ def split_keys(source: Path, index: Index, detects_faces: bool) -> dict[str, Any
 
 
 def _unit_to_leave_out(table: pd.DataFrame) -> str:
+    """Choose what cross-validation leaves out in turn: a person, a recording or a sample."""
     if "person" in table and table.groupby("label")["person"].nunique().max() > 1:
         return "person"
     if "recording" in table and 1 < table["recording"].nunique() < len(table):
@@ -47,10 +52,11 @@ def _unit_to_leave_out(table: pd.DataFrame) -> str:
 
 
 def _without_a_face(index: Index) -> list[str]:
-    """List the photos that detection would refuse, and name those that have several faces."""
+    """List the photos in which no face is detected, and warn of those and of any with several."""
     table = index.table
     sources = dict(zip(table["sample"], index.sources(table), strict=True))
-    if not (lacking := [name for name, source in sources.items() if source.eyes is None]):
+    lacking = [name for name, source in sources.items() if source.eyes is None]
+    if not lacking:
         return []
     with error_context(f"{lacking[0]} has no eyes, so {GIVE_EYES}; or detect them, but"):
         face_detector()

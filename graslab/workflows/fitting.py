@@ -20,6 +20,7 @@ from graslab.inputs.input_schema import InputSchema
 from graslab.inputs.reader_options import Columns
 from graslab.inputs.recordings import varying_columns
 from graslab.inputs.samples import Sample
+from graslab.inputs.sources import Source
 from graslab.methods import Model, fitting, model_files
 from graslab.methods.encoder import Encoder
 from graslab.methods.model import load
@@ -28,12 +29,14 @@ from graslab.methods.model import load
 def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = None) -> Model:
     """Fit the config's first method to the whole gallery of its first split.
 
-    It stops at once if the model in the file `to_replace` has samples that this one would lack.
+    A UserError is raised before fitting if the model in the file `to_replace` has samples that the
+    new one would lack.
     """
     config = listed(config)
-    indexes, variant = indexes_of(config, data), config.variants[0]
-    for own in indexes.values():
-        own.announce()
+    indexes = indexes_of(config, data)
+    variant = config.variants[0]
+    for dataset_index in indexes.values():
+        dataset_index.announce()
     with error_context(config.name):
         gallery = whole_gallery(config.protocol, indexes, config.trains)
         samples, training = gallery.samples, gallery.training
@@ -43,14 +46,16 @@ def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = No
     if to_replace:
         model_files.check_nothing_is_lost(to_replace, Counter(sample.label for sample in samples))
     if cache := _cache_for([*samples, *training], engine):
-        problems = {s: text for own in indexes.values() for s, text in own.problems().items()}
+        problems: dict[Source, str] = {}
+        for dataset_index in indexes.values():
+            problems.update(dataset_index.problems())
         check_files([*samples, *training], problems)
         encoders = [Encoder(recipe, training, cache) for recipe in variant.candidates.values()]
         jobs = [(variant.name, encoder, samples) for encoder in encoders]
-        if prints := engine.read(
-            jobs, samples if gallery.finds_copies or gallery.finds_runs else ()
-        ):
-            gallery = replace(gallery, samples=leakage.with_fingerprints(samples, prints))
+        to_fingerprint = samples if gallery.finds_copies or gallery.finds_runs else ()
+        fingerprints = engine.read(jobs, to_fingerprint)
+        if fingerprints:
+            gallery = replace(gallery, samples=leakage.with_fingerprints(samples, fingerprints))
     with error_context(variant.name):
         encoder = Encoder(variant.recipe, training, cache).fit(samples[:1])
     capacity.check_galleries([(variant.name, encoder, samples)])
@@ -65,19 +70,28 @@ def fit(config: Config, data: Path, engine: Engine, to_replace: Path | None = No
 
 
 def _cache_for(samples: Sequence[Sample], engine: Engine) -> Cache | None:
-    """Only what is decoded from files is worth caching. Samples in memory leave no copy on disk."""
-    is_a_file = (isinstance(source.origin, Path) for s in samples for source in s.sources)
-    return engine.cache if samples[0].kind != "series" and any(is_a_file) else None
+    """Return the engine's cache if the samples are worth caching, and otherwise None.
+
+    Only pictures, sets and clips that are decoded from files are. Samples in memory leave no copy
+    on disk.
+    """
+    if samples[0].kind == "series":
+        return None
+    for sample in samples:
+        if any(isinstance(source.origin, Path) for source in sample.sources):
+            return engine.cache
+    return None
 
 
 @contextmanager
 def changing(file: Path, target: Path, replace: bool = False) -> Iterator[Model]:
-    """The model in a file, which is saved to `target` unless the change fails."""
+    """Yield the model in `file` to be changed, and save it to `target` unless the change fails."""
     if not file.is_file():
         raise UserError(f"{file}: no such file.")
     model_files.check_writable(target)
     with model_files.locked(target):
-        yield (model := load(file))
+        model = load(file)
+        yield model
         model.save(target, replace)
 
 
@@ -89,7 +103,7 @@ def add(
     y: object = None,
     groups: object = None,
 ) -> None:
-    """Enrol the samples of a path, or of `X` and `y`. They may all be of one class."""
+    """Enrol more samples in a model, from a path or from arrays. They may all be of one class."""
     stated, others = loading.reader_options_in(overrides)
     if others:
         raise UserError(f"--set {others[0]}: the model has its settings already.")
@@ -98,7 +112,7 @@ def add(
     for remark in more.remarks:
         notice(remark)
     given = more.samples(more.gallery_rows, unit=_unit_in(more, model))
-    _check_no_flat_column_moves(given, schema, stated.columns)
+    _check_constant_columns(given, schema, stated.columns)
     samples = schema.validate(given, Columns())
     if _cache_for(samples, engine):
         check_files(samples, more.problems())
@@ -113,15 +127,25 @@ def _unit_in(more: Index, model: Model) -> str | None:
     return unit if unit in more.table else None
 
 
-def _check_no_flat_column_moves(
+def _check_constant_columns(
     samples: Sequence[Sample], schema: InputSchema, stated: Columns
 ) -> None:
-    """A fresh model would take such a column for a channel, and this one has not kept it."""
-    if flat := [name for name in schema.flat_columns if name not in stated.ignore]:
-        tables = (s.table() for sample in samples for s in sample.sources if s.has_columns)
-        if moving := sorted({name for table in tables for name in varying_columns(table, flat)}):
-            raise UserError(
-                f"the model ignores the column {some(moving)}, which never changed in its gallery "
-                "but changes in these samples. Fit again, on all the samples together; or go on "
-                f"without it, with --set columns.ignore={','.join(moving)}."
-            )
+    """Refuse new samples that vary in a column which was constant in the model's gallery.
+
+    A newly fitted model would use such a column as a channel, but this one has not kept it.
+    """
+    constant = [name for name in schema.flat_columns if name not in stated.ignore]
+    if not constant:
+        return
+    varying: set[str] = set()
+    for sample in samples:
+        for source in sample.sources:
+            if source.has_columns:
+                varying.update(varying_columns(source.table(), constant))
+    if varying:
+        names = sorted(varying)
+        raise UserError(
+            f"the model ignores the column {some(names)}, which never changed in its gallery "
+            "but changes in these samples. Fit again, on all the samples together; or go on "
+            f"without it, with --set columns.ignore={','.join(names)}."
+        )

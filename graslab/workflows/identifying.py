@@ -16,6 +16,8 @@ from graslab.report.printout import Content, Printout
 
 
 class Match(NamedTuple):
+    """One ranked class for a query, with its distance and the gallery sample that matched."""
+
     query: str
     rank: int
     label: str
@@ -30,35 +32,49 @@ def identify(
     problems: list[str],
     embed: Embed = Encoder.embed,
 ) -> list[Match]:
-    """List the `top` nearest classes of each query. One that cannot be read joins `problems`."""
-    fitted, names, classes = model.fitted, model.names, model.classes
+    """List the `top` nearest classes of each query sample.
+
+    A sample that cannot be read is skipped, and the reason is appended to `problems`.
+    """
+    fitted = model.fitted
+    names = model.names
+    classes = model.classes
     try:
         scores = fitted.score(samples, embed)
     except UserError:
         faults = {sample: list(fitted.query_encoder.problems([sample])) for sample in samples}
         if not any(faults.values()):
             raise
-        problems += [line for lines in faults.values() for line in lines]
-        scores = fitted.score(samples := [s for s in samples if not faults[s]], embed)
+        for lines in faults.values():
+            problems.extend(lines)
+        samples = [sample for sample in samples if not faults[sample]]
+        scores = fitted.score(samples, embed)
     distances, matches = scores.by_class(fitted.labels)
-    return [
-        Match(sample.name, rank, classes[c], row[c], names[matched[c]])
-        for sample, row, matched in zip(samples, distances, matches, strict=True)
-        for rank, c in enumerate(np.argsort(row, kind="stable")[:top], 1)
-    ]
+    ranked = []
+    for sample, row, matched in zip(samples, distances, matches, strict=True):
+        nearest = np.argsort(row, kind="stable")[:top]
+        for rank, c in enumerate(nearest, 1):
+            ranked.append(Match(sample.name, rank, classes[c], row[c], names[matched[c]]))
+    return ranked
 
 
 def scored(
     model: Model, samples: Sequence[Sample], segments: Sequence[Segment], truth: Path
 ) -> Printout:
-    """How well the timelines of these samples agree with the events that are marked in `truth`."""
+    """Tabulate how well the predicted segments agree with the events marked in the file `truth`.
+
+    The table gives, for each label and for all, the accuracy by row and the precision and recall of
+    events.
+    """
     import pandas as pd
 
     from graslab.evaluation import timeline_scores
 
-    options, parts = model.schema.options, []
+    options = model.schema.options
+    parts = []
     for sample in samples:
-        if own := [segment for segment in segments if segment.query == sample.name]:
+        own = [segment for segment in segments if segment.query == sample.name]
+        if own:
             marked = timeline_scores.marked_in(truth, sample.sources[0], options)
             parts.append(timeline_scores.counts(own, marked, options.background is not None))
     table = pd.concat(parts).groupby(level=0).sum()
@@ -74,10 +90,7 @@ def scored(
     notes = [
         f"An event is found by a segment of its label that shares {overlap} of their joint length."
     ]
-    notes += (
-        []
-        if options.background
-        else ["Unmarked rows do not count, as the model has no background."]
-    )
+    if not options.background:
+        notes.append("Unmarked rows do not count, as the model has no background.")
     header = ["label", "rows right", "precision of events", "recall of events"]
     return Printout(f"Scored against {truth}", header, rows, notes)

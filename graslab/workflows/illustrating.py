@@ -1,4 +1,4 @@
-"""Figures 4.2 and 5.5. Their faces are generated, unless real samples are asked for."""
+"""Drawing the dissertation's Figures 4.2 and 5.5, from generated faces or from real samples."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -25,7 +25,10 @@ SHOWN_FACES = 6
 
 
 def draw(number: str, data: Path | None, folder: Path, titles: bool = True) -> list[Path]:
-    """Write a figure as PNG and PDF, from the real samples under `data` if that is given."""
+    """Write a figure as PNG and PDF, from the real samples under `data` if that is given.
+
+    The returned list holds the PNG's path, or is empty if an existing file was kept in its place.
+    """
     configs, drawing = FIGURES[number]
     at_hand = [c for c in configs if data and survey(_data_set(c), data).state != "missing"]
     config = shipped_config((at_hand or configs)[0])
@@ -39,7 +42,8 @@ def draw(number: str, data: Path | None, folder: Path, titles: bool = True) -> l
         stem = folder / f"figure-{number}{'-samples' if data else ''}"
         _, kept = figures.save(figure, stem)
     figures.name_kept(kept)
-    return [path for path in [Path(f"{stem}.png")] if path not in kept]
+    png = Path(f"{stem}.png")
+    return [] if png in kept else [png]
 
 
 def _data_set(config: str) -> str:
@@ -47,6 +51,7 @@ def _data_set(config: str) -> str:
 
 
 def _relighting(title: str, recipe: Recipe, trial: Trial) -> Figure:
+    """Draw Figure 4.2: a probe's face, the mean basis images and the relit faces."""
     encoder = Encoder(recipe, trial.training)
     (images,) = next(encoder.arrays(trial.probes[:1])).values()
     novel, relit = images[0], images[1:]
@@ -55,7 +60,9 @@ def _relighting(title: str, recipe: Recipe, trial: Trial) -> Figure:
 
 
 def _gabor_chips(title: str, recipe: Recipe, trial: Trial) -> Figure:
-    encoder, tangents = Encoder(recipe), cast(Tangents, recipe.embed)
+    """Draw Figure 5.5: the chips of a few gallery faces, before and after Gabor filtering."""
+    encoder = Encoder(recipe)
+    tangents = cast(Tangents, recipe.embed)
     samples = [trial.gallery[k] for k in spread_over(len(trial.gallery), SHOWN_FACES)]
     faces = [tangents.embed(*arrays.values()) for arrays in encoder.arrays(samples)]
     chips = np.concatenate([tangents.chips(by_name(face), k=0) for face in faces])

@@ -34,7 +34,10 @@ def first_config(
     kind: Kind | None = None,
     overrides: Sequence[str] = (),
 ) -> str:
-    """Write the text of a config, to be saved in `folder`. What would stop its run stops this."""
+    """Inspect and audit a user's data, and return the text of a config to save in `folder`.
+
+    An overview of the data is printed. A fault in the data that would stop a run raises here.
+    """
     options, others = loading.reader_options_in(overrides, kind)
     if others:
         keys = ", ".join(ReaderOptions.model_fields)
@@ -60,6 +63,7 @@ def first_config(
 
 
 def _check_none_is_absent(source: Path, found: Index) -> None:
+    """Raise an error if all the listed files are absent, or a question if only some are."""
     paths = list(dict.fromkeys(found.table["path"]))
     absent = [path for path in paths if not path.exists()]
     if absent:
@@ -82,18 +86,18 @@ def single_method(
 ) -> Config:
     """Load a config with just one of its methods, or make such a config for a user's data."""
     if isinstance(source, Index):
-        return _for_data("X", "file", Path("X"), source, method, overrides, extra)
+        return _config_for_data("X", "file", Path("X"), source, method, overrides, extra)
     if not is_data(source):
-        return _from_file(shipped.locate("configs", source), method, overrides, extra)
+        return _config_from_file(shipped.locate("configs", source), method, overrides, extra)
     options, overrides = loading.reader_options_in(overrides, kind)
     layout, path = layout_of(source, options)
     found = index(path.absolute(), options=options, layout=layout)
     if not method:
         announce(recommended(found), found)
-    return _for_data(source.resolve().name, layout, path, found, method, overrides, extra)
+    return _config_for_data(source.resolve().name, layout, path, found, method, overrides, extra)
 
 
-def _for_data(
+def _config_for_data(
     name: str,
     layout: str,
     path: Path,
@@ -102,6 +106,7 @@ def _for_data(
     overrides: Sequence[str],
     extra: Mapping[str, MethodLike] | None,
 ) -> Config:
+    """Build a config that runs one method on indexed data, with the default protocol."""
     method = method or recommended(found)
     detects_faces = "detect" in parameters_for(found, lookup(method, extra))
     protocol = {"dataset": layout, "path": str(path)} | split_keys(path, found, detects_faces)
@@ -111,14 +116,18 @@ def _for_data(
     return replace(config, variants=config.variants[:1], index=found)
 
 
-def _from_file(
+def _config_from_file(
     path: Path, method: str | None, overrides: Sequence[str], extra: Mapping[str, MethodLike] | None
 ) -> Config:
+    """Load a config file with only the named method, or by default its first.
+
+    A method that the file does not name replaces the file's methods and its sweep.
+    """
     document = documents.read(path)
     as_written = loading.build(path.stem, deepcopy(document), path.parent)
     if method and all(variant.name != method for variant in as_written.variants):
         known = {*lookup(method, extra).parameters, *ROLES}
-        for section in ("parameters", "tune"):  # of which it takes the keys that it has
+        for section in ("parameters", "tune"):  # keep only the keys that the method accepts
             given = document.content.get(section, {})
             document.content[section] = {key: given[key] for key in given if key in known}
         document.content |= {"methods": [method], "sweep": {}}

@@ -1,4 +1,4 @@
-"""Whether each known data set is there. A copy is indexed again only once its files change."""
+"""Reporting which known data sets are present. A copy is indexed again only if it changes."""
 
 from contextlib import suppress
 from functools import cache
@@ -14,7 +14,7 @@ from graslab.formats.files import find
 
 
 def states(data: Path, store: Cache) -> dict[str, str]:
-    """For each data set by name: complete, partial, missing or broken."""
+    """Return the state of each known data set by name: complete, partial, missing or broken."""
     signature_of = cache(_signature)  # several data sets can share a folder
     return {
         name: _state(name, data, signature_of(data / dataset.folder), store)
@@ -23,10 +23,12 @@ def states(data: Path, store: Cache) -> dict[str, str]:
 
 
 def _state(name: str, data: Path, signature: str | None, store: Cache) -> str:
+    """Return one data set's state, from the cache if its folder's signature has not changed."""
     if signature is None:
         return survey(name, data).state
     key = digests.digest("state", name, signature, digests.of_code("**/*.py"))
-    if (stored := store.get(key)) is None:
+    stored = store.get(key)
+    if stored is None:
         stored = {"state": np.array(survey(name, data).state)}
         with suppress(CacheError):  # the listing is right without it
             store.put(key, stored)
@@ -34,7 +36,7 @@ def _state(name: str, data: Path, signature: str | None, store: Cache) -> str:
 
 
 def _signature(folder: Path) -> str | None:
-    """The digest of its files' paths, sizes and times; or None if they cannot all be listed."""
+    """Digest the paths, sizes and times of a folder's files, or return None if listing fails."""
     try:
         statuses = {str(path): path.stat() for path in find(folder.absolute())}
     except (UserError, OSError):

@@ -25,22 +25,26 @@ GROUPS = {"split": "Splits", "person": "People", "recording": "Recordings"}
 
 
 def overview(samples: Sequence[Sample], index: Index) -> str:
-    """Describe the classes, the shapes and the first values, and what the paths mean."""
-    kind, counts = samples[0].kind, Counter(sample.label for sample in samples)
+    """Describe a user's data in a few lines: its classes, attributes, shapes and first values."""
+    kind = samples[0].kind
+    counts = Counter(sample.label for sample in samples)
     measured = samples
-    if kind == "clip":  # whose shapes take decoding
+    if kind == "clip":  # a clip must be decoded to find its shape, so only a few are measured
         measured = [samples[k] for k in spread_over(len(samples), DECODED_CLIPS)]
-    shapes = [shape for sample in measured if (shape := _shape_of(sample))]
-    ranges = [
-        f"{min(n)} to {max(n)}" if min(n) < max(n) else str(n[0])
-        for n in zip(*shapes, strict=False)
-    ]
+    shapes = [shape for shape in map(_shape_of, measured) if shape]
+    ranges = []
+    for sizes in zip(*shapes, strict=False):
+        least, most = min(sizes), max(sizes)
+        ranges.append(f"{least} to {most}" if least < most else str(least))
     of_some = f", in {len(measured)} of them" if len(measured) < len(samples) else ""
     values = np.atleast_2d(samples[0].sources[0].decode().values)
     rows = values.reshape(-1, values.shape[-1])[:SHOWN_ROWS, :SHOWN_COLUMNS]
     if values.shape[-1] == 1:
         rows = values.reshape(1, -1)[:, :SHOWN_COLUMNS]
-    first_values = " / ".join(" ".join(f"{value:g}" for value in row) for row in rows)
+    row_texts = []
+    for row in rows:
+        row_texts.append(" ".join(f"{value:g}" for value in row))
+    first_values = " / ".join(row_texts)
     classes = some([f"{label} ({counts[label]})" for label in natsorted(counts)], SHOWN_CLASSES)
     spellings = Counter(label.casefold() for label in counts)
     oddities = {
@@ -48,7 +52,7 @@ def overview(samples: Sequence[Sample], index: Index) -> str:
         "differ only in case": [label for label in counts if spellings[label.casefold()] > 1],
     }
     odd = [f"\nThese classes {how}: {some(own, 5)}." for how, own in oddities.items() if own]
-    attributes = "".join(f"{line}\n" for line in _on_attributes(index))
+    attributes = "".join(f"{line}\n" for line in _attribute_lines(index))
     return (
         f"{len(samples):,} {plural(kind)} in {len(counts):,} classes: {classes}.\n"
         f"{attributes}"
@@ -57,14 +61,13 @@ def overview(samples: Sequence[Sample], index: Index) -> str:
     )
 
 
-def _on_attributes(index: Index) -> Iterator[str]:
-    """Count the splits and the groups, and show how the pattern reads three paths."""
+def _attribute_lines(index: Index) -> Iterator[str]:
+    """Yield lines that count the splits, people and recordings, and parse a few sample paths."""
     table = index.table
     for attribute, things in GROUPS.items():
         if attribute in table:
-            counts = table.drop_duplicates(index.set_attribute() or "sample")[
-                attribute
-            ].value_counts()
+            one_row_each = table.drop_duplicates(index.set_attribute() or "sample")
+            counts = one_row_each[attribute].value_counts()
             listed = [f"{name} ({counts[name]:,})" for name in natsorted(counts.index)]
             yield f"{things} ({len(counts):,}): {some(listed, SHOWN_GROUPS)}."
     if pattern := index.options.pattern:
@@ -75,8 +78,11 @@ def _on_attributes(index: Index) -> Iterator[str]:
 
 
 def _shape_of(sample: Sample) -> tuple[int, ...]:
+    """Return a sample's shape, which for a set starts with its number of members."""
     source = sample.sources[0]
-    own = (source.picture_size or ())[::-1] if source.kind == "image" else source.shape
+    is_picture = source.kind == "image"
+    shape = (source.picture_size or ())[::-1] if is_picture else source.shape
     if sample.kind == "set":
-        return sample.members, *(own if source.kind == "image" else own[1:])
-    return own
+        member_shape = shape if is_picture else shape[1:]
+        return sample.members, *member_shape
+    return shape

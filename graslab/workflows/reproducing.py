@@ -1,4 +1,4 @@
-"""The experiments of the two papers whose data is there."""
+"""Planning the reproduction of the two papers: which experiments can run, and for how long."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,11 +13,13 @@ from graslab.report.printout import Printout
 
 LEAST_SHARE = 0.95  # of a data set's samples; a smaller part decides nothing
 MINUTE, HOUR = 60, 3600
-TIMING_SECONDS = 430  # that the claims of speed take to time, with any number of workers
+TIMING_SECONDS = 430  # the time to measure the claims of speed, with any number of workers
 
 
 @dataclass
 class Agenda:
+    """The plan of a reproduction: the experiments to run or defer, and the data that is lacking."""
+
     ready: list[Config] = field(default_factory=list)  # the main tables come first
     deferred: list[Config] = field(default_factory=list)  # they could run too, on request
     lacking: dict[str, str] = field(default_factory=dict)  # by data set, what is wrong
@@ -25,29 +27,41 @@ class Agenda:
 
 
 def agenda(data: Path, synthetic: bool = False, everything: bool = False) -> Agenda:
+    """Plan which of the papers' experiments to run, given the data sets under `data`.
+
+    Only the main experiments are made ready, unless `everything` is true.
+    """
+
     @cache
     def fault(name: str) -> str:
-        found, full = survey(name, data), DATASETS[name].samples
+        found = survey(name, data)
+        full = DATASETS[name].samples
         if found.state == "partial" and found.samples < LEAST_SHARE * full:
             return f"{found.samples} of {full} samples"
         return "" if found.state in ("complete", "partial") else found.state
 
     found = Agenda(is_timed=everything and not synthetic)
     for config in map(claims.shipped_config, claims.experiments()):
-        needed = [*config.datasets(), *(["kth_windows"] if config.name.endswith("_hand") else [])]
+        needed = list(config.datasets())
+        if config.name.endswith("_hand"):
+            needed.append("kth_windows")
         faults = {name: fault(name) for name in needed if not synthetic and fault(name)}
         if not synthetic and not faults and _lacks_training_list(config, data):
             faults = {config.protocol.dataset: f"no training list, which only {config.name} needs"}
         if everything or config.name in claims.stages()["main"]:
             found.lacking |= faults
-            found.ready += [] if faults else [config]
+            if not faults:
+                found.ready.append(config)
         elif not faults:
             found.deferred.append(config)
     return found
 
 
 def _lacks_training_list(config: Config, data: Path) -> bool:
-    """FERET's comes apart from its images."""
+    """Tell whether a config trains on a named split that this copy of the data lacks.
+
+    FERET's training list is distributed separately from its images.
+    """
     protocol = config.protocol
     if not protocol.train or "split" not in protocol.train.where:
         return False
@@ -55,9 +69,12 @@ def _lacks_training_list(config: Config, data: Path) -> bool:
 
 
 def forecast(agenda: Agenda, workers: int, synthetic: bool = False) -> Printout:
-    """What will run, and by when each part should be done."""
+    """Tabulate the experiments that will run and, on real data, when each should be done."""
     configs = agenda.ready
-    rows = [[c.name, ", ".join(dict.fromkeys(v.name for v in c.variants))] for c in configs]
+    rows = []
+    for config in configs:
+        methods = dict.fromkeys(variant.name for variant in config.variants)
+        rows.append([config.name, ", ".join(methods)])
     if synthetic:
         title = f"{len(configs)} experiments will run on synthetic data, in a few minutes"
         return Printout(title, ["config", "methods"], rows)
@@ -67,9 +84,10 @@ def forecast(agenda: Agenda, workers: int, synthetic: bool = False) -> Printout:
         durations.insert(0, TIMING_SECONDS)
     for row, seconds, total in zip(rows, durations, accumulate(durations), strict=True):
         row += [_duration(seconds), _duration(total)]
+    plural = "s" if workers > 1 else ""
     title = (
         f"{len(configs)} experiments will run, in about {_duration(sum(durations))} with {workers} "
-        f"worker{'s' * (workers > 1)}"
+        f"worker{plural}"
     )
     notes = [
         "The times are from our machine; yours may differ by a factor of two or three. Whatever "
@@ -80,6 +98,7 @@ def forecast(agenda: Agenda, workers: int, synthetic: bool = False) -> Printout:
 
 
 def the_rest(deferred: list[Config], workers: int) -> str:
+    """Say in a sentence how many more experiments `--all` would run, and how long they take."""
     seconds = sum(claims.experiments()[config.name] for config in deferred) / workers
     return (
         f"With --all, {len(deferred)} more experiments would run, and the claims of speed would be "

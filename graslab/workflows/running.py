@@ -1,4 +1,4 @@
-"""Configs, from their data to their result folders."""
+"""Running configs, from reading their data to writing their result folders."""
 
 import platform
 import time
@@ -40,8 +40,8 @@ def run_all(
     """Check every config and its data, and only then run them in turn."""
     if len({config.name for config in configs}) < len(configs):
         raise UserError("Two of these configs share a name, and so a result folder. Rename one.")
-    out = out / "synthetic" if synthetic else out
     if synthetic:
+        out = out / "synthetic"
         check_writable(out / configs[0].name)
     with data_root(configs, data, synthetic, out) as root:
         for study in [prepare(config, root) for config in configs]:
@@ -52,22 +52,32 @@ def run_all(
 def data_root(
     configs: Sequence[Config], data: Path, synthetic: bool, within: Path | None = None
 ) -> Iterator[Path]:
-    """`data`, or a temporary synthetic stand-in `within` a folder that workers can see."""
+    """Yield the folder of the data sets: `data`, or a temporary folder of synthetic data.
+
+    The temporary folder is made inside `within`, which the workers must be able to see.
+    """
     if not synthetic:
         yield data
         return
     from graslab.datasets.catalogue import generate
 
     with TemporaryDirectory(prefix=".data-", dir=within) as folder:
-        for name in dict.fromkeys(name for config in configs for name in config.datasets()):
+        names: list[str] = []
+        for config in configs:
+            names += config.datasets()
+        for name in dict.fromkeys(names):
             generate(name, Path(folder))
         yield Path(folder)
 
 
 def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Result:
-    """One study, from its checked trials to its result folder."""
+    """Run every method of a study on its trials, and write and return the result.
+
+    A stored result that is up to date is returned without running anything.
+    """
     # Prepare: stop if the result is there already, or if a new one could not be stored.
-    start, target = time.perf_counter(), out / study.config.name
+    start = time.perf_counter()
+    target = out / study.config.name
     record = _record(study, synthetic)
     if Result(target).is_whole(record.digest):
         notice(f"{record.name}: the stored result is up to date.")
@@ -79,14 +89,15 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     # Compute: read every file, fix the groups, select each gallery's hyperparameters, and score.
     engine.timings.clear()
     jobs = answering.reading_jobs(product(computed, study.trials), engine.cache)
-    if fingerprints := engine.read(jobs, auditing.samples_to_audit(study)):
+    fingerprints = engine.read(jobs, auditing.samples_to_audit(study))
+    if fingerprints:
         study = auditing.audited(study, fingerprints)
         record = _record(study, synthetic).model_copy(update={"digest": record.digest})
-    files = {
-        variant: PredictionFile.read(classifier.file, study.trials)
-        for variant in study.config.variants
-        if isinstance(classifier := variant.recipe.classify, Predictions)
-    }
+    files = {}
+    for variant in study.config.variants:
+        classifier = variant.recipe.classify
+        if isinstance(classifier, Predictions):
+            files[variant] = PredictionFile.read(classifier.file, study.trials)
     answers = answering.answer(list(product(computed, study.trials)), engine)
 
     # Write: matrices, tables and figures go into a new folder, which then replaces the old one.
@@ -95,14 +106,14 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
             rows = outcomes(study)
             for outcome in rows:
                 if file := files.get(outcome.variant):
-                    _take_predictions(outcome, file)
+                    _add_predictions(outcome, file)
                 else:
-                    _take_scores(outcome, answers, folder)
+                    _add_scores(outcome, answers, folder)
             writing.write_tables(folder, rows, record)
             sheets = showing.contact_sheets(study, rows, engine.cache)
             sheets |= showing.mistakes_sheet(study, rows[0])
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
-            writing.write_record(folder, record)  # which the last figures are drawn from
+            writing.write_record(folder, record)  # the last figures are drawn from the record
             for name, png in drawing.result_pngs(Result(folder)).items():
                 (folder / name).write_bytes(png)
             record.versions = record.versions | _network_versions(study.config)
@@ -117,8 +128,8 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
     return Result(target)
 
 
-def _take_scores(outcome: Outcome, answers: Mapping[Entry, Answer], folder: Path) -> None:
-    """Write the matrix of each of an outcome's draws, and add it to the outcome."""
+def _add_scores(outcome: Outcome, answers: Mapping[Entry, Answer], folder: Path) -> None:
+    """Add the scores of each trial of a split to its outcome, and write their distance matrices."""
     draws = [trial for trial in outcome.study.trials if trial.split == outcome.split]
     for trial in draws:
         answer = answers[outcome.variant, trial]
@@ -127,11 +138,11 @@ def _take_scores(outcome: Outcome, answers: Mapping[Entry, Answer], folder: Path
         writing.write_matrix(folder / "distances" / f"{outcome.file}{repeat}.npz", trial, scores)
         outcome.add(trial, scores, answer.thresholds, answer.descriptions)
         outcome.representations |= answer.representations
-    del scores  # closing takes as much memory again
+    del scores  # free them first, as `close` needs as much memory again
     outcome.close()
 
 
-def _take_predictions(outcome: Outcome, file: PredictionFile) -> None:
+def _add_predictions(outcome: Outcome, file: PredictionFile) -> None:
     for trial in outcome.study.trials:
         if trial.split == outcome.split:
             outcome.add(trial, file.scores(trial))
@@ -139,8 +150,10 @@ def _take_predictions(outcome: Outcome, file: PredictionFile) -> None:
 
 
 def _record(study: Study, synthetic: bool) -> Record:
+    """Build a study's record, with a digest of its settings, data and code but no files yet."""
     config, design = study.config, study.design
-    settings, edited = Settings.of(config), False
+    settings = Settings.of(config)
+    edited = False
     if config.name in shipped.names("configs") and not changes_among(config.overrides):
         original = loading.load(shipped.folder("configs") / f"{config.name}.yaml")
         edited = settings.departs_from(Settings.of(original))
@@ -172,28 +185,36 @@ def _record(study: Study, synthetic: bool) -> Record:
         timings={},
         files={},
     )
-    recipes = [recipe.key for variant in config.variants for recipe in variant.candidates.values()]
+    recipes = []
+    for variant in config.variants:
+        recipes += [recipe.key for recipe in variant.candidates.values()]
     record.digest = digests.digest(record.text(), recipes, digests.of_code("**/*.py"))[:12]
     return record
 
 
 def _independent_unit(study: Study) -> str:
-    """Name what the first split keeps whole, and so takes to be independent of all the others."""
+    """Name the unit, such as a person, that the first split keeps whole and deems independent.
+
+    It is `GIVEN_SPLIT` if the split neither leaves out nor draws anything.
+    """
     split = study.config.protocol.split(next(iter(study.config.protocol.splits), ""))
     unit = split.leave_out or (split.draw and (split.draw.unit or "sample"))
     has_takes = any(sample.origins_of(TAKE) for sample in study.trials[0].gallery)
-    return "recording" if unit == "sample" and has_takes else unit or GIVEN_SPLIT
+    if unit == "sample" and has_takes:
+        return "recording"
+    return unit or GIVEN_SPLIT
 
 
 def _network_versions(config: Config) -> dict[str, str]:
     """Name the libraries and the device that ran a network, if any method has one."""
-    steps = (step for variant in config.variants for step in variant.recipe.steps)
-    if not any(isinstance(step, Pretrained) for step in steps):
-        return {}
-    return network_families.environment()
+    for variant in config.variants:
+        if any(isinstance(step, Pretrained) for step in variant.recipe.steps):
+            return network_families.environment()
+    return {}
 
 
 def _confusion_drawings(rows: Sequence[Outcome], record: Record) -> dict[str, Task]:
+    """Make a task that draws each outcome's confusion matrix, keyed by the file to write."""
     work: dict[str, Task] = {}
     for outcome in rows:
         swept = [f"{key} {value}" for key, value in outcome.variant.swept.items()]
@@ -206,6 +227,7 @@ def _confusion_drawings(rows: Sequence[Outcome], record: Record) -> dict[str, Ta
 
 
 def _draw(folder: Path, work: dict[str, Task], engine: Engine) -> None:
+    """Run drawing tasks on the engine, and write each PNG under its name in the folder."""
     paths = [folder / name for name in work]
     for position, png in engine.run("Drawing", list(work.values())):
         paths[position].parent.mkdir(exist_ok=True)

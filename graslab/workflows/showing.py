@@ -1,4 +1,7 @@
-"""Pictures of what methods see. They show real samples, so no report holds them unasked."""
+"""Drawing samples as a method sees them: crops, features and the worst mistakes.
+
+These pictures show real samples, so a report includes them only on request.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -27,17 +30,23 @@ LEAST_SIDE = 3  # of an array that is worth drawing as a picture
 def contact_sheets(
     study: "Study", outcomes: Sequence["Outcome"], cache: Cache
 ) -> dict[str, Callable[[], bytes]]:
-    """Tasks that draw every sample's crop, by file name, for each way of cropping that counted."""
-    by_name = {s.name: s for trial in study.trials for s in (*trial.gallery, *trial.probes)}
-    samples = list(by_name.values())
+    """Make the tasks that draw contact sheets of every sample's crop, keyed by file name.
+
+    Only the crops of a method's selected representations are drawn, or all if none was selected.
+    """
+    samples = list(_samples_by_name(study).values())
     work: dict[str, Callable[[], bytes]] = {}
     for outcome in reversed(outcomes):  # of two readers with one name, the first is drawn
         reader = outcome.variant.recipe.read
-        if not (isinstance(reader, Crops) and (title := reader.crops_name(study.design.kind))):
+        if not isinstance(reader, Crops):
+            continue
+        title = reader.crops_name(study.design.kind)
+        if not title:
             continue
         encoder = Encoder(outcome.variant.recipe, cache=cache)
         views = list(next(encoder.arrays(samples[:1], features=0)))
-        for view in [v for v in views if v.description in outcome.representations] or views:
+        selected = [view for view in views if view.description in outcome.representations]
+        for view in selected or views:
             for page, start in enumerate(range(0, len(samples), SHEET_SAMPLES), 1):
                 file = f"crops/{view.description or view.name or title}_{page}.png"
                 work[file] = partial(_sheet, encoder, view, samples[start : start + SHEET_SAMPLES])
@@ -45,14 +54,28 @@ def contact_sheets(
 
 
 def mistakes_sheet(study: "Study", outcome: "Outcome") -> dict[str, Callable[[], bytes]]:
-    """On a user's own data, a task that draws the worst mistakes beside their matches."""
+    """Make a task that draws the worst mistakes beside their matches, keyed by file name.
+
+    There is no task unless the data is the user's own and the method made mistakes.
+    """
     from graslab.results.writing import MISTAKES, worst_mistakes
 
-    if not study.config.is_own or (worst := worst_mistakes(outcome.predictions)).empty:
+    if not study.config.is_own:
         return {}
-    by_name = {s.name: s for trial in study.trials for s in (*trial.gallery, *trial.probes)}
+    worst = worst_mistakes(outcome.predictions)
+    if worst.empty:
+        return {}
+    by_name = _samples_by_name(study)
     pairs = [(by_name[row.probe], by_name[row.match]) for row in worst.itertuples()]
     return {MISTAKES: partial(_mistakes_png, pairs, outcome.variant.name)}
+
+
+def _samples_by_name(study: "Study") -> dict[str, Sample]:
+    by_name = {}
+    for trial in study.trials:
+        for sample in (*trial.gallery, *trial.probes):
+            by_name[sample.name] = sample
+    return by_name
 
 
 def _mistakes_png(pairs: list[tuple[Sample, Sample]], method: str) -> bytes:
@@ -63,14 +86,17 @@ def _mistakes_png(pairs: list[tuple[Sample, Sample]], method: str) -> bytes:
 
 
 def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
-    """What the first method makes of the sample whose name holds this text, or of a first probe."""
+    """Draw one sample at each stage of the study's first method, and return the PNG.
+
+    The sample is the one called `name`, or else the first whose name contains it. By default it is
+    the first probe.
+    """
     text = (name or "").replace("\\", "/")
-    found = [
-        (trial, sample)
-        for trial in study.trials
-        for sample in (*trial.probes, *trial.gallery)
-        if text in sample.name or text.endswith(f"/{sample.name}")
-    ]
+    found = []
+    for trial in study.trials:
+        for sample in (*trial.probes, *trial.gallery):
+            if text in sample.name or text.endswith(f"/{sample.name}"):
+                found.append((trial, sample))
     if not found:
         example = study.trials[0].probes[0].name
         raise UserError(
@@ -91,17 +117,18 @@ def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
     side = SERIES_SIDE if sample.kind == "series" else SHOWN_SIDE
     if sample.kind == "series":  # a row for each channel
         panels = {title: (a - a.min()).T.repeat(LEAST_SIDE, axis=0) for title, a in panels.items()}
-    strips = [
-        montage.titled(f"{sample.name}: {title.strip()}", montage.strip(_images(array), side))
-        for title, array in panels.items()
-        if array.ndim > 1 and min(array.shape[-2:]) >= LEAST_SIDE
-    ]
+    strips = []
+    for title, array in panels.items():
+        if array.ndim > 1 and min(array.shape[-2:]) >= LEAST_SIDE:
+            strip = montage.strip(_images(array), side)
+            strips.append(montage.titled(f"{sample.name}: {title.strip()}", strip))
     if not strips:
         raise UserError(f"{sample.name} has too few values to draw.")
     return montage.png(strips, columns=1)
 
 
 def _sheet(encoder: Encoder, view: Factor, samples: list[Sample]) -> bytes:
+    """Draw one page of a contact sheet, with a titled strip of crops for each sample, as a PNG."""
     strips = []
     for sample, arrays in zip(samples, encoder.arrays(samples, features=0), strict=True):
         array = _grey(arrays[view], encoder.recipe.read.colour)
@@ -116,7 +143,10 @@ def _grey(array: Array, is_colour: bool) -> Array:
 
 
 def _images(array: Array) -> Array:
-    """Of a field over time, the first component. Of a long stack, an even spread."""
+    """Pick the images to show of an array, as a stack.
+
+    A field over time gives its first component, and a long stack gives evenly spaced images.
+    """
     stack = (array[:, 0] if array.ndim == 4 else array).reshape(-1, *array.shape[-2:])
     return stack if len(stack) <= WHOLE_STACK else _spread(stack, SHOWN_IMAGES)
 

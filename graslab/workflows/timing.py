@@ -21,12 +21,13 @@ from graslab.methods.encoder import Encoder
 from graslab.report import speed
 from graslab.report.claims import shipped_config
 
-GALLERY, PROBES = 1196, 194  # FERET's, and those of its set Fc
-TENSOR, MATCHES = (32, 20, 20), 200
+GALLERY, PROBES = 1196, 194  # the sizes of FERET's gallery and of its probe set Fc
+VIDEO_SHAPE = (32, 20, 20)
+MATCHES = 200
 
 
 def measure_once(out: Path) -> None:
-    """Time both claims, unless this folder holds their times already."""
+    """Time video matching and face search, and save the times in `out` unless it has them."""
     if speed.Timings.read(out):
         return
     notice("Timing the claims of speed on generated samples, which takes some minutes.")
@@ -44,32 +45,39 @@ def measure_once(out: Path) -> None:
 
 
 def _match_videos() -> None:
-    """Each pair from its pixels, with no factor kept for the next."""
-    first, second = np.random.default_rng(0).random((2, *TENSOR))
+    """Match two random videos `MATCHES` times, factorising both from their pixels each time."""
+    first, second = np.random.default_rng(0).random((2, *VIDEO_SHAPE))
     for _ in range(MATCHES):
-        factors = ([basis[None] for basis in tensors.modified_hosvd(v)] for v in (first, second))
+        factors = []
+        for video in (first, second):
+            factors.append([basis[None] for basis in tensors.modified_hosvd(video)])
         product_distances(*factors)
 
 
 def _search_seconds(data: Path) -> tuple[float, float]:
-    """GRM-Combined's matching with the search and without it, once the faces are embedded."""
+    """Time GRM-Combined's matching with and without its coarse-to-fine search, in CPU seconds.
+
+    The faces are generated under `data`, and the time to embed them is not counted.
+    """
     lists = {
         "gallery": [f"{person:05d}fa010_930831" for person in range(GALLERY)],
         "fc": [f"{person:05d}bk010_960521" for person in range(PROBES)],
     }
     feret.grey_stand_in(data / "feret", np.random.default_rng(0), lists)
-    (trial,), recipe = prepare(shipped_config("feret_fc"), data).trials, lookup("grm-combined")
+    (trial,) = prepare(shipped_config("feret_fc"), data).trials
+    recipe = lookup("grm-combined")
     encoder = Encoder(recipe).fit(trial.gallery)
     gallery = labelled(points_in_memory(encoder, trial.gallery), trial.gallery)
 
     def seconds(variant: Recipe) -> float:
-        probes = points_in_memory(encoder, trial.probes)  # anew, as they keep their searches
+        probes = points_in_memory(encoder, trial.probes)  # fresh, as points cache their searches
         return _seconds(lambda: Candidate(variant.classify).fit(gallery).score(probes))
 
     return seconds(recipe), seconds(recipe.with_parameters(coarse=[]))
 
 
 def _seconds(work: Callable[[], object]) -> float:
+    """Measure the CPU time of a call, as at least 0.01 s."""
     start = time.process_time()
     work()
     return max(time.process_time() - start, 0.01)  # Windows counts in coarse ticks

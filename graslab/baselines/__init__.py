@@ -1,7 +1,7 @@
-"""Other people's methods, which the dissertation's and ours are compared with.
+"""Published baselines, which the dissertation's methods and graslab's own are compared with.
 
-They are written against the public interface of `graslab.steps` alone, as a plug-in would be.
-Users import them from `graslab.steps` too.
+They use only the public interface of `graslab.steps`, as a plug-in would. Users import them from
+`graslab.steps` too.
 """
 
 from graslab.baselines.chosen_members import ChosenMembers

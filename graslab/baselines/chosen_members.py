@@ -1,4 +1,4 @@
-"""Choosing which members of a gallery's sets to keep (section 7.1)."""
+"""A classifier that keeps only the most discriminative members of each set (section 7.1)."""
 
 from math import ceil
 
@@ -14,10 +14,10 @@ from graslab.steps.parameters import Side
 
 
 class ChosenMembers(Classifier):
-    """The chordal distance to the span of those members of a set that best tell its class.
+    """The chordal distance to the span of each gallery set's most discriminative members.
 
-    A member's margin is its greatest cos^2 to another set of its class, less its greatest to a set
-    of another class. A probe has no class, so it keeps every member.
+    Members are ranked by their margin: the greatest cos^2 to another set of the same class, minus
+    the greatest to a set of another class. A probe has no label, so it keeps every member.
 
     Attributes:
         share: The share of each gallery set's members to keep, widest margins first.
@@ -31,16 +31,15 @@ class ChosenMembers(Classifier):
     def fit(self, gallery: Points) -> Arrays:
         sets = rows_of(gallery)
         dimension = max(1, min(self.dimension, sets[0].shape[1] // 2, *map(len, sets)))
-        spans, kept = _spans(sets, dimension), []
+        spans = _spans(sets, dimension)
         columns = np.hstack(list(spans))
+        kept = []
         for position, (members, label) in enumerate(zip(sets, gallery.labels, strict=True)):
             coordinates = unit_rows(members).astype(np.float32) @ columns
-            closeness = np.sum(coordinates.reshape(len(members), len(sets), -1) ** 2, axis=2)
-            closeness[:, position] = 0
-            own, others = (
-                closeness.max(axis=1, where=which, initial=0)
-                for which in (gallery.labels == label, gallery.labels != label)
-            )
+            squared_cosines = np.sum(coordinates.reshape(len(members), len(sets), -1) ** 2, axis=2)
+            squared_cosines[:, position] = 0
+            own = squared_cosines.max(axis=1, where=gallery.labels == label, initial=0)
+            others = squared_cosines.max(axis=1, where=gallery.labels != label, initial=0)
             count = max(dimension, ceil(self.share * len(members)))
             kept.append(members[np.argsort(others - own, kind="stable")[:count]])
         return {"spans": _spans(kept, dimension)}
@@ -51,4 +50,5 @@ class ChosenMembers(Classifier):
 
 
 def _spans(sets: list[Array], dimension: int) -> Array:
+    """Return an orthonormal basis of each set's leading subspace, (sets, n, dimension)."""
     return np.array([leading_bases(members.T, dimension) for members in sets], np.float32)

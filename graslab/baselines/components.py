@@ -10,7 +10,7 @@ from graslab.steps import Classifier, Points
 
 
 class PCA(Classifier):
-    """Nearest neighbour among the gallery's principal components (Turk and Pentland 1991).
+    """Nearest neighbour after PCA of the gallery, or eigenfaces (Turk and Pentland 1991).
 
     Attributes:
         components: How many principal components to keep.
@@ -20,7 +20,7 @@ class PCA(Classifier):
     components: PositiveInt = 100
 
     def fit(self, gallery: Points) -> Arrays:
-        return {"projection": _principal(_vectors(gallery), self.components)}
+        return {"projection": _principal_axes(_vectors(gallery), self.components)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         projection = fitted["projection"]
@@ -28,15 +28,16 @@ class PCA(Classifier):
 
 
 class LDA(PCA):
-    """Principal components, then linear discriminants (Belhumeur et al. 1997)."""
+    """Nearest neighbour after PCA and then LDA, or Fisherfaces (Belhumeur et al. 1997)."""
 
     def fit(self, gallery: Points) -> Arrays:
         from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-        x, classes = _vectors(gallery), gallery.labels.max() + 1
+        x = _vectors(gallery)
+        classes = gallery.labels.max() + 1
         if not 1 < classes < len(x):
             raise UserError("needs two classes, and more than one gallery sample in some class")
-        principal = _principal(x, min(self.components, len(x) - classes))
+        principal = _principal_axes(x, min(self.components, len(x) - classes))
         discriminant = LinearDiscriminantAnalysis().fit(x @ principal, gallery.labels)
         return {"projection": principal @ discriminant.scalings_[:, : classes - 1]}
 
@@ -45,7 +46,8 @@ def _vectors(points: Points) -> Array:
     return points.only_factor().astype(float)
 
 
-def _principal(x: Array, components: int) -> Array:
+def _principal_axes(x: Array, components: int) -> Array:
+    """Return the leading principal axes of the rows of `x`, as columns."""
     from sklearn import decomposition
 
     with np.errstate(all="ignore"):  # one sample has no variance to divide by

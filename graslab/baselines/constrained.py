@@ -1,4 +1,4 @@
-"""Classifiers that learn a linear map, and compare subspaces after it: CMSM and MCMSM."""
+"""Constrained mutual subspace methods, which compare subspaces after a fitted linear map."""
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -12,29 +12,37 @@ CLASS_WIDTH = 3  # a class subspace has this many times the dimension of a set's
 
 
 def transformed(bases: Array, transform: Array) -> Array:
-    """Orthonormal bases of span(T'B): (count, n, p), (n, m) -> (count, m, p)."""
+    """Map each basis B by the transform T, and return an orthonormal basis of span(T'B).
+
+    The shapes are (count, n, p), (n, m) -> (count, m, p).
+    """
     return leading_bases(np.tensordot(bases, transform, (1, 0)).mT, bases.shape[2])
 
 
 def class_subspaces(gallery: Points) -> Array:
-    """(classes, n, width): the leading span of each class's bases."""
-    bases, labels = gallery.only_factor(), gallery.labels
+    """Return the leading subspace of each class's pooled bases, (classes, n, width)."""
+    bases = gallery.only_factor()
+    labels = gallery.labels
     _, n, p = bases.shape
     members = (np.hstack(list(bases[labels == c])) for c in np.unique(labels))
     return np.stack([padded_basis(columns, min(CLASS_WIDTH * p, n // 2)) for columns in members])
 
 
 def difference_subspace(classes: Array, drop: float) -> Array:
-    """The span of the class subspaces, less the share `drop` of its most common directions.
+    """Return a basis of the generalised difference subspace of these class subspaces.
 
-    Those are the leading eigenvectors of the sum of the classes' projectors.
+    That is their joint span, without the share `drop` of its most common directions, which are the
+    leading eigenvectors of the sum of the classes' projectors.
     """
     joint = orthonormal_basis(np.hstack(list(classes)))
     return joint[:, int(drop * joint.shape[1]) :]
 
 
 class CMSM(Classifier):
-    """MSM within the generalised difference subspace (Fukui and Yamaguchi 2003).
+    """The constrained mutual subspace method (Fukui and Yamaguchi 2003).
+
+    Subspaces are projected on the classes' generalised difference subspace, and compared there by
+    their principal angles.
 
     Attributes:
         drop: The share of the classes' common directions to remove.
@@ -58,18 +66,21 @@ class CMSM(Classifier):
 
 
 class MCMSM(CMSM):
-    """CMSM's mean distance over several difference subspaces (Nishiyama et al. 2005, bagging).
+    """The multiple constrained mutual subspace method, with bagging (Nishiyama et al. 2005).
+
+    A distance is the mean of CMSM's distances within several difference subspaces.
 
     Attributes:
         constraints: How many difference subspaces to use.
-        share: The share of the classes, drawn at random, that each is made from.
+        share: The share of the classes, drawn at random, that each subspace is made from.
     """
 
     constraints: int = Field(5, ge=1, le=100)
     share: float = Field(0.75, gt=0, le=1)
 
     def fit(self, gallery: Points) -> Arrays:
-        random, classes = np.random.default_rng(gallery.seed), class_subspaces(gallery)
+        random = np.random.default_rng(gallery.seed)
+        classes = class_subspaces(gallery)
         count = max(2, round(self.share * len(classes)))
         draws = (random.permutation(len(classes))[:count] for _ in range(self.constraints))
         return {

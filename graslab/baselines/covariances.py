@@ -21,11 +21,15 @@ from graslab.steps import (
     shared_count,
 )
 
-EXHAUSTED = 1e-10  # of the first component's strength: a weaker one is rounding noise
+# A PLS component is rounding noise if its eigenvalue is below this share of the first one's.
+LEAST_EIGENVALUE = 1e-10
 
 
 class CDL(Classifier):
-    """Kernel LDA, then nearest neighbour.
+    """Covariance discriminative learning with kernel LDA (Wang et al. 2012).
+
+    Covariances are compared by the log-Euclidean kernel, and classified by nearest neighbour in the
+    space of the discriminants.
 
     Attributes:
         ridge: What is added to the within-class scatter, as for `GDA`.
@@ -50,10 +54,12 @@ class CDL(Classifier):
 
 
 class CDLPLS(Classifier):
-    """Kernel partial least squares onto class indicators. A distance is one less the response.
+    """Covariance discriminative learning with kernel partial least squares (Wang et al. 2012).
+
+    The regression predicts one-hot labels. A class's distance is one minus its prediction.
 
     Attributes:
-        components: The latent directions. By default, as many as there are classes.
+        components: The number of latent directions. By default, it is the number of classes.
     """
 
     fits = ("covariances",)
@@ -71,45 +77,58 @@ class CDLPLS(Classifier):
         return 1 - log_euclidean_kernel(probes, gallery) @ fitted["weights"] - fitted["offsets"]
 
     def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        """The squared log-Euclidean distance, less a constant for each probe."""
+        """Return the squared log-Euclidean distances, minus a constant for each probe."""
         squared_norms = gallery.once("norms", lambda: log_euclidean_kernel(gallery, gallery))
         return squared_norms.diagonal() - 2 * log_euclidean_kernel(probes, gallery)
 
 
 def kernel_pls(k: Array, y: Array, components: int) -> Array:
-    """B = U (T'KU)^-1 T'Y, for a centred kernel and targets (Rosipal and Trejo 2001).
+    """Fit kernel partial least squares, and return its coefficients B = U (T'KU)^-1 T'Y.
 
-    Each u is Yc, with c the leading eigenvector of Y'KY, and t is Ku. Both K and Y then lose t.
+    The kernel K and the targets Y must be centred (Rosipal and Trejo 2001). Each column u of U is
+    Yc, where c is the leading eigenvector of Y'KY, and t is Ku. Both K and Y are then deflated by
+    t.
     """
-    k_left, y_left, t, u = k, y, np.empty((len(k), 0)), np.empty((len(k), 0))
-    first_strength = np.linalg.norm(y.T @ k @ y, 2)
+    k_deflated, y_deflated = k, y
+    t = np.empty((len(k), 0))
+    u = np.empty((len(k), 0))
+    first_eigenvalue = np.linalg.norm(y.T @ k @ y, 2)
     for _ in range(components):
-        strengths, directions = np.linalg.eigh(y_left.T @ k_left @ y_left)
-        if strengths[-1] <= EXHAUSTED * first_strength:
+        eigenvalues, directions = np.linalg.eigh(y_deflated.T @ k_deflated @ y_deflated)
+        if eigenvalues[-1] <= LEAST_EIGENVALUE * first_eigenvalue:
             break
-        new_u = y_left @ directions[:, -1:]
-        new_t = k_left @ new_u / np.linalg.norm(k_left @ new_u)
-        k_left = k_left - new_t @ (new_t.T @ k_left)
-        k_left = k_left - (k_left @ new_t) @ new_t.T
-        y_left = y_left - new_t @ (new_t.T @ y_left)
-        t, u = np.hstack([t, new_t]), np.hstack([u, new_u])
+        new_u = y_deflated @ directions[:, -1:]
+        new_t = k_deflated @ new_u / np.linalg.norm(k_deflated @ new_u)
+        k_deflated = k_deflated - new_t @ (new_t.T @ k_deflated)
+        k_deflated = k_deflated - (k_deflated @ new_t) @ new_t.T
+        y_deflated = y_deflated - new_t @ (new_t.T @ y_deflated)
+        t = np.hstack([t, new_t])
+        u = np.hstack([u, new_u])
     return u @ np.linalg.solve(t.T @ k @ u, t.T @ y)
 
 
 def log_euclidean_kernel(a: Points, b: Points) -> Array:
-    """tr((UU' + aI)(VV' + bI)) = |U'V|^2 + b |U|^2 + a |V|^2 + n a b."""
-    u, v, level_a, level_b = a["root"], b["root"], a["level"], b["level"].T
-    size_u, size_v = np.sum(u**2, axis=(1, 2))[:, None], np.sum(v**2, axis=(1, 2))
+    """Compute tr(log C1 log C2) between every covariance of `a` and every one of `b`.
+
+    The logarithms are stored as UU' + aI and VV' + bI, so the trace is |U'V|^2 + b |U|^2 + a |V|^2
+    + n a b.
+    """
+    u, v = a["root"], b["root"]
+    level_a, level_b = a["level"], b["level"].T
+    size_u = np.sum(u**2, axis=(1, 2))[:, None]
+    size_v = np.sum(v**2, axis=(1, 2))
     return overlaps(u, v) + level_b * size_u + level_a * (size_v + u.shape[1] * level_b)
 
 
 class Covariance(Embedding):
-    """The logarithm of the members' covariance C + lI, kept as WW' + (log l) I, which is small.
+    """The matrix logarithm of a set's regularised covariance, C + lI.
+
+    To save memory, it is stored in the low-rank form WW' + (log l) I.
 
     Attributes:
         floor: The l that is added to the diagonal, as a share of the trace of C.
-        members: How many of a set's members to use. By default, it is as many as nine gallery sets
-            in ten have.
+        members: How many of a set's members to use. By default, it is the size that 90% of the
+            gallery's sets reach.
     """
 
     takes = ("set", "clip", "series")

@@ -1,4 +1,7 @@
-"""Discriminant canonical correlations. Here a basis is held as rows, (p, n), as BLAS likes them."""
+"""Discriminant canonical correlations (DCC).
+
+In this module a basis is stored as rows, (p, n), which is the faster layout for BLAS.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -37,18 +40,22 @@ class DCC(KernelClassifier):
 
     def fit(self, gallery: Points) -> Arrays:
         rows = np.ascontiguousarray(gallery.only_factor().mT, float)
-        (count, p, n), labels = rows.shape, gallery.labels
+        count, p, n = rows.shape
+        labels = gallery.labels
         # With few sets, the scatters lie in a smaller space.
         span = orthonormal_basis(rows.reshape(-1, n).T) if count * p < n else np.eye(n)
         if not labels.any():
             return {"transform": span}
-        rows = _times(rows, span) if count * p < n else rows
+        if count * p < n:
+            rows = _times(rows, span)
         graphs = neighbour_graphs(gallery.kernel(gallery), labels, self.rivals)
         within, between = map(_pairs, graphs)
         # The first T is the identity, so every fold that has a pair starts with the same rotation.
-        scaled, rotate = rows, partial(_first_rotations, gallery, rows)
+        scaled = rows
+        rotate = partial(_first_rotations, gallery, rows)
         for remaining in reversed(range(self.iterations)):
-            s_b, s_w = (scatter(scaled, pairs, rotate(pairs)) for pairs in (between, within))
+            s_b = scatter(scaled, between, rotate(between))
+            s_w = scatter(scaled, within, rotate(within))
             transform = discriminants(s_b, s_w, self.ridge, self.components)
             if remaining:
                 scaled, images = _normalised(rows, transform)
@@ -57,18 +64,25 @@ class DCC(KernelClassifier):
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         a, b = (transformed(side.only_factor(), fitted["transform"]) for side in (probes, gallery))
-        widest = np.maximum.outer(ranks(a), ranks(b)).clip(min=1)
-        return 1 - np.stack([np.linalg.svdvals(x.T @ b).sum(axis=-1) for x in a]) / widest
+        larger_rank = np.maximum.outer(ranks(a), ranks(b)).clip(min=1)
+        correlations = np.stack([np.linalg.svdvals(x.T @ b).sum(axis=-1) for x in a])
+        return 1 - correlations / larger_rank
 
 
 def _pairs(graph: Array) -> Array:
-    """A row for each edge: i, j > i, and how many of the two have the other as a neighbour."""
-    times = np.triu(graph.astype(int) + graph.T)
-    return np.column_stack([*times.nonzero(), times[times > 0]])
+    """List a neighbour graph's edges as rows (i, j, weight), with i < j.
+
+    The weight is 2 if each set is a neighbour of the other, and otherwise 1.
+    """
+    weights = np.triu(graph.astype(int) + graph.T)
+    return np.column_stack([*weights.nonzero(), weights[weights > 0]])
 
 
 def rotations(images: Array, pairs: Array) -> Array:
-    """Q_ij Q_ji' for each pair: the orthogonal factor of the product of its orthonormal bases."""
+    """Return, for each pair of sets, the rotation Q_ij Q_ji' that aligns their bases.
+
+    It is the orthogonal factor of the product of the two orthonormal bases in `images`.
+    """
     p = images.shape[1]
     products = np.empty((len(pairs), p, p))
     for i, run in _runs(pairs):
@@ -78,32 +92,35 @@ def rotations(images: Array, pairs: Array) -> Array:
 
 
 def scatter(rows: Array, pairs: Array, turns: Array) -> Array:
-    """The mean of (P_i Q_ij - P_j Q_ji)(...)' over the pairs.
+    """Compute the scatter matrix of the differences between the aligned bases of each pair.
 
-    The rotations Q are orthogonal, so a term is P_i P_i' + P_j P_j' - C - C', with
-    C = P_i Q_ij Q_ji' P_j'. Summing over j first leaves one large product a set, not a pair.
+    That is the mean of (P_i Q_ij - P_j Q_ji)(...)', where `turns` are the pairs' `rotations`. They
+    are orthogonal, so a term is P_i P_i' + P_j P_j' - C - C', with C = P_i Q_ij Q_ji' P_j'. Summing
+    over j first leaves one large product for each set, instead of one for each pair.
     """
-    (count, _, n), (first, second, times) = rows.shape, pairs.T
-    degrees = np.bincount(first, times, count) + np.bincount(second, times, count)
-    partners, weighted = degrees[:, None, None] / 2 * rows, times[:, None, None] * turns
+    count, _, n = rows.shape
+    first, second, weights = pairs.T
+    degrees = np.bincount(first, weights, count) + np.bincount(second, weights, count)
+    partners = degrees[:, None, None] / 2 * rows
+    weighted = weights[:, None, None] * turns
     for i, run in _runs(pairs):
         partners[i] -= np.hstack(list(weighted[run])) @ rows[second[run]].reshape(-1, n)
     half = rows.reshape(-1, n).T @ partners.reshape(-1, n)
-    return (half + half.T) / max(times.sum(), 1)
+    return (half + half.T) / max(weights.sum(), 1)
 
 
 def _first_rotations(gallery: Points, rows: Array, pairs: Array) -> Array:
-    """`rotations` before any T, which are kept for the other folds of this gallery."""
-    known: dict[tuple[int, ...], Array]
-    known = gallery.everything.once(("rotations", gallery.representations), dict)
+    """Return the pairs' `rotations` for T = I, and cache them for the gallery's other folds."""
+    cached: dict[tuple[int, ...], Array]
+    cached = gallery.everything.once(("rotations", gallery.representations), dict)
     keys = list(map(tuple, gallery.indices[pairs[:, :2]].tolist()))
-    new = [k for k, key in enumerate(keys) if key not in known]
-    known |= zip([keys[k] for k in new], rotations(rows, pairs[new]), strict=True)
-    return np.array([known[key] for key in keys]).reshape(-1, rows.shape[1], rows.shape[1])
+    missing = [k for k, key in enumerate(keys) if key not in cached]
+    cached |= zip([keys[k] for k in missing], rotations(rows, pairs[missing]), strict=True)
+    return np.array([cached[key] for key in keys]).reshape(-1, rows.shape[1], rows.shape[1])
 
 
 def _normalised(rows: Array, transform: Array) -> tuple[Array, Array]:
-    """Each basis P, scaled so that T'P is orthonormal; and T'P."""
+    """Rescale each basis P so that T'P is orthonormal, and return both P and T'P."""
     images = _times(rows, transform)
     values, vectors = np.linalg.eigh(images @ images.mT)
     is_direction = values > LEAST_EIGENVALUE * values.max()
@@ -112,11 +129,11 @@ def _normalised(rows: Array, transform: Array) -> tuple[Array, Array]:
 
 
 def _times(rows: Array, matrix: Array) -> Array:
-    """rows @ matrix, as one large product rather than one for each set."""
+    """Compute rows @ matrix as one large product, which is faster than one for each set."""
     return (rows.reshape(-1, rows.shape[-1]) @ matrix).reshape(*rows.shape[:2], -1)
 
 
 def _runs(pairs: Array) -> Iterator[tuple[int, slice]]:
-    """Each set i, and the slice of the sorted pairs that start with it."""
+    """Iterate over each set i, with the slice of the sorted pairs that start with it."""
     firsts, starts, lengths = np.unique(pairs[:, 0], return_index=True, return_counts=True)
     return zip(firsts, map(slice, starts, starts + lengths), strict=True)

@@ -1,4 +1,4 @@
-"""Discriminant analysis on a kernel."""
+"""Kernel discriminant analysis, and the two Grassmann classifiers that are built on it."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -12,18 +12,23 @@ from graslab.steps import KernelClassifier, Points
 
 
 def discriminants(between: Array, within: Array, ridge: float, count: int) -> Array:
-    """The leading solutions of S_b t = lambda (S_w + ridge I) t; the ridge is relative."""
+    """Return the `count` leading discriminant directions of two scatter matrices, as columns.
+
+    They solve S_b t = lambda (S_w + r I) t, where r is `ridge` times the mean eigenvalue of the
+    total scatter.
+    """
     from scipy.linalg import eigh
 
     n = len(within)
     scale = abs(np.trace(within + between)) / n or 1
-    leading = [max(0, n - count), n - 1] if 4 * count < n else None  # quicker only for a few
+    # Asking for a subset of the eigenvectors is faster only if it is small.
+    leading = [max(0, n - count), n - 1] if 4 * count < n else None
     vectors = eigh(between, within + ridge * scale * np.eye(n), subset_by_index=leading)[1]
     return vectors[:, ::-1][:, :count]
 
 
 def kernel_discriminants(k: Array, labels: Array, ridge: float) -> Array:
-    """Fisher's directions in a kernel's feature space, as (gallery, classes - 1) coefficients."""
+    """Fit kernel LDA, and return its directions as coefficients, (gallery, classes - 1)."""
     sizes = np.bincount(labels)
     class_means = k @ np.eye(len(sizes))[labels] / sizes
     between = (class_means - k.mean(axis=1, keepdims=True)) * np.sqrt(sizes)
@@ -32,14 +37,17 @@ def kernel_discriminants(k: Array, labels: Array, ridge: float) -> Array:
 
 
 def nearest_mapped(k: Array, fitted: Arrays) -> Array:
-    """Distances in the space of the discriminants, from the probes' kernel with the gallery."""
+    """Compute the distances from probes to the gallery, in the space of the discriminants.
+
+    `k` is the kernel matrix, (probes, gallery), and `fitted` is the result of `mapping`.
+    """
     distances = euclidean(k @ fitted["directions"], fitted["gallery"])
     # A blank sample maps to the origin, which is near any poor match.
     return np.where(fitted["blank"], distances.max(axis=1, keepdims=True), distances)
 
 
 def mapping(k: Array, directions: Array) -> Arrays:
-    """What `nearest_mapped` needs of a gallery with this kernel."""
+    """Project the gallery on the discriminants, and return the arrays for `nearest_mapped`."""
     return {"directions": directions, "gallery": k @ directions, "blank": k.diagonal() == 0}
 
 
@@ -85,13 +93,16 @@ class GGDA(KernelClassifier):
     ridge: PositiveFloat = 0.01
 
     def fit(self, gallery: Points) -> Arrays:
-        k, labels = self._kernel(gallery, gallery), gallery.labels
+        k = self._kernel(gallery, gallery)
+        labels = gallery.labels
         graphs = neighbour_graphs(k, labels, self.neighbours)
         w_w, w_b = ((graph | graph.T).astype(float) for graph in graphs)
-        wanted = np.diag(w_b.sum(axis=1)) - w_b + self.balance * w_w
+        objective = np.diag(w_b.sum(axis=1)) - w_b + self.balance * w_w
         degrees = w_w.sum(axis=1).clip(min=1)
-        k_centred = k - k @ degrees[:, None] / degrees.sum()  # or a constant would come first
-        between, within = k_centred @ wanted @ k_centred.T, k_centred * degrees @ k_centred.T
+        # Without centring, the leading direction would be a constant.
+        k_centred = k - k @ degrees[:, None] / degrees.sum()
+        between = k_centred @ objective @ k_centred.T
+        within = k_centred * degrees @ k_centred.T
         ridge = self.ridge * np.trace(within) / (abs(np.trace(within + between)) or 1)
         return mapping(k, discriminants(between, within, ridge, max(1, labels.max())))
 
@@ -99,6 +110,7 @@ class GGDA(KernelClassifier):
         return nearest_mapped(self._kernel(probes, gallery), fitted)
 
     def _kernel(self, points: Points, gallery: Points) -> Array:
+        """Compute the projection kernel, plus the weighted largest canonical correlation."""
         k = points.kernel(gallery)
         if self.correlation:
             k = k + self.correlation * np.cos(points.distances(gallery, "geodesic", truncate=1))
@@ -106,8 +118,12 @@ class GGDA(KernelClassifier):
 
 
 def neighbour_graphs(kernel: Array, labels: Array, count: int) -> Iterator[Array]:
-    """Masks of each sample's `count` nearest: those within its class, and those in others."""
-    apart = np.not_equal.outer(labels, labels)
-    for eligible in (~apart & ~np.eye(len(labels), dtype=bool), apart):
+    """Yield the within-class and then the between-class graph of nearest neighbours.
+
+    Each is a boolean matrix whose row marks a sample's `count` nearest by the kernel.
+    """
+    other_class = np.not_equal.outer(labels, labels)
+    same_class = ~other_class & ~np.eye(len(labels), dtype=bool)
+    for eligible in (same_class, other_class):
         order = np.argsort(np.where(eligible, -kernel, np.inf), axis=1, kind="stable")
         yield eligible & (np.argsort(order, axis=1) < count)

@@ -1,4 +1,4 @@
-"""The distances by which the rivals of chapter 5 compare faces."""
+"""The distances by which the baselines of chapter 5 compare faces."""
 
 import numpy as np
 from pydantic import PositiveInt
@@ -10,14 +10,17 @@ from graslab.steps import Classifier, Points, each_basis
 
 
 def chi_square(a: Array, b: Array) -> Array:
-    """The sum of (x - y)^2 / (x + y) for all pairs of histograms: (a, n), (b, n) -> (a, b)."""
+    """Compute the chi-square distance between all pairs of histograms: (a, n), (b, n) -> (a, b).
+
+    The distance is the sum of (x - y)^2 / (x + y) over the bins.
+    """
     from sklearn.metrics.pairwise import additive_chi2_kernel
 
-    return -additive_chi2_kernel(np.array(a), np.array(b))  # it needs arrays that it may write
+    return -additive_chi2_kernel(np.array(a), np.array(b))  # it needs writable copies
 
 
 class SummedFactors(Classifier):
-    """The plain sum of the factors' chordal distances."""
+    """The unweighted sum of the chordal distances between two samples' corresponding subspaces."""
 
     fits = ("subspaces",)
     pairwise = True
@@ -38,7 +41,10 @@ class ChiSquare(Classifier):
 
 
 class CityBlock(Classifier):
-    """The city-block distance. Histograms of one total rank as by their intersection."""
+    """The city-block (L1) distance between vectors.
+
+    For histograms with equal totals, it gives the same ranking as histogram intersection.
+    """
 
     fits = ("vectors",)
     pairwise = True
@@ -51,7 +57,10 @@ class CityBlock(Classifier):
 
 
 class Borda(Classifier):
-    """Each part of a vector ranks the gallery by its inner products. A distance is the mean rank.
+    """A Borda count, in which each part of a probe's vector votes by ranking the gallery.
+
+    A part ranks by its inner product with the same part of each gallery vector. A gallery sample's
+    distance is its mean rank.
 
     Attributes:
         part: The length of each part.
@@ -62,13 +71,17 @@ class Borda(Classifier):
     part: PositiveInt = 8
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        if (length := gallery.only_factor().shape[1]) % self.part:
+        length = gallery.only_factor().shape[1]
+        if length % self.part:
             raise UserError(f"vectors of length {length} have no parts of length {self.part}")
-        asked, known = (s.only_factor().reshape(len(s), -1, self.part) for s in (probes, gallery))
-        known = np.ascontiguousarray(known.transpose(1, 2, 0))  # (parts, length, gallery)
-        places, totals = np.arange(len(gallery), dtype=float), []
-        for parts in asked:
+        probe_parts = probes.only_factor().reshape(len(probes), -1, self.part)
+        gallery_parts = gallery.only_factor().reshape(len(gallery), -1, self.part)
+        # The gallery's axes become (parts, length, gallery).
+        gallery_parts = np.ascontiguousarray(gallery_parts.transpose(1, 2, 0))
+        ranks = np.arange(len(gallery), dtype=float)
+        totals = []
+        for parts in probe_parts:
             voters = parts.any(axis=1)  # a blank part would tie the whole gallery
-            order = np.argsort(-(parts[:, None] @ known)[voters, 0], axis=1)
-            totals.append(np.bincount(order.ravel(), np.tile(places, len(order)), len(gallery)))
-        return np.array(totals) / len(known)
+            order = np.argsort(-(parts[:, None] @ gallery_parts)[voters, 0], axis=1)
+            totals.append(np.bincount(order.ravel(), np.tile(ranks, len(order)), len(gallery)))
+        return np.array(totals) / len(gallery_parts)

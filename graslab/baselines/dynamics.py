@@ -15,9 +15,10 @@ from graslab.steps.parameters import Side
 
 
 def fitted_system(outputs: Array, order: int) -> tuple[Array, Array]:
-    """A and C of x(t + 1) = A x(t), y(t) = C x(t) + the mean (Doretto et al. 2003).
+    """Fit a linear dynamical system to outputs of shape (time steps, n), and return A and C.
 
-    C is the leading directions of the (time steps, n) outputs, and A is fitted by least squares.
+    The model is x(t + 1) = A x(t), y(t) = C x(t) + the mean (Doretto et al. 2003). C holds the
+    leading principal directions of the outputs, and A is fitted by least squares.
     """
     centred = (outputs - outputs.mean(axis=0, dtype=float)).astype(np.float32)
     observation = padded_basis(centred.T, order)
@@ -42,6 +43,7 @@ class Dynamics(Embedding):
     delays: Side | None = None
 
     def adapted(self, gallery: Survey) -> Self:
+        """Set `delays` and limit `order` to suit the shape of the gallery's first sample."""
         first = next(iter(gallery.arrays))
         steps, channels = len(first), first[0].size
         delays = self.delays or max(1, min(ceil(2 * self.order / channels), steps // 2))

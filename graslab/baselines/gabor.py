@@ -1,4 +1,4 @@
-"""Faces as responses to a bank of Gabor filters: two of the rivals in table 5.1."""
+"""Face features from a bank of Gabor filters: two of the baselines in table 5.1."""
 
 from functools import cache
 from typing import ClassVar
@@ -15,29 +15,36 @@ from graslab.steps.parameters import check_picture
 
 WAVELENGTHS = 4 * np.sqrt(2) ** np.arange(5)  # in pixels
 ORIENTATIONS = 8
-SIGMA, REACH = 2 * np.pi, 2.5  # the envelope is one wavelength wide, and is cut at 2.5
-MARGIN = 3  # wavelengths at the border that have no jets, which leaves about the paper's 4172
+SIGMA = 2 * np.pi  # makes the envelope one wavelength wide
+REACH = 2.5  # a filter is cut off this many wavelengths from its centre
+# A border of this many wavelengths has no jets, which leaves about the paper's 4172 of them.
+MARGIN = 3
 CELLS, BINS = 8, 16  # phase patterns have an 8x8 grid of histograms, with 16 bins each
 NEIGHBOURS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]  # clockwise
 
 
 @cache
 def bank(wavelength: float) -> Array:
-    """The complex filters of one wavelength: (orientations, side, side)."""
-    side, frequency = 2 * int(REACH * wavelength) + 1, 2 * np.pi / wavelength
+    """Build the complex Gabor filters of one wavelength, (orientations, side, side)."""
+    side = 2 * int(REACH * wavelength) + 1
+    frequency = 2 * np.pi / wavelength
     angles = np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS
     return np.array([gabor_kernel(side, frequency, SIGMA, a) for a in angles], np.complex64)
 
 
 def gabor_jets(image: Array, places: Array) -> Array:
-    """The complex responses of every filter at (places, 2) x and y: (places, 40)."""
+    """Return the complex responses of all 40 Gabor filters at some pixels, (places, 40).
+
+    `places` holds their x and y, (places, 2).
+    """
     return jets_at(image, places, [bank(wavelength) for wavelength in WAVELENGTHS])
 
 
 class GaborJets(Features):
-    """Gabor jets (Zou, Ji and Nagy 2007): (height, width) -> (jets, 8).
+    """Gabor jets on a grid over a face (Zou, Ji and Nagy 2007): (height, width) -> (jets, 8).
 
-    A jet is the unit vector of the magnitudes at 8 orientations. Each scale has a grid of them.
+    A jet is the unit vector of the filters' magnitudes at 8 orientations. Each scale has its own
+    grid.
     """
 
     takes = ("image",)
@@ -58,38 +65,38 @@ class PhasePatterns(Features):
     """Histograms of Gabor phase patterns (Zhang, Shan, Chen and Gao 2007).
 
     Each response gives two bits: the signs of its real and imaginary parts. A global pattern is
-    the byte of a pixel's 8 orientations, and a local one that of its 8 neighbours' differences.
+    the byte that a pixel's 8 orientations form. A local pattern is the byte that tells which of
+    its 8 neighbours differ from it.
     """
 
     takes = ("image",)
     reads_with: ClassVar = Face
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
-        from scipy.signal import fftconvolve
-
         check_picture(array, "phase-patterns")
         if min(array.shape) < CELLS:
             raise UserError(f"phase patterns need a 'size' of at least {CELLS}x{CELLS}")
-        banks = map(bank, WAVELENGTHS)
-        responses = np.array(
-            [fftconvolve(_padded(array, own)[None], own, "valid", axes=(1, 2)) for own in banks]
-        )
+        responses = np.array([_responses(array, bank(wavelength)) for wavelength in WAVELENGTHS])
         bits = np.concatenate([responses.real, responses.imag]) < 0  # (10, 8, height, width)
-        around = np.pad(bits, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge")
+        padded = np.pad(bits, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge")
         height, width = array.shape
-        differences = [bits ^ around[..., y : y + height, x : x + width] for y, x in NEIGHBOURS]
-        local = _byte(np.array(differences)).reshape(-1, height, width)
-        patterns = np.concatenate([_byte(bits.swapaxes(0, 1)), local])
+        differences = [bits ^ padded[..., y : y + height, x : x + width] for y, x in NEIGHBOURS]
+        local = _pack_bits(np.array(differences)).reshape(-1, height, width)
+        patterns = np.concatenate([_pack_bits(bits.swapaxes(0, 1)), local])
         cells = grid_cells(patterns // (256 // BINS), CELLS, CELLS)
         cells = cells.reshape(-1, cells.shape[-1])
-        places = cells + BINS * np.arange(len(cells))[:, None]
-        return np.bincount(places.ravel(), minlength=BINS * len(cells)).astype(np.uint16)
+        bins = cells + BINS * np.arange(len(cells))[:, None]
+        return np.bincount(bins.ravel(), minlength=BINS * len(cells)).astype(np.uint16)
 
 
-def _padded(image: Array, filters: Array) -> Array:
-    return np.pad((image - image.mean()).astype(np.float32), filters.shape[-1] // 2, "reflect")
+def _responses(image: Array, filters: Array) -> Array:
+    """Convolve the centred image with each filter, mirroring its borders."""
+    from scipy.signal import fftconvolve
+
+    padded = np.pad((image - image.mean()).astype(np.float32), filters.shape[-1] // 2, "reflect")
+    return fftconvolve(padded[None], filters, "valid", axes=(1, 2))
 
 
-def _byte(bits: Array) -> Array:
-    """(8, ...) -> (...), the first bit being the highest."""
+def _pack_bits(bits: Array) -> Array:
+    """Pack eight planes of bits into bytes, the highest bit first: (8, ...) -> (...)."""
     return np.einsum("b...,b->...", bits.view(np.uint8), 2 ** np.arange(8, dtype=np.uint8)[::-1])

@@ -1,4 +1,4 @@
-"""Gabor magnitudes and local binary patterns together, for two trained rivals in table 5.1."""
+"""Gabor magnitudes combined with local binary patterns, for two trained baselines in table 5.1."""
 
 from functools import cache
 from itertools import product
@@ -18,7 +18,8 @@ from graslab.steps.parameters import Side, check_picture
 
 BITS = 4  # 16 equal bins of a byte keep its first four bits
 CELLS = 2  # along each side of a piece
-CONTRAST_POWER, CONTRAST_LIMIT = 0.1, 10  # Tan and Triggs' alpha and tau
+CONTRAST_POWER = 0.1  # Tan and Triggs' alpha
+CONTRAST_LIMIT = 10  # Tan and Triggs' tau
 SPACING = 8  # pixels, between two jets or two histograms
 
 
@@ -38,24 +39,27 @@ class GaborPatterns(Features):
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
         check_picture(array, "gabor-patterns")
-        (columns, rows), (height, width) = self.pieces, array.shape
+        columns, rows = self.pieces
+        height, width = array.shape
         if height < CELLS * rows or width < CELLS * columns:
             raise UserError("the picture is too small for its 'pieces'")
         magnitudes = np.concatenate([_magnitudes(array, wavelength) for wavelength in WAVELENGTHS])
-        around = np.pad(magnitudes, [(0, 0), (1, 1), (1, 1)], "edge")
+        padded = np.pad(magnitudes, [(0, 0), (1, 1), (1, 1)], "edge")
         codes = np.zeros(magnitudes.shape, np.uint8)
         for y, x in NEIGHBOURS[:BITS]:
-            codes = 2 * codes + (around[:, y : y + height, x : x + width] >= magnitudes)
+            codes = 2 * codes + (padded[:, y : y + height, x : x + width] >= magnitudes)
         cells = grid_cells(codes, CELLS * rows, CELLS * columns)
         cells = cells.reshape(rows, CELLS, columns, -1, cells.shape[-1]).swapaxes(1, 2)
         cells = cells.reshape(-1, cells.shape[-1])
-        places = cells + 2**BITS * np.arange(len(cells))[:, None]
-        counts = np.bincount(places.ravel(), minlength=2**BITS * len(cells))
+        bins = cells + 2**BITS * np.arange(len(cells))[:, None]
+        counts = np.bincount(bins.ravel(), minlength=2**BITS * len(cells))
         return counts.reshape(rows * columns, -1).astype(np.float32)
 
 
 class TanTriggs(Features):
-    """Gamma correction, a difference of Gaussians, and equalised contrast (Tan and Triggs 2007).
+    """Tan and Triggs' (2007) normalisation of the lighting in a picture.
+
+    It applies gamma correction, a difference of Gaussians, and contrast equalisation.
 
     Attributes:
         gamma: The power of the intensities.
@@ -72,7 +76,7 @@ class TanTriggs(Features):
         corrected = array.astype(float).clip(min=0) ** self.gamma
         inner, outer = (cv2.GaussianBlur(corrected, (0, 0), sigma) for sigma in self.blurs)
         image = inner - outer
-        if abs(image).max() <= 1e-9 * corrected.max():  # blank, but for rounding
+        if abs(image).max() <= 1e-9 * corrected.max():  # blank, apart from rounding errors
             return np.zeros(array.shape, np.float32)
         for limit in (np.inf, CONTRAST_LIMIT):
             image /= np.mean(abs(image).clip(max=limit) ** CONTRAST_POWER) ** (1 / CONTRAST_POWER)
@@ -80,9 +84,9 @@ class TanTriggs(Features):
 
 
 class GaborAndPatterns(Features):
-    """Two rows: Gabor magnitudes, and histograms of local binary patterns, every 8 pixels.
+    """Gabor magnitudes and histograms of local binary patterns, both taken every 8 pixels.
 
-    Zeros pad the shorter row.
+    The result has a row for each of the two kinds of feature. Zeros pad the shorter row.
     """
 
     takes = ("image",)
@@ -99,7 +103,10 @@ class GaborAndPatterns(Features):
 
 
 def _magnitudes(image: Array, wavelength: float) -> Array:
-    """(orientations, height, width), with mirrored borders."""
+    """Compute the Gabor magnitudes at one wavelength, (orientations, height, width).
+
+    The image's borders are mirrored.
+    """
     from scipy import fft
 
     reach = bank(wavelength).shape[-1] // 2
@@ -111,4 +118,5 @@ def _magnitudes(image: Array, wavelength: float) -> Array:
 
 @cache
 def _spectra(wavelength: float, shape: tuple[int, ...]) -> Array:
+    """Return the Fourier transforms of one wavelength's filters, padded to this shape."""
     return np.fft.fft2(bank(wavelength), shape).astype(np.complex64)

@@ -1,4 +1,4 @@
-"""Elastic bunch graph matching, a rival in table 5.1."""
+"""Elastic bunch graph matching, a baseline in table 5.1."""
 
 from itertools import combinations
 from typing import ClassVar
@@ -14,7 +14,8 @@ from graslab.imaging.registration import to_pixels
 from graslab.steps import Face, Features, evenly
 from graslab.steps.parameters import check_picture
 
-# The mean shape, in fractions of chapter 5's chip. Paired nodes lie so far to each side.
+# The nodes of the mean face, in fractions of chapter 5's chip. MIDLINE holds each central node's
+# y. PAIRS holds each symmetric pair's distance from the midline, and its y.
 MIDLINE = [0.08, 0.28, 0.42, 0.55, 0.70, 0.84, 0.95]  # from the forehead down to the chin
 PAIRS = [
     *[(0.20, 0.06), (0.13, 0.19), (0.27, 0.16), (0.40, 0.19)],  # the forehead and a brow
@@ -34,6 +35,7 @@ EDGES = np.array(
     ]
 )
 _ANGLES = np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS
+# The wave vector of each Gabor filter, (40, 2).
 WAVES = np.vstack([2 * np.pi / w * np.c_[np.sin(_ANGLES), np.cos(_ANGLES)] for w in WAVELENGTHS])
 
 
@@ -45,7 +47,7 @@ class BunchGraph(Features):
     of each edge. The Euclidean distance between two graphs ranks as their mean jet similarity does.
 
     Attributes:
-        bunch: How many training faces lend their jets.
+        bunch: How many training faces the bunch holds.
         reach: How far a node may move along each axis, in pixels.
     """
 
@@ -67,17 +69,23 @@ class BunchGraph(Features):
         return unit_rows(abs(gabor_jets(array, np.vstack([nodes, nodes[EDGES].mean(axis=1)]))))
 
     def nodes(self, image: Array, bunch: Array) -> Array:
-        """(nodes, 2) x and y, from a (faces, nodes, 40) bunch. Finer waves refine the coarser."""
+        """Locate the graph's nodes in an image, and return their x and y, (nodes, 2).
+
+        `bunch` holds the training faces' jets, (faces, nodes, 40). Each displacement is estimated
+        from the coarsest filters first, and refined as finer ones are added.
+        """
         start = _mean_shape(image)
-        jets, shifts = gabor_jets(image, start), np.zeros((*bunch.shape[:2], 2))
+        jets = gabor_jets(image, start)
+        shifts = np.zeros((*bunch.shape[:2], 2))
         for scale in reversed(range(len(WAVELENGTHS))):
             focus = slice(scale * ORIENTATIONS, None)
             shifts = displacement(bunch[..., focus], jets[..., focus], WAVES[focus], shifts)
         shifts = shifts.clip(-self.reach, self.reach)
-        experts = phase_similarity(bunch, jets, WAVES, shifts).argmax(axis=0)
-        return start + shifts[experts, np.arange(len(start))]
+        best_faces = phase_similarity(bunch, jets, WAVES, shifts).argmax(axis=0)
+        return start + shifts[best_faces, np.arange(len(start))]
 
 
 def _mean_shape(image: Array) -> Array:
+    """Return the pixels of this image at which the mean face's nodes lie, (nodes, 2)."""
     height, width = image.shape
     return np.rint(to_pixels(SHAPE, (width, height)))

@@ -1,4 +1,4 @@
-"""Sets of points compared by flat models of them: class subspaces, and affine and convex hulls."""
+"""Classifiers that model sets of points as class subspaces, affine hulls or convex hulls."""
 
 from itertools import product
 
@@ -12,16 +12,17 @@ from graslab.geometry.vectors import euclidean
 from graslab.steps import Classifier, Points, rows_of
 from graslab.steps.parameters import Side
 
-SUM_WEIGHT = 1e4  # of the two equations that make each set's coefficients sum to 1
+SUM_WEIGHT = 1e4  # the weight of the two equations that make each set's coefficients sum to 1
 
 
 class Oja(Classifier):
-    """The subspace method (Oja 1983): each class is the leading span of all its images.
+    """The subspace method (Oja 1983), which models a class by the leading span of its images.
 
-    An image's distance is the sine of its angle with that span; a set's, their root mean square.
+    An image's distance is the sine of its angle with that span. A set's distance is the root mean
+    square of its images' distances.
 
     Attributes:
-        components: The dimension of a class's span, which is kept to half that of the space.
+        components: The dimension of a class's span, which is at most half that of the space.
     """
 
     fits = ("members", "vectors")
@@ -31,17 +32,20 @@ class Oja(Classifier):
     def fit(self, gallery: Points) -> Arrays:
         spans = []
         for label in np.unique(gallery.labels):
-            images = np.vstack([_unit(x) for x in rows_of(gallery.take(gallery.labels == label))])
-            spans.append(padded_basis(images.T, min(self.components, max(1, len(images.T) // 2))))
+            sets = rows_of(gallery.take(gallery.labels == label))
+            images = np.vstack([_unit_rows(members) for members in sets])
+            dimension = min(self.components, max(1, len(images.T) // 2))
+            spans.append(padded_basis(images.T, dimension))
         return {"spans": np.stack(spans, axis=1)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        projections = (np.tensordot(_unit(x), fitted["spans"], 1) for x in rows_of(probes))
+        projections = (np.tensordot(_unit_rows(x), fitted["spans"], 1) for x in rows_of(probes))
         squared_cosines = np.stack([np.sum(p**2, axis=2).mean(axis=0) for p in projections])
         return np.sqrt((1 - squared_cosines).clip(min=0))
 
     def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        a, b = (np.stack([_unit(x).mean(axis=0) for x in rows_of(s)]) for s in (probes, gallery))
+        a = np.stack([_unit_rows(members).mean(axis=0) for members in rows_of(probes)])
+        b = np.stack([_unit_rows(members).mean(axis=0) for members in rows_of(gallery)])
         return euclidean(a, b)
 
 
@@ -49,8 +53,8 @@ class AffineHull(Classifier):
     """The least distance between affine hulls (Cevikalp and Triggs 2010).
 
     Attributes:
-        energy: The share of a set's variance that its hull keeps. It has under half the
-            dimensions of the space, or any two would meet.
+        energy: The share of a set's variance that its hull keeps. A hull has under half the
+            dimensions of the space, because otherwise any two would intersect.
     """
 
     fits = ("members",)
@@ -58,27 +62,33 @@ class AffineHull(Classifier):
     energy: float = Field(0.95, gt=0, le=1)
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        hulls = ([self._hull(x) for x in rows_of(side)] for side in (probes, gallery))
-        gaps = [_gap_between_flats(*a, *b) for a, b in product(*hulls)]
+        probe_hulls = [self._hull(members) for members in rows_of(probes)]
+        gallery_hulls = [self._hull(members) for members in rows_of(gallery)]
+        gaps = [_affine_hull_distance(*a, *b) for a, b in product(probe_hulls, gallery_hulls)]
         return np.reshape(gaps, (len(probes), len(gallery)))
 
     def _hull(self, members: Array) -> tuple[Array, Array]:
-        """Its mean (n,), and its directions as rows (k, n)."""
+        """Return a set's affine hull, as its mean (n,) and orthonormal directions (k, n)."""
         mean = members.mean(axis=0)
         _, s, directions = svd(members - mean)
-        variance_before, is_noise = np.cumsum(s**2) - s**2, s <= 1e-9 * np.linalg.norm(members)
+        variance_before = np.cumsum(s**2) - s**2
+        is_noise = s <= 1e-9 * np.linalg.norm(members)
         is_kept = (variance_before < self.energy * np.sum(s**2)) & ~is_noise
         return mean, directions[is_kept][: (len(mean) - 1) // 2]
 
 
-def _gap_between_flats(mean_a: Array, a: Array, mean_b: Array, b: Array) -> float:
-    """What is left of the means' difference after least squares on both sets of directions."""
-    gap, cosines = mean_a - mean_b, a @ b.T
+def _affine_hull_distance(mean_a: Array, a: Array, mean_b: Array, b: Array) -> float:
+    """Compute the least distance between two affine hulls, from their means and directions.
+
+    It is the residual of the means' difference, after least squares on both sets of directions.
+    """
+    gap = mean_a - mean_b
+    cosines = a @ b.T
     gap -= (a @ gap) @ a
     # The directions of b, less their parts along a, have this Gram matrix.
     gram = np.eye(len(b)) - cosines.T @ cosines
-    steps = np.linalg.solve(gram + 1e-12 * np.eye(len(b)), b @ gap)
-    return float(np.linalg.norm(gap - steps @ b + (cosines @ steps) @ a))
+    coefficients = np.linalg.solve(gram + 1e-12 * np.eye(len(b)), b @ gap)
+    return float(np.linalg.norm(gap - coefficients @ b + (cosines @ coefficients) @ a))
 
 
 class ConvexHull(Classifier):
@@ -88,27 +98,31 @@ class ConvexHull(Classifier):
     pairwise = True
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        gaps = [_gap_between_polytopes(a, b) for a, b in product(rows_of(probes), rows_of(gallery))]
+        gaps = [_convex_hull_distance(a, b) for a, b in product(rows_of(probes), rows_of(gallery))]
         return np.reshape(gaps, (len(probes), len(gallery)))
 
 
-def _gap_between_polytopes(a: Array, b: Array) -> float:
-    """min |a'x - b'y| over x, y >= 0 that each sum to 1, as non-negative least squares."""
+def _convex_hull_distance(a: Array, b: Array) -> float:
+    """Compute the least distance between the convex hulls of the rows of `a` and of `b`.
+
+    Non-negative least squares finds min |a'x - b'y|, over x, y >= 0 that each sum to 1.
+    """
     from scipy.optimize import nnls
 
     centre = a.mean(axis=0)
     points = np.vstack([a - centre, centre - b])
     gram = points @ points.T
-    if not (scale := gram.diagonal().max()):
+    scale = gram.diagonal().max()
+    if not scale:
         return 0
     root = np.linalg.cholesky(gram / scale + 1e-12 * np.eye(len(gram))).T
     is_of_a = np.arange(len(points)) < len(a)
     system = np.vstack([SUM_WEIGHT * is_of_a, SUM_WEIGHT * ~is_of_a, root])
-    wanted = np.r_[SUM_WEIGHT, SUM_WEIGHT, np.zeros(len(root))]
-    coefficients, _ = nnls(system, wanted, maxiter=30 * len(root))
+    target = np.r_[SUM_WEIGHT, SUM_WEIGHT, np.zeros(len(root))]
+    coefficients, _ = nnls(system, target, maxiter=30 * len(root))
     return float(np.linalg.norm(coefficients @ points))
 
 
-def _unit(rows: Array) -> Array:
+def _unit_rows(rows: Array) -> Array:
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     return rows / np.where(lengths > 0, lengths, 1)

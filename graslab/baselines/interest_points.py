@@ -1,4 +1,4 @@
-"""A clip as a bag of local features, by three detectors. None aligns the frames."""
+"""Readers that turn a clip into a bag of local features, without aligning its frames."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -12,17 +12,18 @@ from graslab.imaging.registration import resize
 from graslab.imaging.shapes import check_axes
 from graslab.steps import Decoded, Reader
 
-LONGER_SIDES = (160, 80)  # pixels, at which frames are searched; the first is KTH's own
-HARRIS_SIDES = (113, 80, 57, 40)  # which give variances of 4, 8, 16 and 32 in KTH's pixels
-HARRIS_TAUS = (2**0.5, 2)  # frames
-MOST_FRAMES = 600  # from the middle
+# Frames are searched with their longer side at each of these sizes, in pixels.
+LONGER_SIDES = (160, 80)  # the first is the size of the KTH data set's frames
+HARRIS_SIDES = (113, 80, 57, 40)  # these give variances of 4, 8, 16 and 32 in KTH's pixels
+HARRIS_TAUS = (2**0.5, 2)  # the temporal scales, in frames
+MOST_FRAMES = 600  # taken from the middle of a clip
 
 
 class InterestPoints(Reader):
     """Histograms of the gradients around Dollar's space-time interest points.
 
     Attributes:
-        points: The most to keep at each of two scales.
+        points: The most points to keep at each of two scales.
     """
 
     takes = ("clip",)
@@ -33,6 +34,7 @@ class InterestPoints(Reader):
         return np.vstack([cuboids.described(c, self.detect(c)) for c in clips]).astype(np.float16)
 
     def detect(self, clip: Array) -> Array:
+        """Find the clip's interest points, as rows of frame, row and column."""
         return cuboids.interest_points(clip, self.points)
 
 
@@ -47,7 +49,7 @@ class HarrisPoints(Reader):
     """Descriptors of the Harris corners in space and time.
 
     Attributes:
-        points: The most to keep at each of eight scales.
+        points: The most points to keep at each of eight scales.
         descriptor: `histograms` are a point's time, row and column as fractions, its HOG and its
             HOF. `jets` are its derivatives up to the fourth.
     """
@@ -61,16 +63,18 @@ class HarrisPoints(Reader):
         for clip in _pyramid(sample, HARRIS_SIDES):
             clip = (clip / max(abs(clip).max(), 1e-30)).astype(np.float32)
             for tau in HARRIS_TAUS:
-                scale = corners.SmoothedClip(clip, tau)
-                points = scale.corners(self.points)
+                smoothed = corners.SmoothedClip(clip, tau)
+                points = smoothed.corners(self.points)
                 if self.descriptor == "jets":
-                    descriptors.append(scale.jets(points))
+                    descriptors.append(smoothed.jets(points))
                 else:
-                    descriptors.append(np.c_[(points + 0.5) / clip.shape, scale.histograms(points)])
+                    positions = (points + 0.5) / clip.shape
+                    descriptors.append(np.c_[positions, smoothed.histograms(points)])
         return np.vstack(descriptors).astype(np.float16, order="C")
 
 
 def _pyramid(sample: Decoded, longer_sides: Iterable[int]) -> Iterator[Array]:
+    """Yield the clip's middle frames, resized to each of these longer sides in turn."""
     check_axes(sample.values, "clip", 3)
     start = max(0, (len(sample.values) - MOST_FRAMES) // 2)
     frames = sample.values[start : start + MOST_FRAMES]

@@ -17,14 +17,16 @@ from graslab.steps.parameters import Side
 
 SETS_AT_ONCE = 64
 LEAST_EIGENVALUE = 1e-9  # as a share of the largest
-LEAST_OVERLAP = 1e-5  # likewise, of the classes' summed projectors, from a float32 kernel
-MOST_CLASS_MEMBERS = 400  # that a class's subspace is made from
+# The same share for the classes' summed projectors, which come from a float32 kernel.
+LEAST_OVERLAP = 1e-5
+MOST_CLASS_MEMBERS = 400  # a class's subspace is fitted to at most this many members
 
 
 class KernelMSM(Classifier):
-    """Principal angles between the sets' leading kernel components (Wolf and Shashua 2003).
+    """The kernel mutual subspace method (Wolf and Shashua 2003).
 
-    The distance is the root mean square of their sines.
+    Each set is the span of its leading components in a Gaussian kernel's feature space. The
+    distance is the root mean square of the sines of the principal angles between two spans.
 
     Attributes:
         dimension: The dimension of each span. It is at most the smallest gallery set's size.
@@ -45,18 +47,20 @@ class KernelMSM(Classifier):
         return {"width": np.array(self.width * spread or 1), "dimension": np.array(dimension)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        width, dimension = float(fitted["width"]), int(fitted["dimension"])
-        asked = [(x, _components(x, width, dimension)) for x in rows_of(probes)]
+        width = float(fitted["width"])
+        dimension = int(fitted["dimension"])
+        probe_spans = [(x, _components(x, width, dimension)) for x in rows_of(probes)]
         distances = np.empty((len(probes), len(gallery)))
-        for some in slices(len(gallery), SETS_AT_ONCE):
-            sets = rows_of(gallery.take(some))
+        for batch in slices(len(gallery), SETS_AT_ONCE):
+            sets = rows_of(gallery.take(batch))
             components = [_components(y, width, dimension) for y in sets]
-            images, ends = np.vstack(sets), np.cumsum([len(y) for y in sets])[:-1]
-            for row, (x, a) in zip(distances, asked, strict=True):
+            images = np.vstack(sets)
+            ends = np.cumsum([len(y) for y in sets])[:-1]
+            for row, (x, a) in zip(distances, probe_spans, strict=True):
                 a_k = np.hsplit(a.T @ gaussian_kernel(x, images, width), ends)  # A'K for each set
                 products = list(map(np.matmul, a_k, components))
                 cosines = np.linalg.svdvals(np.stack(products))[:, : self.truncate]
-                row[some] = np.sqrt((1 - np.mean(cosines**2, axis=1)).clip(min=0))
+                row[batch] = np.sqrt((1 - np.mean(cosines**2, axis=1)).clip(min=0))
         return distances
 
 
@@ -76,12 +80,14 @@ class KernelCMSM(KernelMSM):
     def fit(self, gallery: Points) -> Arrays:
         from scipy.linalg import block_diag
 
-        fitted, sets = super().fit(gallery), rows_of(gallery)
-        width, dimension = float(fitted["width"]), int(fitted["dimension"])
-        classes = [
-            evenly(np.vstack(list(compress(sets, gallery.labels == label))), MOST_CLASS_MEMBERS)
-            for label in np.unique(gallery.labels)
-        ]
+        fitted = super().fit(gallery)
+        sets = rows_of(gallery)
+        width = float(fitted["width"])
+        dimension = int(fitted["dimension"])
+        classes = []
+        for label in np.unique(gallery.labels):
+            members = np.vstack(list(compress(sets, gallery.labels == label)))
+            classes.append(evenly(members, MOST_CLASS_MEMBERS))
         images = np.vstack(classes).astype(np.float32)
         bases = block_diag(*(_components(x, width, CLASS_WIDTH * dimension) for x in classes))
         overlaps = bases.T @ gaussian_kernel(images, images, width) @ bases
@@ -95,16 +101,24 @@ class KernelCMSM(KernelMSM):
         return pairwise_distances(spans, fitted["spans"], "chordal", self.truncate)
 
     def _spans(self, sets: list[Array], fitted: Arrays) -> Array:
-        images, width, spans = fitted["images"], float(fitted["width"]), []
-        for some in slices(len(sets), SETS_AT_ONCE):
-            members, ends = np.vstack(sets[some]), np.cumsum(list(map(len, sets[some])))[:-1]
+        """Project each set on the difference subspace, and return its leading basis there."""
+        images = fitted["images"]
+        width = float(fitted["width"])
+        spans = []
+        for batch in slices(len(sets), SETS_AT_ONCE):
+            members = np.vstack(sets[batch])
+            ends = np.cumsum(list(map(len, sets[batch])))[:-1]
             kernel = gaussian_kernel(members.astype(np.float32), images, width)
             projected = np.split(kernel @ fitted["difference"], ends)
-            spans += [leading_bases(own.T, int(fitted["dimension"])) for own in projected]
+            spans += [leading_bases(one_set.T, int(fitted["dimension"])) for one_set in projected]
         return np.array(spans)
 
 
 def _components(members: Array, width: float, dimension: int) -> Array:
-    """A = V S^-1/2 of K = VSV', so that the mapped members times A are orthonormal."""
+    """Return the coefficients A of a set's leading kernel components, (members, dimension).
+
+    With K = VSV', A is V S^-1/2, so the mapped members times A are orthonormal. Zero columns pad a
+    set of lower rank.
+    """
     leading = whitening(gaussian_kernel(members, members, width), LEAST_EIGENVALUE)[:, :dimension]
     return np.pad(leading, ((0, 0), (0, dimension - leading.shape[1])))

@@ -11,7 +11,7 @@ from graslab.geometry.vectors import euclidean, unit_rows
 from graslab.steps import Embedding, Factor, Point, Survey, as_columns, evenly, shared_count
 from graslab.steps.parameters import Side
 
-LEAST_MEMBERS = 3  # of a patch; those of a smaller one join the nearest
+LEAST_MEMBERS = 3  # the members of a smaller patch join their nearest larger one
 
 
 class LinearPatches(Embedding):
@@ -20,12 +20,12 @@ class LinearPatches(Embedding):
     An exemplar is the direction of the part of a patch's mean that is orthogonal to its subspace.
 
     Attributes:
-        neighbours: How many members each is joined to, in the graph that gives geodesic distances.
+        neighbours: How many neighbours a member has in the graph that gives geodesic distances.
         bend: Within a patch, no geodesic distance exceeds the Euclidean by more than this factor.
         energy: The share of a patch's variance that its subspace keeps.
         dimension: The largest dimension that a patch's subspace may have.
-        members: How many of a set's members to use. By default, it is as many as nine gallery sets
-            in ten have.
+        members: How many of a set's members to use. By default, it is the size that 90% of the
+            gallery's sets reach.
     """
 
     takes = ("set", "clip", "series")
@@ -47,31 +47,37 @@ class LinearPatches(Embedding):
         return {Factor("bases"): bases, Factor("exemplars"): unit_rows(exemplars)}
 
     def patches(self, vectors: Array) -> Array:
-        """Each member's patch. One grows from the first free member, while it stays linear."""
+        """Partition the members into nearly linear patches, and return each member's patch.
+
+        A patch grows from the first unassigned member, for as long as it stays linear.
+        """
         from scipy.sparse.csgraph import shortest_path
 
-        straight = euclidean(vectors, vectors) + 1e-12  # as a graph has no edges of length 0
-        order = straight.argsort(axis=1, kind="stable")[:, : self.neighbours + 1]
-        graph = np.zeros_like(straight)
-        np.put_along_axis(graph, order, np.take_along_axis(straight, order, axis=1), axis=1)
-        is_linear = shortest_path(graph, directed=False) <= self.bend * straight * (1 + 1e-9)
+        distances = euclidean(vectors, vectors) + 1e-12  # a length of 0 would mean no edge
+        order = distances.argsort(axis=1, kind="stable")[:, : self.neighbours + 1]
+        graph = np.zeros_like(distances)
+        np.put_along_axis(graph, order, np.take_along_axis(distances, order, axis=1), axis=1)
+        is_linear = shortest_path(graph, directed=False) <= self.bend * distances * (1 + 1e-9)
         patch_of = np.full(len(vectors), -1)
         while (patch_of < 0).any():
-            patch = [seed := int(np.argmax(patch_of < 0))]
+            seed = int(np.argmax(patch_of < 0))
+            patch = [seed]
             patch_of[seed] = seed
-            for member in patch:  # which grows as it is read
+            for member in patch:  # the list grows during the loop
                 for neighbour in order[member]:
                     if patch_of[neighbour] < 0 and is_linear[neighbour, patch].all():
                         patch_of[neighbour] = seed
                         patch.append(neighbour)
         sizes = np.bincount(patch_of)[patch_of]
-        updated = np.flatnonzero(sizes >= min(LEAST_MEMBERS, sizes.max()))
-        return patch_of[updated[straight[:, updated].argmin(axis=1)]]
+        in_large_patch = np.flatnonzero(sizes >= min(LEAST_MEMBERS, sizes.max()))
+        return patch_of[in_large_patch[distances[:, in_large_patch].argmin(axis=1)]]
 
     def _model(self, vectors: Array) -> tuple[Array, Array]:
+        """Return a patch's basis, and the part of its mean that is orthogonal to that basis."""
         mean = vectors.mean(axis=0)
         most = min(self.dimension, max(1, len(mean) // 2))
         basis = padded_basis((vectors - mean).T, most)
         variances = np.sum(((vectors - mean) @ basis) ** 2, axis=0)
-        basis *= variances.cumsum() - variances < self.energy * np.sum((vectors - mean) ** 2)
+        is_kept = variances.cumsum() - variances < self.energy * np.sum((vectors - mean) ** 2)
+        basis *= is_kept  # the other columns become zero
         return basis, mean - basis @ (basis.T @ mean)

@@ -25,7 +25,7 @@ CELL_WEIGHTS = np.array(
 
 
 class Patterns(Features):
-    """Histograms of uniform local binary patterns, end to end (Ahonen et al. 2004).
+    """Concatenated histograms of uniform local binary patterns (Ahonen et al. 2004).
 
     Attributes:
         radius: The distance to a pixel's eight neighbours.
@@ -50,7 +50,8 @@ class Patterns(Features):
         if min(np.subtract(array.shape[::-1], self.grid)) < 2 * self.radius:
             raise UserError("the picture is too small for the 'grid' and 'radius' of its patterns")
         columns, rows = self.grid
-        cells = grid_cells(local_binary_patterns(array, self.radius)[None], rows, columns)[:, 0]
+        codes = local_binary_patterns(array, self.radius)
+        cells = grid_cells(codes[None], rows, columns)[:, 0]
         counts = np.array([np.bincount(c, minlength=UNIFORM_CODES + 1) for c in cells])
         weights = CELL_WEIGHTS.reshape(-1, 1) if self.weighted else 1
         return (weights * counts / cells.shape[-1]).ravel()

@@ -13,12 +13,13 @@ MOST_ITERATIONS = 1000
 
 
 class Logistic(Classifier):
-    """scikit-learn's multinomial regression. A class's distance is minus its log probability.
+    """Multinomial logistic regression, by scikit-learn.
 
-    Each feature is first standardised over the gallery.
+    Each feature is first standardised over the gallery. A class's distance is minus its log
+    probability.
 
     Attributes:
-        ridge: The L2 penalty, 1 / C. By default, the gallery chooses a power of ten
+        ridge: The L2 penalty, 1 / C. By default, cross-validation selects a power of ten
             from 0.01 to 100.
     """
 
@@ -36,14 +37,17 @@ class Logistic(Classifier):
         x, labels = gallery.only_factor(), gallery.labels
         if not labels.any():
             return {"weights": np.zeros((x.shape[1], 1)), "bias": np.zeros(1)}
-        scaler, penalty = StandardScaler().fit(x), self.ridge or 1
+        scaler = StandardScaler().fit(x)
+        penalty = self.ridge or 1
         regression = LogisticRegression(C=1 / penalty, max_iter=MOST_ITERATIONS)
-        with warnings.catch_warnings(action="ignore"):  # of many classes, or of slow convergence
+        # scikit-learn warns of many classes, and of slow convergence.
+        with warnings.catch_warnings(action="ignore"):
             regression.fit(scaler.transform(x), labels)
         weights = (regression.coef_ / scaler.scale_).T
         bias = regression.intercept_ - scaler.mean_ @ weights
-        if len(bias) == 1:  # of two classes, it gives the second's odds
-            weights, bias = np.hstack([0 * weights, weights]), np.r_[0, bias]
+        if len(bias) == 1:  # with two classes, only the second's log odds are fitted
+            weights = np.hstack([0 * weights, weights])
+            bias = np.r_[0, bias]
         return {"weights": weights, "bias": bias}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:

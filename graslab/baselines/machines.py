@@ -13,12 +13,15 @@ LEAST_EIGENVALUE = 1e-7  # as a share of the largest
 
 
 def one_against_the_rest(kernel: Array, labels: Array, penalty: float) -> Arrays:
-    """A support vector machine for each class, as plain arrays."""
+    """Fit a one-against-the-rest SVM for each class, and return the weights and offsets."""
     from sklearn.svm import SVC
 
     classes = labels.max() + 1
-    weights, offsets = np.zeros((len(labels), classes)), np.zeros(classes)
-    for label in range(classes) if classes > 1 else ():  # one class has no rest to stand against
+    weights = np.zeros((len(labels), classes))
+    offsets = np.zeros(classes)
+    if classes == 1:  # there is no other class to separate it from
+        return {"weights": weights, "offsets": offsets}
+    for label in range(classes):
         machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced", tol=1e-6)
         machine.fit(kernel, labels == label)
         weights[machine.support_, label] = machine.dual_coef_[0]
@@ -27,18 +30,19 @@ def one_against_the_rest(kernel: Array, labels: Array, penalty: float) -> Arrays
 
 
 def margins(kernel: Array, machines: Arrays) -> Array:
+    """Return the decision value of each class's SVM for each probe, (probes, classes)."""
     return kernel @ machines["weights"] + machines["offsets"]
 
 
 class SVM(KernelClassifier):
-    """A machine for each class against the rest; a class's distance is one less its margin.
+    """One-against-the-rest support vector machines. A class's distance is one minus its margin.
 
-    Between subspaces the kernel is exp(-d^2 / w), with d the chordal distance (Jayasumana et al.
-    2015). Vectors have a Gaussian kernel already.
+    Between subspaces the kernel is exp(-d^2 / w), with d the chordal distance
+    (Jayasumana et al. 2015). Vectors have a Gaussian kernel already.
 
     Attributes:
-        width: w, in mean squared distances between two gallery samples.
-        penalty: C, the cost of a sample within the margin.
+        width: The kernel's w, in mean squared distances between two gallery samples.
+        penalty: The machines' C, which is the cost of a sample within the margin.
     """
 
     scores_classes = True
@@ -55,6 +59,7 @@ class SVM(KernelClassifier):
         return 1 - margins(self._gaussian(probes, gallery, float(fitted["width"])), fitted)
 
     def _gaussian(self, points: Points, gallery: Points, width: float) -> Array:
+        """Compute the Gaussian kernel between these points and the gallery."""
         kernel = points.kernel(gallery)
         has_vectors = any(factor.geometry == "vectors" for factor in gallery.layout)
         return kernel ** (1 / self.width) if has_vectors else np.exp((kernel - 1) / width)
@@ -67,7 +72,7 @@ class SparseCoding(KernelClassifier):
     length 1. A class's distance is the residual of its own part of the code.
 
     Attributes:
-        sparsity: The weight of the code's length in that sum.
+        sparsity: The weight of the code's L1 norm in that sum.
     """
 
     scores_classes = True
@@ -75,23 +80,29 @@ class SparseCoding(KernelClassifier):
 
     def fit(self, gallery: Points) -> Arrays:
         k = gallery.kernel(gallery).astype(float)
-        return {"atoms": k @ whitening(k, LEAST_EIGENVALUE)}  # whose Gram matrix is K
+        return {"atoms": k @ whitening(k, LEAST_EIGENVALUE)}  # their Gram matrix is K
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        k, atoms = probes.kernel(gallery), fitted["atoms"]
-        codes, squared = self.codes(k, atoms), np.empty((len(k), gallery.labels.max() + 1))
-        for label, column in enumerate(squared.T):
+        k = probes.kernel(gallery)
+        atoms = fitted["atoms"]
+        codes = self.codes(k, atoms)
+        squared_residuals = np.empty((len(k), gallery.labels.max() + 1))
+        for label, column in enumerate(squared_residuals.T):
             own = gallery.labels == label
             y = codes[:, own]
-            column[:] = 1 - 2 * np.vecdot(y, k[:, own]) + np.sum((y @ atoms[own]) ** 2, axis=1)
-        return np.sqrt(squared.clip(min=0))
+            reconstruction = y @ atoms[own]
+            column[:] = 1 - 2 * np.vecdot(y, k[:, own]) + np.sum(reconstruction**2, axis=1)
+        return np.sqrt(squared_residuals.clip(min=0))
 
     def codes(self, k: Array, atoms: Array) -> Array:
-        """An ordinary lasso, on vectors that have the inner products k with the atoms."""
+        """Return each probe's sparse code over the gallery, (probes, gallery).
+
+        This is an ordinary lasso, on vectors that have the inner products `k` with the atoms.
+        """
         from sklearn.decomposition import sparse_encode
 
         if not atoms.size:
             return np.zeros_like(k)
         targets = k @ atoms / np.sum(atoms**2, axis=0)
-        with warnings.catch_warnings(action="ignore"):  # of atoms that are copies
+        with warnings.catch_warnings(action="ignore"):  # duplicate atoms cause warnings
             return sparse_encode(targets, atoms, algorithm="lasso_lars", alpha=self.sparsity / 2)

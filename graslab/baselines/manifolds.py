@@ -11,10 +11,11 @@ LEAST_CORRELATION = 1e-3  # so that its reciprocal is finite
 
 
 class ManifoldDistance(Classifier):
-    """The distance between the nearest two linear patches (Wang et al. 2008).
+    """The distance between the nearest linear patches of two sets (Wang et al. 2008).
 
-    Their exemplar distance is one over the exemplars' correlation. Their variation distance is one
-    over the mean canonical correlation. A weighted mean of the two, less 1, is 0 between copies.
+    Two patches' exemplar distance is one over their exemplars' correlation. Their variation
+    distance is one over the mean canonical correlation. The result is a weighted mean of the two,
+    minus 1, so that it is 0 between copies.
 
     Attributes:
         variation: The weight of the variation distance.
@@ -26,17 +27,19 @@ class ManifoldDistance(Classifier):
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         points = list(gallery)
-        bases, exemplars = (np.concatenate([p[k] for p in points]) for k in ("bases", "exemplars"))
+        bases = np.concatenate([point["bases"] for point in points])
+        exemplars = np.concatenate([point["exemplars"] for point in points])
         starts = np.cumsum([0, *(len(point["bases"]) for point in points[:-1])])
-        known_ranks, columns, distances = ranks(bases), np.hstack(list(bases)), []
+        gallery_ranks = ranks(bases)
+        columns = np.hstack(list(bases))
+        distances = []
         for probe in probes:
-            own = probe["bases"]
-            products = (np.hstack(list(own)).T @ columns).reshape(
-                len(own), own.shape[2], len(bases), -1
-            )
+            probe_bases = probe["bases"]
+            products = np.hstack(list(probe_bases)).T @ columns
+            products = products.reshape(len(probe_bases), probe_bases.shape[2], len(bases), -1)
             cosines = np.linalg.svdvals(products.swapaxes(1, 2))
-            angles = np.minimum.outer(ranks(own), known_ranks).clip(min=1)
-            variation = 1 / (cosines.sum(axis=-1) / angles).clip(LEAST_CORRELATION, 1)
+            angle_counts = np.minimum.outer(ranks(probe_bases), gallery_ranks).clip(min=1)
+            variation = 1 / (cosines.sum(axis=-1) / angle_counts).clip(LEAST_CORRELATION, 1)
             exemplar = 1 / (probe["exemplars"] @ exemplars.T).clip(LEAST_CORRELATION, 1)
             by_patch = self.variation * variation + (1 - self.variation) * exemplar - 1
             distances.append(np.minimum.reduceat(by_patch.min(axis=0), starts))

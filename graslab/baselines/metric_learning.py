@@ -14,7 +14,7 @@ LEAST_EIGENVALUE = 1e-10  # below it, a direction is only the padding of a basis
 
 
 class PML(Classifier):
-    """The chordal distance after a linear map W (Huang et al. 2015).
+    """Projection metric learning: the chordal distance after a linear map W (Huang et al. 2015).
 
     W minimises the mean squared distance within classes, less `balance` times that between them.
     It starts as the leading directions of the gallery's subspaces, and is improved by L-BFGS.
@@ -35,7 +35,8 @@ class PML(Classifier):
 
         bases = gallery.only_factor()
         span = orthonormal_basis(np.hstack(list(bases)))
-        bases, weights = span.T @ bases, pair_weights(gallery.labels, self.balance)
+        bases = span.T @ bases
+        weights = pair_weights(gallery.labels, self.balance)
         start = np.eye(span.shape[1])[:, : self.components]
 
         def flat_cost(values: Array) -> tuple[float, Array]:
@@ -54,26 +55,30 @@ class PML(Classifier):
 
 
 def pair_weights(labels: Array, balance: float) -> Array:
-    """The weights c for which the cost is the sum of c_ij d_ij^2."""
-    apart = np.not_equal.outer(labels, labels)
-    together = ~apart & ~np.eye(len(labels), dtype=bool)
-    return together / max(1, int(together.sum())) - balance * apart / max(1, int(apart.sum()))
+    """Return the weight c_ij of each pair of samples in the cost, which is sum c_ij d_ij^2."""
+    other_class = np.not_equal.outer(labels, labels)
+    same_class = ~other_class & ~np.eye(len(labels), dtype=bool)
+    within = same_class / max(1, int(same_class.sum()))
+    between = balance * other_class / max(1, int(other_class.sum()))
+    return within - between
 
 
 def cost_and_gradient(w: Array, bases: Array, weights: Array) -> tuple[float, Array]:
-    """With Q_i = W'Y_i R_i orthonormal, d_ij^2 is p - |Q_i'Q_j|^2.
+    """Compute the weighted sum of the squared distances after the map W, and its gradient in W.
 
-    The gradient in W'Y_i is then -4 (I - Q_i Q_i') sum_j c_ij Q_j Q_j' Q_i R_i'.
+    With Q_i = W'Y_i R_i orthonormal, d_ij^2 is p - |Q_i'Q_j|^2. The gradient in W'Y_i is then -4
+    (I - Q_i Q_i') sum_j c_ij Q_j Q_j' Q_i R_i'.
     """
     count, _, p = bases.shape
     images = w.T @ bases
     values, vectors = np.linalg.eigh(images.mT @ images)
     r = vectors / np.sqrt(np.where(values > LEAST_EIGENVALUE, values, np.inf))[:, None]
     q = images @ r
-    columns, pulls = np.hstack(list(q)), np.empty_like(q)
-    for some in slices(count, SETS_AT_ONCE):
-        weighted = (q[some].mT @ columns) * weights[some].repeat(p, axis=1)[:, None]
-        pulls[some] = (weighted @ columns.T).mT
-    slopes = -4 * (pulls - q @ (q.mT @ pulls)) @ r.mT
+    columns = np.hstack(list(q))
+    pulls = np.empty_like(q)  # sum_j c_ij Q_j Q_j' Q_i, for each i
+    for batch in slices(count, SETS_AT_ONCE):
+        weighted = (q[batch].mT @ columns) * weights[batch].repeat(p, axis=1)[:, None]
+        pulls[batch] = (weighted @ columns.T).mT
+    gradients = -4 * (pulls - q @ (q.mT @ pulls)) @ r.mT
     cost = p * weights.sum() - np.sum(q * pulls)
-    return float(cost), np.tensordot(bases, slopes, ([0, 2], [0, 2]))
+    return float(cost), np.tensordot(bases, gradients, ([0, 2], [0, 2]))

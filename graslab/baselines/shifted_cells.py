@@ -1,4 +1,4 @@
-"""Subspaces of shifted cells, as in the SIS method."""
+"""Subspaces of shifted cells, as in the single image subspace (SIS) method."""
 
 from typing import ClassVar
 
@@ -15,7 +15,9 @@ NEIGHBOURS = 9  # a pixel, and the eight around it
 
 
 class ShiftedCells(Embedding):
-    """The single image subspace: nine shifted copies, cell by cell (Liu et al. 2007).
+    """The single image subspace method (Liu et al. 2007).
+
+    Each cell of a grid becomes the span of nine copies of itself, shifted by up to one pixel.
 
     Attributes:
         grid: The columns and rows of cells.

@@ -1,4 +1,4 @@
-"""Tensor canonical correlation analysis, a rival that the dissertation quotes."""
+"""Tensor canonical correlation analysis, a baseline that the dissertation quotes."""
 
 import numpy as np
 from pydantic import Field
@@ -10,11 +10,12 @@ from graslab.geometry.tiling import slices
 from graslab.steps import Classifier, Cost, Points
 from graslab.steps.parameters import Side
 
-BLOCK, HELD_BYTES = 512, 2**26  # the probes, and the bytes of gallery clips, in memory at once
+BLOCK = 512  # the most probes in memory at once
+GALLERY_BYTES = 2**26  # the most bytes of gallery clips in memory at once
 
 CLIPS_AT_ONCE = 64
-LEVELS = 64  # a stump's threshold is one of so many quantiles
-OPERATIONS_A_BYTE = 75  # for each pair and iteration, by measurement
+LEVELS = 64  # a stump's threshold is one of this many quantiles
+OPERATIONS_A_BYTE = 75  # measured, for each pair of clips and each iteration
 
 
 class TensorCCA(Classifier):
@@ -24,7 +25,7 @@ class TensorCCA(Classifier):
     of the clips and transform the third. Three share one axis and transform the other two.
 
     Attributes:
-        correlations: How many to take from each analysis.
+        correlations: How many correlations to take from each analysis.
         iterations: How often to alternate between two transformed axes.
     """
 
@@ -36,35 +37,44 @@ class TensorCCA(Classifier):
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         y = _clips(gallery)
-        analyses = (self._analyses(x, y) for x in _clips(probes))
-        return 1 - np.array(
-            [np.mean([rho.mean(axis=1) for rho in six], axis=0) for six in analyses]
-        )
+        similarities = []
+        for x in _clips(probes):
+            means = [rho.mean(axis=1) for rho in self._analyses(x, y)]
+            similarities.append(np.mean(means, axis=0))
+        return 1 - np.array(similarities)
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
         clip_bytes = gallery.point_bytes
-        held = min(BLOCK, probes) * clip_bytes + min(len(gallery) * clip_bytes, HELD_BYTES)
-        return Cost(BLOCK, 6 * held, OPERATIONS_A_BYTE * clip_bytes * self.iterations)
+        bytes_in_memory = min(BLOCK, probes) * clip_bytes + min(
+            len(gallery) * clip_bytes, GALLERY_BYTES
+        )
+        return Cost(BLOCK, 6 * bytes_in_memory, OPERATIONS_A_BYTE * clip_bytes * self.iterations)
 
     def _analyses(self, clip: Array, others: Array) -> list[Array]:
-        """One clip against many: six arrays of (others, correlations)."""
-        parts = [self._six(clip[None], others[some]) for some in slices(len(others), CLIPS_AT_ONCE)]
+        """Correlate one clip with many, in batches. Return six arrays of (others, correlations)."""
+        batches = slices(len(others), CLIPS_AT_ONCE)
+        parts = [self._six_analyses(clip[None], others[batch]) for batch in batches]
         return [np.vstack(analysis) for analysis in zip(*parts, strict=True)]
 
-    def _six(self, x: Array, y: Array) -> list[Array]:
-        """One clip, (1, I, J, K), against many, (count, I, J, K)."""
+    def _six_analyses(self, x: Array, y: Array) -> list[Array]:
+        """Return each analysis's correlations of a clip (1, I, J, K) with many (count, I, J, K)."""
         joint = {mode: self._cca(x, y, mode) for mode in (1, 2, 3)}
         correlations = [rho for rho, _, _ in joint.values()]
         for first, second in ((1, 2), (2, 3), (3, 1)):
             _, u, v = joint[first]
             for _ in range(self.iterations):
-                rho, u, v = self._cca(_times(x, u, first), _times(y, v, first), second)
+                x_reduced = _mode_product(x, u, first)
+                y_reduced = _mode_product(y, v, first)
+                rho, u, v = self._cca(x_reduced, y_reduced, second)
                 first, second = second, first
             correlations.append(rho)
         return correlations
 
     def _cca(self, x: Array, y: Array, mode: int) -> tuple[Array, Array, Array]:
-        """The leading correlations and transforms of one mode, the others being observations."""
+        """Run CCA along one mode, with the other two as the observations.
+
+        Return the leading correlations, and the transforms of `x` and of `y`.
+        """
         x, y = (np.moveaxis(t, mode, 1).reshape(len(t), t.shape[mode], -1) for t in (x, y))
         wx, wy = _whitening(x), _whitening(y)
         u, rho, vt = svd(wx @ (x @ y.mT) @ wy.mT)
@@ -73,9 +83,10 @@ class TensorCCA(Classifier):
 
 
 class BoostedTensorCCA(TensorCCA):
-    """The mean of those correlations that AdaBoost selects (Kim and Cipolla 2009).
+    """Tensor CCA with the correlations that AdaBoost selects (Kim and Cipolla 2009).
 
-    It learns to tell the gallery's pairs of one class from its other pairs.
+    Boosting learns to tell the gallery's same-class pairs from its other pairs. The similarity is
+    the mean of the selected correlations.
 
     Attributes:
         rounds: The rounds of boosting. Each selects one correlation, which may repeat.
@@ -85,17 +96,22 @@ class BoostedTensorCCA(TensorCCA):
 
     def fit(self, gallery: Points) -> Arrays:
         first, second = np.triu_indices(len(gallery), 1)
-        features = self._among(gallery.everything)[gallery.indices[first], gallery.indices[second]]
+        correlations = self._pair_correlations(gallery.everything)
+        features = correlations[gallery.indices[first], gallery.indices[second]]
         is_match = gallery.labels[first] == gallery.labels[second]
         return {"selected": boosted_selection(features, is_match, self.rounds)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        y, selected = _clips(gallery), fitted["selected"]
+        y = _clips(gallery)
+        selected = fitted["selected"]
         features = (np.hstack(self._analyses(x, y)) for x in _clips(probes))
-        return 1 - np.array([own[:, selected].mean(axis=1) for own in features])
+        return 1 - np.array([row[:, selected].mean(axis=1) for row in features])
 
-    def _among(self, points: Points) -> Array:
-        """(clips, clips, correlations), which reads no label and so serves every fold."""
+    def _pair_correlations(self, points: Points) -> Array:
+        """Return the correlations between every two clips, (clips, clips, correlations).
+
+        They do not depend on the labels, so they are cached and serve every fold.
+        """
 
         def compute() -> Arrays:
             clips = _clips(points)
@@ -110,47 +126,54 @@ class BoostedTensorCCA(TensorCCA):
 
 
 def boosted_selection(features: Array, is_match: Array, rounds: int) -> Array:
-    """The features that discrete AdaBoost uses, of (pairs, features), with stumps `f > threshold`.
+    """Run discrete AdaBoost, and return the indices of the features that it uses.
 
-    Matches and the other pairs start with equal weight in all. Without both, all are selected.
+    `features` is (pairs, features), and the weak learners are stumps, `f > threshold`. Matches and
+    non-matches start with equal total weight. If either is absent, all features are selected.
     """
     count = features.shape[1]
     if is_match.all() or not is_match.any():
         return np.arange(count)
     thresholds = np.quantile(features, np.arange(1, LEVELS) / LEVELS, axis=0)
     levels = np.array(list(map(np.searchsorted, thresholds.T, features.T)))
-    signs, selected = np.where(is_match, 1, -1), set()
+    signs = np.where(is_match, 1, -1)
+    selected = set()
     weights = 1 / np.where(is_match, is_match.sum(), (~is_match).sum())
     for _ in range(rounds):
         weights /= weights.sum()
         signed = signs * weights
-        by_level = np.array([np.bincount(own, signed, LEVELS) for own in levels])
+        by_level = np.array([np.bincount(row, signed, LEVELS) for row in levels])
         errors = weights[~is_match].sum() + by_level.cumsum(axis=1)[:, :-1]
         feature, level = np.unravel_index(errors.argmin(), errors.shape)
-        if (error := errors[feature, level]) >= 0.5:
+        error = errors[feature, level]
+        if error >= 0.5:
             break
         selected.add(feature)
         if error < 1e-12:
             break
-        weights[(levels[feature] > level) != is_match] *= (1 - error) / error
+        is_wrong = (levels[feature] > level) != is_match
+        weights[is_wrong] *= (1 - error) / error
     return np.array(sorted(selected or range(count)))
 
 
 def _clips(points: Points) -> Array:
-    """Each less its own mean."""
+    """Return the points' clips, each with its own mean subtracted."""
     clips = points["members"]
     if clips.ndim != 4:
         raise UserError("tensor CCA takes clips of grey frames; read them with 'pixels'")
     return clips - clips.mean(axis=(1, 2, 3), keepdims=True, dtype=float)
 
 
-def _times(tensors: Array, matrices: Array, mode: int) -> Array:
-    """The mode product, clip by clip."""
+def _mode_product(tensors: Array, matrices: Array, mode: int) -> Array:
+    """Multiply each tensor by its matrix along one mode."""
     return np.moveaxis(np.moveaxis(tensors, mode, -1) @ matrices.mT[:, None], -1, mode)
 
 
 def _whitening(x: Array) -> Array:
-    """W with W(XX')W' = I; a slight ridge gives missing dimensions no correlation."""
+    """Return, for each matrix X, the whitening matrix W with W(XX')W' = I.
+
+    A slight ridge keeps it finite, and gives missing dimensions no correlation.
+    """
     scatter = x @ x.mT
     ridge = 1e-9 * np.trace(scatter, axis1=1, axis2=2)[:, None, None] + 1e-30
     return np.linalg.inv(np.linalg.cholesky(scatter + ridge * np.eye(x.shape[1])))

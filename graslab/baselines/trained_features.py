@@ -1,4 +1,7 @@
-"""Discriminants that are learnt from a protocol's training people. An array's rows are pieces."""
+"""Discriminant features that are fitted to a protocol's training people.
+
+Each row of a sample's array is a piece, such as the features of one region of a face.
+"""
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -12,12 +15,13 @@ LEAST_EIGENVALUE = 1e-6  # as a share of the largest
 
 
 class PiecewiseFDA(Features):
-    """A Fisher discriminant for each piece (Shan et al. 2006): (pieces, n) -> (pieces, directions).
+    """A separate Fisher discriminant analysis of each row, or piece (Shan et al. 2006).
 
-    Each result is a unit vector, so the Euclidean distance ranks as the sum of cosines does.
+    The shapes are (pieces, n) -> (pieces, directions). Each piece becomes a unit vector, so the
+    Euclidean distance gives the same ranking as the sum of the cosines.
 
     Attributes:
-        components: The most principal components of a piece that its discriminant is sought in.
+        components: The most principal components to keep of a piece, before the discriminant.
         ridge: Added to the scatter within classes, as a share of its mean eigenvalue.
     """
 
@@ -27,7 +31,8 @@ class PiecewiseFDA(Features):
     ridge: PositiveFloat = 0.01
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
-        labels, pieces = _class_numbers(attributes), _pieces_first(arrays)
+        labels = _class_numbers(attributes)
+        pieces = _pieces_first(arrays)
         count = min(self.components, len(labels) - labels.max() - 1)
         maps = [self._discriminant(piece, labels, count) for piece in pieces]
         return {"means": pieces.mean(axis=1), "maps": np.array(maps, np.float32)}
@@ -36,7 +41,10 @@ class PiecewiseFDA(Features):
         return unit_rows(_projected(array, learnt))
 
     def _discriminant(self, vectors: Array, labels: Array, count: int) -> Array:
-        """The leading solutions of S_b w = l S_w w, with w'S_w w = 1: (n, directions)."""
+        """Fit Fisher's directions within `count` principal components: (n, directions).
+
+        They are the leading solutions of S_b w = l S_w w, scaled so that w'S_w w = 1.
+        """
         from scipy.linalg import eigh
 
         centred = vectors - vectors.mean(axis=0)
@@ -50,11 +58,11 @@ class PiecewiseFDA(Features):
 
 
 class CommonVectors(Features):
-    """Kernel discriminative common vectors (Cevikalp et al. 2006) of fused pieces: a unit vector.
+    """Kernel discriminative common vectors (Cevikalp et al. 2006), as one unit vector a sample.
 
-    Each piece is reduced by PCA and scaled to one spread (Tan and Triggs 2007). Together they are
-    mapped by a Gaussian kernel, and projected on the directions in which the training people differ
-    but each person's images do not.
+    Each row of a sample, or piece, is reduced by PCA and scaled to unit variance
+    (Tan and Triggs 2007). The concatenated pieces are mapped by a Gaussian kernel, and projected on
+    the directions in which the training people differ but each person's images do not.
 
     Attributes:
         components: The most principal components of each piece.
@@ -67,8 +75,11 @@ class CommonVectors(Features):
     width: PositiveFloat = 4
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
-        labels, pieces = _class_numbers(attributes), _pieces_first(arrays)
-        means, maps, reduced = pieces.mean(axis=1), [], []
+        labels = _class_numbers(attributes)
+        pieces = _pieces_first(arrays)
+        means = pieces.mean(axis=1)
+        maps = []
+        reduced = []
         for piece, mean in zip(pieces, means, strict=True):
             axes = principal_axes(piece - mean, min(self.components, len(piece) - 1))
             coordinates = (piece - mean) @ axes
@@ -94,10 +105,10 @@ class CommonVectors(Features):
 
 
 def common_vector_weights(kernel: Array, labels: Array) -> Array:
-    """From a sample's centred kernel values to its coordinates: (samples, classes - 1).
+    """Return the weights that map centred kernel values to common-vector coordinates.
 
-    The axes are orthonormal, and span the part of the total scatter's range in which the scatter
-    within classes is zero.
+    They are (samples, classes - 1). The axes are orthonormal, and span the part of the total
+    scatter's range in which the scatter within classes is zero.
     """
     centred = kernel - kernel.mean(axis=0) - kernel.mean(axis=1, keepdims=True) + kernel.mean()
     values, vectors = np.linalg.eigh(centred)
@@ -110,7 +121,10 @@ def common_vector_weights(kernel: Array, labels: Array) -> Array:
 
 
 def principal_axes(centred: Array, count: int) -> Array:
-    """(samples, n) -> (n, count), through the samples' inner products. Missing axes are zero."""
+    """Return the leading principal axes of centred rows: (samples, n) -> (n, count).
+
+    They are computed from the samples' Gram matrix. Axes beyond the data's rank are zero.
+    """
     values, vectors = np.linalg.eigh((centred @ centred.T).astype(float))
     values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
     lengths = np.sqrt(np.where(values > LEAST_EIGENVALUE * values[0], values, np.inf))
@@ -118,12 +132,13 @@ def principal_axes(centred: Array, count: int) -> Array:
 
 
 def _projected(array: Array, learnt: Arrays) -> Array:
+    """Centre each piece of one sample, and project it by its fitted map."""
     centred = _pieces_first(array[None]) - learnt["means"][:, None]
     return (centred @ learnt["maps"])[:, 0]
 
 
 def _pieces_first(arrays: Array) -> Array:
-    """(samples, pieces, ...) -> (pieces, samples, n). A vector is one piece."""
+    """Reshape (samples, pieces, ...) to (pieces, samples, n). A vector counts as one piece."""
     pieces = arrays.shape[1] if arrays.ndim > 2 else 1
     return arrays.reshape(len(arrays), pieces, -1).swapaxes(0, 1).astype(np.float32, copy=False)
 
@@ -134,6 +149,7 @@ def _class_means(vectors: Array, labels: Array) -> Array:
 
 
 def _class_numbers(attributes: Arrays) -> Array:
+    """Number the training labels from 0, and check that a discriminant can be fitted to them."""
     people, labels = np.unique(attributes["label"], return_inverse=True)
     if not 2 <= len(people) < len(labels):
         raise UserError(

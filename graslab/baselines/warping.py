@@ -1,4 +1,4 @@
-"""Dynamic time warping: the control for series."""
+"""Dynamic time warping, the standard baseline for time series."""
 
 import numpy as np
 from pydantic import Field
@@ -8,11 +8,14 @@ from graslab.geometry.tiling import slices
 from graslab.imaging.clips import resampled
 from graslab.steps import Classifier, Points
 
-CELLS_AT_ONCE = 2**21  # of the tables that are filled together
+CELLS_AT_ONCE = 2**21  # the most cells in the cost tables that are filled together
 
 
 def warped_distances(probes: list[Array], gallery: list[Array]) -> Array:
-    """(probes, gallery), between series of shape (time steps, channels) and of any lengths."""
+    """Compute the dynamic time warping distance of every pair of series, (probes, gallery).
+
+    Each series is (time steps, channels), and their lengths may differ.
+    """
     from scipy.spatial.distance import cdist
 
     lengths = np.array([len(series) for series in gallery])
@@ -28,24 +31,29 @@ def warped_distances(probes: list[Array], gallery: list[Array]) -> Array:
 
 
 def _cheapest_paths(costs: Array) -> Array:
-    """D[i, j] = c[i, j] + min(D[i-1, j], D[i, j-1], D[i-1, j-1]), in place: (m, n, tables).
+    """Turn tables of local costs, (m, n, tables), into cumulative path costs, in place.
 
-    The cells with one sum i + j do not depend on each other, so each diagonal is filled at once.
+    The recurrence is D[i, j] = c[i, j] + min(D[i-1, j], D[i, j-1], D[i-1, j-1]). The cells with the
+    same i + j do not depend on each other, so each diagonal is filled at once.
     """
     m, n, tables = costs.shape
     np.cumsum(costs[0], axis=0, out=costs[0])
     np.cumsum(costs[:, 0], axis=0, out=costs[:, 0])
-    cells = costs.reshape(m * n, tables)  # in which a diagonal is a slice with the step n - 1
-    for diagonal in range(2, m + n - 1) if min(m, n) > 1 else ():
-        first_row, last_row = max(1, diagonal - n + 1), min(m, diagonal) - 1
-        start, stop = diagonal + first_row * (n - 1), diagonal + last_row * (n - 1) + 1
+    if min(m, n) <= 1:
+        return costs
+    cells = costs.reshape(m * n, tables)  # here a diagonal is a slice with the step n - 1
+    for diagonal in range(2, m + n - 1):
+        first_row = max(1, diagonal - n + 1)
+        last_row = min(m, diagonal) - 1
+        start = diagonal + first_row * (n - 1)
+        stop = diagonal + last_row * (n - 1) + 1
         above, left, corner = (cells[start - back : stop - back : n - 1] for back in (n, 1, n + 1))
         cells[start : stop : n - 1] += np.minimum(np.minimum(above, left), corner)
     return costs
 
 
 class DTW(Classifier):
-    """The nearest series after warping time, all channels together and with no window.
+    """Nearest neighbour by dynamic time warping, of all channels together and with no window.
 
     Attributes:
         longest: Longer series are resampled to this many time steps, as the cost is quadratic.
@@ -57,12 +65,11 @@ class DTW(Classifier):
     longest: int = Field(200, ge=2, le=10_000)
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        asked, known = (
-            [self._shortened(point["members"]) for point in side] for side in (probes, gallery)
-        )
-        cells_a_pair = max(map(len, asked)) * max(map(len, known))
-        tiles = slices(len(known), CELLS_AT_ONCE // cells_a_pair)
-        return np.hstack([warped_distances(asked, known[tile]) for tile in tiles])
+        probe_series = [self._shortened(point["members"]) for point in probes]
+        gallery_series = [self._shortened(point["members"]) for point in gallery]
+        cells_per_pair = max(map(len, probe_series)) * max(map(len, gallery_series))
+        tiles = slices(len(gallery_series), CELLS_AT_ONCE // cells_per_pair)
+        return np.hstack([warped_distances(probe_series, gallery_series[tile]) for tile in tiles])
 
     def _shortened(self, series: Array) -> Array:
         return np.array(resampled(series, min(len(series), self.longest)), float, order="C")

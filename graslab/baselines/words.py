@@ -1,4 +1,4 @@
-"""A bag of local features as counts of visual words, which the gallery's features define."""
+"""Bag-of-visual-words classifiers, whose vocabulary is fitted to the gallery's local features."""
 
 import warnings
 from math import ceil
@@ -12,14 +12,14 @@ from graslab.baselines.machines import margins, one_against_the_rest
 from graslab.geometry.vectors import euclidean
 from graslab.steps import Classifier, Points
 
-MOST_FEATURES = 20_000  # that words are learnt from
+MOST_FEATURES = 20_000  # about this many features are sampled for k-means
 K_MEANS_STEPS = 10
 EM_STEPS, EM_STARTS = 100, 3
 TINY = 1e-300  # in place of zero, under a logarithm or a fraction
 
 
 class BagOfWords(Classifier):
-    """Words are the centres of a k-means clustering.
+    """The base of classifiers on histograms of visual words, which are centres from k-means.
 
     Attributes:
         words: The size of the vocabulary.
@@ -30,7 +30,7 @@ class BagOfWords(Classifier):
     words: int = Field(500, ge=1, le=10_000)
 
     def vocabulary(self, gallery: Points) -> Arrays:
-        """The `words`, and the gallery's `histograms` of them."""
+        """Fit the vocabulary, and return its `words` with the gallery's `histograms` of them."""
         words = learnt_words(list(map(features_of, gallery)), self.words, gallery.seed)
         return {"words": words, "histograms": histograms(gallery, words)}
 
@@ -39,7 +39,9 @@ class BagOfWords(Classifier):
 
 
 class WordSVM(BagOfWords):
-    """Support vector machines on the kernel exp(-chi^2 / its mean) (Laptev et al. 2008).
+    """Support vector machines on histograms of visual words (Laptev et al. 2008).
+
+    The kernel is exp(-chi^2 / its mean over the gallery).
 
     Attributes:
         penalty: The machines' C, which is the cost of a sample within the margin.
@@ -49,21 +51,21 @@ class WordSVM(BagOfWords):
 
     def fit(self, gallery: Points) -> Arrays:
         fitted = self.vocabulary(gallery)
-        squares = chi_square(fitted["histograms"], fitted["histograms"])
-        width = np.array(squares.mean() or 1)
-        machines = one_against_the_rest(np.exp(-squares / width), gallery.labels, self.penalty)
+        distances = chi_square(fitted["histograms"], fitted["histograms"])
+        width = np.array(distances.mean() or 1)
+        machines = one_against_the_rest(np.exp(-distances / width), gallery.labels, self.penalty)
         return fitted | machines | {"width": width}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        squares = chi_square(histograms(probes, fitted["words"]), fitted["histograms"])
-        return 1 - margins(np.exp(-squares / fitted["width"]), fitted)
+        distances = chi_square(histograms(probes, fitted["words"]), fitted["histograms"])
+        return 1 - margins(np.exp(-distances / fitted["width"]), fitted)
 
 
 class PLSA(BagOfWords):
     """Probabilistic latent semantic analysis (Niebles, Wang and Fei-Fei 2008).
 
-    Topics are learnt without labels, and then named by the gallery. A class's distance is one
-    less its chance, summed over the probe's topics.
+    Topics are fitted without labels. The gallery's labels then give the probability of each class
+    in each topic. A class's distance is one minus its probability, summed over the probe's topics.
 
     Attributes:
         topics: How many topics each class has. The paper has one, which suits only a few distinct
@@ -73,13 +75,15 @@ class PLSA(BagOfWords):
     topics: int = Field(2, ge=1, le=100)
 
     def fit(self, gallery: Points) -> Arrays:
-        fitted, random = self.vocabulary(gallery), np.random.default_rng(gallery.seed)
-        counts, indicators = fitted["histograms"], np.eye(gallery.labels.max() + 1)[gallery.labels]
+        fitted = self.vocabulary(gallery)
+        random = np.random.default_rng(gallery.seed)
+        counts = fitted["histograms"]
+        indicators = np.eye(gallery.labels.max() + 1)[gallery.labels]
         shape = EM_STARTS, self.topics * indicators.shape[1], counts.shape[1]
-        tries = [mixtures(counts, start, learn=True) for start in random.uniform(1, 2, shape)]
-        likelihoods = [np.sum(counts * np.log(mixed @ topics + TINY)) for mixed, topics in tries]
-        mixed, topics = tries[np.argmax(likelihoods)]
-        class_given_topic = _shares(mixed.T @ (indicators / indicators.sum(axis=0)))
+        runs = [mixtures(counts, start, learn=True) for start in random.uniform(1, 2, shape)]
+        likelihoods = [np.sum(counts * np.log(mixed @ topics + TINY)) for mixed, topics in runs]
+        mixed, topics = runs[np.argmax(likelihoods)]
+        class_given_topic = _normalise_rows(mixed.T @ (indicators / indicators.sum(axis=0)))
         return fitted | {"topics": topics, "names": class_given_topic}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -88,42 +92,58 @@ class PLSA(BagOfWords):
 
 
 def mixtures(counts: Array, topics: Array, learn: bool) -> tuple[Array, Array]:
-    """Expectation maximisation of P(word | bag) = sum P(topic | bag) P(word | topic)."""
-    mixed, topics = _shares(np.ones((len(counts), len(topics)))), _shares(topics)
+    """Run EM for pLSA, and return P(topic | bag) and P(word | topic).
+
+    The model is P(word | bag) = sum P(topic | bag) P(word | topic). `topics` is the starting value
+    of P(word | topic), which is updated only if `learn` is true.
+    """
+    mixed = _normalise_rows(np.ones((len(counts), len(topics))))
+    topics = _normalise_rows(topics)
     for _ in range(EM_STEPS):
         ratios = counts / (mixed @ topics + 1e-30)
-        learnt = _shares(topics * (mixed.T @ ratios)) if learn else topics
-        mixed, topics = _shares(mixed * (ratios @ topics.T)), learnt
+        new_topics = _normalise_rows(topics * (mixed.T @ ratios)) if learn else topics
+        mixed = _normalise_rows(mixed * (ratios @ topics.T))
+        topics = new_topics
     return mixed, topics
 
 
 def learnt_words(bags: list[Array], count: int, seed: int) -> Array:
-    """At most `count` centres of a k-means clustering, of an equal share of each bag's features."""
+    """Fit a vocabulary of at most `count` words by k-means, and return its centres.
+
+    The features are sampled at random, with the same limit for every bag.
+    """
     from sklearn.cluster import KMeans
 
-    random, share = np.random.default_rng(seed), ceil(MOST_FEATURES / len(bags))
-    features = np.vstack([random.permutation(bag)[:share] for bag in bags])
+    random = np.random.default_rng(seed)
+    per_bag = ceil(MOST_FEATURES / len(bags))
+    features = np.vstack([random.permutation(bag)[:per_bag] for bag in bags])
     count = min(count, len(features))
     model = KMeans(count, init="random", n_init=1, max_iter=K_MEANS_STEPS, random_state=0)
-    with warnings.catch_warnings(action="ignore"):  # of features that are copies
+    with warnings.catch_warnings(action="ignore"):  # duplicate features cause warnings
         return model.fit(features).cluster_centers_
 
 
 def nearest_words(features: Array, words: Array) -> Array:
-    """The nearest w to x has the most x'w - |w|^2 / 2."""
+    """Return the index of each feature's nearest word.
+
+    The nearest word w to a feature x maximises x'w - |w|^2 / 2.
+    """
     return (features @ words.T - np.vecdot(words, words) / 2).argmax(axis=1)
 
 
 def histograms(bags: Points, words: Array) -> Array:
-    """(bags, words): the share of each bag's features that is nearest to each word."""
+    """Return the share of each bag's features that is nearest to each word, (bags, words)."""
     nearest = (nearest_words(features_of(bag), words) for bag in bags)
-    return _shares(np.array([np.bincount(own, minlength=len(words)) for own in nearest], float))
+    counts = [np.bincount(indices, minlength=len(words)) for indices in nearest]
+    return _normalise_rows(np.array(counts, float))
 
 
 def features_of(bag: Arrays) -> Array:
+    """Return a bag's local features as the rows of a float32 matrix."""
     members = bag["members"]
     return members.reshape(len(members), -1).astype(np.float32)
 
 
-def _shares(rows: Array) -> Array:
+def _normalise_rows(rows: Array) -> Array:
+    """Scale each row to sum to 1. A row of zeros stays zero."""
     return rows / rows.sum(axis=1, keepdims=True).clip(min=TINY)

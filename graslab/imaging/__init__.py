@@ -1,1 +1,1 @@
-"""Registration, filters and tracking: arrays in, arrays out."""
+"""Image and video processing on plain arrays: registration, filters, features and tracking."""

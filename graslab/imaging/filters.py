@@ -1,4 +1,4 @@
-"""Masks, filters and regions. Stacks are (count, height, width)."""
+"""Masks, filters and regions. A stack of chips is (count, height, width)."""
 
 import cv2
 import numpy as np
@@ -9,15 +9,20 @@ UNIFORM_CODES = 58  # 8-bit patterns with at most two transitions
 
 
 def ellipse(size: Size, centre: tuple[float, float], radii: tuple[float, float]) -> Array:
-    """A boolean (height, width) mask; the centre and radii are fractions of the size."""
+    """Return a boolean mask of an ellipse, (height, width).
+
+    The centre and the radii are (x, y), as fractions of the size.
+    """
     y, x = np.indices(size[::-1])
-    across, down = (x / size[0] - centre[0]) / radii[0], (y / size[1] - centre[1]) / radii[1]
+    across = (x / size[0] - centre[0]) / radii[0]
+    down = (y / size[1] - centre[1]) / radii[1]
     return across**2 + down**2 < 1
 
 
 def equalise(chips: Array, mask: Array) -> Array:
-    """Map each chip's bytes through the cumulative histogram inside the mask, to (0, 1]."""
-    inside, out = mask.astype(np.uint8), np.empty(chips.shape, np.float32)
+    """Equalise each uint8 chip by the histogram of its pixels inside the mask, to (0, 1]."""
+    inside = mask.astype(np.uint8)
+    out = np.empty(chips.shape, np.float32)
     counts = np.stack([cv2.calcHist([chip], [0], inside, [256], [0, 256]) for chip in chips])
     tables = counts.reshape(-1, 256).cumsum(axis=1) / np.float32(mask.sum())
     for chip, table, result in zip(chips, tables, out, strict=True):
@@ -26,7 +31,10 @@ def equalise(chips: Array, mask: Array) -> Array:
 
 
 def gabor_kernel(window: int, frequency: float, sigma: float, angle: float) -> Array:
-    """The DC-free complex kernel of (5.7). At angle 0 its wave runs down the image."""
+    """Build the complex, DC-free Gabor kernel of (5.7), (window, window).
+
+    At angle 0 its wave runs down the image.
+    """
     y, x = np.indices((window, window)) - window // 2
     envelope = frequency**2 / sigma**2 * np.exp(-(frequency**2) * (x**2 + y**2) / (2 * sigma**2))
     wave = np.exp(1j * frequency * (y * np.cos(angle) + x * np.sin(angle)))
@@ -34,7 +42,10 @@ def gabor_kernel(window: int, frequency: float, sigma: float, angle: float) -> A
 
 
 def magnitude(chips: Array, kernel: Array) -> Array:
-    """The size of each float32 chip's response to a complex kernel, with mirrored borders."""
+    """Filter each float32 chip by a complex kernel, and return the response's magnitude.
+
+    The borders are mirrored.
+    """
     real, imaginary = np.float32(kernel.real), np.float32(kernel.imag)
     out = np.empty_like(chips)
     for chip, result in zip(chips, out, strict=True):
@@ -44,7 +55,10 @@ def magnitude(chips: Array, kernel: Array) -> Array:
 
 
 def grid_cells(chips: Array, rows: int, columns: int) -> Array:
-    """Equal cells in reading order, (cells, count, pixels). Pixels left over are dropped."""
+    """Cut each chip into a grid of equal cells, in reading order: (cells, count, pixels).
+
+    Pixels that are left over at the right and the bottom are dropped.
+    """
     count, height, width = chips.shape
     h, w = height // rows, width // columns
     cells = chips[:, : rows * h, : columns * w].reshape(count, rows, h, columns, w)
@@ -52,7 +66,10 @@ def grid_cells(chips: Array, rows: int, columns: int) -> Array:
 
 
 def standardise(vectors: Array) -> Array:
-    """Zero mean and unit length along the last axis, so that inner products are correlations."""
+    """Scale vectors to zero mean and unit length along the last axis.
+
+    Their inner products are then correlations. A constant vector becomes zero.
+    """
     mean = vectors.mean(axis=-1, keepdims=True)
     centred = vectors - mean
     length = np.sqrt(np.vecdot(centred, centred))[..., None]
@@ -62,7 +79,11 @@ def standardise(vectors: Array) -> Array:
 
 
 def local_binary_patterns(image: Array, radius: int) -> Array:
-    """Uniform 8-point codes, 0 to 57, and 58 for all others. The border is dropped."""
+    """Compute each pixel's uniform local binary pattern, from 8 neighbours at this radius.
+
+    The uniform patterns have the codes 0 to 57, and all others have 58. A border of `radius` pixels
+    is dropped.
+    """
     inner = (slice(radius, -radius),) * 2
     codes: Array = np.zeros(image[inner].shape, int)
     for bit in range(8):
@@ -70,8 +91,8 @@ def local_binary_patterns(image: Array, radius: int) -> Array:
         shift = np.array([[1, 0, dx], [0, 1, dy]]).round(9)
         neighbour = cv2.warpAffine(image, shift, image.shape[::-1])
         codes |= (neighbour[inner] >= image[inner] - 1e-4) << bit
-    every = np.arange(256, dtype=np.uint8)
-    rotated = every >> 1 | every << 7
-    uniform = np.bitwise_count(every ^ rotated) <= 2
-    numbers: Array = np.where(uniform, uniform.cumsum() - 1, UNIFORM_CODES)
-    return numbers[codes]
+    patterns = np.arange(256, dtype=np.uint8)
+    rotated = patterns >> 1 | patterns << 7
+    uniform = np.bitwise_count(patterns ^ rotated) <= 2
+    lookup: Array = np.where(uniform, uniform.cumsum() - 1, UNIFORM_CODES)
+    return lookup[codes]

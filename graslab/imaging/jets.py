@@ -9,12 +9,14 @@ from graslab.arrays import Array
 
 
 def jets_at(image: Array, places: Array, banks: Sequence[Array]) -> Array:
-    """Each bank's convolution with the image, at the pixels nearest to (places, 2) x and y.
+    """Return the image's complex responses to banks of filters, at some of its pixels.
 
-    A bank is (orientations, side, side). The result is (places, banks x orientations).
+    `places` holds x and y, (places, 2), which are rounded to the nearest pixel. A bank is
+    (orientations, side, side). The result is (places, banks x orientations).
     """
     x, y = np.rint(places).astype(int).clip(0, np.subtract(image.shape[::-1], 1)).T
-    centred, responses = (image - image.mean()).astype(np.float32), []
+    centred = (image - image.mean()).astype(np.float32)
+    responses = []
     for filters in banks:
         padded = np.pad(centred, filters.shape[-1] // 2, "reflect")
         patches = sliding_window_view(padded, filters.shape[1:])[y, x].reshape(len(x), -1)
@@ -24,10 +26,11 @@ def jets_at(image: Array, places: Array, banks: Sequence[Array]) -> Array:
 
 
 def displacement(jets: Array, others: Array, waves: Array, start: Array) -> Array:
-    """The d with the highest `phase_similarity`, to second order about `start`.
+    """Estimate the displacement d between two Gabor jets from their phases.
 
-    Jets are (..., filters), their wave vectors k (filters, 2), and d is (..., 2). It solves
-    (sum a a' k k') d = sum a a' k (phi - phi'), and leads from the other's place to the jet's.
+    It maximises `phase_similarity` to second order about `start`, by solving (sum a a' k k') d =
+    sum a a' k (phi - phi'). It leads from the other's place to the jet's. Jets are (..., filters),
+    their wave vectors k are (filters, 2), and d is (..., 2).
     """
     products = jets * others.conj() * np.exp(-1j * start @ waves.T)
     weights = abs(products)
@@ -38,7 +41,11 @@ def displacement(jets: Array, others: Array, waves: Array, start: Array) -> Arra
 
 
 def phase_similarity(jets: Array, others: Array, waves: Array, shift: Array) -> Array:
-    """sum a a' cos(phi - phi' - d.k) / sqrt(sum a^2 sum a'^2), where d is the `shift`."""
+    """Compute the phase-sensitive similarity of two Gabor jets, allowing for a displacement.
+
+    It is sum a a' cos(phi - phi' - d.k) / sqrt(sum a^2 sum a'^2), for magnitudes a, phases phi and
+    wave vectors k, where d is the `shift`.
+    """
     aligned = (jets * others.conj() * np.exp(-1j * shift @ waves.T)).real.sum(axis=-1)
     lengths = np.linalg.norm(jets, axis=-1) * np.linalg.norm(others, axis=-1)
     return aligned / lengths.clip(min=1e-30)

@@ -1,4 +1,4 @@
-"""Whether two pictures are copies of one, though they were resaved, lit anew or slightly warped."""
+"""Detecting copies of a picture, even after resaving, a change of exposure or a slight warp."""
 
 import cv2
 import numpy as np
@@ -6,10 +6,10 @@ import numpy as np
 from graslab.arrays import Array
 
 SIDE = 48  # of a thumbnail, in pixels
-GRID = 2  # a clip's thumbnail has so many frames along each side
-DETAIL_SCALE, CONTRAST_SCALE = 1.0, 1.5  # of Gaussians, in pixels
-FAINT = 0.1  # of the mean contrast, below which detail counts for less
-LEAST_OVERLAP = 0.5  # of a picture, which its aligned copy must cover
+GRID = 2  # a clip's thumbnail has this many frames along each side
+DETAIL_SCALE, CONTRAST_SCALE = 1.0, 1.5  # the sigmas of two Gaussians, in pixels
+FAINT = 0.1  # detail counts for less where the contrast is below this share of its mean
+LEAST_OVERLAP = 0.5  # the share of a picture that its aligned copy must cover
 ALIGNMENT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-3
 
 
@@ -25,7 +25,10 @@ def thumbnail_of_picture(picture: Array) -> Array:
 
 
 def thumbnail_of_clip(frames: Array) -> Array:
-    """Tile a few frames, less their mean, so that a shared background counts for nothing."""
+    """Tile a few of a clip's frames into one thumbnail.
+
+    Their mean is subtracted, so that a background that two clips share does not make them alike.
+    """
     places = np.linspace(0, len(frames) - 1, GRID**2 + 2)[1:-1].round().astype(int)
     small = np.stack([shrunk(frames[place], SIDE // GRID) for place in places])
     tiles = (small - small.mean(axis=0)).reshape(GRID, GRID, *small.shape[1:])
@@ -35,12 +38,13 @@ def thumbnail_of_clip(frames: Array) -> Array:
 def shared_detail(first: Array, second: Array) -> float:
     """Correlate two thumbnails' fine detail, at the better of their own and an affine alignment.
 
-    Pictures of like things agree in outline, but only copies agree in faint detail too. So each
+    Pictures of similar things agree in outline, but only copies agree in faint detail too. So each
     place is scaled by its own contrast. The alignment is that of Evangelidis and Psarakis (2008).
     """
     side = min(len(first), len(second))
     a, b = shrunk(first, side), shrunk(second, side)
-    detail, warp = _detail(a), np.eye(2, 3, dtype=np.float32)
+    detail = _detail(a)
+    warp = np.eye(2, 3, dtype=np.float32)
     unaligned = _cosine(detail, _detail(b))
     try:
         _, found = cv2.findTransformECC(
@@ -48,7 +52,8 @@ def shared_detail(first: Array, second: Array) -> float:
         )
     except cv2.error:  # it did not converge
         return unaligned
-    cubic, linear = (flag | cv2.WARP_INVERSE_MAP for flag in (cv2.INTER_CUBIC, cv2.INTER_LINEAR))
+    cubic = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    linear = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     aligned = cv2.warpAffine(b, found, a.shape, flags=cubic, borderMode=cv2.BORDER_REPLICATE)
     is_covered = cv2.warpAffine(np.ones_like(b), found, a.shape, flags=linear) == 1
     if is_covered.mean() < LEAST_OVERLAP:
@@ -57,6 +62,7 @@ def shared_detail(first: Array, second: Array) -> float:
 
 
 def _detail(picture: Array) -> Array:
+    """High-pass filter a picture, and divide it by its local contrast."""
     fine = picture - cv2.GaussianBlur(picture, (0, 0), DETAIL_SCALE)
     contrast = np.sqrt(cv2.GaussianBlur(fine**2, (0, 0), CONTRAST_SCALE))
     return fine / (contrast + FAINT * contrast.mean() + 1e-6)
@@ -67,4 +73,5 @@ def _cosine(a: Array, b: Array) -> float:
 
 
 def _in_bytes(values: Array) -> Array:
+    """Stretch values to the range 0 to 255, as uint8."""
     return np.rint((values - values.min()) * (255 / (np.ptp(values) or 1))).astype(np.uint8)

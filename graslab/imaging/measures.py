@@ -1,7 +1,7 @@
-"""Measures at each pixel of one picture, whose second moments describe it.
+"""Features at each pixel of one picture, whose second moments represent the picture.
 
-Each function returns them as (measures, height, width), with a constant last, so that the second
-moments hold the means too.
+Each `*_measures` function returns (measures, height, width). The last measure is a constant, so
+that the second moments hold the means too.
 """
 
 import cv2
@@ -13,20 +13,22 @@ from graslab.imaging.registration import resize
 from graslab.imaging.textures import unit_variance
 
 _ANGLES = np.arange(8) * np.pi / 4
-HSV_BINS, CENTRE = (32, 4, 4), 0.25  # the latter is a standard deviation, as a share of a side
+HSV_BINS = (32, 4, 4)
+CENTRE_SIGMA = 0.25  # the sigma of the colour histogram's weights, as a share of a side
 COMPASS = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)], axis=1).astype(np.float32)
 SHAPE_SIDE, COLOUR_SIDE, PATCH_SIDE = 48, 24, 5  # in pixels
 SLOPE_BLURS, CURVATURE_BLURS = (0.6, 1.6), (1.0, 2.2)  # in pixels
 MOST_PATCHES_ACROSS = 48
-LEAST_CONTRAST = 0.05  # of the picture's own: a fainter patch is mostly noise
-DARK = 0.2  # of the mean level: a darker pixel's hue is mostly noise
+LEAST_CONTRAST = 0.05  # a patch below this share of the picture's contrast is mostly noise
+DARK = 0.2  # below this share of the mean level, a pixel's hue is mostly noise
 TINY = 1e-6
 
 
 def shape_measures(grey: Array) -> Array:
-    """The gradient in eight directions and the Laplacian in two signs, at two blurs; and the level.
+    """Compute derivative features at each pixel of a resized grey picture, (22, 48, 48).
 
-    The parts of the derivatives are rectified and square-rooted. (22, 48, 48).
+    They are the gradient along eight directions and the Laplacian with both signs, each at two
+    blurs, rectified and square-rooted. The grey level and a constant follow.
     """
     level = _standardised(grey, SHAPE_SIDE)
     parts = []
@@ -42,7 +44,11 @@ def shape_measures(grey: Array) -> Array:
 
 
 def patch_measures(grey: Array, side: int) -> Array:
-    """At this size, each 5x5 patch less its mean and over its contrast; and the log contrast."""
+    """Resize a grey picture to this side, and return its normalised 5x5 patches as features.
+
+    Each patch has its mean subtracted and is divided by its contrast. The log contrast and a
+    constant follow its 25 values.
+    """
     stride = max(1, side // MOST_PATCHES_ACROSS)
     windows = sliding_window_view(_standardised(grey, side), (PATCH_SIDE, PATCH_SIDE))
     pixels_first = windows[::stride, ::stride].transpose(2, 3, 0, 1)
@@ -53,7 +59,11 @@ def patch_measures(grey: Array, side: int) -> Array:
 
 
 def colour_measures(rgb: Array) -> Array:
-    """The roots of the chroma towards eight hues, and the level. No gain changes them."""
+    """Compute colour features at each pixel of a resized RGB picture, (10, 24, 24).
+
+    They are the square roots of the chroma towards eight hues, the grey level and a constant.
+    Scaling the picture's brightness does not change them.
+    """
     small = resize(rgb, (COLOUR_SIDE, COLOUR_SIDE))
     red, green, blue = np.moveaxis(small / (small.mean() + TINY), -1, 0)
     level = (red + green + blue) / 3
@@ -63,22 +73,23 @@ def colour_measures(rgb: Array) -> Array:
 
 
 def _standardised(grey: Array, side: int) -> Array:
+    """Resize a picture to a square, and scale it to mean 0 and variance 1."""
     return unit_variance(resize(grey, (side, side))[None])[0]
 
 
 def _by_direction(field: Array) -> Array:
-    """A field's component along each of eight directions: (2, ...) -> (8, ...)."""
+    """Project a vector field on each of eight directions: (2, ...) -> (8, ...)."""
     return (COMPASS @ field.reshape(2, -1)).reshape(len(COMPASS), *field.shape[1:])
 
 
 def colour_histogram(rgb: Array) -> Array:
-    """The shares of 32 hues, 4 saturations and 4 values, most weighted at the centre: (512,).
+    """Compute a picture's joint histogram of 32 hues, 4 saturations and 4 values, (512,).
 
-    The picture's values go from 0 to 255.
+    It sums to 1, and pixels near the centre weigh most. The picture's values go from 0 to 255.
     """
     hsv = cv2.cvtColor(np.float32(rgb / 255).clip(0, 1), cv2.COLOR_RGB2HSV) / [360, 1, 1]
     bins = np.minimum(hsv * HSV_BINS, np.subtract(HSV_BINS, 1)).astype(int).reshape(-1, 3)
-    down, across = (np.linspace(-0.5, 0.5, side) / CENTRE for side in rgb.shape[:2])
+    down, across = (np.linspace(-0.5, 0.5, side) / CENTRE_SIGMA for side in rgb.shape[:2])
     weights = np.exp(-np.add.outer(down**2, across**2) / 2).ravel()
     places = np.ravel_multi_index(tuple(bins.T), HSV_BINS)
     return np.bincount(places, weights / weights.sum(), np.prod(HSV_BINS))

@@ -5,12 +5,17 @@ import numpy as np
 
 from graslab.arrays import Array
 
-WHITE, TITLE_HEIGHT, LETTER_WIDTH = 255, 20, 8
-LONGEST_ROW, LEAST_SIDE = 10, 30
+WHITE = 255
+TITLE_HEIGHT, LETTER_WIDTH = 20, 8  # in pixels
+LONGEST_ROW = 10  # in images
+LEAST_SIDE = 30  # in pixels
 
 
 def strip(images: Array, side: int) -> Array:
-    """Rows of enlarged images, on one grey scale. A square number of them forms a square."""
+    """Lay images out in rows, on one grey scale, with their longer side resized to `side`.
+
+    A square number of images that is too many for one row forms a square.
+    """
     low, high = min(images.min(), 0), images.max()
     grey = (255.0 * (images - low) / max(high - low, 1e-30)).astype(np.uint8)
     zoom = side / max(grey.shape[1:])
@@ -22,6 +27,7 @@ def strip(images: Array, side: int) -> Array:
 
 
 def titled(title: str, image: Array) -> Array:
+    """Add a title above a grey image, widening it if the title needs more room."""
     spare = max(0, LETTER_WIDTH * len(title) - image.shape[1])
     padded = np.pad(image, ((TITLE_HEIGHT, 0), (0, spare)), constant_values=WHITE)
     font = {"fontFace": cv2.FONT_HERSHEY_SIMPLEX, "fontScale": 0.45, "lineType": cv2.LINE_AA}
@@ -29,17 +35,19 @@ def titled(title: str, image: Array) -> Array:
 
 
 def laid_out(images: list[Array], columns: int, gap: int) -> Array:
+    """Arrange grey images in a grid on white, with `gap` pixels between them."""
     width = max(image.shape[1] for image in images) + gap
     rows = []
     for start in range(0, len(images), columns):
-        some = images[start : start + columns]
-        shape = max(map(len, some)) + gap, width * min(columns, len(images))
-        row = np.full(shape, WHITE, np.uint8)
-        for k, image in enumerate(some):
+        in_row = images[start : start + columns]
+        height = max(map(len, in_row)) + gap
+        row = np.full((height, width * min(columns, len(images))), WHITE, np.uint8)
+        for k, image in enumerate(in_row):
             row[: len(image), k * width : k * width + image.shape[1]] = image
         rows.append(row)
     return np.vstack(rows)
 
 
 def png(strips: list[Array], columns: int) -> bytes:
+    """Arrange the strips in a grid, and encode it as a PNG file."""
     return cv2.imencode(".png", laid_out(strips, columns, gap=10))[1].tobytes()

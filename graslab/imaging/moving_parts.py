@@ -4,16 +4,19 @@ import numpy as np
 
 from graslab.arrays import Array
 
-PARTS, UPDATES = 20, 30
-SIGMA, TAU, OUTER = 2, 1.5, 1.6  # the inner Gaussians, in pixels and frames; the outer's multiple
-FAINTEST = 0.25  # of the strongest peak of the same image or course
-STILL = 0.05  # a pixel takes no part if it never changes by this share of the greatest change
+PARTS = 20  # the components of the factorisation
+UPDATES = 30  # its iterations
+SIGMA, TAU = 2, 1.5  # the inner scales of a difference of Gaussians, in pixels and in frames
+OUTER = 1.6  # the outer scale, as a multiple of the inner
+PEAK_THRESHOLD = 0.25  # as a share of the strongest peak in the same image or time course
+STILL = 0.05  # a pixel is left out if it never changes by this share of the greatest change
 
 
 def factorised(motion: Array, parts: int) -> tuple[Array, Array]:
-    """Non-negative courses (frames, parts) and images (parts, pixels) whose product is near it.
+    """Factorise a clip's motion, (frames, pixels), by non-negative matrix factorisation.
 
-    These are Lee and Seung's updates for the squared error, from evenly spaced frames.
+    Return the time courses, (frames, parts), and the images, (parts, pixels). This uses Lee and
+    Seung's updates for the squared error, starting from the means of equal runs of frames.
     """
     from sklearn.decomposition import non_negative_factorization
 
@@ -28,7 +31,11 @@ def factorised(motion: Array, parts: int) -> tuple[Array, Array]:
 
 
 def interest_points(clip: Array, most: int) -> Array:
-    """The strongest pairs of a peak in a part's course and a blob in its image: (points, 3)."""
+    """Find interest points where a part of the clip's motion peaks in both time and space.
+
+    Each pairs a peak in a part's time course with a blob in that part's image. Return the frame,
+    row and column of at most `most` of the strongest, (points, 3).
+    """
     motion = abs(np.diff(clip, axis=0, prepend=clip[:1])).reshape(len(clip), -1)
     is_moving = motion.max(axis=0) >= STILL * motion.max()
     courses, moving = factorised(motion[:, is_moving].astype(np.float32), PARTS)
@@ -36,17 +43,21 @@ def interest_points(clip: Array, most: int) -> Array:
     images[:, is_moving] = moving
     points, strengths = [], []
     for course, image in zip(courses.T, images.reshape(-1, *clip.shape[1:]), strict=True):
-        (times, in_time), (places, in_space) = _peaks(course, TAU), _peaks(image, SIGMA)
+        times, time_peaks = _peaks(course, TAU)
+        places, space_peaks = _peaks(image, SIGMA)
         points.append(np.c_[times.repeat(len(places), axis=0), np.tile(places, (len(times), 1))])
-        strengths.append(np.outer(in_time, in_space).ravel())
-    return np.vstack(points)[np.argsort(-np.concatenate(strengths), kind="stable")[:most]]
+        strengths.append(np.outer(time_peaks, space_peaks).ravel())
+    strongest = np.argsort(-np.concatenate(strengths), kind="stable")[:most]
+    return np.vstack(points)[strongest]
 
 
 def _peaks(values: Array, scale: float) -> tuple[Array, Array]:
-    """The places and heights of the maxima of a difference of Gaussians; at least one."""
+    """Return the positions and heights of a difference of Gaussians' maxima: at least one."""
     from scipy.ndimage import gaussian_filter, maximum_filter
 
     response = gaussian_filter(values, scale) - gaussian_filter(values, OUTER * scale)
-    is_peak = (response == maximum_filter(response, 3)) & (response > FAINTEST * response.max())
+    is_peak = (response == maximum_filter(response, 3)) & (
+        response > PEAK_THRESHOLD * response.max()
+    )
     is_peak.flat[response.argmax()] = True
     return np.argwhere(is_peak), response[is_peak]

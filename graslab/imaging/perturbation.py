@@ -15,7 +15,10 @@ OVERSAMPLING = 2
 
 @dataclass(frozen=True)
 class Perturbations:
-    """The 3^6 affine maps of (5.3), in chip coordinates with the origin at the corner.
+    """The 3^6 small affine warps of a face's chip that sample its registration manifold (5.3).
+
+    They are in chip coordinates, with the origin at the corner. Each of the six parameters is
+    unchanged, or moves either way by `linear` or `shift`.
 
     A face is registered once, as a padded chip: one with a margin, at twice the resolution and
     low-passed. Every perturbed chip is then one bilinear sample of that.
@@ -27,7 +30,7 @@ class Perturbations:
 
     @cached_property
     def maps(self) -> Array:
-        """From chip to padded chip, (729, 2, 3). The first is the unperturbed chip."""
+        """The affine maps from chip to padded chip, (729, 2, 3). The first is unperturbed."""
         steps = np.array(list(product((0, -1, 1), repeat=6))).reshape(-1, 2, 3)
         forward = np.tile(np.eye(3), (len(steps), 1, 1))
         forward[:, :2] += steps * [self.linear, self.linear, self.shift]
@@ -35,6 +38,7 @@ class Perturbations:
 
     @cached_property
     def margin(self) -> int:
+        """The margin, in the chip's pixels, that keeps every perturbed chip inside the padding."""
         return int((self.linear * sum(self.size) + self.shift) / (1 - 2 * self.linear)) + 2
 
     @property
@@ -43,7 +47,10 @@ class Perturbations:
         return width, height
 
     def padded(self, image: Array, eyes: Array | None, chip_eyes: Array, blur: float) -> Array:
-        """Register by the eyes; a face without them is taken to fill the chip already."""
+        """Register a face by its eyes, and return its padded chip as uint8.
+
+        Without `eyes`, the image is taken to fill the chip already.
+        """
         margin = OVERSAMPLING * self.margin
         width, height = (OVERSAMPLING * side for side in self.size)
         if eyes is None:
@@ -51,11 +58,12 @@ class Perturbations:
         else:
             target = with_mouth(OVERSAMPLING * chip_eyes + margin)
             face = warp(image, with_mouth(eyes), target, self.padded_size)
-        face = cv2.GaussianBlur(face, (0, 0), OVERSAMPLING * blur) if blur else face
+        if blur:
+            face = cv2.GaussianBlur(face, (0, 0), OVERSAMPLING * blur)
         return np.rint(face.clip(min=0) * (255 / max(face.max(), 1e-30))).astype(np.uint8)
 
     def chips(self, padded: Array, which: Array | slice = slice(None)) -> Array:
-        """(count, height, width) bytes."""
+        """Sample the perturbed chips `which` from a padded chip: uint8 (count, height, width)."""
         maps = self.maps[which]
         out = np.empty((len(maps), *self.size[::-1]), np.uint8)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -64,15 +72,23 @@ class Perturbations:
         return out
 
     def nearest(self, padded: Array, mask: Array) -> Array:
-        """All perturbations by their distance from the chip inside the mask (5.6), itself first."""
-        chips, inside = self.chips(padded), mask.astype(np.uint8)
+        """Order the perturbations by how little they change this face's chip, inside the mask.
+
+        Return their indices, with the unperturbed chip first. The distance is that of (5.6).
+        """
+        chips = self.chips(padded)
+        inside = mask.astype(np.uint8)
         squared = [cv2.norm(chip, chips[0], cv2.NORM_L2SQR, inside) for chip in chips]
         return np.argsort(np.rint(squared), kind="stable")
 
     @cached_property
     def smallest(self) -> Array:
-        """All perturbations by how far they move the chip's pixels: the same for every face."""
+        """The indices of all perturbations, from the one that moves the chip's pixels least.
+
+        This order is the same for every face.
+        """
         y, x = np.indices(self.size[::-1]).reshape(2, -1)
-        points, moved = np.stack([x, y, np.ones_like(x)]), self.maps - self.maps[0]
+        points = np.stack([x, y, np.ones_like(x)])
+        moved = self.maps - self.maps[0]
         squared = np.einsum("kij,jl,kil->k", moved, points @ points.T, moved)
         return np.argsort(squared.round(6), kind="stable")

@@ -1,4 +1,4 @@
-"""Arrays of numbers as samples."""
+"""Checking and converting the axes of an array, so that it can serve as a sample."""
 
 import numpy as np
 
@@ -17,7 +17,11 @@ SHAPES = {
 
 
 def shaped(array: Array, kind: str, colour: bool = False) -> Array:
-    """The array with the axes of its kind. Pictures become grey or RGB, as asked."""
+    """Convert an array to the standard axes of its kind of sample, as listed in `SHAPES`.
+
+    Pictures become grey, or RGB if `colour` is true. An array that is empty, or is not of real
+    numbers, raises a `UserError`.
+    """
     if array.dtype.kind not in "biuf":
         raise UserError(f"holds {array.dtype} values, but a sample is of real numbers")
     if not array.size or not array.ndim:
@@ -26,17 +30,22 @@ def shaped(array: Array, kind: str, colour: bool = False) -> Array:
         return array.reshape(len(array), -1).astype(float, order="C")
     if kind == "set" and array.ndim == 1:  # one member
         array = array[None]
-    are_bytes = array.dtype == np.uint8  # whose grey is rounded, as a file's is
+    are_bytes = array.dtype == np.uint8  # their grey levels are rounded, as in an image file
     is_compact = array.dtype == np.float32 or (kind == "clip" and are_bytes)
-    array = array if is_compact else array.astype(float)
+    if not is_compact:
+        array = array.astype(float)
     axes = PICTURE_AXES[kind]
     if kind == "image" and array.ndim == 3 and has_colours_first(array.shape):
         array = np.moveaxis(array, -3, -1)
     if array.ndim == axes + 1 and array.shape[-1] in COLOURS:
         rgb = array[..., [0, 0, 0]] if array.shape[-1] == 1 else array[..., :3]
+        if colour:
+            return rgb
         grey = rgb @ LUMA
-        return rgb if colour else np.rint(grey).astype(array.dtype) if are_bytes else grey
-    return np.stack([array] * 3, axis=-1) if colour and array.ndim == axes else array
+        return np.rint(grey).astype(array.dtype) if are_bytes else grey
+    if colour and array.ndim == axes:
+        return np.stack([array] * 3, axis=-1)
+    return array
 
 
 def has_colours_first(shape: tuple[int, ...]) -> bool:
@@ -45,5 +54,6 @@ def has_colours_first(shape: tuple[int, ...]) -> bool:
 
 
 def check_axes(array: Array, kind: str, axes: int) -> None:
+    """Raise a `UserError` unless the array has this number of axes."""
     if array.ndim != axes:
         raise UserError(f"has shape {array.shape}, but this method takes {SHAPES[kind]}")

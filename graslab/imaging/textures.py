@@ -1,4 +1,4 @@
-"""Local measures of a stack of images, (count, height, width), whose statistics tell textures."""
+"""Local texture features of a stack of images, (count, height, width)."""
 
 import cv2
 import numpy as np
@@ -13,24 +13,26 @@ RINGS, SPOKES, HARMONICS = 16, 64, 24
 
 
 def unit_variance(images: Array) -> Array:
-    """Each with mean 0 and variance 1; a blank one is 0."""
+    """Scale each image to mean 0 and variance 1. A blank image becomes all zeros."""
     rows = images.reshape(len(images), -1).astype(np.float32)
     return (standardise(rows) * rows.shape[1] ** 0.5).reshape(images.shape)
 
 
 def patches(images: Array) -> Array:
-    """Every small square of every image, each with unit variance: (patches, pixels)."""
+    """Extract every small square patch of every image, standardised: (patches, pixels)."""
     side = min(PATCH_SIDE, *images.shape[1:])
     windows = sliding_window_view(images, (side, side), axis=(1, 2))
     return unit_variance(windows.reshape(-1, side * side))
 
 
 def derivatives(images: Array) -> Array:
-    """For each pixel, its grey level, slopes and curvatures at a few blurs, and its place.
+    """Return each pixel's grey level and derivatives at three blurs, with its position.
 
-    Their covariance is a region descriptor (Tuzel, Porikli and Meer 2006). (pixels, 25).
+    The result is (pixels, 25), and its last column is a constant. The covariance of these features
+    is a region descriptor (Tuzel, Porikli and Meer 2006).
     """
-    images, measures = unit_variance(images), []
+    images = unit_variance(images)
+    measures = []
     for blur in BLURS:
         grey = np.stack([cv2.GaussianBlur(image, (0, 0), blur) for image in images])
         y, x = blur * np.array(np.gradient(grey, axis=(1, 2)))
@@ -51,11 +53,12 @@ def derivatives(images: Array) -> Array:
 
 
 def ring_spectra(images: Array) -> Array:
-    """The Fourier magnitudes around rings about the middle, which no rotation changes.
+    """Compute the Fourier magnitudes around concentric rings, (count, rings, harmonics).
 
-    (count, rings, harmonics).
+    The rings are centred on the middle of each image, so a rotation does not change the result.
     """
-    radii, angles = (np.arange(RINGS) + 0.5) / RINGS, np.arange(SPOKES) * 2 * np.pi / SPOKES
+    radii = (np.arange(RINGS) + 0.5) / RINGS
+    angles = np.arange(SPOKES) * 2 * np.pi / SPOKES
     height, width = images.shape[1:]
     x = (width - 1) / 2 * (1 + np.outer(radii, np.cos(angles))).astype(np.float32)
     y = (height - 1) / 2 * (1 + np.outer(radii, np.sin(angles))).astype(np.float32)

@@ -1,4 +1,4 @@
-"""A pretrained network's features."""
+"""The step that extracts a pretrained network's features, and the base of all such steps."""
 
 from collections.abc import Sequence
 from math import prod
@@ -45,6 +45,7 @@ class Pretrained(Step):
 
     @property
     def folder(self) -> Path:
+        """The local folder that holds the network's files."""
         return network_folder(self.model, self.revision)
 
     def outside_files(self) -> str:
@@ -56,15 +57,15 @@ class Pretrained(Step):
 
 
 class Network(Pretrained, Features):
-    """Each picture becomes a vector of length 1. It needs the extra `graslab[deep]`.
+    """A pretrained network's features of each picture, as a vector of length 1.
 
-    A clip becomes a series of such vectors.
+    A clip becomes a series of such vectors. This step needs the extra `graslab[deep]`.
 
     Attributes:
         readout: `documented` prepares the pictures and reads the vector as the model's family
             prescribes, and refuses a family that graslab does not know. `hidden` takes any
-            model: it standardises the pictures, and reads the last layer's first token beside
-            the mean of the others, or the mean of its map.
+            model: it standardises the pictures, and concatenates the last layer's first token
+            with the mean of the others, or takes the mean of its feature map.
     """
 
     takes = ("image", "set", "clip")
@@ -86,13 +87,15 @@ class Network(Pretrained, Features):
         folder = self.folder
         vectors = np.concatenate([forward(folder, b, self.readout) for b in in_batches(arrays)])
         vectors = unit_rows(vectors)
-        parts = np.split(vectors, np.cumsum([prod(array.shape[:-3]) for array in arrays])[:-1])
+        picture_counts = [prod(array.shape[:-3]) for array in arrays]
+        parts = np.split(vectors, np.cumsum(picture_counts)[:-1])
         return [p.reshape(*a.shape[:-3], -1) for p, a in zip(parts, arrays, strict=True)]
 
 
 def in_batches(arrays: Sequence[Array]) -> list[Array]:
-    """All the pictures of these pictures or stacks, as (count, height, width, 3) at a time."""
+    """Regroup colour pictures, or stacks of them, into batches of (count, height, width, 3)."""
     if any(array.ndim < 3 or array.shape[-1] != 3 for array in arrays):
         raise UserError("a network takes pictures in colour; read them with 'colour'")
     pictures = np.concatenate([array.reshape(-1, *array.shape[-3:]) for array in arrays])
-    return [pictures[b] for b in slices(len(pictures), BATCH_PIXELS // pictures[0, ..., 0].size)]
+    batch_size = BATCH_PIXELS // pictures[0, ..., 0].size
+    return [pictures[batch] for batch in slices(len(pictures), batch_size)]

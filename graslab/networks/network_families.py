@@ -1,4 +1,4 @@
-"""How each family of pretrained network is used. Only this module imports torch."""
+"""Loading and running each family of pretrained network. Only this module imports torch."""
 
 import inspect
 import json
@@ -21,8 +21,8 @@ Readout = Literal["documented", "hidden"]
 Preparation = Callable[[Array], Array]  # (count, height, width, 3) bytes -> the network's input
 IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 
-# Families by their `model_type`. These have a class token, and so many other tokens before the
-# patches, beside any registers that their config counts.
+# Families by their `model_type`. These have a class token. The number is how many other tokens
+# come before the patches, apart from any registers that their config counts.
 OTHER_TOKENS = {
     "beit": 0, "data2vec-vision": 0, "deit": 1, "dinov2": 0, "dinov2_with_registers": 0,
     "dinov3_vit": 0, "vit": 0, "vit_mae": 0, "vit_msn": 0,
@@ -38,15 +38,18 @@ PROJECTING = {"clip", "clip_vision_model"}
 
 
 def forward(folder: Path, pictures: Array, readout: Readout) -> Array:
-    """(count, height, width, 3) bytes -> (count, features)."""
-    with _passing(folder, pictures, readout) as (network, output):
+    """Run the network on uint8 pictures: (count, height, width, 3) -> (count, features)."""
+    with _forward_pass(folder, pictures, readout) as (network, output):
         if readout == "hidden":
-            return _summary(output.last_hidden_state.cpu().numpy())
+            return _pool_hidden(output.last_hidden_state.cpu().numpy())
         return _documented_vectors(network, output)
 
 
 def tokens(folder: Path, pictures: Array, depths: Sequence[float]) -> list[Array]:
-    """The class token and then the patches' tokens, after the final norm: (count, tokens, width).
+    """Run a vision transformer, and return the tokens of the layer at each of these depths.
+
+    Each array is (count, tokens, width), after the final layer norm. The class token comes first,
+    and then the patches' tokens.
 
     Args:
         depths: For each layer that is wanted, the share of the network's layers up to it.
@@ -54,21 +57,28 @@ def tokens(folder: Path, pictures: Array, depths: Sequence[float]) -> list[Array
     network, _ = _loaded(folder, "documented", device())
     if network.config.model_type not in OTHER_TOKENS:
         raise UserError(f"the network in {folder} has no class token and patch tokens.")
-    with _passing(folder, pictures, "documented", output_hidden_states=True) as (_, output):
-        states, norm = output.hidden_states, getattr(network, "layernorm", None) or network.norm
-        layers = (norm(states[round(depth * (len(states) - 1))]).cpu().numpy() for depth in depths)
-        return [np.delete(layer, range(1, 1 + _other_tokens(network)), axis=1) for layer in layers]
+    with _forward_pass(folder, pictures, "documented", output_hidden_states=True) as (_, output):
+        states = output.hidden_states
+        norm = getattr(network, "layernorm", None) or network.norm
+        layers = []
+        for depth in depths:
+            layer = norm(states[round(depth * (len(states) - 1))]).cpu().numpy()
+            layers.append(np.delete(layer, range(1, 1 + _other_tokens(network)), axis=1))
+        return layers
 
 
 @contextmanager
-def _passing(
+def _forward_pass(
     folder: Path, pictures: Array, readout: Readout, **options: bool
 ) -> Iterator[tuple[Any, Any]]:
-    """The network, and its output for these pictures."""
+    """Run a forward pass, and yield the network and its output within inference mode.
+
+    The network's errors, in the pass or in the body of the `with`, become a `UserError`.
+    """
     import torch
 
     network, prepare = _loaded(folder, readout, device())
-    tower = getattr(network, "vision_model", network)  # of a model for pictures and text
+    tower = getattr(network, "vision_model", network)  # a model for text too has two towers
     if "interpolate_pos_encoding" in inspect.signature(tower.forward).parameters:
         options["interpolate_pos_encoding"] = True
     try:
@@ -114,21 +124,27 @@ def _device_error(error: Exception) -> UserError:
 
 
 def _other_tokens(network: Any) -> int:
+    """Count the tokens between the class token and the patches, such as registers."""
     config = network.config
     return OTHER_TOKENS[config.model_type] + getattr(config, "num_register_tokens", 0)
 
 
 def _documented_vectors(network: Any, output: Any) -> Array:
+    """Read each picture's vector from the output, as the network's family prescribes."""
     if network.config.model_type in OTHER_TOKENS:
-        return _summary(output.last_hidden_state.cpu().numpy(), _other_tokens(network))
+        return _pool_hidden(output.last_hidden_state.cpu().numpy(), _other_tokens(network))
     pooled = output.pooler_output.flatten(1)
     if hasattr(network, "visual_projection"):
         pooled = network.visual_projection(pooled)
     return pooled.cpu().numpy()
 
 
-def _summary(hidden: Array, skipped: int = 0) -> Array:
-    """The class token beside the mean of the patches' tokens; or the mean of a map."""
+def _pool_hidden(hidden: Array, skipped: int = 0) -> Array:
+    """Pool a last hidden layer into one vector for each picture.
+
+    A feature map gives its spatial mean. Tokens give the class token, concatenated with the mean of
+    the patches' tokens, which start after `skipped` others.
+    """
     if hidden.ndim == 4:
         return hidden.mean(axis=(2, 3))
     return np.hstack([hidden[:, 0], hidden[:, 1 + skipped :].mean(axis=1)])
@@ -142,7 +158,8 @@ def _loaded(folder: Path, readout: Readout, device: str) -> tuple[Any, Preparati
             network, missing_weights = _network(folder, readout)
             prepare = _preparation(folder, network.config, readout)
     except Exception as error:  # three libraries, each with errors of its own
-        if needed := re.search(r"(?i)(?:requires the|no module named) '?(\w+)", str(error)):
+        needed = re.search(r"(?i)(?:requires the|no module named) '?(\w+)", str(error))
+        if needed:
             package = needed[1].lower()
             raise UserError(
                 f"the network in {folder} needs the package {package}. Install it with: "
@@ -152,7 +169,8 @@ def _loaded(folder: Path, readout: Readout, device: str) -> tuple[Any, Preparati
         raise UserError(f"the network in {folder} does not load ({reason})") from None
     family = network.config.model_type
     uses_pooler = readout == "documented" and family not in OTHER_TOKENS
-    if untrained := [key for key in missing_weights if uses_pooler or "pooler" not in key]:
+    untrained = [key for key in missing_weights if uses_pooler or "pooler" not in key]
+    if untrained:
         raise UserError(f"the network in {folder} lacks weights, such as {untrained[0]}.")
     tower = getattr(network, "vision_model", network)
     if "pixel_values" not in inspect.signature(tower.forward).parameters:
@@ -170,28 +188,31 @@ def _loaded(folder: Path, readout: Readout, device: str) -> tuple[Any, Preparati
 
 
 def _network(folder: Path, readout: Readout) -> tuple[Any, list[str]]:
-    """The network, and the names of the weights that its files lack."""
+    """Load the network, and return it with the names of the weights that its files lack."""
     import transformers
 
-    safely = {"trust_remote_code": False, "local_files_only": True}
-    config = transformers.AutoConfig.from_pretrained(folder, **safely)
-    if config.model_type == "vit_mae":  # which otherwise hides most patches, at random
+    safe_options = {"trust_remote_code": False, "local_files_only": True}
+    config = transformers.AutoConfig.from_pretrained(folder, **safe_options)
+    if config.model_type == "vit_mae":  # by default, it masks most patches at random
         config.mask_ratio = 0.0
     was_saved_projecting = "CLIPVisionModelWithProjection" in (config.architectures or [])
     projects = was_saved_projecting and readout == "documented"
     loader = transformers.CLIPVisionModelWithProjection if projects else transformers.AutoModel
     network, report = loader.from_pretrained(
-        folder, config=config, use_safetensors=True, output_loading_info=True, **safely
+        folder, config=config, use_safetensors=True, output_loading_info=True, **safe_options
     )
     return network, sorted(report["missing_keys"])
 
 
 def _preparation(folder: Path, config: Any, readout: Readout) -> Preparation:
-    """The model's own preprocessing, but for resizing, which the reader has done."""
+    """Return the function that preprocesses pictures as the model expects.
+
+    It does not resize or crop them, because the reader has done so already.
+    """
     if readout == "hidden":
         file = folder / PREPROCESSOR_FILE
-        given = IMAGENET | (json.loads(file.read_bytes()) if file.is_file() else {})
-        return partial(_standardised, given["image_mean"], given["image_std"])
+        statistics = IMAGENET | (json.loads(file.read_bytes()) if file.is_file() else {})
+        return partial(_standardised, statistics["image_mean"], statistics["image_std"])
     if config.model_type == "timm_wrapper":
         return partial(_standardised, config.pretrained_cfg["mean"], config.pretrained_cfg["std"])
     if not any((folder / name).is_file() for name in (PREPROCESSOR_FILE, PROCESSOR_FILE)):
@@ -201,24 +222,31 @@ def _preparation(folder: Path, config: Any, readout: Readout) -> Preparation:
     processor = AutoImageProcessor.from_pretrained(
         folder, trust_remote_code=False, local_files_only=True
     )
-    unsized = {"do_resize": False, "do_center_crop": False, "input_data_format": "channels_last"}
+    no_resizing = {
+        "do_resize": False,
+        "do_center_crop": False,
+        "input_data_format": "channels_last",
+    }
 
     def prepare(pictures: Array) -> Array:
         # Processors that use torchvision can return only tensors.
-        return processor(list(pictures), return_tensors="pt", **unsized).pixel_values.numpy()
+        return processor(list(pictures), return_tensors="pt", **no_resizing).pixel_values.numpy()
 
     return prepare
 
 
 def _standardised(mean: Sequence[float], deviation: Sequence[float], pictures: Array) -> Array:
+    """Standardise each channel of uint8 pictures, and return (count, 3, height, width)."""
     return ((pictures / 255 - mean) / deviation).transpose(0, 3, 1, 2)
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
+    """Silence the warnings and progress bars of transformers within this context."""
     from transformers.utils import logging
 
-    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    level = logging.get_verbosity()
+    had_bars = logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:

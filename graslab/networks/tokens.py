@@ -21,24 +21,25 @@ from graslab.steps.parameters import Side
 from graslab.steps.read.picture import Picture
 
 Description = Literal["last", "middle", "token", "cells", "histogram"]
-OF_THE_NETWORK = ("last", "middle", "token")
+FROM_NETWORK = ("last", "middle", "token")
 MIDDLE_DEPTH = 2 / 3
 
 
 class Tokens(Pretrained, Embedding):
-    """A picture's patch tokens are a set, and that set has a span. It needs `graslab[deep]`.
+    """The subspaces that a vision transformer's patch tokens span. It needs `graslab[deep]`.
 
-    One pass through the network gives the first three of these descriptions:
+    One pass through the network gives the first three of these representations:
 
     - `last`: the leading span of the last layer's patch tokens;
-    - `middle`: the same two thirds of the way through, where shapes count for more than names;
+    - `middle`: that span two thirds of the way through, where shape counts for more than meaning;
     - `token`: the class token, at length 1;
     - `cells`, `histogram`: as in `Appearance`.
 
     Attributes:
         model: A vision transformer with a class token, named as for `Network`.
-        dimension: Of the last layer's span. The middle one has half of it.
-        descriptions: Those on offer. By default all, but `histogram` only for colour.
+        dimension: The dimension of the last layer's span. The middle layer's has half of it.
+        descriptions: The representations that cross-validation selects among. By default they are
+            all offered, but `histogram` only if the gallery has colour.
     """
 
     takes = ("image",)
@@ -55,11 +56,12 @@ class Tokens(Pretrained, Embedding):
         if self.descriptions:
             return self
         has_colour = any(np.ptp(picture, axis=-1).any() for picture in gallery.arrays)
-        return self.with_parameters(descriptions=get_args(Description)[: 5 if has_colour else 4])
+        count = 5 if has_colour else 4  # the last, `histogram`, needs colour
+        return self.with_parameters(descriptions=get_args(Description)[:count])
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        own = [name for name in descriptions if name in get_args(Description)]
-        return self.with_parameters(descriptions=own) if own else self
+        offered = [name for name in descriptions if name in get_args(Description)]
+        return self.with_parameters(descriptions=offered) if offered else self
 
     def embed(self, array: Array) -> Point:
         return self.embed_all([array])[0]
@@ -68,26 +70,38 @@ class Tokens(Pretrained, Embedding):
         if any(array.ndim > 3 for array in arrays):
             raise UserError("'tokens' takes a picture, but the step before it gives several")
         names = self.descriptions or get_args(Description)
-        points = [point for batch in in_batches(arrays) for point in self._of_tokens(batch)]
-        if others := [name for name in names if name not in OF_THE_NETWORK]:
-            appearance, size = Appearance(descriptions=others), Picture().size
+        points = []
+        for batch in in_batches(arrays):
+            points += self._embed_batch(batch)
+        others = [name for name in names if name not in FROM_NETWORK]
+        if others:
+            appearance = Appearance(descriptions=others)
+            size = Picture().size
             for point, picture in zip(points, arrays, strict=True):
                 point |= appearance.embed(resize(picture, size))
-        return [
-            {f: values.astype(np.float16) for f, values in point.items() if f.description in names}
-            for point in points
-        ]
+        selected = []
+        for point in points:
+            wanted = [factor for factor in point if factor.description in names]
+            selected.append({factor: point[factor].astype(np.float16) for factor in wanted})
+        return selected
 
-    def _of_tokens(self, pictures: Array) -> list[Point]:
+    def _embed_batch(self, pictures: Array) -> list[Point]:
+        """Run the network on a batch, and return each picture's `last`, `middle` and `token`."""
         last, middle = tokens(self.folder, pictures, (1, MIDDLE_DEPTH))
-        found = {
+        stacks = {
             Factor("", "last", "subspaces"): _span(last[:, 1:], self.dimension),
             Factor("", "middle", "subspaces"): _span(middle[:, 1:], max(1, self.dimension // 2)),
             Factor("", "token", "vectors"): unit_rows(last[:, 0]),
         }
-        return [{factor: stack[k] for factor, stack in found.items()} for k in range(len(pictures))]
+        return [
+            {factor: stack[k] for factor, stack in stacks.items()} for k in range(len(pictures))
+        ]
 
 
 def _span(patches: Array, dimension: int) -> Array:
-    """(count, patches, width) -> (count, width, dimension)."""
+    """Return a basis of each picture's leading subspace of patch tokens.
+
+    The shapes are (count, patches, width) -> (count, width, dimension). The dimension is at most
+    half the width.
+    """
     return leading_bases(patches.mT, min(dimension, patches.shape[-1] // 2))

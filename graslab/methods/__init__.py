@@ -1,4 +1,4 @@
-"""Methods: recipes of steps, and the models that fitting makes of them."""
+"""Recognition methods, which are recipes of steps, and the models that are fitted from them."""
 
 from graslab.methods.method import Method
 from graslab.methods.model import Model

@@ -15,7 +15,7 @@ from graslab.steps.point_store import Numbers, PointStore
 
 
 class Embed(Protocol):
-    """`Encoder.embed`, or a function that spreads the same work over processes."""
+    """A function that embeds samples: `Encoder.embed`, or one that does so in many processes."""
 
     def __call__(
         self, encoder: Encoder, samples: Sequence[Sample], /, keep: bool = True
@@ -23,7 +23,10 @@ class Embed(Protocol):
 
 
 class EncodedSamples(PointStore):
-    """The points of some samples. Its results are remembered in the encoder's cache, if any.
+    """A store that computes its samples' points on demand.
+
+    Results that are derived from the points, such as Gram matrices, are kept in the encoder's
+    cache, if it has one.
 
     Args:
         holds: Whether points stay in memory once they are loaded. By default they do only if
@@ -38,8 +41,11 @@ class EncodedSamples(PointStore):
         holds: bool = False,
     ) -> None:
         super().__init__(encoder.recipe.embed, [])
-        self.encoder, self.samples, self.count = encoder, samples, len(samples)
-        self._embed, self._holds = embed, holds or encoder.cache is None
+        self.encoder = encoder
+        self.samples = samples
+        self.count = len(samples)
+        self._embed = embed
+        self._holds = holds or encoder.cache is None
 
     @cached_property
     def key(self) -> str:  # type: ignore[override]
@@ -57,7 +63,10 @@ class EncodedSamples(PointStore):
         return super().load(numbers)
 
     def subset(self, numbers: Numbers) -> PointStore:
-        """A subset's points are held in memory, and are too many to be worth a file each."""
+        """Make a store of some of the samples, which holds their points in memory.
+
+        New points are not written to the cache, as they are too many to be worth a file each.
+        """
         embed = partial(self._embed, keep=False)
         return EncodedSamples(self.encoder, [self.samples[k] for k in numbers], embed, holds=True)
 
@@ -68,22 +77,22 @@ class EncodedSamples(PointStore):
 
 
 def points_of(encoder: Encoder, samples: Sequence[Sample], embed: Embed = Encoder.embed) -> Points:
-    """Make unlabelled points, which are computed when first needed."""
+    """Return the samples as unlabelled points, which are computed when first needed."""
     return Points.of(EncodedSamples(encoder, samples, embed))
 
 
 def points_in_memory(
     encoder: Encoder, samples: Sequence[Sample], embed: Embed = Encoder.embed
 ) -> Points:
-    """Make unlabelled points now. They keep no link to files, a cache or workers."""
+    """Embed the samples now, as unlabelled points with no link to files, a cache or workers."""
     return Points.of(PointStore(encoder.recipe.embed, list(embed(encoder, samples))))
 
 
 def labelled(points: Points, samples: Sequence[Sample], seed: int = 0) -> Points:
-    """Make a gallery of these samples' points, with their labels and their table of groups."""
+    """Attach the samples' labels and cross-validation groups to their points, to make a gallery."""
     return points.labelled([sample.label for sample in samples], table_of(samples), seed)
 
 
 def gallery_of(encoder: Encoder, samples: Sequence[Sample], seed: int = 0) -> Points:
-    """Make a gallery whose points are computed when first needed."""
+    """Return the samples as labelled points, which are computed when first needed."""
     return labelled(points_of(encoder, samples), samples, seed)

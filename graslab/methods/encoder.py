@@ -1,4 +1,4 @@
-"""From samples to points, by a recipe's reader, features and embedding."""
+"""Turning samples into points (their embeddings) by running a recipe's steps."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,13 +29,13 @@ from graslab.steps.abilities import (
 from graslab.steps.factors import Output, Point, as_point, packed, unpacked
 
 T = TypeVar("T", Source, Sample)
-BATCH_BYTES = 2**23  # of arrays that are embedded together
+BATCH_BYTES = 2**23  # the total size of the arrays that are embedded together
 COSTLY_BATCH = 16  # samples whose files go through a costly step together
-AS_READ, AFTER_COSTLY_STEP, EMBEDDED = 0, 1, -1  # positions in `keys`
+AS_READ, AFTER_COSTLY_STEP, EMBEDDED = 0, 1, -1  # stages, as positions in `Encoder.keys`
 
 
 class ArrayCache(Protocol):
-    """Keeps arrays by key, for as long as it likes."""
+    """A store of arrays by key, which may drop an entry at any time."""
 
     def has(self, key: str) -> bool: ...
 
@@ -44,14 +44,14 @@ class ArrayCache(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Runs a recipe's reader, features and embedding on samples.
+    """The part of a recipe that turns samples into points: its reader, features and embedding.
 
-    The cache key of each stage is its step's parameters and code, chained to the key before it,
-    so recipes that begin alike share that work. Without a cache, nothing is kept or hashed.
+    The cache key of each stage is its step's parameters and code, chained to the key before it, so
+    recipes that begin alike share that work. Without a cache, nothing is kept or hashed.
 
     Attributes:
-        training: The samples that any features step learns from.
-        trained: What those steps learnt, by their positions, if that is known already.
+        training: The samples on which trainable features steps are trained.
+        trained: The arrays of steps that are trained already, by position among the features steps.
     """
 
     recipe: Recipe
@@ -60,18 +60,26 @@ class Encoder:
     trained: dict[int, Arrays] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type, tuple]:
-        """Leave memoised results out of a task. What a step learnt travels through the cache."""
+        """Pickle the encoder without its memoised results, so that tasks stay small.
+
+        Arrays that were trained here reach the workers through the cache.
+        """
         training = self.training if self.recipe.trains else ()
         return Encoder, (self.recipe, training, self.cache, self.trained)
 
     def fit(self, gallery: Sequence[Sample]) -> Self:
-        """Fill in the parameters that steps take from a gallery, which they see without labels."""
-        if gallery[0].point:  # such points can be compared only with those of the same steps
+        """Return an encoder whose steps have set their data-dependent parameters from a gallery.
+
+        The steps see the samples without their labels.
+        """
+        if gallery[0].point:  # stored points are comparable only if the steps stay the same
             return self
         if nystroem.is_large(self.recipe.classify, len(gallery)):
             gallery = [gallery[k] for k in spread_over(len(gallery), nystroem.LARGE_GALLERY)]
-        kind, steps = gallery[0].kind, self.recipe.steps
-        kind = "image" if self.recipe.takes_apart(kind) else kind
+        steps = self.recipe.steps
+        kind = gallery[0].kind
+        if self.recipe.takes_apart(kind):
+            kind = "image"
         set_sizes = [sample.members for sample in gallery if kind == "set"]
         encoder = self
         for position, step in enumerate([*self.recipe.features, self.recipe.embed]):
@@ -91,30 +99,31 @@ class Encoder:
         return Encoder(self.recipe, trained=self.learnt)
 
     def embed(self, samples: Sequence[Sample], keep: bool = True) -> Iterator[Point]:
-        """Yield the samples' points. Those that are not at hand are computed in batches.
+        """Yield each sample's point. Those neither stored nor cached are computed in batches.
 
         Args:
             keep: Whether to put new points into the cache.
         """
-        unheld = [sample for sample in samples if not sample.point]
+        without_point = [sample for sample in samples if not sample.point]
         if not (self.cache and self.keeps_points):
-            computed = self._computed(unheld)
+            computed = self._computed(without_point)
             yield from (sample.point or next(computed) for sample in samples)
             return
-        lacking = dict.fromkeys(self.lacking(EMBEDDED, unheld))
-        computed = self._computed([sample for sample in unheld if sample in lacking])
+        uncached = dict.fromkeys(self.lacking(EMBEDDED, without_point))
+        computed = self._computed([sample for sample in without_point if sample in uncached])
         for sample in samples:
             if sample.point:
                 yield sample.point
-            elif sample not in lacking:  # it is computed alone if the cache has lost it since
-                yield self._cached(EMBEDDED, sample, partial(self._alone, sample))
+            elif sample not in uncached:  # computed on its own if the cache has since dropped it
+                yield self._cached(EMBEDDED, sample, partial(self._embed_one, sample))
             else:
                 point = next(computed)
                 yield self._cached(EMBEDDED, sample, point.copy) if keep else point
 
     def embed_windows(self, sample: Decoded, windows: Sequence[slice]) -> list[Point]:
         """Compute the point of each window of a long clip or series. Nothing is cached."""
-        reader, every_step = self.recipe.read, range(len(self.recipe.features))
+        reader = self.recipe.read
+        every_step = range(len(self.recipe.features))
         if isinstance(reader, ReadsWindows):
             outputs = reader.read_windows(sample, windows)
         else:
@@ -123,12 +132,13 @@ class Encoder:
         return list(self._embedded_in_batches(features))
 
     def decode(self, source: Source) -> Decoded:
-        if self.cache:  # the keys must stand for what is decoded
+        """Decode one file into values, in colour if the recipe's reader asks for that."""
+        if self.cache:  # the file must still match the digest in its cache keys
             source.check_unchanged()
         return source.decode(self.recipe.read.colour)
 
     def read(self, source: Source, decoded: Decoded | None = None) -> Point:
-        """Run the reader on one file."""
+        """Return the reader's output for one file, from the cache if it is there."""
 
         def compute() -> Point:
             sample = decoded or self.decode(source)
@@ -140,15 +150,19 @@ class Encoder:
         return self._cached(AS_READ, source, compute)
 
     def problems(self, samples: Sequence[Sample]) -> Iterator[str]:
-        """Yield a line for each file that cannot be read."""
-        for source in (source for sample in samples for source in sample.sources):
-            try:
-                self.read(source)
-            except UserError as error:
-                yield str(error)
+        """Yield an error message for each of the samples' files that cannot be read."""
+        for sample in samples:
+            for source in sample.sources:
+                try:
+                    self.read(source)
+                except UserError as error:
+                    yield str(error)
 
     def costly_features(self, sources: Sequence[Source]) -> list[Point]:
-        """Run the costly step on each file. Those that the cache lacks form one batch."""
+        """Return the output of the expensive features step, such as a network, for each file.
+
+        The files that are not cached go through the step as one batch.
+        """
         step = self.recipe.features[0]
         sources = [source for source in sources if not self.recipe.takes_apart(source.kind)]
 
@@ -159,14 +173,18 @@ class Encoder:
             return _regrouped(inputs, [step.transform(array, {}) for array in _arrays_of(inputs)])
 
         def features_of(source: Source) -> Point:
-            return fresh.get(source) or compute([source])[0]  # if the cache has lost it since
+            # The cache may have dropped an entry since `missing` was listed.
+            return fresh.get(source) or compute([source])[0]
 
         missing = self.lacking(AFTER_COSTLY_STEP, sources)
         fresh = dict(zip(missing, compute(missing), strict=True))
         return [self._cached(AFTER_COSTLY_STEP, s, partial(features_of, s)) for s in sources]
 
     def arrays(self, samples: Sequence[Sample], features: int | None = None) -> Iterator[Point]:
-        """Yield each sample after the reader and so many features steps; by default, all."""
+        """Yield each sample's arrays after the reader and the first `features` features steps.
+
+        By default, all the features steps are applied.
+        """
         steps = self.recipe.features[:features]
         cheap = [position for position, step in enumerate(steps) if not step.costly]
         for batch in slices(len(samples), COSTLY_BATCH):
@@ -174,15 +192,16 @@ class Encoder:
             is_costly = len(cheap) < len(steps)
             files = iter(self.costly_features(sources)) if is_costly else map(self.read, sources)
             for sample in samples[batch]:
-                yield self._transformed(
-                    _gathered(sample, [next(files) for _ in sample.sources]), cheap
-                )
+                own_files = [next(files) for _ in sample.sources]
+                yield self._transformed(_gathered(sample, own_files), cheap)
 
     @property
     def learnt(self) -> dict[int, Arrays]:
-        """What each features step learnt from the training samples, by its position."""
+        """The arrays of each trainable features step, by position, trained on first use."""
         steps = enumerate(self.recipe.features)
-        return {position: self._learnt_by(position) for position, step in steps if step.trains_on}
+        return {
+            position: self._trained_arrays(position) for position, step in steps if step.trains_on
+        }
 
     @cached_property
     def keys(self) -> list[str]:
@@ -194,48 +213,54 @@ class Encoder:
         for position, step in enumerate(self.recipe.features):
             chain.append(digest(chain[-1], cache_key(step), self._training_key(position, step)))
         embed = self.recipe.embed
-        unused_until_later = embed.lazy if isinstance(embed, Lazy) else ()
-        return [*chain, digest(chain[-1], cache_key(embed, without=unused_until_later))]
+        lazy_parameters = embed.lazy if isinstance(embed, Lazy) else ()
+        return [*chain, digest(chain[-1], cache_key(embed, without=lazy_parameters))]
 
     @cached_property
     def key(self) -> str:
-        """The key of the expanded points, and of the code that every classifier is run by."""
+        """The cache key for results that are computed from this encoder's points.
+
+        Beyond the last of `keys`, it covers the parameters with which a lazy embedding expands its
+        stored points, and the code that runs every classifier.
+        """
         core = digests.of_code("core/*.py"), digests.of_module("graslab.steps.classifier")
         return digest(self.keys[EMBEDDED], cache_key(self.recipe.embed), core)
 
     @cached_property
     def keeps_points(self) -> bool:
-        """Whether its points cost enough more than their last cached stage to be cached too."""
+        """True if points are worth caching, as they are more than a reshaping of a cached stage."""
         only_reshapes = isinstance(self.recipe.embed, Trivial) and self.recipe.embed.is_trivial()
         return not only_reshapes or any(not step.costly for step in self.recipe.features)
 
     def lacking(self, stage: int, items: Iterable[T]) -> list[T]:
         """List the files or samples for which the cache has nothing from this stage."""
         return [
-            one for one in items if not (self.cache and self.cache.has(self._entry(stage, one)))
+            one for one in items if not (self.cache and self.cache.has(self._entry_key(stage, one)))
         ]
 
-    def _entry(self, stage: int, of: Source | Sample) -> str:
+    def _entry_key(self, stage: int, of: Source | Sample) -> str:
         return digest(self.keys[stage], of.key)
 
     def _cached(self, stage: int, of: Source | Sample, compute: Callable[[], Point]) -> Point:
+        """Fetch a stage's output for a file or sample from the cache, or compute and store it."""
         if self.cache is None:
             return compute()
-        return unpacked(self.cache.fetch(self._entry(stage, of), lambda: packed(compute())))
+        return unpacked(self.cache.fetch(self._entry_key(stage, of), lambda: packed(compute())))
 
     def _computed(self, samples: Sequence[Sample]) -> Iterator[Point]:
+        """Compute the samples' points, without looking for the points themselves in the cache."""
         if samples and self.recipe.takes_apart(samples[0].kind):
-            return map(self._of_members, samples)
+            return map(self._embed_by_members, samples)
         return self._embedded_in_batches(self.arrays(samples))
 
-    def _alone(self, sample: Sample) -> Point:
+    def _embed_one(self, sample: Sample) -> Point:
         return next(self._computed([sample]))
 
     def _transformed(self, arrays: Point, positions: Iterable[int]) -> Point:
-        """Apply the features steps at these positions."""
+        """Apply the features steps at these positions to one sample's arrays."""
         for position in positions:
             step = self.recipe.features[position]
-            learnt = self._learnt_by(position) if step.trains_on else {}
+            learnt = self._trained_arrays(position) if step.trains_on else {}
             outputs = [step.transform(array, learnt) for array in arrays.values()]
             (arrays,) = _regrouped([arrays], outputs)
         return arrays
@@ -249,37 +274,40 @@ class Encoder:
                 outputs = list(map(embed.embed, _arrays_of(batch)))
             yield from _regrouped(batch, outputs, is_embedded=True)
 
-    def _of_members(self, sample: Sample) -> Point:
+    def _embed_by_members(self, sample: Sample) -> Point:
+        """Embed a set as the mean of its images' points, or else as its most central image."""
         images = self._images_of(sample)
         if members.has_means(self.recipe.embed):
             return members.mean_point(list(self._computed(images)))
         as_read = [next(iter(arrays.values())) for arrays in self.arrays(images, features=0)]
-        return self._alone(images[members.most_central(as_read)])
+        return self._embed_one(images[members.most_central(as_read)])
 
     def _images_of(self, sample: Sample) -> list[Sample]:
-        """List a set's members where they are embedded one by one, and otherwise the sample."""
+        """List a set's images if they are embedded one by one, and otherwise the sample itself."""
         if not self.recipe.takes_apart(sample.kind):
             return [sample]
         return members.members_of(sample, self.recipe.read.colour)
 
     def _each_array(self, samples: Sequence[Sample], features: int) -> Iterator[Array]:
+        """Yield every array that the samples give after the first `features` features steps."""
         for sample in samples:
             for arrays in self.arrays(self._images_of(sample), features):
                 yield from arrays.values()
 
     @cached_property
-    def _learnt(self) -> dict[int, Arrays]:
+    def _trained_so_far(self) -> dict[int, Arrays]:
         return dict(self.trained)
 
-    def _learnt_by(self, position: int) -> Arrays:
-        if position not in self._learnt:
+    def _trained_arrays(self, position: int) -> Arrays:
+        """Return the trained arrays of the features step at a position, training it if need be."""
+        if position not in self._trained_so_far:
             if not self.training:
                 raise UserError("this method must be trained first. Add 'train' to the protocol.")
             train = partial(self._train, position)
             if self.cache:
                 train = partial(self.cache.fetch, digest("learnt", self.keys[1 + position]), train)
-            self._learnt[position] = train()
-        return self._learnt[position]
+            self._trained_so_far[position] = train()
+        return self._trained_so_far[position]
 
     def _train(self, position: int) -> Arrays:
         step = self.recipe.features[position]
@@ -289,7 +317,10 @@ class Encoder:
         return step.train(arrays, attributes)
 
     def _training_key(self, position: int, step: Features) -> list[object]:
-        """Describe what a step learns from; or, in a fitted model, what it learnt."""
+        """Return the part of a step's cache key that identifies its training.
+
+        That is its training samples or, in a fitted model, the digests of its trained arrays.
+        """
         if not step.trains_on:
             return []
         if position in self.trained:
@@ -298,13 +329,16 @@ class Encoder:
 
 
 def _batches(samples: Iterable[Point]) -> Iterator[list[Point]]:
-    batch, size = [], 0
+    """Group samples into batches, each of which ends once it exceeds `BATCH_BYTES`."""
+    batch = []
+    size = 0
     for arrays in samples:
         batch.append(arrays)
         size += sum(array.nbytes for array in arrays.values())
         if size > BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
@@ -316,16 +350,20 @@ def _arrays_of(inputs: Sequence[Point]) -> list[Array]:
 def _regrouped(
     inputs: Sequence[Point], outputs: Iterable[Output], is_embedded: bool = False
 ) -> list[Point]:
-    """Deal a step's outputs, one for each of `_arrays_of(inputs)`, back to their samples."""
-    in_turn = (as_point(output, is_embedded) for output in outputs)
-    return [
-        {made.made_from(source): a for source in arrays for made, a in next(in_turn).items()}
-        for arrays in inputs
-    ]
+    """Group a step's outputs, one for each array of `_arrays_of(inputs)`, by their samples."""
+    output_points = (as_point(output, is_embedded) for output in outputs)
+    points = []
+    for arrays in inputs:
+        point: Point = {}
+        for input_factor in arrays:
+            for factor, array in next(output_points).items():
+                point[factor.made_from(input_factor)] = array
+        points.append(point)
+    return points
 
 
 def _gathered(sample: Sample, files: list[Point]) -> Point:
-    """One sample from its files. Each file of a set gives one member, or several."""
+    """Join the arrays of a sample's files. Each file of a set gives one member, or several."""
     if sample.kind != "set":
         return files[0]
     join: Any = np.stack if sample.sources[0].kind == "image" else np.concatenate

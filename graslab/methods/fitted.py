@@ -1,4 +1,4 @@
-"""A method that is fitted to a gallery, and never changes."""
+"""The immutable result of fitting a method to a gallery."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,16 +23,18 @@ from graslab.steps import Scores
 
 @dataclass(frozen=True, eq=False)
 class FittedMethod:
-    """All that a model is. It refers to no file, cache or worker.
+    """The whole state of a fitted model, which refers to no file, cache or worker.
 
-    The calibration and the open set follow from the other fields. They cost several more fits, so
-    they are derived when first asked for, unless they are given.
+    The probability calibration and the open-set statistics follow from the other fields. They cost
+    several more fits, so they are computed when first asked for, unless a `given_` field holds
+    them.
 
     Attributes:
-        options: The recipes that a new fit would tune among, by the description of their values.
-        gallery: Its samples as they are stored, with only the groups that the data named.
+        options: The recipes that a refit would select among, by their tuned values in words.
+        gallery: The stored samples, with the groups that the data named and no inferred ones.
         encoder: The recipe's steps, with the parameters that they took from the gallery.
-        timeline: If its samples are events, a second method, fitted to windows of their recordings.
+        timeline: A second method, fitted to sliding windows of the recordings, if the samples are
+            events within recordings.
     """
 
     name: str
@@ -65,16 +67,19 @@ class FittedMethod:
         return self.encoder.narrowed(self.classifier.candidate.representations.names)
 
     def score(self, samples: Sequence[Sample], embed: Embed = Encoder.embed) -> Scores:
-        """Score samples that conform, a block at a time. Unreadable ones are listed together."""
+        """Score validated samples against the gallery, a block at a time.
+
+        If several samples cannot be read, one error lists them all.
+        """
         candidate = self.classifier.candidate
         scores = Scores.blank(len(samples), self.labels, candidate.classifier.scores_classes)
-        for block in slices(
-            len(samples), candidate.cost(len(samples), self.classifier.support).block
-        ):
+        block_size = candidate.cost(len(samples), self.classifier.support).block
+        for block in slices(len(samples), block_size):
             try:
                 probes = points_in_memory(self.query_encoder, samples[block], embed)
             except UserError:
-                if len(problems := list(self.query_encoder.problems(samples))) > 1:
+                problems = list(self.query_encoder.problems(samples))
+                if len(problems) > 1:
                     raise listing("These cannot be used:", problems) from None
                 raise
             scores.put(block, self.classifier.score(probes))
@@ -82,20 +87,29 @@ class FittedMethod:
 
     @cached_property
     def calibration(self) -> Calibration:
-        candidate, gallery = self.classifier.candidate, self.classifier.support
+        """The mapping from distances to class probabilities, fitted within the gallery."""
+        candidate = self.classifier.candidate
+        gallery = self.classifier.support
         return self.given_calibration or Calibration.fit(candidate, gallery)
 
     @cached_property
     def known_distances(self) -> Array:
-        """The least distance of gallery samples that stand for queries of known classes."""
+        """The distance from each held-out gallery sample to its nearest class.
+
+        These samples stand for queries of enrolled classes, to show how many a threshold accepts.
+        """
         if self.given_known_distances is not None:
             return self.given_known_distances
         return open_set.known_distances(self.classifier.candidate, self.classifier.support)
 
     @cached_property
     def open_set(self) -> OpenSet | None:
-        """None if no threshold on its scores can tell impostors."""
-        candidate, gallery = self.classifier.candidate, self.classifier.support
+        """The impostor distances that set a rejection threshold, or None if none could work.
+
+        No threshold works if scores do not compare across queries, or if there is only one class.
+        """
+        candidate = self.classifier.candidate
+        gallery = self.classifier.support
         if not open_set.can_refuse(candidate.classifier, self.labels):
             return None
         return self.given_open_set or OpenSet.fit(candidate, gallery)

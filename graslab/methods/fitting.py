@@ -1,4 +1,4 @@
-"""Fitting a method to a gallery. Growing and shrinking a model come here too."""
+"""Fitting a method to a gallery. Adding or removing samples also refits through this module."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -34,16 +34,21 @@ def fit(
     cache: ArrayCache | None = None,
     trained: dict[int, Arrays] | None = None,
 ) -> FittedMethod:
-    """Fit a method. If the gallery's samples are events in recordings, fit one for timelines too.
+    """Select a method's hyperparameters on a gallery, and return the method fitted to it.
+
+    If the gallery's samples are events within recordings, a second method is fitted to windows of
+    those recordings, for timelines.
 
     Args:
-        options: A recipe, or those to tune among, by the description of their values.
+        options: A recipe, or several to select among, by their tuned values in words.
         name: What messages call the method.
-        embed: Computes points. It may share that work out, and changes no result.
-        cache: Keeps what is made of each file. The fitted method does not refer to it.
-        trained: What features steps have learnt already, in place of the gallery's `training`.
+        embed: The function that computes points. It may use workers, and changes no result.
+        cache: A store for each file's intermediate arrays. The fitted method does not refer to it.
+        trained: The arrays of features steps that are trained already. They take the place of
+            the gallery's `training` samples.
     """
-    options = {"": options} if isinstance(options, Recipe) else options
+    if isinstance(options, Recipe):
+        options = {"": options}
     if not trained:
         next(iter(options.values())).check(gallery, name or "this method")
     if gallery.schema.kind == "series" and not gallery.samples[0].point:
@@ -57,39 +62,44 @@ def fit(
         return fitted
     windows = excerpts.timeline_windows(gallery.samples, gallery.schema.options.background)
     encoders = {tuned: _for_windows(encoder) for tuned, encoder in encoders.items()}
-    of_windows = replace(gallery.with_samples(windows), finds_runs=False, finds_copies=False)
-    return replace(fitted, timeline=_fitted(name, encoders, of_windows, seed, embed))
+    window_gallery = replace(gallery.with_samples(windows), finds_runs=False, finds_copies=False)
+    return replace(fitted, timeline=_fitted(name, encoders, window_gallery, seed, embed))
 
 
 def _for_windows(encoder: Encoder) -> Encoder:
+    """Restrict an encoder to the representations that suit windows, if its embedding names any."""
     embedding = encoder.recipe.embed
-    return (
-        encoder.narrowed(embedding.of_parts) if isinstance(embedding, DescribesParts) else encoder
-    )
+    if isinstance(embedding, DescribesParts):
+        return encoder.narrowed(embedding.of_parts)
+    return encoder
 
 
 def _fitted(
     name: str, given: Mapping[str, Encoder], gallery: Gallery, seed: int, embed: Embed
 ) -> FittedMethod:
-    # The table of groups comes first, and does not depend on the method.
+    """Group dependent samples, select among the encoders, store the gallery and fit to it."""
+    # Group the samples that cross-validation must keep together. No method affects this.
     samples = grouped = gallery.samples
     if gallery.finds_runs or gallery.finds_copies:
         samples = grouped = leakage.with_fingerprints(samples)
     if gallery.finds_copies:
         copies, bursts = leakage.copy_groups(samples)
         grouped = leakage.in_groups(grouped, copies)
-        if count := sum(map(bool, copies)):
+        count = sum(map(bool, copies))
+        if count:
             notice(
                 f"Cross-validation keeps {count:,} samples apart from their copies or near copies."
             )
         if bursts:
             notice(leakage.on_bursts(bursts))
-    if gallery.finds_runs and any(runs := leakage.run_groups(grouped)):
-        grouped = leakage.in_groups(grouped, runs)
-        notice(
-            "Successive samples of a class are alike, as in a recording, so cross-validation keeps "
-            "neighbours apart. If they are independent, add --set neighbours=allowed."
-        )
+    if gallery.finds_runs:
+        runs = leakage.run_groups(grouped)
+        if any(runs):
+            grouped = leakage.in_groups(grouped, runs)
+            notice(
+                "Successive samples of a class are alike, as in a recording, so cross-validation "
+                "keeps neighbours apart. If they are independent, add --set neighbours=allowed."
+            )
 
     # Select the hyperparameters. A large gallery is never embedded whole for that.
     encoders = {tuned: encoder.fit(samples) for tuned, encoder in given.items()}
@@ -99,13 +109,14 @@ def _fitted(
         alike = (
             galleries[key] for key in galleries if encoders[key].recipe.embeds_like(one.recipe)
         )
-        if (points := next(alike, None)) is None:
-            points = labelled(
-                (points_of if is_large else points_in_memory)(one, samples, embed), grouped, seed
-            )
+        points = next(alike, None)  # recipes that differ only in the classifier share points
+        if points is None:
+            make_points = points_of if is_large else points_in_memory
+            points = labelled(make_points(one, samples, embed), grouped, seed)
         galleries[tuned] = points
     ((_, selected),) = selecting.select(encoders, galleries, grouped)
-    encoder, candidate = encoders[selected.tuned], selected.candidate
+    encoder = encoders[selected.tuned]
+    candidate = selected.candidate
     if selected.tuned:
         notice(f"Cross-validation selected {selected.tuned}.")
     if is_large:
@@ -130,22 +141,28 @@ def _fitted(
 
     stored_gallery = replace(gallery, samples=stored, training=())
     fitted = FittedMethod(name, options, stored_gallery, encoder.detached(), candidate.fit(points))
-    return fitted if fitted.classifier.positions is None else _without_gallery(fitted, points)
+    if fitted.classifier.positions is None:
+        return fitted
+    return _with_landmarks_only(fitted, points)
 
 
 def _as_values(
     encoder: Encoder, samples: tuple[Sample, ...], point_bytes: int
 ) -> tuple[Sample, ...]:
-    """Return the samples as values in memory, or none if they are to be stored as points."""
+    """Return the samples as arrays in memory, or an empty tuple if points are to be stored."""
     if samples[0].kind == "series":
         return () if samples[0].point else samples
     is_worthwhile = stored_samples.are_worth_their_values(encoder, samples, point_bytes)
     return stored_samples.as_values(encoder, samples) if is_worthwhile else ()
 
 
-def _without_gallery(fitted: FittedMethod, gallery: Points) -> FittedMethod:
-    """Finish a method that keeps only its landmarks, while the whole gallery is still at hand."""
-    candidate, support = fitted.classifier.candidate, fitted.classifier.support
+def _with_landmarks_only(fitted: FittedMethod, gallery: Points) -> FittedMethod:
+    """Return the method with only its landmarks (the points that scoring needs) in memory.
+
+    The calibration and the open-set statistics need the whole gallery, so they are computed now.
+    """
+    candidate = fitted.classifier.candidate
+    support = fitted.classifier.support
     in_memory = PointStore(support.embedding, list(support.store.load(support.indices)))
     support = replace(support.take(slice(None)), store=in_memory, indices=np.arange(len(support)))
     can_refuse = open_set.can_refuse(candidate.classifier, gallery.labels)

@@ -11,14 +11,14 @@ from graslab.steps import Decoded, Embedding, Pixels, Survey
 
 
 class PixelsOrSeries(Pixels):
-    """As `Pixels`, but a series keeps all its time steps."""
+    """A reader like `Pixels`, except that a series keeps all its time steps."""
 
     def read(self, sample: Decoded) -> Array:
         return sample.values if sample.kind == "series" else super().read(sample)
 
 
 class Flat(Embedding):
-    """All the values, as one vector. A set gives the mean of its members.
+    """An embedding that flattens a sample into one vector. A set gives the mean of its members.
 
     Attributes:
         length: The time steps that a series is resampled to. By default, the gallery's median.
@@ -34,10 +34,13 @@ class Flat(Embedding):
         if gallery.kind == "set" and self.averaged is None:
             return self.with_parameters(averaged=True)
         if gallery.kind == "series" and self.length is None:
-            return self.with_parameters(length=int(np.median(list(map(len, gallery.arrays)))))
+            lengths = [len(array) for array in gallery.arrays]
+            return self.with_parameters(length=int(np.median(lengths)))
         return self
 
     def embed(self, array: Array) -> Arrays:
         if self.length and len(array) != self.length:
             array = resampled(array, self.length)
-        return {"vector": (array.mean(axis=0) if self.averaged else array).ravel()}
+        if self.averaged:
+            array = array.mean(axis=0)
+        return {"vector": array.ravel()}

@@ -17,10 +17,13 @@ from graslab.methods.fitting import fit
 def with_samples(
     fitted: FittedMethod, samples: Sequence[Sample], embed: Embed = Encoder.embed
 ) -> FittedMethod:
-    """Fit to the stored samples and to some more, which conform. Any that it holds are skipped."""
+    """Refit a method to its stored samples and some more, which must be validated already.
+
+    Samples that the method already holds are skipped.
+    """
     if fitted.gallery.samples[0].fingerprint:
         samples = leakage.with_fingerprints(samples)
-    old, offered = _stored_alike(fitted, samples, embed)
+    old, offered = _in_one_storage_form(fitted, samples, embed)
     is_new = _are_new(old, offered)
     new = [sample for sample, wanted in zip(offered, is_new, strict=True) if wanted]
     grown = _refitted(fitted, (*old, *new), embed)
@@ -33,12 +36,15 @@ def with_samples(
     if schema.kind == "series":
         events = list(stored_samples.series_in_memory(events))
     windows = excerpts.timeline_windows(events, schema.options.background, schema.length)
-    old, new_windows = _stored_alike(fitted.timeline, _as_plain_series(windows), embed)
+    old, new_windows = _in_one_storage_form(fitted.timeline, _as_plain_series(windows), embed)
     return replace(grown, timeline=_refitted(fitted.timeline, (*old, *new_windows), embed))
 
 
 def without_classes(fitted: FittedMethod, labels: Collection[str]) -> FittedMethod:
-    """Fit to the other classes alone. No time step of a removed event stays in a recording."""
+    """Refit a method without the classes that have these labels.
+
+    The time steps of removed events are also removed from the stored recordings.
+    """
     removed = [sample for sample in fitted.gallery.samples if sample.label in labels]
     kept = [sample for sample in fitted.gallery.samples if sample.label not in labels]
     if _has_its_recordings(fitted):
@@ -47,20 +53,24 @@ def without_classes(fitted: FittedMethod, labels: Collection[str]) -> FittedMeth
     if fitted.timeline is None:
         return shrunk
     windows = fitted.timeline.gallery.samples
-    touches = excerpts.overlaps_any(windows, removed)
-    kept = [
-        w for w, touch in zip(windows, touches, strict=True) if not (touch or w.label in labels)
-    ]
+    overlaps = excerpts.overlaps_any(windows, removed)
+    kept = []
+    for window, overlaps_removed in zip(windows, overlaps, strict=True):
+        if not overlaps_removed and window.label not in labels:
+            kept.append(window)
     return replace(shrunk, timeline=_refitted(fitted.timeline, kept) if kept else None)
 
 
 def _has_its_recordings(fitted: FittedMethod) -> bool:
-    """Videos are too large to store, and earlier releases stored only a timeline's windows."""
+    """Tell whether a method stores the whole recordings that its samples were cut from.
+
+    Videos are too large to store, and earlier releases stored only a timeline's windows.
+    """
     return excerpts.has_excerpts(fitted.gallery.samples)
 
 
 def _as_plain_series(windows: Sequence[Sample]) -> list[Sample]:
-    """Cut windows out of their recordings, to join those that an earlier release stored."""
+    """Give each window of a series its own array, as earlier releases stored their windows."""
     plain = []
     for window in windows:
         (source,) = window.sources
@@ -73,25 +83,29 @@ def _as_plain_series(windows: Sequence[Sample]) -> list[Sample]:
 def _refitted(
     fitted: FittedMethod, samples: Sequence[Sample], embed: Embed = Encoder.embed
 ) -> FittedMethod:
+    """Fit the same method afresh to these samples, and keep its trained features steps."""
     options = fitted.options
-    if (
-        samples[0].point and not fitted.gallery.samples[0].point
-    ):  # which fixes the steps from now on
+    if samples[0].point and not fitted.gallery.samples[0].point:
+        # The gallery is stored as points from now on, so the steps can no longer change.
         options = {"": fitted.encoder.recipe}
-    gallery, trained = fitted.gallery.with_samples(samples), fitted.encoder.trained
+    gallery = fitted.gallery.with_samples(samples)
+    trained = fitted.encoder.trained
     return fit(options, gallery, fitted.seed, fitted.name, embed=embed, trained=trained)
 
 
-def _stored_alike(
+def _in_one_storage_form(
     fitted: FittedMethod, new: Sequence[Sample], embed: Embed
 ) -> tuple[Sequence[Sample], Sequence[Sample]]:
-    """Bring the old samples and the new into one form: as values if both can be, or as points."""
-    old, encoder = fitted.gallery.samples, fitted.encoder
+    """Return the old and the new samples in one form: as values if both allow, else as points."""
+    old = fitted.gallery.samples
+    encoder = fitted.encoder
     if not old[0].point:
         if old[0].kind == "series":
             new = stored_samples.series_in_memory(new)
             is_from_an_earlier_release = fitted.timeline and not _has_its_recordings(fitted)
-            return old, _as_plain_series(new) if is_from_an_earlier_release else new
+            if is_from_an_earlier_release:
+                new = _as_plain_series(new)
+            return old, new
         if values := stored_samples.as_values(encoder, new):
             return old, values
         old = stored_samples.as_points(old, embed(encoder, old))
@@ -104,6 +118,10 @@ def _stored_alike(
 
 
 def _are_new(old: Sequence[Sample], offered: Sequence[Sample]) -> list[bool]:
+    """Tell, for each offered sample, whether its content is absent from the old samples.
+
+    Raise if a sample is there already under another label.
+    """
     labels_of = defaultdict(set)
     for sample in old:
         labels_of[stored_samples.content_of(sample)].add(sample.label)

@@ -1,4 +1,4 @@
-"""Cache keys for steps, and for whatever the core remembers about a gallery."""
+"""Cache keys for steps, and for the results that `graslab.core` caches about a gallery."""
 
 import json
 from collections.abc import Iterable
@@ -14,24 +14,28 @@ from graslab.steps.read.detecting import Detection
 
 
 def outside_files(step: Step) -> str:
-    """Name the pretrained files that a step uses. Asking for them fetches them."""
+    """Return a name or digest for the pretrained files that a step uses, or an empty string.
+
+    Files that are missing are downloaded.
+    """
     if isinstance(step, Detection) and step.detect:
         return face_detector().name
     return step.outside_files() if isinstance(step, UsesOutsideFiles) else ""
 
 
 def cache_key(step: Step, without: Iterable[str] = ()) -> str:
-    """Digest a step's code, its pretrained files, and its parameters but for some."""
+    """Hash a step's code, its pretrained files, and its parameters except those in `without`."""
     parameters = step.model_dump(mode="json", exclude=set(without))
     return digests.digest(digests.of_class(type(step)), parameters, outside_files(step))
 
 
 def digest_of(parts: Any) -> str:
-    """Digest nested lists of plain values, steps, arrays and sets."""
-    return digests.of_bytes(json.dumps(parts, default=_plain).encode())
+    """Hash nested lists of plain values, steps, arrays and sets into one string."""
+    return digests.of_bytes(json.dumps(parts, default=_to_json).encode())
 
 
-def _plain(part: Any) -> Any:
+def _to_json(part: Any) -> Any:
+    """Convert a step, an array or a set into a value that JSON can hold."""
     if isinstance(part, Step):
         return cache_key(part)
     if isinstance(part, np.ndarray) and part.dtype != object:

@@ -1,4 +1,8 @@
-"""How a method for single images takes sets: a set's point is the mean of its members' points."""
+"""Applying a method for single images to image sets.
+
+A set's point is the mean of its members' points. Where points have no mean, it is the point of the
+set's most central member.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,11 +17,11 @@ from graslab.steps.abilities import Lazy
 from graslab.steps.base import Embedding
 from graslab.steps.factors import Geometry, Point
 
-HAVE_MEANS = {"vectors", "subspaces", "coordinates"}
+GEOMETRIES_WITH_MEANS = {"vectors", "subspaces", "coordinates"}
 
 
 def members_of(sample: Sample, colour: bool) -> list[Sample]:
-    """A set's images, each as a sample."""
+    """Split an image set into one sample for each of its images."""
     sources = []
     for source in sample.sources:
         if source.kind == "image":
@@ -29,17 +33,21 @@ def members_of(sample: Sample, colour: bool) -> list[Sample]:
 
 
 def has_means(embedding: Embedding) -> bool:
-    """Tangent spaces, ordered sets and a `Method`'s own arrays have none."""
-    return not isinstance(embedding, Lazy) and set(embedding.geometries) <= HAVE_MEANS
+    """Tell whether an embedding's points can be averaged.
+
+    Tangent spaces, ordered sets and a `Method`'s own arrays cannot.
+    """
+    return not isinstance(embedding, Lazy) and set(embedding.geometries) <= GEOMETRIES_WITH_MEANS
 
 
 def mean_point(points: Sequence[Point]) -> Point:
+    """Average several points, factor by factor, each in its own geometry."""
     stacks = {factor: np.stack([point[factor] for point in points]) for factor in points[0]}
     return {factor: _mean(stack, factor.geometry) for factor, stack in stacks.items()}
 
 
 def most_central(images: Sequence[Array]) -> int:
-    """The place of the one nearest to their mean; or, if their sizes differ, the middle place."""
+    """Return the index of the image nearest to the mean, or the middle index if sizes differ."""
     if len({image.shape for image in images}) > 1:
         return len(images) // 2
     rows = np.array([image.ravel() for image in images], float)
@@ -47,11 +55,14 @@ def most_central(images: Sequence[Array]) -> int:
 
 
 def _mean(stack: Array, geometry: Geometry) -> Array:
-    """Of subspaces, the extrinsic mean: the leading span of their mean projector."""
+    """Average a stack of arrays over its first axis.
+
+    Subspaces get their extrinsic mean, which is the leading eigenspace of their mean projector.
+    """
     if geometry == "subspaces":
         side_by_side = np.concatenate(list(stack), axis=-1)
-        values, columns = side_by_side.shape[-2:]
-        narrow = side_by_side @ side_by_side.mT if columns > values else side_by_side
+        rows, columns = side_by_side.shape[-2:]
+        narrow = side_by_side @ side_by_side.mT if columns > rows else side_by_side
         return leading_bases(narrow, stack.shape[-1]).astype(stack.dtype)
     mean = stack.mean(axis=0)
     return np.rint(mean).astype(stack.dtype) if geometry == "coordinates" else mean

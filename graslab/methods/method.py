@@ -9,10 +9,11 @@ from graslab.steps.read.pixels import PixelParameters
 
 
 class Method(PixelParameters, Embedding, Classifier):
-    """Subclass it, and write `score`; if needed, `represent` and `fit` too.
+    """A base class for writing a whole method, both embedding and classifier, as one class.
 
-    Annotated fields are its parameters, beside those of reading. Set `takes` to the kinds of
-    sample, `pairwise` if a score depends on its two samples alone, and `comparable` to false if
+    Subclass it, and write `score`; if needed, `represent` and `fit` too. Annotated fields are its
+    parameters, beside those of the `Pixels` reader. Set `takes` to the kinds of sample that it
+    accepts, `pairwise` if a score depends on its two samples alone, and `comparable` to false if
     scores do not compare across probes.
 
     Examples:
@@ -50,6 +51,7 @@ class Method(PixelParameters, Embedding, Classifier):
 
 
 def recipe_of(method: Method) -> Recipe:
+    """Build a recipe that reads pixels, and uses `method` as both embedding and classifier."""
     options = {
         key: getattr(method, key)
         for key, field in PixelParameters.model_fields.items()

@@ -1,4 +1,4 @@
-"""The model that users hold: a handle on a fitted method, with its file."""
+"""The `Model` that users hold, which wraps a fitted method and tracks the files that hold it."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -20,28 +20,29 @@ from graslab.methods.encoder import Encoder
 from graslab.methods.fitted import FittedMethod
 from graslab.methods.recipe import Recipe
 
-LEAST_KNOWN = 50  # percent of known samples, which a threshold must accept
-OFFERED = (1, 5, 10, 20, 30, 40, 50, 70, 90)  # rates of false accepts
+MIN_KNOWN_ACCEPTED = 50  # percent of known samples, which a threshold must accept
+SUGGESTED_RATES = (1, 5, 10, 20, 30, 40, 50, 70, 90)  # of false accepts, in percent
 
 
 class Model:
     """A method that is fitted to a gallery. `graslab.fit` and `graslab.load` return one.
 
-    Adding or removing samples makes it refer to a fresh fit, and a failure leaves it as it was.
+    Adding or removing samples fits the method afresh. If that fails, the model is unchanged.
     """
 
     def __init__(
         self, fitted: FittedMethod, files: dict[Path, model_files.State] | None = None
     ) -> None:
         self.fitted = fitted
-        self._files = files or {}  # those that it was loaded from or saved to, as they were then
+        # The files that the model was loaded from or saved to, each with its state at that time.
+        self._files = files or {}
 
     def __repr__(self) -> str:
         return f"<Model: {self.contents}>"
 
     @property
     def method(self) -> str:
-        """The name of its method."""
+        """The name of the model's method."""
         return self.fitted.name
 
     @property
@@ -66,17 +67,17 @@ class Model:
 
     @property
     def schema(self) -> InputSchema:
-        """The kind and the shape of the gallery's samples, which queries must fit."""
+        """The input schema: the kind and shape of gallery samples, which queries must match."""
         return self.fitted.gallery.schema
 
     @property
     def recipe(self) -> Recipe:
-        """Its steps, with the parameters that they took from the gallery."""
+        """The method's steps, with the parameters that they took from the gallery."""
         return self.fitted.encoder.recipe
 
     @property
     def contents(self) -> str:
-        """Its method and the size of its gallery, in words."""
+        """A phrase that names the method and the size of the gallery."""
         gallery = f"{len(self.names)} {plural(self.schema.kind)} in {len(self.classes)} classes"
         return f"{self.method or 'a method'} on {gallery}"
 
@@ -107,7 +108,8 @@ class Model:
     def predict_proba(self, samples: Iterable[Any]) -> Array:
         """Estimate each class's probability, by a softmax that is calibrated within the gallery.
 
-        It is no surer than the gallery can show. With one sample a class, all are about equal.
+        The estimates are only as confident as the gallery can justify. With one sample per class,
+        all classes get about the same probability.
 
         Args:
             samples: As for `predict`.
@@ -148,7 +150,8 @@ class Model:
 
         Args:
             recording: A path, an array or a DataFrame.
-            window: The frames that are classified at a time. By default, those of a usual sample.
+            window: The number of frames that are classified at a time. By default, it is the
+                length of a typical gallery sample.
 
         Returns:
             Named tuples in order of time, with `start`, `end`, `unit`, `label` and `distance`.
@@ -162,11 +165,11 @@ class Model:
             ['slow', 'quick']
         """
         labels = dict(zip(self.classes, self._labels(), strict=True))
-        return [
-            segment._replace(label=labels.get(segment.label, segment.label))
-            for sample in self.queries([recording])
-            for segment in timelines.segments(self.fitted, sample, window)
-        ]
+        segments = []
+        for sample in self.queries([recording]):
+            for segment in timelines.segments(self.fitted, sample, window):
+                segments.append(segment._replace(label=labels.get(segment.label, segment.label)))
+        return segments
 
     def save(self, path: "str | PathLike[str]", replace: bool = False) -> None:
         """Write the model to one file, which holds the samples or data derived from them.
@@ -190,7 +193,7 @@ class Model:
             saving.write(file, self.fitted)
 
     def threshold(self, false_accepts: float) -> float:
-        """The distance below which a query is accepted, in open-set identification.
+        """Return the distance below which a query is accepted, in open-set identification.
 
         Args:
             false_accepts: The percentage of impostors that may be accepted, on average.
@@ -211,20 +214,23 @@ class Model:
         """
         if not 0 < false_accepts < 100:
             raise UserError("false accepts are a percentage above 0 and below 100, such as 5.")
-        if (impostors := self.fitted.open_set) is None:
+        impostors = self.fitted.open_set
+        if impostors is None:
             raise UserError(
                 f"{self.method or 'this method'} cannot tell strangers, as its scores do not "
                 "compare across queries, or it knows just one class. Choose another method."
             )
-        if (threshold := impostors.threshold(false_accepts)) is None:
+        threshold = impostors.threshold(false_accepts)
+        if threshold is None:
             raise UserError(
                 f"the gallery is too small to promise {false_accepts:g}% false accepts. Its "
                 f"{impostors.classes} classes can promise {impostors.least_rate:g}% at best. Ask "
                 "for that, or enrol more classes."
             )
-        known, least = self.known_accepted(false_accepts), impostors.least_rate
-        if known is not None and round(known) < LEAST_KNOWN:
-            rates = [least, *(rate for rate in OFFERED if rate > least)]
+        known = self.known_accepted(false_accepts)
+        least = impostors.least_rate
+        if known is not None and round(known) < MIN_KNOWN_ACCEPTED:
+            rates = [least, *(rate for rate in SUGGESTED_RATES if rate > least)]
             offers = (f"{r:g}% of impostors, {self.known_accepted(r):.0f}% of known" for r in rates)
             raise listing(
                 f"At {false_accepts:g}% false accepts, about {100 - known:.0f}% of known samples "
@@ -234,17 +240,22 @@ class Model:
         return threshold
 
     def known_accepted(self, false_accepts: float) -> float | None:
-        """The percentage of known samples that pass, if the gallery has enough to tell."""
-        known, open_set = self.fitted.known_distances, self.fitted.open_set
+        """Estimate the percentage of genuine queries that are accepted at a false-accept rate.
+
+        Return None if there is no such threshold, or the gallery has too few samples to tell.
+        """
+        known = self.fitted.known_distances
+        open_set = self.fitted.open_set
         threshold = open_set.threshold(false_accepts) if open_set else None
         if threshold is None or not len(known):
             return None
         return 100 * float(accepted(known, threshold).mean())
 
     def enrol(self, samples: Sequence[Sample], embed: Embed = Encoder.embed) -> None:
-        """Add labelled samples that conform, and fit again. Those that it holds are skipped."""
+        """Add validated, labelled samples and refit. Samples that the model holds are skipped."""
         grown = growing.with_samples(self.fitted, samples, embed)
-        if skipped := len(self.names) + len(samples) - len(grown.gallery.samples):
+        skipped = len(self.names) + len(samples) - len(grown.gallery.samples)
+        if skipped:
             notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
         new_classes = sorted(set(grown.classes) - set(self.classes))
         notice(f"New classes: {some(new_classes)}." if new_classes else "There is no new class.")
@@ -276,12 +287,14 @@ class Model:
         self.fitted = growing.without_classes(self.fitted, unwanted)
 
     def queries(self, given: Any) -> tuple[Sample, ...]:
-        from graslab.inputs.queries import queries  # which loads pandas, as workers need not
+        """Turn paths, arrays or DataFrames into samples, validated against the input schema."""
+        # This import loads pandas, which workers do not need.
+        from graslab.inputs.queries import queries
 
         return queries(given, self.schema)
 
     def _labels(self) -> list[Any]:
-        """The classes, as whole numbers if they were all given so."""
+        """Return the class labels, as integers if `fit` was given integers, or else as text."""
         are_whole = self.schema.whole_labels and all(map(is_a_whole_number, self.classes))
         return list(map(int, self.classes)) if are_whole else self.classes
 

@@ -1,4 +1,4 @@
-"""Writing a model's file without losing what the file there holds."""
+"""Writing a model's file safely, so that nothing in an existing file is lost by accident."""
 
 import stat
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from graslab.methods import saving
 
 
 class State(NamedTuple):
-    """A file at one moment. Its end holds the checksum of all of it."""
+    """A snapshot of a file: its permissions, and its last bytes, which hold its checksum."""
 
     end: bytes
     permissions: int
@@ -31,7 +31,7 @@ class State(NamedTuple):
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Make changes to one model take turns, so that none is lost.
+    """Lock a model's file, so that processes change it one at a time and no change is lost.
 
     The lock's file is never deleted. A process that was waiting on it would then hold a lock that
     the next process could not see.
@@ -59,7 +59,7 @@ def check_writable(path: Path) -> None:
 
 
 def check_nothing_is_lost(path: Path, sizes: Mapping[str, int]) -> None:
-    """Refuse to overwrite a model by one with fewer samples of any class."""
+    """Raise if the model at `path` has more samples of any class than `sizes` gives it."""
     held = saving.class_sizes_in(path) if path.exists() else {}
     if lost := sorted(held.keys() - sizes.keys()):
         loss = f"classes that the new model lacks: {some(lost)}"
@@ -78,11 +78,15 @@ def check_nothing_is_lost(path: Path, sizes: Mapping[str, int]) -> None:
 def writing(
     path: Path, sizes: Mapping[str, int], known: dict[Path, State], replace: bool
 ) -> Iterator[IO[bytes]]:
-    """A link is followed, and the file is no more readable than any that the model has been in.
+    """Lock a model's file, check that it may be overwritten, and yield it open for writing.
+
+    A symbolic link is followed. The file gets no wider permissions than any file that the model was
+    loaded from or saved to.
 
     Args:
         sizes: The number of samples of each class in the model.
-        known: The files that it has been in, as they were then. This one joins them.
+        known: The files that the model was loaded from or saved to, with their states at that
+            time. This file is added to them.
         replace: Whether what the file holds may be lost.
     """
     real = path.resolve()

@@ -1,4 +1,4 @@
-"""Methods and steps by name. A config can name only these, and those of installed packages."""
+"""The registry of named methods and steps. Configs can name only these and plug-ins."""
 
 import re
 from collections.abc import Mapping
@@ -21,23 +21,27 @@ MethodLike = str | Recipe | Method | type[Method]
 
 
 def name_of(kind: type) -> str:
-    """A step is named after its class: `NearestMean` is `nearest-mean`."""
+    """Return the name of a step's class in configs, such as `nearest-mean` for `NearestMean`."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=CDL)(?=PLS)", "-", kind.__name__)
     return words.lower()
 
 
-STEPS: dict[str, type[s.Step]] = {  # all that `graslab.steps` exports, but for the base classes
-    name_of(kind): kind
-    for module in (s, b, networks)
-    for kind in vars(module).values()
-    if isinstance(kind, type)
-    and issubclass(kind, s.Step)
-    and not isabstract(kind)
-    and kind is not s.Step
-}
+def _exported_steps() -> dict[str, type[s.Step]]:
+    """Collect by name the concrete steps that `steps`, `baselines` and `networks` export."""
+    steps = {}
+    for module in (s, b, networks):
+        for kind in vars(module).values():
+            if not isinstance(kind, type) or not issubclass(kind, s.Step):
+                continue
+            if not isabstract(kind) and kind is not s.Step:
+                steps[name_of(kind)] = kind
+    return steps
 
-OURS = "our implementation"  # of a rival whose own figures the dissertation quotes
-CHOOSING_RIDGE = s.Ridge(ridge=None, wary=True, landmarks=1000)
+
+STEPS = _exported_steps()
+
+OURS = "our implementation"  # marks a baseline whose published results the dissertation quotes
+CROSS_VALIDATED_RIDGE = s.Ridge(ridge=None, wary=True, landmarks=1000)
 TRAINED_SPAN = s.Span(dimension=10)
 LBP = Recipe(
     read=s.Face(size=(130, 150)),
@@ -48,7 +52,7 @@ LBP = Recipe(
 )
 
 
-def _relit(classify: s.Classifier) -> Recipe:
+def _relighting_recipe(classify: s.Classifier) -> Recipe:
     return Recipe(features=s.Relight(), embed=s.OrderedSet(), classify=classify)
 
 
@@ -58,11 +62,11 @@ METHODS = {
     "eigenfaces": Recipe(embed=s.Vector(), classify=b.PCA()),
     "fisherfaces": Recipe(embed=s.Vector(), classify=b.LDA()),
     # Chapter 4
-    "csq": _relit(s.CSQ()),
-    "geodesic": _relit(s.Geodesic()),
-    "cghp": _relit(s.CGHP()),
-    "naive": _relit(s.Naive()),
-    "novelty": _relit(s.Novelty()),
+    "csq": _relighting_recipe(s.CSQ()),
+    "geodesic": _relighting_recipe(s.Geodesic()),
+    "cghp": _relighting_recipe(s.CGHP()),
+    "naive": _relighting_recipe(s.Naive()),
+    "novelty": _relighting_recipe(s.Novelty()),
     "harmonic": Recipe(features=s.Harmonics(), embed=s.OrderedSet(), classify=s.Novelty()),
     # Chapter 5
     "grm-holistic": Recipe(embed=s.Tangents(), classify=s.Cascade()),
@@ -119,8 +123,8 @@ METHODS = {
         embed=s.ShiftedRegions(coordinates=64),
         classify=s.Ridge(),
     ),
-    "image-plus": Recipe(embed=s.Appearance(), classify=CHOOSING_RIDGE),
-    "network-plus": Recipe(embed=networks.Tokens(), classify=CHOOSING_RIDGE),
+    "image-plus": Recipe(embed=s.Appearance(), classify=CROSS_VALIDATED_RIDGE),
+    "network-plus": Recipe(embed=networks.Tokens(), classify=CROSS_VALIDATED_RIDGE),
     "linear-probe": Recipe(
         read=s.Colour(central=224 / 256),
         features=networks.Network(),
@@ -147,7 +151,7 @@ METHODS = {
         read=s.Views(),
         features=[s.Scale(scaling="choose"), s.Motion()],
         embed=s.Snippets(),
-        classify=CHOOSING_RIDGE,
+        classify=CROSS_VALIDATED_RIDGE,
     ),
     "arma": Recipe(embed=b.Dynamics(), classify=s.Angles()),
     "dtw": Recipe(
@@ -164,7 +168,9 @@ METHODS = {
     "dcc": Recipe(embed=TRAINED_SPAN, classify=b.DCC()),
     "gda": Recipe(embed=TRAINED_SPAN, classify=b.GDA()),
     "projection-ridge": Recipe(embed=TRAINED_SPAN, classify=s.Ridge()),
-    "set-plus": Recipe(embed=s.Summaries(), classify=CHOOSING_RIDGE.with_parameters(caution=1.5)),
+    "set-plus": Recipe(
+        embed=s.Summaries(), classify=CROSS_VALIDATED_RIDGE.with_parameters(caution=1.5)
+    ),
     "mean": Recipe(embed=s.Mean(), classify=s.Ridge(), control=True),
     "oja": Recipe(embed=s.Members(), classify=b.Oja()),
     "mcmsm": Recipe(embed=TRAINED_SPAN, classify=b.MCMSM()),
@@ -184,22 +190,26 @@ METHODS = {
 
 
 def steps_for(role: str) -> dict[str, type[s.Step]]:
+    """Return the step classes, by name, for a role: `read`, `features`, `embed` or `classify`."""
     return {name: kind for name, kind in STEPS.items() if issubclass(kind, ROLES[role])}
 
 
 def lookup(method: MethodLike, extra: Mapping[str, MethodLike] | None = None) -> Recipe:
-    """The recipe for a name, a `Method` or its class, an estimator, or a file of predictions.
+    """Return the recipe for a name, a `Method` or its class, an estimator, or a CSV file.
 
-    Names in `extra` come first.
+    A CSV file holds predictions that were made elsewhere. A recipe is returned as it is. Names in
+    `extra` take precedence over built-in and installed ones.
     """
-    found: Any = (extra or {}).get(method, method) if isinstance(method, str) else method
+    found: Any = method
+    if extra and isinstance(method, str):
+        found = extra.get(method, method)
     if is_predictions(found):
-        elsewhere = Predictions(file=Path(found))
-        return Recipe(embed=Flat(), classify=elsewhere, note="predictions made elsewhere")
+        predictions_step = Predictions(file=Path(found))
+        return Recipe(embed=Flat(), classify=predictions_step, note="predictions made elsewhere")
     if is_estimator(found):
         return Recipe(embed=Flat(), classify=found, note="on flat samples")
     if isinstance(found, str):
-        found = METHODS.get(found) or _installed(found)
+        found = METHODS.get(found) or _load_plugin(found)
     if isinstance(found, type) and issubclass(found, Method):
         found = _with_defaults(found)
     if isinstance(found, Method):
@@ -212,18 +222,19 @@ def lookup(method: MethodLike, extra: Mapping[str, MethodLike] | None = None) ->
 
 
 def is_predictions(method: Any) -> bool:
+    """Tell whether a method is given as the path of a CSV file of predictions."""
     return isinstance(method, str | Path) and str(method).lower().endswith(".csv")
 
 
 def _with_defaults(kind: type[Method]) -> Method:
-    """A parameter without a default is None until a config gives it."""
+    """Instantiate a `Method` class. A required parameter is None until a config sets it."""
     unset: dict[str, Any] = {
         k: None for k, field in kind.model_fields.items() if field.is_required()
     }
     return kind.model_construct(**unset) if unset else kind()
 
 
-def _installed(name: str) -> Any:
+def _load_plugin(name: str) -> Any:
     installed = entry_points(group=GROUP)
     if name not in installed.names:
         raise UserError(f"unknown method '{name}'. {suggest(name, [*METHODS, *installed.names])}")

@@ -1,4 +1,4 @@
-"""Rivals from outside graslab: a scikit-learn estimator, and predictions made elsewhere."""
+"""Baselines from outside graslab: a scikit-learn estimator, and predictions made elsewhere."""
 
 from pathlib import Path
 from typing import Any
@@ -14,24 +14,25 @@ from graslab.geometry.kernels import whitening
 from graslab.geometry.vectors import euclidean
 from graslab.steps import Classifier, Cost, Points
 
-WORKING_COPIES = 6
+WORKING_COPIES = 6  # of the points, that an estimator is assumed to hold in memory
 
 
 def is_estimator(candidate: Any) -> bool:
-    """Whether it is an instance with the methods of a scikit-learn classifier."""
+    """Tell whether an object is an instance with scikit-learn's `fit` and `get_params`."""
     has_methods = hasattr(candidate, "get_params") and hasattr(candidate, "fit")
     return has_methods and not isinstance(candidate, type)
 
 
 class ScikitLearn(Classifier):
-    """Any scikit-learn classifier or pipeline. It is cloned and fitted anew for each gallery.
+    """A wrapper for a scikit-learn classifier or pipeline, cloned and fitted for each gallery.
 
-    A point that is one vector reaches it unchanged. Any other comes as a vector whose inner
-    products are graslab's kernel. If its `kernel` or its `metric` is "precomputed", it gets the
-    kernel or the distances themselves. It sees the real labels, as whole numbers if they all are.
+    A point that is one vector reaches the estimator unchanged. Any other point comes as a vector
+    whose inner products are graslab's kernel. If its `kernel` or its `metric` is "precomputed", it
+    gets the kernel or the distances themselves. It sees the real labels, as integers if they all
+    are.
 
     Attributes:
-        estimator: Unfitted. Each `random_state` that is None gets the trial's seed.
+        estimator: The unfitted estimator. Each `random_state` that is None gets the trial's seed.
     """
 
     fits = ("subspaces", "vectors", "coordinates")
@@ -41,7 +42,11 @@ class ScikitLearn(Classifier):
 
     @field_serializer("estimator")
     def _described(self, estimator: Any) -> dict[str, str]:
-        """Its text is for readers. The digest covers what that omits, and its classes' code."""
+        """Serialise the estimator as readable text and a digest.
+
+        The digest covers the parameters that the text omits, and the code of any class that is not
+        scikit-learn's own.
+        """
         import joblib
         from sklearn.base import clone
 
@@ -57,21 +62,24 @@ class ScikitLearn(Classifier):
         return {"text": text, "digest": digests.digest(parameters, code)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        """Minus its confidence in each class. The class that it predicts is always the nearest."""
+        """Return the estimator's negated confidence in each class, (probes, classes).
+
+        The class that the estimator predicts is always made the nearest.
+        """
         classes = _real_labels(gallery)
         try:
             estimator = gallery.once(("fitted", id(self)), lambda: self._fitted_to(gallery))
-            rows = self._rows(probes, gallery)
+            rows = self._design_matrix(probes, gallery)
             predicted = np.asarray(estimator.predict(rows)).ravel()
-            distances = -_confidences(estimator, rows)
+            distances = -_class_confidences(estimator, rows)
         except (ValueError, TypeError, AttributeError) as error:
             raise UserError(f"{type(self.estimator).__name__} failed: {error}") from error
         column_of = {label: column for column, label in enumerate(classes.tolist())}
         if not set(predicted.tolist()) <= column_of.keys():
             raise UserError(f"{type(self.estimator).__name__} does not predict classes.")
         distances = distances[:, np.searchsorted(estimator.classes_, classes)]
-        nearest = np.arange(len(probes)), [column_of[label] for label in predicted.tolist()]
-        distances[nearest] = np.nextafter(distances.min(axis=1), -np.inf)
+        columns = [column_of[label] for label in predicted.tolist()]
+        distances[np.arange(len(probes)), columns] = np.nextafter(distances.min(axis=1), -np.inf)
         return distances
 
     def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -80,7 +88,10 @@ class ScikitLearn(Classifier):
         return -probes.kernel(gallery)
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
-        """Without leaving out, each further block of probes would repeat the fit."""
+        """Estimate the memory for scoring, and ask for all the probes in one block.
+
+        Each further block would repeat the fit, unless leaving out refits for each fold anyway.
+        """
         memory = WORKING_COPIES * (probes + len(gallery)) * gallery.point_bytes
         return Cost(max(1, probes), memory, is_one_piece=not leaves_out)
 
@@ -90,9 +101,12 @@ class ScikitLearn(Classifier):
         estimator = clone(self.estimator)
         unset = [key for key, value in estimator.get_params().items() if value is None]
         estimator.set_params(**{k: gallery.seed for k in unset if k.endswith("random_state")})
-        return estimator.fit(self._rows(gallery, gallery), _real_labels(gallery)[gallery.labels])
+        return estimator.fit(
+            self._design_matrix(gallery, gallery), _real_labels(gallery)[gallery.labels]
+        )
 
-    def _rows(self, points: Points, gallery: Points) -> Array:
+    def _design_matrix(self, points: Points, gallery: Points) -> Array:
+        """Build the estimator's `X` for these points: vectors, or a precomputed matrix."""
         if precomputed := _precomputed(self.estimator):
             return points.kernel(gallery) if precomputed == "kernel" else points.distances(gallery)
         if _are_vectors(gallery):
@@ -102,16 +116,16 @@ class ScikitLearn(Classifier):
 
 
 def _real_labels(gallery: Points) -> Array:
-    """Of each class of the gallery, in the order of their numbers."""
+    """Return the gallery's class labels by class number, as integers if they all are."""
     names = gallery.classes
     return np.array(list(map(int, names)) if all(map(is_a_whole_number, names)) else names)
 
 
 def _precomputed(estimator: Any) -> str | None:
-    """What it takes in place of samples: a `kernel`, a `metric`, or neither.
+    """Return "kernel" or "metric" if the estimator takes that matrix precomputed, or else None.
 
-    Some wrappers do not pass on their estimator's tags. Within a pipeline, though, an earlier
-    step may be what computes the kernel.
+    Some wrappers do not pass on their estimator's tags, so the parameters are searched too. Within
+    a pipeline, though, an earlier step may be what computes the kernel.
     """
     from sklearn.utils import get_tags
 
@@ -129,7 +143,7 @@ def _precomputed(estimator: Any) -> str | None:
 
 
 def _is_sklearns(estimator: Any) -> bool:
-    """Its version is in every cache key already."""
+    """Tell whether an estimator is scikit-learn's own, whose version is in every cache key."""
     return type(estimator).__module__.startswith("sklearn.")
 
 
@@ -137,8 +151,8 @@ def _are_vectors(gallery: Points) -> bool:
     return [factor.geometry for factor in gallery.layout] == ["vectors"]
 
 
-def _confidences(estimator: Any, rows: Array) -> Array:
-    """(probes, classes); all equal, for an estimator that only predicts."""
+def _class_confidences(estimator: Any, rows: Array) -> Array:
+    """Return the estimator's confidences, (probes, classes), or zeros if it can only predict."""
     classes = len(estimator.classes_)
     if hasattr(estimator, "decision_function"):
         values = np.asarray(estimator.decision_function(rows), float)
@@ -152,7 +166,7 @@ def _confidences(estimator: Any, rows: Array) -> Array:
 
 
 class Predictions(Classifier):
-    """Stands in a config for a file of predictions, which `run` reads in place of scoring.
+    """A placeholder classifier for a file of predictions, which `run` reads in place of scoring.
 
     Attributes:
         file: A CSV file; see `graslab.evaluation.predictions`.

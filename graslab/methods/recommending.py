@@ -1,4 +1,4 @@
-"""The method to start with."""
+"""Recommending a method, and the parameters for it, from the kind of data."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,11 +13,16 @@ from graslab.steps.read.faces import Face
 from graslab.steps.read.picture import Picture
 
 BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
-FOR_FACES, WITH_A_NETWORK = "grm-plus", "network-plus"
+FOR_FACES = "grm-plus"
+WITH_A_NETWORK = "network-plus"
 
 
 def recommended(index: Index) -> str:
-    """Faces count as registered only if their eyes are given, or are found by the detector."""
+    """Return the name of the method that is recommended for an indexed data set.
+
+    The method for faces needs faces that predict the class and are registered: their eyes are
+    given, or are found by the detector.
+    """
     if index.kind == "image":
         with suppress(UserError):  # reading will report that file, with any others
             if index.faces.are_registered and index.faces.tell_the_class:
@@ -27,7 +32,10 @@ def recommended(index: Index) -> str:
 
 
 def announce(method: str, index: Index) -> None:
-    """Say what the recommended method will download, or else what a network would bring."""
+    """Tell the user what the recommended method will download, or what a network would add.
+
+    Also say so if the photos show faces that are ignored, as they say little about the classes.
+    """
     if not index.faces.tell_the_class:
         notice(
             "These photos show faces, but the faces say little about the classes, so whole "
@@ -48,13 +56,14 @@ def announce(method: str, index: Index) -> None:
 
 
 def parameters_for(index: Index, recipe: Recipe) -> dict[str, Any]:
-    """Give the values that the data calls for, of those parameters that a recipe has."""
+    """Return the values of `align` or `detect` that the data calls for, if the recipe has them."""
     called_for: dict[str, Any] = {}
     if "boxes" in index.table:
         called_for["align"] = "boxes"
     elif index.faces.need_detecting:
         is_for_faces = isinstance(recipe.read, Face) and not isinstance(recipe.read, Picture)
-        called_for |= {"detect": True} if index.faces.tell_the_class or is_for_faces else {}
+        if index.faces.tell_the_class or is_for_faces:
+            called_for["detect"] = True
     return {key: value for key, value in called_for.items() if key in recipe.parameters}
 
 
@@ -67,6 +76,7 @@ def recipe_for(
 
 
 def _are_pictures(index: Index) -> bool:
+    """Tell whether the samples are images or sets of images, and not vectors, clips or series."""
     if index.kind != "set":
         return index.kind == "image"
     with suppress(UserError):

@@ -1,4 +1,4 @@
-"""A model's samples and points as a few plain arrays, although they may differ in shape."""
+"""Packing a model's samples and points, which may differ in shape, into a few plain arrays."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,18 +12,22 @@ from graslab.inputs.samples import Sample
 from graslab.inputs.sources import Clock, Source
 from graslab.steps import Factor, Point
 
-MOST_AXES = 4
-NO_SPAN, NO_CLOCK = (0, 0), (nan, nan)
+MAX_AXES = 4
+NO_SPAN = (0, 0)
+NO_CLOCK = (nan, nan)
 
 
 def distinct_values(samples: Sequence[Sample]) -> dict[int, Array]:
-    """Collect the arrays that samples hold, by their identities. Spans share their recording's."""
+    """Collect the distinct arrays that samples hold, by their `id`.
+
+    Samples that were cut from one recording share its array.
+    """
     origins = (source.origin for sample in samples for source in sample.sources)
     return {id(origin): np.asarray(origin) for origin in origins}
 
 
 def packed(values: Sequence[Array]) -> Arrays:
-    """Lay arrays of any shapes and types end to end, as bytes."""
+    """Concatenate arrays of any shapes and types as bytes, and record those shapes and types."""
     if not values:
         return {}
     return {
@@ -34,9 +38,11 @@ def packed(values: Sequence[Array]) -> Arrays:
 
 
 def unpacked(arrays: Arrays) -> list[Array]:
+    """Recover the list of arrays that `packed` concatenated."""
     if "samples" not in arrays:
         return []
-    start, found = 0, []
+    start = 0
+    found = []
     for name, shape in zip(arrays["sample-types"], _unpadded(arrays["sample-shapes"]), strict=True):
         values = np.frombuffer(arrays["samples"].data, name.decode(), prod(shape), start)
         start += values.nbytes
@@ -45,14 +51,16 @@ def unpacked(arrays: Arrays) -> list[Array]:
 
 
 def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]) -> Arrays:
-    """Say where each sample lies among the packed values, and save what its values cannot give.
+    """Build the arrays that locate each sample in the packed values, and hold its fingerprint.
 
-    `places` has the number of its array, its span and its event. `clocks` has its own pace and
-    seconds, and the pace that it is resampled to.
+    A row of `places` has the index of a sample's array, its span and its event. A row of `clocks`
+    has its own sampling interval, its duration in seconds, and the interval that it is resampled
+    to. `identities` lists the `id` of each packed array, in order.
     """
     arrays: dict[str, Array] = {}
     number_of = {identity: number for number, identity in enumerate(identities)}
-    if sources := [source for sample in samples for source in sample.sources]:
+    sources = [source for sample in samples for source in sample.sources]
+    if sources:
         places = [
             [number_of[id(s.origin)], *(s.span or NO_SPAN), *(s.event or NO_SPAN)] for s in sources
         ]
@@ -61,20 +69,22 @@ def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]
         arrays["clocks"] = np.array(
             [[*(s.clock or NO_CLOCK), s.sampling_interval or 0] for s in sources]
         )
-    prints = [sample.fingerprint for sample in samples if sample.fingerprint]
-    if len(prints) == len(samples) and samples[0].kind != "series":
-        arrays["digests"] = np.array([digest for own in prints for digest in own.digests], "S32")
-        arrays["digest-counts"] = np.array([len(own.digests) for own in prints], np.int32)
-        arrays["decoded-shapes"] = _padded([own.shape for own in prints])
-        arrays["extents"] = np.array([(own.seconds, own.padding) for own in prints])
-        arrays["signatures"] = np.array([own.signature for own in prints])
-        arrays["thumbnail-sides"] = np.array([len(own.thumbnail) for own in prints], np.int32)
-        arrays["thumbnails"] = np.concatenate([own.thumbnail.ravel() for own in prints])
+    fingerprints = [sample.fingerprint for sample in samples if sample.fingerprint]
+    if len(fingerprints) == len(samples) and samples[0].kind != "series":
+        arrays["digests"] = np.array(
+            [digest for own in fingerprints for digest in own.digests], "S32"
+        )
+        arrays["digest-counts"] = np.array([len(own.digests) for own in fingerprints], np.int32)
+        arrays["decoded-shapes"] = _padded([own.shape for own in fingerprints])
+        arrays["extents"] = np.array([(own.seconds, own.padding) for own in fingerprints])
+        arrays["signatures"] = np.array([own.signature for own in fingerprints])
+        arrays["thumbnail-sides"] = np.array([len(own.thumbnail) for own in fingerprints], np.int32)
+        arrays["thumbnails"] = np.concatenate([own.thumbnail.ravel() for own in fingerprints])
     return arrays
 
 
 def restored(samples: Sequence[Sample], arrays: Arrays, values: Sequence[Array]) -> list[Sample]:
-    """Give samples the sources and the fingerprints that `places_and_fingerprints` saved."""
+    """Return the samples with the sources and fingerprints from `places_and_fingerprints`."""
     if "places" in arrays:
         clocks = arrays.get("clocks", np.tile([*NO_CLOCK, 0], (len(samples), 1))).tolist()
         rows = zip(samples, arrays["places"].tolist(), clocks, strict=True)
@@ -89,25 +99,33 @@ def restored(samples: Sequence[Sample], arrays: Arrays, values: Sequence[Array])
     thumbnails = np.split(arrays["thumbnails"], (sides**2).cumsum()[:-1])
     found = []
     for k, sample in enumerate(samples):
-        (seconds, padding), thumbnail = extents[k], thumbnails[k].reshape(sides[k], sides[k])
-        facts = tuple(digests[k].tolist()), shapes[k], seconds, int(padding)
-        found.append(
-            replace(sample, fingerprint=Fingerprint(*facts, arrays["signatures"][k], thumbnail))
+        seconds, padding = extents[k]
+        thumbnail = thumbnails[k].reshape(sides[k], sides[k])
+        fingerprint = Fingerprint(
+            tuple(digests[k].tolist()),
+            shapes[k],
+            seconds,
+            int(padding),
+            arrays["signatures"][k],
+            thumbnail,
         )
+        found.append(replace(sample, fingerprint=fingerprint))
     return found
 
 
 def flattened(points: Sequence[Point], factors: Sequence[Factor]) -> Iterator[tuple[str, Array]]:
-    """Yield each factor's shapes, and its values end to end."""
+    """Yield two named arrays for each factor of the points: its shapes and its joined values."""
     for number, factor in enumerate(factors):
         yield f"shapes-{number}", np.array([point[factor].shape for point in points], np.int64)
         yield f"factor-{number}", np.concatenate([point[factor].ravel() for point in points])
 
 
 def unflattened(arrays: Arrays, factors: Sequence[Factor], count: int) -> list[Point]:
+    """Recover `count` points from the arrays that `flattened` yielded."""
     points: list[Point] = [{} for _ in range(count)]
     for number, factor in enumerate(factors):
-        values, start = arrays[f"factor-{number}"], 0
+        values = arrays[f"factor-{number}"]
+        start = 0
         for point, shape in zip(points, arrays[f"shapes-{number}"].tolist(), strict=True):
             point[factor] = values[start : start + prod(shape)].reshape(shape)
             start += prod(shape)
@@ -117,6 +135,7 @@ def unflattened(arrays: Arrays, factors: Sequence[Factor], count: int) -> list[P
 def _source(
     sample: Sample, values: Sequence[Array], place: list[int], clock: list[float]
 ) -> Source:
+    """Rebuild a sample's source from its rows of `places` and `clocks`."""
     number, first, stop, event_first, event_stop = place
     own_interval, seconds, sampling_interval = clock
     return Source(
@@ -131,7 +150,8 @@ def _source(
 
 
 def _padded(shapes: Sequence[tuple[int, ...]]) -> Array:
-    return np.array([[*shape, *[0] * (MOST_AXES - len(shape))] for shape in shapes], np.int32)
+    """Stack shapes into one array, padding each with zeros to `MAX_AXES` entries."""
+    return np.array([[*shape, *[0] * (MAX_AXES - len(shape))] for shape in shapes], np.int32)
 
 
 def _unpadded(shapes: Array) -> list[tuple[int, ...]]:

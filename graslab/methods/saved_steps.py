@@ -16,22 +16,27 @@ from graslab.networks import network
 from graslab.networks.network import Pretrained
 from graslab.steps import Step
 
-WRAPPERS = {name_of(kind): kind for kind in (Ensemble, Nystroem)}  # which only selection makes
+WRAPPERS = {name_of(kind): kind for kind in (Ensemble, Nystroem)}  # built only by selection
 
 
 class SavedStep(BaseModel):
+    """One step in a model's file: its role, its name and its parameters."""
+
     model_config = ConfigDict(defer_build=True)
 
     role: str
     step: str
-    plugin: str | None  # the installed method that has this step, if graslab has not
+    plugin: str | None  # the installed method that provides this step, if it is not built in
     parameters: dict[str, Any]
-    outside_files: str = ""  # a step's pretrained weights, which the file does not hold
+    outside_files: str = ""  # identifies the step's pretrained weights, which are not saved
 
     @classmethod
     def of(cls, role: str, step: Step) -> Self:
-        step = step.pinned() if isinstance(step, Pretrained) else step
-        name, plugin = name_of(type(step)), None
+        """Describe a step for saving. Raise if it is neither built in nor from a plug-in."""
+        if isinstance(step, Pretrained):
+            step = step.pinned()
+        name = name_of(type(step))
+        plugin = None
         if (WRAPPERS | steps_for(role)).get(name) is not type(step):
             installed = entry_points(group=GROUP).names
             plugin = next((n for n in installed if type(step) in map(type, lookup(n).steps)), None)
@@ -49,6 +54,7 @@ class SavedStep(BaseModel):
         )
 
     def step_itself(self) -> Any:
+        """Rebuild the step. Raise if it is unknown, or if its pretrained weights have changed."""
         known = WRAPPERS | steps_for(self.role)
         if self.plugin:
             known = {name_of(type(step)): type(step) for step in lookup(self.plugin).steps}
@@ -72,7 +78,10 @@ def recipe_of(steps: list[SavedStep]) -> Recipe:
 
 
 def _accepted_files(step: Step) -> list[str]:
-    """Release 0.4.0 could miss the default network's preprocessor, which changes no output."""
+    """List the digests of pretrained files that a saved model may have recorded for this step.
+
+    Release 0.4.0 could leave out the default network's preprocessor, which changes no output.
+    """
     if isinstance(step, Pretrained) and step.model == USUAL_NETWORK:
         return [
             outside_files(step),

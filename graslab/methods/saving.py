@@ -1,4 +1,4 @@
-"""A model as one file: a NumPy archive of plain arrays, with a header in JSON."""
+"""Writing and reading a model's file, which is a NumPy archive of arrays with a JSON header."""
 
 import json
 import os
@@ -39,19 +39,20 @@ from graslab.steps.point_store import PointStore
 
 FORMAT = 4
 HEADER = "graslab-model.json"
-TIMELINE = "timeline/"  # before the names of the arrays of the method for timelines
-QUICK_TO_EMBED = {"series": 400, "set": 60}  # samples, which take a second or so
+TIMELINE = "timeline/"  # the prefix of the arrays that belong to the method for timelines
+# So many samples take about a second to embed again, so their points are not saved.
+QUICK_TO_EMBED = {"series": 400, "set": 60}
 
 
 class Header(BaseModel):
-    """All of a `FittedMethod` but its arrays.
+    """The JSON header of a model's file, which holds all of a `FittedMethod` but its arrays.
 
     Attributes:
         form: The input schema.
-        steps: The encoder's, as they were fitted.
+        steps: The encoder's steps, with their fitted parameters.
         classifier, representations, selected: What cross-validation selected.
-        factors: Those of the points that the file holds.
-        fitted: The names of the classifier's arrays. Without them, it is fitted again.
+        factors: The factors (component arrays) of the saved points; empty if none are saved.
+        fitted: The names of the classifier's arrays. If None, it is fitted again on loading.
         learnt: The names of the arrays of each trained step, by its position.
     """
 
@@ -81,6 +82,7 @@ class Header(BaseModel):
 
 
 def write(file: IO[bytes], fitted: FittedMethod) -> None:
+    """Write a fitted method to an open binary file. Raise if it is past the size limit."""
     header = _header_of(fitted)
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(
@@ -88,7 +90,8 @@ def write(file: IO[bytes], fitted: FittedMethod) -> None:
         )
         size = 0
         for name, array in _every_array(fitted):
-            if (size := size + array.nbytes) > limits.MODEL_BYTES:
+            size += array.nbytes
+            if size > limits.MODEL_BYTES:
                 raise UserError(
                     f"the model would be past the limit of {limits.MODEL_BYTES >> 30} GiB."
                 )
@@ -97,27 +100,31 @@ def write(file: IO[bytes], fitted: FittedMethod) -> None:
 
 
 def read(file: IO[bytes]) -> FittedMethod:
-    """Read what `write` was given. Every way in which this can fail is a `UserError`."""
+    """Read a fitted method from a file that `write` wrote. Every failure is a `UserError`."""
     try:
         size = file.seek(0, os.SEEK_END)
         header, arrays = _contents(file, size)
         return _method_of(Header.model_validate(header), arrays, saved_samples.unpacked(arrays))
     except UserError:
         raise
-    except Exception as error:  # the zip and NumPy readers raise a dozen kinds on damage
+    except Exception as error:  # the zip and NumPy readers raise many types on a damaged file
         reason = str(error).partition("\n")[0]
         raise UserError(f"damaged, or not a graslab model ({reason}).") from None
 
 
 def class_sizes_in(path: Path) -> dict[str, int]:
-    """Count the samples of each class in a model that graslab wrote, without opening the rest."""
+    """Count the samples of each class in a saved model, without loading the rest of it."""
     with zipfile.ZipFile(path) as archive, archive.open("labels.npy") as file:
         classes = json.loads(archive.read(HEADER))["classes"]
         return Counter(classes[label] for label in np.load(file, allow_pickle=False))
 
 
 def is_model(path: Path) -> bool:
-    """Judge a file by how it starts, so that a damaged one is still refused as a model."""
+    """Tell whether a file should be opened as a model, judging by its name and first bytes.
+
+    Any file that is not a table, a config or an array file counts, so that a damaged model is still
+    reported as a damaged model.
+    """
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -127,7 +134,8 @@ def is_model(path: Path) -> bool:
 
 
 def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
-    gallery, candidate = fitted.gallery, fitted.classifier.candidate
+    gallery = fitted.gallery
+    candidate = fitted.classifier.candidate
     return Header(
         graslab=graslab.__version__,
         method=fitted.name,
@@ -153,23 +161,28 @@ def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
 
 
 def _factors_to_save(fitted: FittedMethod) -> list[Factor]:
-    """Samples that are stored as values can be embedded again, so their points are optional."""
-    samples, classifier = fitted.gallery.samples, fitted.classifier
+    """List the factors of the gallery's points that the file will hold, which may be none.
+
+    Samples that are stored as values can be embedded again, so their points are optional.
+    """
+    samples = fitted.gallery.samples
+    classifier = fitted.classifier
     if samples[0].point:
         return list(samples[0].point)
     is_large = nystroem.is_large(fitted.encoder.recipe.classify, len(samples))
-    if (
-        is_large
-        or classifier.positions is not None
-        or len(samples) <= QUICK_TO_EMBED.get(samples[0].kind, 0)
-    ):
+    has_landmarks = classifier.positions is not None
+    is_quick_to_embed = len(samples) <= QUICK_TO_EMBED.get(samples[0].kind, 0)
+    if is_large or has_landmarks or is_quick_to_embed:
         return []
     (first,) = classifier.support.store.load([0])
     return list(filter(classifier.candidate.representations.includes, first))
 
 
 def _every_array(fitted: FittedMethod) -> Iterator[tuple[str, Array]]:
-    """A recording is written once, though its events and a timeline's windows all refer to it."""
+    """Yield the name and values of every array in a model's file.
+
+    A recording is written once, though its events and a timeline's windows all refer to it.
+    """
     windows = fitted.timeline.gallery.samples if fitted.timeline else ()
     values = saved_samples.distinct_values([*fitted.gallery.samples, *windows])
     yield from saved_samples.packed(list(values.values())).items()
@@ -183,7 +196,9 @@ def _every_array(fitted: FittedMethod) -> Iterator[tuple[str, Array]]:
 
 
 def _arrays_of(fitted: FittedMethod, recordings: list[int]) -> Iterator[tuple[str, Array]]:
-    samples, classifier = fitted.gallery.samples, fitted.classifier
+    """Yield one method's own arrays by name. `recordings` has the `id` of each packed array."""
+    samples = fitted.gallery.samples
+    classifier = fitted.classifier
     yield "labels", fitted.labels
     yield "groups", classifier.support.groups
     for number, array in enumerate(classifier.arrays.values()):
@@ -196,12 +211,13 @@ def _arrays_of(fitted: FittedMethod, recordings: list[int]) -> Iterator[tuple[st
     yield from saved_samples.places_and_fingerprints(samples, recordings).items()
     if factors := _factors_to_save(fitted):
         points: Any = [sample.point for sample in samples]
-        points = points if points[0] else list(classifier.support.store.load(range(len(samples))))
+        if not points[0]:
+            points = list(classifier.support.store.load(range(len(samples))))
         yield from saved_samples.flattened(points, factors)
 
 
 def _contents(file: IO[bytes], size: int) -> tuple[dict[str, Any], Arrays]:
-    """Read the header and the arrays, in today's format. Reading each checks its checksum."""
+    """Read the header and the arrays, verify their checksums, and migrate an earlier format."""
     with zipfile.ZipFile(file) as archive:
         unpacked_size = sum(member.file_size for member in archive.infolist())
         if unpacked_size > limits.MODEL_BYTES:
@@ -215,7 +231,8 @@ def _contents(file: IO[bytes], size: int) -> tuple[dict[str, Any], Arrays]:
             raise UserError("it unpacks to more than its own size, which a model never does.")
         arrays = {}
         for member in archive.infolist():
-            if (name := member.filename) != HEADER:
+            name = member.filename
+            if name != HEADER:
                 with archive.open(member) as stream:
                     array = stored_array(Path(name), stream, member.file_size)
                 arrays[name.removesuffix(".npy")] = array
@@ -223,31 +240,33 @@ def _contents(file: IO[bytes], size: int) -> tuple[dict[str, Any], Arrays]:
         nested = arrays.pop("windows", None)
         migration.to_format_4(header, arrays)
         if nested is not None:  # the method for timelines was a whole file within this one
-            migration.add_timeline(
-                header, arrays, *_contents(BytesIO(nested.tobytes()), nested.nbytes), TIMELINE
-            )
+            nested_header, nested_arrays = _contents(BytesIO(nested.tobytes()), nested.nbytes)
+            migration.add_timeline(header, arrays, nested_header, nested_arrays, TIMELINE)
     return header, arrays
 
 
 def _method_of(header: Header, arrays: Arrays, values: list[Array]) -> FittedMethod:
+    """Rebuild a fitted method from its header, its arrays and the unpacked sample values."""
     samples = [
         Sample(name, header.classes[label], header.form.kind, (), origins=frozenset(origins))
         for name, label, origins in zip(header.names, arrays["labels"], header.origins, strict=True)
     ]
     samples = saved_samples.restored(samples, arrays, values)
-    learnt = {
-        position: {name: arrays[f"learnt-{position}-{k}"] for k, name in enumerate(names)}
-        for position, names in header.learnt.items()
-    }
+    learnt = {}
+    for position, names in header.learnt.items():
+        learnt[position] = {name: arrays[f"learnt-{position}-{k}"] for k, name in enumerate(names)}
     encoder = Encoder(recipe_of(header.steps), trained=learnt)
     if header.factors:
         stored = saved_samples.unflattened(arrays, header.factors, len(samples))
-        samples = samples if samples[0].sources else list(as_points(samples, stored))
+        if not samples[0].sources:
+            samples = list(as_points(samples, stored))
         points = Points.of(PointStore(encoder.recipe.embed, stored))
     else:
         points = points_of(encoder.narrowed(header.representations.names), samples)
     classifier = _classifier_of(header, arrays, points)
-    of_timeline = {k.removeprefix(TIMELINE): a for k, a in arrays.items() if k.startswith(TIMELINE)}
+    timeline_arrays = {
+        k.removeprefix(TIMELINE): a for k, a in arrays.items() if k.startswith(TIMELINE)
+    }
     open_set = None
     if "strangers" in arrays:
         open_set = OpenSet.of(
@@ -261,7 +280,7 @@ def _method_of(header: Header, arrays: Arrays, values: list[Array]) -> FittedMet
         ),
         encoder=encoder,
         classifier=classifier,
-        timeline=_method_of(header.timeline, of_timeline, values) if header.timeline else None,
+        timeline=_method_of(header.timeline, timeline_arrays, values) if header.timeline else None,
         given_calibration=header.calibration,
         given_known_distances=arrays.get("known"),
         given_open_set=open_set,
@@ -269,9 +288,12 @@ def _method_of(header: Header, arrays: Arrays, values: list[Array]) -> FittedMet
 
 
 def _classifier_of(header: Header, arrays: Arrays, points: Points) -> FittedClassifier:
-    labels, positions = np.take(header.classes, arrays["labels"]), arrays.get("landmarks")
+    """Rebuild the fitted classifier on the gallery's points, or refit it if it was not saved."""
+    labels = np.take(header.classes, arrays["labels"])
+    positions = arrays.get("landmarks")
     if positions is not None:
-        points, labels = points.subset(positions), labels[positions]
+        points = points.subset(positions)
+        labels = labels[positions]
     gallery = points.labelled(labels, Groups(arrays["groups"]), header.seed)
     if gallery.class_names != header.classes or len(gallery.groups) != len(gallery):
         raise ValueError("its labels do not fit its gallery")

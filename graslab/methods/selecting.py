@@ -1,4 +1,4 @@
-"""Selecting all of a method's hyperparameters on a gallery. A run and a model both do it here."""
+"""Selecting all of a method's hyperparameters on a gallery, for both runs and models."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,11 +18,12 @@ from graslab.steps import Classifier, Points
 
 @dataclass(frozen=True, eq=False)
 class Selected:
-    """A method with nothing left to select.
+    """The outcome of selection: an encoder and a classifier with all hyperparameters fixed.
 
     Attributes:
         tuned: The values of `tune` that won, in words; empty if nothing was tuned.
-        encoder: For a large gallery, it computes only the selected representations.
+        encoder: The winning encoder. For a large gallery, it computes only the selected
+            representations.
     """
 
     tuned: str
@@ -31,7 +32,7 @@ class Selected:
 
     @cached_property
     def key(self) -> str:
-        """The key of its classifier and representations, which leaves the encoder aside."""
+        """A hash of the selected classifier and representations, which ignores the encoder."""
         return digest_of([self.candidate.classifier, self.candidate.representations])
 
 
@@ -41,12 +42,15 @@ def select(
     gallery: Sequence[Sample],
     probes: Sequence[Sample] = (),
 ) -> Iterator[tuple[Array, Selected]]:
-    """Select for each probe from the gallery samples that it may meet.
+    """Select hyperparameters for each probe, by cross-validation within the gallery.
+
+    Only gallery samples that share no group with a probe, such as its person, select for it.
 
     Args:
         encoders: One for each combination of the values of `tune`, by its description.
-        galleries: The labelled points that each of them makes of the gallery.
-        probes: Only their groups are read. Without any, the whole gallery makes one selection.
+        galleries: The gallery's labelled points from each encoder, under the same keys.
+        probes: The probes, of which only the groups are read. If there are none, the whole
+            gallery makes one selection.
 
     Yields:
         The rows of some probes, and what was selected for them.
@@ -61,28 +65,38 @@ def select(
             encoder = encoders[tuned].narrowed(candidate.representations.names)
             yield rows, Selected(tuned, encoder, candidate)
         return
-    mask = mask_of(probes, gallery) if others or selection.has_options(first, points) else None
+    mask = None
+    if others or selection.has_options(first, points):
+        mask = mask_of(probes, gallery)
     for rows, tuned, candidate in _search(list(encoders), options, mask):
-        rows = np.arange(max(1, len(probes))) if mask is None else rows
+        if mask is None:
+            rows = np.arange(max(1, len(probes)))
         yield rows, Selected(tuned, encoders[tuned], candidate)
 
 
 def mask_of(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array | None:
-    """Mark the pairs that may meet. There is no mask if every probe meets the whole gallery."""
+    """Mark the pairs, (probes, gallery), that share no group and so may be compared.
+
+    Return None if no probe has a group, as every probe then meets the whole gallery.
+    """
     return allowed(probes, gallery) if any(probe.groups for probe in probes) else None
 
 
 def subsamples(gallery: Sequence[Sample], probes: Sequence[Sample]) -> list[tuple[Array, Array]]:
-    """Pick the subsamples on which a large gallery selects, each with the rows of its probes.
+    """Pick the subsamples of a large gallery on which hyperparameters are selected.
 
-    A probe that shares a group with the first subsample gets what a second one selects.
+    Each item holds the rows of some probes and the gallery positions of their subsample. A probe
+    that shares a group with the first subsample gets a second, disjoint one.
     """
     labels = np.unique([sample.label for sample in gallery], return_inverse=True)[1]
     leaves_out = any(probe.groups for probe in probes)
     parts = splits.disjoint_subsamples(labels, table_of(gallery).units, 2 if leaves_out else 1)
     in_first = frozenset().union(*(gallery[member].groups for member in parts[0]))
-    turns = np.array([not probe.groups.isdisjoint(in_first) for probe in probes] or [False])
-    return [(np.flatnonzero(turns == turn), parts[turn]) for turn in map(int, np.unique(turns))]
+    overlaps_first = [not probe.groups.isdisjoint(in_first) for probe in probes]
+    part_of_probe = np.array(overlaps_first or [False], int)
+    return [
+        (np.flatnonzero(part_of_probe == k), parts[k]) for k in np.unique(part_of_probe).tolist()
+    ]
 
 
 def _search(

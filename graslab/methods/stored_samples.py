@@ -1,5 +1,6 @@
 """What a model stores of its gallery's samples, so that it needs none of their files.
 
+A sample is stored either as values (its pixels or measurements) or as a point (its embedding).
 Series are always stored as values, and so are sets unless they are far larger than their points.
 Steps take parameters from such samples, so a model can be fitted afresh only if it has them.
 Pictures and clips are stored as points, unless a large gallery's are much smaller as values.
@@ -24,14 +25,18 @@ from graslab.methods.encoder import Encoder
 from graslab.steps import Point
 from graslab.steps.abilities import UsesOutsideFiles
 
-MEASURED = 9  # samples, for their usual size
-LARGEST_SET = 4  # times the size of its point
-LARGEST_PICTURE = 0.45  # of its point's size; a smaller saving is not worth embedding again
-ROUNDING = 1e-4  # of a channel's spread, by which its values may be rounded
+SAMPLES_TO_MEASURE = 9  # to estimate the mean size of a sample
+# The largest ratios of a sample's size to its point's size at which it is stored as values.
+MAX_SET_RATIO = 4
+MAX_PICTURE_RATIO = 0.45  # a smaller saving is not worth embedding the pictures again
+ROUNDING_TOLERANCE = 1e-4  # as a fraction of a channel's standard deviation
 
 
 def series_in_memory(samples: Sequence[Sample]) -> tuple[Sample, ...]:
-    """Decode series at their own rates. Those cut from one recording share one array of it."""
+    """Return the samples with their series decoded into memory, each at its own sampling rate.
+
+    Samples that were cut from one recording share one array of it.
+    """
     recordings: dict[int, Array] = {}
     stored = []
     for sample in samples:
@@ -40,7 +45,8 @@ def series_in_memory(samples: Sequence[Sample]) -> tuple[Sample, ...]:
             stored.append(sample)
             continue
         decoded = replace(source, sampling_interval=None).decode()
-        if source.span and isinstance(table := source.origin, Table):
+        table = source.origin
+        if source.span and isinstance(table, Table):
             if id(table) not in recordings:
                 names = channel_names(table, (source.options or ReaderOptions()).columns)
                 recordings[id(table)] = _compact(np.column_stack([table.numbers[n] for n in names]))
@@ -48,9 +54,9 @@ def series_in_memory(samples: Sequence[Sample]) -> tuple[Sample, ...]:
         else:
             values = _compact(decoded.values)
         seconds = nan if decoded.times is None else float(np.ptp(decoded.times))
-        clock = (
-            None if isnan(decoded.sampling_interval) else Clock(decoded.sampling_interval, seconds)
-        )
+        clock = None
+        if not isnan(decoded.sampling_interval):
+            clock = Clock(decoded.sampling_interval, seconds)
         plain = Source(values, "series", sample.name)
         timed = replace(
             plain,
@@ -64,29 +70,34 @@ def series_in_memory(samples: Sequence[Sample]) -> tuple[Sample, ...]:
 
 
 def are_worth_their_values(encoder: Encoder, samples: Sequence[Sample], point_bytes: int) -> bool:
-    """Decide whether pictures, sets or clips are stored as values, and not as points."""
+    """Tell whether pictures, sets or clips are small enough to store as values, not as points."""
     is_large = nystroem.is_large(encoder.recipe.classify, len(samples))
     if samples[0].kind != "set" and not is_large:
         return False
-    measured = as_values(encoder, [samples[k] for k in spread_over(len(samples), MEASURED)])
-    largest = LARGEST_SET if samples[0].kind == "set" else LARGEST_PICTURE
+    measured = as_values(
+        encoder, [samples[k] for k in spread_over(len(samples), SAMPLES_TO_MEASURE)]
+    )
+    max_ratio = MAX_SET_RATIO if samples[0].kind == "set" else MAX_PICTURE_RATIO
     sizes = [values_of(sample).nbytes for sample in measured]
-    return bool(measured) and float(np.mean(sizes)) < largest * point_bytes
+    return bool(measured) and float(np.mean(sizes)) < max_ratio * point_bytes
 
 
 def as_values(encoder: Encoder, samples: Sequence[Sample]) -> tuple[Sample, ...]:
-    """Store each sample as one array. There are none if that would lose something or cost time.
+    """Return the samples with each one's values in memory, as one array.
 
-    The array is the reader's output, if reading that again changes nothing. That shrinks a set
-    of large photos. Otherwise it is the decoded sample.
+    The array is the reader's output, if reading that again changes nothing. That shrinks a set of
+    large photos. Otherwise it is the decoded sample.
+
+    The result is empty if annotations such as eye positions would be lost, if the samples would be
+    slow to embed again, or if they do not each make one array.
     """
     recipe = encoder.recipe
     sources = [source for sample in samples for source in sample.sources]
-    is_marked = any(
+    is_annotated = any(
         s.eyes is not None or s.landmarks is not None or s.expects_eyes or s.tracks for s in sources
     )
     is_slow = recipe.parameters.get("detect") or isinstance(recipe.embed, UsesOutsideFiles)
-    if is_marked or is_slow or recipe.costly or recipe.trains or any(s.point for s in samples):
+    if is_annotated or is_slow or recipe.costly or recipe.trains or any(s.point for s in samples):
         return ()
     if _reading_is_idempotent(encoder, samples):
         outputs = (next(iter(arrays.values())) for arrays in encoder.arrays(samples, features=0))
@@ -104,11 +115,13 @@ def as_values(encoder: Encoder, samples: Sequence[Sample]) -> tuple[Sample, ...]
 
 
 def as_points(samples: Sequence[Sample], points: Iterable[Point]) -> tuple[Sample, ...]:
+    """Return the samples with their points in place of their sources."""
     pairs = zip(samples, points, strict=True)
     return tuple(replace(sample, sources=(), point=point) for sample, point in pairs)
 
 
 def with_values(sample: Sample, values: Array) -> Sample:
+    """Return the sample with this array in place of its sources."""
     return replace(sample, sources=(Source(values, sample.kind, sample.name),))
 
 
@@ -117,12 +130,13 @@ def values_of(stored: Sample) -> Array:
 
 
 def content_of(stored: Sample) -> str:
-    """Digest the values or the point of a stored sample."""
+    """Hash the values or the point of a stored sample, so that duplicates can be found."""
     arrays = stored.point.values() if stored.point else [values_of(stored)]
     return digests.of_bytes(b"".join(array.tobytes() for array in arrays))
 
 
 def _reading_is_idempotent(encoder: Encoder, samples: Sequence[Sample]) -> bool:
+    """Tell whether the reader leaves its own output unchanged, judging by the first sample."""
     if encoder.recipe.takes_apart(samples[0].kind) or samples[0].kind == "clip":
         return False
     (once,) = encoder.arrays(samples[:1], features=0)
@@ -135,14 +149,22 @@ def _reading_is_idempotent(encoder: Encoder, samples: Sequence[Sample]) -> bool:
 
 
 def _as_bytes_if_whole(values: Array) -> Array:
+    """Copy an array, as uint8 if all its values are integers from 0 to 255."""
     are_bytes = np.array_equal(values, np.rint(values.clip(0, 255)))
     return values.astype(np.uint8) if are_bytes else values.copy()
 
 
 def _compact(values: Array) -> Array:
-    """Use the smallest type that holds the values. A large offset needs all its digits."""
-    if (copy := _as_bytes_if_whole(values)).dtype == np.uint8:
+    """Copy an array as uint8 or float32 if that loses next to nothing, or else in its own type.
+
+    A channel that varies little around a large offset needs all its digits.
+    """
+    copy = _as_bytes_if_whole(values)
+    if copy.dtype == np.uint8:
         return copy
-    known, rounded = np.nan_to_num(values), values.astype(np.float32)
-    is_close = np.abs(np.nan_to_num(rounded) - known).max(axis=0) <= ROUNDING * known.std(axis=0)
-    return rounded if (is_close | (np.ptp(known, axis=0) == 0)).all() else copy
+    known = np.nan_to_num(values)
+    rounded = values.astype(np.float32)
+    largest_error = np.abs(np.nan_to_num(rounded) - known).max(axis=0)
+    is_close = largest_error <= ROUNDING_TOLERANCE * known.std(axis=0)
+    is_constant = np.ptp(known, axis=0) == 0
+    return rounded if (is_close | is_constant).all() else copy

@@ -1,4 +1,4 @@
-"""Labelling a long clip or series, step by step."""
+"""Cutting a long clip or series into labelled segments, by classifying sliding windows."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -25,16 +25,21 @@ from graslab.steps.point_store import PointStore
 from graslab.steps.points import Points
 
 NO_EVENT = "no event"
-STEPS_A_WINDOW = 4  # by which a window moves on its own length
-CHANGES_A_WINDOW = 32  # the places within its length at which a label may change
+STEPS_A_WINDOW = 4  # the strides in which a window moves by its own length
+CHANGE_POINTS_PER_WINDOW = 32  # the places within a window's length at which the label may change
 CLEARLY_SHORTER = 0.8  # of the usual length; a second window that is any longer adds little
-LEAST_WINDOW, WINDOWS_A_TASK, MATCHED_AT_ONCE = 4, 32, 512
-PAUSE = 10  # a step that takes this many times as long as a slow one is a pause
-SLOW_PERCENTILE = 90
-SWITCH_COST = 0.1  # a change of label must gain a usual lead over this share of a window
+MIN_WINDOW = 4  # frames
+WINDOWS_PER_TASK = 32
+SCORING_BLOCK = 512  # windows
+PAUSE = 10  # a time step that is this many times as long as a slow one is a pause
+SLOW_PERCENTILE = 90  # of the time steps, which defines a slow one
+# A change of label costs the best class's typical margin, summed over this fraction of a window.
+SWITCH_COST = 0.1
 
 
 class Segment(NamedTuple):
+    """A run of consecutive frames of a recording that all get one label."""
+
     query: str
     start: float
     end: float
@@ -49,19 +54,22 @@ Run = Callable[[list[Callable[[], list[Point]]]], Iterable[tuple[int, list[Point
 
 
 def in_turn(tasks: list[Callable[[], list[Point]]]) -> Iterable[tuple[int, list[Point]]]:
+    """Run tasks one after another in this process, giving the position and result of each."""
     return enumerate(task() for task in tasks)
 
 
 def segments(
     fitted: FittedMethod, sample: Sample, window: int | None = None, run: Run = in_turn
 ) -> list[Segment]:
-    """Score sliding windows of a sample that conforms, and cut it into segments of one label each.
+    """Cut a validated clip or series into segments of one label each, from sliding windows.
 
     Args:
-        run: Performs tasks, and gives the position and the result of each.
+        run: A function that runs tasks, and gives the position and the result of each.
     """
-    is_of_windows, fitted = fitted.timeline is not None, fitted.timeline or fitted
-    schema, classifier = fitted.gallery.schema, fitted.classifier
+    is_fitted_to_windows = fitted.timeline is not None
+    fitted = fitted.timeline or fitted
+    schema = fitted.gallery.schema
+    classifier = fitted.classifier
     if schema.kind not in ("clip", "series"):
         raise UserError("a timeline needs a gallery of clips or series.")
     source = sample.sources[0]
@@ -77,45 +85,51 @@ def segments(
     stretches = between_pauses(len(decoded.values), decoded.times)
     length = window or _usual_window(schema, decoded, stretches)
     longest_filled = max(PAUSE, length // STEPS_A_WINDOW)
-    if dropouts := [gap for gap in decoded.gaps if gap[1] - gap[0] > longest_filled]:
+    dropouts = [gap for gap in decoded.gaps if gap[1] - gap[0] > longest_filled]
+    if dropouts:
         notice(f"{sample.name}: {len(dropouts)} stretches without values are taken as pauses.")
-        stretches = _without(dropouts, stretches)
-    # As long as a usual gallery sample, and as a short one, which fits better between two changes.
+        stretches = _without_gaps(dropouts, stretches)
+    # Windows are as long as a typical gallery sample. Others are as long as a short sample, as
+    # those fit better between two changes of label.
     short = round(length * schema.short_share)
     lengths = {length, short} if schema.short_share < CLEARLY_SHORTER else {length}
-    if is_of_windows:
+    if is_fitted_to_windows:
         lengths = {length}
-    elif of_parts := _for_parts(fitted):  # for which the short one is enough
-        classifier, length = of_parts, length if window else short
+    elif window_classifier := _window_classifier(fitted):  # it needs only the short windows
+        classifier = window_classifier
+        if not window:
+            length = short
         lengths = {length}
-    windows = [
-        slice(stretch.start + frames.start, stretch.start + frames.stop)
-        for stretch in stretches
-        for size in sorted(lengths)
-        for frames in sliding_windows(stretch.stop - stretch.start, size)
-    ]
-    windows.sort(key=lambda frames: frames.start)  # so that those of one task overlap
+    windows = []
+    for stretch in stretches:
+        for size in sorted(lengths):
+            for frames in sliding_windows(stretch.stop - stretch.start, size):
+                windows.append(slice(stretch.start + frames.start, stretch.start + frames.stop))
+    windows.sort(key=lambda frames: frames.start)  # so that the windows of one task overlap
     with error_context(sample.name):
         by_frame = _distances(fitted.encoder, classifier, decoded, windows, run)
-    usual_lead = np.nanmedian(np.median(by_frame, axis=1) - by_frame.min(axis=1))
-    names = fitted.classes
-    found, classes = [], [NO_EVENT if name == schema.options.background else name for name in names]
+    typical_margin = np.nanmedian(np.median(by_frame, axis=1) - by_frame.min(axis=1))
+    classes = [NO_EVENT if name == schema.options.background else name for name in fitted.classes]
+    found = []
     for frames in stretches:
-        steps = np.arange(frames.start, frames.stop, max(1, length // CHANGES_A_WINDOW))
+        steps = np.arange(frames.start, frames.stop, max(1, length // CHANGE_POINTS_PER_WINDOW))
         costs = np.add.reduceat(by_frame[: frames.stop], steps)
-        path = best_path(costs, SWITCH_COST * length * usual_lead)
+        path = best_path(costs, SWITCH_COST * length * typical_margin)
         labels = path.repeat(np.diff(steps, append=frames.stop))
-        found += _segments(sample.name, labels, by_frame, frames, decoded.times, classes)
+        found += _segments_of_stretch(sample.name, labels, by_frame, frames, decoded.times, classes)
     return found
 
 
-def _for_parts(fitted: FittedMethod) -> FittedClassifier | None:
+def _window_classifier(fitted: FittedMethod) -> FittedClassifier | None:
     """Fit a classifier to the representations in which a window looks like a whole sample.
 
-    A small gallery of whole clips often chooses a view that is framed by the whole movement, such
-    as the box around a walk. A window holds part of a walk, and so gets another box.
+    Cross-validation on a small gallery of whole clips often selects a view that is framed by the
+    whole movement, such as the box around a walk. A window holds part of a walk, and so gets
+    another box. Return None if there are no such representations, if they are clearly worse, or if
+    the model keeps only landmarks.
     """
-    recipe, gallery = fitted.encoder.recipe, fitted.classifier.support
+    recipe = fitted.encoder.recipe
+    gallery = fitted.classifier.support
     if not isinstance(recipe.read, DescribesParts) or fitted.classifier.positions is not None:
         return None
     candidate = selection.preferring(recipe.classify, gallery, recipe.read.of_parts)
@@ -123,7 +137,7 @@ def _for_parts(fitted: FittedMethod) -> FittedClassifier | None:
 
 
 def between_pauses(count: int, times: Array | None) -> list[slice]:
-    """The stretches of frames within which the clock keeps running."""
+    """Split `count` frames into stretches, wherever their times jump far more than usual."""
     if times is None or count < 2:
         return [slice(0, count)]
     steps = np.diff(times)
@@ -132,7 +146,7 @@ def between_pauses(count: int, times: Array | None) -> list[slice]:
     return [slice(*pair) for pair in pairwise(edges)]
 
 
-def _without(gaps: list[tuple[int, int]], stretches: list[slice]) -> list[slice]:
+def _without_gaps(gaps: list[tuple[int, int]], stretches: list[slice]) -> list[slice]:
     """Cut some spans of frames out of the stretches."""
     remaining = []
     for stretch in stretches:
@@ -145,29 +159,35 @@ def _without(gaps: list[tuple[int, int]], stretches: list[slice]) -> list[slice]
 def _distances(
     encoder: Encoder, classifier: FittedClassifier, decoded: Decoded, windows: list[slice], run: Run
 ) -> Array:
-    """(frames, classes): a weighted mean over the windows that hold each frame."""
+    """Compute each frame's distance to each class, (frames, classes).
+
+    It is a weighted mean over the windows that hold the frame, or NaN if none does.
+    """
     encoder = encoder.narrowed(classifier.candidate.representations.names)
     labels = classifier.support.labels
     by_window = np.empty((len(windows), labels.max() + 1))
-    for block in slices(len(windows), MATCHED_AT_ONCE):
-        own = windows[block]
-        done = dict(
-            run([_task(encoder, decoded, own[k]) for k in slices(len(own), WINDOWS_A_TASK)])
-        )
-        held = [point for position in sorted(done) for point in done[position]]
-        probes = Points.of(PointStore(encoder.recipe.embed, held))
+    for block in slices(len(windows), SCORING_BLOCK):
+        block_windows = windows[block]
+        chunks = slices(len(block_windows), WINDOWS_PER_TASK)
+        tasks = [_embedding_task(encoder, decoded, block_windows[chunk]) for chunk in chunks]
+        done = dict(run(tasks))
+        points = [point for position in sorted(done) for point in done[position]]
+        probes = Points.of(PointStore(encoder.recipe.embed, points))
         by_window[block], _ = classifier.score(probes).by_class(labels)
     count = len(decoded.values)
-    totals, weights = np.zeros((count, by_window.shape[1])), np.zeros((count, 1))
+    totals = np.zeros((count, by_window.shape[1]))
+    weights = np.zeros((count, 1))
     for frames, row in zip(windows, by_window, strict=True):
-        weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # most at its middle
+        weight = np.bartlett(frames.stop - frames.start + 2)[1:-1, None]  # peaks in the middle
         totals[frames] += weight * row
         weights[frames] += weight
     return totals / np.where(weights, weights, np.nan)  # no window holds a frame of a pause
 
 
-def _task(encoder: Encoder, decoded: Decoded, windows: list[slice]) -> Callable[[], list[Point]]:
-    """It embeds these windows, and carries only the frames that they cover."""
+def _embedding_task(
+    encoder: Encoder, decoded: Decoded, windows: list[slice]
+) -> Callable[[], list[Point]]:
+    """Make a task that embeds these windows, and carries only the frames that they cover."""
     first, last = min(w.start for w in windows), max(w.stop for w in windows)
     covered = Decoded(decoded.kind, decoded.values[first:last])
     within = [slice(window.start - first, window.stop - first) for window in windows]
@@ -175,16 +195,23 @@ def _task(encoder: Encoder, decoded: Decoded, windows: list[slice]) -> Callable[
 
 
 def sliding_windows(count: int, length: int) -> list[slice]:
-    """They cover every one of `count` frames."""
-    length = min(count, max(LEAST_WINDOW, length))
+    """List evenly spaced, overlapping windows that together cover all of `count` frames.
+
+    Each has `length` frames, raised to `MIN_WINDOW` and then capped at `count`.
+    """
+    length = min(count, max(MIN_WINDOW, length))
     steps = ceil((count - length) * STEPS_A_WINDOW / length)
     starts = np.unique(np.linspace(0, count - length, steps + 1).round().astype(int))
     return [slice(start, start + length) for start in starts]
 
 
 def best_path(costs: Array, switch: float) -> Array:
-    """The label of each row that makes the summed costs, and those of changes, least (Viterbi)."""
-    total, came_from = costs[0].copy(), np.zeros(costs.shape, int)
+    """Find the label for each row of `costs`, (rows, labels), that minimises the total cost.
+
+    Each change of label costs `switch` more. This is the Viterbi algorithm.
+    """
+    total = costs[0].copy()
+    came_from = np.zeros(costs.shape, int)
     for row in range(1, len(costs)):
         stays = total <= total.min() + switch
         came_from[row] = np.where(stays, np.arange(len(total)), total.argmin())
@@ -196,7 +223,10 @@ def best_path(costs: Array, switch: float) -> Array:
 
 
 def _usual_window(schema: InputSchema, decoded: Decoded, stretches: list[slice]) -> int:
-    """In the query's own frames, which may come at another rate than the gallery's."""
+    """Return the length of a typical gallery sample, in frames of the query.
+
+    The query's frames may come at another rate than the gallery's.
+    """
     count = len(decoded.values)
     if schema.seconds and decoded.times is not None:
         running = sum(np.ptp(decoded.times[frames]) for frames in stretches)
@@ -205,7 +235,7 @@ def _usual_window(schema: InputSchema, decoded: Decoded, stretches: list[slice])
     return schema.length or count
 
 
-def _segments(
+def _segments_of_stretch(
     name: str,
     labels: Array,
     by_frame: Array,
@@ -213,15 +243,17 @@ def _segments(
     times: Array | None,
     classes: list[str],
 ) -> list[Segment]:
-    """Of one stretch of `frames`, which have these labels."""
+    """Turn the labels of one stretch of frames into a segment for each run of equal labels."""
     clock = np.arange(len(by_frame)) if times is None else times
     usual_step = np.median(np.diff(clock)) if len(clock) > 1 else 1
     edges = np.r_[clock[: frames.stop], clock[frames.stop - 1] + usual_step].round(3)
-    segments, start = [], frames.start
+    unit = "frames" if times is None else "seconds"
+    segments = []
+    start = frames.start
     for label, run in groupby(labels):
         end = start + len(list(run))
         distance = float(by_frame[start:end, label].mean())
-        when = float(edges[start]), float(edges[end]), "frames" if times is None else "seconds"
-        segments.append(Segment(name, *when, classes[label], distance, start + 1, end))
+        bounds = float(edges[start]), float(edges[end])
+        segments.append(Segment(name, *bounds, unit, classes[label], distance, start + 1, end))
         start = end
     return segments

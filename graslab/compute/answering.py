@@ -1,7 +1,7 @@
-"""Answering each method at each trial: first select its hyperparameters, and then score.
+"""Running each method on each trial: first selecting its hyperparameters, and then scoring.
 
-Selecting and scoring are the core's own, as a model does them. Every other phase here only fills
-the cache, so that the workers share the embedding, the Gram matrices and the fits.
+Selection and scoring are done by `graslab.core`, just as for a model. Every other phase here only
+fills the cache, so that the workers share the embedding, the Gram matrices and the fits.
 """
 
 from collections import Counter, defaultdict
@@ -29,18 +29,18 @@ from graslab.steps import KernelClassifier, Scores
 from graslab.steps.classifier import learns
 
 Entry = tuple[Variant, Trial]  # one method at one trial
-FEW_PAIRS = 50_000
-TRIVIAL_WEIGHT = 0.05  # on the progress bar: the controls, on plain pixels, take next to no time
+FEW_PAIRS = 50_000  # with more pairs to score than this, the workers start at once
+TRIVIAL_WEIGHT = 0.05  # a pair's weight on the progress bar, for quick methods on plain pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """What one method made of one trial's probes.
+    """One method's scores, selected hyperparameters and thresholds for one trial's probes.
 
     Attributes:
         parts: The probes that got each selection, with the comparison that holds their scores.
         descriptions: For each probe, its selected hyperparameters in words.
-        thresholds: For each probe, where impostors are to be refused.
+        thresholds: For each probe, the distance from which it is rejected as an impostor, or None.
     """
 
     parts: Mapping[Request, Comparison]
@@ -49,23 +49,26 @@ class Answer:
 
     @property
     def representations(self) -> set[str]:
-        """The names of all that were selected for any probe."""
+        """The names of the representations that were selected for any probe."""
         candidates = (request.selected.candidate for request in self.parts)
         return {name for candidate in candidates for name in candidate.representations.names}
 
     def scores(self) -> Scores:
+        """Assemble the scores of all the trial's probes, in their order."""
         first, *others = self.parts
         if not others:
             return self.parts[first].answer(first)
-        of_classes = first.selected.candidate.classifier.scores_classes
-        scores = Scores.blank(len(first.trial.probes), first.trial.class_numbers()[1], of_classes)
+        scores_classes = first.selected.candidate.classifier.scores_classes
+        scores = Scores.blank(
+            len(first.trial.probes), first.trial.class_numbers()[1], scores_classes
+        )
         for request, comparison in self.parts.items():
             scores.put(request.rows, comparison.answer(request))
         return scores
 
 
 def reading_jobs(entries: Iterable[Entry], cache: Cache) -> list[Job]:
-    """List what `Engine.read` must do before these entries are answered."""
+    """List the jobs that `Engine.read` must do before `answer` runs these methods and trials."""
     return [
         (variant.name, Encoder(recipe, trial.training, cache), (*trial.gallery, *trial.probes))
         for variant, trial in entries
@@ -74,19 +77,27 @@ def reading_jobs(entries: Iterable[Entry], cache: Cache) -> list[Job]:
 
 
 def answer(entries: Sequence[Entry], engine: Engine) -> dict[Entry, Answer]:
-    """No candidate but the one that was selected for a probe ever meets that probe."""
+    """Select hyperparameters and score the probes, for each pair of a method and a trial.
+
+    A probe is scored only by the candidate that was selected for it.
+    """
     requests = _select(entries, engine)
-    every = [request for own in requests.values() for request in own]
-    comparisons = plan(every)
+    all_requests = [request for own in requests.values() for request in own]
+    comparisons = plan(all_requests)
     _score(comparisons, engine)
-    holder = {request: comparison for comparison in comparisons for request in comparison.requests}
-    thresholds, answers = _thresholds(every, engine), {}
+    comparison_of = {}
+    for comparison in comparisons:
+        for request in comparison.requests:
+            comparison_of[request] = comparison
+    thresholds = _thresholds(all_requests, engine)
+    answers = {}
     for (variant, trial), own in requests.items():
-        descriptions, limits = np.empty(len(trial.probes), object), np.empty(len(trial.probes))
+        descriptions = np.empty(len(trial.probes), object)
+        limits = np.empty(len(trial.probes))
         for request in own:
-            descriptions[request.rows] = _in_words(request.selected, variant)
+            descriptions[request.rows] = _describe_selection(request.selected, variant)
             limits[request.rows] = thresholds.get(request, np.nan)
-        parts = {request: holder[request] for request in own}
+        parts = {request: comparison_of[request] for request in own}
         answers[variant, trial] = Answer(
             parts, descriptions, None if np.isnan(limits).any() else limits
         )
@@ -94,14 +105,16 @@ def answer(entries: Sequence[Entry], engine: Engine) -> dict[Entry, Answer]:
 
 
 def _select(entries: Sequence[Entry], engine: Engine) -> dict[Entry, list[Request]]:
-    """Select once for each method and gallery, however many trials have that gallery."""
+    """Select hyperparameters once for each method and gallery, however many trials share it.
+
+    Return, for each method and trial, the requests for scores that follow from the selection.
+    """
     distinct: dict[Hashable, Entry] = {}
     for variant, trial in entries:
         distinct.setdefault((variant, trial.learning_key), (variant, trial))
     encoders = {entry: _encoders(*entry, engine.cache) for entry in distinct.values()}
-    if (
-        not engine.workers.is_local
-    ):  # first points size the work; a client leaves them to its cluster
+    if not engine.workers.is_local:
+        # Sizing the work needs each gallery's first point, which the cluster should compute.
         engine.cache_points(
             (variant.name, encoder, trial.gallery[:1])
             for (variant, trial), own in encoders.items()
@@ -116,22 +129,23 @@ def _select(entries: Sequence[Entry], engine: Engine) -> dict[Entry, list[Reques
         work[variant, trial] = partial(
             tasks.select, variant.name, own, trial.gallery, trial.seed, probes
         )
-    found = dict(
-        zip(searching, engine.finish("Selecting", [work[e] for e in searching]), strict=True)
-    )
+    selections = engine.finish("Selecting", [work[entry] for entry in searching])
+    found = dict(zip(searching, selections, strict=True))
     found |= {entry: task() for entry, task in work.items() if entry not in found}
 
     requests = defaultdict(list)
     for variant, trial in entries:
         for rows, selected in found[distinct[variant, trial.learning_key]]:
-            if selected.encoder.cache is not engine.cache:  # as it has come back from a worker
+            if selected.encoder.cache is not engine.cache:  # it has come back from a worker
                 selected = replace(selected, encoder=replace(selected.encoder, cache=engine.cache))
-            rows = rows if trial.leaves_out else np.arange(len(trial.probes))
+            if not trial.leaves_out:
+                rows = np.arange(len(trial.probes))
             requests[variant, trial].append(Request(variant.name, selected, trial, rows))
     return requests
 
 
 def _encoders(variant: Variant, trial: Trial, cache: Cache) -> dict[str, Encoder]:
+    """Fit an encoder to the trial's gallery for each combination of the values of `tune`."""
     with error_context(variant.name):
         return {
             tuned: Encoder(recipe, trial.training, cache).fit(trial.gallery)
@@ -140,15 +154,18 @@ def _encoders(variant: Variant, trial: Trial, cache: Cache) -> dict[str, Encoder
 
 
 def _has_options(entry: Entry, encoders: Mapping[str, Encoder]) -> bool:
-    (variant, trial), (first, *others) = entry, encoders.values()
+    """Tell whether a method has any hyperparameters to select on this trial."""
+    variant, trial = entry
+    first, *others = encoders.values()
     with error_context(variant.name):
         one_point = gallery_of(first, trial.gallery[:1])
         return bool(others) or selection.has_options(first.recipe.classify, one_point)
 
 
 def _precompute_searches(searching: Mapping[Entry, Mapping[str, Encoder]], engine: Engine) -> None:
-    """Embed and compare the samples that selection will use, and validate each value of `tune`."""
-    jobs, validations = [], []
+    """Cache the points and Gram matrices that selection uses, and validate `tune`'s values."""
+    jobs = []
+    validations = []
     for (variant, trial), encoders in searching.items():
         probes = trial.probes if trial.leaves_out else ()
         is_large = nystroem.is_large(variant.recipe.classify, len(trial.gallery))
@@ -164,20 +181,23 @@ def _precompute_searches(searching: Mapping[Entry, Mapping[str, Encoder]], engin
     if jobs and engine.workers.is_local:
         engine.workers.count = capacity.check_galleries(jobs, engine.cache, engine.workers.count)
     engine.cache_points(jobs)
-    engine.cache_grams(
-        (encoder, samples, classifier.gallery_kernel())
-        for _, encoder, samples in jobs
-        if isinstance(classifier := encoder.recipe.classify, KernelClassifier)
-    )
+    grams = []
+    for _, encoder, samples in jobs:
+        classifier = encoder.recipe.classify
+        if isinstance(classifier, KernelClassifier):
+            grams.append((encoder, samples, classifier.gallery_kernel()))
+    engine.cache_grams(grams)
     engine.finish("Tuning", validations)
 
 
 def _score(comparisons: Sequence[Comparison], engine: Engine) -> None:
     """Compute the blocks of scores that the cache lacks."""
     capacity.check_matrices(comparisons)
-    siblings, blocks = Counter(comparison.name for comparison in comparisons), list[Block]()
+    siblings = Counter(comparison.name for comparison in comparisons)
+    blocks: list[Block] = []
     for comparison in comparisons:
-        with error_context(name := comparison.name):
+        name = comparison.name
+        with error_context(name):
             blocks += comparison.remaining(engine.cache, engine.workers.count, siblings[name])
     if not blocks:
         return
@@ -186,9 +206,11 @@ def _score(comparisons: Sequence[Comparison], engine: Engine) -> None:
     capacity.announce(blocks, engine.workers.count)
     _precompute_fits(blocks, engine)
 
-    work, weights = [], []
+    work = []
+    weights = []
     for block in blocks:
-        comparison, wanted = block.comparison, []
+        comparison = block.comparison
+        wanted = []
         for key, rows in block.lacking.items():
             request = comparison.candidates[key]
             wanted.append((request.name, request.selected.candidate, block.rows.searchsorted(rows)))
@@ -204,23 +226,27 @@ def _score(comparisons: Sequence[Comparison], engine: Engine) -> None:
 
 
 def _precompute_fits(blocks: Sequence[Block], engine: Engine) -> None:
-    """Embed, compare and fit. Under leave-out, there is no one fit for the blocks to share."""
+    """Cache the points, Gram matrices and fitted classifiers that these blocks of scores need.
+
+    Nothing is fitted for a trial that leaves groups out, as its blocks share no single fit.
+    """
     pending = dict.fromkeys((block.comparison, key) for block in blocks for key in block.lacking)
-    jobs, grams, projections, fits = list[Job](), [], [], []
+    jobs: list[Job] = []
+    grams = []
+    projections = []
+    fits = []
     for comparison, key in pending:
-        request, encoder, gallery = (
-            comparison.candidates[key],
-            comparison.encoder,
-            comparison.gallery,
-        )
-        name, candidate = request.name, request.selected.candidate
-        if isinstance(classifier := candidate.classifier, Nystroem):
+        request = comparison.candidates[key]
+        encoder = comparison.encoder
+        gallery = comparison.gallery
+        name = request.name
+        candidate = request.selected.candidate
+        classifier = candidate.classifier
+        if isinstance(classifier, Nystroem):
             landmarks = [gallery[k] for k in classifier.support(comparison.points)]
             jobs.append((name, encoder, landmarks))
-            parts, count = (
-                [gallery[part] for part in nystroem.blocks(len(gallery))],
-                engine.workers.count,
-            )
+            parts = [gallery[part] for part in nystroem.blocks(len(gallery))]
+            count = engine.workers.count
             for turn in range(min(count, len(parts))):
                 projections.append(
                     partial(tasks.project, name, encoder, landmarks, parts[turn::count], candidate)
@@ -238,9 +264,12 @@ def _precompute_fits(blocks: Sequence[Block], engine: Engine) -> None:
 
 
 def _thresholds(requests: Iterable[Request], engine: Engine) -> dict[Request, Array]:
-    open_set, work = [], []
+    """Find the probes' rejection thresholds, for the requests whose trials have impostors."""
+    open_set = []
+    work = []
     for request in requests:
-        trial, selected = request.trial, request.selected
+        trial = request.trial
+        selected = request.selected
         if trial.strangers and selected.candidate.classifier.comparable:
             open_set.append(request)
             arguments = selected, trial.gallery, trial.seed, request.probes, trial.false_accepts
@@ -255,12 +284,18 @@ def _thresholds(requests: Iterable[Request], engine: Engine) -> dict[Request, Ar
     return found
 
 
-def _in_words(selected: Selected, variant: Variant) -> str:
-    """Name the tuned values, any that the gallery overruled, and the selected representations."""
+def _describe_selection(selected: Selected, variant: Variant) -> str:
+    """Describe a selection in words, for the results.
+
+    The phrase names the tuned values, any given parameter that fitting to the gallery changed, and
+    what cross-validation selected for the classifier.
+    """
     names = selected.candidate.representations.names
     given: Recipe = variant.candidates[selected.tuned]
-    asked, narrowed = given.parameters, given.narrowed(names).parameters
-    phrase, overruled = selected.tuned, []
+    asked = given.parameters
+    narrowed = given.narrowed(names).parameters
+    phrase = selected.tuned
+    overruled = []
     for key, value in selected.encoder.recipe.parameters.items():
         if asked[key] is not None and value not in (asked[key], narrowed[key]):
             if key in variant.tuned:

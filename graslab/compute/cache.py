@@ -1,4 +1,4 @@
-"""Arrays on disk by key. Entries are checksummed, written whole, and always disposable."""
+"""The disk cache of arrays. Entries are checksummed, written atomically, and disposable."""
 
 import json
 import os
@@ -26,18 +26,21 @@ ENTRY = re.compile(r"[0-9a-f]{2}/([0-9a-f]{32}/)?[0-9a-f]{32}\.graslab(\.part)?"
 SHARDS = "[0-9a-f][0-9a-f]"
 PRIVATE = 0o700  # entries hold copies of users' pictures
 ABANDONED_SECONDS = 3600
-OVERSHOOT = 0.05  # of the cap, that one process may write before it enforces the cap
-CHECKSUM_BYTES, ALIGNMENT = 4, 16
-_unpruned = 0  # bytes that this process has written since it last enforced the cap
+OVERSHOOT = 0.05  # the fraction of the cap that a process may write before it enforces the cap
+CHECKSUM_BYTES = 4
+ALIGNMENT = 16  # bytes
+_bytes_since_pruning = 0  # written by this process since it last enforced the cap
 
 
 class CacheError(UserError):
-    """The fault is the cache folder's, and not a sample's."""
+    """An error that is caused by the cache's folder, and not by a sample."""
 
 
 @dataclass(frozen=True)
 class Cache:
-    folder: Path | None = None  # by default, that of whichever machine uses it
+    """A folder of entries by key, each a dict of arrays, with a cap on its size in gigabytes."""
+
+    folder: Path | None = None  # by default, the user's cache folder on whichever machine runs
     cap_gb: float = limits.CACHE_GB
 
     @property
@@ -51,19 +54,20 @@ class Cache:
                 self.root.chmod(PRIVATE)
 
     def get(self, key: str) -> Arrays | None:
+        """Return the entry with this key, or None if it is missing or damaged."""
         return _read(self._path(key))
 
     def has(self, key: str) -> bool:
         return self._path(key).exists()
 
     def get_all(self, prefix: str) -> Iterator[Arrays]:
-        """The entries whose keys are `prefix/...`."""
+        """Iterate over the intact entries whose keys have the form `prefix/...`."""
         folder = self._path(prefix).with_suffix("")
         return filter(None, map(_read, sorted(folder.glob(f"*{SUFFIX}"))))
 
     def put(self, key: str, arrays: Arrays) -> None:
-        global _unpruned
-        parts = _encoded(arrays)
+        global _bytes_since_pruning
+        parts = _serialised(arrays)
         path = self._path(key)
         partial = path.with_name(f"{uuid.uuid4().hex}{SUFFIX}.part")
         try:
@@ -86,19 +90,21 @@ class Cache:
                 f"Cannot write to the cache in {self.root} ({error.strerror}). Make room or name "
                 "another folder with --cache; the same command then resumes."
             ) from None
-        _unpruned += sum(map(len, parts))
-        if _unpruned > max(OVERSHOOT * self.cap_gb * 1e9, 1e6):
-            _unpruned = 0
+        _bytes_since_pruning += sum(map(len, parts))
+        if _bytes_since_pruning > max(OVERSHOOT * self.cap_gb * 1e9, 1e6):
+            _bytes_since_pruning = 0
             self.prune()
 
     def fetch(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Return the entry with this key. If there is none, compute it and store it first."""
         arrays = self.get(key)
         if arrays is None:
-            self.put(key, arrays := {name: np.asarray(a) for name, a in compute().items()})
+            arrays = {name: np.asarray(array) for name, array in compute().items()}
+            self.put(key, arrays)
         return arrays
 
     def entries(self) -> list[tuple[float, int, Path]]:
-        """When each was last used, its size and its path. Other files here are not ours."""
+        """List each entry's time of last use, size and path. Other files are ignored."""
         found = []
         for path in self.root.glob(f"{SHARDS}/**/*{SUFFIX}*"):
             if ENTRY.fullmatch(path.relative_to(self.root).as_posix()):
@@ -108,7 +114,7 @@ class Cache:
         return found
 
     def prune(self) -> None:
-        """Drop what killed runs left half written, and the least recently used past the cap."""
+        """Delete abandoned partial files, and the least recently used entries beyond the cap."""
         total = 0
         for used, size, path in sorted(self.entries(), reverse=True):
             total += size
@@ -123,11 +129,14 @@ class Cache:
         return self.root / f"{key[:2]}/{key}{SUFFIX}"
 
 
-def _encoded(arrays: Arrays) -> list[Any]:
-    """A checksum, a line of JSON and the raw arrays: far quicker to read than .npz."""
+def _serialised(arrays: Arrays) -> list[Any]:
+    """Return the pieces of an entry's file: a checksum, a line of JSON and the raw arrays.
+
+    This format is far quicker to read than .npz.
+    """
     header = json.dumps([(name, a.dtype.str, a.shape) for name, a in arrays.items()]).encode()
-    around = CHECKSUM_BYTES + len(b"\n")
-    parts: list[Any] = [header.ljust(_aligned(len(header) + around) - around) + b"\n"]
+    overhead = CHECKSUM_BYTES + len(b"\n")
+    parts: list[Any] = [header.ljust(_aligned(len(header) + overhead) - overhead) + b"\n"]
     for array in arrays.values():
         parts += [array.ravel().view(np.uint8), bytes(_aligned(array.nbytes) - array.nbytes)]
     checksum = 0
@@ -137,6 +146,7 @@ def _encoded(arrays: Arrays) -> list[Any]:
 
 
 def _read(path: Path) -> Arrays | None:
+    """Read an entry's file and mark it as used. Return None if it is missing or damaged."""
     try:
         with path.open("rb", buffering=0) as file:
             stored = bytearray(os.fstat(file.fileno()).st_size)
@@ -148,7 +158,8 @@ def _read(path: Path) -> Arrays | None:
         return None
     with suppress(OSError):
         os.utime(path)
-    arrays, start = {}, stored.index(b"\n", CHECKSUM_BYTES) + 1
+    arrays = {}
+    start = stored.index(b"\n", CHECKSUM_BYTES) + 1
     for name, dtype, shape in json.loads(stored[CHECKSUM_BYTES:start]):
         arrays[name] = np.frombuffer(stored, dtype, prod(shape), start).reshape(shape)
         start += _aligned(arrays[name].nbytes)
@@ -156,4 +167,5 @@ def _read(path: Path) -> Arrays | None:
 
 
 def _aligned(length: int) -> int:
+    """Round a length up to a multiple of `ALIGNMENT`."""
     return length + -length % ALIGNMENT

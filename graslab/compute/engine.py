@@ -24,16 +24,18 @@ from graslab.steps.abilities import UsesEveryCore
 
 T = TypeVar("T")
 Job = tuple[str, Encoder, Sequence[Sample]]  # a method's name, its encoder, and samples for it
-LEAST_CHUNK, MOST_CHUNK, CHUNKS_A_WORKER = 8, 2048, 10
+MIN_CHUNK, MAX_CHUNK = 8, 2048  # items in one task
+CHUNKS_PER_WORKER = 10
 
 
 def silence(title: str, total: float) -> Callable[[float], None]:
+    """Return a progress callback that shows nothing."""
     return lambda amount: None
 
 
 @dataclass
 class Engine:
-    """Computes ahead, on its workers, what the core would compute when it came to need it."""
+    """A cache and a pool of workers, which precompute in parallel what `graslab.core` needs."""
 
     cache: Cache
     workers: Workers
@@ -43,7 +45,9 @@ class Engine:
     def read(
         self, jobs: Iterable[Job], fingerprinted: Iterable[Sample] = ()
     ) -> dict[Source, Fingerprint]:
-        """Decode every file, and list those that fail together. Then run any network, and train.
+        """Decode and cache the jobs' files, then run any network and train any trainable steps.
+
+        If files cannot be decoded, one error lists them all.
 
         Returns:
             The fingerprint of each file of the samples in `fingerprinted`.
@@ -55,27 +59,29 @@ class Engine:
                 dry_runs[encoder.recipe.key] = partial(tasks.dry_run, name, encoder, samples[0])
             *_, features_key, _ = encoder.keys
             _, sources = wanted.setdefault(features_key, (encoder, {}))
-            sources |= _sources_of([*samples, *(encoder.training if encoder.recipe.trains else ())])
-        summarised = _sources_of(fingerprinted)
-        self._decode(wanted.values(), summarised)
+            sources |= _sources_of(samples)
+            if encoder.recipe.trains:
+                sources |= _sources_of(encoder.training)
+        to_fingerprint = _sources_of(fingerprinted)
+        self._decode(wanted.values(), to_fingerprint)
         self.finish("Dry run", list(dry_runs.values()), here=self.workers.is_local)
         for encoder, sources in wanted.values():
             if step := encoder.recipe.costly:
                 chunks = self.chunks(encoder.lacking(AFTER_COSTLY_STEP, sources))
                 work = [partial(tasks.transform, encoder, chunk) for chunk in chunks]
                 self.finish("Features", work, here=self._stays_here([step]))
-        trainees = [encoder for encoder, _ in wanted.values() if encoder.recipe.trains]
-        self.finish("Training", [partial(tasks.train, encoder) for encoder in trainees])
-        return {source: tasks.fingerprint(source, self.cache) for source in summarised}
+        trainable = [encoder for encoder, _ in wanted.values() if encoder.recipe.trains]
+        self.finish("Training", [partial(tasks.train, encoder) for encoder in trainable])
+        return {source: tasks.fingerprint(source, self.cache) for source in to_fingerprint}
 
     def cache_points(self, jobs: Iterable[Job]) -> None:
-        """Put the samples' points into the cache. An embedding is computed once for all."""
+        """Put the samples' points into the cache. Jobs with the same embedding share the work."""
         by_embedding: dict[str, tuple[str, Encoder, dict[str, Sample]]] = {}
         for name, encoder, own in jobs:
             if encoder.keeps_points:
                 *_, samples = by_embedding.setdefault(encoder.keys[EMBEDDED], (name, encoder, {}))
                 samples |= {sample.key: sample for sample in own}
-        work = defaultdict(list)  # by whether it stays in this process
+        work = defaultdict(list)  # tasks, by whether they run in this process
         for name, encoder, samples in by_embedding.values():
             here = self._stays_here([encoder.recipe.embed])
             for chunk in self.chunks(encoder.lacking(EMBEDDED, samples.values())):
@@ -84,19 +90,24 @@ class Engine:
             self.finish("Embedding", chunks, here)
 
     def cache_grams(self, jobs: Iterable[tuple[Encoder, Sequence[Sample], str]]) -> None:
-        """Share out the tiles of each Gram matrix, of a kind of kernel, that has several."""
+        """Cache the tiles of Gram matrices, which the workers compute in parallel.
+
+        Each job is an encoder, a gallery and a kind of kernel. A matrix of one tile is skipped.
+        """
         work = {}
         for encoder, gallery, kind in jobs:
             store = points_of(encoder, gallery).store
-            if len(tiles := store.gram_tiles()) > 1:
+            tiles = store.gram_tiles()
+            if len(tiles) > 1:
                 compare = partial(tasks.compare, encoder, gallery, kind)
                 work[store.key, kind] = [partial(compare, tile) for tile in tiles]
         self.finish("Comparing", [task for own in work.values() for task in own])
 
     def embed(self, encoder: Encoder, samples: Sequence[Sample], keep: bool = True) -> list[Point]:
-        """Give what `Encoder.embed` gives. The workers send back the points that they compute."""
+        """Return the samples' points as `Encoder.embed` would, computing new ones on workers."""
         lacking = encoder.lacking(EMBEDDED, [sample for sample in samples if not sample.point])
-        chunks, computed = self.chunks(lacking), dict[Sample, Point]()
+        chunks = self.chunks(lacking)
+        computed: dict[Sample, Point] = {}
         work = [partial(tasks.points, encoder, chunk, keep) for chunk in chunks]
         here = len(chunks) == 1 or self._stays_here(encoder.recipe.steps)
         for position, points in self.run("Embedding", work, here=here):
@@ -111,10 +122,15 @@ class Engine:
         weights: Sequence[float] | None = None,
         here: bool = False,
     ) -> Iterator[tuple[int, Any]]:
-        """Yield each task's position and result as it finishes. `here` uses no other process."""
+        """Run tasks, and yield each one's position and result as it finishes.
+
+        `title` names the progress bar and the timing, and `weights` gives each task's share of the
+        bar. With `here`, the tasks all run in this process.
+        """
         if not work:
             return
-        start, weights = time.perf_counter(), weights or [1] * len(work)
+        start = time.perf_counter()
+        weights = weights or [1] * len(work)
         advance = self.progress(title, sum(weights))
         outcomes = enumerate(task() for task in work) if here else self.workers.run(work)
         for position, outcome in outcomes:
@@ -129,28 +145,35 @@ class Engine:
         return [results[position] for position in range(len(work))]
 
     def chunks(self, items: list[T]) -> list[list[T]]:
-        size = len(items) // (CHUNKS_A_WORKER * self.workers.count)
-        size = min(MOST_CHUNK, max(LEAST_CHUNK, size))
+        """Split items into chunks, each the right size for one task."""
+        size = len(items) // (CHUNKS_PER_WORKER * self.workers.count)
+        size = min(MAX_CHUNK, max(MIN_CHUNK, size))
         return [items[start : start + size] for start in range(0, len(items), size)]
 
     def _decode(
-        self, wanted: Iterable[tuple[Encoder, Iterable[Source]]], summarised: dict[Source, None]
+        self, wanted: Iterable[tuple[Encoder, Iterable[Source]]], to_fingerprint: dict[Source, None]
     ) -> None:
+        """Cache the missing outputs of readers, and fingerprints, decoding each file once."""
         readers: dict[Source, dict[str, Encoder]] = defaultdict(dict)
         for encoder, sources in wanted:
             for source in encoder.lacking(AS_READ, sources):
                 readers[source][encoder.keys[AS_READ]] = encoder
-        for source in summarised:
+        for source in to_fingerprint:
             if not self.cache.has(tasks.fingerprint_key(source)):
                 readers.setdefault(source, {})
-        if paths := [source.origin for source in readers if isinstance(source.origin, Path)]:
+        paths = [source.origin for source in readers if isinstance(source.origin, Path)]
+        if paths:
             self.workers.check(paths[0])
         chunks = self.chunks([(source, list(own.values())) for source, own in readers.items()])
-        work = [partial(tasks.read, chunk, self.cache if summarised else None) for chunk in chunks]
-        if problems := [line for lines in self.finish("Reading", work) for line in lines]:
+        work = [
+            partial(tasks.read, chunk, self.cache if to_fingerprint else None) for chunk in chunks
+        ]
+        problems = [line for lines in self.finish("Reading", work) for line in lines]
+        if problems:
             raise listing(UNUSABLE, problems)
 
     def _stays_here(self, steps: Iterable[object]) -> bool:
+        """Tell whether steps should run in this process, as one of them uses every local core."""
         has_threads = any(isinstance(s, UsesEveryCore) and s.uses_every_core for s in steps)
         return has_threads and self.workers.is_local
 

@@ -1,4 +1,4 @@
-"""How much memory this process may still take."""
+"""Measuring how much more memory this process may take."""
 
 import os
 from collections.abc import Iterator
@@ -9,16 +9,16 @@ import psutil
 
 OWN_GROUPS = Path("/proc/self/cgroup")
 GROUPS_ROOT = Path("/sys/fs/cgroup")
-# The files of a control group that hold its limit and its use, and how the lines of `memory.stat`
-# begin that count the groups below it too.
-VERSION_1 = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
-VERSION_2 = ("memory.max", "memory.current", "")
+# For each version of control groups: the file with a group's limit, the file with its usage, and
+# the prefix of the lines in `memory.stat` that also count the groups below it.
+CGROUP_V1 = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+CGROUP_V2 = ("memory.max", "memory.current", "")
 RECLAIMABLE = ("active_file", "inactive_file", "slab_reclaimable")  # dropped before any kill
 MIB = 2**20
 
 
 def free_memory() -> int:
-    """In bytes, within the limits of a container, a SLURM job and `ulimit -v`."""
+    """Return the bytes of memory still free, within any container, SLURM or `ulimit -v` limit."""
     ceilings = [psutil.virtual_memory().available, *_room_in_control_groups(), *_room_in_slurm()]
     if hasattr(psutil, "RLIMIT_AS"):
         address_space, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
@@ -28,14 +28,17 @@ def free_memory() -> int:
 
 
 def _room_in_control_groups() -> Iterator[int]:
-    """Linux holds a process to the limit of its own control group and of every group above it."""
+    """Yield the bytes left under the limit of this process's control group and each ancestor.
+
+    Linux holds a process to all of those limits.
+    """
     memberships = OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else []
     for membership in memberships:
         _, controllers, name = membership.split(":", 2)
         if not controllers:
-            root, files = GROUPS_ROOT, VERSION_2
+            root, files = GROUPS_ROOT, CGROUP_V2
         elif "memory" in controllers.split(","):
-            root, files = GROUPS_ROOT / "memory", VERSION_1
+            root, files = GROUPS_ROOT / "memory", CGROUP_V1
         else:
             continue
         group = Path(name.lstrip("/"))
@@ -45,6 +48,7 @@ def _room_in_control_groups() -> Iterator[int]:
 
 
 def _room_in(group: Path, limit_file: str, usage_file: str, prefix: str) -> int:
+    """Return the bytes left under one control group's limit, counting reclaimable ones as free."""
     room = int((group / limit_file).read_text())
     with suppress(OSError):
         room -= int((group / usage_file).read_text())
@@ -54,7 +58,10 @@ def _room_in(group: Path, limit_file: str, usage_file: str, prefix: str) -> int:
 
 
 def _room_in_slurm() -> Iterator[int]:
-    """SLURM may enforce a job's memory by polling, with no control group. It counts in MiB."""
+    """Yield the bytes left of a SLURM job's memory, if there is such a limit.
+
+    SLURM may enforce the limit by polling, with no control group. Its variables count in MiB.
+    """
     for_the_node = _slurm_number("SLURM_MEM_PER_NODE")
     for_the_cores = _slurm_number("SLURM_MEM_PER_CPU") * (_slurm_number("SLURM_CPUS_ON_NODE") or 1)
     if granted := for_the_node or for_the_cores:

@@ -1,4 +1,4 @@
-"""Merging what is asked for into as few probe x gallery matrices as give the same scores."""
+"""Merging requests for scores into as few probe x gallery matrices as give the same scores."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -21,14 +21,16 @@ from graslab.methods.selecting import Selected
 from graslab.steps import Points, Scores
 from graslab.steps.classifier import Cost, is_pairwise, refits
 
-# Probes in a block. Smaller blocks lose less at an interruption, but each passes over the gallery.
-LEAST_PAIRWISE_BLOCK, LEAST_BLOCK = 128, 16
-MOST_ROUNDS = 3  # of blocks, for each worker
+# The fewest probes in a block. Smaller blocks lose less at an interruption, but each passes over
+# the whole gallery.
+MIN_PAIRWISE_BLOCK = 128
+MIN_BLOCK = 16
+MAX_ROUNDS = 3  # blocks for each worker, unless the limit on a block's size calls for more
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Some probes of a trial, with the hyperparameters that a method selected for them."""
+    """A request to score some of a trial's probes with the hyperparameters selected for them."""
 
     name: str
     selected: Selected
@@ -41,11 +43,13 @@ class Request:
 
 
 class Comparison:
-    """Some probes against one gallery, by candidates that share their points.
+    """The score matrices of some probes against one gallery, for classifiers that share points.
 
     Attributes:
-        is_pairwise: If so, it scores every pair, and what a trial leaves out is masked later.
-        candidates: A request for each distinct candidate, by its key.
+        is_pairwise: Whether a score depends on its two samples alone. If so, every pair is scored,
+            and the pairs that a trial leaves out are masked later.
+        candidates: A request for each distinct candidate (a classifier with fixed hyperparameters),
+            by its key.
         rows: For each candidate, the positions of the probes that it must score, in order.
         scores: For each candidate, the scores of those rows.
     """
@@ -53,8 +57,12 @@ class Comparison:
     def __init__(self, requests: Sequence[Request], gallery: tuple[Sample, ...]) -> None:
         first = requests[0]
         classifier = first.selected.candidate.classifier
-        self.name, self.encoder, self.seed = first.name, first.selected.encoder, first.trial.seed
-        self.requests, self.gallery, self.is_pairwise = requests, gallery, is_pairwise(classifier)
+        self.name = first.name
+        self.encoder = first.selected.encoder
+        self.seed = first.trial.seed
+        self.requests = requests
+        self.gallery = gallery
+        self.is_pairwise = is_pairwise(classifier)
         self.leaves_out = first.trial.leaves_out and not self.is_pairwise
         self.probes = _distinct(request.probes for request in requests)
         if self.leaves_out and refits(classifier):  # keep each fold in as few blocks as can be
@@ -68,28 +76,33 @@ class Comparison:
 
     @cached_property
     def points(self) -> Points:
+        """The gallery's labelled points, which are computed when first needed."""
         return gallery_of(self.encoder, self.gallery, self.seed)
 
     def cost(self, key: str, probes: int) -> Cost:
+        """Estimate the cost of scoring so many probes with the candidate that has this key."""
         return self.candidates[key].selected.candidate.cost(probes, self.points, self.leaves_out)
 
     def remaining(self, cache: Cache, workers: int, siblings: int) -> Iterator["Block"]:
-        """Take what earlier runs finished, and cut the rest into blocks.
+        """Load the scores that earlier runs cached, and yield the blocks that remain to be scored.
 
-        The cuts do not depend on what is done already, so a resumed run does the same arithmetic
-        as an uninterrupted one. `siblings` is the number of comparisons that share the workers.
+        The cuts do not depend on what is done already, so a resumed run does the same arithmetic as
+        an uninterrupted one. `siblings` is the number of comparisons that share the workers.
         """
-        missing, count = {key: self._recall(cache, key) for key in self.rows}, len(self.probes)
+        missing = {key: self._load_cached_rows(cache, key) for key in self.rows}
+        count = len(self.probes)
         if not any(map(len, missing.values())):
             return
         costs = [self.cost(key, count) for key in self.rows]
         size = block_size(count, costs, self.is_pairwise, max(2, workers), siblings)
         for rows in np.array_split(np.arange(count), ceil(count / size)):
             lacking = {key: np.intersect1d(rows, own) for key, own in missing.items()}
-            if lacking := {key: own for key, own in lacking.items() if len(own)}:
+            lacking = {key: own for key, own in lacking.items() if len(own)}
+            if lacking:
                 yield Block(self, np.unique(np.concatenate(list(lacking.values()))), lacking)
 
     def store(self, cache: Cache, key: str, rows: Array, part: Scores) -> None:
+        """Put one candidate's scores for some rows into its matrix, and into the cache."""
         self.scores[key].put(self.rows[key].searchsorted(rows), part)
         arrays = {name: array for name, array in vars(part).items() if array is not None}
         arrays["probes"] = self._row_keys[rows]
@@ -97,13 +110,15 @@ class Comparison:
         cache.put(f"{digest(self._gallery_key, key)}/{block_key}", arrays)
 
     def answer(self, request: Request) -> Scores:
-        """Cut out one request's scores, which are infinite for the pairs that must not meet."""
-        key, trial = request.selected.key, request.trial
-        scores, rows = self.scores[key], self.rows[key].searchsorted(self._rows_of(request))
+        """Extract one request's scores. Pairs that the trial leaves out have infinite distance."""
+        key = request.selected.key
+        trial = request.trial
+        scores = self.scores[key]
+        rows = self.rows[key].searchsorted(self._rows_of(request))
         if not self.is_pairwise:
             is_all = np.array_equal(rows, np.arange(len(scores.distances)))
             return scores if is_all else scores.take(rows)
-        column_of = _places_of(self.gallery)
+        column_of = _positions_of(self.gallery)
         columns = np.array([column_of[sample.identity] for sample in trial.gallery])
         distances = scores.distances[np.ix_(rows, columns)]
         if trial.leaves_out:
@@ -115,13 +130,15 @@ class Comparison:
 
     @cached_property
     def _row_of(self) -> dict[Hashable, int]:
-        return _places_of(self.probes)
+        return _positions_of(self.probes)
 
-    def _recall(self, cache: Cache, key: str) -> Array:
-        """Start a matrix with the rows that the cache has. Return those that are still missing."""
-        classifier, rows = self.candidates[key].selected.candidate.classifier, self.rows[key]
+    def _load_cached_rows(self, cache: Cache, key: str) -> Array:
+        """Start a candidate's matrix with the cached rows, and return the rows still missing."""
+        classifier = self.candidates[key].selected.candidate.classifier
+        rows = self.rows[key]
         self.scores[key] = Scores.blank(len(rows), self.points.labels, classifier.scores_classes)
-        is_missing, row_keys = np.ones(len(rows), bool), self._row_keys[rows]
+        is_missing = np.ones(len(rows), bool)
+        row_keys = self._row_keys[rows]
         for block in cache.get_all(digest(self._gallery_key, key)):
             places = {row_key: place for place, row_key in enumerate(block["probes"])}
             found = np.flatnonzero([row_key in places for row_key in row_keys])
@@ -132,16 +149,18 @@ class Comparison:
 
     @cached_property
     def _row_keys(self) -> Array:
+        """The key under which each probe's row of scores is cached."""
         if self.leaves_out:
             return np.array([digest(s.key, sorted(s.groups)) for s in self.probes], "S32")
         return np.array([sample.key for sample in self.probes], "S32")
 
     @cached_property
     def _gallery_key(self) -> str:
-        """Digest all that a row of scores depends on, but for its probe and its candidate."""
+        """A hash of all that a row of scores depends on, except its probe and its candidate."""
         parts: list[object] = [self.points.store.key]
         if not self.is_pairwise:
-            labels, table = [sample.label for sample in self.gallery], self.points.table
+            labels = [sample.label for sample in self.gallery]
+            table = self.points.table
             parts += [labels, table.units, table.links, self.seed]
         if self.leaves_out:
             parts.append([sample.groups for sample in self.gallery])
@@ -149,7 +168,7 @@ class Comparison:
 
 
 class Block(NamedTuple):
-    """Some rows of a comparison, and for each candidate those of them that it has yet to score."""
+    """The probes of a comparison that one task scores, with the rows that each candidate lacks."""
 
     comparison: Comparison
     rows: Array
@@ -165,7 +184,11 @@ class Block(NamedTuple):
 
 
 def plan(requests: Iterable[Request]) -> list[Comparison]:
-    """Gather requests that have the same points of the same gallery, and leave out alike."""
+    """Group requests into comparisons, each of which is scored as one matrix per candidate.
+
+    Requests are grouped if they have the same points of the same gallery, and leave samples out in
+    the same way.
+    """
     by_candidate = defaultdict(list)
     for request in requests:
         by_candidate[request.selected.encoder.key, request.selected.key].append(request)
@@ -186,27 +209,32 @@ def plan(requests: Iterable[Request]) -> list[Comparison]:
 def block_size(
     probes: int, costs: Sequence[Cost], is_pairwise: bool, workers: int, siblings: int
 ) -> int:
-    """Count the probes in each block, so that the workers finish their last blocks together."""
+    """Return the number of probes in a block, such that the workers finish at about one time."""
     largest = min(cost.block for cost in costs)
     if is_pairwise:
-        least, blocks = LEAST_PAIRWISE_BLOCK, max(2, workers / siblings)
+        least = MIN_PAIRWISE_BLOCK
+        blocks = max(2, workers / siblings)
     elif all(cost.is_one_piece for cost in costs):
-        least, blocks = probes, 1
+        least = probes
+        blocks = 1
     else:
         worthwhile = max(cost.worthwhile_block for cost in costs)
-        affordable_rounds = min(probes // (worthwhile * workers), MOST_ROUNDS)
+        affordable_rounds = min(probes // (worthwhile * workers), MAX_ROUNDS)
         rounds = max(affordable_rounds, ceil(probes / (largest * workers)))
-        least, blocks = LEAST_BLOCK, ceil(rounds * workers / siblings)
+        least = MIN_BLOCK
+        blocks = ceil(rounds * workers / siblings)
     return min(max(least, ceil(probes / blocks)), largest)
 
 
 def _merged_gallery(requests: Sequence[Request]) -> tuple[Sample, ...] | None:
-    """Join the galleries of a pairwise candidate's requests, if one matrix then has fewer pairs."""
+    """Return the union of the requests' galleries, or None if that means scoring more pairs.
+
+    The requests must share a candidate whose scores depend on their two samples alone.
+    """
     by_gallery = defaultdict(list)
     for request in requests:
-        by_gallery[tuple(sample.identity for sample in request.trial.gallery)].append(
-            request.probes
-        )
+        identities = tuple(sample.identity for sample in request.trial.gallery)
+        by_gallery[identities].append(request.probes)
     pairs_apart = sum(len(gallery) * len(_distinct(own)) for gallery, own in by_gallery.items())
     merged = _distinct(request.trial.gallery for request in requests)
     pairs_merged = len(merged) * len(_distinct(request.probes for request in requests))
@@ -214,8 +242,9 @@ def _merged_gallery(requests: Sequence[Request]) -> tuple[Sample, ...] | None:
 
 
 def _distinct(sides: Iterable[Iterable[Sample]]) -> tuple[Sample, ...]:
+    """Join lists of samples, and keep each sample once."""
     return tuple({sample.identity: sample for side in sides for sample in side}.values())
 
 
-def _places_of(samples: Iterable[Sample]) -> dict[Hashable, int]:
+def _positions_of(samples: Iterable[Sample]) -> dict[Hashable, int]:
     return {sample.identity: place for place, sample in enumerate(samples)}

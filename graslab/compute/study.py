@@ -22,10 +22,12 @@ from graslab.methods import Recipe
 
 @dataclass(frozen=True)
 class Study:
+    """A config together with the trials that its protocol makes of the data."""
+
     config: Config
     design: Design
-    remarks: list[str]  # on files that the indexers left out
-    cautions: list[str] = field(default_factory=list)  # which change what a rate means
+    remarks: list[str]  # notes on files that the indexers left out
+    cautions: list[str] = field(default_factory=list)  # warnings that change what a rate means
 
     @property
     def trials(self) -> list[Trial]:
@@ -33,19 +35,21 @@ class Study:
 
     @cached_property
     def classes(self) -> list[str]:
-        """In the protocol's order, and otherwise in natural order."""
-        present = {
-            sample.label
-            for trial in self.trials
-            for sample in (*trial.gallery, *trial.probes)
-            if sample.label not in trial.strangers
-        }
+        """The class labels in the trials, without those of impostors.
+
+        The classes that the protocol lists come first, in its order, and the rest in natural order.
+        """
+        present = set()
+        for trial in self.trials:
+            for sample in (*trial.gallery, *trial.probes):
+                if sample.label not in trial.strangers:
+                    present.add(sample.label)
         named = [c for c in map(plain_name, self.config.protocol.classes) if c in present]
         return named + natsorted(sorted(present - set(named)))
 
     @cached_property
     def data_digest(self) -> str:
-        """Of the files' content, and of who plays which part in each trial."""
+        """A hash of the samples' content and groups, and of their roles in each trial."""
 
         def described(samples: Sequence[Sample]) -> str:
             return digest([(*s.identity, sorted(s.groups), sorted(s.origins)) for s in samples])
@@ -58,7 +62,11 @@ class Study:
 
 
 def listed(config: Config) -> Config:
-    """With a user's own data indexed, and with what that inferred in its protocol."""
+    """Index the user's own data, and return the config with that index.
+
+    The reader options that indexing inferred are written into its protocol. A config for one of the
+    catalogue's data sets is returned unchanged.
+    """
     protocol = config.protocol
     if not config.is_own:
         return config
@@ -68,7 +76,7 @@ def listed(config: Config) -> Config:
 
 
 def indexes_of(config: Config, data: Path) -> dict[str, Index]:
-    """Each data set that a `listed` config names."""
+    """Return the index of each data set that a config names. Pass it through `listed` first."""
     own = {config.protocol.dataset: config.index} if config.index else {}
     return {name: own.get(name) or catalogue.load(name, data) for name in config.datasets()}
 
@@ -86,13 +94,14 @@ def plan_trials(config: Config, data: Path) -> Study:
 
 
 def check_trials(study: Study) -> None:
+    """Raise if a trial is set up so that no method could score in it."""
     with error_context(study.config.name):
         for trial in study.trials:
             check_winnable(trial, study.config.protocol.split(trial.split))
 
 
 def prepare(config: Config, data: Path) -> Study:
-    """`plan_trials`, checked, and with the digest of every file in use."""
+    """Plan and check a config's trials, print any remarks, and hash every file that they use."""
     study = plan_trials(config, data)
     check_trials(study)
     for line in filter(None, [*study.remarks, study.config.protocol.options.described()]):
@@ -103,17 +112,20 @@ def prepare(config: Config, data: Path) -> Study:
 
 
 def check_method(name: str, recipe: Recipe, trial: Trial) -> None:
+    """Raise if a method cannot be fitted to a trial's gallery, or cannot fit in memory."""
     recipe.check(trial.enrolled, name)
     capacity.check_counts(name, recipe, trial)
 
 
 def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str]) -> None:
-    """Take every file's digest. If any is missing, list them with all that are damaged."""
+    """Hash the samples' files. If any fails, raise an error that lists all unusable files."""
     sources = dict.fromkeys(source for sample in samples for source in sample.sources)
     problems = {s: f"{s}: {known_problems[s]}" for s in sources if s in known_problems}
-    for source in (source for source in sources if source not in known_problems):
+    for source in sources:
+        if source in known_problems:
+            continue
         try:
-            _ = source.key  # which reads the file, and keeps its digest
+            _ = source.key  # this reads the file, and memoises its digest
         except UserError as error:
             problems[source] = str(error)
     if problems:
@@ -121,6 +133,7 @@ def check_files(samples: Iterable[Sample], known_problems: Mapping[Source, str])
 
 
 def _damaged(sources: Iterable[Source]) -> Iterator[str]:
+    """Yield an error message for each file that cannot be decoded."""
     for source in sorted(sources, key=str):
         try:
             source.decode()

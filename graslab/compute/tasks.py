@@ -1,7 +1,7 @@
-"""What workers do.
+"""The tasks that workers run.
 
 A task names its inputs and rebuilds whatever the cache lacks. So it can run on any worker, in any
-order, and again after a failure. Those that return nothing leave their results in the cache.
+order, and again after a failure. Tasks that return nothing leave their results in the cache.
 """
 
 import json
@@ -34,13 +34,14 @@ Samples = Sequence[Sample]
 
 
 def read(wanted: list[tuple[Source, list[Encoder]]], fingerprints: Cache | None) -> list[str]:
-    """Decode each file once for all its readers. Return a line for each that is unusable."""
+    """Decode each file once for all its readers, and return a message for each unusable file."""
     problems = []
     for source, encoders in wanted:
         decoded: dict[bool, Decoded] = {}  # by whether it is in colour
         try:
             for encoder in encoders:
-                if (colour := encoder.recipe.read.colour) not in decoded:
+                colour = encoder.recipe.read.colour
+                if colour not in decoded:
                     decoded[colour] = encoder.decode(source)
                 encoder.read(source, decoded[colour])
             if fingerprints:
@@ -58,6 +59,8 @@ def fingerprint_key(source: Source) -> str:
 
 
 def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) -> Fingerprint:
+    """Return a file's fingerprint, the summary by which copies are found, through the cache."""
+
     def compute() -> Arrays:
         *facts, signature, thumbnail = Fingerprint.of(decoded or source.decode())
         return {
@@ -73,6 +76,7 @@ def fingerprint(source: Source, cache: Cache, decoded: Decoded | None = None) ->
 
 
 def train(encoder: Encoder) -> None:
+    """Train the encoder's trainable features steps, and leave the results in the cache."""
     encoder.detached()
 
 
@@ -80,26 +84,31 @@ def dry_run(name: str, encoder: Encoder, sample: Sample) -> None:
     """Take one sample through every step, so that a recipe that cannot work fails at once."""
     with error_context(name):
         points = labelled(points_in_memory(encoder.fit([sample]), [sample]), [sample])
-        if is_pairwise(classifier := encoder.recipe.classify):  # another may need more samples
+        classifier = encoder.recipe.classify
+        if is_pairwise(classifier):  # any other classifier may need more samples
             ((_, candidate),) = selection.select(classifier, points)
             candidate.fit(points).score(points.unlabelled())
 
 
 def transform(encoder: Encoder, sources: list[Source]) -> None:
+    """Run the expensive features step on some files, and leave the results in the cache."""
     encoder.costly_features(sources)
 
 
 def embed(name: str, encoder: Encoder, samples: Samples) -> None:
+    """Compute the samples' points, and leave them in the cache."""
     with error_context(name):
         for _ in encoder.embed(samples):
             pass
 
 
 def points(encoder: Encoder, samples: Samples, keep: bool) -> list[Point]:
+    """Compute and return the samples' points. With `keep`, cache them too."""
     return list(encoder.embed(samples, keep))
 
 
 def compare(encoder: Encoder, gallery: Samples, kind: str, tile: Tile) -> None:
+    """Compute one tile of a gallery's Gram matrix for a kind of kernel, and cache it."""
     points_of(encoder, gallery).store.gram_tile(kind, *tile)
 
 
@@ -113,6 +122,7 @@ def validate(name: str, encoder: Encoder, gallery: Samples, seed: int, probes: S
 def select(
     name: str, encoders: Mapping[str, Encoder], gallery: Samples, seed: int, probes: Samples
 ) -> list[tuple[Array, Selected]]:
+    """Select a method's hyperparameters, and pair each selection with the rows of its probes."""
     with error_context(name):
         galleries = {tuned: gallery_of(one, gallery, seed) for tuned, one in encoders.items()}
         return list(selecting.select(encoders, galleries, gallery, probes))
@@ -129,6 +139,7 @@ def project(
 
 
 def fit(name: str, encoder: Encoder, gallery: Samples, seed: int, candidate: Candidate) -> None:
+    """Fit a classifier to a gallery, and leave the fit in the cache."""
     with error_context(name):
         candidate.fit(gallery_of(encoder, gallery, seed))
 
@@ -146,7 +157,8 @@ def score(
     Args:
         wanted: Each candidate, with its method's name and the rows of the probes that it scores.
     """
-    known, places = gallery_of(encoder, gallery, seed), {s.key: k for k, s in enumerate(gallery)}
+    known = gallery_of(encoder, gallery, seed)
+    places = {sample.key: k for k, sample in enumerate(gallery)}
     mask = allowed(probes, gallery) if leaves_out else None
     if leaves_out and all(probe.key in places for probe in probes):  # they share its Gram matrix
         unknown = known.take([places[probe.key] for probe in probes]).unlabelled()
@@ -161,18 +173,17 @@ def score(
             if mask is None:
                 blocks.append(candidate.fit(known).score(own))
             else:
-                blocks.append(
-                    candidate.leave_out(own, known, mask if own is unknown else mask[rows])
-                )
+                own_mask = mask if own is unknown else mask[rows]
+                blocks.append(candidate.leave_out(own, known, own_mask))
     return blocks
 
 
 def thresholds(
     selected: Selected, gallery: Samples, seed: int, probes: Samples, false_accepts: float
 ) -> Array:
-    """For each probe, find the threshold that is set by the gallery samples that it may meet.
+    """Find each probe's open-set threshold, from the gallery samples outside its groups.
 
-    It is NaN where they hold too few classes to promise the rate.
+    A threshold is NaN where those samples hold too few classes to promise the false-accept rate.
     """
     open_set = OpenSet.fit(selected.candidate, gallery_of(selected.encoder, gallery, seed))
     found = np.empty(len(probes))

@@ -25,12 +25,12 @@ from graslab.errors import UserError
 
 Task = Callable[[], Any]
 PATIENCE = 10  # seconds to wait for a scheduler; six times that for its workers
-START_SECONDS = 1.6  # that local workers take to import the libraries
+START_SECONDS = 1.6  # the time that local workers take to import the libraries
 LARGEST_KEPT_BLOCK = 31 * 2**20  # bytes
 
 
 class Workers:
-    """Local processes. One worker means this process.
+    """A pool of local processes that run tasks. With one worker, tasks run in this process.
 
     Attributes:
         spare_seconds: How much more work to do in this process before starting the others. Each
@@ -40,14 +40,15 @@ class Workers:
     is_local = True
 
     def __init__(self, count: int, spare_seconds: float = 0) -> None:
-        self.count, self.spare_seconds = count, spare_seconds
+        self.count = count
+        self.spare_seconds = spare_seconds
 
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-        """Each task's position and result, as they finish."""
+        """Run the tasks, and yield each one's position and result as it finishes."""
         waiting = deque(enumerate(tasks))
-        forecast = 0.0  # of the seconds that the waiting tasks would take here
+        forecast = 0.0  # the seconds that the waiting tasks would take in this process
         while waiting and (self.count == 1 or len(waiting) == 1 or forecast < self.spare_seconds):
-            _thread_pools()  # whose imports are no part of the task
+            _thread_pools()  # first, so that its imports are not timed as part of the task
             start = time.perf_counter()
             outcome = _perform(*waiting.popleft())
             seconds = time.perf_counter() - start
@@ -84,6 +85,8 @@ class Workers:
 
 
 class Cluster(Workers):
+    """The workers of a Dask cluster."""
+
     is_local = False
 
     def __init__(self, client: Any) -> None:
@@ -96,7 +99,7 @@ class Cluster(Workers):
         from distributed.client import FutureCancelledError
 
         try:
-            self.check()  # as more may have joined
+            self.check()  # more workers may have joined since the last check
             futures = as_completed(
                 [self.client.submit(_perform, k, task, pure=False) for k, task in enumerate(tasks)],
                 loop=self.client.loop,
@@ -127,7 +130,7 @@ class Cluster(Workers):
 
 @dataclass(frozen=True, kw_only=True)
 class ClientCache(Cache):
-    """That of a cluster's client, which copies from the workers' caches what its own lacks."""
+    """The cache of a cluster's client, which copies entries that it lacks from the workers."""
 
     client: Any
 
@@ -139,17 +142,19 @@ class ClientCache(Cache):
         return super().fetch(key, from_a_worker)
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Cache, (self.folder, self.cap_gb)  # in a task, it is the worker's own
+        return Cache, (self.folder, self.cap_gb)  # a task uses the worker's own cache
 
 
 @contextmanager
 def start(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
+    """Yield `jobs` local workers, by default one per core, or a Dask scheduler's cluster."""
     if scheduler is None:
         from joblib import cpu_count
 
         count = jobs or cpu_count()
-        saved_share = 1 - 1 / count  # of a job's time, once they have started
-        yield Workers(count, 0 if jobs or count == 1 else START_SECONDS / saved_share)
+        saved_share = 1 - 1 / count  # the fraction of a job's time that running workers save
+        spare_seconds = 0 if jobs or count == 1 else START_SECONDS / saved_share
+        yield Workers(count, spare_seconds)
         return
     try:
         from distributed import Client
@@ -157,7 +162,7 @@ def start(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
         raise UserError("--scheduler needs Dask. Install graslab with its [dask] extra.") from None
     try:
         client = Client(scheduler, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:  # the last two are of TLS
+    except (OSError, ValueError, TypeError, RuntimeError) as error:  # TLS raises the last two
         reason = str(error).partition("\n")[0]
         raise UserError(
             f"No Dask scheduler answers at {scheduler} ({reason}). Check the address, such as "
@@ -179,6 +184,7 @@ def _wait_for_a_worker(client: Any) -> None:
 
 
 def _inspect(paths: Sequence[Path]) -> tuple[str, list[str]]:
+    """Return the digest of this worker's code, and the paths that it cannot read."""
     return digests.of_code("**/*.py"), [str(path) for path in paths if not os.access(path, os.R_OK)]
 
 
@@ -198,8 +204,11 @@ def _perform(position: int, task: Task) -> tuple[int, Any]:
 
 @cache
 def _keep_freed_memory() -> None:
-    """Linux's allocator gives a freed array back to the system, only to fault it in again for the
-    next sample, unless it has seen a larger block freed (see M_MMAP_THRESHOLD in mallopt(3))."""
+    """Make the allocator keep freed arrays for reuse, by allocating and freeing a large one.
+
+    Linux's allocator gives a freed array back to the system, only to fault it in again for the next
+    sample, unless it has seen a larger block freed (see M_MMAP_THRESHOLD in mallopt(3)).
+    """
     np.empty(LARGEST_KEPT_BLOCK, np.uint8)
 
 
@@ -211,7 +220,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    """Make this worker ignore Ctrl-C, which the parent handles, and exit if the parent dies."""
 
     def watch() -> None:
         # Windows never gives an orphan a new parent, so `os.getppid` would tell nothing there.

@@ -1,4 +1,4 @@
-"""YAML read as text, so that a schema does the typing and errors can name their line."""
+"""Parsing YAML with values left as text for a schema to type, and with a line for each key."""
 
 from dataclasses import dataclass, field
 from itertools import count
@@ -18,21 +18,28 @@ Location = tuple[str | int, ...]
 
 @dataclass
 class Document:
-    """`places` says where each key came from: a file and line, or a command-line option."""
+    """The content of a YAML document, with the place that each key came from.
+
+    A location is the path of keys and indices to a value. A place is a file and line, or a
+    command-line option, as an error message names it.
+    """
 
     origin: str
     content: Any = None
     places: dict[Location, str] = field(default_factory=dict)
 
     def place(self, location: Location) -> str:
+        """Return where the value at a location was given, or else where its nearest parent was."""
         while location and location not in self.places:
             location = location[:-1]
         return self.places.get(location, self.origin)
 
     def error(self, location: Location, message: str) -> UserError:
+        """Build an error whose message starts with where the value at this location was given."""
         return UserError(f"{self.place(location)}: {message}")
 
     def validate(self, schema: type[M], content: Any, at: Location = ()) -> M:
+        """Validate content, which lies `at` a location, and name the place of any fault."""
         try:
             return schema.model_validate(content)
         except ValidationError as error:
@@ -41,7 +48,10 @@ class Document:
 
 
 def explain(schema: type[BaseModel], error: ValidationError) -> tuple[Location, str]:
-    """The most telling fault: a misspelt key also causes a missing one."""
+    """Return the location and a plain message for the most telling fault in a validation error.
+
+    An unknown key comes first, as a misspelt key also causes a missing one.
+    """
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     location = fault["loc"]
     key = ".".join(part for part in location if isinstance(part, str))
@@ -51,12 +61,16 @@ def explain(schema: type[BaseModel], error: ValidationError) -> tuple[Location, 
     if fault["type"] == "missing":
         return location, f"'{key}' is missing, or has too few values."
     if fault["type"] in ("model_type", "dict_type"):
-        return location, f"expected 'key: value' lines{f' under {key!r}' if key else ''}."
+        under = f" under {key!r}" if key else ""
+        return location, f"expected 'key: value' lines{under}."
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    return location, f"'{key}': {message} (got {fault['input']!r:.60})." if key else f"{message}."
+    if not key:
+        return location, f"{message}."
+    return location, f"'{key}': {message} (got {fault['input']!r:.60})."
 
 
 def _keys(schema: type[BaseModel], location: Location) -> list[str]:
+    """List the keys that a schema allows at a location."""
     for part in location:
         if part in schema.model_fields:
             schema = _model_in(schema.model_fields[str(part)].annotation) or schema
@@ -64,6 +78,7 @@ def _keys(schema: type[BaseModel], location: Location) -> list[str]:
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:
+    """Find the first pydantic model within a type annotation, or return None."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(_model_in, get_args(annotation))), None)
@@ -74,10 +89,16 @@ def read(path: Path) -> Document:
 
 
 def parse(text: str, origin: str) -> Document:
-    document, values = Document(origin), count()
+    """Parse YAML text into a document whose scalars are all strings or None.
+
+    `origin` names the text in messages. Custom and Python tags, repeated keys and documents past
+    the size limits are refused.
+    """
+    document = Document(origin)
+    value_counter = count()
 
     def build(node: yaml.Node, at: Location) -> Any:
-        if next(values) > limits.CONFIG_VALUES or len(at) > limits.CONFIG_DEPTH:
+        if next(value_counter) > limits.CONFIG_VALUES or len(at) > limits.CONFIG_DEPTH:
             raise too_large
         if isinstance(node, yaml.ScalarNode):
             return None if not node.style and node.value in ("", "~", "null") else node.value
@@ -90,8 +111,11 @@ def parse(text: str, origin: str) -> Document:
             if key.value in mapping:
                 raise UserError(f"{line(key)}: the key '{key.value}' is given twice. Keep one.")
             mapping[key.value] = child(key, value, (*at, key.value))
-        merged = mapping.pop("<<", [])  # of several, the first wins; a mapping's own keys beat all
-        for defaults in merged if isinstance(merged, list) else [merged]:
+        # A mapping's own keys override merged ones, and an earlier merge overrides a later one.
+        merged = mapping.pop("<<", [])
+        if not isinstance(merged, list):
+            merged = [merged]
+        for defaults in merged:
             if not isinstance(defaults, dict):
                 raise UserError(f"{line(node)}: '<<' takes the alias of a mapping, such as *base.")
             mapping |= {name: value for name, value in defaults.items() if name not in mapping}

@@ -1,4 +1,4 @@
-"""A config: a protocol, the methods to run on it, and their parameters."""
+"""Loading and checking a config: a protocol, the methods to run on it, and their parameters."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -18,33 +18,36 @@ from graslab.inputs.reader_options import ReaderOptions
 from graslab.methods.named import MethodLike
 from graslab.steps.decoded import Kind
 
-RESERVED_NAMES = ("synthetic", "report")  # folders of the results folder
+RESERVED_NAMES = ("synthetic", "report")  # subfolders of the results folder, so not for configs
 
 
 @dataclass(frozen=True)
 class Config:
+    """A validated config, with its overrides applied and its methods built."""
+
     name: str
     title: str
     protocol: Protocol
-    folder: Path  # that the protocol's `path` is relative to
+    folder: Path  # the folder that the protocol's `path` is relative to
     variants: list[Variant]
     sweep: list[str]
     seed: int
     overrides: list[str]
     leaderboard: bool
-    index: Index | None = None  # of a user's own data, once it has been listed
+    index: Index | None = None  # the index of a user's own data, once `study.listed` has made it
 
     @property
     def is_own(self) -> bool:
-        """Whether its data is a user's folder, manifest or file."""
+        """True if the data is a user's own folder, manifest or file, and not a named data set."""
         return self.protocol.dataset in LAYOUTS
 
     @property
     def trains(self) -> bool:
-        """Whether any of its methods must first learn from the protocol's training samples."""
+        """True if any method must first be trained on the protocol's training samples."""
         return any(variant.recipe.trains for variant in self.variants)
 
     def datasets(self) -> list[str]:
+        """List the names of the protocol's data set and of any others that it trains on."""
         splits = [self.protocol, *filter(None, self.protocol.splits.values())]
         others = [split.train.dataset for split in splits if split.train and split.train.dataset]
         return list(dict.fromkeys([self.protocol.dataset, *others]))
@@ -55,7 +58,7 @@ def load(
 ) -> Config:
     """Read and check a config, given its path or shipped name and any `KEY=VALUE` overrides.
 
-    It may name the `extra` methods too.
+    The config may also name the methods in `extra`.
     """
     path = shipped.locate("configs", name)
     if path.stem.lower() in RESERVED_NAMES or path.stem.startswith("."):
@@ -70,8 +73,12 @@ def build(
     overrides: Sequence[str] = (),
     extra: Mapping[str, MethodLike] | None = None,
 ) -> Config:
+    """Apply `KEY=VALUE` overrides to a parsed document, and validate it as a config.
+
+    Relative paths in the document start from `folder`.
+    """
     document.validate(ConfigFile, document.content)
-    changes = dict(map(_override, overrides))
+    changes = dict(map(_parse_override, overrides))
     if "protocol" in changes:
         _assign(document, ("protocol",), changes.pop("protocol"))
     folder = _inline_protocol(document, folder)
@@ -81,7 +88,7 @@ def build(
     config = Config(
         name=name,
         title=file.title or protocol.title or name,
-        protocol=_narrowed(document, protocol, file.splits),
+        protocol=_with_only_splits(document, protocol, file.splits),
         folder=folder,
         variants=list(methods.variants(document, file, forced, extra or {})),
         sweep=list(file.sweep),
@@ -96,10 +103,11 @@ def build(
 def reader_options_in(
     overrides: Sequence[str], kind: Kind | None = None
 ) -> tuple[ReaderOptions, list[str]]:
-    """The overrides that say how data is read, as a reading; and the others."""
-    document, others = Document("--set", {"kind": kind} if kind else {}), []
+    """Split `KEY=VALUE` overrides into the reader options that they set, and the remainder."""
+    document = Document("--set", {"kind": kind} if kind else {})
+    others = []
     for text in overrides:
-        key, setting = _override(text)
+        key, setting = _parse_override(text)
         location = tuple(key.removeprefix("protocol.").split("."))
         if location[0] in ReaderOptions.model_fields:
             _assign(document, location, setting)
@@ -109,25 +117,26 @@ def reader_options_in(
 
 
 def _apply(document: Document, changes: dict[str, Setting]) -> dict[str, Setting]:
-    """Make the changes to the config and its protocol. Returns those that are for the methods."""
+    """Apply overrides to the document in place, and return those that are for the methods."""
     forced = {}
     for key, setting in changes.items():
         location: Location = tuple(key.split("."))
         if location[0] in ("parameters", "methods") and len(location) > 1:
             forced[key.partition(".")[2]] = setting
-        elif location[0] in ("sweep", "tune"):  # whose keys may be `method.parameter`
+        elif location[0] in ("sweep", "tune"):  # their keys may be `method.parameter`
             _assign(document, tuple(key.split(".", 1)), setting)
         elif location[0] in ConfigFile.model_fields:
             _assign(document, location, setting)
         elif location[0] in Protocol.model_fields:
-            for at in _holders(document.content["protocol"], location[0]):
+            for at in _locations_to_override(document.content["protocol"], location[0]):
                 _assign(document, ("protocol", *at, *location), setting)
         else:
             forced[key] = setting
     return forced
 
 
-def _override(text: str) -> tuple[str, Setting]:
+def _parse_override(text: str) -> tuple[str, Setting]:
+    """Parse `KEY=VALUE` into its key, and its value paired with the option that gave it."""
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise UserError(f"--set {text}: write it as KEY=VALUE, such as size=32x32.")
@@ -137,8 +146,8 @@ def _override(text: str) -> tuple[str, Setting]:
     return key.strip(), (documents.parse(value, f"--set {text}").content, f"--set {text}")
 
 
-def _holders(protocol: Any, key: str | int) -> list[Location]:
-    """The top of a protocol, and each of its splits that has its own value of the key."""
+def _locations_to_override(protocol: Any, key: str | int) -> list[Location]:
+    """List where an override of a protocol's key applies: the top, and each split that sets it."""
     splits = protocol.get("splits") if isinstance(protocol, dict) else None
     if not isinstance(splits, dict):
         return [()]
@@ -147,18 +156,20 @@ def _holders(protocol: Any, key: str | int) -> list[Location]:
 
 
 def _assign(document: Document, location: Location, setting: Setting) -> None:
+    """Set the value at a location in the document, and record where that value came from."""
     parent = document.content
     for part in location[:-1]:
         if not isinstance(parent.get(part), dict):
             parent[part] = {}
         parent = parent[part]
-    parent[location[-1]] = setting[0]
+    value, place = setting
+    parent[location[-1]] = value
     document.places = {k: v for k, v in document.places.items() if k[: len(location)] != location}
-    document.places[location] = setting[1]
+    document.places[location] = place
 
 
 def _inline_protocol(document: Document, folder: Path) -> Path:
-    """Replace a protocol's name by its content. Returns the folder that it came from."""
+    """Replace a protocol's name by its file's content, and return the protocol's folder."""
     name = document.content["protocol"]
     if not isinstance(name, str):
         return folder
@@ -172,7 +183,8 @@ def _inline_protocol(document: Document, folder: Path) -> Path:
     return path.parent
 
 
-def _narrowed(document: Document, protocol: Protocol, splits: list[str]) -> Protocol:
+def _with_only_splits(document: Document, protocol: Protocol, splits: list[str]) -> Protocol:
+    """Return the protocol with only the named splits, or unchanged if none are named."""
     for name in splits:
         if name not in protocol.splits and not protocol.splits_by:
             hint = suggest(name, protocol.splits or ["test"])

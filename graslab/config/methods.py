@@ -1,4 +1,4 @@
-"""The `methods` of a config: from names, steps and flat keys to recipes."""
+"""Building recipes from a config's `methods`, with its `parameters`, `sweep` and `tune`."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -24,12 +24,12 @@ Settings = dict[str, Setting]
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """A method at one point of the sweep: a row of the tables.
+    """A method with one combination of the values of `sweep`, which is one row of the tables.
 
     Attributes:
         candidates: The recipes that cross-validation selects among, by their tuned values.
             Without `tune` there is one.
-        tuned: The values on offer, by parameter.
+        tuned: The values that `tune` lists, by parameter.
     """
 
     name: str
@@ -39,38 +39,53 @@ class Variant:
 
     @property
     def recipe(self) -> Recipe:
-        """The first candidate, which has the same kinds of step as all."""
+        """The first candidate recipe. All the candidates have the same kinds of step."""
         return next(iter(self.candidates.values()))
 
 
 @dataclass(frozen=True)
 class ListedMethod:
-    """One item of `methods`."""
+    """One item of a config's `methods`: its name, its recipe and the parameters given with it."""
 
     name: str
     recipe: Recipe
     settings: Settings
 
     def parameter(self, key: str) -> str | None:
-        """Its parameter that a key means: the key is one, or is `method.parameter`."""
+        """Return the parameter of this method that a config's key names, or None.
+
+        The key is either the parameter's own name or `method.parameter`.
+        """
         parameter = key.removeprefix(f"{self.name}.")
         return parameter if parameter in self.recipe.parameters else None
 
     def own(self, settings: Settings) -> Settings:
-        return {p: setting for key, setting in settings.items() if (p := self.parameter(key))}
+        """Select the settings that apply to this method, keyed by their bare parameter names."""
+        selected = {}
+        for key, setting in settings.items():
+            parameter = self.parameter(key)
+            if parameter:
+                selected[parameter] = setting
+        return selected
 
 
 def variants(
     document: Document, file: ConfigFile, forced: Settings, extra: Mapping[str, MethodLike]
 ) -> Iterator[Variant]:
-    """From weakest to strongest: `parameters`, the method's own, `sweep` or `tune`, and `--set`."""
-    common, sweep, tune = (
-        _settings(document, getattr(file, key), (key,)) for key in ("parameters", "sweep", "tune")
-    )
+    """Yield each of a config's methods at each combination of the values of `sweep`.
+
+    A parameter may be set in several places. From weakest to strongest, they are `parameters`, the
+    method's own entry, `sweep` or `tune`, and the `--set` overrides in `forced`.
+    """
+    common = _settings(document, file.parameters, ("parameters",))
+    sweep = _settings(document, file.sweep, ("sweep",))
+    tune = _settings(document, file.tune, ("tune",))
     entries = list(_entries(document, file, forced, extra))
-    common, forced = (_without_steps(settings, entries) for settings in (common, forced))
+    common = _without_steps(common, entries)
+    forced = _without_steps(forced, entries)
     optional = common | tune
-    if _is_override(document.place(("methods",))):  # the file's keys may be for its own methods
+    if _is_override(document.place(("methods",))):
+        # The file's keys may belong to the methods that were replaced, so they go unchecked.
         optional = {key: given for key, given in optional.items() if _is_override(given[1])}
     _check_keys(optional | sweep | forced, entries)
     if prod(map(len, [*file.sweep.values(), *file.tune.values()])) > limits.SWEEP_POINTS:
@@ -78,7 +93,8 @@ def variants(
         raise document.error(at, f"past the limit of {limits.SWEEP_POINTS} combinations.")
     for entry in entries:
         fixed = entry.own(forced)
-        if in_both := sorted(entry.own(sweep).keys() & entry.own(tune)):
+        in_both = sorted(entry.own(sweep).keys() & entry.own(tune))
+        if in_both:
             raise document.error(("tune",), f"'{in_both[0]}' is in 'sweep' too. Keep it in one.")
         free = {key: axis for key, axis in entry.own(tune).items() if key not in fixed}
         for point in _combinations(entry, sweep, fixed):
@@ -101,46 +117,58 @@ def _in_words(settings: Settings) -> str:
 
 
 def shown(value: Any) -> str:
+    """Format a parameter's value as a config would write it."""
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value))}]"
     return "null" if value is None else str(value)
 
 
 def _settings(document: Document, values: Mapping[str, Any], at: Location) -> Settings:
+    """Pair each value under a location with the place that gave it."""
     return {key: (value, document.place((*at, key))) for key, value in values.items()}
 
 
 def _combinations(entry: ListedMethod, axes: Settings, fixed: Settings) -> Iterator[Settings]:
-    """Of the axes that are this method's parameters. One that is fixed keeps just that value."""
-    choices = {
-        key: [fixed[parameter]] if parameter in fixed else [(value, place) for value in values]
-        for key, (values, place) in axes.items()
-        if (parameter := entry.parameter(key))
-    }
+    """Iterate over the combinations of values of the axes that are this method's parameters.
+
+    A parameter that is in `fixed` takes only that value.
+    """
+    choices = {}
+    for key, (values, place) in axes.items():
+        parameter = entry.parameter(key)
+        if not parameter:
+            continue
+        if parameter in fixed:
+            choices[key] = [fixed[parameter]]
+        else:
+            choices[key] = [(value, place) for value in values]
     return (dict(zip(choices, point, strict=True)) for point in product(*choices.values()))
 
 
 def _check_keys(settings: Settings, entries: list[ListedMethod]) -> None:
+    """Raise if a setting is a parameter of none of the methods."""
     for key, (_, place) in settings.items():
         if not any(entry.parameter(key) for entry in entries):
-            known = {
-                f"{entry.name}.{parameter}" if "." in key else parameter
-                for entry in entries
-                for parameter in entry.recipe.parameters
-            }
+            known = set()
+            for entry in entries:
+                prefix = f"{entry.name}." if "." in key else ""
+                known |= {prefix + parameter for parameter in entry.recipe.parameters}
             hint = suggest(key, known | {"seed", "methods"})
             raise UserError(f"{place}: no method here has the key '{key}'. {hint}")
 
 
 def _configured(entry: ListedMethod, settings: Settings, origin: str) -> Recipe:
+    """Return a method's recipe with these settings applied to its steps."""
     for key, (_, place) in settings.items():
-        if key not in (known := entry.recipe.parameters):
+        known = entry.recipe.parameters
+        if key not in known:
             raise UserError(f"{place}: {entry.name}: unknown key '{key}'. {suggest(key, known)}")
-    steps = [_checked(step, entry.name, settings, origin) for step in entry.recipe.steps]
+    steps = [_configured_step(step, entry.name, settings, origin) for step in entry.recipe.steps]
     return entry.recipe.with_steps(steps)
 
 
-def _checked(step: Step, name: str, settings: Settings, origin: str) -> Step:
+def _configured_step(step: Step, name: str, settings: Settings, origin: str) -> Step:
+    """Return a step with the settings that it has. An error names where a bad value was given."""
     own = {key: value for key, (value, _) in settings.items() if key in type(step).model_fields}
     try:
         return step.with_parameters(**own)
@@ -153,17 +181,22 @@ def _checked(step: Step, name: str, settings: Settings, origin: str) -> Step:
 def _entries(
     document: Document, file: ConfigFile, forced: Settings, extra: Mapping[str, MethodLike]
 ) -> Iterator[ListedMethod]:
-    is_list, names = isinstance(document.content["methods"], list), set()
+    """Parse each item of a config's `methods` into a name, a recipe and its own settings."""
+    is_list = isinstance(document.content["methods"], list)
+    names = set()
     for position, item in enumerate(file.methods):
         at: Location = ("methods", position) if is_list else ("methods",)
-        item = {item: None} if isinstance(item, str) else item
+        if isinstance(item, str):
+            item = {item: None}
         if not isinstance(item, dict) or len(item) != 1:
             raise document.error(at, "write a method as 'name', or 'name: {parameter: value}'.")
         ((name, given),) = item.items()
-        if not isinstance(given := given or {}, dict):
+        given = given or {}
+        if not isinstance(given, dict):
             raise document.error(at, f"write the parameters as '{name}: {{parameter: value}}'.")
         if is_predictions(name):
-            name, given = Path(name).stem, {"method": name} | given
+            given = {"method": name} | given
+            name = Path(name).stem
         if name in names:
             raise document.error(at, f"'{name}' is listed twice. Use 'other: {{method: {name}}}'.")
         names.add(name)
@@ -177,28 +210,31 @@ def _entries(
         with error_context(document.place((*at, name))):
             is_new = based_on is None and {"embed", "classify"} <= set(given)
             base = None if is_new else lookup(str(based_on or name), extra)
-        recipe = _composed(base, steps, name)
-        yield ListedMethod(
-            name, recipe, {key: s for key, s in settings.items() if key not in ROLES}
-        )
+        recipe = _composed_recipe(base, steps, name)
+        parameters = {key: setting for key, setting in settings.items() if key not in ROLES}
+        yield ListedMethod(name, recipe, parameters)
 
 
 def _without_steps(settings: Settings, entries: list[ListedMethod]) -> Settings:
+    """Drop the settings that replace a whole step, such as `embed`, and keep the parameters."""
     roles = {key for entry in entries for role in ROLES for key in (role, f"{entry.name}.{role}")}
     return {key: setting for key, setting in settings.items() if key not in roles}
 
 
-def _composed(base: Recipe | None, given: Settings, name: str) -> Recipe:
-    """A recipe of named steps, or a known one with some of its steps replaced."""
+def _composed_recipe(base: Recipe | None, given: Settings, name: str) -> Recipe:
+    """Build a recipe from the given steps, and take any others from `base`, if there is one."""
     if base and not given:
         return base
     steps: dict[str, Any] = {role: getattr(base, role) for role in ROLES} if base else {}
     new: list[Step] = []
     for role, (value, place) in given.items():
-        items = value if role == "features" and isinstance(value, list) else [value]
-        own = [_step(role, item, name, place) for item in items if item or role != "features"]
-        steps[role] = own if role == "features" else own[0]
-        new += own
+        if role == "features":
+            items = value if isinstance(value, list) else [value]
+            steps[role] = [_step(role, item, name, place) for item in items if item]
+            new += steps[role]
+        else:
+            steps[role] = _step(role, value, name, place)
+            new.append(steps[role])
     expected = expected_reader(new)
     if "read" not in given and expected and type(expected) is not type(steps.get("read")):
         steps["read"] = expected
@@ -207,12 +243,14 @@ def _composed(base: Recipe | None, given: Settings, name: str) -> Recipe:
 
 
 def _step(role: str, item: Any, name: str, place: str) -> Step:
-    """From `span`, or from `span: {dimension: 5}`."""
-    item = {item: {}} if isinstance(item, str) else item
+    """Build a step from its entry in a config, such as `span` or `span: {dimension: 5}`."""
+    if isinstance(item, str):
+        item = {item: {}}
     if not isinstance(item, dict) or len(item) != 1:
         raise UserError(f"{place}: write '{role}' as 'step', or 'step: {{parameter: value}}'.")
     ((step, parameters),) = item.items()
-    if step not in (known := steps_for(role)):
+    known = steps_for(role)
+    if step not in known:
         raise UserError(f"{place}: unknown step '{step}' for '{role}'. {suggest(step, known)}")
     try:
         return known[step].model_validate(parameters or {})

@@ -25,6 +25,8 @@ from graslab.steps.decoded import Kind
 
 
 class _Classifier(ClassifierMixin, FlatParameters):
+    """The base of the scikit-learn classifiers, which differ only in their kind of sample."""
+
     kind: ClassVar[Kind]
 
     def __init__(
@@ -40,8 +42,8 @@ class _Classifier(ClassifierMixin, FlatParameters):
         Args:
             X: The samples, (samples, ...), or a list of samples of unequal lengths.
             y: The class of each sample, (samples,).
-            groups: The person in each sample, (samples,). A method that chooses its settings
-                within the gallery then leaves out whole people, and not single samples.
+            groups: The person in each sample, (samples,). The cross-validation that selects
+                hyperparameters then leaves out whole people, and not single samples.
 
         Returns:
             The fitted classifier.
@@ -61,7 +63,8 @@ class _Classifier(ClassifierMixin, FlatParameters):
         found = index_of(self, X, self.kind, labels, groups)
         method = self.method or recommended(found)
         recipe = recipe_for(found, method).with_parameters(**self.step_parameters())
-        gallery, name = Gallery.of(found), method if isinstance(method, str) else ""
+        gallery = Gallery.of(found)
+        name = method if isinstance(method, str) else ""
         self.shape_ = common_shape(gallery.samples, recipe)
         self.model_ = Model(fit(recipe, gallery, self._seed(), name))
         self.classes_ = np.unique(labels)
@@ -103,7 +106,7 @@ class _Classifier(ClassifierMixin, FlatParameters):
             >>> classifier.decision_function([[[3, 4]]]).round(3).tolist()
             [0.2]
         """
-        scores = -self._to_classes(X)
+        scores = -self._class_distances(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Iterable[ArrayLike]) -> Array:
@@ -121,7 +124,7 @@ class _Classifier(ClassifierMixin, FlatParameters):
             >>> classifier.predict([[[3, 4]]]).tolist()
             ['y']
         """
-        nearest = self._to_classes(X).argmin(axis=1)
+        nearest = self._class_distances(X).argmin(axis=1)
         return self.classes_[nearest]
 
     def predict_proba(self, X: Iterable[ArrayLike]) -> Array:
@@ -142,11 +145,14 @@ class _Classifier(ClassifierMixin, FlatParameters):
             >>> (classifier.predict_proba([[[0, 1]]]) > 0.5).tolist()
             [[False, True]]
         """
-        distances = self._to_classes(X)
+        distances = self._class_distances(X)
         return self.model_.fitted.calibration.probabilities(distances)
 
-    def _to_classes(self, X: Iterable[ArrayLike]) -> Array:
-        """(samples, classes), in the order of `classes_`. The model sorts its classes as text."""
+    def _class_distances(self, X: Iterable[ArrayLike]) -> Array:
+        """Measure the distances to the classes, (samples, classes), in the order of `classes_`.
+
+        The model sorts its classes as text, so its own order may differ.
+        """
         distances, _ = self._scores(X).by_class(self.model_.fitted.labels)
         return distances[:, np.searchsorted(self.model_.classes, as_labels(self.classes_))]
 
@@ -157,7 +163,10 @@ class _Classifier(ClassifierMixin, FlatParameters):
         return self.model_.fitted.score(samples)
 
     def _seed(self) -> int:
-        """That of a config with this `seed`. Without a number, one is drawn."""
+        """Return the trial seed that a config would use if its `seed` were `random_state`.
+
+        If `random_state` is not an integer, one is drawn from it first.
+        """
         if isinstance(self.random_state, int | np.integer):
             return trial_seed(int(self.random_state))
         return trial_seed(int(check_random_state(self.random_state).randint(2**31 - 1)))
@@ -165,7 +174,7 @@ class _Classifier(ClassifierMixin, FlatParameters):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
-        tags.input_tags.two_d_array = self.kind in ("series", "set")  # a row is no picture
+        tags.input_tags.two_d_array = self.kind in ("series", "set")  # one row is not a picture
         return tags
 
 

@@ -1,4 +1,4 @@
-"""From the arrays and parameters that an estimator is given to samples and a recipe."""
+"""Converting an estimator's arrays and parameters into samples and a recipe."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -17,29 +17,34 @@ from graslab.steps import Unchanged
 from graslab.steps.abilities import NeedsOneLength
 from graslab.steps.decoded import Kind
 
-READING_KEYS = {"axes", "columns", "shape"}
+READER_OPTION_KEYS = {"axes", "columns", "shape"}
 
 
 def index_of(
     estimator: "FlatParameters", X: Any, kind: Kind, y: Any = None, groups: Any = None
 ) -> Index:
-    """The gallery that an estimator is fitted to, which has the layout that its docs state."""
+    """Validate an estimator's training data, and return it as an index of samples.
+
+    Unless `axes` or `shape` is given, `X` is taken to have the layout that the estimator documents.
+    """
     X = checked(estimator, X, kind, is_fitting=True)
     if y is not None and len(y) != len(X):
         raise ValueError(f"there are {len(X)} samples and {len(y)} labels.")
     options = ReaderOptions(kind=kind, **estimator.reading_keys())
     if not options.axes and not options.shape:
-        is_a_frame = isinstance(X, pd.DataFrame)
-        options = options.updated(
-            axes=["sample", "time"] if is_a_frame else axes.documented(X, kind)
-        )
+        layout = ["sample", "time"] if isinstance(X, pd.DataFrame) else axes.documented(X, kind)
+        options = options.updated(axes=layout)
     found = index(X, y, options, groups=groups, labelled=y is not None)
     found.announce(only_surprises=True)
     return found
 
 
 def checked(estimator: Any, X: Any, kind: Kind, is_fitting: bool = False) -> Any:
-    """A table, in which each row is a sample, is checked as scikit-learn checks one."""
+    """Validate an estimator's `X`, and return it as an array, a list or a DataFrame.
+
+    A table, in which each row is a sample, is validated as scikit-learn validates one. With
+    `is_fitting`, the estimator's record of its input features is reset.
+    """
     if hasattr(X, "__array__") and not hasattr(X, "ndim"):
         X = np.asarray(X)
     if not _is_a_table(X):
@@ -54,13 +59,13 @@ def checked(estimator: Any, X: Any, kind: Kind, is_fitting: bool = False) -> Any
     rows = validate_data(estimator, X, reset=is_fitting)
     if kind in ("image", "clip") and "shape" not in estimator.reading_keys():
         raise ValueError(f"X has shape {rows.shape}, but a row is no {kind}. Reshape it.")
-    if kind == "set":  # each of one member
+    if kind == "set":  # each row is a set of one member
         return rows[:, None]
     return X if is_a_frame and hasattr(estimator, "feature_names_in_") else rows
 
 
 def _is_a_table(X: Any) -> bool:
-    """Whether it has at most two axes. A list of series of unequal lengths is none."""
+    """Tell whether `X` has one or two axes. A list of series of unequal lengths does not count."""
     if np.ma.is_masked(X) and X.ndim <= 2:
         raise ValueError("X has masked values. Fill them in, or leave their samples out.")
     if isinstance(X, list | tuple):
@@ -73,7 +78,12 @@ def _is_a_table(X: Any) -> bool:
 
 
 def common_shape(samples: Sequence[Sample], recipe: Recipe, expected: Any = None) -> Any:
-    """What must agree between arrays that are not resized: all but the number of members."""
+    """Return the shape that all samples must share if they are not resized, or else None.
+
+    Raise if a sample differs from `expected`, which by default is the first sample's shape. The
+    first axis, of members or time steps, is left out, except for single images and for embeddings
+    that need one length.
+    """
     if not isinstance(recipe.read, Unchanged):
         return None
     has_one_length = samples[0].kind == "image" or isinstance(recipe.embed, NeedsOneLength)
@@ -91,15 +101,20 @@ def common_shape(samples: Sequence[Sample], recipe: Recipe, expected: Any = None
 
 
 class FlatParameters(BaseEstimator):
-    """Beside its own arguments, an estimator takes its steps' flat keys and the `READING_KEYS`."""
+    """A base estimator that takes further keyword parameters beside its named arguments.
+
+    They are the parameters of the method's steps, and the reader options in `READER_OPTION_KEYS`.
+    """
 
     _parameters: dict[str, Any]
 
     def reading_keys(self) -> dict[str, Any]:
-        return {key: self._parameters[key] for key in self._parameters.keys() & READING_KEYS}
+        """Return the keyword parameters that are reader options, such as `axes`."""
+        return {key: self._parameters[key] for key in self._parameters.keys() & READER_OPTION_KEYS}
 
     def step_parameters(self) -> dict[str, Any]:
-        return {key: self._parameters[key] for key in self._parameters.keys() - READING_KEYS}
+        """Return the keyword parameters that belong to the method's steps."""
+        return {key: self._parameters[key] for key in self._parameters.keys() - READER_OPTION_KEYS}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._get_param_names()} | self._parameters

@@ -26,7 +26,7 @@ from graslab.steps.factors import Representations, by_name
 
 KERNELS = {"projection": projection_kernel, "binet-cauchy": binet_cauchy_kernel}
 OUTPUTS = ("coordinates", "kernel", "distances", "points")
-LEAST_EIGENVALUE = 1e-6  # as a share of the kernel's largest
+LEAST_EIGENVALUE = 1e-6  # as a fraction of the kernel's largest eigenvalue
 
 
 class Embedder(TransformerMixin, FlatParameters):
@@ -59,7 +59,9 @@ class Embedder(TransformerMixin, FlatParameters):
         output: str = "coordinates",
         **parameters: Any,
     ) -> None:
-        self.embedding, self.kind, self.output = embedding, kind, output
+        self.embedding = embedding
+        self.kind = kind
+        self.output = output
         self._parameters = parameters
 
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
@@ -72,7 +74,9 @@ class Embedder(TransformerMixin, FlatParameters):
         gallery = Gallery.of(index_of(self, X, self.kind_))
         self.shape_ = common_shape(gallery.samples, recipe)
         recipe.check(gallery, str(self.embedding))
-        self.form_, self.encoder_ = gallery.schema, Encoder(recipe).fit(gallery.samples)
+        encoder = Encoder(recipe).fit(gallery.samples)
+        self.form_ = gallery.schema
+        self.encoder_ = encoder
         self.points_ = points_in_memory(self.encoder_, gallery.samples)
         if not hasattr(self, "n_features_in_"):
             self.n_features_in_ = gallery.samples[0].sources[0].shape[-1]
@@ -90,17 +94,17 @@ class Embedder(TransformerMixin, FlatParameters):
         return self.fit(X)._output(self.points_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """One for each column of the output, as `set_output` needs."""
+        """Return a name for each column of the output, as `set_output` needs."""
         if self.output == "points":
             raise ValueError("points are no table, so their output cannot be a DataFrame")
         count = self.whitening_.shape[1] if self.output == "coordinates" else len(self.points_)
         return np.array([f"{self.output}{k}" for k in range(count)], object)
 
     def _output(self, points: Points) -> Any:
+        """Convert points into the form that `output` asks for."""
         if self.output == "points":
-            factors = by_name(
-                points.using(Representations(mirrored=True)).factors(with_mirrored=True)
-            )
+            with_mirrored = points.using(Representations(mirrored=True))
+            factors = by_name(with_mirrored.factors(with_mirrored=True))
             return dict(factors) if len(factors) > 1 else next(iter(factors.values()))
         if self.output == "distances":
             return points.distances(self.points_)
@@ -108,8 +112,10 @@ class Embedder(TransformerMixin, FlatParameters):
         return kernel if self.output == "kernel" else kernel @ self.whitening_
 
     def _recipe(self) -> Recipe:
+        """Build a recipe from `embedding`. Its classifier is a placeholder, which is never used."""
         given: Any = self.embedding
-        if isinstance(given, str) and given in (steps := steps_for("embed")):
+        steps = steps_for("embed")
+        if isinstance(given, str) and given in steps:
             given = steps[given]()
         if isinstance(given, Embedding):
             return Recipe(embed=given, classify=Nearest())

@@ -1,4 +1,4 @@
-"""The commands as functions."""
+"""graslab's main commands as Python functions."""
 
 import json
 import os
@@ -51,8 +51,8 @@ def run(
             class or instance, a scikit-learn estimator, or the path of a CSV file of predictions.
             In a mapping, the keys name them in the tables.
         overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
-        jobs: The number of worker processes. By default, one a core, or none for a small job.
-        synthetic: Whether to run on a tiny generated stand-in for the data.
+        jobs: The number of worker processes. By default, one per core, or none for a small job.
+        synthetic: Whether to run on a tiny generated substitute for the data.
         cache: The cache folder. By default, it is `$GRASLAB_CACHE`, or else the user's own.
         scheduler: The address of a Dask cluster to run on.
 
@@ -73,8 +73,10 @@ def run(
     if methods is not None:
         changes["methods"] = [methods] if isinstance(methods, str) else methods
     if "methods" in changes:
-        changes["methods"] = _by_name(changes["methods"], extra, keys_name=methods is not None)
-    loaded = loading.load(Path(config), [_setting(*change) for change in changes.items()], extra)
+        changes["methods"] = _by_name(changes["methods"], extra, keys_are_names=methods is not None)
+    loaded = loading.load(
+        Path(config), [_override_text(*change) for change in changes.items()], extra
+    )
     with start(_cache(cache), jobs, scheduler) as engine:
         (result,) = run_all([loaded], _data_root(data), Path(out), synthetic, engine)
     return result.summary
@@ -103,13 +105,13 @@ def fit(
             second argument is the method.
         method: A name, a recipe, or a `Method`. By default, it is the config's first method, or
             the one that is recommended for these samples.
-        groups: Who is in each sample, (samples,). The gallery's own choices and probabilities then
-            leave out whole people, and not single samples.
+        groups: Who is in each sample, (samples,). The cross-validation that selects hyperparameters
+            and calibrates probabilities then leaves out whole people, and not single samples.
         add_to: A model, or its file, to enrol the samples in. A file is saved again.
         kind: `image`, `set`, `clip` or `series`, where that cannot be guessed.
         data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
         overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
-        jobs: The number of worker processes. By default, one a core, or none for a small job.
+        jobs: The number of worker processes. By default, one per core, or none for a small job.
         cache: The cache folder. By default, it is `$GRASLAB_CACHE`, or else the user's own.
 
     Returns:
@@ -122,14 +124,16 @@ def fit(
         >>> model.classes
         ['x', 'y', 'z']
     """
-    changes = [_setting(*change) for change in (overrides or {}).items()]
+    changes = [_override_text(*change) for change in (overrides or {}).items()]
     if add_to is not None and (method is not None or kind is not None):
         raise UserError("the model to add to has its method and its kind already.")
     if isinstance(gallery, str | os.PathLike):
         is_a_method = method is None and (isinstance(y, str) or _is_object(y))
         if groups is not None or not (y is None or is_a_method):
             raise UserError(f"{gallery} holds its own labels and groups, so give neither.")
-        gallery, method, y = Path(gallery), method or y, None
+        gallery = Path(gallery)
+        method = method or y
+        y = None
     with ExitStack() as stack:
         engine = stack.enter_context(start(_cache(cache), jobs))
         if isinstance(add_to, str | os.PathLike):
@@ -144,7 +148,7 @@ def fit(
             options, changes = loading.reader_options_in(changes, kind)
             source = index(gallery, y, options, groups=groups)
         extra: dict[str, MethodLike] = {}
-        (name,) = _by_name([method], extra, keys_name=False)
+        (name,) = _by_name([method], extra, keys_are_names=False)
         config = initialising.single_method(source, name, changes, kind, extra)
         return fitting.fit(config, _data_root(data), engine)
 
@@ -155,7 +159,7 @@ def trials(
     *,
     overrides: Mapping[str, Any] | None = None,
 ) -> list[Trial]:
-    """The samples and splits that `run` would use, for a method that lives outside graslab.
+    """Return the samples and splits that `run` would use, for a method outside graslab.
 
     Args:
         config: The path of a config, or the name of a shipped one.
@@ -176,10 +180,13 @@ def trials(
         >>> [(len(t.gallery), len(t.probes)) for t in graslab.trials("toy.yaml")]
         [(4, 2)]
     """
-    loaded = loading.load(Path(config), [_setting(*change) for change in (overrides or {}).items()])
+    loaded = loading.load(
+        Path(config), [_override_text(*change) for change in (overrides or {}).items()]
+    )
     study = prepare(loaded, _data_root(data))
     sources = {source for sample in auditing.samples_to_audit(study) for source in sample.sources}
-    return auditing.audited(study, {s: Fingerprint.of(s.decode()) for s in sources}).trials
+    fingerprints = {source: Fingerprint.of(source.decode()) for source in sources}
+    return auditing.audited(study, fingerprints).trials
 
 
 def _cache(folder: Location | None) -> Cache:
@@ -192,49 +199,63 @@ def _data_root(data: Location | None) -> Path:
     return Path(data or os.environ.get("GRASLAB_DATA") or "data")
 
 
-def _by_name(methods: Any, extra: dict[str, MethodLike], keys_name: bool) -> Any:
-    """The methods as a config would list them. Those that are objects go into `extra`."""
+def _by_name(methods: Any, extra: dict[str, MethodLike], keys_are_names: bool) -> Any:
+    """Return the methods as a config would list them, with each object replaced by a name.
+
+    The objects are added to `extra` under those names. With `keys_are_names`, an item `{name:
+    text}` also gives a name to the method that the text names.
+    """
     if isinstance(methods, str):
         return methods
     if isinstance(methods, Mapping):
         methods = [{name: method} for name, method in methods.items()]
+    if _is_object(methods):
+        methods = [methods]
     listed = []
-    for item in [methods] if _is_object(methods) else methods:
-        item = {_default_name(item): item} if _is_object(item) else item
+    for item in methods:
+        if _is_object(item):
+            item = {_default_name(item): item}
         if isinstance(item, Mapping) and len(item) == 1:
             ((name, method),) = item.items()
-            if _is_object(method) or (keys_name and isinstance(method, str)):
+            if _is_object(method) or (keys_are_names and isinstance(method, str)):
                 if name in extra:
                     raise UserError(f"two methods are called '{name}'. Name them in a dict.")
-                extra[name], item = method, name
+                extra[name] = method
+                item = name
         listed.append(item)
     return listed
 
 
 def _is_object(method: Any) -> bool:
+    """Tell whether a method is given as a Python object, and not as a config would give it."""
     return isinstance(method, Recipe | Method | type | Path) or is_estimator(method)
 
 
 def _default_name(method: Any) -> str:
+    """Make up a name for a method that is given as an object, from its file or its classes."""
     if isinstance(method, Path):
         return method.stem
     if isinstance(method, Recipe):
-        outside = isinstance(method.classify, ScikitLearn) and method.classify.estimator
-        classifier = (
-            _default_name(outside) if is_estimator(outside) else name_of(type(method.classify))
-        )
+        if isinstance(method.classify, ScikitLearn) and is_estimator(method.classify.estimator):
+            classifier = _default_name(method.classify.estimator)
+        else:
+            classifier = name_of(type(method.classify))
         return f"{name_of(type(method.embed))}-{classifier}"
     if is_estimator(method) and hasattr(method, "steps"):  # a pipeline
         return "-".join(_default_name(step) for _, step in method.steps if is_estimator(step))
     return name_of(method if isinstance(method, type) else type(method))
 
 
-def _setting(key: str, value: Any) -> str:
+def _override_text(key: str, value: Any) -> str:
+    """Write an override as the `KEY=VALUE` text that `--set` takes."""
+
     def plain(item: Any) -> Any:
         if isinstance(item, np.generic | np.ndarray):
             return item.tolist()
-        if isinstance(item, range | os.PathLike):
-            return list(item) if isinstance(item, range) else os.fspath(item)
+        if isinstance(item, range):
+            return list(item)
+        if isinstance(item, os.PathLike):
+            return os.fspath(item)
         raise UserError(f"the override '{key}' holds {item!r}, which a config cannot.")
 
     text = value if isinstance(value, str) else json.dumps(value, default=plain, ensure_ascii=False)

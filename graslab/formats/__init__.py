@@ -1,1 +1,1 @@
-"""From the bytes of a file to arrays, tables and text."""
+"""Readers that turn the bytes of a file into arrays, tables and text."""

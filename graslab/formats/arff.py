@@ -22,7 +22,7 @@ NUMERIC_TYPES = ("numeric", "real", "integer")
 
 
 class Attribute(NamedTuple):
-    """A column. Its `kind` is numeric, nominal, string, date or relational."""
+    """A column of an ARFF file. Its `kind` is numeric, nominal, string, date or relational."""
 
     name: str
     kind: str
@@ -43,7 +43,7 @@ def attributes_in(head: str) -> list[Attribute]:
 
 
 def label_position(attributes: list[Attribute]) -> int | None:
-    """Find the class: the last nominal attribute, or else a closing attribute of text."""
+    """Find the column of labels: the last nominal attribute, or else a final string attribute."""
     nominal = [k for k, attribute in enumerate(attributes) if attribute.kind == "nominal"]
     if nominal:
         return nominal[-1]
@@ -51,7 +51,7 @@ def label_position(attributes: list[Attribute]) -> int | None:
 
 
 def cells_in(rows: list[str], attributes: list[Attribute]) -> Array:
-    """Split dense or sparse rows into text, (rows, attributes), without remarks and weights."""
+    """Split dense or sparse rows into strings, (rows, attributes), without comments or weights."""
     cells = np.empty((len(rows), len(attributes)), object)
     for number, row in enumerate(rows):
         if row.startswith("{"):

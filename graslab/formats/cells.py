@@ -1,4 +1,4 @@
-"""Cells that pandas leaves as text: numbers as spreadsheets show them, dates and times."""
+"""Parsing the cells that pandas leaves as text: formatted numbers, dates and times."""
 
 import re
 import warnings
@@ -15,21 +15,25 @@ NUMBER = re.compile(r"[+-]?((\d[\d.,'\u00a0\u202f]*|[.,]\d+)(e[+-]?\d+)?|inf)", 
 DATE_OR_TIME = re.compile(r"\d{1,4}[-/:.]\d\d?[-/:.]\d[^;\t]*|\d+:\d\d([.,]\d+)?|\d{4}-\d\d")
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "NaT", "?", "-"]
 MISSING += ["null", "NULL", "None"]
-REMARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's error
-LOOKED_AT = 15  # cells, to tell whether a column holds dates
+REMARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # a comment, but not an error such as #DIV/0!
+DATE_SAMPLE_SIZE = 15  # the cells that are examined to tell whether a column holds dates
 SPACING = " '\u2019\u00a0\u202f"  # what may separate thousands, beside a point or a comma
 ACCOUNTANTS_MINUS = r"^\((.+)\)$|^(.+)-$"
 CURRENCY_OR_UNIT = r"^[$€£]\s*|\s*[$€£%°]\w?$|\s+[^\W\d][\w/²]{0,5}$"
 
 
 def is_value(cell: str) -> bool:
-    """Whether it is a number or a time, however that is dressed."""
+    """Tell whether a cell is a number, date or time, ignoring any currency, unit or brackets."""
     bare = re.sub(rf"{CURRENCY_OR_UNIT}|[ ()]|(?<=\d)-$", "", cell)
     return bool(NUMBER.fullmatch(bare) or DATE_OR_TIME.fullmatch(cell) or " days " in cell)
 
 
 def as_numbers(cells: "pd.Series", decimal: str) -> Array:
-    """NaN where a cell is no number. Thousands must be separated in groups of three."""
+    """Parse a column of text as numbers, with NaN where a cell is not one.
+
+    `decimal` is the decimal mark, "." or ",". Separators of thousands are accepted only if the last
+    group has three digits.
+    """
     import pandas as pd
 
     cells = cells.str.normalize("NFKC").str.replace(CURRENCY_OR_UNIT, "", regex=True)
@@ -48,10 +52,10 @@ def as_numbers(cells: "pd.Series", decimal: str) -> Array:
 
 
 def as_seconds(cells: "pd.Series") -> Array | None:
-    """Of dates, times of day or durations; None for a column of anything else."""
+    """Parse a column of dates, times of day or durations as seconds. Return None for any other."""
     import pandas as pd
 
-    examples = cells.iloc[spread_over(len(cells), LOOKED_AT)]
+    examples = cells.iloc[spread_over(len(cells), DATE_SAMPLE_SIZE)]
     times = [cell for cell in examples if DATE_OR_TIME.fullmatch(cell) or " days " in cell]
     if 2 * len(times) <= len(examples) or re.fullmatch(r"\d{1,3}(\.\d{3})+", times[0]):
         return None
@@ -59,12 +63,12 @@ def as_seconds(cells: "pd.Series") -> Array | None:
         hours = "0:" if times[0].count(":") == 1 else ""
         spans = pd.to_timedelta(hours + cells.str.replace(",", "."), errors="coerce")
         return spans.dt.total_seconds().to_numpy(float)
-    # A recording is brief, so of day first and month first, the one that spans less time is right.
+    # Try both day first and month first. A recording is brief, so the shorter span is right.
     orders = [{"format": "ISO8601"}] if times[0][4:5] == "-" else [{"dayfirst": True}, {}]
-    readings = []
+    parses = []
     for order in orders:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             dates = pd.to_datetime(cells.str.replace(",", "."), errors="coerce", utc=True, **order)
-        readings.append((dates - pd.Timestamp(0, tz="UTC").as_unit("us")).dt.total_seconds())
-    best = min(readings, key=lambda seconds: (seconds.isna().sum(), seconds.max() - seconds.min()))
+        parses.append((dates - pd.Timestamp(0, tz="UTC").as_unit("us")).dt.total_seconds())
+    best = min(parses, key=lambda seconds: (seconds.isna().sum(), seconds.max() - seconds.min()))
     return best.to_numpy(float)

@@ -1,4 +1,4 @@
-"""A clip's frames, from a video, an animation or a folder of pictures."""
+"""Reading a clip's frames from a video, an animation or a folder of pictures."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -14,29 +14,33 @@ from graslab.errors import UserError
 from graslab.formats.files import IMAGES, UNREADABLE, VIDEOS, is_array_file, suffix, users_files
 from graslab.formats.pictures import animation_frames, is_animated, read_levels
 
-CLIP_SIDE = 320  # larger frames shrink as they are decoded: methods see far fewer pixels
+CLIP_SIDE = 320  # larger frames shrink to this as they are decoded, since methods need fewer pixels
 
 
 @dataclass(frozen=True)
 class Clip:
+    """The decoded frames of a video, an animation or a folder of pictures."""
+
     frames: Array  # (count, height, width), and a last axis of 3 in colour
-    scale: float  # by which the frames shrank
+    scale: float  # the size of these frames, as a fraction of the original size
     times: Array | None  # of each frame, in seconds from the first
 
 
 def is_clip(path: Path) -> bool:
+    """Tell whether a path is a video, an animated picture or a folder, which may hold frames."""
     is_video = suffix(path) in VIDEOS and not is_array_file(path)
     return is_video or path.is_dir() or is_animated(path)
 
 
 def frame_files(folder: Path) -> list[Path]:
+    """List the picture files under a folder, in natural order."""
     return users_files(folder, IMAGES | UNREADABLE)
 
 
 def read_clip(
     path: Path, colour: bool = False, ends_early: bool = False, is_recording: bool = False
 ) -> Clip:
-    """Decode every frame, at the size of the first.
+    """Decode all frames of a clip at the size of the first, shrunk to at most `CLIP_SIDE` a side.
 
     Args:
         ends_early: Accept a video that is known to be cut short.
@@ -48,7 +52,8 @@ def read_clip(
     with closing(source) as stream:  # type: ignore[type-var]
         for frame, time in stream:
             if not frames:
-                shape, scale = frame.shape, min(1, CLIP_SIDE / max(frame.shape[:2]))
+                shape = frame.shape
+                scale = min(1, CLIP_SIDE / max(frame.shape[:2]))
             if frame.shape != shape:
                 frame = cv2.resize(frame, shape[1::-1], interpolation=cv2.INTER_AREA)
             frames.append(shrunk(_compact(frame)))
@@ -56,25 +61,28 @@ def read_clip(
             limits.check_frames(path, len(frames), is_recording)
     if not frames:
         raise UserError(f"{path}: no frame can be decoded")
-    return Clip(np.stack(frames), scale, _clock(np.array(times, float)))
+    return Clip(np.stack(frames), scale, _frame_times(np.array(times, float)))
 
 
-def _clock(stamps: Array) -> Array | None:
-    """Seconds from the first frame, given stamps that are NaN where a frame has none.
+def _frame_times(stamps: Array) -> Array | None:
+    """Convert time stamps to seconds from the first frame, or return None if they are unusable.
 
-    Frames arrive in the order of display, but AVI stamps them in the order of decoding. Frames
-    without a stamp are counted at the end, at the usual pace.
+    A stamp is NaN where a frame has none. Stamps are sorted, because frames arrive in the order of
+    display but AVI stamps them in the order of decoding. Missing times are added at the end, at the
+    median interval.
     """
     known = np.sort(stamps[np.isfinite(stamps)])
     steps = np.diff(known)
     if len(known) <= max(1, len(stamps) // 2) or not (steps > 0).all():
         return None
-    held_back = known[-1] + np.median(steps) * np.arange(1, len(stamps) - len(known) + 1)
-    return np.concatenate([known, held_back]) - known[0]
+    extrapolated = known[-1] + np.median(steps) * np.arange(1, len(stamps) - len(known) + 1)
+    return np.concatenate([known, extrapolated]) - known[0]
 
 
 def shrunk(frame: Array) -> Array:
-    if (scale := CLIP_SIDE / max(frame.shape[:2])) >= 1:
+    """Shrink a frame so that its longer side is at most `CLIP_SIDE`."""
+    scale = CLIP_SIDE / max(frame.shape[:2])
+    if scale >= 1:
         return frame
     size = [max(1, round(side * scale)) for side in frame.shape[1::-1]]
     return cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
@@ -93,7 +101,9 @@ def _frames(
 
 
 def _folder_frames(folder: Path, colour: bool, is_recording: bool) -> Iterator[tuple[Array, None]]:
-    paths, problems = frame_files(folder), []
+    """Yield the pictures of a folder as untimed frames, and then report all unreadable ones."""
+    paths = frame_files(folder)
+    problems = []
     limits.check_frames(folder, len(paths), is_recording)
     for path in paths:
         try:
@@ -105,7 +115,7 @@ def _folder_frames(folder: Path, colour: bool, is_recording: bool) -> Iterator[t
 
 
 def _compact(frame: Array) -> Array:
-    """Bytes where they lose nothing, as a clip is held whole."""
+    """Convert a frame to uint8 if that loses nothing, since a whole clip is held in memory."""
     if frame.dtype == np.uint8:
         return frame
     small = np.nan_to_num(frame).astype(np.uint8)

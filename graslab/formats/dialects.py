@@ -1,9 +1,9 @@
-"""How a text table is written: its separator and its decimal mark, and where its rows begin."""
+"""Inferring how a text table is written: its separator, decimal mark, header and first row."""
 
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse, zip_longest
+from itertools import chain, filterfalse, zip_longest
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict
@@ -14,20 +14,29 @@ from graslab.formats.text import plain_name
 
 Separator = Literal["semicolon", "tab", "bar", "comma", "space"]
 SEPARATORS = dict(zip(get_args(Separator), ";\t|, ", strict=True))
-HEAD_LINES, TAIL_LINES = 200, 20  # in which the rows must begin; and which show what they are like
-SHOWN_TO_THE_SNIFFER = 400  # characters of a line
-END_LENGTH = 2**21  # characters at either end of a text, which hold those lines
+HEAD_LINES = 200  # the rows of data must begin within this many lines
+TAIL_LINES = 20  # the number of lines near the end that serve as examples of rows
+SNIFFED_LENGTH = 400  # the characters of each line that are used to detect the separator
+END_LENGTH = 2**21  # the characters at either end of a text that are searched for those lines
 DIGIT, LETTER = re.compile(r"\d"), re.compile(r"\w")
 UNIT = re.compile(r"[(\[].*[)\]]|[mµunkc]?[smgvanct]|\S*[/°%²].*|deg|rad|sec|hz|h?pa|-|", re.I)
-# A whole cell that is a number with a mark; and of those, one whose mark may separate thousands.
-MARKED = re.compile(r"""(?<![^\s;|"])([+-]?(\d[\d.,']*)?[.,]\d+([eE][+-]?\d+)?)(?![^\s;|"])""")
-BETWEEN_COMMAS = re.compile(r"""(?<![^\s,])("[+-]?[\d.,']*[.,]\d+"|[+-]?\d*\.\d+)(?![^\s,])""")
+# These two match a whole cell that is a number with a point or a comma in it.
+MARKED_NUMBER = re.compile(
+    r"""(?<![^\s;|"])([+-]?(\d[\d.,']*)?[.,]\d+([eE][+-]?\d+)?)(?![^\s;|"])"""
+)
+MARKED_NUMBER_IN_CSV = re.compile(
+    r"""(?<![^\s,])("[+-]?[\d.,']*[.,]\d+"|[+-]?\d*\.\d+)(?![^\s,])"""
+)
+# This matches a number whose points or commas may separate thousands.
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 Row = list[str]
 
 
 class Dialect(BaseModel):
-    """It is decided once for a gallery. Whatever is None is left to each file's structure.
+    """The separator, decimal mark and header convention of text tables.
+
+    A dialect is inferred once for all the tables of a gallery. A field that is None is inferred
+    from each file.
 
     Attributes:
         decimal: The decimal mark. The other of the two separates thousands.
@@ -44,18 +53,21 @@ class Dialect(BaseModel):
         return f"separator: {self.separator}; decimal mark: {self.decimal}" if self.decimal else ""
 
     def suits(self, text: str) -> bool:
-        """Whether its separator may be that of this text, which a query's need not be."""
+        """Tell whether this dialect has a separator that fits a table's text.
+
+        A query may be written with another separator than the gallery's tables.
+        """
         found = _possible_separators(last_lines(text))
         return self.separator is not None and (SEPARATORS[self.separator] in found or not found)
 
 
 class Layout(NamedTuple):
-    """Of one file.
+    """The header of one text table, where its data begins, and which columns are numeric.
 
     Attributes:
-        header: A name for each column, if it has a header.
-        start: The number of lines before its first row.
-        titles: Those of them that hold anything but the header.
+        header: A name for each column, if the table has a header.
+        start: The number of lines before the first row of data.
+        titles: The lines before the data that are neither blank nor the header.
         numeric: For each column, whether it holds numbers or times.
     """
 
@@ -66,7 +78,10 @@ class Layout(NamedTuple):
 
 
 def last_lines(text: str) -> list[str]:
-    """They show what the rows are like, as no title is among them. Nor is a closing remark."""
+    """Return a few lines from the end of a table, as examples of its rows of data.
+
+    Titles come at the start, so none is among them. Comments are left out.
+    """
     lines = text[-END_LENGTH:].rsplit("\n", HEAD_LINES)[-HEAD_LINES:]
     plain = list(filterfalse(REMARK.match, lines))
     rows = list(filter(DIGIT.search, plain)) or list(filter(LETTER.search, plain))
@@ -74,49 +89,63 @@ def last_lines(text: str) -> list[str]:
 
 
 def separator_of(text: str) -> Separator:
-    """CleverCSV chooses among the marks that most rows hold."""
+    """Detect a table's separator, which CleverCSV chooses among those that most rows hold.
+
+    A table of one column gives "semicolon", which leaves its cells whole.
+    """
     from clevercsv import Detector
 
     lines = last_lines(text)
-    if not (possible := _possible_separators(lines)) or _is_one_column_with_commas(text, lines):
+    possible = _possible_separators(lines)
+    if not possible or _is_one_column_with_commas(text, lines):
         return "semicolon"
-    sample = "\n".join(re.sub(" +", " ", line.strip(" "))[:SHOWN_TO_THE_SNIFFER] for line in lines)
+    sample = "\n".join(re.sub(" +", " ", line.strip(" "))[:SNIFFED_LENGTH] for line in lines)
     found = Detector().detect(sample.replace(", ", ","), delimiters=possible)
     mark = (found and found.delimiter) or possible[0]
     return next(name for name in SEPARATORS if SEPARATORS[name] == mark)
 
 
 def decimal_mark_of(texts: Iterable[str], separator: Separator) -> Literal["point", "comma"] | None:
-    """The mark of the first number that allows one reading; None if none does and that matters.
+    """Infer the decimal mark of some tables, or return None if their numbers are ambiguous.
 
-    Where all numbers are like 1.234, the point is decimal unless it comes and goes. Where they are
-    like 1,234, the separator shows the custom of the writer's country.
+    The first unambiguous number decides. If all numbers are like 1.234, the point is decimal,
+    unless a semicolon-separated column mixes them with numbers like 987. If they are like 1,234,
+    the separator shows the custom of the writer's country.
     """
     seen: set[str] = set()
-    comes_and_goes = False
+    is_mixed = False
     for text in texts:
         try:
             start = layout_of(text, Dialect(separator=separator)).start
-        except UserError:  # reading will report it
+        except UserError:  # the error is reported when the table is read
             continue
         offset = sum(len(line) + 1 for line in text[:END_LENGTH].split("\n", start)[:start])
-        for found in (BETWEEN_COMMAS if separator == "comma" else MARKED).finditer(text, offset):
-            marks, is_grouped = re.findall("[.,]", found[1]), GROUPED.fullmatch(found[1].strip('"'))
+        pattern = MARKED_NUMBER_IN_CSV if separator == "comma" else MARKED_NUMBER
+        for found in pattern.finditer(text, offset):
+            marks = re.findall("[.,]", found[1])
+            is_grouped = GROUPED.fullmatch(found[1].strip('"'))
             if DATE_OR_TIME.fullmatch(found[1]) and not is_grouped:
                 continue
-            if not is_grouped or len(marks) > 1:
-                return "point" if (marks[-1] == ".") != bool(is_grouped) else "comma"
+            if not is_grouped:  # its last mark is decimal
+                return "point" if marks[-1] == "." else "comma"
+            if len(marks) > 1:  # its marks separate thousands, so the other mark is decimal
+                return "comma" if marks[-1] == "." else "point"
             seen.add(marks[0])
-        comes_and_goes |= bool(seen) and _mark_comes_and_goes(text, SEPARATORS[separator])
+        if seen and _mixes_grouped_and_plain(text, SEPARATORS[separator]):
+            is_mixed = True
     if "," not in seen:
-        return None if separator == "semicolon" and comes_and_goes else "point"
-    if separator == "comma" and ("." in seen or comes_and_goes):
+        return None if separator == "semicolon" and is_mixed else "point"
+    if separator == "comma" and ("." in seen or is_mixed):
         return "point"
     return "comma" if separator == "semicolon" and "." not in seen else None
 
 
 def layout_of(text: str, dialect: Dialect, required: Sequence[str] = ()) -> Layout:
-    """The header is the row that has the `required` names, or else one that no data could be."""
+    """Find a table's header, its first row of data and its numeric columns.
+
+    The header is the row that has the `required` names. If none are required, it is a row above the
+    data that could not be data itself.
+    """
     mark = SEPARATORS[dialect.separator or "comma"]
     examples = [cells_of(line, mark) for line in last_lines(text)]
     columns = list(zip_longest(*examples, fillvalue=""))
@@ -127,10 +156,10 @@ def layout_of(text: str, dialect: Dialect, required: Sequence[str] = ()) -> Layo
     for line in lines:
         row = cells_of(line, mark)
         if required or not any(numeric):
-            if above and _names_all(above[-1], required, usual_width):
+            if above and _has_expected_names(above[-1], required, usual_width):
                 break
         elif _is_data(row, numeric):
-            may_be_a_header = dialect.header is not False and not _header(above, usual_width)
+            may_be_a_header = dialect.header is not False and not _find_header(above, usual_width)
             if not (may_be_a_header and (dialect.header or _is_a_header(row, examples))):
                 break
         above.append(row)
@@ -139,20 +168,22 @@ def layout_of(text: str, dialect: Dialect, required: Sequence[str] = ()) -> Layo
         raise UserError(f"holds no {wanted or 'rows of numbers'}.")
     if above and not required and _is_a_damaged_row(above, numeric, examples):
         above.pop()
-    header = None if dialect.header is False else _header(above, 1 if required else usual_width)
+    header = None
+    if dialect.header is not False:
+        header = _find_header(above, 1 if required else usual_width)
     if header and mark == " " and len(header) > usual_width and not required:
-        header = None  # a title's words are no names
-    titles = [
-        line.strip(mark + " ")
-        for line, row in zip(lines, above, strict=False)
-        if row and (header is None or _names(row)[-1:] != header[-1:])
-    ]
+        header = None  # these are the words of a title, and not names of columns
+    titles = []
+    for line, row in zip(lines, above, strict=False):
+        if row and (header is None or _column_names(row)[-1:] != header[-1:]):
+            titles.append(line.strip(mark + " "))
     return Layout(header, len(above), titles, numeric)
 
 
 def cells_of(line: str, mark: str) -> Row:
-    """Without the empty ones at its end."""
-    line = " ".join(line.split()).replace("# ", "#", 1) if mark == " " else line
+    """Split a line into cells at the separator `mark`, and drop any empty cells at its end."""
+    if mark == " ":
+        line = " ".join(line.split()).replace("# ", "#", 1)
     try:
         cells = next(csv.reader([line], delimiter=mark, skipinitialspace=mark != "\t"), [])
     except csv.Error as error:
@@ -164,9 +195,16 @@ def cells_of(line: str, mark: str) -> Row:
 
 
 def _possible_separators(lines: list[str]) -> list[str]:
-    """Commas and spaces also occur within cells, so they count only if no other mark does."""
+    """List the separators that occur, outside quotes, in most of the lines.
+
+    Commas and spaces also occur within cells, so they count only if no other separator does.
+    """
     unquoted = [re.sub(r'"[^"]*"', "", line.strip(" ")) for line in lines]
-    usual = [m for m in SEPARATORS.values() if 2 * sum(m in line for line in unquoted) > len(lines)]
+    usual = []
+    for mark in SEPARATORS.values():
+        lines_with_mark = sum(mark in line for line in unquoted)
+        if 2 * lines_with_mark > len(lines):
+            usual.append(mark)
     words = " ".join(unquoted).split()
     are_within_numbers = all(re.fullmatch(r"[^,]+(,\d+)?", word) for word in words)
     if " " in usual and are_within_numbers and "".join(words).count(",") > len(lines):
@@ -175,27 +213,32 @@ def _possible_separators(lines: list[str]) -> list[str]:
 
 
 def _is_one_column_with_commas(text: str, lines: list[str]) -> bool:
-    """Rows such as `1,5` are two columns, unless the line above them names just one."""
+    """Tell whether rows such as `1,5` are one column, as the line above has just one name."""
     has_one_name = re.search(r"(?m)^[^\W\d][^,;\t\n]*\n-?\d+(,\d+)?$", text[:END_LENGTH])
     return bool(has_one_name) and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines)
 
 
-def _mark_comes_and_goes(rows: str, separator: str) -> bool:
-    """Whether a column has both 1.234 and 987, as one with separated thousands would."""
+def _mixes_grouped_and_plain(rows: str, separator: str) -> bool:
+    """Tell whether a column has numbers like both 1.234 and 987, as if thousands were separated."""
     columns = zip_longest(*(cells_of(line, separator) for line in last_lines(rows)), fillvalue="")
-    return any(
-        any(map(GROUPED.fullmatch, cells)) and any(re.fullmatch(r"-?\d{2,3}", c) for c in cells)
-        for cells in columns
-    )
+    for cells in columns:
+        has_grouped = any(map(GROUPED.fullmatch, cells))
+        if has_grouped and any(re.fullmatch(r"-?\d{2,3}", cell) for cell in cells):
+            return True
+    return False
 
 
 def _holds_values(cells: Sequence[str]) -> bool:
+    """Tell whether at least half of a column's non-missing cells are numbers or times."""
     present = [cell for cell in cells if cell not in MISSING]
     return bool(present) and 2 * sum(map(is_value, present)) >= len(present)
 
 
 def _is_data(row: Row, numeric: list[bool]) -> bool:
-    """A title may hold a number or two, but a row of data holds no word where numbers belong."""
+    """Tell whether a row is data, and not a title, a header or a comment.
+
+    A title may hold a number or two, but data fills the numeric columns and has no words in them.
+    """
     cells = [cell for cell, is_numeric in zip(row, numeric, strict=False) if is_numeric and cell]
     has_a_word = any(cell not in MISSING and re.match(r"[^\W\d]|#", cell) for cell in cells)
     fills_the_row = 2 * len(cells) >= min(sum(numeric), 8) or set(row) <= {*MISSING}
@@ -203,51 +246,59 @@ def _is_data(row: Row, numeric: list[bool]) -> bool:
 
 
 def _is_a_damaged_row(above: list[Row], numeric: list[bool], examples: list[Row]) -> bool:
-    """Whether the last of these is mostly measurements, beside a word such as `#DIV/0!`."""
+    """Tell whether the last row of `above` is really data, with an error such as `#DIV/0!`."""
     row = above[-1]
     values = [cell for cell, is_numeric in zip(row, numeric, strict=False) if is_numeric]
     is_mostly_values = (
         len(row) == len(numeric) and 2 * sum(map(is_value, values)) >= len(values) > 0
     )
-    cannot_be_names = _header(above[:-1], len(row)) or any("." in cell for cell in values)
+    cannot_be_names = _find_header(above[:-1], len(row)) or any("." in cell for cell in values)
     return is_mostly_values and bool(cannot_be_names) and not _is_a_header(row, examples)
 
 
 def _is_a_header(row: Row, examples: list[Row]) -> bool:
-    """Whether its numbers count its columns, or it has dates or rising numbers that no row has."""
+    """Tell whether a row of numbers or dates is really a header.
+
+    It is if it counts 0, 1, 2..., or holds rising numbers or mostly dates, and none of the other
+    `examples` of rows does.
+    """
 
     def numbers_in(cells: Row) -> list[float]:
         return [float(c.replace(",", ".")) for c in cells if re.fullmatch(r"-?\d+([.,]\d+)?", c)]
 
     def is_like_names(cells: Row) -> bool:
-        numbers, dates = numbers_in(cells), sum(map(bool, map(DATE_OR_TIME.fullmatch, cells)))
+        numbers = numbers_in(cells)
+        dates = [cell for cell in cells if DATE_OR_TIME.fullmatch(cell)]
         counts = cells[-len(numbers) :] == [str(k) for k in range(len(numbers))]
         rises = len(numbers) >= 8 and numbers == sorted(set(numbers))
-        return counts or rises or 2 * dates > len(cells) > 2
+        return counts or rises or 2 * len(dates) > len(cells) > 2
 
     others = [example for example in examples if example != row]
-    is_whole = not any(re.search(r"\d[.,]\d", cell) for cells in others for cell in cells)
-    could_be_counts = is_whole and len(row) < 3
+    has_fractions = any(re.search(r"\d[.,]\d", cell) for cell in chain.from_iterable(others))
+    could_be_counts = not has_fractions and len(row) < 3
     return is_like_names(row) and not could_be_counts and not any(map(is_like_names, others))
 
 
-def _header(above: list[Row], usual_width: int) -> Row | None:
-    """The last row above the data that is as wide as it, a row of units aside."""
-    wide = [_names(row) for row in above if row and len(row) >= usual_width]
+def _find_header(above: list[Row], usual_width: int) -> Row | None:
+    """Return the names in the last full-width row above the data, skipping rows of units."""
+    wide = [_column_names(row) for row in above if row and len(row) >= usual_width]
     while len(wide) > 1 and all(map(UNIT.fullmatch, wide[-1])):
         wide.pop()
     if not wide and above and len(above[-1]) == usual_width - 1 > 1:
-        return ["", *_names(above[-1])]  # R gives no name to its column of row numbers
+        return ["", *_column_names(above[-1])]  # R gives no name to its column of row numbers
     return wide[-1] if wide else None
 
 
-def _names(row: Row) -> Row:
-    """numpy.savetxt writes a header as a remark, which begins with `#`."""
+def _column_names(row: Row) -> Row:
+    """Normalise a header's cells to lower-case names, without the `#` of `numpy.savetxt`."""
     first, *others = (plain_name(cell).lower() for cell in row)
     return [first.lstrip("# ") or first, *others]
 
 
-def _names_all(row: Row, required: Sequence[str], usual_width: int) -> bool:
-    return bool(row) and (
-        set(required) <= set(_names(row)) if required else len(row) >= usual_width
-    )
+def _has_expected_names(row: Row, required: Sequence[str], usual_width: int) -> bool:
+    """Tell whether a row has all the `required` names or, if there are none, the full width."""
+    if not row:
+        return False
+    if required:
+        return set(required) <= set(_column_names(row))
+    return len(row) >= usual_width

@@ -1,4 +1,4 @@
-"""MATLAB files."""
+"""Reading MATLAB files."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,34 +12,39 @@ from graslab import limits
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 
-UNREAD = ("object", "function", "opaque")
+SKIPPED_CLASSES = ("object", "function", "opaque")
 
 
 def read_variables(path: Path) -> Arrays:
-    """Its arrays, without MATLAB's spare axes. The fields of a struct are named `struct.field`.
+    """Read the arrays of a MATLAB file by name, with row and column matrices as vectors.
 
-    A cell array comes as an array of objects, with an array or a text in each.
+    The fields of a struct are named `struct.field`. A cell array becomes an array of objects, with
+    an array or a text in each.
     """
     from scipy.io import loadmat, whosmat
 
     try:
-        shapes = {
-            name: shape
-            for name, shape, kind in whosmat(path)
-            if kind not in UNREAD and (kind != "sparse" or prod(shape) <= limits.ARRAY_VALUES // 2)
-        }
+        shapes = {}
+        for name, shape, kind in whosmat(path):
+            is_huge_sparse = kind == "sparse" and prod(shape) > limits.ARRAY_VALUES // 2
+            if kind not in SKIPPED_CLASSES and not is_huge_sparse:
+                shapes[name] = shape
         limits.check_values(path, sum(map(prod, shapes.values())))
         content = loadmat(path, variable_names=list(shapes)) if shapes else {}
-        return dict(found for name in shapes for found in _unwrapped(name, content[name]))
+        variables: Arrays = {}
+        for name in shapes:
+            variables.update(_unwrapped(name, content[name]))
+        return variables
     except UserError:
         raise
     except NotImplementedError:
         raise UserError(f"{path}: MATLAB's format 7.3 cannot be read. Save it with -v7.") from None
-    except Exception as error:  # scipy raises a dozen kinds for a damaged file
+    except Exception as error:  # scipy raises many kinds of exception for a damaged file
         raise UserError(f"{path}: damaged, or not a MATLAB file ({error}).") from None
 
 
 def _unwrapped(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    """Yield the named arrays in one variable: one for each field of a struct, or else just one."""
     if hasattr(value, "toarray"):  # a sparse matrix
         value = value.toarray()
     if not isinstance(value, np.ndarray):
@@ -52,38 +57,49 @@ def _unwrapped(name: str, value: Any) -> Iterator[tuple[str, Array]]:
     elif value.dtype == object:
         cells = np.empty(value.size, object)
         for position, cell in enumerate(value.ravel(order="F")):
-            cells[position] = _content_of(np.asarray(cell))
+            cells[position] = _cell_as_array(np.asarray(cell))
         yield name, cells
     else:
         yield name, _without_spare_axis(value)
 
 
-def _content_of(cell: Array) -> Array:
-    """Cells within a cell are stacked: vectors as channels, and pictures as members or frames."""
+def _cell_as_array(cell: Array) -> Array:
+    """Convert one cell of a cell array to a plain array.
+
+    Nested cells are stacked: vectors as channels, and pictures as the members of a set or as
+    frames.
+    """
     if cell.dtype != object:
         return _without_spare_axis(cell)
-    parts = [_content_of(np.asarray(part)) for part in cell.ravel(order="F")]
+    parts = [_cell_as_array(np.asarray(part)) for part in cell.ravel(order="F")]
     if len({part.shape for part in parts}) > 1:
         raise ValueError("the cells within one cell differ in size")
-    return parts[0] if len(parts) == 1 else np.stack(parts, axis=-1 if parts[0].ndim == 1 else 0)
+    if len(parts) == 1:
+        return parts[0]
+    return np.stack(parts, axis=-1 if parts[0].ndim == 1 else 0)
 
 
 def _without_spare_axis(array: Array) -> Array:
-    """MATLAB has no vectors, only thin matrices."""
+    """Flatten a matrix of one row or one column, which is how MATLAB stores a vector."""
     return array.ravel() if array.ndim == 2 and 1 in array.shape else array
 
 
 def read_faces(path: Path) -> tuple[Array, Array]:
-    """The square images and labels of a file with `fea` (column-major) and `gnd`."""
+    """Read square images from a file's variable `fea`, and their labels from `gnd`.
+
+    Each row of `fea` is one image in column-major order. The images are (count, side, side).
+    """
     status = path.stat()
-    return _faces(path, status.st_mtime_ns, status.st_size)
+    return _cached_faces(path, status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=1)
-def _faces(path: Path, *_version: int) -> tuple[Array, Array]:
+def _cached_faces(path: Path, *_version: int) -> tuple[Array, Array]:
+    """Read images and labels. `_version` only keys the cache, so an edited file is read again."""
     variables = read_variables(path)
     try:
-        images, labels = variables["fea"], variables["gnd"].ravel()
+        images = variables["fea"]
+        labels = variables["gnd"].ravel()
         side = round(images.shape[1] ** 0.5)
         return images.reshape(len(labels), side, side).mT, labels
     except (KeyError, ValueError):

@@ -15,7 +15,7 @@ JOINTS = 20
 
 
 def read_depth(path: Path) -> Array:
-    """(frames, height, width), with 0 as the background."""
+    """Read a depth clip from a `.bin` or `.mat` file: (frames, height, width), 0 for background."""
     if suffix(path) == ".mat":
         maps = read_variables(path).get("depth", np.empty(0))
         if maps.ndim != 3:
@@ -30,7 +30,10 @@ def read_depth(path: Path) -> Array:
 
 
 def read_skeleton(path: Path) -> Array:
-    """(frames, 60): x, y and z of each joint. Frames in which tracking failed are dropped."""
+    """Read a skeleton file as (frames, 60), which is x, y and z for each of 20 joints.
+
+    Frames in which tracking failed are dropped.
+    """
     try:
         rows = np.array(read_text(path).split(), float).reshape(-1, JOINTS, 4)
     except ValueError:

@@ -27,39 +27,43 @@ WHITE_IS_ZERO, SEPARATE_PLANES = 0, 2  # values of TIFF's tags
 
 
 def read_image(path: Path, colour: bool = False) -> Array:
-    """An upright float32 picture: (height, width), or (height, width, 3) in RGB.
+    """Read a picture, turned upright, as float32 values from 0 to 255.
 
-    16-bit values keep their fractions.
+    The shape is (height, width), or (height, width, 3) in RGB. 16-bit values are scaled to that
+    range, and keep their fractions.
     """
     return read_levels(path, colour).astype(np.float32, copy=False)
 
 
 def read_levels(path: Path, colour: bool = False) -> Array:
-    """As `read_image`, but a picture of eight bits stays in bytes."""
+    """Read a picture as `read_image` does, but leave an opaque 8-bit picture as uint8."""
     with _opened(path) as (picture, file):
-        return _shown(picture, file, colour)
+        return _displayed_pixels(picture, file, colour)
 
 
 def levels_of(picture: Image.Image) -> Array:
-    """Read a picture that is open already as its file would be read. A palette is looked up."""
-    return _shown(
-        picture, None, colour=Image.getmodebase(picture.mode) != "L" or picture.mode == "P"
-    )
+    """Convert an open Pillow image to the pixels that reading its file would give.
+
+    A grey image stays grey. Any other becomes RGB, with its palette looked up if it has one.
+    """
+    has_colour = Image.getmodebase(picture.mode) != "L" or picture.mode == "P"
+    return _displayed_pixels(picture, None, colour=has_colour)
 
 
 def animation_frames(path: Path, colour: bool = False) -> Iterator[tuple[Array, float | None]]:
-    """Each frame of an animation, or page of a stack, with its time in seconds if it has one."""
+    """Yield each frame of an animation, or page of a stack, with its time in seconds or None."""
     with _opened(path) as (picture, _):
         seconds = 0.0
         for frame in ImageSequence.Iterator(picture):
             limits.check_pixels(path, *frame.size)
-            pixels, milliseconds = _shown(frame, None, colour), frame.info.get("duration")
+            pixels = _displayed_pixels(frame, None, colour)
+            milliseconds = frame.info.get("duration")
             yield pixels, seconds if milliseconds else None
             seconds += (milliseconds or 0) / 1000
 
 
 def is_animated(path: Path) -> bool:
-    """Whether a picture file has a second frame of the same size, which a thumbnail is not."""
+    """Tell whether a picture file has a second frame of the same size, and not just a thumbnail."""
     if suffix(path) not in ANIMATED:
         return False
     try:
@@ -70,11 +74,11 @@ def is_animated(path: Path) -> bool:
             picture.seek(1)
             return picture.size == size
     except UserError:
-        return False  # decoding will report it, together with any others
+        return False  # decoding will report this file, together with any other unreadable ones
 
 
 def size_of(path: Path) -> Size | None:
-    """The width and height that a picture's header states, if it can be read."""
+    """Return the width and height in a picture's header, or None if it cannot be read."""
     try:
         with _opened(path) as (picture, _):
             return picture.size
@@ -84,12 +88,15 @@ def size_of(path: Path) -> Size | None:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Image.Image, IO[bytes]]]:
-    """Any fault while it is open becomes an error that names the file."""
+    """Open a picture, and yield it with its file object.
+
+    Any failure to decode it while it is open becomes a `UserError` that names the file.
+    """
     if suffix(path) in UNREADABLE:
         raise UserError(f"{path}: this format cannot be read; convert it to PNG or JPEG")
     try:
-        with warnings.catch_warnings(action="ignore"), _unpacked(path) as file:
-            picture = _identified(file)
+        with warnings.catch_warnings(action="ignore"), _open_decompressed(path) as file:
+            picture = _open_picture(file)
             limits.check_pixels(path, *picture.size)
             yield picture, file
     except UserError:
@@ -105,8 +112,11 @@ def _opened(path: Path) -> Iterator[tuple[Image.Image, IO[bytes]]]:
         raise UserError(f"{path}: damaged or cut short ({error})") from None
 
 
-def _unpacked(path: Path) -> IO[bytes]:
-    """A file object, since Pillow scrambles a rotated TIFF that it maps by its name."""
+def _open_decompressed(path: Path) -> IO[bytes]:
+    """Open a file as a binary stream, and decompress it if it is a `.bz2`.
+
+    Pillow is given a stream, because it scrambles a rotated TIFF that it memory-maps by its name.
+    """
     if path.suffix.lower() != ".bz2":
         return path.open("rb")
     with bz2.open(path) as file:
@@ -115,11 +125,12 @@ def _unpacked(path: Path) -> IO[bytes]:
     return io.BytesIO(content)
 
 
-def _identified(file: IO[bytes]) -> Image.Image:
+def _open_picture(file: IO[bytes]) -> Image.Image:
+    """Open a stream as a picture in one of `FORMATS`, or else as HEIF."""
     try:
         return Image.open(file, formats=FORMATS)
     except Image.UnidentifiedImageError:
-        import pillow_heif  # asked directly, as a plug-in would change what Pillow does for others
+        import pillow_heif  # not registered as a plug-in, which would change Pillow for other code
 
         file.seek(0)
         if not pillow_heif.is_supported(file):
@@ -127,16 +138,22 @@ def _identified(file: IO[bytes]) -> Image.Image:
         return pillow_heif.HeifImageFile(file)
 
 
-def _shown(picture: Image.Image, file: IO[bytes] | None, colour: bool) -> Array:
+def _displayed_pixels(picture: Image.Image, file: IO[bytes] | None, colour: bool) -> Array:
+    """Decode a picture as a viewer shows it: upright, opaque, and with values from 0 to 255.
+
+    16-bit colour keeps its precision only if `file` is given and the picture is stored upright.
+    """
     tags = getattr(picture, "tag_v2", {})
-    is_deep_tiff = max(tags.get(BITSPERSAMPLE, [8])) > 8
+    is_16_bit_tiff = max(tags.get(BITSPERSAMPLE, [8])) > 8
     has_bands = len(picture.getbands()) > 1
-    if is_deep_tiff and has_bands and tags.get(PLANAR_CONFIGURATION) == SEPARATE_PLANES:
+    if is_16_bit_tiff and has_bands and tags.get(PLANAR_CONFIGURATION) == SEPARATE_PLANES:
         raise NotImplementedError("a 16-bit TIFF in separate planes cannot be read; save it as PNG")
-    is_deep_rgb = picture.mode in ("RGB", "RGBA") and (is_deep_tiff or _has_deep_tiles(picture))
-    is_turned = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
+    is_16_bit_rgb = picture.mode in ("RGB", "RGBA") and (
+        is_16_bit_tiff or _has_16_bit_tiles(picture)
+    )
+    needs_reorienting = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
     picture.load()
-    upright = ImageOps.exif_transpose(picture) if is_turned else picture
+    upright = ImageOps.exif_transpose(picture) if needs_reorienting else picture
 
     if upright.mode.startswith(("I", "F")):
         pixels: Array = np.asarray(upright, np.float32)
@@ -150,21 +167,21 @@ def _shown(picture: Image.Image, file: IO[bytes] | None, colour: bool) -> Array:
     if upright.has_transparency_data:
         upright = upright.convert("RGBA")
         opacity = np.asarray(upright.getchannel("A"), np.float32) / 255
-    if file and is_deep_rgb and not is_turned:
-        pixels = _deep_colour(file, colour)
+    if file and is_16_bit_rgb and not needs_reorienting:
+        pixels = _read_16_bit_colour(file, colour)
     else:
         pixels = np.asarray(upright.convert("RGB" if colour else "L"))
-    return pixels if opacity is None else _on_paper(pixels, opacity)
+    return pixels if opacity is None else _on_background(pixels, opacity)
 
 
-def _has_deep_tiles(picture: Image.Image) -> bool:
-    """Whether a PNG or a PPM stores 16 bits a colour."""
+def _has_16_bit_tiles(picture: Image.Image) -> bool:
+    """Tell whether a picture is a PNG or a PPM that stores 16 bits for each channel."""
     tiles = str(getattr(picture, "tile", ""))
     return {"PNG": ";16" in tiles, "PPM": "65535" in tiles}.get(picture.format or "", False)
 
 
-def _deep_colour(file: IO[bytes], colour: bool) -> Array:
-    """Through OpenCV, as Pillow keeps only the high byte of each colour."""
+def _read_16_bit_colour(file: IO[bytes], colour: bool) -> Array:
+    """Decode a 16-bit colour picture with OpenCV, as Pillow keeps only each value's high byte."""
     file.seek(0)
     flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_COLOR_RGB if colour else cv2.IMREAD_GRAYSCALE)
     pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), flags)
@@ -173,10 +190,11 @@ def _deep_colour(file: IO[bytes], colour: bool) -> Array:
     return pixels.astype(np.float32) / SIXTEEN_TO_EIGHT_BITS
 
 
-def _on_paper(pixels: Array, opacity: Array) -> Array:
-    """What shows through is white; or black, if all the ink is white."""
+def _on_background(pixels: Array, opacity: Array) -> Array:
+    """Composite a transparent picture onto white, or onto black if all that is visible is white."""
     if (opacity == 1).all():
         return pixels
-    is_white_ink = (pixels[opacity > 0] == 255).all()
+    is_all_white = (pixels[opacity > 0] == 255).all()
     opacity = opacity[..., None] if pixels.ndim == 3 else opacity
-    return opacity * pixels + (1 - opacity) * (0 if is_white_ink else 255)
+    background = 0 if is_all_white else 255
+    return opacity * pixels + (1 - opacity) * background

@@ -18,14 +18,18 @@ Archive = tuple[list[Array], list[str] | None]
 
 
 def read_archive(path: Path) -> Archive:
-    """Each series as (time steps, channels), with NaN for missing values; and any labels.
+    """Read the series of a `.ts` or `.arff` file, and their labels, or None if it has none.
 
-    A missing label is an empty text.
+    Each series is (time steps, channels), with NaN for missing values. A missing label is an empty
+    string.
     """
     with _opened(path) as (head, rows):
-        series, labels = (_arff if suffix(path) == ".arff" else _ts)(head, rows)
+        parse = _parse_arff if suffix(path) == ".arff" else _parse_ts
+        series, labels = parse(head, rows)
     limits.check_values(path, sum(values.size for values in series))
-    return series, labels and ["" if label == "?" else label for label in labels]
+    if labels:
+        labels = ["" if label == "?" else label for label in labels]
+    return series, labels
 
 
 def named_columns(path: Path) -> dict[str, Array] | None:
@@ -43,21 +47,24 @@ def named_columns(path: Path) -> dict[str, Array] | None:
         columns = {}
         for attribute, column in zip(attributes, cells.T, strict=True):
             columns[attribute.name] = arff.numbers(column) if attribute.name in numeric else column
-        if (label := arff.label_position(attributes)) is not None:
+        label = arff.label_position(attributes)
+        if label is not None:
             columns["label"] = columns.pop(attributes[label].name)
     return columns
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """Its head and its rows. A failure to parse them becomes an error that names the file."""
+    """Yield the text before a file's `@data` line, and the rows after it, without comments.
+
+    A failure to parse them within the block becomes a `UserError` that names the file.
+    """
     parts = re.split(r"(?im)^\s*@data\b.*$", read_text(path, limits.TABLE_BYTES), maxsplit=1)
     with error_context(path):
         if len(parts) < 2:
             raise UserError("has no line '@data', which must come before the series.")
-        rows = [
-            row for line in parts[1].splitlines() if (row := line.strip()) and row[0] not in "#%"
-        ]
+        lines = map(str.strip, parts[1].splitlines())
+        rows = [line for line in lines if line and line[0] not in "#%"]
         if not rows:
             raise UserError("holds no series.")
         try:
@@ -66,8 +73,12 @@ def _opened(path: Path) -> Iterator[tuple[str, list[str]]]:
             raise UserError(f"its series cannot be read ({error}).") from None
 
 
-def _ts(head: str, rows: list[str]) -> Archive:
-    """Channels are separated by colons. A value may come as `(time stamp, value)`."""
+def _parse_ts(head: str, rows: list[str]) -> Archive:
+    """Parse the rows of a `.ts` file into series and labels.
+
+    Colons separate the channels, and shorter ones are padded with NaN. A value may be written as
+    `(time stamp, value)`.
+    """
     if re.search(r"(?im)^@targetlabel\s+true", head):
         raise ValueError("its targets are numbers to predict, and not classes")
     has_labels = bool(re.search(r"(?im)^@classlabel\s+true", head))
@@ -82,14 +93,21 @@ def _ts(head: str, rows: list[str]) -> Archive:
     return series, labels
 
 
-def _arff(head: str, rows: list[str]) -> Archive:
-    """A row's numeric attributes are one series. A relational one has a line for each channel."""
+def _parse_arff(head: str, rows: list[str]) -> Archive:
+    """Parse the rows of an ARFF file into series and labels.
+
+    The numeric attributes of a row form one series. If there is a relational attribute, that holds
+    the series instead, with a line for each channel.
+    """
     attributes = arff.attributes_in(head)
     kinds = np.array([attribute.kind for attribute in attributes])
     cells = arff.cells_in(rows, attributes)
     if "relational" in kinds:
         cases = cells[:, kinds == "relational"][:, 0]
-        series = [arff.numbers([line.split(",") for line in c.splitlines()]).T for c in cases]
+        series = []
+        for case in cases:
+            channels = [line.split(",") for line in case.splitlines()]
+            series.append(arff.numbers(channels).T)
     else:
         series = list(arff.numbers(cells[:, kinds == "numeric"])[..., None])
     label = arff.label_position(attributes)

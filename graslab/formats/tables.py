@@ -1,4 +1,4 @@
-"""A table of numbers, parsed with pandas. What its columns mean is decided elsewhere."""
+"""Parsing tables with pandas. What their columns mean is decided elsewhere."""
 
 import io
 import re
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UNNAMED = "unnamed"
-MOST_UNPARSABLE = 0.75  # a column of which a larger share is no number holds text
+MOST_UNPARSABLE = 0.75  # a column is text if more than this share of its cells are not numbers
 QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]{0,2000}"')
 TOTAL = re.compile(r'[,;\t| "]*(grand |sub)?(totals?|sum|mean|average|avg):?\b', re.IGNORECASE)
 SAVED_AS_FLOAT = re.compile(r"-?\d\.\d{6,}e\+\d\d")
@@ -32,23 +32,25 @@ UNCLEAR_MARK = (
     "Its numbers are all like 1,234 or 1.234, whose mark may be decimal or may separate thousands. "
     "Name the decimal mark: --set dialect.decimal=comma, or --set dialect.decimal=point."
 )
-LOOKED_AT = 20_000  # characters, for cells that run over several lines
+INSPECTED_LENGTH = 20_000  # the characters at either end of a text that are checked for oddities
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns by name. Those of a table without a header are named 1, 2, 3...
+    """A parsed table, as named columns of numbers or of text.
+
+    The columns of a table without a header are named 1, 2, 3...
 
     Attributes:
-        names: Of all its columns, in order.
+        names: The names of all columns, in order.
         numbers: The columns of numbers, with NaN in empty cells.
-        words: The columns of text, and as text too those that may hold labels.
-        dates: The columns whose numbers are the seconds of a date or a time of day.
-        unparsable: For a column of numbers, the cells that are none, by their lines.
-        lines: In the file, of each row.
-        unused: The lines of its file that hold text, but are neither its header nor its rows;
-            or the other arrays of its file.
-        dialect: That it was read by.
+        words: The columns of text. A numeric column that may hold labels is kept here as well.
+        dates: The names of the columns that held dates or times, and now hold seconds.
+        unparsable: For each numeric column, the cells that are not numbers, by line number.
+        lines: The line number of each row in the file.
+        unused: The lines of the file that hold text, but are neither the header nor rows; or the
+            names of the other arrays in the file.
+        dialect: The separator and decimal mark with which the table was read.
     """
 
     names: list[str]
@@ -62,7 +64,7 @@ class Table:
 
     @classmethod
     def of_array(cls, values: Array) -> Self:
-        """A row for each entry of its first axis."""
+        """Make a table with a row for each entry of an array's first axis, flattening the rest."""
         columns = values.reshape(len(values), prod(values.shape[1:])).astype(float, copy=False).T
         names = positions(len(columns))
         return cls(names, dict(zip(names, columns, strict=True)))
@@ -75,7 +77,10 @@ class Table:
         return len(next(iter([*self.numbers.values(), *self.words.values()]), ()))
 
     def matrix(self, names: Iterable[str]) -> Array:
-        """(rows, names)."""
+        """Stack the named columns as (rows, columns). A cell that is not a number is an error.
+
+        Empty cells are NaN.
+        """
         names = list(names)
         for name in names:
             if name not in self.numbers:
@@ -89,13 +94,13 @@ class Table:
         return np.array([self.numbers[name] for name in names]).T
 
     def texts(self, name: str, rows: Array | slice = slice(None)) -> list[str]:
-        """A column's cells as they are written. An empty one gives an empty text."""
+        """Return a column's cells as strings, with "" for an empty cell."""
         if name in self.words:
             return [cell if isinstance(cell, str) else "" for cell in self.words[name][rows]]
         return ["" if np.isnan(number) else f"{number:.15g}" for number in self.numbers[name][rows]]
 
     def codes(self, name: str) -> Array:
-        """A number for each distinct value of a column; -1 for an empty cell."""
+        """Encode each distinct value of a column as an integer, with -1 for an empty cell."""
         import pandas as pd
 
         return self.words[name].codes if name in self.words else pd.factorize(self.numbers[name])[0]
@@ -109,19 +114,25 @@ class Table:
         )
 
     def place(self, row: int) -> str:
+        """Name a row for a message: by its line in the file, or else by its position."""
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
 
 def positions(count: int) -> list[str]:
+    """Name `count` columns "1", "2", "3" and so on."""
     return [str(position) for position in range(1, count + 1)]
 
 
 def table_text(path: Path, limit: int = limits.TABLE_BYTES) -> str:
-    """With a line feed after each row, and with no separator left at its end."""
+    """Read a table's file as text with one row to a line.
+
+    Line ends become line feeds, line breaks within quoted cells become spaces, and a semicolon that
+    ends a row is dropped.
+    """
     text = read_text(path, limit).replace("\u2212", "-")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    start = text[:LOOKED_AT]
+    start = text[:INSPECTED_LENGTH]
     if '"' in start and any("\n" in cell for cell in QUOTED_CELL.findall(start)):
         text = QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text)
     if re.search(r"[^;\n];\n", start):
@@ -137,72 +148,91 @@ def read_table(
     is_ragged: bool = False,
     limit: int = limits.TABLE_BYTES,
 ) -> Table:
-    """The one reader of series, whole data sets, manifests and predictions.
+    """Read a text table, and infer whatever `dialect` does not say about how it is written.
+
+    All tables are read here: series, whole data sets, manifests and predictions.
 
     Args:
-        dialect: The gallery's. A file that it does not suit is read by its own.
+        dialect: The dialect of the gallery's tables. If it does not fit, the file's own is used.
         is_text: Says by its name whether a column is kept as it is written, so that 007 is not 7.
-        required: The columns that its header must have.
+        required: The columns that the header must have.
         is_ragged: Whether rows may be of any length.
         limit: The largest file to read, in bytes.
     """
-    text, dialect = table_text(path, limit), dialect or Dialect()
+    text = table_text(path, limit)
+    dialect = dialect or Dialect()
     with error_context(path):
         if not dialect.suits(text):
-            own = {"separator": separator_of(text)} | (
-                {"decimal": None} if dialect.separator else {}
-            )
-            dialect = dialect.model_copy(update=own)
-        mark, layout = SEPARATORS[dialect.separator or "comma"], layout_of(text, dialect, required)
+            changes: dict[str, str | None] = {"separator": separator_of(text)}
+            if dialect.separator:  # another separator may come with another decimal mark
+                changes["decimal"] = None
+            dialect = dialect.model_copy(update=changes)
+        mark = SEPARATORS[dialect.separator or "comma"]
+        layout = layout_of(text, dialect, required)
         decimal = dialect.decimal or decimal_mark_of([text], dialect.separator or "comma")
         if decimal is None and not required:
             raise Questions([UNCLEAR_MARK], {"dialect.decimal": "comma"})
         width = len(layout.header or layout.numeric)
         if is_ragged and not layout.header:
             width = max(len(line.split(mark.strip(" ") or None)) for line in text.split("\n"))
-        limits.check_values("the table", (text.count("\n", 0, -1) + 1 - layout.start) * width)
-        names = _names(layout.header, width)
+        row_count = text.count("\n", 0, -1) + 1 - layout.start
+        limits.check_values("the table", row_count * width)
+        names = _unique_names(layout.header, width)
         pairs = zip_longest(names, layout.numeric[:width], fillvalue=True)
         texts = [str(name) for name, is_numeric in pairs if is_text(str(name)) or not is_numeric]
         decimal_mark = "," if decimal == "comma" else "."
         frame = _parsed(text, layout.start, mark, decimal_mark, names, texts)
-        table = _table_of(frame, decimal_mark)
+        table = _typed_table(frame, decimal_mark)
         if not (len(table) or required):
             raise UserError("holds no rows of numbers.")
         table = replace(table, dialect=dialect.model_copy(update={"decimal": decimal}))
-        return _without_other_lines(table, text, layout.titles, is_a_list=bool(required))
+        return _without_other_lines(table, text, layout.titles, is_a_manifest=bool(required))
 
 
 def table_of_frame(
     frame: "pd.DataFrame", is_text: Callable[[str], bool] = lambda name: False
 ) -> Table:
-    """A DataFrame as if it had been saved and read again. An index of times is a column."""
+    """Convert a DataFrame to a `Table`, as if it had been saved and read again.
+
+    An index that holds times, or that has a name, becomes a column.
+    """
     if frame.index.dtype.kind in "Mm" or frame.index.name:
         frame = frame.reset_index(names=frame.index.name or "time")
-    names = _names([plain_name(str(name)).lower() for name in frame.columns], frame.shape[1])
+    names = _unique_names([plain_name(str(name)).lower() for name in frame.columns], frame.shape[1])
     named = frame.set_axis(names, axis=1).reset_index(drop=True)
     named = named.astype(dict.fromkeys(filter(is_text, names), "category"))
-    return replace(_table_of(named, "."), lines=None)
+    return replace(_typed_table(named, "."), lines=None)
 
 
-def _names(header: list[str] | None, width: int) -> list[str]:
-    """Distinct names. A header that only counts its columns, as pandas' does, is no header."""
+def _unique_names(header: list[str] | None, width: int) -> list[str]:
+    """Give each column a distinct name, by numbering any that are repeated in the header.
+
+    A header that only counts from 0, as pandas writes, gives the same names as no header.
+    """
     if header is None:
         return positions(width)
     counted = [name for name in header if name.isdecimal()]
     if counted == [str(k) for k in range(len(counted))]:
         header = [str(int(name) + 1) if name.isdecimal() else name for name in header]
     names: dict[str, None] = {}
-    for name in (name or UNNAMED for name in header):
-        repeats = (f"{name} {number}" for number in range(2, width + 2))
-        names[name if name not in names else next(n for n in repeats if n not in names)] = None
+    for cell in header:
+        name = cell or UNNAMED
+        if name in names:
+            numbered = (f"{name} {number}" for number in range(2, width + 2))
+            names[next(other for other in numbered if other not in names)] = None
+        else:
+            names[name] = None
     return list(names)
 
 
 def _parsed(
     text: str, start: int, mark: str, decimal: str, names: list[str], texts: list[str]
 ) -> "pd.DataFrame":
-    """The lines from `start` on, indexed by their numbers. Spare columns must be empty."""
+    """Parse a text after its first `start` lines into a DataFrame, indexed by line number.
+
+    `mark` is the separator, and `texts` names the columns that stay as text. Cells beyond the named
+    columns must be empty.
+    """
     import pandas as pd
 
     content = io.BytesIO(text.encode())
@@ -224,9 +254,11 @@ def _parsed(
                 skipinitialspace=mark != "\t",
             )
         frame.index += start + 1
-        overfull = frame.index[np.any([pd.notna(frame[k].to_numpy()) for k in surplus], axis=0)]
+        is_filled = [pd.notna(frame[k].to_numpy()) for k in surplus]
+        overfull = frame.index[np.any(is_filled, axis=0)]
     except pd.errors.ParserError as error:
-        if not (line := re.search(r"in line (\d+)", str(error))):
+        line = re.search(r"in line (\d+)", str(error))
+        if not line:
             raise UserError("not a table. Check its quotation marks.") from None
         overfull = [int(line[1]) + start]
     if len(overfull):
@@ -237,10 +269,14 @@ def _parsed(
     return frame.iloc[:, : len(names)].astype(dict.fromkeys(texts, "category"))
 
 
-def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
+def _typed_table(frame: "pd.DataFrame", decimal: str) -> Table:
+    """Convert a DataFrame to a `Table`, deciding which columns are numbers, dates or text."""
     import pandas as pd
 
-    numbers, words, dates, unparsable = {}, {}, set(), {}
+    numbers = {}
+    words = {}
+    dates = set()
+    unparsable = {}
     for name, column in frame.items():
         if column.dtype.kind in "biuf":
             numbers[name] = column.to_numpy(float, na_value=np.nan)
@@ -248,15 +284,17 @@ def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
         cells = pd.Categorical(column if column.dtype == "category" else column.astype("string"))
         texts = pd.Series(cells.categories).astype("string").str.strip()
         seconds = as_seconds(texts)
-        values = np.append(as_numbers(texts, decimal) if seconds is None else seconds, np.nan)
+        parsed = as_numbers(texts, decimal) if seconds is None else seconds
+        # Each distinct text is parsed once. The appended entry serves empty cells, of code -1.
+        values = np.append(parsed, np.nan)
         is_filled = np.append(~texts.isin(MISSING).to_numpy(bool), False)
         is_unparsable = is_filled & np.isnan(values)
-        is_numeric = (
-            is_unparsable[cells.codes].sum() <= MOST_UNPARSABLE * is_filled[cells.codes].sum()
-        )
+        unparsable_count = is_unparsable[cells.codes].sum()
+        is_numeric = unparsable_count <= MOST_UNPARSABLE * is_filled[cells.codes].sum()
         if is_numeric or texts.str.fullmatch(r"[-+.,\[]*\d[-+.,\d \]]*").all():
             numbers[name] = values[cells.codes]
-            dates |= set() if seconds is None else {name}
+            if seconds is not None:
+                dates.add(name)
             rows = np.flatnonzero(is_unparsable[cells.codes])
             unparsable[name] = dict(zip(frame.index[rows], cells[rows], strict=True))
         if name not in numbers or column.dtype == "category":
@@ -268,39 +306,49 @@ def _table_of(frame: "pd.DataFrame", decimal: str) -> Table:
 
 
 def _as_name(cell: str) -> str:
-    """Keep a name as it is written, unless it is a whole number as `numpy.savetxt` writes one."""
+    """Normalise a cell that holds a name. A whole number in `numpy.savetxt`'s form is shortened.
+
+    So `1.000000e+00` becomes `1`, but `007` and `1.10` stay as they are written.
+    """
     if SAVED_AS_FLOAT.fullmatch(cell) and float(cell).is_integer():
         return str(int(float(cell)))
     return plain_name(cell)
 
 
-def _without_other_lines(table: Table, text: str, titles: list[str], is_a_list: bool) -> Table:
-    """Blank lines, remarks, repeated headers and a closing total are no rows.
+def _without_other_lines(table: Table, text: str, titles: list[str], is_a_manifest: bool) -> Table:
+    """Drop the rows that are blank lines, comments, repeated headers or a closing total.
 
-    A row of empty cells is a time step without values, unless the table has more than channels.
-    In a list of files, a row needs no numbers.
+    Their text is recorded in `unused`, after the `titles`. A row of empty cells is kept as a time
+    step without values, unless the table has a column of text or of times. In a manifest, which
+    lists files, a row needs no numbers.
     """
     has_a_value = np.zeros(len(table), bool)
     for values in table.numbers.values():
-        if (has_a_value := has_a_value | ~np.isnan(values)).all():
+        has_a_value = has_a_value | ~np.isnan(values)
+        if has_a_value.all():
             break
-    numbers = np.asarray(table.lines)
-    last = len(table) - 1 - int(has_a_value[::-1].argmax()) if has_a_value.any() else -1
-    last_line = text[-LOOKED_AT:].rstrip("\n,;\t| ").rpartition("\n")[2]
+    line_numbers = np.asarray(table.lines)
+    last = -1  # the last row that has a value
+    if has_a_value.any():
+        last = len(table) - 1 - int(has_a_value[::-1].argmax())
+    last_line = text[-INSPECTED_LENGTH:].rstrip("\n,;\t| ").rpartition("\n")[2]
     may_have_a_total = last > 0 and TOTAL.match(last_line) and text.count(last_line[:5]) == 1
     if has_a_value.all() and not may_have_a_total:
         return replace(table, unused=titles)
-    lines, unused = text.split("\n"), list(titles)
+    lines = text.split("\n")
+    unused = list(titles)
     has_only_channels = not table.words and not any(map(is_time_name, table.names))
     is_kept = has_a_value.copy()
     for row in np.flatnonzero(~has_a_value):
-        line = lines[numbers[row] - 1].strip(" ")
+        line = lines[line_numbers[row] - 1].strip(" ")
         cells = [cell.strip('" ').lower() for cell in re.split(r"[,;\t|]| {2,}", line)]
-        is_a_footer = 0 <= last < row and not (is_a_list and sum(map(bool, cells)) > 1)
+        is_a_footer = 0 <= last < row and not (is_a_manifest and sum(map(bool, cells)) > 1)
         if not any(cells):
             is_kept[row] = has_only_channels and bool(line) and row < last
-        elif REMARK.match(line) or line in lines[: numbers[0] - 1] or is_a_footer:
-            unused += [] if set(cells) <= {word.lower() for word in MISSING} else [line]
+        elif REMARK.match(line) or line in lines[: line_numbers[0] - 1] or is_a_footer:
+            is_all_missing = set(cells) <= {word.lower() for word in MISSING}
+            if not is_all_missing:
+                unused.append(line)
         else:
             is_kept[row] = True
     if may_have_a_total:

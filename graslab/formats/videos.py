@@ -17,43 +17,49 @@ from graslab.errors import UserError
 
 # Only containers that hold their own frames: a playlist could point at other files or hosts.
 CONTAINERS = "avi,mov,matroska,asf,mpeg,mpegts,mpegvideo,m4v,h264,hevc,flv,ogg,dv,mxf"
-SPARE_PACKETS = 2.5  # by which the length that a whole file states may exceed what it holds
+SPARE_PACKETS = 2.5  # an intact file's stated length may exceed its content by this many packets
 WITH_LUMA_BYTES = {"yuv420p", "yuv422p", "yuv444p"}
-BLACK, WHITE = 16, 235  # in video, unless it says that it has the full range
+BLACK, WHITE = 16, 235  # the luma range of a video, unless it declares the full range
 
 # PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8 unless told otherwise.
 # Later releases accept them, and no longer have the option.
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__[:3] == "18." else {}
-Complaint = tuple[int, str, str]  # a level, the part of FFmpeg that speaks, and its message
+LogEntry = tuple[int, str, str]  # the level, the component of FFmpeg, and the message
 
 
 class _Damaged(Exception):
-    """The decoder met a fault, or the file holds less than it promises."""
+    """A decoding error, or a video file that holds less than its header states."""
 
 
 def video_frames(
     path: Path, colour: bool = False, ends_early: bool = False, is_recording: bool = False
 ) -> Iterator[tuple[Array, float | None]]:
-    """Each frame as a player shows it, in grey or RGB bytes, and its time in seconds, if any.
+    """Yield each frame of a video as a player shows it, with its time in seconds or None.
 
-    Damage is an error, unless the file is known to end early.
+    Frames are uint8, in grey or RGB. Damage raises a `UserError`, unless `ends_early` says that the
+    file is known to be cut short. `is_recording` allows more frames, for a video that clips will be
+    cut from.
     """
-    options, converter = {"format_whitelist": CONTAINERS}, VideoReformatter()
+    options = {"format_whitelist": CONTAINERS}
+    converter = VideoReformatter()
     try:
         with (
-            _listening() as complaints,
+            _captured_errors() as logged_errors,
             av.open(str(path.absolute()), options=options, **LENIENT_TAGS) as file,
         ):
             display = None
-            for frame in _decoded(path, file, complaints, is_recording):
+            for frame in _decoded(path, file, logged_errors, is_recording):
                 if not colour and frame.format.name in WITH_LUMA_BYTES:
                     pixels = _luma(frame)
                 else:
                     pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-                    pixels = pixels if colour else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-                if (aspect := file.streams.best("video").sample_aspect_ratio or 1) != 1:
+                    if not colour:
+                        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+                aspect = file.streams.best("video").sample_aspect_ratio or 1
+                if aspect != 1:
                     pixels = cv2.resize(pixels, (round(frame.width * aspect), frame.height))
-                display = _display_matrix(frame) if display is None else display
+                if display is None:
+                    display = _display_matrix(frame)
                 yield _as_displayed(pixels, display), frame.time
     except (av.FFmpegError, _Damaged) as error:
         if not ends_early:
@@ -62,7 +68,7 @@ def video_frames(
 
 
 def _luma(frame: Any) -> Array:
-    """The grey that the frame holds already, which spares a trip through RGB."""
+    """Return a YUV frame's luma plane as grey from 0 to 255, which saves converting it to RGB."""
     plane = frame.planes[0]
     levels = np.ndarray((frame.height, frame.width), np.uint8, plane, 0, (plane.line_size, 1))
     if frame.color_range == ColorRange.JPEG:
@@ -72,7 +78,10 @@ def _luma(frame: Any) -> Array:
 
 
 def _display_matrix(frame: Any) -> Array:
-    """[[a, b], [c, d]], by which a player moves the pixel (x, y) to (ax + cy, bx + dy)."""
+    """Return the matrix that orients a frame for display, or the identity if it has none.
+
+    Given [[a, b], [c, d]], a player moves the pixel (x, y) to (ax + cy, bx + dy).
+    """
     stated = frame.side_data.get("DISPLAYMATRIX")
     if stated is None:
         return np.eye(2)
@@ -80,32 +89,37 @@ def _display_matrix(frame: Any) -> Array:
 
 
 def _as_displayed(pixels: Array, display: Array) -> Array:
-    """Turned by the nearest quarter turns, and mirrored, as the display matrix asks."""
+    """Rotate a frame to the nearest quarter turn, and mirror it, as its display matrix asks."""
     (a, b), (c, d) = display
     if abs(b) > abs(a):
-        pixels, rightward, downward = pixels.swapaxes(0, 1), c, b
+        pixels = pixels.swapaxes(0, 1)
+        rightward, downward = c, b
     else:
         rightward, downward = a, d
-    return np.ascontiguousarray(pixels[:: -1 if downward < 0 else 1, :: -1 if rightward < 0 else 1])
+    row_step = -1 if downward < 0 else 1
+    column_step = -1 if rightward < 0 else 1
+    return np.ascontiguousarray(pixels[::row_step, ::column_step])
 
 
 @contextmanager
-def _listening() -> Iterator[list[Complaint]]:
-    """Collect FFmpeg's errors, and then put its settings back."""
-    level, skips_repeats = av.logging.get_level(), av.logging.get_skip_repeated()
+def _captured_errors() -> Iterator[list[LogEntry]]:
+    """Collect the errors that FFmpeg logs in a list, and restore its log settings afterwards."""
+    level = av.logging.get_level()
+    skips_repeats = av.logging.get_skip_repeated()
     av.logging.set_level(av.logging.ERROR)
     av.logging.set_skip_repeated(False)
     try:
-        with av.logging.Capture() as complaints:
-            yield complaints
+        with av.logging.Capture() as logged_errors:
+            yield logged_errors
     finally:
         av.logging.set_level(level)
         av.logging.set_skip_repeated(skips_repeats)
 
 
 def _decoded(
-    path: Path, file: Any, complaints: list[Complaint], is_recording: bool
+    path: Path, file: Any, logged_errors: list[LogEntry], is_recording: bool
 ) -> Iterator[Any]:
+    """Yield PyAV's frames of the video stream. Raise `_Damaged` if it is corrupt or cut short."""
     video = file.streams.best("video")
     if video is None or video.codec_context is None:
         raise _Damaged("it has no picture that can be decoded")
@@ -115,7 +129,9 @@ def _decoded(
     limits.check_frames(path, indexed, is_recording)
 
     frame_seconds = 1 / float(video.guessed_rate or 1)
-    found, end, longest_packet = 0, 0.0, frame_seconds  # the last two in seconds, of any stream
+    found = 0  # video packets that are not empty
+    end = 0.0  # the latest time in any stream, in seconds
+    longest_packet = frame_seconds  # of video or audio, in seconds
     for packet in file.demux():
         stream = packet.stream
         tick = float(stream.time_base or 0)
@@ -124,7 +140,8 @@ def _decoded(
         if stream.type == "audio":
             longest_packet = max(longest_packet, tick * (packet.duration or 0))
         if stream is video:
-            found += packet.size > 0
+            if packet.size > 0:
+                found += 1
             frames = packet.decode()
             if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
                 raise _Damaged(f"at frame {found}")
@@ -132,13 +149,13 @@ def _decoded(
 
     if found < indexed:
         raise _Damaged(f"it holds {found} of its {indexed} frames")
-    if found == indexed > 1:  # all that the index lists, whatever the header counts
+    if found == indexed > 1:  # every frame in the index is there, so ignore the header's count
         return
-    for _, speaker, message in complaints:
-        if speaker == file.format.name:
+    for _, component, message in logged_errors:
+        if component == file.format.name:
             raise _Damaged(message.strip())
-    # The stated length is the longest stream's. A sound's may count packets that only prime its
-    # decoder, and at a low sampling rate each of those lasts for several frames.
+    # The stated length is that of the longest stream. An audio stream may count packets that only
+    # prime its decoder, and at a low sampling rate each of those lasts for several frames.
     stated = max((file.duration or 0) / av.time_base, video.frames * frame_seconds)
     if 0 < end < stated - SPARE_PACKETS * longest_packet:
         raise _Damaged(f"it ends after {end:.1f} of its {stated:.1f} seconds")

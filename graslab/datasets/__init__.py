@@ -1,1 +1,1 @@
-"""The known data sets. Each lists its samples: a table of path, label and attributes."""
+"""The known data sets. Each lists its samples as a table of paths, labels and attributes."""

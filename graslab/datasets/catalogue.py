@@ -27,7 +27,7 @@ from graslab.datasets.known import (
 from graslab.errors import MissingData, UserError, some
 from graslab.inputs.index import Index, indexed
 
-UNVERIFIED = ".unverified"  # a file in a copy whose download differed from the published one
+UNVERIFIED = ".unverified"  # this file marks a copy whose download differed from the published one
 DATASETS = {
     "yaleb": yaleb.DATA_SET,
     "pie": pie.DATA_SET,
@@ -53,6 +53,8 @@ DATASETS = {
 
 @dataclass(frozen=True)
 class Holdings:
+    """A summary of the local copy of a data set: how complete it is, and what is wrong with it."""
+
     state: str  # complete, partial, missing or broken
     samples: int = 0
     classes: int = 0
@@ -60,7 +62,11 @@ class Holdings:
 
 
 def load(name: str, data: Path) -> Index:
-    """The samples of a known data set under the data root."""
+    """List the samples of a known data set under the data root `data`.
+
+    Raise `MissingData`, which says how to get the data set, if it is not there. If the copy differs
+    from the published one, the column `substitute` says how.
+    """
     dataset = DATASETS[name]
     root = (data / dataset.folder).absolute()
     try:
@@ -75,17 +81,17 @@ def load(name: str, data: Path) -> Index:
             f"  Unpack it anywhere inside that folder, or name another data root with --data.\n"
             f"  To try the same config without it, add --synthetic."
         ) from None
-    marks = [repetition(table["path"])]
+    caveats = [repetition(table["path"])]
     if (root / UNVERIFIED).exists():
-        marks.append("an unverified download, which differs from the published archive")
-    for mark in filter(None, marks):
-        other_marks = table.get("substitute", pd.Series("", table.index)).fillna("")
-        table["substitute"] = [f"{other}; {mark}" if other else mark for other in other_marks]
+        caveats.append("an unverified download, which differs from the published archive")
+    for caveat in filter(None, caveats):
+        earlier = table.get("substitute", pd.Series("", table.index)).fillna("")
+        table["substitute"] = [f"{other}; {caveat}" if other else caveat for other in earlier]
     return indexed(table.assign(kind=dataset.kind), root)
 
 
 def generate(name: str, data: Path) -> None:
-    """Write a stand-in for a known data set under a data root. It is the same every time."""
+    """Write a synthetic substitute for a known data set under `data`. It is the same every time."""
     if name not in DATASETS:
         raise UserError(f"--synthetic stands in for the known data sets, not for your own {name}.")
     root = data / DATASETS[name].folder
@@ -94,7 +100,7 @@ def generate(name: str, data: Path) -> None:
 
 
 def survey(name: str, data: Path) -> Holdings:
-    """What a copy holds, without decoding it."""
+    """Count the samples and classes in the local copy of a data set, without decoding them."""
     try:
         index = load(name, data)
     except MissingData as error:
@@ -103,13 +109,18 @@ def survey(name: str, data: Path) -> Holdings:
     except UserError as error:
         return Holdings("broken", remarks=[str(error)])
     samples = index.table.drop_duplicates("sample")
-    faults = [
-        f"{record['sample']}: {record.get('problem') or 'no such file'}"
-        for record in samples.to_dict("records")
-        if record.get("problem") or not record["path"].exists()
-    ]
+    faults = []
+    for record in samples.to_dict("records"):
+        problem = record.get("problem")
+        if problem or not record["path"].exists():
+            faults.append(f"{record['sample']}: {problem or 'no such file'}")
     count = len(samples) - len(faults)
-    state = "broken" if faults else "partial" if count < DATASETS[name].samples else "complete"
+    if faults:
+        state = "broken"
+    elif count < DATASETS[name].samples:
+        state = "partial"
+    else:
+        state = "complete"
     remarks = [some(faults)] if faults else []
     remarks += [*index.remarks, *samples.get("substitute", [])[:1]]
     return Holdings(state, count, samples["label"].nunique(), remarks)

@@ -17,23 +17,24 @@ from graslab.downloads.transfer import REPACKING_ROOM, ChangedFile, Progress, do
 from graslab.errors import UserError
 from graslab.inputs.index import Index
 
-DOWNLOADS = ".downloads"  # under the data root, until a data set is in place
+DOWNLOADS = ".downloads"  # the folder under the data root that holds archives until unpacked
 MOST_FILES = 50_000
-ACCEPTING = (
+ACCEPT_CHANGED_ADVICE = (
     "If its owner has repacked it, and you trust the source, add --accept-changed. Results on "
     "that copy will be marked."
 )
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
 def is_taken(name: str, data: Path) -> bool:
-    """Whether anything but an empty folder is in its place."""
+    """Tell whether anything but an empty folder lies where a data set would be unpacked."""
     folder = data / DATASETS[name].folder
     is_empty = folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir())
     return os.path.lexists(folder) and not is_empty
 
 
 def by_hand(name: str, data: Path) -> str:
+    """Return the instructions for downloading and unpacking a data set by hand."""
     dataset = DATASETS[name]
     publication = dataset.publication
     archives = [archive.address for archive in publication.archives]
@@ -48,22 +49,25 @@ def by_hand(name: str, data: Path) -> str:
 def fetch(
     name: str, data: Path, mirror: str | None, progress: Progress, accept_changed: bool = False
 ) -> None:
-    """It appears whole or not at all. What has been downloaded is kept until it does.
+    """Download, verify and unpack a known data set under the data root `data`.
 
-    With `accept_changed`, archives may differ from the published ones, and the copy says so.
+    The data set appears whole or not at all, and its downloaded archives are kept until it does.
+    With `accept_changed`, they may differ from the published ones, and the copy is then marked as
+    unverified.
     """
-    publication, kept = DATASETS[name].publication, data / DOWNLOADS / name
+    publication = DATASETS[name].publication
+    download_folder = data / DOWNLOADS / name
     try:
         archives = {
-            file: download(file, kept, mirror, progress, accept_changed)
+            file: download(file, download_folder, mirror, progress, accept_changed)
             for file in publication.archives
         }
-        with ownership.scratch_folder(kept, "unpacking-") as scratch:
+        with ownership.scratch_folder(download_folder, "unpacking-") as scratch:
             folder = scratch / DATASETS[name].folder
-            room = publication.unpacked_bytes * (REPACKING_ROOM if accept_changed else 1)
+            bytes_left = publication.unpacked_bytes * (REPACKING_ROOM if accept_changed else 1)
             advance = progress("Unpacking", len(archives))
             for archive in archives.values():
-                room -= _unpacked(archive, folder, room)
+                bytes_left -= _unpack(archive, folder, bytes_left)
                 advance(1)
             found = catalogue.survey(name, scratch)
             difference = _difference(name, scratch, found)
@@ -78,23 +82,23 @@ def fetch(
         _delete(archives.values())
     except (UserError, OSError) as error:
         can_accept = isinstance(error, ChangedFile) and not accept_changed
-        advice = [ACCEPTING] if can_accept else []
+        advice = [ACCEPT_CHANGED_ADVICE] if can_accept else []
         raise UserError("\n".join([f"{name}: {error}", *advice, by_hand(name, data)])) from None
     finally:
         with suppress(OSError):
-            kept.rmdir()
-            kept.parent.rmdir()
+            download_folder.rmdir()
+            download_folder.parent.rmdir()
 
 
 def content_digest(samples: Index) -> str:
+    """Hash the labels and the file contents of some samples, whatever their order."""
     table = samples.table
-    return digests.digest(
-        sorted(zip(table["label"], map(digests.of_file, table["path"]), strict=True))
-    )
+    file_digests = map(digests.of_file, table["path"])
+    return digests.digest(sorted(zip(table["label"], file_digests, strict=True)))
 
 
 def _difference(name: str, root: Path, found: catalogue.Holdings) -> str:
-    """How a copy differs from the published data set, if it does."""
+    """Describe how a copy differs from the published data set, or return "" if it does not."""
     content = DATASETS[name].publication.content
     if found.state != "complete":
         return f"it holds {found.samples} of the {DATASETS[name].samples} samples"
@@ -108,21 +112,25 @@ def _delete(archives: Iterable[Path]) -> None:
         archive.unlink()
 
 
-def _unpacked(archive: Path, folder: Path, room: int) -> int:
-    """Write its files under a folder, and return their bytes. One that is unfit is deleted."""
+def _unpack(archive: Path, folder: Path, bytes_left: int) -> int:
+    """Unpack an archive into a folder, and return the number of bytes written.
+
+    An archive that is damaged, too large, or would write outside the folder is refused and deleted.
+    """
     written = 0
     try:
         for count, (name, size, content) in enumerate(_files(archive)):
-            place = PureWindowsPath(name)  # which knows both kinds of slash, and drives
+            place = PureWindowsPath(name)  # this class knows both kinds of slash, and drives
             if place.anchor or ".." in place.parts:
                 raise UserError(f"it would write outside its folder, to {name}")
-            if (written := written + size) > room or count >= MOST_FILES:
+            written += size
+            if written > bytes_left or count >= MOST_FILES:
                 raise UserError("it unpacks to more than this data set can hold")
             path = folder.joinpath(*place.parts)
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 shutil.copyfileobj(content, file)  # both libraries stop at the stated size
-    except (UserError, *DAMAGE) as error:
+    except (UserError, *ARCHIVE_ERRORS) as error:
         archive.unlink()
         reason = error if isinstance(error, UserError) else "it is damaged, or is no archive"
         raise UserError(f"{archive.name} was refused: {reason}.") from None
@@ -130,7 +138,7 @@ def _unpacked(archive: Path, folder: Path, room: int) -> int:
 
 
 def _files(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
-    """Each file's name, size and content. No link is ever made."""
+    """Yield the name, size and content of each file in an archive. No link is ever made."""
     if archive.suffix == ".zip":
         with zipfile.ZipFile(archive) as zipped:
             for entry in zipped.infolist():
@@ -139,5 +147,6 @@ def _files(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
         return
     with tarfile.open(archive, "r|gz") as tar:
         for member in tar:
-            if member.isfile() and (content := tar.extractfile(member)):
+            content = tar.extractfile(member) if member.isfile() else None
+            if content:
                 yield member.name, member.size, content

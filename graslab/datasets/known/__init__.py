@@ -1,1 +1,1 @@
-"""The known data sets: a module each, with its indexer, addresses, citation and stand-in."""
+"""The known data sets: a module for each, with its indexer, URLs, citation and synthetic data."""

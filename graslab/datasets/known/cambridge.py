@@ -18,11 +18,13 @@ GESTURES = ["FL", "FR", "FC", "SL", "SR", "SC", "VL", "VR", "VC"]
 
 
 def index(root: Path) -> pd.DataFrame:
+    """List the clips, each a folder of frames, with its gesture and illumination."""
     clips = {}
     for folder in dict.fromkeys(path.parent for path in find(root, IMAGES)):
         if found := re.search(r"/set([1-5])[/_](\d+)[/_](\d+)$", folder.as_posix(), re.I):
             clips[tuple(map(int, found.groups()))] = folder
-    first = int(max((gesture for _, gesture, _ in clips), default=0) == len(GESTURES))
+    last = max((gesture for _, gesture, _ in clips), default=0)
+    first = 1 if last == len(GESTURES) else 0  # a copy may number its gestures from 1
     if any(not 0 <= gesture - first < len(GESTURES) for _, gesture, _ in clips):
         raise UserError(f"{root}: expected the gesture folders 0000 to 0008.")
     return pd.DataFrame(
@@ -34,6 +36,7 @@ def index(root: Path) -> pd.DataFrame:
 def stand_in(
     root: Path, random: Generator, clips: int = 2, size: Size = (64, 48), frames: int = 18
 ) -> None:
+    """Write synthetic clips of every gesture under every light, in Cambridge's layout."""
     for light, gesture, clip in product(range(1, 6), range(len(GESTURES)), range(clips)):
         length = int(random.integers(2 * frames // 3, 4 * frames // 3))
         for k, frame in enumerate(motions.hand(random, gesture, light, size, length)):

@@ -1,4 +1,4 @@
-"""What graslab knows of a data set. Addresses and checksums are other people's reports."""
+"""The records that describe a known data set. URLs and checksums are as others report them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,13 +18,13 @@ MB = 10**6
 
 @dataclass(frozen=True)
 class Publication:
-    """A data set's home, and its archives if they can be fetched without asking.
+    """A data set's web page, citation and terms, and its archives if anyone may download them.
 
     Attributes:
-        size: Of the download, in words.
-        unpacked_bytes: All its archives together may unpack to no more.
-        content: The digest of its sample files, where its archive's own bytes can change.
-        other_sources: Where else a person can get it.
+        size: The size of the download, in words.
+        unpacked_bytes: The most that all the archives together may unpack to.
+        content: The hash of the sample files, for an archive whose own bytes can change.
+        other_sources: Where else a person can get the data set.
     """
 
     page: str
@@ -39,12 +39,12 @@ class Publication:
 
 @dataclass(frozen=True)
 class DataSet:
-    """A data set that configs name.
+    """A public data set that a config can name, and how to find and list its samples.
 
     Attributes:
         folder: Its folder under the data root.
         index: Lists the samples in that folder.
-        samples: How many a complete copy holds.
+        samples: The number of samples in a complete copy.
         needs: The files that a copy must hold, in words.
         origin: Who publishes it, in words.
         stand_in: Fills a folder with a few generated samples, in the layout of the real ones.
@@ -62,7 +62,7 @@ class DataSet:
 
 
 def archives_under(base: str, checksums: dict[str, str], most_bytes: int) -> tuple[RemoteFile, ...]:
-    """The archives with these names and checksums, all at one address."""
+    """Describe the archives under the URL `base`, given a checksum for each file name."""
     return tuple(
         RemoteFile(name, base + name, checksum, most_bytes) for name, checksum in checksums.items()
     )

@@ -13,18 +13,23 @@ from graslab.formats.files import IMAGES, find, stem
 
 
 def index(root: Path) -> pd.DataFrame:
-    """An object such as `apple1` is named by its views' files, or else by their folder."""
+    """List the views of every object, labelled by the object's category.
+
+    The name of an object, such as `apple1`, comes from the view's file name, or else from its
+    folder.
+    """
     rows = {}
     for path in find(root, IMAGES):
         name = stem(path).lower()
         by_file = re.fullmatch(r"(([a-z]+)\d+)-\d{3}-\d{3}", name)
         found = by_file or re.fullmatch(r"(([a-z]+)\d+)", path.parent.name.lower())
-        if found and not name.endswith("-map"):  # a mask
+        if found and not name.endswith("-map"):  # those files are segmentation masks
             rows[found[1], name] = {"path": path, "label": found[2], "object": found[1]}
     return pd.DataFrame(rows.values())
 
 
 def stand_in(root: Path, random: Generator) -> None:
+    """Write synthetic views of objects of four categories, in ETH-80's layout."""
     for name in ("apple", "car", "cow", "cup"):
         kind = random.normal(0, 0.25, (5, 4))
         for number in range(1, 8):

@@ -17,31 +17,37 @@ from graslab.formats.text import read_rows
 
 ACTIVITIES = ["walking", "upstairs", "downstairs", "sitting", "standing", "lying"]
 ACTIVITIES += ["stand-sit", "sit-stand", "sit-lie", "lie-sit", "stand-lie", "lie-stand"]
-LAST_TRAINING_PERSON, RECORDINGS = 21, 61
+LAST_TRAINING_PERSON = 21
+RECORDINGS = 61
 
 
 def index(root: Path) -> pd.DataFrame:
-    """A row for each event of `labels.txt`. Its six channels are `acc`'s and then `gyro`'s."""
-    files, rows = {path.name: path for path in find(root)}, []
+    """List a sample for each activity that `labels.txt` marks in a recording.
+
+    Its six channels are the accelerometer's three and then the gyroscope's.
+    """
+    files = {path.name: path for path in find(root)}
+    rows = []
     names = [name for name in files if re.fullmatch(r"acc_exp\d+_user\d+\.txt", name)]
-    marks = np.array(read_rows(files["labels.txt"]) if "labels.txt" in files else [], int)
-    for name in names if len(marks) else []:
-        if (twin := name.replace("acc", "gyro")) not in files:
-            raise UserError(f"{root}: {twin} is missing. Unpack it there too.")
-        values = Table.of_array(np.hstack([read_array(files[own]).values for own in (name, twin)]))
+    annotations = np.array(read_rows(files["labels.txt"]) if "labels.txt" in files else [], int)
+    annotated_names = names if len(annotations) else []
+    for name in annotated_names:
+        gyro_name = name.replace("acc", "gyro")
+        if gyro_name not in files:
+            raise UserError(f"{root}: {gyro_name} is missing. Unpack it there too.")
+        sensors = [read_array(files[own]).values for own in (name, gyro_name)]
+        values = Table.of_array(np.hstack(sensors))
         experiment, person = map(int, re.findall(r"\d+", name))
-        whole = {
+        recording = {
             "path": files[name],
             "_values": values,
-        }
-        whole |= {
             "person": str(person),
             "split": "train" if person <= LAST_TRAINING_PERSON else "test",
         }
-        for _, _, activity, first, last in (row for row in marks if row[0] == experiment):
+        for _, _, activity, first, last in (row for row in annotations if row[0] == experiment):
             sample = f"{name[4:-4]}:{first}-{last}"
             event = {"sample": sample, "_title": sample, "_span": (int(first) - 1, int(last))}
-            rows.append(whole | event | {"label": ACTIVITIES[activity - 1]})
+            rows.append(recording | event | {"label": ACTIVITIES[activity - 1]})
     table = pd.DataFrame(rows)
     if 0 < len(names) < RECORDINGS:
         table["substitute"] = f"{len(names)} of the {RECORDINGS} recordings"
@@ -49,12 +55,12 @@ def index(root: Path) -> pd.DataFrame:
 
 
 def stand_in(root: Path, random: Generator) -> None:
-    """Noisy waves, whose frequency tells the activity."""
-    marks = []
+    """Write synthetic recordings in HAPT's layout: noisy waves, whose frequency is the activity."""
+    annotations = []
     for experiment, person in enumerate([1, 3, 22], 1):
         activities = random.permutation(6) % 3 + 1
         phases = np.cumsum(activities.repeat(40))[:, None] / 3 + np.arange(3)
-        marks += [
+        annotations += [
             f"{experiment} {person} {a} {40 * k + 1} {40 * k + 40}\n"
             for k, a in enumerate(activities)
         ]
@@ -62,7 +68,7 @@ def stand_in(root: Path, random: Generator) -> None:
             rows = (np.sin(phases) + random.normal(0, 0.2, phases.shape)).round(3).astype(str)
             name = f"RawData/{sensor}_exp{experiment:02d}_user{person:02d}.txt"
             write(root / name, "\n".join(map(" ".join, rows)))
-    write(root / "RawData/labels.txt", "".join(marks))
+    write(root / "RawData/labels.txt", "".join(annotations))
 
 
 DATA_SET = DataSet(

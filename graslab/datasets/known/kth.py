@@ -21,26 +21,35 @@ from graslab.inputs.sources import fixed_window
 PAGE = "https://www.csc.kth.se/cvap/actions/"
 CITATION = "Schuldt, Laptev and Caputo, Recognizing Human Actions: A Local SVM Approach, ICPR 2004"
 KTH_ACTIONS = ["boxing", "handclapping", "handwaving", "jogging", "running", "walking"]
-KTH_MISSING, KTH_ENDS_EARLY = (13, "handclapping", 3), (1, "boxing", 4)
+KTH_MISSING = (13, "handclapping", 3)  # the one video that the data set lacks
+KTH_ENDS_EARLY = (1, "boxing", 4)  # a video that is known to be cut short
 # Lui's window for this video starts at frame 985, though its owners mark no action after 840. If
 # a copy ends too soon, the window moves to where the walker crosses the same box in the same way.
-LATE_WINDOW, EARLIER_START = (4, "walking", 2), 113
+LATE_WINDOW = (4, "walking", 2)
+EARLIER_START = 113
 NAME = rf"person(\d\d)_({'|'.join(KTH_ACTIONS)})_d([1-4])"
-SMALL_SIZE, SMALL_FRAMES = (20, 20), 30
-STAND_IN_PEOPLE, STAND_IN_SIZE = (2, 3, 11), (96, 72)
+SMALL_SIZE = (20, 20)
+SMALL_FRAMES = 30
+STAND_IN_PEOPLE = (2, 3, 11)
+STAND_IN_SIZE = (96, 72)
 
 Video = tuple[int, str, int]  # person, action, scenario
 
 
 def index(root: Path) -> pd.DataFrame:
-    """One sample a video. Alignment files, where present, become the tracks `hand` and `boxes`."""
+    """List the KTH videos, one sample each, with their action, person and scenario.
+
+    If alignment files are present, the columns `hand` and `boxes` hold each video's track, which is
+    a bounding box for each frame.
+    """
     files = find(root)
     videos: dict[Video, Path] = {}
     for path in reversed(files):  # of two copies, the original .avi wins
         found = re.match(NAME, path.name.lower())
         if found and suffix(path) in VIDEOS:
             videos[int(found[1]), found[2], int(found[3])] = path
-    hand, boxes = hand_tracks(files), box_tracks(files, set(videos))
+    hand = hand_tracks(files)
+    boxes = box_tracks(files, set(videos))
     if LATE_WINDOW in videos and LATE_WINDOW in hand:
         frames = hand[LATE_WINDOW][:, 0]
         if frames[-1] >= frame_count(videos[LATE_WINDOW]):
@@ -58,17 +67,22 @@ def index(root: Path) -> pd.DataFrame:
 
 
 def small_index(root: Path) -> pd.DataFrame:
-    """One sample for each video's first clip, so that clips of one video never meet."""
-    rows = [
-        {"path": path, **_attributes(int(found[1]), found[2], int(found[3]))}
-        for path in find(root, VIDEOS)
-        if (found := re.fullmatch(rf"{NAME}_uncomp_sample0", stem(path).lower()))
-    ]
+    """List the clips of the reduced copy of KTH, but only the first of each video.
+
+    This keeps clips of one video from being compared with each other.
+    """
+    rows = []
+    for path in find(root, VIDEOS):
+        if found := re.fullmatch(rf"{NAME}_uncomp_sample0", stem(path).lower()):
+            rows.append({"path": path, **_attributes(int(found[1]), found[2], int(found[3]))})
     return pd.DataFrame(rows).assign(substitute="a reduced copy of KTH, with no alignment")
 
 
 def window_index(root: Path) -> pd.DataFrame:
-    """One sample for each of Lui's windows: its frame count, width and height, and no pixels."""
+    """List Lui's hand-cut windows as samples of three numbers: frame count, width and height.
+
+    The samples hold no pixels.
+    """
     rows = []
     for video, track in sorted(hand_tracks(find(root)).items()):
         _, left, top, right, bottom = track[0]
@@ -84,7 +98,10 @@ def _attributes(person: int, action: str, scenario: int) -> dict[str, str]:
 
 
 def hand_tracks(files: list[Path]) -> dict[Video, Array]:
-    """`<action>.txt`: person scenario start frames x y width height, counting from 1."""
+    """Read Lui's hand-cut window of each video, as rows of (frame, left, top, right, bottom).
+
+    A line of `<action>.txt` is `person scenario start frames x y width height`, counting from 1.
+    """
     tracks = {}
     for path in files:
         if suffix(path) == ".txt" and (action := stem(path).lower()) in KTH_ACTIONS:
@@ -97,7 +114,11 @@ def hand_tracks(files: list[Path]) -> dict[Video, Array]:
 
 
 def box_tracks(files: list[Path], wanted: set[Video]) -> dict[Video, Array]:
-    """Person, scenario, action, sequence, first and last frame, then top left bottom right each."""
+    """Read the bounding boxes of the `wanted` videos, as rows of (frame, left, top, right, bottom).
+
+    A line of `KTHBoundingBoxInfo.txt` gives the person, scenario, action, sequence, first frame and
+    last frame, and then `top left bottom right` for each frame.
+    """
     parts: dict[Video, list[Array]] = {}
     for path in files:
         if path.name.lower() != "kthboundingboxinfo.txt":
@@ -106,12 +127,17 @@ def box_tracks(files: list[Path], wanted: set[Video]) -> dict[Video, Array]:
             if len(words) < 10 or not all(w.lstrip("-").isdecimal() for w in words):
                 continue
             person, scenario, action, _, first, _, *numbers = map(int, words)
-            if (key := (person, KTH_ACTIONS[(action - 1) % 6], scenario)) in wanted:
+            key = (person, KTH_ACTIONS[(action - 1) % 6], scenario)
+            if key in wanted:
                 boxes = np.reshape(numbers[: len(numbers) // 4 * 4], (-1, 4))[:, [1, 0, 3, 2]]
                 frames = first - 1 + np.arange(len(boxes))
                 parts.setdefault(key, []).append(np.column_stack([frames, boxes - [1, 1, 0, 0]]))
-    tracks = {key: np.vstack(rows) for key, rows in parts.items()}  # some ranges overlap
-    return {key: t[np.unique(t[:, 0], return_index=True)[1]] for key, t in tracks.items()}
+    tracks = {}
+    for key, rows in parts.items():
+        track = np.vstack(rows)
+        _, first_rows = np.unique(track[:, 0], return_index=True)  # some ranges of frames overlap
+        tracks[key] = track[first_rows]
+    return tracks
 
 
 def stand_in(
@@ -121,6 +147,7 @@ def stand_in(
     size: Size = STAND_IN_SIZE,
     frames: int = 48,
 ) -> None:
+    """Write synthetic videos of every action in KTH's layout, with files of windows like Lui's."""
     for person, action, scenario in product(people, KTH_ACTIONS, range(1, 5)):
         if (person, action, scenario) != KTH_MISSING:
             clip = motions.actor(random, action, size, frames, zoom=scenario == 2)
@@ -129,7 +156,10 @@ def stand_in(
 
 
 def _write_windows(root: Path, people: Sequence[int], size: Size) -> None:
-    """The whole frame for those who cross it, and its middle for those who stand."""
+    """Write a file of windows for each action, in Lui's format.
+
+    A window is the whole frame for an actor who crosses it, and its middle for one who stands.
+    """
     width, height = size
     for action in KTH_ACTIONS:
         frames = 24 if action in ("walking", "running") else 32
@@ -140,6 +170,7 @@ def _write_windows(root: Path, people: Sequence[int], size: Size) -> None:
 
 
 def small_stand_in(root: Path, random: Generator) -> None:
+    """Write synthetic clips in the layout of the reduced copy of KTH."""
     for person, action, scenario in product(STAND_IN_PEOPLE, KTH_ACTIONS, range(1, 5)):
         clip = motions.actor(random, action, SMALL_SIZE, SMALL_FRAMES, zoom=False)
         name = f"person{person:02d}_{action}_d{scenario}_uncomp_sample0.avi"

@@ -20,28 +20,38 @@ from graslab.formats.text import read_text
 TAKE = r"a(\d\d)_s(\d\d)_e\d\d"  # action, person, take
 FULL_HEIGHT = 240
 EMPTY_TAKE = "a13_s09_e02"  # its skeleton is all zeros
-BODY_GREY = 95  # an actor is darker, and the scene brighter
+BODY_GREY = 95  # a synthetic actor is darker than this, and the scene is brighter
 
 
 def depth(root: Path) -> pd.DataFrame:
+    """List the depth clips. Mark a copy whose depth maps were shrunk."""
     table = _index(root, r"_sdepth\.(bin|mat)", read_depth)
-    if len(table) and (shape := read_depth(table["path"][0]).shape[1:])[0] < FULL_HEIGHT:
-        reduced = f"depth maps reduced to {shape[1]}x{shape[0]}"
-        table["substitute"] = ", and ".join([reduced, *table.get("substitute", [])[:1]])
+    if len(table):
+        height, width = read_depth(table["path"][0]).shape[1:]
+        if height < FULL_HEIGHT:
+            reduced = f"depth maps reduced to {width}x{height}"
+            table["substitute"] = ", and ".join([reduced, *table.get("substitute", [])[:1]])
     return table
 
 
 def skeleton(root: Path) -> pd.DataFrame:
+    """List the skeleton sequences."""
     return _index(root, r"_skeleton(3d)?\.txt", read_skeleton)
 
 
 def _index(root: Path, ending: str, decoder: Callable[[Path], Array]) -> pd.DataFrame:
-    """The customary 557 takes if their list is there, and otherwise all."""
+    """List the recordings whose file names end in the pattern `ending`.
+
+    These are the 557 that papers use, if the list of those is there, and otherwise all but the
+    empty one.
+    """
     files = find(root)
     lists = [path for path in files if path.name.lower().startswith("files_used")]
-    customary = {found[0] for path in lists for found in re.finditer(TAKE, read_text(path))}
+    customary: set[str] = set()
+    for path in lists:
+        customary.update(match[0] for match in re.finditer(TAKE, read_text(path)))
     rows = {}
-    for path in files:  # of two forms, the later name wins: skeletons in metres
+    for path in files:  # the later of two files wins, which for skeletons is the one in metres
         if found := re.fullmatch(f"({TAKE}){ending}", path.name.lower()):
             take, action, person = found.group(1, 2, 3)
             if take in customary or not (customary or take == EMPTY_TAKE):
@@ -54,17 +64,17 @@ def _index(root: Path, ending: str, decoder: Callable[[Path], Array]) -> pd.Data
 
 
 def depth_stand_in(root: Path, random: Generator) -> None:
+    """Write synthetic depth clips, in MSR's binary format."""
     size = (40, 30)
     for take, action in _takes():
         frames = np.stack(list(motions.actor(random, action, size, 24, zoom=False)))
         depths = np.where(frames < BODY_GREY, 500 + frames.astype(int), 0)
-        write(
-            root / f"depth/{take}_sdepth.bin",
-            np.r_[len(frames), size, depths.ravel()].astype("<u4").tobytes(),
-        )
+        words = np.r_[len(frames), size, depths.ravel()].astype("<u4")
+        write(root / f"depth/{take}_sdepth.bin", words.tobytes())
 
 
 def skeleton_stand_in(root: Path, random: Generator) -> None:
+    """Write synthetic skeleton sequences, in MSR's text format."""
     for take, action in _takes():
         joints = motions.skeleton(random, action, int(random.integers(25, 50))).reshape(-1, 3)
         lines = (f"{x:.4f} {y:.4f} {z:.4f} 1\n" for x, y, z in joints)
@@ -72,6 +82,7 @@ def skeleton_stand_in(root: Path, random: Generator) -> None:
 
 
 def _takes() -> Iterable[tuple[str, str]]:
+    """Yield the name of each synthetic recording, and the action that it shows."""
     actions = ["bend", "jack", "boxing", "handclapping", "wave1"]
     for (number, action), person in product(enumerate(actions, 1), range(1, 7)):
         yield f"a{number:02d}_s{person:02d}_e01", action

@@ -20,15 +20,19 @@ NAME = r"i(\d{3})([q-z])([a-e])-\w\w\.jpe?g"  # person, lighting, camera
 
 
 def index(root: Path) -> pd.DataFrame:
-    samples = _listed(root)
+    """List the MUCT images, with their person, split, eye coordinates and lighting."""
+    samples = _samples_with_splits(root)
     if len(samples):
         names = (re.fullmatch(NAME, path.name.lower()) for path in samples["path"])
         samples["light"] = [found[2] if found else "" for found in names]
     return samples
 
 
-def _listed(root: Path) -> pd.DataFrame:
-    """A manifest if there is one; otherwise the same three splits of the original download."""
+def _samples_with_splits(root: Path) -> pd.DataFrame:
+    """List the images from `manifest.csv`, or else from the files of the original download.
+
+    Both give the same three splits: gallery, lighting and viewpoint.
+    """
     files = find(root)
     named = {path.name.lower(): path for path in reversed(files)}
     if "manifest.csv" in named:
@@ -39,15 +43,16 @@ def _listed(root: Path) -> pd.DataFrame:
     rows = {}
     for path in files:
         found = re.fullmatch(NAME, path.name.lower())
-        if found and (split := splits.get((found[2], found[3]))):
+        if found and (found[2], found[3]) in splits:
+            split = splits[found[2], found[3]]
             rows[stem(path).lower()] = {"path": path, "label": found[1], "split": split}
     if not rows:
         return pd.DataFrame()
     if "muct76-opencv.csv" not in named:
         raise UserError(f"{root}: muct76-opencv.csv is missing. Unpack MUCT's landmarks there too.")
     columns = ["x31", "y31", "x36", "y36"]
-    marks = manifests.read_sheet(named["muct76-opencv.csv"], ["name", *columns], columns)
-    eyes = marks.drop_duplicates("name").set_index("name")[columns].reindex(list(rows))
+    landmarks = manifests.read_sheet(named["muct76-opencv.csv"], ["name", *columns], columns)
+    eyes = landmarks.drop_duplicates("name").set_index("name")[columns].reindex(list(rows))
     if eyes.isna().any(axis=None):
         lacking = eyes.index[eyes.isna().any(axis=1)]
         raise listing(f"{named['muct76-opencv.csv']} has no eyes for:", lacking)
@@ -57,6 +62,7 @@ def _listed(root: Path) -> pd.DataFrame:
 
 
 def stand_in(root: Path, random: Generator) -> None:
+    """Write synthetic photos and their eye coordinates, in MUCT's layout."""
     lines = ["name,tag,x31,y31,x36,y36"]
     for person in range(12):
         head = Head(random)

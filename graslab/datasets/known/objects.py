@@ -1,4 +1,4 @@
-"""Four small sets of colour pictures of things, each a part of a larger one."""
+"""Four small data sets of colour pictures of things, each a subset of a larger one."""
 
 from functools import partial
 from itertools import product
@@ -22,6 +22,7 @@ PARTS = {  # the classes, the pictures of each, the credit and the repository
 
 
 def index(name: str, root: Path) -> pd.DataFrame:
+    """List the pictures under `<name>/train/<class>` and `<name>/test/<class>`."""
     return pd.DataFrame(
         {"path": path, "label": path.parts[-2], "split": path.parts[-3]}
         for path in find(root, IMAGES)
@@ -30,7 +31,7 @@ def index(name: str, root: Path) -> pd.DataFrame:
 
 
 def stand_in(name: str, root: Path, random: Generator) -> None:
-    """A noisy patchwork of colours for each class."""
+    """Write synthetic pictures, which are a noisy patchwork of colours for each class."""
     patchworks = random.uniform(40, 210, (3, 4, 4, 3)).repeat(8, axis=1).repeat(8, axis=2)
     for split, label, k in product(["train", "test"], range(len(patchworks)), range(3)):
         picture = random.normal(patchworks[label], 15).clip(0, 255).astype(np.uint8)

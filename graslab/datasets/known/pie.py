@@ -21,19 +21,23 @@ PIE_FLASHES = range(2, 23)  # 00, 01 and 23 are dark
 
 
 def index(root: Path) -> pd.DataFrame:
-    """Camera 27, from the original frames if they are there and otherwise from the crops."""
+    """List the images of camera 27, from the original frames or else from the MATLAB crops.
+
+    The column `partition` divides the people into four groups.
+    """
     files = find(root)
     samples = _pie_frames(root, files)
     matrices = [path for path in files if path.name.lower() == "pie_pose27.mat"]
     if samples.empty and matrices:
         samples = _pie_matrix(matrices[0])
     if not samples.empty:
-        people, count = pd.factorize(samples["label"], sort=True)
-        samples["partition"] = (1 + 4 * people // len(count)).astype(str)
+        person_numbers, people = pd.factorize(samples["label"], sort=True)
+        samples["partition"] = (1 + 4 * person_numbers // len(people)).astype(str)
     return samples
 
 
 def _pie_matrix(path: Path) -> pd.DataFrame:
+    """List the crops in `PIE_pose27.mat`, whose order gives their flash and room lighting."""
     images, people = read_faces(path)
     samples = pd.DataFrame({"label": [f"{int(p):02d}" for p in people], "row": range(len(people))})
     if (samples["label"].value_counts() != 2 * len(PIE_FLASHES)).any():
@@ -50,10 +54,12 @@ def _pie_matrix(path: Path) -> pd.DataFrame:
 
 
 def _pie_frames(root: Path, files: list[Path]) -> pd.DataFrame:
+    """List the original frames of camera 27, with eye coordinates from any files that give them."""
     rows = {}
     for path in files:
         pattern = r"/(\d{5})/(illum|lights)/27_(\d\d)\.(jpe?g|ppm|png)$"
-        if (found := re.search(pattern, path.as_posix(), re.I)) and int(found[3]) in PIE_FLASHES:
+        found = re.search(pattern, path.as_posix(), re.I)
+        if found and int(found[3]) in PIE_FLASHES:
             lights = "off" if found[2].lower() == "illum" else "on"
             key = {"label": found[1], "lights": lights, "light": found[3]}
             rows[tuple(key.values())] = {"path": path, **key}
@@ -63,10 +69,16 @@ def _pie_frames(root: Path, files: list[Path]) -> pd.DataFrame:
     for path in files:
         if re.search(r"(eye|c27).*\.(txt|csv)$", path.relative_to(root).as_posix(), re.I):
             name = path.name.lower()
-            states = ["off"] if "illum" in name else ["on"] if "lights" in name else ["off", "on"]
+            if "illum" in name:
+                states = ["off"]
+            elif "lights" in name:
+                states = ["on"]
+            else:
+                states = ["off", "on"]
             for words in read_rows(path):
                 if len(words) == 5 and all(re.fullmatch(r"\d+(\.\d*)?", w) for w in words):
-                    eyes |= {(words[0].zfill(5), s): list(map(float, words[1:])) for s in states}
+                    for state in states:
+                        eyes[words[0].zfill(5), state] = list(map(float, words[1:]))
     samples = pd.DataFrame([rows[key] for key in sorted(rows)])
     keys = list(zip(samples["label"], samples["lights"], strict=True))
     samples[EYES] = [eyes.get(key, [np.nan] * 4) for key in keys]
@@ -77,18 +89,17 @@ def _pie_frames(root: Path, files: list[Path]) -> pd.DataFrame:
 
 
 def stand_in(root: Path, random: Generator) -> None:
+    """Write synthetic crops of twelve people as `PIE_pose27.mat`."""
     from scipy.io import savemat
 
     flashes = list(product(range(-75, 76, 25), (-15, 5, 30)))
-    images = [
-        head.crop(random, (32, 32), *flash, ambient, frame=PIE_LANDMARKS).ravel("F")
-        for head in [Head(random, CROPPED_VARIETY) for _ in range(12)]
-        for ambient in (0.03, 0.3)
-        for flash in flashes
-    ]
-    savemat(
-        root / "PIE_pose27.mat", {"fea": images, "gnd": np.repeat(np.arange(1, 13), 42)[:, None]}
-    )
+    heads = [Head(random, CROPPED_VARIETY) for _ in range(12)]
+    images = []
+    for head, ambient, flash in product(heads, (0.03, 0.3), flashes):
+        crop = head.crop(random, (32, 32), *flash, ambient, frame=PIE_LANDMARKS)
+        images.append(crop.ravel("F"))
+    labels = np.repeat(np.arange(1, 13), 42)[:, None]
+    savemat(root / "PIE_pose27.mat", {"fea": images, "gnd": labels})
 
 
 DATA_SET = DataSet(

@@ -1,4 +1,4 @@
-"""Six small sets of pictures, most of which are not registered faces. Each has a `split`."""
+"""Six small data sets of single pictures, mostly not aligned faces, each with a fixed `split`."""
 
 from dataclasses import replace
 from functools import partial
@@ -25,31 +25,39 @@ FILES = {  # the classes, the pictures of each, how many of those are the galler
     "Yale": (15, 11, 1, "Belhumeur, Hespanha and Kriegman 1997"),
     "BDL": (36, 39, 5, "the Binary Alphadigits"),
 }
-SET_SIZE, GALLERY_SETS = 3, 2
-PROBE_STEP = 3
+SET_SIZE = 3  # pictures in a triple
+GALLERY_SETS = 2  # triples of each class in the gallery
+PROBE_STEP = 3  # one in this many of the images outside the gallery is a probe
 
 
 def index(name: str, gallery: int, root: Path) -> pd.DataFrame:
-    """The first pictures of a class are the gallery. Every three in a row form a `triple`."""
+    """List the pictures in `<name>.mat`. The first `gallery` of each class are the gallery.
+
+    For methods on image sets, every three pictures in a row form a `triple`, and `triple_split`
+    divides those into gallery and probes.
+    """
     files = [path for path in find(root) if path.name.lower() == f"{name.lower()}.mat"]
     if not files:
         return pd.DataFrame()
     options = ReaderOptions(kind="image", axes=["height", "width", "sample"])
     table = whole.index(files[0], Inference(options)).drop(columns="left_out")
-    place = table.groupby("label").cumcount()
-    table["split"] = np.where(place < gallery, "gallery", "probes")
-    table["triple"] = table["label"] + "/" + (1 + place // SET_SIZE).astype(str)
+    place_in_class = table.groupby("label").cumcount()
+    table["split"] = np.where(place_in_class < gallery, "gallery", "probes")
+    table["triple"] = table["label"] + "/" + (1 + place_in_class // SET_SIZE).astype(str)
     is_whole = table.groupby("triple")["label"].transform("size") == SET_SIZE
-    of_triple = np.where(place < GALLERY_SETS * SET_SIZE, "gallery", "probes")
-    return table.assign(triple_split=np.where(is_whole, of_triple, "unused"))
+    triple_split = np.where(place_in_class < GALLERY_SETS * SET_SIZE, "gallery", "probes")
+    return table.assign(triple_split=np.where(is_whole, triple_split, "unused"))
 
 
 def taken_apart(data_set: DataSet, sets: str, gallery: int, root: Path) -> pd.DataFrame:
-    """A class's first sets are the gallery, and every third of the other images is a probe.
+    """List a data set of image sets as single images, split into gallery and probes.
 
-    The images of one set are alike, as one person's are, so a gallery leaves them out together.
+    The column `sets` names each image's set. The first `gallery` sets of a class are the gallery,
+    and every third of the other images is a probe. The images of one set are alike, so that column
+    is renamed `person`, and cross-validation leaves them out together.
     """
-    if (table := data_set.index(root)).empty:
+    table = data_set.index(root)
+    if table.empty:
         return table
     number = table.groupby("label")[sets].transform(lambda names: pd.factorize(names)[0])
     table["split"] = np.where(number < gallery, "gallery", "unused")
@@ -58,14 +66,15 @@ def taken_apart(data_set: DataSet, sets: str, gallery: int, root: Path) -> pd.Da
 
 
 def stand_in(name: str, root: Path, random: Generator) -> None:
-    """A coarse pattern for each class, shifted and noisy."""
+    """Write a synthetic `<name>.mat`, with a coarse pattern for each class, shifted and noisy."""
     from scipy.io import savemat
 
-    patterns, pictures, labels = random.uniform(40, 210, (3, 5, 4)), [], []
+    patterns = random.uniform(40, 210, (3, 5, 4))
+    pictures = []
+    labels = []
     for label, _ in product(range(len(patterns)), range(9)):
-        shifted = np.roll(
-            np.kron(patterns[label], np.ones((5, 5))), random.integers(-2, 3, 2).tolist(), (0, 1)
-        )
+        enlarged = np.kron(patterns[label], np.ones((5, 5)))
+        shifted = np.roll(enlarged, random.integers(-2, 3, 2).tolist(), (0, 1))
         pictures.append(shifted + random.normal(0, 15, shifted.shape))
         labels.append([label + 1])
     content = BytesIO()

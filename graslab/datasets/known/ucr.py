@@ -1,4 +1,4 @@
-"""Eight sets of series from the UCR and UEA archives, with the splits that those publish."""
+"""Eight data sets of time series from the UCR and UEA archives, with their published splits."""
 
 from functools import partial
 from itertools import product
@@ -20,7 +20,7 @@ PUBLICATION = Publication(
     "Dau et al., The UCR Time Series Archive, 2018; Bagnall et al., The UEA Multivariate Time "
     "Series Classification Archive, 2018; and each set's own donors",
 )
-SETS = {  # the series and the classes of each
+SETS = {  # the numbers of series and of classes in each
     "ACSF1": (200, 10),
     "ArrowHead": (211, 3),
     "BasicMotions": (80, 4),
@@ -33,16 +33,23 @@ SETS = {  # the series and the classes of each
 
 
 def index(name: str, root: Path) -> pd.DataFrame:
-    """The `split` is `train` or `test`. A series that is in both stays in both."""
+    """List the series of one data set, with a `split` of `train` or `test`.
+
+    A series that is in both splits stays in both.
+    """
     training = {suffix(path): path for path in find(root) if path.stem == f"{name}_TRAIN"}
-    if not (forms := [form for form in whole.BEST_FORMS if form in training]):
+    forms = [form for form in whole.BEST_FORMS if form in training]
+    if not forms:
         return pd.DataFrame()
     table = whole.index(training[forms[0]], Inference(ReaderOptions(kind="series")))
     return table.drop(columns="left_out") if "split" in table else pd.DataFrame()
 
 
 def stand_in(name: str, root: Path, random: Generator) -> None:
-    """Noisy waves at any phase, whose class is their frequency."""
+    """Write synthetic series in UCR's layout: noisy waves, whose class is their frequency.
+
+    Their phase is random.
+    """
     for split in ("TRAIN", "TEST"):
         lines = []
         for label, _ in product(range(1, 4), range(4)):

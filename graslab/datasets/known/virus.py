@@ -15,19 +15,22 @@ PAGE = "https://github.com/chenchkx/Virus"
 
 
 def index(root: Path) -> pd.DataFrame:
-    """Pictures are <class>/<set>/<number>.png, all three being numbers."""
+    """List the pictures, whose paths are `<class>/<set>/<number>.png` with three numbers."""
     rows = {}
     for path in find(root, IMAGES):
-        label, group, _ = key = path.parent.parent.name, path.parent.name, stem(path)
+        label = path.parent.parent.name
+        group = path.parent.name
+        key = (label, group, stem(path))
         if all(map(str.isdigit, key)):
             rows[key] = {"path": path, "label": label, "set": f"{label}/{group}"}
     return pd.DataFrame(rows.values())
 
 
 def stand_in(root: Path, random: Generator) -> None:
-    """Noisy rings, whose class is their number of spikes, each at its own rotation."""
+    """Write synthetic pictures: noisy, rotated rings, whose class is their number of spikes."""
     y, x = np.mgrid[-20:21, -20:21]
-    ring, angles = np.exp(-(((np.hypot(x, y) - 11) / 4) ** 2)), np.arctan2(y, x)
+    ring = np.exp(-(((np.hypot(x, y) - 11) / 4) ** 2))
+    angles = np.arctan2(y, x)
     for label, group, number in product(range(1, 5), range(1, 6), range(1, 9)):
         spikes = np.cos((3 + label) * angles + random.uniform(0, 2 * np.pi))
         image = 110 + ring * (40 + 35 * spikes) + random.normal(0, 8, ring.shape)

@@ -28,8 +28,8 @@ WEIZMANN_ACTIONS = [
     "wave1",
     "wave2",
 ]
-# The frames of the original clips that a copy in wide use has lengthened, by their owners' masks.
-# The originals have two shorter takes where that copy has one clip of Lena's.
+# A widely used copy has lengthened these clips. Their original frame counts come from the owners'
+# masks. Where that copy has one clip of Lena's, the originals have two shorter takes.
 ORIGINAL_FRAMES = {
     "eli_run": 49,
     "lena_run": 31,
@@ -43,28 +43,31 @@ ORIGINAL_FRAMES = {
     "moshe_walk": 78,
     "shahar_walk": 83,
 }
-SPARE_FRAMES = 3  # by which decoders' counts may differ
+SPARE_FRAMES = 3  # decoders may disagree on a video's length by this many frames
 
 
 def index(root: Path) -> pd.DataFrame:
-    """A digit after an action other than wave marks a second take, as in `lena_run2`."""
+    """List the videos, with their action and person. Mark a copy whose clips were lengthened.
+
+    A digit after an action other than wave marks a second take, as in `lena_run2`.
+    """
     rows: dict[str, dict[str, Any]] = {}
     for path in find(root, VIDEOS):
         pattern = rf"([a-z]+)_({'|'.join(WEIZMANN_ACTIONS)})\d?"
         if found := re.fullmatch(pattern, stem(path).lower()):
             rows[found[0]] = {"path": path, "label": found[2], "person": found[1]}
     table = pd.DataFrame([rows[key] for key in sorted(rows)])
-    longer = [
-        name
-        for name, frames in ORIGINAL_FRAMES.items()
-        if name in rows and frame_count(rows[name]["path"]) > frames + SPARE_FRAMES
-    ]
+    longer = []
+    for name, frames in ORIGINAL_FRAMES.items():
+        if name in rows and frame_count(rows[name]["path"]) > frames + SPARE_FRAMES:
+            longer.append(name)
     if longer:
         table["substitute"] = f"a copy with clips longer than the originals ({len(longer)} of them)"
     return table
 
 
 def stand_in(root: Path, random: Generator, people: str = "abcd", size: Size = (96, 72)) -> None:
+    """Write a synthetic video of each action by each person, in Weizmann's layout."""
     for person, action in product(people, WEIZMANN_ACTIONS):
         clip = motions.actor(random, action, size, int(random.integers(40, 70)), zoom=False)
         film(root / f"{action}/{person}_{action}.avi", clip, size)

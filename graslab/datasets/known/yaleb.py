@@ -15,14 +15,20 @@ from graslab.errors import MissingData
 from graslab.formats.files import IMAGES, find, stem, suffix
 from graslab.formats.pictures import size_of
 
+# The lights of the synthetic data, as (azimuth, elevation) in degrees.
 OBLIQUE = [(35, 15), (35, -20), (50, 0), (60, 20), (70, 0), (60, -20), (85, 20), (95, 0), (85, -20)]
 LIGHTS = [(0, 0), (5, 10), (-10, 0), (0, -20), (25, 0), (-20, 10)]
 LIGHTS += [(side * azimuth, elevation) for azimuth, elevation in OBLIQUE for side in (1, -1)]
 
 
 def index(root: Path) -> pd.DataFrame:
-    """The crops. The uncropped frames have the same names, but are wider than they are tall."""
-    files, rows, uncropped = find(root), {}, 0
+    """List the cropped faces, with their person, light direction and lighting subset.
+
+    The uncropped frames have the same names. They are wider than they are tall, and are skipped.
+    """
+    files = find(root)
+    rows = {}
+    uncropped = 0
     for path in files:
         found = re.fullmatch(r"yaleB(\d\d)_P00(A([+-]\d+)E([+-]\d+))", stem(path), re.I)
         if not found or suffix(path) not in IMAGES:
@@ -31,7 +37,8 @@ def index(root: Path) -> pd.DataFrame:
         if width > height:
             uncropped += 1
             continue
-        person, light = found[1], found[2].upper()
+        person = found[1]
+        light = found[2].upper()
         rows[person, light] = {
             "path": path,
             "label": person,
@@ -54,12 +61,17 @@ def index(root: Path) -> pd.DataFrame:
 
 
 def yale_subset(azimuth: float, elevation: float) -> int:
-    """These cuts give the published 7, 12, 12, 14 and 19 lights; 25, 50 and 77 degrees do not."""
+    """Return the lighting subset, from 1 to 5, by the light's angle from the camera's axis.
+
+    Angles are in degrees. These thresholds give the published 7, 12, 12, 14 and 19 lights, which
+    thresholds of 25, 50 and 77 degrees do not.
+    """
     off_axis = np.degrees(np.arccos(np.cos(np.radians(azimuth)) * np.cos(np.radians(elevation))))
     return 1 + int(np.searchsorted([12, 30, 55, 80], off_axis))
 
 
 def stand_in(root: Path, random: Generator) -> None:
+    """Write synthetic crops of sixteen people under each light, in Yale B's layout."""
     for person in [*range(1, 9), *range(15, 23)]:
         head = Head(random, CROPPED_VARIETY)
         for light in LIGHTS:

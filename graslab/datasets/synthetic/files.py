@@ -17,12 +17,15 @@ def write(path: Path, content: str | bytes) -> None:
 
 
 def save(path: Path, image: Array, mode: str = "L") -> None:
-    content, suffix = io.BytesIO(), Path(path.name.removesuffix(".bz2")).suffix
+    """Save an image in the format that its suffix names, and compress it if that is a `.bz2`."""
+    content = io.BytesIO()
+    suffix = Path(path.name.removesuffix(".bz2")).suffix
     Image.fromarray(image).convert(mode).save(content, Image.registered_extensions()[suffix])
     write(path, bz2.compress(content.getvalue()) if path.suffix == ".bz2" else content.getvalue())
 
 
 def film(path: Path, frames: Iterable[Array], size: Size) -> None:
+    """Write grey frames as an MPEG-4 video, at 25 frames a second."""
     path.parent.mkdir(parents=True, exist_ok=True)
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"FMP4"), 25, size)
     for frame in frames:

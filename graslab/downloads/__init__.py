@@ -1,1 +1,1 @@
-"""Downloading files, and finding pretrained ones."""
+"""Downloading files, and finding pretrained models."""

@@ -1,4 +1,4 @@
-"""Pretrained files: from `$GRASLAB_MODELS` if they are there, or else downloaded once."""
+"""Finding pretrained models in `$GRASLAB_MODELS`, or else downloading them once."""
 
 import json
 import os
@@ -21,24 +21,28 @@ FACE_DETECTOR = RemoteFile(  # YuNet (Wu, Peng and Yu 2023), under the MIT licen
     "sha256:8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     most_bytes=232_589,
 )
-USUAL_NETWORK, USUAL_NETWORK_MB = "facebook/dinov2-small", 88
+USUAL_NETWORK = "facebook/dinov2-small"  # the default network
+USUAL_NETWORK_MB = 88
 USUAL_COMMIT = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-HUB_SECONDS = 15  # to wait for an answer
+HUB_SECONDS = 15  # how long to wait for Hugging Face to answer
 CONFIG_FILE, PREPROCESSOR_FILE = "config.json", "preprocessor_config.json"
 WEIGHT_FILES = "model*.safetensors*"
 NETWORK_FILES = (CONFIG_FILE, PREPROCESSOR_FILE, WEIGHT_FILES)
-PROCESSOR_FILE = "processor_config.json"  # where a model for pictures and text may keep the second
+PROCESSOR_FILE = "processor_config.json"  # an image-text model may keep its preprocessor here
 
 
 class Unavailable(UserError):
-    """A pretrained file is not here, and cannot be downloaded."""
+    """The error raised when a pretrained file is not on this machine and cannot be downloaded."""
 
 
 def models_folder() -> Path | None:
-    return Path(folder).expanduser() if (folder := os.environ.get("GRASLAB_MODELS")) else None
+    """Return the folder that `$GRASLAB_MODELS` names, or None if it is not set."""
+    folder = os.environ.get("GRASLAB_MODELS")
+    return Path(folder).expanduser() if folder else None
 
 
 def face_detector() -> Path:
+    """Return the path of the face detector's ONNX file, and download it first if necessary."""
     downloads = user_data_path("graslab", appauthor=False) / "models"
     found = _located(FACE_DETECTOR, models_folder(), downloads, FACE_DETECTOR.source())
     if isinstance(found, str):
@@ -51,7 +55,11 @@ def face_detector() -> Path:
 
 @cache
 def _located(file: RemoteFile, given: Path | None, downloads: Path, address: str) -> Path | str:
-    """Its checked path, or why there is none. A process asks the network only once."""
+    """Return a verified file from the folder `given` or `downloads`, downloading it if needed.
+
+    If the download fails, return the reason as a string. That is cached too, so a process tries
+    only once.
+    """
     if given and (given / file.name).is_file():
         return download(file, given)
     try:
@@ -67,7 +75,10 @@ def can_run_networks() -> bool:
 
 
 def network_folder(name: str, revision: str | None = None) -> Path:
-    """Find a network: as a folder of that name, under `$GRASLAB_MODELS`, or on Hugging Face."""
+    """Find a network's folder: at the path `name`, under `$GRASLAB_MODELS`, or on Hugging Face.
+
+    The network is downloaded if necessary.
+    """
     if not can_run_networks():
         raise UserError("a network needs torch. Install graslab with its [deep] extra.")
     folder = local_network(name, revision) or _downloaded(name, _pinned(name, revision))
@@ -97,21 +108,28 @@ def commit_of(folder: Path) -> str | None:
 
 @cache
 def network_digest(folder: Path, patterns: tuple[str, ...]) -> str:
-    files = sorted(path for pattern in patterns for path in folder.glob(pattern))
-    return digests.digest(*map(digests.of_file, files))
+    """Hash the files in a network's folder that match some globs."""
+    files: list[Path] = []
+    for pattern in patterns:
+        files += folder.glob(pattern)
+    return digests.digest(*map(digests.of_file, sorted(files)))
 
 
 def _pinned(name: str, revision: str | None) -> str | None:
+    """Return the revision to use, which for the default network defaults to a fixed commit."""
     return revision or (USUAL_COMMIT if name == USUAL_NETWORK else None)
 
 
 def _complete_snapshot(name: str, revision: str | None) -> Path | None:
-    """Look in Hugging Face's cache. Other programs leave snapshots there without a preprocessor."""
+    """Return a network's folder in Hugging Face's cache, or None if any needed file is missing.
+
+    Other programs leave snapshots there without a preprocessor.
+    """
     from huggingface_hub import try_to_load_from_cache
 
     try:
         config = try_to_load_from_cache(name, CONFIG_FILE, revision=revision)
-    except ValueError:  # it is no name of a repository
+    except ValueError:  # the name is not a valid one for a repository
         return None
     if not isinstance(config, str):
         return None
@@ -122,13 +140,14 @@ def _complete_snapshot(name: str, revision: str | None) -> Path | None:
         weights = json.loads(index.read_bytes())["weight_map"].values()
     has_weights = all((folder / file).is_file() for file in weights)
     has_preprocessor = any((folder / f).is_file() for f in (PREPROCESSOR_FILE, PROCESSOR_FILE))
-    is_of_timm = b'"pretrained_cfg"' in Path(config).read_bytes()  # which holds its statistics
-    return folder if has_weights and (has_preprocessor or is_of_timm) else None
+    # A timm model needs no preprocessor, as its config holds the normalisation statistics.
+    is_timm = b'"pretrained_cfg"' in Path(config).read_bytes()
+    return folder if has_weights and (has_preprocessor or is_timm) else None
 
 
 @cache
 def _downloaded(name: str, revision: str | None) -> Path:
-    """Fetch whichever of a network's files the cache lacks."""
+    """Download the files of a network that Hugging Face's cache lacks, and return its folder."""
     from huggingface_hub import hf_hub_download, model_info
 
     notice(f"Downloading the network {name} from Hugging Face.")
@@ -139,7 +158,7 @@ def _downloaded(name: str, revision: str | None) -> Path:
             if file != CONFIG_FILE and any(fnmatch(file, pattern) for pattern in patterns):
                 hf_hub_download(name, file, revision=revision)
         return Path(hf_hub_download(name, CONFIG_FILE, revision=revision)).parent
-    except Exception as error:  # of the hub, or of its HTTP library
+    except Exception as error:  # the hub and its HTTP library raise many kinds
         reason = str(error).strip().partition("\n")[0]
         raise Unavailable(
             f"'{name}' is no folder, and could not be downloaded ({reason}). Check the name; put "

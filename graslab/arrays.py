@@ -1,4 +1,4 @@
-"""The array types that every layer shares, and a way to look at a few of many."""
+"""The array types that every layer shares, and evenly spaced subsampling."""
 
 from typing import Any
 
@@ -11,5 +11,5 @@ Size = tuple[int, int]  # width, height
 
 
 def spread_over(count: int, most: int) -> Array:
-    """At most so many positions in range(count), evenly from the first to the last."""
+    """Pick at most `most` indices in range(count), evenly spaced from the first to the last."""
     return np.linspace(0, count - 1, min(most, count), dtype=int)

@@ -1,4 +1,4 @@
-"""Names for content: of values, of files, and of the code that computes."""
+"""Hashes of values, of files and of source code, which identify them in caches and results."""
 
 import hashlib
 import io
@@ -19,15 +19,17 @@ LIBRARIES = ("numpy", "scipy", "opencv-python-headless", "pillow", "av", "scikit
 
 
 def digest(*values: Any) -> str:
-    """Of anything that JSON can hold."""
+    """Hash any values that can be written as JSON."""
     return of_bytes(json.dumps(values, sort_keys=True).encode())
 
 
 def of_bytes(content: bytes | memoryview) -> str:
+    """Hash some bytes, as the first `LENGTH` hexadecimal digits of their SHA-256."""
     return hashlib.sha256(content).hexdigest()[:LENGTH]
 
 
 def of_file(path: Path) -> str:
+    """Hash a file's content. Raise a `UserError` if it is missing or cannot be read."""
     try:
         if not path.is_file():
             raise UserError(f"{path}: no such file")
@@ -39,20 +41,27 @@ def of_file(path: Path) -> str:
 
 @cache
 def versions() -> dict[str, str]:
+    """Return the installed version of each library that can affect a result."""
     return {name: version(name) for name in LIBRARIES}
 
 
 @cache
 def of_code(*patterns: str) -> str:
-    """Of graslab's source files that match, and of the versions of its libraries."""
-    sources = [path for pattern in patterns for path in sorted(PACKAGE.glob(pattern))]
+    """Hash the source files of graslab that match some globs, with its libraries' versions."""
+    sources: list[Path] = []
+    for pattern in patterns:
+        sources += sorted(PACKAGE.glob(pattern))
     return digest(*map(of_file, sources), versions())
 
 
 @cache
 def of_module(module: str) -> str:
-    """Of one of graslab's modules and all that it imports from graslab, directly or not."""
-    reached, waiting = set(), {module}
+    """Hash a graslab module, all that it imports from graslab, and the libraries' versions.
+
+    Indirect imports count too.
+    """
+    reached: set[str] = set()
+    waiting = {module}
     while waiting:
         reached |= waiting
         waiting = set().union(*map(imports_of, waiting)) - reached
@@ -61,7 +70,7 @@ def of_module(module: str) -> str:
 
 @cache
 def imports_of(module: str) -> set[str]:
-    """The modules of graslab from which this one imports, at its top or within a function."""
+    """Find the graslab modules that a module imports from, at its top or within a function."""
     found = set()
     for origin, names in IMPORT.findall(_source_of(module).read_text("utf-8")):
         for name in re.findall(r"\w+", names):
@@ -76,7 +85,7 @@ def _source_of(module: str) -> Path:
 
 
 def of_class(kind: type) -> str:
-    """Of the code that a class may run, so that an edit to that code makes a new algorithm."""
+    """Hash the code that a class may run, so that editing that code invalidates cached results."""
     if kind.__module__.startswith("graslab."):
         return digest(kind.__qualname__, of_module(kind.__module__))
     toolkit = of_code("geometry/*.py", "imaging/*.py", "steps/**/*.py", "methods/method.py")
@@ -84,28 +93,35 @@ def of_class(kind: type) -> str:
 
 
 def _of_outside_class(kind: type) -> str:
-    """Its whole package; or, for a class of a script, its methods and all that they refer to."""
-    package, module = kind.__module__.partition(".")[0], sys.modules.get(kind.__module__)
+    """Hash the code of a user's class, which is the whole package that defines it.
+
+    A class from a script has no package, so its methods and all that they refer to are hashed.
+    Classes of graslab, pydantic and the standard library give "".
+    """
+    package = kind.__module__.partition(".")[0]
+    module = sys.modules.get(kind.__module__)
     if package in {"graslab", "pydantic", *sys.stdlib_module_names}:
         return ""
     if package != "__main__" and getattr(module, kind.__qualname__, None) is kind:
         return _of_package(package, kind.__module__)
-    import cloudpickle  # only to be hashed: nothing is ever loaded from these bytes
+    import cloudpickle  # the pickle is only hashed, and never loaded
 
-    machinery = "__", "_abc", "model_"
-    members = {name: m for name, m in vars(kind).items() if not name.startswith(machinery)}
+    skipped_prefixes = "__", "_abc", "model_"
+    members = {name: m for name, m in vars(kind).items() if not name.startswith(skipped_prefixes)}
 
     class Pickler(cloudpickle.Pickler):
         def persistent_id(self, value: object) -> str | None:
-            """A method that calls `super` refers to its own class, whose name is enough."""
+            """Pickle the class as its name, since a method that calls `super` refers to it."""
             return kind.__qualname__ if value is kind else None
 
-    Pickler(content := io.BytesIO()).dump(members)
+    content = io.BytesIO()
+    Pickler(content).dump(members)
     return of_bytes(content.getvalue())
 
 
 @cache
 def _of_package(package: str, module: str) -> str:
+    """Hash all the source files of an imported package, or the one file of a lone module."""
     file = getattr(sys.modules[package], "__file__", None) or sys.modules[module].__file__
     path = Path(file or "")
     sources = sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]

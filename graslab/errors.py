@@ -1,4 +1,4 @@
-"""Mistakes that the user can mend, and notices that they should see."""
+"""Errors that the user can fix, notices that they should see, and help with wording both."""
 
 import logging
 import platform
@@ -12,15 +12,21 @@ MOST_LISTED = 10  # problems in one error
 
 
 class UserError(ValueError):
-    """The message names the file or key, and the remedy. The command line exits 2 with it."""
+    """An error that the user can fix, whose message names the file or key and the remedy.
+
+    The command line prints the message and exits with status 2.
+    """
 
 
 class MissingData(UserError):
-    """No usable copy of a data set is there."""
+    """The error raised when no usable copy of a data set is found."""
 
 
 class Questions(UserError):
-    """The data can be read in more than one way. `answers` has the likelier value of each key."""
+    """The error raised when data can be read in more than one way, so the user must choose.
+
+    `answers` maps each config key in question to its likelier value.
+    """
 
     def __init__(self, doubts: Sequence[str] = (), answers: dict[str, str] | None = None) -> None:
         count = "one question" if len(doubts) == 1 else f"{len(doubts)} questions"
@@ -32,7 +38,7 @@ class Questions(UserError):
 
 
 def setting(key: str, value: object) -> str:
-    """The option that gives a key this value, as it is typed in a shell."""
+    """Format the `--set key=value` option, quoted as it would be typed in a shell."""
     return f"--set {shell_word(f'{key}={value}')}"
 
 
@@ -47,7 +53,7 @@ def shell_word(word: str) -> str:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """Name the nearest valid choice, or all of them if none is near."""
+    """Return a hint for a mistyped word: the nearest valid choice, or all if none is near."""
     valid = sorted(choices)
     nearest = get_close_matches(word, valid, n=1, cutoff=0.5)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(valid)}."
@@ -62,14 +68,14 @@ def listing(headline: str, problems: Iterable[str]) -> UserError:
 
 
 def some(names: Sequence[str], most: int = 10) -> str:
-    """The first few names, and a count of the rest."""
+    """Join the first `most` names with commas, and add a count of the rest."""
     rest = f", and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 
 
 @contextmanager
 def error_context(culprit: object) -> Iterator[None]:
-    """Put the name of a file or a method in front of any error."""
+    """Prefix any `UserError` raised in the block with `culprit`, such as a file or method name."""
     try:
         yield
     except UserError as error:
@@ -78,5 +84,5 @@ def error_context(culprit: object) -> Iterator[None]:
 
 
 def notice(message: str) -> None:
-    """Tell the user, through the logger `graslab`, which prints to standard error by default."""
+    """Warn the user through the logger `graslab`, which prints to standard error by default."""
     logging.getLogger("graslab").warning(message)

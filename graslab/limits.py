@@ -12,12 +12,12 @@ CLUSTERED_SAMPLES = 5000
 TEXT_BYTES = 64 * 2**20
 TABLE_BYTES = 512 * 2**20
 CONFIG_BYTES = 256 * 2**10
-CONFIG_DEPTH = 12
+CONFIG_DEPTH = 12  # levels of nesting
 CONFIG_VALUES = 50_000
-WORKING_SIDE = 1024
-REPEATS = 1000
-SWEEP_POINTS = 1000
-CACHE_GB = 5.0  # by default
+WORKING_SIDE = 1024  # pixels, for a width or height that is a parameter of a step
+REPEATS = 1000  # repetitions of an evaluation protocol
+SWEEP_POINTS = 1000  # combinations of the values of `sweep` and `tune`
+CACHE_GB = 5.0  # the default size of the cache
 
 
 def check_pixels(name: object, width: int, height: int) -> None:
@@ -37,5 +37,6 @@ def check_values(name: object, count: int) -> None:
 
 
 def check_unpacked(name: object, size: int) -> None:
+    """Raise a `UserError` if a file's decompressed `size`, in bytes, is past the limit."""
     if size > DECOMPRESSED_BYTES:
         raise UserError(f"{name}: unpacks past the limit of {DECOMPRESSED_BYTES >> 20} MiB")

@@ -36,14 +36,15 @@ from graslab.steps.kernels import each_basis
 
 KINDS: list[Kind] = ["set", "image", "clip", "series"]  # a classifier gets the first that fits
 SHAPES = {"set": (6, 16, 16), "image": (48, 40), "clip": (12, 24, 24), "series": (40, 3)}
-CLASSES, GALLERY, PROBES, TRAINING = 3, 9, 3, 30
-TOLERANCE = 1e-3  # of the largest score, for float32 sums that are taken in another order
+CLASSES = 3
+GALLERY, PROBES, TRAINING = 9, 3, 30  # the number of samples in each
+TOLERANCE = 1e-3  # relative to the largest score; it allows for float32 sums in another order
 
 
 def check_step(
     step: Any, kind: Kind | None = None, samples: Iterable[ArrayLike] | None = None
 ) -> None:
-    """Raise an `AssertionError` that names the first rule that a step breaks.
+    """Test a step for conformance. Raise an `AssertionError` that names the first rule it breaks.
 
     The step runs in a recipe of graslab's own steps. Its points must have the shapes that their
     geometry promises. Its scores must be repeatable, depend on no other probe and on no label of
@@ -60,10 +61,16 @@ def check_step(
     """
     step = step() if isinstance(step, type) else step
     kinds = [kind] if kind else [own for own in KINDS if own in step.takes]
-    recipes = {own: recipe for own in kinds if (recipe := _around(step, own))}
+    recipes: dict[Kind, Recipe] = {}
+    for own_kind in kinds:
+        if fitting_recipe := _recipe_around(step, own_kind):
+            recipes[own_kind] = fitting_recipe
     _require(recipes, "None of graslab's steps fit it. Pass a whole Recipe, or another kind.")
     is_only_classifier = isinstance(step, steps.Classifier) and not isinstance(step, Method)
-    for own_kind, recipe in list(recipes.items())[: 1 if is_only_classifier else None]:
+    cases = list(recipes.items())
+    if is_only_classifier:
+        cases = cases[:1]
+    for own_kind, recipe in cases:
         arrays = list(_generated(own_kind, GALLERY + PROBES) if samples is None else samples)
         if len(arrays) != GALLERY + PROBES or (samples is not None and kind is None):
             raise ValueError(f"give {GALLERY + PROBES} samples, and their kind")
@@ -74,14 +81,16 @@ def check_step(
 
 
 def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -> None:
+    """Check a recipe's shapes, determinism, independence, leaving out, caching and saving."""
     # Training samples have three people under ten conditions, in whatever attributes are asked for.
-    names = [name for step in recipe.features for name in step.trains_on]
+    names: list[str] = []
+    for feature_step in recipe.features:
+        names += feature_step.trains_on
     training = []
     for k, array in enumerate(_generated(gallery[0].kind, TRAINING if names else 0)):
         attributes = {name: str(k % CLASSES if name == "label" else k // CLASSES) for name in names}
-        training.append(
-            replace(Sample.of_array(array, gallery[0].kind, str(k)), attributes=attributes)
-        )
+        sample = Sample.of_array(array, gallery[0].kind, str(k))
+        training.append(replace(sample, attributes=attributes))
 
     schema = InputSchema(gallery[0].kind, width=gallery[0].sources[0].width)
 
@@ -91,8 +100,10 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
     def scores(model: FittedMethod, queries: Sequence[Sample] = probes) -> Array:
         return model.score(queries).distances
 
-    keys, encoder = list(map(cache_key, recipe.steps)), Encoder(recipe, training).fit(gallery)
-    _check_shapes(points := gallery_of(encoder, gallery))
+    keys = list(map(cache_key, recipe.steps))
+    encoder = Encoder(recipe, training).fit(gallery)
+    points = gallery_of(encoder, gallery)
+    _check_shapes(points)
     model = fitted()
     try:
         expected = scores(model)
@@ -113,13 +124,14 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
         for state in ("cold", "warm"):
             cached = scores(fitted(Cache(Path(folder, "cache"))))
             _require_same(cached, expected, f"Cache key: a {state} cache gives other scores.")
-        Model(model).save(path := Path(folder, "model"))
-        _require_same(
-            scores(load(path).fitted), expected, "Saving: the saved model gives other scores."
-        )
+        path = Path(folder, "model")
+        Model(model).save(path)
+        reloaded = scores(load(path).fitted)
+        _require_same(reloaded, expected, "Saving: the saved model gives other scores.")
 
 
 def _check_shapes(gallery: steps.Points) -> None:
+    """Check that all points have the same factors, finite values and orthonormal bases."""
     for point in gallery.store.expanded(gallery.indices):
         _require(point.keys() == gallery.store.layout.keys(), "Shapes: samples differ in factors.")
         for factor, array in point.items():
@@ -134,9 +146,13 @@ def _check_shapes(gallery: steps.Points) -> None:
 
 
 def _check_leaving_out(classifier: steps.Classifier, points: steps.Points) -> None:
-    """Leave out the first person, who has one sample of each class."""
+    """Check that leaving samples out ignores their labels, and equals refitting without them.
+
+    The first person is left out, who has one sample of each class.
+    """
     people = np.arange(GALLERY) // CLASSES
-    probes, allowed = points.take(people == 0).unlabelled(), np.tile(people != 0, (CLASSES, 1))
+    probes = points.take(people == 0).unlabelled()
+    allowed = np.tile(people != 0, (CLASSES, 1))
 
     def left_out(labels: Array) -> tuple[steps.Scores, Candidate]:
         gallery = points.labelled(labels, Groups(people))
@@ -144,15 +160,19 @@ def _check_leaving_out(classifier: steps.Classifier, points: steps.Points) -> No
         return candidate.leave_out(probes, gallery, allowed), candidate
 
     scores, candidate = left_out(points.labels)
-    again = left_out(np.where(people == 0, 0, points.labels))[0].distances
+    altered_labels = np.where(people == 0, 0, points.labels)
+    again = left_out(altered_labels)[0].distances
     _require_same(again, scores.distances, "Labels: a left-out probe's label changes its scores.")
-    literal = candidate.refitted(probes, points.regrouped(people), allowed)
+    refitted = candidate.refitted(probes, points.regrouped(people), allowed)
     message = "Leaving out: `pairwise` or `leave_out` gives other scores than a smaller gallery."
-    _require_same(scores.distances, literal.distances, message)
+    _require_same(scores.distances, refitted.distances, message)
 
 
-def _around(step: Any, kind: Kind) -> Recipe | None:
-    """The step in the first recipe that fits it and takes this kind of sample."""
+def _recipe_around(step: Any, kind: Kind) -> Recipe | None:
+    """Build the first valid recipe that contains a step and takes this kind of sample.
+
+    Return None if there is none. A `Recipe` or a `Method` is complete already.
+    """
     if isinstance(step, Recipe | Method):
         return lookup(step) if kind in step.takes else None
     embeddings: list[Any] = [steps.Mean, steps.Span, steps.Vector, *steps_for("embed").values()]
@@ -164,13 +184,14 @@ def _around(step: Any, kind: Kind) -> Recipe | None:
     options |= {role: [step] for role, base in ROLES.items() if isinstance(step, base)}
     for chosen in product(*options.values()):
         with suppress(UserError):
-            if kind in (recipe := Recipe(**dict(zip(options, chosen, strict=True)))).takes:
+            recipe = Recipe(**dict(zip(options, chosen, strict=True)))
+            if kind in recipe.takes:
                 return recipe
     return None
 
 
 def _generated(kind: Kind, count: int) -> Array:
-    """Smooth noise from 0 to 255, of which the samples of a class share a half."""
+    """Generate samples of smooth noise from 0 to 255. Half of each is shared by its class."""
     from scipy.ndimage import gaussian_filter
 
     noise = np.random.default_rng(count).random((CLASSES + count, *SHAPES[kind]))

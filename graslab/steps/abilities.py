@@ -1,7 +1,7 @@
-"""What a reader, a features step or an embedding may offer beyond its base class.
+"""Optional protocols that a reader, a features step or an embedding may implement.
 
-A step has an ability if it has the protocol's members; it inherits nothing. The abilities of
-classifiers are in `classifier.py`.
+A step has such an ability if it has the protocol's members; it need not inherit from the protocol.
+The abilities of classifiers are in `classifier.py`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,97 +11,126 @@ from graslab.arrays import Array, Arrays
 from graslab.steps.decoded import Decoded, Kind
 from graslab.steps.factors import Output
 
-Blend = Mapping[str, float]  # descriptions, and the weight of each in a kernel
+Blend = Mapping[str, float]  # kernel weights, by the name of each representation
 
 
 @runtime_checkable
 class UsesOutsideFiles(Protocol):
+    """A step that depends on pretrained files, such as a network's weights."""
+
     def outside_files(self) -> str:
-        """A digest of the pretrained files that the step uses. Asking for it fetches them."""
+        """Return a digest of the step's pretrained files, fetching them if necessary."""
 
 
 @runtime_checkable
 class ExpectsReader(Protocol):
+    """A step that names the reader which should come before it."""
+
     reads_with: ClassVar[Any]  # the class of reader to use where a recipe names none
 
 
 @runtime_checkable
 class Crops(Protocol):
+    """A reader that crops or aligns its samples, so that the user may want to check the result."""
+
     def crops_name(self, kind: Kind) -> str:
-        """The name of the reader's contact sheets; empty if its crops need no checking."""
+        """Name the contact sheets that show the crops. The name is empty if none need checking."""
 
     def note(self, kind: Kind) -> str:
-        """What a table must say about the cropping."""
+        """Describe the cropping in a phrase for tables of results, or return an empty string."""
 
 
 @runtime_checkable
 class ChangesKind(Protocol):
+    """A features step that changes the kind of a sample, such as from an image to a set."""
+
     def gives(self, kind: Kind) -> Kind:
-        """The kind of sample that the next step gets."""
+        """Return the kind of sample that the next step gets, given the kind that this one gets."""
 
 
 @runtime_checkable
 class UsesEveryCore(Protocol):
+    """A step that runs in parallel by itself."""
+
     uses_every_core: ClassVar[bool]  # if so, it runs in the main process and not in workers
 
 
 @runtime_checkable
 class TransformsInBatches(Protocol):
+    """A features step that can transform several samples at once."""
+
     def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> Sequence[Output]:
-        """`transform` for several arrays at once. Only a `costly` step is called so."""
+        """Apply `transform` to several arrays at once. This is used only for a `costly` step."""
 
 
 @runtime_checkable
 class EmbedsInBatches(Protocol):
+    """An embedding that can embed several samples at once."""
+
     def embed_all(self, arrays: Sequence[Array]) -> Sequence[Output]:
-        """`embed` for several arrays at once."""
+        """Apply `embed` to several arrays at once."""
 
 
 @runtime_checkable
 class Lazy(Protocol):
+    """An embedding that stores small arrays, and rebuilds the full point when it is needed."""
+
     lazy: ClassVar[tuple[str, ...]]  # the parameters that `expand` uses and `embed` does not
 
     def expand(self, stored: Arrays) -> Output:
-        """The factors of a point, from the smaller arrays that `embed` returned."""
+        """Rebuild the factors of a point from the smaller arrays that `embed` returned."""
 
 
 @runtime_checkable
 class Narrows(Protocol):
+    """A step that can skip the representations which cross-validation did not select."""
+
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        """A step for probes, which may skip the descriptions that were not chosen."""
+        """Return a version of this step that need compute only the named representations."""
 
 
 @runtime_checkable
 class DescribesParts(Protocol):
-    # The descriptions that suit the windows of a timeline.
-    of_parts: ClassVar[tuple[str, ...]]
+    """A step that names the representations which suit short windows of a long recording."""
+
+    of_parts: ClassVar[tuple[str, ...]]  # the representations for the windows of a timeline
 
 
 @runtime_checkable
 class ReadsWindows(Protocol):
+    """A reader that can read many windows of one recording at once."""
+
     def read_windows(self, sample: Decoded, windows: Sequence[slice]) -> Iterator[Output]:
-        """`read` for each window of a long clip or series, sharing work where they overlap."""
+        """Apply `read` to each window of a long clip or series, sharing work where they overlap."""
 
 
 @runtime_checkable
 class Blends(Protocol):
-    # What a gallery chooses among, in place of every combination. The first must be safe on any
-    # data, as it serves where a gallery cannot choose.
+    """An embedding that lists the weighted combinations of its representations to try."""
+
+    # Cross-validation selects among these kernel weights, in place of every combination. The first
+    # must be safe on any data, as it is used where the gallery cannot be cross-validated.
     blends: ClassVar[tuple[Blend, ...]]
 
 
 @runtime_checkable
 class Trivial(Protocol):
+    """An embedding that may be too cheap to be worth caching."""
+
     def is_trivial(self) -> bool:
-        """Whether the embedding only reshapes, so that its points are not worth caching."""
+        """Tell whether the embedding only reshapes, so that its points are not worth caching."""
 
 
 @runtime_checkable
 class NeedsOneLength(Protocol):
-    needs_one_length: ClassVar[bool]  # of all the clips or series that the embedding compares
+    """An embedding that needs all its clips or series to have the same length."""
+
+    needs_one_length: ClassVar[bool]
 
 
 @runtime_checkable
 class Draws(Protocol):
+    """A step that can illustrate what it makes of a sample."""
+
     def pictures(self, array: Array) -> Arrays:
-        """Stacks of images by their titles, for `graslab show`."""
+        """Return stacks of images, keyed by their titles, for `graslab show` to display."""

@@ -1,7 +1,10 @@
-"""The first three kinds of step. `classifier.py` has the fourth, and `abilities.py` the extras.
+"""The base classes of readers, features steps and embeddings.
 
-A step may return several arrays in place of one, by name or by `Factor`. Each later step then
-takes them in turn, and all that the embedding makes of them are the factors of one point.
+`classifier.py` has the base class of classifiers, and `abilities.py` has the optional protocols.
+
+A step may return several arrays in place of one, keyed by name or by `Factor`. Each later step is
+then applied to each array in turn. All the arrays that the embedding makes of them are the factors
+of one point.
 """
 
 from abc import abstractmethod
@@ -18,7 +21,7 @@ from graslab.steps.factors import Output
 
 @dataclass(frozen=True)
 class Survey:
-    """A gallery without its labels, as it reaches one step."""
+    """A gallery's samples without their labels, as the input of one step."""
 
     kind: Kind
     set_sizes: list[int]  # empty unless the samples are sets
@@ -26,14 +29,14 @@ class Survey:
 
 
 class Step(BaseModel):
-    """A frozen object whose annotated fields are the parameters that a config may set."""
+    """One stage of a recipe: a frozen object whose fields are the parameters that a config sets."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
-    takes: ClassVar[tuple[str, ...]] = KINDS
+    takes: ClassVar[tuple[str, ...]] = KINDS  # the kinds of sample that the step accepts
 
     def adapted(self, gallery: Survey) -> Self:
-        """Fill in any parameters that this step takes from the gallery.
+        """Fit the parameters that this step takes from the gallery, and return the fitted step.
 
         Args:
             gallery: The gallery's `kind`, `set_sizes` and `arrays`, without its labels.
@@ -44,7 +47,7 @@ class Step(BaseModel):
         return self
 
     def with_parameters(self, **parameters: Any) -> Self:
-        """Make a copy with other values for some parameters.
+        """Make a copy of this step with other values for some parameters.
 
         Args:
             **parameters: The new values, which are validated.
@@ -57,13 +60,15 @@ class Step(BaseModel):
 
 
 class Reader(Step):
-    """From a decoded file to a small array with known axes."""
+    """A recipe's first step, which turns a decoded file into a small array with known axes."""
 
     colour: ClassVar[bool] = False  # whether it gets pictures in RGB
 
     @abstractmethod
     def read(self, sample: Decoded) -> Output:
-        """Reduce one decoded file. A set's images come one at a time if each has its own file.
+        """Reduce one decoded file to a small array.
+
+        A set's images come one at a time if each has its own file.
 
         Args:
             sample: The decoded file, without its path and its label.
@@ -74,7 +79,7 @@ class Reader(Step):
 
 
 class Features(Step):
-    """From an array to an array."""
+    """A step that transforms a sample's array into another array, before it is embedded."""
 
     trains_on: ClassVar[tuple[str, ...]] = ()  # the attributes that `train` needs
     # A costly step comes first. It gets each file's array, and its output is cached.
@@ -106,9 +111,10 @@ class Features(Step):
 
 
 class Embedding(Step):
-    """From an array to a point."""
+    """A step that turns a sample's array into a point: vectors, subspaces or several of them."""
 
-    geometries: ClassVar[tuple[str, ...]] = ("subspaces",)  # a classifier must fit one of them
+    # The kinds of point that it makes. A classifier's `fits` must name one of them.
+    geometries: ClassVar[tuple[str, ...]] = ("subspaces",)
 
     @abstractmethod
     def embed(self, array: Array) -> Output:

@@ -13,21 +13,22 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 @dataclass(frozen=True, eq=False)
 class Decoded:
-    """What a method's first step gets: no path, and no label.
+    """A decoded sample, as a method's first step gets it: without its path or its label.
 
     Attributes:
         kind: What `values` holds: an image (height, width), a clip (frames, height, width), a
             series (time steps, channels), or a set, with its members along the first axis.
-        values: Pictures go from 0 to 255. In colour they have a last axis of 3.
-        eyes: (2, 2) pixels, the left of the picture first.
-        landmarks: Of a cropped face: its eyes and mouth, as (3, 2) fractions.
-        tracks: Alignments from files, by name.
-        times: Of a clip's frames or a series' time steps, in seconds.
+        values: The sample's numbers. Pictures go from 0 to 255, and in colour they have a last axis
+            of 3.
+        eyes: The positions of a face's eyes in pixels, (2, 2), the left of the picture first.
+        landmarks: The positions of a cropped face's eyes and mouth, as fractions, (3, 2).
+        tracks: A clip's alignments that were read from files, by name.
+        times: The time of each frame of a clip or each step of a series, in seconds.
         filled: The number of empty cells that were filled in.
         gaps: The spans of time steps in which every channel was filled in.
-        unused: The lines or arrays of its file that are no part of it.
+        unused: The lines or arrays of the file that are not part of the sample.
         sampling_interval: The usual interval between the time steps of a series with a clock.
-        expects_eyes: Whether the other faces that it will meet are registered by their eyes.
+        expects_eyes: Whether the faces that it will be compared with are registered by their eyes.
         find_eyes: Runs the face detector on a grey picture. It gives None if there is no face.
     """
 

@@ -14,15 +14,16 @@ Geometry = Literal["vectors", "subspaces", "coordinates", "arrays"]
 
 
 class Factor(NamedTuple):
-    """What one array of a point is.
+    """The key of one array in a point, which gives its name, representation and geometry.
 
     Attributes:
-        name: Tells it from the other factors of its description.
-        description: The representation that it belongs to. A gallery chooses among these.
-        geometry: `vectors` is a vector (n,). `subspaces` is an orthonormal basis (n, p), or
-            several of one shape (count, n, p). `coordinates` are (count, d) bytes that stand for
-            so many subspaces' projectors, each scaled to length 1. `arrays` have no distance.
-        mirrored: Whether it is of the sample's mirror image.
+        name: Distinguishes the factor from the others of its representation.
+        description: The name of the representation that the factor belongs to. Cross-validation
+            selects among representations.
+        geometry: `vectors` is a vector (n,). `subspaces` is an orthonormal basis (n, p), or several
+            of one shape (count, n, p). `coordinates` are (count, d) bytes that encode the
+            projectors of `count` subspaces, each scaled to length 1. `arrays` have no distance.
+        mirrored: Whether the array was computed from the sample's mirror image.
     """
 
     name: str = ""
@@ -36,29 +37,32 @@ class Factor(NamedTuple):
 
     @property
     def group(self) -> "Factor":
-        """What the factors whose kernels are averaged together have in common."""
+        """The key that is shared by all factors whose kernels are averaged with this one's."""
         return Factor(description=self.description, mirrored=self.mirrored)
 
     @cache  # noqa: B019  (there are only ever a few factors)
     def made_from(self, source: "Factor") -> "Factor":
-        """This output of a step, qualified by the input that the step made it from."""
-        name, description = _path(source.name, self.name), source.description
+        """Qualify this key of a step's output with the key of the input that it was made from."""
         if self.description:
-            name, description = self.name, _path(source.description, source.name, self.description)
+            name = self.name
+            description = _path(source.description, source.name, self.description)
+        else:
+            name = _path(source.name, self.name)
+            description = source.description
         return Factor(name, description, self.geometry, source.mirrored or self.mirrored)
 
 
 Point = dict[Factor, Array]  # a stack of points is the same, with a first axis for the samples
-Output = Array | dict[Any, Array]  # of a step: one array, or several by name or by `Factor`
+Output = Array | dict[Any, Array]  # a step returns one array, or several by name or by `Factor`
 
 
 class Representations(NamedTuple):
     """The representations of a point that a classifier uses. By default, it uses them all.
 
     Attributes:
-        names: The `description` of each.
-        weights: Their weights in a kernel, or nothing if those are equal.
-        mirrored: Whether a sample stands for its mirror image too.
+        names: Their names, as in `Factor.description`.
+        weights: Their weights in a kernel. It is empty if those are equal.
+        mirrored: Whether probes are also compared with the mirror images of gallery samples.
     """
 
     names: tuple[str, ...] = ()
@@ -67,10 +71,10 @@ class Representations(NamedTuple):
 
     @classmethod
     def weighted(cls, weights: Mapping[str, float], mirrored: bool = False) -> "Representations":
+        """Make a selection of representations from the kernel weight of each name."""
         are_equal = len(set(weights.values())) <= 1
-        return cls(
-            tuple(weights), () if are_equal else tuple(map(float, weights.values())), mirrored
-        )
+        values = () if are_equal else tuple(map(float, weights.values()))
+        return cls(tuple(weights), values, mirrored)
 
     def weight_of(self, name: str) -> float:
         return self.weights[self.names.index(name)] if self.weights else 1
@@ -89,9 +93,13 @@ class Representations(NamedTuple):
 
 
 def as_point(output: Output, is_embedded: bool = False) -> Point:
-    """A step's output by factor. An embedding's plain names get the geometry of their shapes."""
+    """Convert a step's output to a dictionary keyed by `Factor`.
+
+    If the output is an embedding's, an array with a plain name gets the geometry of its shape.
+    """
+    arrays = output if isinstance(output, dict) else {"": output}
     point = {}
-    for key, values in (output if isinstance(output, dict) else {"": output}).items():
+    for key, values in arrays.items():
         array = np.asarray(values)
         if not isinstance(key, Factor):
             key = Factor(key, geometry=geometry_of(array.ndim) if is_embedded else "arrays")
@@ -100,11 +108,14 @@ def as_point(output: Output, is_embedded: bool = False) -> Point:
 
 
 def geometry_of(axes: int) -> Geometry:
-    return "vectors" if axes == 1 else "subspaces" if axes > 1 else "arrays"
+    """Infer the geometry of an embedding's array from its number of axes."""
+    if axes == 1:
+        return "vectors"
+    return "subspaces" if axes > 1 else "arrays"
 
 
 class ByName(dict[str, Array]):
-    """A point's arrays, for a classifier that asks for them by name."""
+    """A point's arrays by name, which raises a helpful error if a classifier's array is missing."""
 
     def __missing__(self, name: str) -> Array:
         raise UserError(
@@ -118,12 +129,13 @@ def by_name(point: Point) -> Arrays:
 
 
 def packed(point: Point) -> Arrays:
-    """With each factor as JSON text, for the cache."""
+    """Replace each `Factor` key of a point with JSON text, so that the cache can store it."""
     return {json.dumps(factor): array for factor, array in point.items()}
 
 
 def unpacked(arrays: Arrays) -> Point:
-    return {_factor_in(text): array for text, array in arrays.items()}
+    """Restore a point that `packed` converted."""
+    return {_parsed_factor(text): array for text, array in arrays.items()}
 
 
 def _path(*names: str) -> str:
@@ -131,5 +143,5 @@ def _path(*names: str) -> str:
 
 
 @cache
-def _factor_in(text: str) -> Factor:
+def _parsed_factor(text: str) -> Factor:
     return Factor(*json.loads(text))

@@ -1,4 +1,4 @@
-"""The table of groups, which says which samples must not meet."""
+"""Groups of dependent samples, which must not be compared with each other lest they leak."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence, Set
@@ -18,8 +18,8 @@ class Groups:
         units: A number for each sample, (samples,). Samples that share a person or a recording
             share a number, and cross-validation leaves them out together.
         links: A set for each sample, (samples,), or None if all are empty. Two samples whose sets
-            intersect never meet, even though they lie in different units. Overlapping windows of
-            one long recording are linked in this way.
+            intersect are never compared, even though they lie in different units. Overlapping
+            windows of one long recording are linked in this way.
     """
 
     units: Array
@@ -29,7 +29,10 @@ class Groups:
         return type(self)(self.units[which], None if self.links is None else self.links[which])
 
     def apart(self, folds: Array, rows: Array | slice = slice(None)) -> Array:
-        """Mark the pairs, (rows, samples), that lie in different folds and are not linked."""
+        """Mark the pairs of samples that lie in different folds and are not linked.
+
+        `folds` has a fold number for each sample. The mask is (rows, samples).
+        """
         mask = np.not_equal.outer(folds[rows], folds)
         if self.links is not None:
             mask &= ~intersecting(self.links[rows].tolist(), self.links.tolist())
@@ -51,10 +54,10 @@ def intersecting(first: Sequence[Set[Hashable]], second: Sequence[Set[Hashable]]
 
 
 def folds(allowed: Array) -> list[tuple[Array, Array]]:
-    """Gather the probes that may meet the same gallery samples.
+    """Group into folds the probes that may be compared with the same gallery samples.
 
     Args:
-        allowed: The pairs that may meet, (probes, gallery).
+        allowed: A mask of the pairs that may be compared, (probes, gallery).
 
     Returns:
         For each fold, the rows of its probes and their common row of the mask.

@@ -14,7 +14,7 @@ from graslab.geometry.tiling import tiled
 from graslab.geometry.vectors import Centred, euclidean
 from graslab.steps.factors import Factor, Point
 
-UNIT_IN_BYTES = 127  # the length of a unit vector, in coordinates
+UNIT_IN_BYTES = 127  # the length of a unit vector whose coordinates are stored as bytes
 
 
 COORDINATES_AT_ONCE = 2048  # points that are converted to floats together
@@ -24,7 +24,7 @@ Precomputed = dict[Factor, Any]
 
 
 def each_basis(stacks: Point) -> list[Array]:
-    """A (samples, n, p) stack for every subspace of the points."""
+    """Split stacked points into one (samples, n, p) stack for each of their subspaces."""
     subspaces = [stack for factor, stack in stacks.items() if factor.geometry == "subspaces"]
     if not subspaces:
         has_coordinates = any(factor.geometry == "coordinates" for factor in stacks)
@@ -34,10 +34,15 @@ def each_basis(stacks: Point) -> list[Array]:
 
 
 def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
-    """The root of the summed squares of the factors' distances: (6.10), for subspaces."""
+    """Compute the distance from each point of `a` to each point of `b`, (a, b).
+
+    It is the root of the summed squares of the factors' distances, which is (6.10) for subspaces.
+    """
     parts = [euclidean(a[factor], b[factor]) for factor in b if factor.geometry == "vectors"]
     parts += [_coordinate_distances(a[f], b[f]) for f in b if f.geometry == "coordinates"]
-    bases_a, bases_b = (each_basis(a), each_basis(b)) if len(parts) < len(b) else ([], [])
+    has_other_factors = len(parts) < len(b)
+    bases_a = each_basis(a) if has_other_factors else []
+    bases_b = each_basis(b) if has_other_factors else []
     if len(bases_a) == 1:
         parts.append(pairwise_distances(bases_a[0], bases_b[0], metric, truncate))
     elif (metric, truncate) != ("chordal", None):
@@ -50,13 +55,14 @@ def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
 def kernels(
     a: Point, b: Point, kind: str, spreads: Point, ready: Precomputed | None = None
 ) -> Point:
-    """The mean kernel of each group of factors, from 0 to 1.
+    """Compute the kernel matrix between two stacks of points, for each representation.
 
-    A mirrored group compares the points a, as they are, with the mirror images of b. Vectors get
-    a Gaussian kernel whose width is their spread in the gallery.
+    Each matrix is the mean over the factors of one `Factor.group`, and goes from 0 to 1. A mirrored
+    group compares the points a, as they are, with the mirror images of b. Vectors get a Gaussian
+    kernel whose width is their spread in the gallery.
 
     Args:
-        ready: `precomputed(b)`, if b is to meet more points.
+        ready: `precomputed(b)`, which saves time if b is to be compared with more points.
     """
     totals: dict[Factor, Any] = defaultdict(float)
     for factor, stack_b in b.items():
@@ -76,7 +82,11 @@ def kernels(
 
 
 def precomputed(b: Point) -> Precomputed:
-    """Vectors centred, and bases with each column whole in memory, as products would copy them."""
+    """Prepare stacked points for repeated calls of `kernels`.
+
+    Vectors are centred. Bases are laid out with each column contiguous in memory, as every matrix
+    product would otherwise copy them.
+    """
     ready: Precomputed = {}
     for factor, stack in b.items():
         if factor.geometry == "vectors":
@@ -88,13 +98,19 @@ def precomputed(b: Point) -> Precomputed:
 
 
 def as_features(coordinates: Array) -> Array:
-    """Vectors whose inner products are the kernel: (samples, count, d) -> (samples, count d)."""
+    """Flatten and scale coordinates into vectors whose inner products are the kernel.
+
+    The shape goes from (samples, count, d) to (samples, count d).
+    """
     scale = np.float32(1 / (UNIT_IN_BYTES * np.sqrt(coordinates.shape[1])))
     return coordinates.reshape(len(coordinates), prod(coordinates.shape[1:])) * scale
 
 
 def _coordinate_kernel(a: Array, b: Array) -> Array:
-    """The sums of products of bytes stay below 2^24, and so are exact in float32."""
+    """Compute the kernel between two stacks of byte coordinates, (a, b).
+
+    The sums of products of bytes stay below 2^24, and so are exact in float32.
+    """
     rows_a, rows_b = a.reshape(len(a), -1), b.reshape(len(b), -1)
 
     def tile(rows: slice, columns: slice) -> Array:
@@ -113,11 +129,11 @@ def _subspace_kernel(a: Array, b: Array, kind: str) -> Array:
     if kind == "binet-cauchy":
         pairs = zip(_subspaces_first(a), _subspaces_first(b), strict=True)
         return np.mean([binet_cauchy_kernel(x, y) for x, y in pairs], axis=0)
-    if b.ndim == 3:  # one basis a sample
+    if b.ndim == 3:  # each sample has one basis
         return overlaps(a, b) / b.shape[-1]
     return summed_overlaps(a, b) / (b.shape[1] * b.shape[-1])
 
 
 def _subspaces_first(stack: Array) -> Array:
-    """(samples, n, p) or (samples, count, n, p) -> (count, samples, n, p)."""
+    """Rearrange bases from (samples, n, p) or (samples, count, n, p) to (count, samples, n, p)."""
     return stack.reshape(len(stack), -1, *stack.shape[-2:]).swapaxes(0, 1)

@@ -10,7 +10,7 @@ from graslab.arrays import Array
 from graslab.errors import UserError, suggest
 from graslab.geometry.angles import check_metric
 
-PATCHES = {  # left, top, right, bottom, in a crop like PIE's
+PATCHES = {  # left, top, right and bottom, as fractions of a face cropped like those of CMU-PIE
     "face": (0, 0, 1, 1),
     "eyes": (0.1, 0.1, 0.9, 0.36),
     "nose": (0.32, 0.3, 0.7, 0.62),
@@ -19,6 +19,7 @@ PATCHES = {  # left, top, right, bottom, in a crop like PIE's
 
 
 def _sides(value: Any) -> Any:
+    """Split a size such as "42x48" into its width and height. Other types pass through."""
     if not isinstance(value, str):
         return value
     if not (found := re.fullmatch(r"\s*(\d+)\s*[xX*\u00d7]\s*(\d+)\s*", value)):
@@ -27,12 +28,14 @@ def _sides(value: Any) -> Any:
 
 
 def _named_patch(value: Any) -> Any:
-    if isinstance(value, str) and value not in PATCHES:
+    if not isinstance(value, str):
+        return value
+    if value not in PATCHES:
         raise ValueError(f"unknown patch '{value}'. {suggest(value, PATCHES)}")
-    return PATCHES[value] if isinstance(value, str) else value
+    return PATCHES[value]
 
 
-def _box(patch: tuple[float, ...]) -> tuple[float, ...]:
+def _checked_box(patch: tuple[float, ...]) -> tuple[float, ...]:
     left, top, right, bottom = patch
     if not (left < right and top < bottom):
         raise ValueError("a patch is [left, top, right, bottom], as fractions")
@@ -49,15 +52,16 @@ Size = Annotated[tuple[Side, Side], BeforeValidator(_sides)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Place = tuple[Share, Share]
 Patch = Annotated[
-    tuple[Share, Share, Share, Share], BeforeValidator(_named_patch), AfterValidator(_box)
+    tuple[Share, Share, Share, Share], BeforeValidator(_named_patch), AfterValidator(_checked_box)
 ]
 Metric = Annotated[str, AfterValidator(_known_metric)]
-View = Literal["whole", "box", "track", "camera"]  # the descriptions of a clip
+View = Literal["whole", "box", "track", "camera"]  # the representations of a clip
 SeriesDescription = Literal["spans", "moments", "course", "rhythm", "scales", "stages"]
 Frames = Annotated[int, Field(ge=1, le=limits.CLIP_FRAMES)]
 
 
 def check_room(pixels: int, dimension: int, key: str) -> None:
+    """Refuse a subspace that would fill its whole space. `key` names the parameter to lower."""
     if dimension >= pixels:
         raise UserError(
             f"subspaces of dimension {dimension} fill the space of {pixels} pixels, so all would "
@@ -66,7 +70,7 @@ def check_room(pixels: int, dimension: int, key: str) -> None:
 
 
 def check_picture(array: Array, step: str, may_have_channels: bool = False) -> None:
-    """Refuse what an earlier step has made into something other than a picture."""
+    """Refuse an array that an earlier step has made into something other than a picture."""
     if array.ndim < 2 or (array.ndim > 2 and not may_have_channels):
         raise UserError(
             f"'{step}' takes a grey picture, but the step before it gives an array of shape "

@@ -1,4 +1,4 @@
-"""The embedded samples of one gallery or block of probes, and what is computed once for them."""
+"""The store of a gallery's or some probes' embedded samples, and of results derived from them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -17,7 +17,7 @@ from graslab.steps.factors import Factor, Point, as_point, by_name, packed, unpa
 T = TypeVar("T")
 Tile = tuple[slice, slice]
 Numbers = Sequence[int] | Array
-TILE_BYTES = 2**26  # of gallery points held at once
+TILE_BYTES = 2**26  # the most bytes of gallery points to load at once
 KERNEL_TILE_BYTES = 2**28  # larger, as a kernel's tile first forms the projectors of its points
 
 
@@ -28,10 +28,11 @@ class PointStore:
     results between runs, by overriding `remembered`.
     """
 
-    key = ""  # names its content, where a subclass keeps results
+    key = ""  # identifies the points, in a subclass that caches results
 
     def __init__(self, embedding: Embedding, points: Sequence[Point]) -> None:
-        self.embedding, self.count = embedding, len(points)
+        self.embedding = embedding
+        self.count = len(points)
         self._points = dict(enumerate(points))
         self._grams: dict[str, Point] = {}
         self.memo: dict[Any, Any] = {}  # for what a classifier can use again in the next fold
@@ -41,7 +42,7 @@ class PointStore:
         return map(self._points.__getitem__, numbers)
 
     def hold(self) -> None:
-        """Keep every point in memory, for work that passes over them again and again."""
+        """Keep every point in memory, for work that passes over them repeatedly."""
         if len(self._points) < self.count:
             self._points = dict(enumerate(self.load(range(self.count))))
 
@@ -50,7 +51,10 @@ class PointStore:
         return PointStore(self.embedding, list(self.load(numbers)))
 
     def remembered(self, key: Sequence[Any], compute: Callable[[], Arrays]) -> Arrays:
-        """Compute a result about these points. `key` holds all else that it depends on."""
+        """Return the result of `compute`, which a subclass may cache between runs.
+
+        `key` holds everything that the result depends on, apart from these points.
+        """
         return compute()
 
     def expanded(self, numbers: Numbers) -> Iterator[Point]:
@@ -62,12 +66,12 @@ class PointStore:
                 yield stored
 
     def stacks(self, numbers: Numbers, factors: Sequence[Factor]) -> Point:
-        """Stack some factors of some points, each with a first axis for the samples."""
-        points = self.expanded(numbers)
-        parts = (
-            {factor: _widened(factor, point[factor]) for factor in factors} for point in points
-        )
-        return stacked(parts, len(numbers))
+        """Stack these factors over the points with these numbers, along a new first axis."""
+
+        def wanted_factors(point: Point) -> Point:
+            return {factor: _widened(factor, point[factor]) for factor in factors}
+
+        return stacked(map(wanted_factors, self.expanded(numbers)), len(numbers))
 
     @cached_property
     def _lazy(self) -> Lazy | None:
@@ -88,7 +92,7 @@ class PointStore:
 
     @cached_property
     def stored_bytes(self) -> int:
-        """The size of the first point before a lazy embedding expands it."""
+        """The size in bytes of the first point, before a lazy embedding expands it."""
         (point,) = self.load([0])
         return max(1, sum(array.nbytes for array in point.values()))
 
@@ -103,7 +107,7 @@ class PointStore:
 
     @cached_property
     def spreads(self) -> Point:
-        """For each factor that is a vector, the mean squared distance between two points."""
+        """The mean squared distance between two points, for each factor that is a vector."""
         vectors = [factor for factor in self.layout if factor.geometry == "vectors"]
 
         def compute() -> Point:
@@ -121,7 +125,11 @@ class PointStore:
 
     @cached_property
     def presence(self) -> Point:
-        """For each representation, which points have it. Subspaces of rank 0 do not count."""
+        """A mask for each representation, of the points in which it is not blank.
+
+        A representation is blank if it has no vectors and all its arrays are zero, as are subspaces
+        of rank 0.
+        """
 
         def compute() -> Point:
             found = {factor.group: np.zeros(self.count, bool) for factor in self.layout}
@@ -140,8 +148,11 @@ class PointStore:
         return list(combinations_with_replacement(slices(self.count, band), 2))
 
     def gram_tile(self, kind: str, rows: slice, columns: slice) -> Point:
+        """Compute one tile of each representation's Gram matrix, with the kernel of this `kind`."""
+
         def compute() -> Point:
-            numbers, unmirrored = range(self.count), [f for f in self.layout if not f.mirrored]
+            numbers = range(self.count)
+            unmirrored = [factor for factor in self.layout if not factor.mirrored]
             b = self.stacks(numbers[columns], list(self.layout))
             a = b if rows == columns else self.stacks(numbers[rows], unmirrored)
             return kernels.kernels(a, b, kind, self.spreads)
@@ -165,7 +176,7 @@ class PointStore:
 
 
 def stacked(points: Iterable[dict[T, Array]], count: int) -> dict[T, Array]:
-    """Stack each array over the points as they stream past, padding with zeros where needed."""
+    """Stack each array over a stream of `count` points, padding smaller arrays with zeros."""
     stacks: dict[T, Array] = {}
     for k, point in enumerate(points):
         for key, array in point.items():
@@ -182,6 +193,9 @@ def stacked(points: Iterable[dict[T, Array]], count: int) -> dict[T, Array]:
 
 
 def _widened(factor: Factor, array: Array) -> Array:
-    """Half precision is for storage alone. Coordinates are widened a block at a time, later."""
+    """Convert an array that was stored in half precision to single precision.
+
+    Coordinates are left alone, as they are converted later, a block at a time.
+    """
     is_half = array.dtype == np.float16 and factor.geometry != "coordinates"
     return array.astype(np.float32) if is_half else array

@@ -21,21 +21,21 @@ from graslab.steps.point_store import KERNEL_TILE_BYTES, TILE_BYTES, PointStore,
 
 T = TypeVar("T")
 Selection = Array | slice | list[int]
-TILE_ERROR = 2e-5  # by which float32 distances from two tiles may disagree
+TILE_ERROR = 2e-5  # how far float32 distances from two tiles may disagree
 EVERY_REPRESENTATION = Representations()
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Embedded samples: a gallery, or probes.
+    """A sequence of embedded samples: a gallery, or probes.
 
     `points["basis"]` stacks one stored array of every sample, and iterating gives each sample's
     arrays by name. Only a gallery has `labels` and `groups`.
 
     Attributes:
-        indices: The place of each point among all those that it was taken from.
-        seed: For any random draws in `fit`.
-        representations: Those that `factors`, `distances` and `kernel` use.
+        indices: The position of each point in the store that it was taken from.
+        seed: The seed for any random draws in a classifier's `fit`.
+        representations: The representations that `factors`, `distances` and `kernel` use.
     """
 
     store: PointStore
@@ -45,12 +45,12 @@ class Points:
     grouping: Groups | None = None
     seed: int = 0
     representations: Representations = EVERY_REPRESENTATION
-    _viewed: "Points | None" = None  # the points of which `using` made these
+    _viewed: "Points | None" = None  # the original points, if these are a view from `using`
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, store: PointStore) -> "Points":
-        """Make unlabelled points of all that a store holds."""
+        """Return all the points of a store, without labels."""
         return cls(store, np.arange(store.count))
 
     def labelled(self, labels: Sequence[str] | Array, groups: Groups, seed: int = 0) -> "Points":
@@ -75,12 +75,12 @@ class Points:
 
     @property
     def table(self) -> Groups:
-        """The gallery's table of groups. By default, every sample is independent."""
+        """The gallery's groups of dependent samples. By default, every sample is independent."""
         return self.grouping or Groups(np.arange(len(self)))
 
     @property
     def groups(self) -> Array:
-        """A number for each gallery sample, shared by those to leave out together."""
+        """A number for each gallery sample, shared by samples that must be left out together."""
         return self.table.units
 
     @property
@@ -99,12 +99,12 @@ class Points:
 
     @property
     def has_features(self) -> bool:
-        """Whether each point is one array of coordinates, and is shorter than the gallery."""
+        """True if each point is one array of coordinates, with fewer values than `len(self)`."""
         return 0 < self.store.feature_count < len(self)
 
     @property
     def everything(self) -> "Points":
-        """All the points that these were taken from, without labels. Every fold shares them."""
+        """All the points of the same store, without labels. Every fold gets the same object."""
         return self.store.memo.setdefault("everything", Points.of(self.store))
 
     def __len__(self) -> int:
@@ -140,22 +140,22 @@ class Points:
         )
 
     def subset(self, which: Selection) -> "Points":
-        """Select points into a store of their own, so that the others are never computed."""
+        """Select some points into a store of their own, so that the others are never computed."""
         taken = self.take(which)
         return replace(taken, store=self.store.subset(taken.indices), indices=np.arange(len(taken)))
 
     def regrouped(self, units: Array) -> "Points":
-        """Return these points with other units for cross-validation."""
+        """Return these points with new `groups`, which say what is left out together."""
         return replace(self, grouping=replace(self.table, units=units), _viewed=None)
 
     def using(self, representations: Representations) -> "Points":
-        """Return these points, seen only through some of their representations."""
+        """Return a view of these points that uses only some of their representations."""
         shared = self._shared
         view = partial(replace, shared, representations=representations, _viewed=shared)
         return shared.once(representations, view)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something about these points once, however many classifiers ask for it."""
+        """Return the result of `compute`, memoised on these points under `key`."""
         if key not in self._memo:
             self._memo[key] = compute()
         return self._memo[key]
@@ -163,14 +163,14 @@ class Points:
     def remembered(self, key: Sequence[Any], compute: Callable[[], Arrays]) -> Arrays:
         """Compute a result, or fetch it from an earlier run with the same points and labels.
 
-        `key` holds all else that the result depends on, such as a name and a step.
+        `key` holds everything else that the result depends on, such as a name and a step.
         """
         labels = self.class_numbers, self.class_names, self.table.units, self.table.links
-        own = self.indices, labels, self.seed, self.representations
-        return self.store.remembered([*key, own], compute)
+        identity = self.indices, labels, self.seed, self.representations
+        return self.store.remembered([*key, identity], compute)
 
     def factors(self, with_mirrored: bool = False) -> Point:
-        """Stack each factor in use over the samples."""
+        """Stack each factor of the representations in use, with a first axis for the samples."""
         wanted = tuple(factor for factor in self.layout if with_mirrored or not factor.mirrored)
         return self.once(("factors", wanted), lambda: self.store.stacks(self.indices, wanted))
 
@@ -213,7 +213,8 @@ class Points:
         Returns:
             Values from 0 to 1, (these, other).
         """
-        used, store = part or other.representations, self.store
+        used = part or other.representations
+        store = self.store
         if store is other.store and not 0 < store.feature_count < store.count:
             groups = filter(used.includes, store.gram(kind))
             return _weighted_mean({g: self._gram_block(other, kind, g) for g in groups}, used)
@@ -225,13 +226,15 @@ class Points:
     ) -> Array:
         """Apply a pairwise score to one tile of the gallery at a time, to bound the memory.
 
-        Near ties between two tiles are scored again in one, which settles them in float64.
+        Near ties between two tiles are scored again within one tile, which resolves them in
+        float64.
         """
         tiles = slices(len(gallery), TILE_BYTES // point_bytes)
         if len(tiles) == 1:
             return score(self, gallery)
         scores = np.hstack([score(self, gallery.take(tile)) for tile in tiles])
-        tied, tile_size = near_ties(scores, TILE_ERROR, EXACT_RANKS), tiles[0].stop
+        tied = near_ties(scores, TILE_ERROR, EXACT_RANKS)
+        tile_size = tiles[0].stop
         for row in np.flatnonzero(tied.any(axis=1)):
             nearest = np.flatnonzero(tied[row])[:tile_size]
             scores[row, nearest] = score(self.take([int(row)]), gallery.take(nearest))[0]
@@ -239,23 +242,28 @@ class Points:
 
     @property
     def _shared(self) -> "Points":
-        """The points that keep what all the views from `using` have in common."""
+        """The original points, whose memoised results all their views from `using` share."""
         return self if self._viewed is None else self._viewed
 
     def _gram_block(self, other: "Points", kind: str, group: Factor) -> Array:
-        gram, every = self.store.gram(kind)[group], np.arange(self.store.count)
+        gram = self.store.gram(kind)[group]
+        every = np.arange(self.store.count)
         if np.array_equal(self.indices, every) and np.array_equal(other.indices, every):
             return gram
         key = other._shared, kind, group
         return self._shared.once(key, lambda: gram[self.indices].take(other.indices, axis=1))
 
     def _cross_kernels(self, other: "Points", kind: str) -> Point:
-        """Compute each representation's kernel. A gallery of one tile stays stacked for reuse."""
+        """Compute each representation's kernel between these points and the gallery `other`.
+
+        A gallery that fits into one tile stays stacked in memory, for reuse.
+        """
         spreads = other.store.spreads
         used_bytes = sum(other.store.layout[factor] for factor in other.layout)
         at_once = KERNEL_TILE_BYTES // max(1, used_bytes)
         if other.store.feature_count or max(len(self), len(other)) <= at_once:
-            a, b = self.factors(), other.factors(with_mirrored=True)
+            a = self.factors()
+            b = other.factors(with_mirrored=True)
             ready = other.once("precomputed", lambda: kernels.precomputed(b))
             return kernels.kernels(a, b, kind, spreads, ready)
         by_group: Point = defaultdict(partial(np.empty, (len(self), len(other))))

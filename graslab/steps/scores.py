@@ -1,4 +1,4 @@
-"""The matrix of scores that every method ends in."""
+"""The matrix of scores that is the output of every method."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,7 +13,7 @@ ROWS_AT_ONCE = 256
 
 @dataclass(frozen=True)
 class Scores:
-    """How near each probe is to each gallery sample, or to each class.
+    """The distance from each probe to each gallery sample, or to each class.
 
     Attributes:
         distances: (probes, gallery), or (probes, classes). Infinite where a pair was left out.
@@ -34,23 +34,33 @@ class Scores:
         return Scores(self.distances[rows], None if self.matches is None else self.matches[rows])
 
     def put(self, rows: Array | slice, part: "Scores") -> None:
+        """Overwrite the scores of the probes in these rows with those of `part`."""
         self.distances[rows] = part.distances
         if self.matches is not None:
             self.matches[rows] = part.matches
 
     def by_class(self, gallery_labels: Array) -> tuple[Array, Array]:
-        """(probes, classes): the distance to each class, and the sample that matched."""
+        """Return each probe's distance to each class, and the sample of that class that matched.
+
+        Both arrays are (probes, classes).
+        """
         if self.matches is not None:
             return self.distances, self.matches
         return class_minima(self.distances, gallery_labels)
 
     def by_sample(self, gallery_labels: Array) -> Array:
-        """(probes, gallery). Where classes were scored, each sample carries its class's score."""
+        """Return each probe's distance to each gallery sample, (probes, gallery).
+
+        Where classes were scored, each sample gets the score of its class.
+        """
         return self.distances if self.matches is None else self.distances[:, gallery_labels]
 
 
 def class_minima(values: Array, labels: Array) -> tuple[Array, Array]:
-    """The least value within each class, and its column: (probes, gallery) -> (probes, classes)."""
+    """Find each row's least value within each class, and the column that holds it.
+
+    The values are (probes, gallery), and both results are (probes, classes).
+    """
     order = np.argsort(labels, kind="stable")
     _, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
     least = np.empty((len(values), len(starts)))

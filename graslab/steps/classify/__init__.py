@@ -1,1 +1,1 @@
-"""Classifiers: from a labelled gallery to scores for probes."""
+"""Classifiers, which score probes against a labelled gallery."""

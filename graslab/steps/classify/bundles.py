@@ -12,28 +12,37 @@ from graslab.steps.points import Points
 
 
 class TangentBundle(Classifier):
-    """The nearest sample in one tangent space for each factor, at the gallery's chordal mean."""
+    """A nearest-neighbour classifier in the tangent spaces at the gallery's mean (section 7.2).
+
+    Each subspace of a point is mapped to the tangent space at the chordal mean of the gallery's
+    corresponding subspaces. The score is the Euclidean distance over all those tangent vectors.
+    """
 
     fits = ("subspaces",)
 
     def fit(self, gallery: Points) -> Arrays:
         fitted = {}
         for factor, bases in enumerate(each_basis(gallery.factors())):
-            fitted[f"pole {factor}"] = pole = chordal_mean(bases)
+            pole = chordal_mean(bases)
+            fitted[f"pole {factor}"] = pole
             fitted[f"tangents {factor}"] = unchecked_log(pole, bases).astype(np.float32)
         return fitted
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        by_factor = [
-            euclidean(unchecked_log(fitted[f"pole {factor}"], bases), fitted[f"tangents {factor}"])
-            for factor, bases in enumerate(each_basis(probes.factors()))
-        ]
+        by_factor = []
+        for factor, bases in enumerate(each_basis(probes.factors())):
+            tangents = unchecked_log(fitted[f"pole {factor}"], bases)
+            by_factor.append(euclidean(tangents, fitted[f"tangents {factor}"]))
         return np.linalg.norm(by_factor, axis=0)
 
 
 def chordal_mean(bases: Array) -> Array:
-    """The leading eigenvectors of the summed projectors: (count, n, p) -> (n, p)."""
-    columns, p = np.hstack(list(bases)).astype(float), bases.shape[2]
+    """Compute the chordal mean, (n, p), of a stack of bases, (count, n, p).
+
+    It is spanned by the leading eigenvectors of the sum of their projectors.
+    """
+    columns = np.hstack(list(bases)).astype(float)
+    p = bases.shape[2]
     if columns.shape[1] < len(columns):
         return leading_bases(columns, p)
     return np.linalg.eigh(columns @ columns.T).eigenvectors[:, ::-1][:, :p]

@@ -1,7 +1,7 @@
-"""GRM's many-to-few search, and its votes (algorithms 2 and 3).
+"""The many-to-few search and the votes of Grassmann registration manifolds (algorithms 2 and 3).
 
-Bases are rebuilt from each face's neighbour list when needed. A block of probes is held in
-float32 while the gallery streams past it; near ties are then settled in float64.
+Bases are rebuilt from each face's list of nearest perturbations when needed. A block of probes is
+kept in float32 while the gallery streams past it; near ties are then resolved in float64.
 """
 
 from functools import cached_property
@@ -22,18 +22,23 @@ from graslab.steps.point_store import TILE_BYTES
 from graslab.steps.points import Points
 from graslab.steps.scores import Scores
 
-EXACT_FINALISTS = 100  # whose order is settled in float64; each near tie rebuilds a basis
-BLOCK = 320  # probes whose bases are held at once. Each block rebuilds all the gallery's.
-PAIR_BYTES = 48  # in the six (probes, gallery) matrices of a search
+EXACT_FINALISTS = 100  # how many finalists are ordered in float64; each near tie rebuilds a basis
+BLOCK = 320  # the probes whose bases are in memory at once; each block rebuilds the gallery's bases
+PAIR_BYTES = 48  # the bytes for one pair in the six (probes, gallery) matrices of a search
 
 
 class Cascade(Classifier):
-    """GRM-Holistic: the whole face's tangent space, searched in stages (section 5.5).
+    """A nearest-neighbour classifier of whole faces' tangent spaces, which searches in stages.
+
+    This is GRM-Holistic (section 5.5). Each coarse stage compares small tangent spaces by their
+    chordal distance, and keeps only the nearest gallery faces. The last stage compares the full
+    tangent spaces of the survivors, which are called the finalists.
 
     Attributes:
         coarse: The dimension k of the tangent spaces at each stage before the last.
-        keep: The share of the gallery that survives each of those stages.
-        keep_at_least: The fewest that survive each, so that a small gallery has some to vote on.
+        keep: The share of the gallery that survives each coarse stage.
+        keep_at_least: The fewest faces that survive each coarse stage, so that a small gallery
+            still has several finalists to vote on.
     """
 
     fits = ("tangents",)
@@ -58,28 +63,36 @@ class Cascade(Classifier):
         return self.leave_out(probes, gallery, everyone).distances
 
     def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
-        """Nothing is learnt, so each probe merely starts with fewer candidates."""
+        """Score each probe against only its `allowed` gallery samples.
+
+        Nothing is learnt from the gallery, so each probe merely starts with fewer candidates.
+        """
         stages = self.coarse, self.keep, self.keep_at_least
         search = probes.once((stages, gallery), lambda: Search(self, probes, gallery, allowed))
         return Scores(np.where(allowed, self.decide(search), np.inf))
 
     def decide(self, search: "Search") -> Array:
+        """Turn a finished search into scores, (probes, gallery)."""
         return search.holistic
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
         tangents = tangents_of(gallery)
-        pixels, regions = np.prod(tangents.size), np.prod(tangents.grid)
-        basis_bytes, projector_bytes = 4 * pixels * tangents.k, 2 * pixels**2 // regions
+        pixels = np.prod(tangents.size)
+        regions = np.prod(tangents.grid)
+        basis_bytes = 4 * pixels * tangents.k
+        projector_bytes = 2 * pixels**2 // regions
         probe_bytes = max(basis_bytes, projector_bytes) + PAIR_BYTES * len(gallery)
         memory = float(min(BLOCK, probes) * probe_bytes + 6 * TILE_BYTES)
         return Cost(BLOCK, memory, worthwhile_block=BLOCK)
 
 
 class Vote(Cascade):
-    """GRM-Local and GRM-Combined: a majority vote among the cascade's finalists.
+    """A classifier in which the regions of a face vote among the finalists of `Cascade`'s search.
 
-    A finalist's score is the votes that its class did not get, plus a fraction that breaks ties:
-    its holistic distance. A voter torn between two classes abstains.
+    This is GRM-Local, or GRM-Combined if the whole face votes too. Each voter picks the class of
+    the finalist whose tangent space is nearest, and abstains if two classes tie. A finalist's score
+    is the number of votes that its class did not get, plus a fraction that breaks ties by the whole
+    face's distance.
 
     Attributes:
         face_votes: Whether the whole face votes beside the regions.
@@ -91,7 +104,8 @@ class Vote(Cascade):
         features = search.features if self.face_votes else search.features[:, 1:]
         scores = features.shape[1] + search.holistic / search.beyond
         for row, finalists, voters in zip(scores, search.finalists, features, strict=True):
-            classes, survived = search.labels[finalists], np.isfinite(voters[-1])
+            classes = search.labels[finalists]
+            survived = np.isfinite(voters[-1])
             for distances in voters:
                 favourite, *tied = set(classes[distances == distances.min()])
                 if not tied:
@@ -100,16 +114,20 @@ class Vote(Cascade):
 
 
 class OneFeature(Cascade):
-    """One feature alone among the finalists (figure 5.8).
+    """A classifier that ranks the finalists of `Cascade` by one region, or by the whole face.
+
+    It shows how well each voter of `Vote` does alone (figure 5.8).
 
     Attributes:
-        feature: 0 is the face; the regions follow in reading order.
+        feature: The tangent space to use. 0 is the whole face, and the regions follow in reading
+            order.
     """
 
     feature: NonNegativeInt = 0
 
     def decide(self, search: "Search") -> Array:
-        if self.feature >= (count := search.features.shape[1]):
+        count = search.features.shape[1]
+        if self.feature >= count:
             raise UserError(f"'feature' goes from 0 to {count - 1} with this grid.")
         scores = search.holistic.copy()
         np.put_along_axis(scores, search.finalists, search.features[:, self.feature], axis=1)
@@ -117,37 +135,51 @@ class OneFeature(Cascade):
 
 
 class Search:
-    """One block of probes through the cascade, shared by every classifier with its stages."""
+    """The staged search of a gallery for one block of probes.
+
+    All classifiers with the same stages share one search.
+    """
 
     def __init__(self, cascade: Cascade, probes: Points, gallery: Points, allowed: Array) -> None:
         self.tangents = tangents_of(gallery)
-        self.probes, self.gallery, self.labels = probes.unlabelled(), gallery, gallery.labels
+        self.probes = probes.unlabelled()
+        self.gallery = gallery
+        self.labels = gallery.labels
         self.beyond = self.tangents.k**0.5 + 1  # more than any chordal distance
         self.holistic = self._holistic(cascade, allowed)
 
     def _holistic(self, cascade: Cascade, allowed: Array) -> Array:
-        """Chordal distances, (probes, gallery). What a stage drops is ranked behind the rest."""
+        """Run the stages, and return the whole faces' chordal distances, (probes, gallery).
+
+        A face that a stage drops has `beyond` added for each stage that it misses, which ranks it
+        behind the survivors.
+        """
         full = self.tangents.k
         # The basis of a smaller k is the first columns of the full one.
-        held = [self.tangents.basis(face, full, np.float32) for face in self.probes]
-        alive, scores = allowed, np.full(allowed.shape, np.inf)
+        full_bases = [self.tangents.basis(face, full, np.float32) for face in self.probes]
+        alive = allowed
+        scores = np.full(allowed.shape, np.inf)
         dimensions = [*(min(k, full) for k in cascade.coarse), full]
         survivors = np.array([cascade.shortlists(max(1, n)) for n in allowed.sum(axis=1)], int)
         for stage, k in enumerate(dimensions):
             stages_left = len(dimensions) - 1 - stage
             counts = survivors[:, stage] if stages_left else None
-            compare = self._every_pair if stage == 0 else self._living_pairs
-            probe_bases = [basis[:, :k] for basis in held]
+            compare = self._every_pair if stage == 0 else self._surviving_pairs
+            probe_bases = [basis[:, :k] for basis in full_bases]
             squared = np.where(alive, compare(probe_bases, alive), np.inf)
-            self._settle(squared, _doubtful(squared, k, counts), k)
+            self._refine(squared, _uncertain(squared, k, counts), k)
             scores[alive] = stages_left * self.beyond + np.sqrt(squared[alive])
             if counts is not None:  # whatever ties with the last one kept is kept too
                 alive = alive & (squared <= _nth_least(squared, counts))
         return scores
 
     def _every_pair(self, probe_bases: list[Array], alive: Array) -> Array:
-        """Squared chordal distances, by a few large products. Each basis is (n, k)."""
-        rows, squared = np.stack([basis.T for basis in probe_bases]), np.empty(alive.shape)
+        """Compute the squared chordal distances of all pairs, by a few large matrix products.
+
+        Each probe's basis is (n, k), and the result is (probes, gallery).
+        """
+        rows = np.stack([basis.T for basis in probe_bases])
+        squared = np.empty(alive.shape)
         k = rows.shape[1]
         for tile in slices(len(self.gallery), TILE_BYTES // rows[0].nbytes):
             faces = self.gallery.take(tile)
@@ -156,9 +188,10 @@ class Search:
             squared[:, tile] = widest - overlaps_by_stacking(rows.mT, bases.mT)
         return squared
 
-    def _living_pairs(self, probe_bases: list[Array], alive: Array) -> Array:
-        """The same for only the pairs that are still alive, one gallery face at a time."""
-        k, squared = probe_bases[0].shape[1], np.full(alive.shape, np.inf)
+    def _surviving_pairs(self, probe_bases: list[Array], alive: Array) -> Array:
+        """Compute the squared chordal distances of the `alive` pairs, a gallery face at a time."""
+        k = probe_bases[0].shape[1]
+        squared = np.full(alive.shape, np.inf)
         probe_ranks = [ranks(basis) for basis in probe_bases]
         for j in np.flatnonzero(alive.any(axis=0)):
             basis = self.tangents.basis(self.gallery.at(j), k, np.float32)
@@ -167,55 +200,64 @@ class Search:
                 squared[i, j] = widest[i] - np.square(basis.T @ probe_bases[i]).sum(dtype=float)
         return squared
 
-    def _settle(self, squared: Array, doubt: Array, k: int) -> None:
-        """Recompute the doubtful distances in float64, in place."""
-        for i in np.flatnonzero(doubt.any(axis=1)):
+    def _refine(self, squared: Array, uncertain: Array, k: int) -> None:
+        """Recompute the uncertain squared distances in float64, in place."""
+        for i in np.flatnonzero(uncertain.any(axis=1)):
             basis = self.tangents.basis(self.probes.at(i), k)
-            for j in np.flatnonzero(doubt[i]):
+            for j in np.flatnonzero(uncertain[i]):
                 squared[i, j] = chordal_squared(basis, self.tangents.basis(self.gallery.at(j), k))
 
     @cached_property
     def finalists(self) -> Array:
-        """(probes, m): each probe's nearest gallery faces, m being the most that any has left."""
+        """The positions of each probe's m nearest gallery faces, (probes, m).
+
+        Here m is the most faces that any probe has left at the last stage.
+        """
         most = (self.holistic < self.beyond).sum(axis=1).max()
         return np.argsort(self.holistic, axis=1, kind="stable")[:, :most]
 
     @cached_property
     def features(self) -> Array:
-        """(probes, features, m): the distances to the finalists; feature 0 is the whole face.
+        """The whole face's and each region's distances to the finalists, (probes, features, m).
 
-        A probe with fewer than m finalists has infinite regional distances for the rest.
+        Feature 0 is the whole face. A probe with fewer than m finalists has infinite regional
+        distances for the rest.
         """
         whole = np.take_along_axis(self.holistic, self.finalists, axis=1)[:, None]
         squared = self._regions()
         for i, table in enumerate(squared):
-            self._settle_regions(table, i)
+            self._refine_regions(table, i)
         return np.concatenate([whole, np.sqrt(squared)], axis=1)
 
     def _regions(self) -> Array:
-        """(probes, regions, m) squared distances, from the regions' projectors."""
+        """Compute each region's squared distances to the finalists, (probes, regions, m).
+
+        They come from the inner products of the regions' projectors.
+        """
         alive = self.holistic < self.beyond
-        held = [self._projectors(face) for face in self.probes]
-        squared = np.full((len(held), len(held[0][0]), self.finalists.shape[1]), np.inf)
+        projectors_of_probes = [self._projectors(face) for face in self.probes]
+        region_count = len(projectors_of_probes[0][0])
+        squared = np.full((len(self.probes), region_count, self.finalists.shape[1]), np.inf)
         for j in np.flatnonzero(alive.any(axis=0)):
             rank, diagonal, upper = self._projectors(self.gallery.at(j))
             for i, place in np.argwhere((self.finalists == j) & alive[:, j, None]):
-                probe_rank, probe_diagonal, probe_upper = held[i]
+                probe_rank, probe_diagonal, probe_upper = projectors_of_probes[i]
                 overlap = np.vecdot(diagonal, probe_diagonal) + 2 * np.vecdot(upper, probe_upper)
                 squared[i, :, place] = np.maximum(rank, probe_rank) - overlap
         return squared
 
-    def _settle_regions(self, table: Array, probe: int) -> None:
-        doubt = _doubtful(table, self.tangents.k, np.ones(len(table), int))
-        if doubt.any():
+    def _refine_regions(self, table: Array, probe: int) -> None:
+        """Recompute in float64, in place, a probe's uncertain regional distances, (regions, m)."""
+        uncertain = _uncertain(table, self.tangents.k, np.ones(len(table), int))
+        if uncertain.any():
             own = self.tangents.region_bases(self.probes.at(probe))
-            for place in np.flatnonzero(doubt.any(axis=0)):
+            for place in np.flatnonzero(uncertain.any(axis=0)):
                 other = self.tangents.region_bases(self.gallery.at(self.finalists[probe, place]))
-                for region in np.flatnonzero(doubt[:, place]):
+                for region in np.flatnonzero(uncertain[:, place]):
                     table[region, place] = chordal_squared(own[region], other[region])
 
     def _projectors(self, face: Arrays) -> tuple[Array, Array, Array]:
-        """Each region's rank, and the diagonal and upper triangle of its projector BB'."""
+        """Compute each region's rank, and the diagonal and upper triangle of its projector BB'."""
         from scipy.linalg import blas, lapack
 
         diagonals, uppers = [], []
@@ -228,19 +270,20 @@ class Search:
 
 
 def _nth_least(values: Array, counts: Array) -> Array:
-    """The count-th least value of each row, as a column."""
+    """Return the count-th least value of each row, as a column."""
     return np.take_along_axis(np.sort(values, axis=1), counts[:, None] - 1, axis=1)
 
 
-def _doubtful(squared: Array, k: int, counts: Array | None) -> Array:
+def _uncertain(squared: Array, k: int, counts: Array | None) -> Array:
     """Mark the distances that float32 cannot decide: those near zero, and near ties that matter.
 
-    A tie matters at the cut after a row's `count` nearest; or, with no counts, among its finalists.
+    A tie matters at the cut after a row's `count` nearest. If there are no counts, it matters among
+    the row's finalists.
     """
     error = float32_error(k)
     if counts is None:
-        doubt = near_ties(squared, error, EXACT_FINALISTS)
+        uncertain = near_ties(squared, error, EXACT_FINALISTS)
     else:
         at_the_cut = squared >= _nth_least(squared, counts) - 2 * error
-        doubt = near_ties(squared, error, counts.max()) & at_the_cut
-    return doubt | (squared < 100 * error)
+        uncertain = near_ties(squared, error, counts.max()) & at_the_cut
+    return uncertain | (squared < 100 * error)

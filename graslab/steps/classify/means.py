@@ -1,4 +1,4 @@
-"""Karcher means: of each class, or of draws from each gallery set."""
+"""Classifiers that use Karcher means: of each class, or of random draws from each gallery set."""
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -16,7 +16,7 @@ from graslab.steps.points import Points
 
 
 class Averaging(Step):
-    """How a Karcher mean is sought.
+    """The parameters of the iterative search for a Karcher mean of subspaces.
 
     Attributes:
         tolerance: The search for a mean has converged once its step is shorter than this.
@@ -27,7 +27,10 @@ class Averaging(Step):
     max_steps: PositiveInt = 5000
 
     def mean(self, bases: Array) -> Array:
-        """The mean of bases that are cut to their least rank. Those of rank 0 are left out."""
+        """Compute the Karcher mean of some bases, each cut to the least rank among them.
+
+        Bases of rank 0 are left out.
+        """
         if not bases.any():
             return bases[0]
         bases = bases[ranks(bases) > 0]
@@ -38,10 +41,13 @@ class Averaging(Step):
 
 
 class NearestMean(Averaging, Classifier):
-    """The nearest class, each the Karcher mean of its gallery points, factor by factor.
+    """A classifier that finds the class whose Karcher mean is nearest to the probe.
+
+    Where a point has several subspaces, each is averaged separately over the class's gallery
+    samples.
 
     Attributes:
-        metric: One of `graslab.geometry.METRICS`.
+        metric: The distance between subspaces, which is one of `graslab.geometry.METRICS`.
     """
 
     fits = ("subspaces",)
@@ -50,10 +56,11 @@ class NearestMean(Averaging, Classifier):
 
     def fit(self, gallery: Points) -> Arrays:
         classes = [gallery.labels == c for c in np.unique(gallery.labels)]
-        return {
-            f"means {factor}": stack_bases([self.mean(bases[members]) for members in classes])
-            for factor, bases in enumerate(each_basis(gallery.factors()))
-        }
+        fitted = {}
+        for factor, bases in enumerate(each_basis(gallery.factors())):
+            class_means = [self.mean(bases[members]) for members in classes]
+            fitted[f"means {factor}"] = stack_bases(class_means)
+        return fitted
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         by_factor = [
@@ -64,12 +71,14 @@ class NearestMean(Averaging, Classifier):
 
 
 class RawCompression(Classifier):
-    """Each gallery set is compressed to the span of some of its images, drawn at random.
+    """A classifier that compresses each gallery set to the span of a few randomly drawn images.
+
+    The span of a whole probe set is compared with those by their principal angles.
 
     Attributes:
         k: How many images to draw.
-        metric: The distance to make of the principal angles.
-        truncate: How many of the smallest angles to keep.
+        metric: The distance between subspaces, which is one of `graslab.geometry.METRICS`.
+        truncate: How many of the smallest principal angles to keep.
     """
 
     fits = ("members",)
@@ -83,8 +92,10 @@ class RawCompression(Classifier):
         return {"bases": stack_bases([self.compress(images, random) for images in sets])}
 
     def compress(self, images: Array, random: np.random.Generator) -> Array:
+        """Reduce a set's images, (pixels, count), to the basis of one subspace, (pixels, k)."""
         check_room(len(images), self.k, "k")
-        return padded_basis(images[:, random.permutation(images.shape[1])[: self.k]], self.k)
+        drawn = random.permutation(images.shape[1])[: self.k]
+        return padded_basis(images[:, drawn], self.k)
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         bases = stack_bases([orthonormal_basis(as_columns(probe["members"])) for probe in probes])
@@ -92,10 +103,13 @@ class RawCompression(Classifier):
 
 
 class KarcherCompression(Averaging, RawCompression):
-    """Each gallery set is compressed to the Karcher mean of the spans of random subsets.
+    """A classifier that compresses each gallery set to a Karcher mean of random subsets' spans.
+
+    Each subset has `k` images. The span of a whole probe set is compared with the means by their
+    principal angles.
 
     Attributes:
-        subsets: How many spans to average.
+        subsets: How many random subsets of each gallery set to average.
     """
 
     subsets: int = Field(16, ge=1, le=1000)

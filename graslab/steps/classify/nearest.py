@@ -1,4 +1,4 @@
-"""The nearest gallery sample, by one distance or another."""
+"""Nearest-neighbour classifiers, which differ in their distances."""
 
 from pydantic import PositiveInt
 
@@ -12,7 +12,11 @@ from graslab.steps.points import Points
 
 
 class Nearest(Classifier):
-    """The points' own distance, which is chordal over all factors (6.10), or Euclidean."""
+    """A nearest-neighbour classifier by the natural distance between points.
+
+    That is the Euclidean distance for vectors, and the chordal distance for subspaces. Where a
+    point has several factors, it is the root of the sum of their squared distances (6.10).
+    """
 
     pairwise = True
 
@@ -21,11 +25,13 @@ class Nearest(Classifier):
 
 
 class Angles(Classifier):
-    """A metric of the principal angles, as in Chang's framework.
+    """A nearest-neighbour classifier of subspaces, by a metric of their principal angles.
+
+    This is Chang's framework.
 
     Attributes:
-        metric: One of `graslab.geometry.METRICS`.
-        truncate: How many of the smallest angles count; by default, all.
+        metric: The distance between subspaces, which is one of `graslab.geometry.METRICS`.
+        truncate: How many of the smallest principal angles to keep. By default, all are kept.
     """
 
     fits = ("subspaces",)
@@ -38,7 +44,10 @@ class Angles(Classifier):
 
 
 class FirstFactor(Classifier):
-    """The chordal distance on the first factor alone."""
+    """A nearest-neighbour classifier by the chordal distance of each point's first subspace.
+
+    After the embedding `unfoldings`, that subspace is the span of a clip's frames.
+    """
 
     fits = ("subspaces",)
     pairwise = True
@@ -48,7 +57,7 @@ class FirstFactor(Classifier):
 
 
 class Correlation(Classifier):
-    """One minus the normalised correlation."""
+    """A nearest-neighbour classifier of vectors, by one minus their normalised correlation."""
 
     fits = ("vectors",)
     pairwise = True

@@ -1,4 +1,4 @@
-"""The baselines of table 5.2, which use perturbations to undo misalignment."""
+"""The baselines of table 5.2, which undo misalignment by small affine warps of each face."""
 
 import numpy as np
 
@@ -9,72 +9,97 @@ from graslab.steps.embed.tangents import Tangents, tangent_space, tangents_of
 from graslab.steps.points import Points
 
 PERTURBATIONS = 3**6
-BOUND_RANK = 96  # leading directions, from which a correlation is bounded
+BOUND_RANK = 96  # the number of leading directions from which a correlation is bounded
 SLACK = 1e-4  # far above the float32 error of a correlation
-NEAR_TIE = 1e-5  # within which correlations are recomputed in float64
+NEAR_TIE = 1e-5  # correlations this close to the best are recomputed in float64
 
 
 def one_sided(x: Array, tangents_x: Array, y: Array) -> Array:
-    """min |x + T a - y|^2 (5.9): (n,), orthonormal (n, k), (probes, n) -> (probes,)."""
+    """Compute the squared distance from each probe y to the tangent plane at x, (probes,).
+
+    That is min |x + T a - y|^2 (5.9). Here x is (n,), its orthonormal tangents T are (n, k), and y
+    is (probes, n).
+    """
     d = y - x
     return (np.vecdot(d, d) - np.sum((d @ tangents_x) ** 2, axis=-1)).clip(min=0)
 
 
 def two_sided(x: Array, tangents_x: Array, y: Array, tangents_y: Array) -> float:
-    """min |x + T a - y - U b|^2 (5.10), which is (5.9) less what U explains outside T."""
-    d, m = y - x, tangents_x.T @ tangents_y
+    """Compute the squared distance between the tangent planes at x and at y.
+
+    That is min |x + T a - y - U b|^2 (5.10), which is (5.9) less what U explains outside T.
+    """
+    d = y - x
+    m = tangents_x.T @ tangents_y
     c = d @ tangents_y - d @ tangents_x @ m
     outside = (1 + 1e-10) * np.eye(len(c)) - m.T @ m  # solvable even where the planes meet
     return max(0.0, float(one_sided(x, tangents_x, y) - c @ np.linalg.solve(outside, c)))
 
 
 class Bounded:
-    """A probe's unit vectors, (729, n), split into a few leading directions and a remainder."""
+    """A probe's perturbations as unit vectors, (729, n), prepared for bounding correlations.
+
+    Each vector is split into its coordinates along a few leading directions, and a remainder.
+    """
 
     def __init__(self, vectors: Array) -> None:
-        some = vectors[:: max(1, len(vectors) // (2 * BOUND_RANK))]
-        sketch = np.linalg.qr(vectors.T @ (vectors @ some.T)).Q
+        subsample = vectors[:: max(1, len(vectors) // (2 * BOUND_RANK))]
+        sketch = np.linalg.qr(vectors.T @ (vectors @ subsample.T)).Q
         coordinates = vectors @ sketch
         leading = np.linalg.eigh(coordinates.T @ coordinates).eigenvectors[:, -BOUND_RANK:]
-        self.vectors, self.basis = vectors, sketch @ leading
+        self.vectors = vectors
+        self.basis = sketch @ leading
         self.inside, self.outside = self._split(vectors)
 
     def _split(self, vectors: Array) -> tuple[Array, Array]:
+        """Return the vectors' coordinates in the basis, and a bound on each remainder's length."""
         inside = vectors @ self.basis
         return inside, np.sqrt((1 + SLACK - np.vecdot(inside, inside)).clip(min=0))
 
     def best_correlation(self, others: Array) -> float:
-        """max <x_i, y_j> (5.8), skipping each x_i and y_j that Cauchy-Schwarz rules out."""
+        """Find the greatest correlation between one of these vectors and one of the others.
+
+        That is max <x_i, y_j> (5.8). Each x_i and y_j that Cauchy-Schwarz rules out is skipped.
+        """
         inside, outside = self._split(others)
         estimate = self.inside @ inside.T
         i, j = np.unravel_index(estimate.argmax(), estimate.shape)
         reached = max((others @ self.vectors[i]).max(), (self.vectors @ others[j]).max())
         possible = estimate + np.outer(self.outside, outside) >= reached - SLACK
-        x, y = self.vectors[possible.any(axis=1)], others[possible.any(axis=0)]
+        x = self.vectors[possible.any(axis=1)]
+        y = others[possible.any(axis=0)]
         products = x @ y.T
         rows, columns = np.nonzero(products >= products.max() - NEAR_TIE)
         return max(x[i].astype(float) @ y[j] for i, j in zip(rows, columns, strict=True))
 
 
 def _plane(tangents: Tangents, face: Arrays) -> tuple[Array, Array]:
-    """A face's feature vector, and its tangent space there."""
+    """Return a face's feature vector, and a basis of its tangent space there."""
     vectors = tangents.vectors(face, tangents.k)
     return vectors[0].astype(float), tangent_space(vectors)
 
 
 def _unit_vectors(tangents: Tangents, face: Arrays) -> Array | None:
-    """All of a face's perturbations, standardised. A blank face correlates with nothing."""
+    """Standardise the feature vectors of all of a face's perturbations.
+
+    The result is None for a blank face, which correlates with nothing.
+    """
     vectors = standardise(tangents.vectors(face, PERTURBATIONS - 1))
     return vectors if np.ptp(face["padded"]) and vectors.any() else None
 
 
 class PerturbationMatcher(Classifier):
+    """The base class of the pairwise classifiers of faces that `Tangents` has embedded."""
+
     fits = ("tangents",)
     pairwise = True
 
 
 class OneSided(PerturbationMatcher):
-    """The distance from the probe to the gallery image's tangent plane (5.9)."""
+    """A nearest-neighbour classifier by the one-sided tangent distance (5.9).
+
+    The score is the squared distance from the probe to the gallery image's tangent plane.
+    """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         tangents = tangents_of(gallery)
@@ -86,7 +111,10 @@ class OneSided(PerturbationMatcher):
 
 
 class TwoSided(PerturbationMatcher):
-    """The distance between the two tangent planes (5.10)."""
+    """A nearest-neighbour classifier by the two-sided tangent distance (5.10).
+
+    The score is the squared distance between the tangent planes of the probe and the gallery image.
+    """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         tangents = tangents_of(gallery)
@@ -98,28 +126,36 @@ class TwoSided(PerturbationMatcher):
         return scores
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
-        block, tangents = 64, tangents_of(gallery)
+        block = 64
+        tangents = tangents_of(gallery)
         operations = 2.0 * tangents.mask.sum() * tangents.k**2
         return Cost(block, 3 * block * gallery.point_bytes, operations)
 
 
 class BruteForce(PerturbationMatcher):
-    """One minus the best correlation between any two perturbations (5.8)."""
+    """A nearest-neighbour classifier that tries every pair of small affine warps of two faces.
+
+    The score is one minus the best correlation between any perturbation of the probe and any
+    perturbation of the gallery image (5.8).
+    """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         tangents = tangents_of(gallery)
-        held = {}
+        bounded_probes = {}
         for row, face in enumerate(probes):
-            if (vectors := _unit_vectors(tangents, face)) is not None:
-                held[row] = Bounded(vectors)
+            vectors = _unit_vectors(tangents, face)
+            if vectors is not None:
+                bounded_probes[row] = Bounded(vectors)
         correlations = np.zeros((len(probes), len(gallery)))
         for column, face in enumerate(gallery):
-            if (vectors := _unit_vectors(tangents, face)) is not None:
-                for row, probe in held.items():
+            vectors = _unit_vectors(tangents, face)
+            if vectors is not None:
+                for row, probe in bounded_probes.items():
                     correlations[row, column] = probe.best_correlation(vectors)
         return 1 - correlations
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
-        block, pixels = 24, float(tangents_of(gallery).mask.sum())
-        face_bytes = 6 * PERTURBATIONS * pixels  # float32, and its bounds
+        block = 24
+        pixels = float(tangents_of(gallery).mask.sum())
+        face_bytes = 6 * PERTURBATIONS * pixels  # the float32 vectors, and their bounds
         return Cost(block, (block + 8) * face_bytes, 2 * pixels * PERTURBATIONS**2)

@@ -1,7 +1,7 @@
-"""Kernel ridge regression from a manifold onto class indicators.
+"""Kernel ridge regression from points on a manifold onto one-hot class indicators.
 
-Throughout, K is the gallery's kernel, Y its indicators, and A = (K + ridge I)^-1. A probe whose
-kernel with the gallery is k gives the gallery's samples the weights c = kA.
+Throughout, K is the gallery's kernel matrix, Y its indicators, and A = (K + ridge I)^-1. A probe
+whose kernel with the gallery is k gives the gallery's samples the weights c = kA.
 """
 
 import numpy as np
@@ -22,24 +22,30 @@ from graslab.steps.points import Points
 from graslab.steps.scores import Scores, class_minima
 
 PENALTIES = (0.05, 0.005, 0.3)
-LEAST_UNLIKENESS = 1e-4  # below which its root would magnify rounding errors
-PAIRS_AT_ONCE, MASKS_AT_ONCE = 2**23, 2**27  # of a probe and a gallery sample
-MANY_WEIGHTS = 10**6  # from which they are kept in single precision
+LEAST_DISSIMILARITY = 1e-4  # the floor of 1 - k, below which its root would magnify rounding errors
+# The most pairs of a probe and a gallery sample to score at once, and to hold a mask for.
+PAIRS_AT_ONCE = 2**23
+MASKS_AT_ONCE = 2**27
+MANY_WEIGHTS = 10**6  # more weights than this are kept in single precision
 
 
 class Ridge(KernelClassifier):
-    """A class's distance is one less its regressed indicator: 1 - kAY.
+    """A classifier by kernel ridge regression onto one-hot class indicators.
 
-    Large classes would win, so each indicator is divided by the root of its class's relative size.
+    A probe's distance to a class is one minus the predicted indicator of that class, 1 - kAY. Here
+    k is the probe's kernel with the gallery, Y holds the gallery's indicators, and A is (K + ridge
+    I)^-1 for the gallery's kernel matrix K. Large classes would otherwise win, so each indicator is
+    divided by the root of its class's relative size.
 
     Attributes:
-        ridge: Added to the diagonal of a kernel that is at most 1. If it is null, the gallery
-            chooses among 0.005, 0.05 and 0.3.
-        wary: Whether to divide a probe's indicators by the best of them plus sqrt(1 - k), where k
-            is its kernel with the sample that matched. That tells impostors better, as regression
-            gives them to their nearest class with full confidence.
-        landmarks: If above 0, a gallery of over 2500 samples chooses on a part of itself, and its
-            kernel is approximated from so many of them, or from two of each class.
+        ridge: The penalty that is added to the diagonal of the kernel matrix, whose values are at
+            most 1. If it is null, cross-validation selects among 0.005, 0.05 and 0.3.
+        wary: Whether to divide a probe's indicators by the largest of them plus sqrt(1 - k), where
+            k is its kernel with the sample that matched. That detects impostors better, as plain
+            regression assigns them to their nearest class with full confidence.
+        landmarks: The number of landmarks in a Nystroem approximation of the kernel, or 0 for none.
+            It is raised to two for each class if that is more. It applies only to a gallery of over
+            2500 samples, whose hyperparameters are then selected on a subsample.
     """
 
     scores_classes = True
@@ -72,21 +78,24 @@ class Ridge(KernelClassifier):
     def leave_out(
         self, probes: Points, gallery: Points, allowed: Array, matchable: Array | None = None
     ) -> Scores:
-        """Leave out in closed form. No fold reads the labels of the samples that it leaves out.
+        """Score each probe as if fitted to only its `allowed` gallery samples, in closed form.
+
+        No fold reads the labels of the samples that it leaves out.
 
         Args:
-            matchable: The only gallery samples that probes are compared with, to name a match.
+            matchable: The only gallery samples that may be named as a probe's match.
         """
         labels = gallery.labels
         columns = slice(None) if matchable is None else matchable
         compared = gallery if matchable is None else gallery.take(matchable)
         scores = Scores.blank(len(probes), labels, of_classes=True)
         for rows in slices(len(probes), min(USUAL_BLOCK, PAIRS_AT_ONCE // len(gallery))):
-            some, mask = probes.take(rows), allowed[rows]
-            indicators = self.left_out_indicators(some, gallery, mask)
+            block = probes.take(rows)
+            mask = allowed[rows]
+            indicators = self.left_out_indicators(block, gallery, mask)
             distances = _left_out_distances(indicators, mask, labels)
             to_samples = np.zeros(mask.shape)
-            to_samples[:, columns] = self.dissimilarity(some, compared, {})
+            to_samples[:, columns] = self.dissimilarity(block, compared, {})
             to_samples[~mask] = np.inf
             to_classes, matches = class_minima(to_samples, labels)
             if self.wary:
@@ -96,12 +105,13 @@ class Ridge(KernelClassifier):
         return scores
 
     def cross_validate(self, gallery: Points, folds: Array) -> Validation:
-        """The loss is the squared error of the indicators."""
-        labels, dual = gallery.labels, Dual(gallery, self.penalty)
+        """Cross-validate in closed form. The loss is the squared error of the indicators."""
+        labels = gallery.labels
+        dual = Dual(gallery, self.penalty)
         indicators = np.eye(labels.max() + 1)[labels]
         if gallery.table.links is None:
             residuals = left_out_residuals(dual.inverse, labels, folds)
-        else:  # a sample's links reach into the folds beside its own
+        else:  # samples of other folds that are linked to a sample must be left out with it
             residuals = indicators - dual.left_out(gallery, gallery.table.apart(folds))
         predicted = ((indicators - residuals) * balance(labels)).argmax(axis=1)
         return Validation(predicted != labels, np.sum(residuals**2))
@@ -116,20 +126,21 @@ class Ridge(KernelClassifier):
 
     @property
     def penalty(self) -> float:
+        """The ridge penalty in use, which is the usual one if `ridge` is None."""
         return self.ridge or PENALTIES[0]
 
-    # An ensemble overrides the next four, and inherits the rest.
+    # An ensemble overrides the next four methods, and inherits the rest.
 
     def weights(self, gallery: Points) -> Array:
-        """Solve for AY, (gallery, classes), or for its primal form, (features, classes)."""
+        """Solve for the weights: AY, (gallery, classes), or if primal, (features, classes)."""
         return solution(gallery, self.penalty).weights
 
     def kernel_rows(self, probes: Points, gallery: Points) -> Array:
-        """Compute k, which multiplies the weights: (probes, gallery)."""
+        """Compute the probes' kernel k, which multiplies the weights, (probes, gallery)."""
         return probes.kernel(gallery)
 
     def left_out_indicators(self, probes: Points, gallery: Points, allowed: Array) -> Array:
-        """Compute kAY for each probe, from only the gallery samples that it is allowed."""
+        """Predict each probe's class indicators kAY from only its `allowed` gallery samples."""
         return solution(gallery, self.penalty).left_out(probes, allowed)
 
     def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -137,7 +148,7 @@ class Ridge(KernelClassifier):
 
 
 def primal_cost(gallery: int, features: int, leaves_out: bool) -> Cost:
-    """Estimate what the primal solution takes, for so many samples with so many features each."""
+    """Estimate the cost of the primal solution, from the numbers of samples and of features."""
     memory = 4 * gallery * features + 24 * features**2 + 40 * PAIRS_AT_ONCE
     if leaves_out:
         return Cost(max(USUAL_BLOCK, MASKS_AT_ONCE // gallery), memory, is_one_piece=True)
@@ -145,17 +156,21 @@ def primal_cost(gallery: int, features: int, leaves_out: bool) -> Cost:
 
 
 def _wary(distances: Array, to_match: Array) -> Array:
-    """`to_match` is minus each probe's kernel with the nearest sample of its best class."""
+    """Rescale class distances so that a probe which resembles no gallery sample stays far away.
+
+    `to_match` is minus each probe's kernel with the nearest sample of its best class.
+    """
     indicators = 1 - distances
     best = indicators.max(axis=1).clip(min=0)
-    unlikeness = np.sqrt((1 + to_match).clip(LEAST_UNLIKENESS, 1))
-    return 1 - indicators / (best + unlikeness)[:, None]
+    distance_to_match = np.sqrt((1 + to_match).clip(LEAST_DISSIMILARITY, 1))
+    return 1 - indicators / (best + distance_to_match)[:, None]
 
 
 def left_out_residuals(inverse: Array, labels: Array, folds: Array) -> Array:
-    """The indicators of each fold F, less their prediction from the rest: A[F, F]^-1 (AY)[F].
+    """Compute each gallery sample's cross-validation residual in closed form, (gallery, classes).
 
-    Allen (1974) gave it for folds of one sample, where A[F, F] is a number.
+    The indicators of a fold F, less their prediction from the other folds, are A[F, F]^-1 (AY)[F].
+    Allen (1974) gave this for folds of one sample, where A[F, F] is a number.
     """
     residuals = class_sums(inverse, labels)
     if len(np.unique(folds)) == len(folds):
@@ -167,7 +182,7 @@ def left_out_residuals(inverse: Array, labels: Array, folds: Array) -> Array:
 
 
 def _left_out_distances(indicators: Array, allowed: Array, labels: Array) -> Array:
-    """Class distances, each balanced among the samples that its probe is allowed."""
+    """Turn indicators into class distances, balancing by each probe's `allowed` samples alone."""
     classes = labels.max() + 1
     balances = np.empty((len(allowed), classes))
     for rows, kept in folds(allowed):
@@ -176,7 +191,10 @@ def _left_out_distances(indicators: Array, allowed: Array, labels: Array) -> Arr
 
 
 def balance(labels: Array, classes: int = 0) -> Array:
-    """The root of the mean class size over each class's own; 0 for a class with no samples."""
+    """Compute the weight that offsets each class's size: sqrt(mean class size / its own size).
+
+    A class with no samples gets 0.
+    """
     sizes = np.bincount(labels, minlength=classes)
     mean_size = len(labels) / max(1, int(np.count_nonzero(sizes)))
     return np.sqrt(mean_size / np.where(sizes, sizes, np.inf))

@@ -1,4 +1,7 @@
-"""The five matchers of chapter 4. Z is a probe's raw relit set, Y a gallery's orthonormal one."""
+"""The five classifiers of ordered sets of relit images, from the dissertation's chapter 4.
+
+Throughout, Z is a probe's raw relit set, and Y is a gallery sample's orthonormalised set.
+"""
 
 from abc import abstractmethod
 
@@ -13,12 +16,20 @@ from graslab.steps.points import Points
 
 
 def cghp(z: Array, y: Array) -> Array:
-    """|(I - YY')Z|^2 = |Z|^2 - |Y'Z|^2 (4.38): (a, n, q), (b, n, p) -> (a, b)."""
+    """Compute the canonical Grassmann horizontal projection of each set Z at each frame Y.
+
+    That is |(I - YY')Z|^2 = |Z|^2 - |Y'Z|^2 (4.38). Z is (a, n, q), Y is (b, n, p), and the result
+    is (a, b).
+    """
     return (np.sum(z**2, axis=(1, 2))[:, None] - overlaps_by_stacking(z, y)).clip(min=0)
 
 
 def csq(z: Array, y: Array) -> Array:
-    """(CGHP + |K|^2/2) / (1/2 + |K|^2/2), K = skew(Y'Z) (4.36): (a, n, p), (b, n, p) -> (a, b)."""
+    """Compute the canonical Stiefel quotient of each set Z at each frame Y.
+
+    That is (CGHP + |K|^2/2) / (1/2 + |K|^2/2), where K = skew(Y'Z) (4.36). Z is (a, n, p), Y is (b,
+    n, p), and the result is (a, b).
+    """
     lengths = np.sum(z**2, axis=(1, 2))[:, None]
 
     def quotient(m: Array, rows: slice, columns: slice) -> Array:
@@ -27,11 +38,15 @@ def csq(z: Array, y: Array) -> Array:
         vertical = np.einsum("aibj,aibj->ab", twice_k, twice_k) / 8
         return (horizontal + vertical) / (0.5 + vertical)
 
-    return map_products(z, y.view(), quotient)  # a view, lest it be taken for symmetric
+    # A view is never the same object as z, so the result is not taken to be symmetric.
+    return map_products(z, y.view(), quotient)
 
 
 def _frames(points: Points) -> Array:
-    """Y for each sample: its set orthonormalised in order, with a positive diagonal."""
+    """Compute each sample's frame Y, by orthonormalising its set in order.
+
+    This is the QR decomposition whose R has a positive diagonal.
+    """
 
     def orthonormalise() -> Array:
         frames = np.empty(points["set"].mT.shape).mT  # laid out in memory as BLAS needs
@@ -43,16 +58,18 @@ def _frames(points: Points) -> Array:
 
 
 class OrderedSetMatcher(Classifier):
+    """The base class of the pairwise classifiers of points that `OrderedSet` has embedded."""
+
     fits = ("ordered sets",)
     pairwise = True
 
 
 class OneWayMatcher(OrderedSetMatcher):
-    """It measures the probe against the gallery's frame Y.
+    """An asymmetric classifier, which measures a probe against a gallery sample's frame Y.
 
     Attributes:
-        swap: Whether probe and gallery trade places. That contradicts the printed equations, but
-            gives the pattern of the published rates.
+        swap: Whether the probe and the gallery sample trade places. That contradicts the printed
+            equations, but gives the pattern of the published rates.
     """
 
     swap: bool = False
@@ -64,18 +81,26 @@ class OneWayMatcher(OrderedSetMatcher):
 
     @abstractmethod
     def measure(self, points: Points, y: Array) -> Array:
-        """The distance from each of the points to each frame Y: (points, frames)."""
+        """Measure the distance from each of the points to each frame Y, (points, frames)."""
 
 
 class CSQ(OneWayMatcher):
-    """The canonical Stiefel quotient (4.36)."""
+    """A nearest-neighbour classifier of ordered sets, by the canonical Stiefel quotient (4.36).
+
+    It compares the probe's set Z with the gallery sample's orthonormalised set Y. Unlike a distance
+    between their spans, it depends on the order of the images.
+    """
 
     def measure(self, points: Points, y: Array) -> Array:
         return csq(points["set"].astype(float), y)
 
 
 class CGHP(OneWayMatcher):
-    """The canonical Grassmann horizontal projection (4.38)."""
+    """A nearest-neighbour classifier by the canonical Grassmann horizontal projection (4.38).
+
+    The score is the squared norm of the part of the probe's set that lies outside the span of the
+    gallery sample's set.
+    """
 
     comparable = False  # it grows with the probe's brightness
 
@@ -84,7 +109,10 @@ class CGHP(OneWayMatcher):
 
 
 class Novelty(OneWayMatcher):
-    """The probe image's distance from the span of the gallery's set (4.40)."""
+    """A nearest-neighbour classifier by the probe image's distance from a gallery set's span.
+
+    This is (4.40). It uses only the probe's own image, and not the rest of its set.
+    """
 
     comparable = False  # it grows with the probe's brightness
 
@@ -93,14 +121,17 @@ class Novelty(OneWayMatcher):
 
 
 class Geodesic(OrderedSetMatcher):
-    """The chordal distance between the sets' spans (section 3.5.3)."""
+    """A nearest-neighbour classifier by the chordal distance between the spans of two sets.
+
+    Section 3.5.3 calls this distance geodesic.
+    """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return pairwise_distances(_frames(probes), _frames(gallery))
 
 
 class Naive(OrderedSetMatcher):
-    """The Frobenius distance between the sets (4.39)."""
+    """A nearest-neighbour classifier by the Frobenius distance between two ordered sets (4.39)."""
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return euclidean(probes["set"], gallery["set"])

@@ -1,1 +1,1 @@
-"""Embeddings: from an array to a point."""
+"""Embeddings, which turn a sample's array into a point that a classifier can compare."""

@@ -1,4 +1,4 @@
-"""A picture described in several ways, for a gallery to choose among."""
+"""Several representations of a picture, among which cross-validation selects."""
 
 from collections.abc import Sequence
 from typing import ClassVar, Literal, Self, get_args
@@ -22,12 +22,16 @@ from graslab.steps.read.picture import Picture
 
 Description = Literal["regions", "cells", "edges", "texture", "colour", "histogram"]
 IN_GREY: tuple[Description, ...] = ("regions", "cells", "edges", "texture")
-REGIONS_SIZE, REGIONS_CONTRAST = (64, 72), 3  # as in grm-plus
+REGIONS_SIZE = (64, 72)  # as in grm-plus
+REGIONS_CONTRAST = 3  # as in grm-plus
 TEXTURE_SIDES = (96, 48, 24)
-SHAPE_GRID, COLOUR_GRID = 4, 2
-CELL_FLOOR, FLOOR = 0.003, 0.001  # variances below which differences count for little
+SHAPE_GRID = 4
+COLOUR_GRID = 2
+# Variances below which differences count for little.
+CELL_FLOOR = 0.003
+FLOOR = 0.001
 
-_CHOSEN_TOGETHER = [
+_COMBINATIONS = [
     ("cells",),
     ("cells", "edges"),
     ("edges", "texture"),
@@ -35,11 +39,11 @@ _CHOSEN_TOGETHER = [
     ("cells", "edges", "texture"),
     IN_GREY,
 ]
-BLENDS: tuple[Blend, ...] = (
+KERNEL_WEIGHTS: tuple[Blend, ...] = (
     {"regions": 1, "cells": 0.025, "edges": 0.01, "texture": 0.01, "colour": 0.01},
     {"regions": 1},
-    *(dict.fromkeys(names, 1) for names in _CHOSEN_TOGETHER),
-    *(dict.fromkeys([*names, "colour"], 1) for names in _CHOSEN_TOGETHER),
+    *(dict.fromkeys(names, 1) for names in _COMBINATIONS),
+    *(dict.fromkeys([*names, "colour"], 1) for names in _COMBINATIONS),
     {"histogram": 1},
     {"histogram": 1, "cells": 1},
     {"histogram": 1, "edges": 0.125, "texture": 0.125},
@@ -48,23 +52,27 @@ BLENDS: tuple[Blend, ...] = (
 
 
 class Appearance(Embedding):
-    """Several descriptions of a picture. The middle four are log second moments of its pixels.
+    """An embedding of a picture in several representations, among which cross-validation selects.
 
-    - `regions`: the spans of `ShiftedRegions`, which suit aligned things under any light;
-    - `cells`: of gradients and curvatures about each cell of a grid, which suit loose alignment;
-    - `edges`: of the same over the whole picture, which need no alignment;
-    - `texture`: of small patches, at three sizes of the picture;
-    - `colour`: of the chroma, about each quarter;
-    - `histogram`: the square and fourth roots of a histogram of its colours.
+    - `regions`: the spans of `ShiftedRegions`, which suit aligned things under any lighting;
+    - `cells`: the moments of gradients and curvatures about each cell of a grid, which suit loose
+      alignment;
+    - `edges`: the same moments over the whole picture, which need no alignment;
+    - `texture`: the moments of small patches, at three sizes of the picture;
+    - `colour`: the moments of the chroma, about each quarter of the picture;
+    - `histogram`: the square and fourth roots of a histogram of the colours.
+
+    The moments are matrix logarithms of second moments over the pixels.
 
     Attributes:
-        descriptions: Those on offer. By default all, but the last two only for colour.
+        descriptions: The representations to select among. By default all, but `colour` and
+            `histogram` only if the gallery has colour.
     """
 
     takes = ("image",)
     reads_with: ClassVar = Picture
     geometries = ("vectors", "coordinates")
-    blends: ClassVar = BLENDS
+    blends: ClassVar = KERNEL_WEIGHTS
     descriptions: tuple[Description, ...] | None = Field(None, min_length=1)
 
     def adapted(self, gallery: Survey) -> Self:
@@ -74,8 +82,8 @@ class Appearance(Embedding):
         return self.with_parameters(descriptions=get_args(Description) if has_colour else IN_GREY)
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        own = [name for name in descriptions if name in get_args(Description)]
-        return self.with_parameters(descriptions=own) if own else self
+        selected = [name for name in descriptions if name in get_args(Description)]
+        return self.with_parameters(descriptions=selected) if selected else self
 
     def embed(self, array: Array) -> Point:
         if array.ndim < 2 or array.shape[2:] not in [(), (3,)]:
@@ -83,9 +91,10 @@ class Appearance(Embedding):
                 "'appearance' takes a grey or an RGB picture, but the step before it gives an "
                 f"array of shape {array.shape}. Replace one of the two."
             )
-        names, picture = self.descriptions or IN_GREY, array.astype(np.float32)
+        names = self.descriptions or IN_GREY
+        picture = array.astype(np.float32)
         grey = picture @ LUMA if picture.ndim == 3 else picture
-        vectors = {}  # for each description, a row for each of its factors
+        vectors = {}  # for each representation, a row for each of its factors
         if "cells" in names or "edges" in names:
             moments = shape_moments(grey)
             if "cells" in names:
@@ -107,7 +116,7 @@ class Appearance(Embedding):
 
 
 def shape_moments(grey: Array) -> Array:
-    """The second moments of `shape_measures` about each cell: (16, 22, 22)."""
+    """Compute the second moments of `shape_measures` about each cell of a grid, (16, 22, 22)."""
     return moments_in_cells(measures.shape_measures(grey), SHAPE_GRID)
 
 

@@ -13,12 +13,15 @@ BASE_POINTS = [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)]  # down and across, in 
 
 
 class Bundle(Tangents):
-    """The holistic tangent spaces at the face and at four shifts of it: a point on a product.
+    """An embedding of a face as five tangent spaces: at the face, and at four shifts of it.
 
-    All five are spanned by the perturbations that are nearest to the face itself.
+    Each is a tangent space of the whole face, as in `Tangents`, and together they are a point on a
+    product of Grassmann manifolds. All five are spanned by the perturbations that are nearest to
+    the unshifted face.
 
     Attributes:
-        k: How many neighbours span each. Five of 20 are as large as GRM's one of 100.
+        k: How many perturbations span each tangent space. Five spaces of 20 are as large as the one
+            of 100 that `Tangents` has.
         spacing: How far the face is shifted, in chip pixels.
     """
 
@@ -28,8 +31,10 @@ class Bundle(Tangents):
     spacing: int = Field(2, ge=1, le=32)
 
     def expand(self, stored: Arrays) -> Arrays:
-        step, (height, width) = OVERSAMPLING * self.spacing, stored["padded"].shape
-        wider, bases = np.pad(stored["padded"], step, "edge"), []
+        step = OVERSAMPLING * self.spacing
+        height, width = stored["padded"].shape
+        wider = np.pad(stored["padded"], step, "edge")
+        bases = []
         for top, left in step * (1 + np.array(BASE_POINTS)):
             shifted = wider[top : top + height, left : left + width]
             bases.append(self.basis({"padded": shifted, "order": stored["order"]}, self.k))

@@ -1,4 +1,4 @@
-"""Embeddings that keep a sample's values, their mean or their covariance."""
+"""Embeddings that keep a sample's values as they are, or only their mean."""
 
 from typing import ClassVar
 
@@ -13,7 +13,7 @@ from graslab.steps.points import Points
 
 
 class Vector(Embedding):
-    """All the values, as one vector."""
+    """An embedding that flattens all of a sample's values into one vector."""
 
     takes = ("image", "clip", "series")
     geometries = ("vectors",)
@@ -27,7 +27,10 @@ class Vector(Embedding):
 
 
 class Members(Embedding):
-    """A set's members, a clip's frames or a series' time steps, along the first axis."""
+    """An embedding that keeps a set's members, a clip's frames or a series' time steps unchanged.
+
+    They lie along the first axis, for a classifier that works on them directly.
+    """
 
     takes = ("set", "clip", "series")
     geometries = ("members",)
@@ -40,15 +43,22 @@ class Members(Embedding):
 
 
 def rows_of(points: Points) -> list[Array]:
-    """A (count, values) matrix for each point of the embeddings `Members` and `Vector`."""
+    """Return each point of the embedding `Members` or `Vector` as a (count, values) matrix."""
     if len(points.store.layout) > 1:
         raise UserError("this classifier takes one array a sample, and not several")
-    arrays = (np.atleast_2d(array) for point in points for array in point.values())
-    return [array.reshape(len(array), -1).astype(float) for array in arrays]
+    matrices = []
+    for point in points:
+        for array in point.values():
+            rows = np.atleast_2d(array)
+            matrices.append(rows.reshape(len(rows), -1).astype(float))
+    return matrices
 
 
 class Mean(Embedding):
-    """The plain mean of the members, as a vector."""
+    """An embedding that averages a set's members, a clip's frames or a series' time steps.
+
+    The mean is flattened into one vector.
+    """
 
     takes = ("set", "clip", "series")
     geometries = ("vectors",)
@@ -58,7 +68,11 @@ class Mean(Embedding):
 
 
 class OrderedSet(Embedding):
-    """An image, and the ordered set that follows it: a point near a Stiefel manifold."""
+    """An embedding that keeps a set's first image apart, and the others as an ordered matrix.
+
+    It takes the sets that `relight` and `harmonics` make. The matrix has a column for each image,
+    and is a point near a Stiefel manifold.
+    """
 
     takes = ("set",)
     geometries = ("ordered sets",)

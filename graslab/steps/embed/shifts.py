@@ -19,20 +19,23 @@ from graslab.steps.kernels import UNIT_IN_BYTES
 from graslab.steps.parameters import Side, check_picture, check_room
 from graslab.steps.read.faces import Face
 
-DICTIONARY_SPACE = 50  # the values of a region: two components at 5x5 pixels
+DICTIONARY_SPACE = 50  # the number of values in a region: two components at 5x5 pixels
 
 
 class ShiftedRegions(Embedding):
-    """Each overlapping region is the leading span of its shifted copies, itself among them.
+    """An embedding of an image as one subspace for each of many overlapping square regions.
+
+    A region's subspace is the leading span of its shifted copies, the unshifted one among them, so
+    it tolerates small misalignments.
 
     Attributes:
         reach: The largest shift, in pixels.
-        region: A region's side. Every other pixel of it is used.
-        stride: The step between regions.
-        k: The dimension of a region's span.
-        coordinates: If above 0, a region is kept as so many bytes: the coordinates of its projector
-            in a fixed dictionary. That is for regions of the default side in a gradient; any
-            others stay bases.
+        region: The side of a region, in pixels. Every other pixel of it is used.
+        stride: The step between regions, in pixels.
+        k: The dimension of a region's subspace.
+        coordinates: If above 0, each subspace is compressed to this many bytes, which are the
+            coordinates of its projector in a fixed dictionary. That applies only to regions of the
+            default side after the step `gradient`; any others are kept as bases.
     """
 
     takes = ("image",)
@@ -55,23 +58,24 @@ class ShiftedRegions(Embedding):
         return {Factor("regions", geometry="coordinates"): in_bytes}
 
     def bases(self, array: Array) -> Array:
-        """(regions, values, k)."""
+        """Compute an orthonormal basis of each region's shifted copies, (regions, values, k)."""
         check_picture(array, "shifted-regions", may_have_channels=True)
         shape = array.shape[-2:]
         if not 2 <= self.region <= min(shape):
             raise UserError("'region' must lie between 2 and the shorter side of 'size'")
         components = array.reshape(-1, *shape)
-        places = _places_of_copies(components.shape, self.reach, self.region, self.stride)
-        _, shifts, values = places.shape
-        check_room(values, k := min(self.k, shifts), "k")
-        copies = components.astype(float, copy=False).take(places, mode="clip")  # all are in range
-        copies -= np.einsum("rsv->rs", copies)[..., None] / values  # each less its mean
+        indices = _indices_of_copies(components.shape, self.reach, self.region, self.stride)
+        _, shifts, values = indices.shape
+        k = min(self.k, shifts)
+        check_room(values, k, "k")
+        copies = components.astype(float, copy=False).take(indices, mode="clip")  # all are in range
+        copies -= np.einsum("rsv->rs", copies)[..., None] / values  # centre each copy
         return leading_bases(copies.mT, k).astype(np.float32)
 
 
 @lru_cache(8)
-def _places_of_copies(shape: tuple[int, ...], reach: int, region: int, stride: int) -> Array:
-    """Where each region's shifted copies lie in a flattened array: (regions, shifts, values)."""
+def _indices_of_copies(shape: tuple[int, ...], reach: int, region: int, stride: int) -> Array:
+    """Index each region's shifted copies in a flattened array, (regions, shifts, values)."""
     margin = (reach, reach)
     padded = np.pad(np.arange(prod(shape)).reshape(shape), ((0, 0), margin, margin), mode="reflect")
     copies = sliding_window_view(padded, shape[1:], axis=(1, 2))  # (components, dy, dx, y, x)
@@ -83,5 +87,5 @@ def _places_of_copies(shape: tuple[int, ...], reach: int, region: int, stride: i
 
 @cache
 def _dictionary() -> Array:
-    """Orthonormal columns, near whose span most regions' projectors lie, the leading one first."""
+    """Load the orthonormal columns near whose span most regions' projectors lie, leading first."""
     return np.load(Path(__file__).with_name("region_dictionary.npy")).astype(np.float32)

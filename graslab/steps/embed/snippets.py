@@ -1,4 +1,4 @@
-"""Movement as a product of manifolds, by delay embedding.
+"""Embedding a clip or a series as a point on a product of manifolds, by delay embedding.
 
 A snippet is a few time steps laid end to end, so the snippets of a sample form a Hankel matrix.
 """
@@ -22,8 +22,9 @@ from graslab.steps.embed import time_scales
 from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import Frames, SeriesDescription, Side, View
 
-_ALL, _CHEAP = get_args(SeriesDescription), ("spans", "moments", "course", "rhythm")
-_CHOSEN_TOGETHER = [
+_ALL = get_args(SeriesDescription)
+_CHEAP = ("spans", "moments", "course", "rhythm")
+_COMBINATIONS = [
     _ALL,
     ("scales", "stages", "moments"),
     ("scales", "stages"),
@@ -35,17 +36,24 @@ _CHOSEN_TOGETHER = [
     ("spans", "moments"),
     ("course",),
 ]
-MOST_CHANNELS = 10  # of more, what each does alone says little, and costs much
-# Within a half, snippets are short: their length, their spacing and the dimension of their span.
-CLIP_HALF, SERIES_HALF = (2, 2, 4), (3, 2, 3)
-MOST_VALUES = 64  # in a snippet whose second moments are taken
-MOMENT_FLOOR = 0.01  # of the gallery's variance: smaller movements count as none
-RHYTHM_SNIPPET, MOST_SNIPPETS = 12, 20_000
-LEAST_STEPS, SERIES_AT_ONCE = 4, 24
+MOST_CHANNELS = 10  # with more channels, the spectra of each one say little and cost much
+# The length and spacing of the short snippets within a half, and the dimension of their span.
+CLIP_HALF = (2, 2, 4)
+SERIES_HALF = (3, 2, 3)
+MOST_VALUES = 64  # the most values in a snippet whose second moments are taken
+MOMENT_FLOOR = 0.01  # movements below this share of the gallery's variance count as none
+RHYTHM_SNIPPET = 12  # the time steps in a snippet of the representation `rhythm`
+MOST_SNIPPETS = 20_000
+LEAST_STEPS = 4
+SERIES_AT_ONCE = 24
 
 
 def snippets(rows: Array, length: int, spacing: int) -> Array:
-    """(..., steps, n) -> (..., count, length n). They shrink to fit a short series."""
+    """Compute a delay embedding, each row of which joins `length` steps that lie `spacing` apart.
+
+    The shape goes from (..., steps, n) to (..., count, length n). The length and the spacing shrink
+    to fit a short series.
+    """
     steps = rows.shape[-2]
     length = min(length, steps)
     widest_spacing = max(1, (steps - 1) // max(1, length - 1))
@@ -56,7 +64,10 @@ def snippets(rows: Array, length: int, spacing: int) -> Array:
 
 
 def halves(rows: Array) -> Array:
-    """The first, middle and last half: (..., steps, n) -> (..., 3, steps / 2, n)."""
+    """Take the first, the middle and the last half of a series, which overlap.
+
+    The shape goes from (..., steps, n) to (..., 3, steps / 2, n).
+    """
     steps = rows.shape[-2]
     length = max(1, steps // 2)
     starts = np.array([0, steps // 4, steps - length])
@@ -64,40 +75,48 @@ def halves(rows: Array) -> Array:
 
 
 def leading_span(rows: Array, dimension: int) -> Array:
-    """Of at most half the dimension of the rows' space, so that two spans need not meet."""
+    """Compute an orthonormal basis of the rows' leading singular subspace.
+
+    Its dimension is at most half that of the rows' space, so that two spans need not intersect.
+    """
     dimension = max(1, min(dimension, rows.shape[-1] // 2, rows.shape[-2]))
     return leading_bases(rows.mT, dimension).astype(np.float32)
 
 
 class Snippets(Embedding):
-    """The leading span of a delay embedding, in which frames' order counts but not phase.
+    """An embedding of a clip or a series as the leading subspace of its delay embedding.
 
-    Spans within three halves keep the order of an action that happens once. A series has six
-    descriptions for a gallery to choose among:
+    A snippet is a few frames laid end to end. The span of all the snippets depends on the order of
+    the frames, but not on the phase of a movement. Further spans, within the first, middle and last
+    half, keep the order of an action that happens once.
 
-    - `spans`: those spans, of its values, of the same less their mean, and of its velocities;
+    A series has six representations, among which cross-validation selects:
+
+    - `spans`: those spans, for its values, for its values less their mean, and for its velocities;
     - `moments`: the second moments of the same snippets;
     - `course`: the whole series, resampled;
-    - `rhythm`: the second moments of long snippets, at the series' own rate;
-    - `scales`: those of each channel's short spectra, at every time scale; see `time_scales`;
-    - `stages`: the same, about four times along the series.
+    - `rhythm`: the second moments of long snippets, at the series' own sampling rate;
+    - `scales`: the second moments of each channel's short spectra, at several time scales;
+    - `stages`: the same moments, taken around each of four times along the series.
 
-    A series of more than ten channels has the last two only if it is given no others.
+    A series of more than ten channels gets `scales` and `stages` only if `descriptions` names no
+    others.
 
     Attributes:
-        snippet: How many frames form one column of the delay embedding.
-        spacing: The delay between those frames.
-        dimension: The leading directions to keep.
-        halves: Whether to add the spans of the halves.
-        frames: The length that a series is resampled to.
-        length: The time steps of a usual series, which bound its time scales. By default, the
-            gallery's median.
-        descriptions: The representations of a series that the gallery chooses among.
+        snippet: How many frames form one snippet, which is one column of the delay embedding.
+        spacing: The delay between the frames of a snippet.
+        dimension: How many leading singular vectors to keep.
+        halves: Whether to add the spans of the three halves.
+        frames: The number of time steps that a series is resampled to.
+        length: The number of time steps in a typical series, which limits the time scales. By
+            default, the gallery's median.
+        descriptions: The representations of a series to select among.
     """
 
     takes = ("clip", "series")
-    blends: ClassVar[tuple[Blend, ...]] = tuple(dict.fromkeys(n, 1) for n in _CHOSEN_TOGETHER)
-    of_parts: ClassVar = _CHEAP  # on windows, the other two add half a point at thrice the cost
+    blends: ClassVar[tuple[Blend, ...]] = tuple(dict.fromkeys(n, 1) for n in _COMBINATIONS)
+    # On windows, `scales` and `stages` add half a point of accuracy at three times the cost.
+    of_parts: ClassVar = _CHEAP
     snippet: Side = 4
     spacing: Side = 3
     dimension: Side = 8
@@ -113,12 +132,15 @@ class Snippets(Embedding):
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
         names = [description.rpartition("/")[2] for description in descriptions]
-        own = [name for name in names if name in _ALL]
-        return self.with_parameters(descriptions=own) if own else self
+        selected = [name for name in names if name in _ALL]
+        return self.with_parameters(descriptions=selected) if selected else self
 
     @property
     def _wanted(self) -> Sequence[str]:
-        """The key is shared with the reader of clips, whose names do not count here."""
+        """The representations of a series that are to be computed.
+
+        The reader `Views` shares the key `descriptions`, so the names of its views are ignored.
+        """
         return [name for name in self.descriptions if name in _ALL] or _ALL
 
     def embed(self, array: Array) -> Output:
@@ -128,9 +150,13 @@ class Snippets(Embedding):
         if arrays[0].ndim > 2:
             return [self._spans(clip.reshape(len(clip), -1), CLIP_HALF) for clip in arrays]
         batches = [arrays[some] for some in slices(len(arrays), SERIES_AT_ONCE)]
-        return [point for points in in_parallel(self._of_series, batches) for point in points]
+        points: list[Output] = []
+        for batch_points in in_parallel(self._embed_series, batches):
+            points.extend(batch_points)
+        return points
 
     def _spans(self, rows: Array, half: tuple[int, int, int]) -> Arrays:
+        """Compute the span of all the snippets and, if they are wanted, the spans of the halves."""
         whole = snippets(rows, self.snippet, self.spacing)
         spans = {"snippets": leading_span(whole, self.dimension)}
         if self.halves:
@@ -138,9 +164,10 @@ class Snippets(Embedding):
             spans["halves"] = leading_span(halves(snippets(rows, length, spacing)), dimension)
         return spans
 
-    def _of_series(self, batch: Sequence[Array]) -> list[Output]:
-        """Until the end, each array has a first axis for the batch."""
-        frames, active = max(LEAST_STEPS, self.frames), list(map(_unpadded, batch))
+    def _embed_series(self, batch: Sequence[Array]) -> list[Output]:
+        """Embed a batch of series. Until the end, each array has a first axis for the batch."""
+        frames = max(LEAST_STEPS, self.frames)
+        active = list(map(_unpadded, batch))
         courses = np.stack([resampled(series, frames) for series in active])
         # A velocity is the change over one spacing, which makes it about as large as a position.
         velocities = self.spacing * np.gradient(courses, axis=1)
@@ -159,41 +186,49 @@ class Snippets(Embedding):
             found[Factor("", "course", "vectors")] = wholes
         if "rhythm" in self._wanted:
             spacing = 1 if courses.shape[2] * RHYTHM_SNIPPET <= MOST_VALUES else 2
-            found[Factor("", "rhythm", "vectors")] = [
-                _moments(series if len(series) > frames else course, RHYTHM_SNIPPET, spacing)
-                for series, course in zip(active, courses, strict=True)
-            ]
+            rhythms = []
+            for series, course in zip(active, courses, strict=True):
+                longer = series if len(series) > frames else course
+                rhythms.append(_moments(longer, RHYTHM_SNIPPET, spacing))
+            found[Factor("", "rhythm", "vectors")] = rhythms
         if courses.shape[2] <= MOST_CHANNELS or not found:
             found |= self._at_time_scales(batch)
-        return [{factor: stack[k] for factor, stack in found.items()} for k in range(len(batch))]
+        points: list[Output] = []
+        for k in range(len(batch)):
+            points.append({factor: stack[k] for factor, stack in found.items()})
+        return points
 
     def _at_time_scales(self, batch: Sequence[Array]) -> dict[Factor, Array]:
-        """Two factors for each dilation."""
-        ways = {"scales": time_scales.scales, "stages": time_scales.stages}
-        return {
-            Factor(str(k), name, "vectors"): vectors
-            for name, describe in ways.items()
-            if name in self._wanted
-            for k, vectors in enumerate(describe(batch, self.length or self.frames))
-        }
+        """Compute `scales` and `stages`, if wanted. Each has two factors for each dilation."""
+        functions = {"scales": time_scales.scales, "stages": time_scales.stages}
+        stacks = {}
+        for name, compute in functions.items():
+            if name in self._wanted:
+                for k, vectors in enumerate(compute(batch, self.length or self.frames)):
+                    stacks[Factor(str(k), name, "vectors")] = vectors
+        return stacks
 
 
 def _moments(rows: Array, snippet: int, spacing: int, by_halves: bool = False) -> Array:
-    """The snippets' log second moments. Wide rows are first narrowed, and make shorter snippets."""
+    """Compute the matrix logarithm of the snippets' second moments, as a vector.
+
+    To keep a snippet within `MOST_VALUES`, wide rows make shorter snippets, and the widest are
+    first projected to fewer columns.
+    """
     if rows.shape[-1] > MOST_VALUES:
-        rows = rows @ _narrowing(rows.shape[-1])
+        rows = rows @ _random_projection(rows.shape[-1])
     parts = snippets(rows, min(snippet, MOST_VALUES // rows.shape[-1]), spacing)
     return log_moments(halves(parts) if by_halves else parts, MOMENT_FLOOR)
 
 
 @cache
-def _narrowing(width: int) -> Array:
-    """A fixed random projection, which keeps distances roughly (Johnson and Lindenstrauss)."""
+def _random_projection(width: int) -> Array:
+    """Make a fixed random projection, which roughly keeps distances (Johnson and Lindenstrauss)."""
     signs = np.random.PCG64(0).random_raw((width, MOST_VALUES)) % 2  # the same in every NumPy
     return (2.0 * signs - 1) / np.sqrt(width)
 
 
 def _unpadded(series: Array) -> Array:
-    """Without the repeated rows that pad a series to a length, or stand for idle time."""
+    """Trim the repeated rows at either end of a series, which are padding or idle time."""
     moves = np.flatnonzero((series[1:] != series[:-1]).any(axis=1))
     return series[moves[0] : moves[-1] + 2] if len(moves) else series

@@ -1,4 +1,4 @@
-"""A sample as the span of its members, or of its unfoldings."""
+"""Embeddings of a sample as the span of its members, or as the spans of its unfoldings."""
 
 from typing import ClassVar, Self
 
@@ -10,19 +10,19 @@ from graslab.geometry.tensors import modified_hosvd
 from graslab.steps.base import Embedding, Survey
 from graslab.steps.parameters import Side
 
-MOST_DIMENSIONS = 32  # by default
+MOST_DIMENSIONS = 32  # the limit on a span's dimension where none is given
 
 
 def as_columns(members: Array) -> Array:
-    """(count, ...) -> (values, count)."""
+    """Flatten each member into a column: (count, ...) becomes (values, count)."""
     return members.reshape(len(members), -1).T
 
 
 def usable_dimension(wanted: int | None, gallery: Survey) -> int:
-    """One dimension for every sample, lest a set's size give its class away.
+    """Choose one subspace dimension for all samples, so that a set's size cannot leak its class.
 
     It is at most the smallest gallery set's size. A wanted dimension is kept if it leaves part of
-    the space free. Any other is cut to half of the space, so that two spans need not meet.
+    the space free. Any other is cut to half of the space, so that two spans need not intersect.
     """
     ambient, members = as_columns(next(iter(gallery.arrays))).shape
     members = min(gallery.set_sizes, default=members)
@@ -32,27 +32,31 @@ def usable_dimension(wanted: int | None, gallery: Survey) -> int:
 
 
 def shared_count(wanted: int | None, gallery: Survey) -> int | None:
-    """How many members a statistic may use, as its noise would give a set's size away.
+    """Choose how many of a set's members a statistic may use, or None for no limit.
 
-    By default, as many as nine gallery sets in ten have.
+    Without a limit, the statistic's noise would reveal the set's size. The default is as many
+    members as nine gallery sets in ten have.
     """
+    if wanted:
+        return wanted
     sizes = sorted(gallery.set_sizes)
-    return wanted or (sizes[len(sizes) // 10] if sizes else None)
+    return sizes[len(sizes) // 10] if sizes else None
 
 
 def evenly(members: Array, count: int | None) -> Array:
-    """At most `count` of the members, evenly spaced."""
+    """Pick at most `count` of the members, evenly spaced."""
     if count is None or count >= len(members):
         return members
     return members[np.linspace(0, len(members) - 1, count).round().astype(int)]
 
 
 class Span(Embedding):
-    """The span of a set's members, a clip's frames or a series' time steps.
+    """An embedding as the span of a set's members, a clip's frames or a series' time steps.
 
     Attributes:
-        dimension: How many leading directions to keep. It is at most the smallest gallery set's
-            size, and leaves part of the space free.
+        dimension: How many leading singular vectors to keep; by default, up to 32. It is lowered if
+            necessary, so that it is at most the smallest gallery set's size and the subspace does
+            not fill the whole space.
     """
 
     takes = ("set", "clip", "series")
@@ -66,14 +70,18 @@ class Span(Embedding):
 
 
 class Unfoldings(Embedding):
-    """The row space of every unfolding (6.8). Mode 0 is time, and gives the span of the frames."""
+    """An embedding of a clip as three subspaces: the row space of each unfolding of its tensor.
+
+    Together they are a point on a product of Grassmann manifolds (6.8). Mode 0 is time, and gives
+    the span of the frames.
+    """
 
     takes = ("clip",)
     needs_one_length: ClassVar = True
 
     def embed(self, array: Array) -> Arrays:
-        bases = zip(modified_hosvd(array), array.shape, strict=True)
-        return {
-            str(mode): np.pad(basis, ((0, 0), (0, side - basis.shape[1]))).astype(np.float32)
-            for mode, (basis, side) in enumerate(bases)
-        }
+        padded = {}
+        for mode, basis in enumerate(modified_hosvd(array)):
+            missing_columns = array.shape[mode] - basis.shape[1]
+            padded[str(mode)] = np.pad(basis, ((0, 0), (0, missing_columns))).astype(np.float32)
+        return padded

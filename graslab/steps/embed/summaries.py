@@ -1,4 +1,4 @@
-"""A set described in several ways, for a gallery to choose among."""
+"""Several representations of a set, among which cross-validation selects."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -22,42 +22,48 @@ from graslab.steps.factors import Factor, Point, geometry_of
 from graslab.steps.parameters import Side
 
 Description = Literal["spans", "mean", "patches", "edges", "rings", "cells"]
-OF_PICTURES: tuple[Description, ...] = ("spans", "cells", "patches", "edges", "rings")
-OF_VECTORS: tuple[Description, ...] = ("spans", "mean")
+FOR_PICTURES: tuple[Description, ...] = ("spans", "cells", "patches", "edges", "rings")
+FOR_VECTORS: tuple[Description, ...] = ("spans", "mean")
 # Variances, and a magnitude, below which differences count for little.
-PATCH_FLOOR, EDGE_FLOOR, RING_FLOOR = 0.01, 0.001, 0.1
-CELL = 4  # pixels a side, over which an outline is pooled
-MOST_PIXELS = 2**19  # of a set, whose texture is measured
-MOST_IN_CELLS = 24  # members, whose cells are averaged
-_CHOSEN_TOGETHER = [
+PATCH_FLOOR = 0.01
+EDGE_FLOOR = 0.001
+RING_FLOOR = 0.1
+CELL = 4  # the side, in pixels, of the cells over which an outline is pooled
+MOST_PIXELS = 2**19  # the most pixels of a set whose texture is measured
+MOST_IN_CELLS = 24  # the most members that are averaged for the representation `cells`
+_TEXTURES = ("patches", "edges", "rings")
+_COMBINATIONS = [
     ("spans",),
     ("cells",),
     ("spans", "cells"),
     ("cells", "edges", "rings"),
-    *(names for size in (1, 2, 3) for names in combinations(("patches", "edges", "rings"), size)),
-    OF_PICTURES,
+    *combinations(_TEXTURES, 1),
+    *combinations(_TEXTURES, 2),
+    _TEXTURES,
+    FOR_PICTURES,
 ]
 
 
 class Summaries(Embedding):
-    """Several representations of a set, for a gallery to choose among.
+    """An embedding of a set in several representations, among which cross-validation selects.
 
-    - `spans`: of the members and of their coarse outlines, which suit views of one thing;
-    - `mean`: of the members;
+    - `spans`: the spans of the members and of their coarse outlines, which suit views of one thing;
+    - `mean`: the mean of the members;
     - `cells`: the mean of the members' `cells` in `Appearance`, which suits small or loose sets;
-    - `patches`, `edges`: log-Euclidean covariances of local measures, which suit textures;
+    - `patches`, `edges`: log-Euclidean covariances of small patches and of derivatives, which suit
+      textures;
     - `rings`: the mean spectra of rings about the centre, which suit round things at any rotation.
 
     Attributes:
         dimension: The dimension of each span.
-        members: How many of a set's pictures the other representations use. By default, it is as
-            many as nine gallery sets in ten have.
-        descriptions: Those on offer. By default, pictures have all but the mean, and vectors
-            have the first two.
+        members: How many of a set's pictures are used for `cells`, `patches`, `edges` and `rings`.
+            By default, it is as many as nine gallery sets in ten have.
+        descriptions: The representations to select among. By default, a set of pictures has all but
+            `mean`, and a set of vectors has `spans` and `mean`.
     """
 
     takes = ("set", "clip")
-    blends: ClassVar[tuple[Blend, ...]] = tuple(dict.fromkeys(n, 1) for n in _CHOSEN_TOGETHER)
+    blends: ClassVar[tuple[Blend, ...]] = tuple(dict.fromkeys(n, 1) for n in _COMBINATIONS)
     dimension: Side = 10
     members: PositiveInt | None = None
     descriptions: tuple[Description, ...] | None = Field(None, min_length=1)
@@ -69,22 +75,25 @@ class Summaries(Embedding):
         )
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        own = [name for name in descriptions if name in get_args(Description)]
-        return self.with_parameters(descriptions=own) if own else self
+        selected = [name for name in descriptions if name in get_args(Description)]
+        return self.with_parameters(descriptions=selected) if selected else self
 
     def embed(self, array: Array) -> Point:
         is_pictures = array.ndim == 3 and min(array.shape[1:]) >= CELL
-        names = self.descriptions or (OF_PICTURES if is_pictures else OF_VECTORS)
-        if not is_pictures and (others := [name for name in names if name not in OF_VECTORS]):
-            raise UserError(f"the description '{others[0]}' needs grey pictures")
-        return {
-            Factor(str(k), name, geometry_of(values.ndim)): values.astype(np.float32)
-            for name in names
-            for k, values in enumerate(self._factors(name, array, is_pictures))
-        }
+        default_names = FOR_PICTURES if is_pictures else FOR_VECTORS
+        names = self.descriptions or default_names
+        need_pictures = [name for name in names if name not in FOR_VECTORS]
+        if need_pictures and not is_pictures:
+            raise UserError(f"the description '{need_pictures[0]}' needs grey pictures")
+        point = {}
+        for name in names:
+            for k, values in enumerate(self._factors(name, array, is_pictures)):
+                point[Factor(str(k), name, geometry_of(values.ndim))] = values.astype(np.float32)
+        return point
 
     def _factors(self, name: Description, members: Array, is_pictures: bool) -> list[Array]:
-        some = evenly(evenly(members, self.members), ceil(MOST_PIXELS / members[0].size))
+        """Compute the arrays of one representation of a set."""
+        subsample = evenly(evenly(members, self.members), ceil(MOST_PIXELS / members[0].size))
         match name:
             case "spans":
                 stacks = [members, _outlines(members)] if is_pictures else [members]
@@ -92,14 +101,14 @@ class Summaries(Embedding):
             case "mean":
                 return [members.mean(axis=0).ravel()]
             case "cells":
-                moments = np.stack([shape_moments(one) for one in evenly(some, MOST_IN_CELLS)])
+                moments = np.stack([shape_moments(one) for one in evenly(subsample, MOST_IN_CELLS)])
                 return list(log_euclidean(moments, CELL_FLOOR).mean(axis=0))
             case "patches":
-                return [log_moments(textures.patches(some), PATCH_FLOOR)]
+                return [log_moments(textures.patches(subsample), PATCH_FLOOR)]
             case "edges":
-                return [log_moments(textures.derivatives(some), EDGE_FLOOR)]
+                return [log_moments(textures.derivatives(subsample), EDGE_FLOOR)]
             case "rings":
-                return [np.log(textures.ring_spectra(some).mean(axis=0) + RING_FLOOR).ravel()]
+                return [np.log(textures.ring_spectra(subsample).mean(axis=0) + RING_FLOOR).ravel()]
 
     def _span(self, columns: Array) -> Array:
         return padded_basis(columns, max(1, min(self.dimension, len(columns) // 2)))

@@ -21,28 +21,38 @@ _ellipse = cache(filters.ellipse)
 
 
 def tangent_space(vectors: Array, dtype: type = float) -> Array:
-    """span{x - x_1, ..., x - x_k} (5.4): (k + 1, n), x first -> orthonormal (n, k)."""
+    """Compute an orthonormal basis, (n, k), of the tangent space span{x - x_1, ..., x - x_k}.
+
+    This is (5.4). The vectors are (k + 1, n), with x first and then its k neighbours.
+    """
     check_room(vectors.shape[1], len(vectors) - 1, "k")
     return ordered_basis(np.subtract(vectors[0], vectors[1:], dtype=float).T, dtype)
 
 
 class Tangents(PerturbationParameters, Embedding):
-    """The whole face is equalised, Gabor filtered and masked; its regions are left raw.
+    """An embedding of a face as tangent spaces of its registration manifold (sections 5.2, 5.3).
 
-    Only the face and the order of its perturbations are stored: the bases are a hundred times
+    That manifold holds the small affine warps, or perturbations, of the face's chip. A tangent
+    space is spanned by the differences between the chip and `k` neighbouring perturbations. For the
+    whole face's tangent space, the images are equalised, Gabor filtered and masked. Each region of
+    a grid also has a tangent space, of raw pixels.
+
+    Only the face and the order of its perturbations are stored. The bases are a hundred times
     larger, and are rebuilt when needed.
 
     Attributes:
         mask_centre: The centre of the elliptical mask, as fractions of the chip.
-        mask_radii: Its radii, as fractions of the chip.
-        neighbours: The `adaptive` ones are nearest to this face; the `fixed` move pixels least.
-        k: How many neighbours span a tangent space.
+        mask_radii: The radii of the mask, as fractions of the chip.
+        neighbours: Which perturbations span a tangent space. The `adaptive` ones are the nearest to
+            each face, and the `fixed` ones are those that move pixels least.
+        k: How many perturbations span a tangent space.
         equalise: Whether to equalise the histogram inside the mask.
-        gabor_window: The filter's side; 0 for no filter.
-        gabor_frequency: The frequency of the wave in (5.7), in radians a pixel.
-        gabor_sigma: The width of its Gaussian envelope.
-        gabor_angle: The direction of the wave, in radians.
-        grid: The columns and rows of regions, less its two lower corners.
+        gabor_window: The side of the Gabor filter, in pixels. It is odd, or 0 for no filter.
+        gabor_frequency: The frequency of the filter's wave in (5.7), in radians per pixel.
+        gabor_sigma: The width of the filter's Gaussian envelope.
+        gabor_angle: The direction of the filter's wave, in radians.
+        grid: The numbers of columns and rows of regions. If both are above 2, the two lower corners
+            are left out.
     """
 
     takes = ("image",)
@@ -93,10 +103,11 @@ class Tangents(PerturbationParameters, Embedding):
         return {"face": self.basis(stored, self.k, np.float32)}
 
     def chips(self, face: Arrays, k: int) -> Array:
-        """The chip and its k nearest perturbations, (k + 1, height, width)."""
+        """Return a face's chip and its k nearest perturbations, (k + 1, height, width)."""
         return self.perturbations.chips(face["padded"], face["order"][: k + 1])
 
     def filtered(self, chips: Array) -> Array:
+        """Equalise and Gabor filter some chips, as far as the parameters ask for that."""
         images = filters.equalise(chips, self.mask) if self.equalise else chips.astype(np.float32)
         if not self.gabor_window:
             return images
@@ -104,16 +115,19 @@ class Tangents(PerturbationParameters, Embedding):
         return filters.magnitude(images, filters.gabor_kernel(self.gabor_window, *wave))
 
     def vectors(self, face: Arrays, k: int) -> Array:
-        """The feature of the chip and of its k nearest perturbations, (k + 1, n)."""
+        """Compute the feature vectors of a face's chip and its k nearest perturbations.
+
+        Each holds the n filtered pixels inside the mask, so the result is (k + 1, n).
+        """
         images = self.filtered(self.chips(face, k))
         return images.reshape(k + 1, -1).compress(self.mask.ravel(), axis=1)
 
     def basis(self, face: Arrays, k: int, dtype: type = float) -> Array:
-        """The holistic tangent space, (n, k)."""
+        """Compute an orthonormal basis of the whole face's tangent space, (n, k)."""
         return tangent_space(self.vectors(face, k), dtype)
 
     def region_bases(self, face: Arrays, dtype: type = float) -> list[Array]:
-        """A tangent space for each region, (pixels, k)."""
+        """Compute an orthonormal basis of each region's tangent space, (pixels, k)."""
         columns, rows = self.grid
         cells = filters.grid_cells(self.chips(face, self.k), rows, columns)
         corners = self._corners()
@@ -122,7 +136,7 @@ class Tangents(PerturbationParameters, Embedding):
         ]
 
     def _corners(self) -> list[int]:
-        """The two lower corner cells, which lie outside a face."""
+        """List the positions of the grid's two lower corner cells, which lie outside a face."""
         columns, rows = self.grid
         return [(rows - 1) * columns, rows * columns - 1] if min(self.grid) > 2 else []
 
@@ -139,5 +153,5 @@ class Tangents(PerturbationParameters, Embedding):
 
 
 def tangents_of(points: Points) -> Tangents:
-    """The embedding of points whose geometry is `tangents`, which can rebuild their bases."""
+    """Return the `Tangents` embedding that made these points, which can rebuild their bases."""
     return cast(Tangents, points.embedding)

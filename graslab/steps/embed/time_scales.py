@@ -1,4 +1,8 @@
-"""A series at several time scales: the second moments of its windows' rectified spectra."""
+"""Representations of a series at several time scales, by the spectra of short windows.
+
+Each is made of the second moments of the windows' rectified spectra. A time scale is a dilation,
+which is the number of time steps between two neighbouring values of a window.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,12 +13,17 @@ from graslab.arrays import Array
 from graslab.geometry.moments import log_cholesky, log_euclidean, moments_in_parts
 from graslab.imaging.clips import resampled
 
-WINDOW = 7  # time steps, which lie a dilation apart
+WINDOW = 7  # the time steps in a window, which lie a dilation apart
 DILATIONS = (1, 2, 3, 5, 8, 14, 24, 41, 70, 119, 202, 343)  # the powers of 1.7
-MEASURES, STAGES = 2 * WINDOW + 1, 4
-FAINT, LEAST_AMPLITUDE = 0.05, 1e-4  # as shares of the series' amplitude, and of the gallery's
+MEASURES = 2 * WINDOW + 1
+STAGES = 4
+# These two are added to each window's amplitude, so that dividing by it does not magnify noise.
+FAINT = 0.05  # as a share of the series' amplitude
+LEAST_AMPLITUDE = 1e-4  # as a share of the gallery's amplitude
 MOST_WINDOWS = 4096  # at one dilation
-SCALE_FLOOR, STAGE_FLOOR = 0.001, 0.003  # below which differences count for little
+# Second moments below which differences count for little.
+SCALE_FLOOR = 0.001
+STAGE_FLOOR = 0.003
 
 # The orthonormal cosine transform of a window.
 COSINES = np.cos(np.pi / WINDOW * np.outer(np.arange(WINDOW), np.arange(WINDOW) + 0.5))
@@ -22,15 +31,16 @@ COSINES = (COSINES / np.linalg.norm(COSINES, axis=1, keepdims=True)).astype(np.f
 
 
 def dilations_within(length: int) -> list[int]:
-    """Those whose windows fit so many time steps, and the first in any case."""
+    """List the dilations whose windows fit into `length` time steps, or else only dilation 1."""
     return [dilation for dilation in DILATIONS if (WINDOW - 1) * dilation < length] or [1]
 
 
 def spectra(series: Array, dilation: int) -> Array:
-    """The cosine coefficients of windows: (..., steps, channels) -> (..., channels, 7, windows).
+    """Compute the cosine coefficients of a series' windows at one dilation.
 
-    Past its ends, a series is constant. Wide windows change slowly, so some are skipped; an odd
-    stride keeps both phases of a zigzag.
+    The shape goes from (..., steps, channels) to (..., channels, 7, windows). A series is taken to
+    be constant past its ends. Wide windows change slowly, so some are skipped; an odd stride keeps
+    both phases of a zigzag.
     """
     steps = series.shape[-2]
     stride = max(dilation // 2, steps // MOST_WINDOWS) | 1
@@ -40,13 +50,17 @@ def spectra(series: Array, dilation: int) -> Array:
 
 
 def window_measures(series: Array, dilation: int) -> Array:
-    """Two forms of each window: (batch, steps, channels) -> (2, batch, channels, 15, windows).
+    """Compute two feature vectors for each window of each channel, at one dilation.
 
-    The first is its rectified coefficients. The second is its shape, whatever its amplitude: the
-    same without the level and over the amplitude, with those two beside them. Each ends in a 1.
+    The first is the window's rectified cosine coefficients. The second describes its shape at any
+    amplitude: the rectified coefficients without the level and divided by the amplitude, followed
+    by the log amplitude and the level. Each vector ends in a 1.
+
+    The shape goes from (batch, steps, channels) to (2, batch, channels, 15, windows).
     """
     coefficients = spectra(series, dilation)
-    level, waves = coefficients[..., :1, :], coefficients[..., 1:, :]
+    level = coefficients[..., :1, :]
+    waves = coefficients[..., 1:, :]
     amplitude = np.sqrt(np.mean(waves**2, axis=-2, keepdims=True))
     amplitude += FAINT * amplitude.mean(axis=-1, keepdims=True) + LEAST_AMPLITUDE
     ones = np.ones_like(level)
@@ -56,30 +70,39 @@ def window_measures(series: Array, dilation: int) -> Array:
 
 
 def scales(batch: Sequence[Array], length: int) -> Array:
-    """Their log second moments at each series' own rate: (2 dilations, batch, values)."""
+    """Compute the log second moments of `window_measures` over each series, at its own rate.
+
+    Only dilations that fit into `length` steps are used. The result is
+    (2 dilations, batch, values).
+    """
     places_of_length = defaultdict(list)
     for place, series in enumerate(batch):
         places_of_length[len(series)].append(place)
-    dilations, channels = dilations_within(length), batch[0].shape[1]
+    dilations = dilations_within(length)
+    channels = batch[0].shape[1]
     moments = np.empty((len(dilations), 2, len(batch), channels, MEASURES, MEASURES))
     for places in places_of_length.values():
-        alike = np.array([batch[place] for place in places], np.float32)
+        stack = np.array([batch[place] for place in places], np.float32)
         for k, dilation in enumerate(dilations):
-            measures = window_measures(alike, dilation)
+            measures = window_measures(stack, dilation)
             moments[k][:, places] = measures @ measures.mT / measures.shape[-1]
     return log_euclidean(moments, SCALE_FLOOR).reshape(2 * len(dilations), len(batch), -1)
 
 
 def stages(batch: Sequence[Array], length: int) -> Array:
-    """The same about four times along each series, resampled to this length. Shapes are alike."""
-    alike = np.array([x if len(x) == length else resampled(x, length) for x in batch], np.float32)
+    """Compute the log second moments of `window_measures` around four times along each series.
+
+    Each series is first resampled to `length` steps. The result is (2 dilations, batch, values).
+    """
+    of_one_length = [x if len(x) == length else resampled(x, length) for x in batch]
+    stack = np.array(of_one_length, np.float32)
     dilations = dilations_within(length)
-    moments = np.stack([moments_in_parts(window_measures(alike, d), STAGES) for d in dilations])
+    moments = np.stack([moments_in_parts(window_measures(stack, d), STAGES) for d in dilations])
     return log_cholesky(moments, STAGE_FLOOR).reshape(2 * len(dilations), len(batch), -1)
 
 
 def _rectified(values: Array) -> tuple[Array, Array]:
-    """The roots of their positive parts, and of their negative parts."""
+    """Return the square roots of the values' positive parts, and of their negative parts."""
     roots = np.sqrt(abs(values))
     positive = roots * (values > 0)
     return positive, roots - positive

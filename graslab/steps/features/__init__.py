@@ -1,1 +1,1 @@
-"""Features: from an array to an array."""
+"""Features steps, which transform a sample's array into another array."""

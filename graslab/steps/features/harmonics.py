@@ -12,17 +12,22 @@ SHADOW_STEPS = 5
 
 
 def light_directions(azimuths: Array, elevations: Array) -> Array:
-    """Degrees to unit vectors, (lights, 3). The last axis points at the camera."""
+    """Convert the lights' angles in degrees to unit vectors, (lights, 3).
+
+    The last coordinate points at the camera.
+    """
     a, e = np.radians(azimuths), np.radians(elevations)
     return np.column_stack([np.cos(e) * np.sin(a), np.sin(e), np.cos(e) * np.cos(a)])
 
 
 def photometric_stereo(images: Array, lights: Array) -> Array:
-    """Each pixel's albedo times its normal: (lights, n), (lights, 3) -> (n, 3).
+    """Estimate each pixel's albedo times its normal, (n, 3), from images under known lights.
 
-    It is the least-squares b of I = b.s, over the lights s that the last estimate faces.
+    The images are (lights, n), and the lights' directions are (lights, 3). The estimate is the
+    least-squares b of I = b.s, over the lights s that the previous estimate faces.
     """
-    outer_products, is_lit = lights[:, :, None] * lights[:, None, :], np.ones(images.shape)
+    outer_products = lights[:, :, None] * lights[:, None, :]
+    is_lit = np.ones(images.shape)
     for _ in range(SHADOW_STEPS):
         scatter = np.tensordot(is_lit.T, outer_products, 1) + 1e-9 * np.eye(3)
         scaled_normals = np.linalg.solve(scatter, ((is_lit * images).T @ lights)[..., None])[..., 0]
@@ -31,10 +36,14 @@ def photometric_stereo(images: Array, lights: Array) -> Array:
 
 
 def harmonic_images(scaled_normals: Array) -> Array:
-    """The nine images of (4.5), in its order: (n, 3) -> (n, 9)."""
+    """Compute the nine harmonic images of (4.5), in its order, from albedos times normals.
+
+    The shape goes from (n, 3) to (n, 9).
+    """
     albedo = np.linalg.norm(scaled_normals, axis=1)
     x, y, z = scaled_normals.T / albedo.clip(min=1e-30)
-    first, second = np.sqrt(3 / (4 * np.pi)), 3 * np.sqrt(5 / (12 * np.pi))
+    first = np.sqrt(3 / (4 * np.pi))
+    second = 3 * np.sqrt(5 / (12 * np.pi))
     harmonics = [
         np.full_like(x, 1 / np.sqrt(4 * np.pi)),
         *(first * x, first * y, first * z),
@@ -45,10 +54,11 @@ def harmonic_images(scaled_normals: Array) -> Array:
 
 
 class Harmonics(Features):
-    """One image becomes a set: itself, and its nine harmonic images (Zhang and Samaras 2003).
+    """A step that turns a face image into a set: itself, and its nine spherical harmonic images.
 
-    Photometric stereo gives those of each training person, whose lights must be known, in degrees.
-    A new face gets its most probable ones, by the model that `Relight` uses.
+    The method is that of Zhang and Samaras (2003). Photometric stereo gives the harmonic images of
+    each training person, so the `azimuth` and `elevation` of the training lights must be known, in
+    degrees. A new face gets its most probable harmonic images, by the model that `Relight` uses.
     """
 
     takes = ("image",)

@@ -1,4 +1,4 @@
-"""Features of a face that outlast a change of light."""
+"""Features of a face that are robust to a change of lighting."""
 
 import numpy as np
 from pydantic import Field
@@ -12,10 +12,13 @@ from graslab.steps.parameters import check_picture
 
 
 class Gradient(Features):
-    """The gradient of the log image, down and across: (2, height, width).
+    """A step that takes the gradient of an image's logarithm, which hardly depends on lighting.
+
+    The result has a vertical and a horizontal component, (2, height, width).
 
     Attributes:
-        contrast: The gradient is divided by the contrast within this many pixels, unless it is 0.
+        contrast: The radius, in pixels, of the local contrast by which the gradient is divided.
+            With 0, it is not divided.
     """
 
     takes = ("image",)
@@ -29,7 +32,7 @@ class Gradient(Features):
 
 
 class Equalise(Features):
-    """The image, mapped through its own cumulative histogram."""
+    """A step that equalises an image, by mapping it through its own cumulative histogram."""
 
     takes = ("image",)
 

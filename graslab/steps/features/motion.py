@@ -1,4 +1,4 @@
-"""The shape and motion in a clip, and the units of a series."""
+"""Features of the shape and motion in a clip, and the standardisation of a series."""
 
 from typing import Literal, Self
 
@@ -17,26 +17,28 @@ CHANNELS = {  # each gives (time, components, height, width)
     "change": fields.brightening_and_darkening,
     "edges": fields.orientations,
 }
-IN_A_MIRROR = {  # what becomes of each channel's components
+MIRROR_MATRICES = {  # how mirroring a clip transforms each channel's components
     "flow": np.diag([-1, 1]),
     "change": np.eye(2),
     "edges": np.eye(4)[[0, 1, 3, 2]],
 }
-CELL = 4  # pixels a side, over which a field is pooled
+CELL = 4  # the side, in pixels, of the cells over which a field is pooled
 LEAST_SIDE = 2 * CELL
-FRAMES_AXES, FIELD_AXES = 3, 4
-ALIKE_SPREADS = 1.5  # the ratio within which it hardly matters how channels are scaled
+FRAMES_AXES = 3
+FIELD_AXES = 4
+SIMILAR_SPREAD_RATIO = 1.5  # between channels' spreads this close, the scaling hardly matters
 
 
 class Motion(Features):
-    """Coarse fields of a clip's shape and motion, which outlast changes of light and clothing.
+    """A step that turns a clip into coarse fields of its motion and shape.
 
-    A series passes through unchanged.
+    The fields are robust to changes of lighting and clothing. A series passes through unchanged.
 
     Attributes:
-        channels: Optical `flow`; the `change` from frame to frame; the strength of `edges`.
-        mirror: Whether a gallery may let a clip stand for its mirror image too. Left and right
-            are alike in walking, but are different gestures.
+        channels: The fields to compute: optical `flow`, the `change` from frame to frame, and the
+            strength of `edges`.
+        mirror: Whether cross-validation may let each gallery clip stand for its mirror image too.
+            Left and right are alike in walking, but are different gestures.
     """
 
     takes = ("clip", "series")
@@ -44,32 +46,39 @@ class Motion(Features):
     mirror: bool = True
 
     def transform(self, array: Array, learnt: Arrays) -> Output:
-        if array.ndim == FIELD_AXES:  # the reader made a field already, as of the camera's drift
-            mirrored = {Factor("field", mirrored=True): array[..., ::-1]} if self.mirror else {}
-            return {Factor("field"): array} | mirrored
+        if array.ndim == FIELD_AXES:  # the reader made a field already, such as the camera's drift
+            given = {Factor("field"): array}
+            if self.mirror:
+                given[Factor("field", mirrored=True)] = array[..., ::-1]
+            return given
         if array.ndim != FRAMES_AXES:
             return array
         if len(array) < 2 or min(array.shape[1:]) < LEAST_SIDE:
             raise UserError(f"motion needs 2 'frames', and a 'size' of {LEAST_SIDE}x{LEAST_SIDE}")
         found = {}
         for name in self.channels:
-            found[Factor(name)] = field = fields.pooled(CHANNELS[name](array), CELL)
+            field = fields.pooled(CHANNELS[name](array), CELL)
+            found[Factor(name)] = field
             if self.mirror:
-                flipped = np.einsum("ij,tjyx->tiyx", IN_A_MIRROR[name], field[..., ::-1])
+                flipped = np.einsum("ij,tjyx->tiyx", MIRROR_MATRICES[name], field[..., ::-1])
                 found[Factor(name, mirrored=True)] = flipped
         return found
 
 
 class Scale(Features):
-    """Each channel of a series less its mean, over a spread, so that units do not count.
+    """A step that standardises each channel of a series, so that its units do not matter.
+
+    It subtracts a centre from each channel, and divides by a spread.
 
     Attributes:
-        scaling: With `own`, each channel has its own spread, as channels in different units need.
-            With `common`, all have one, which does not magnify the noise of a channel that hardly
-            moves. `choose` offers a gallery both, unless they are nearly the same.
-        centre: One for each channel. By default, the gallery's mean.
-        spread: One for each channel. By default, the gallery's standard deviation.
-        common_spread: By default, the root of the channels' mean variance in the gallery.
+        scaling: With `own`, each channel is divided by its own spread, as channels in different
+            units need. With `common`, all are divided by one spread, which does not magnify the
+            noise of a channel that hardly moves. With `choose`, cross-validation selects between
+            the two, unless they are nearly the same.
+        centre: The value to subtract from each channel. By default, the gallery's mean.
+        spread: The divisor of each channel. By default, the gallery's standard deviation.
+        common_spread: The divisor of all channels under `common`. By default, the root of the
+            channels' mean variance in the gallery.
     """
 
     takes = ("clip", "series")
@@ -87,10 +96,10 @@ class Scale(Features):
         centre = np.mean(means, axis=0)
         spread = np.sqrt(np.mean(variances, axis=0) + np.var(means, axis=0))
         is_constant = spread <= 1e-12 * abs(centre)
-        moving = spread[~is_constant] if not is_constant.all() else np.ones(1)
-        spreads_differ = moving.max() > ALIKE_SPREADS * moving.min()
+        varying_spreads = spread[~is_constant] if not is_constant.all() else np.ones(1)
+        spreads_differ = varying_spreads.max() > SIMILAR_SPREAD_RATIO * varying_spreads.min()
         needs_common = self.scaling == "common" or (self.scaling == "choose" and spreads_differ)
-        common_spread = float(np.sqrt(np.mean(moving**2))) if needs_common else None
+        common_spread = float(np.sqrt(np.mean(varying_spreads**2))) if needs_common else None
         return self.with_parameters(
             centre=self.centre or centre.tolist(),
             spread=self.spread or np.where(is_constant, 1, spread).tolist(),

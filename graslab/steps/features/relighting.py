@@ -13,42 +13,56 @@ from graslab.steps.decoded import Kind
 
 
 def select_lights(mean_images: Array, count: int) -> Array:
-    """Drop the light that leaves the most variance, until `count` remain (4.32): (M, n)."""
+    """Select `count` of the M lights, given the mean image under each, (M, n).
+
+    The light whose removal leaves the most variance is dropped, until `count` remain (4.32).
+    """
     kept = list(range(len(mean_images)))
     while len(kept) > count:
-        left = [mean_images[kept[:k] + kept[k + 1 :]].var(axis=0).sum() for k in range(len(kept))]
-        del kept[int(np.argmax(left))]
+        remainders = [kept[:k] + kept[k + 1 :] for k in range(len(kept))]
+        variances = [mean_images[remainder].var(axis=0).sum() for remainder in remainders]
+        del kept[int(np.argmax(variances))]
     return np.array(kept)
 
 
 def kernel_weights(squared_distances: Array, variance: Array | float) -> Array:
-    """Gaussian weights that sum to 1 along the first axis, formed in the log domain."""
+    """Compute Gaussian weights that sum to 1 along the first axis, working in the log domain."""
     logs = -squared_distances / (2 * np.maximum(variance, 1e-30))
     weights = np.exp(logs - logs.max(axis=0))
     return weights / weights.sum(axis=0)
 
 
 def by_person_and_light(arrays: Array, person: Array, light: Array, least_lights: int) -> Array:
-    """(N, M, n). A missing image is filled with its light's mean, and repeats are averaged."""
+    """Arrange the training images by person and by light, (N people, M lights, n pixels).
+
+    A missing image is filled in with the mean image of its light, and repeats are averaged.
+    """
     shape = person.max() + 1, light.max() + 1
     if shape[0] < 2 or shape[1] < least_lights:
         raise UserError(
             f"relighting trains on two or more people under at least {least_lights} lights, "
             f"but the training set has {shape[0]} under {shape[1]}."
         )
-    total, count = np.zeros((*shape, arrays[0].size)), np.zeros((*shape, 1))
+    total = np.zeros((*shape, arrays[0].size))
+    count = np.zeros((*shape, 1))
     np.add.at(total, (person, light), arrays.reshape(len(arrays), -1))
     np.add.at(count, (person, light), 1)
     return np.where(count, total / count.clip(min=1), total.sum(axis=0) / count.sum(axis=0))
 
 
 def train_model(x: Array, lights: int) -> Arrays:
-    """Learn from N people under M lights, x of shape (N, M, n)."""
+    """Fit the illumination model to the images x of N people under M lights, (N, M, n).
+
+    Each person's basis is their own images under the selected `lights`.
+    """
     return model_of(x, x[:, select_lights(x.mean(axis=0), lights)].mT)
 
 
 def model_of(x: Array, b: Array) -> Arrays:
-    """The statistics of the images x, given each person's basis images b, of shape (N, n, 9)."""
+    """Compute the illumination model's statistics from the training images x, (N, M, n).
+
+    The array b holds each person's basis images, (N, n, 9).
+    """
     s = x @ np.linalg.pinv(b).mT  # (4.14), (N, M, 9)
     s_mean = s.mean(axis=0)  # (4.19)
     s_spread = np.sum((s - s_mean) ** 2, axis=-1)
@@ -72,24 +86,33 @@ def model_of(x: Array, b: Array) -> Arrays:
 
 
 def relight(x: Array, model: Arrays) -> Array:
-    """The most probable images of this face under the chosen lights (4.31): (n,) -> (n, 9)."""
+    """Estimate the most probable basis images of a face from one image of it (4.31).
+
+    The shape goes from (n,) to (n, 9). With `train_model`, they are the face under the selected
+    lights.
+    """
     squared = model["image_lengths"] - 2 * model["images"] @ x + x @ x
     s = kernel_weights(squared, model["image_variance"]) @ model["s"]  # (4.15)
     gamma = kernel_weights(np.sum((s - model["s_mean"]) ** 2, axis=-1), model["s_variance"])
     error_mean = gamma @ model["error_mean"]  # (4.25)
     error_variance = np.mean((model["error_deviation"] - error_mean) ** 2, axis=0)  # (4.27)
-    mean, direction = model["basis_mean"], model["basis_covariance"] @ s
+    mean = model["basis_mean"]
+    direction = model["basis_covariance"] @ s
     gain = (x - mean @ s - error_mean) / np.maximum(error_variance + direction @ s, 1e-12)
     return mean + gain[:, None] * direction
 
 
 class Relight(Features):
-    """One image becomes a set: itself, and then the same face under a fixed list of lights.
+    """A step that turns a face image into a set: itself, and then the face under fixed lights.
+
+    The relit images are the most probable ones under a Bayesian illumination model (sections 4.3
+    and 4.4). It is fitted to training images whose `label` and `light` are known.
 
     Attributes:
-        lights: How many lights to use.
-        order: `shuffled` permutes them for each image anew (figure 4.8).
-        shuffle: Which draw of those permutations, from 1.
+        lights: How many of the training lights to use.
+        order: The order of the relit images. `fixed` is the same for every face, and `shuffled`
+            permutes them anew for each image (figure 4.8).
+        shuffle: The number of the random draw of those permutations, counted from 1.
     """
 
     takes = ("image",)
@@ -99,7 +122,8 @@ class Relight(Features):
     shuffle: PositiveInt = 1
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
-        person, light = (np.unique(attributes[a], return_inverse=True)[1] for a in self.trains_on)
+        columns = [attributes[name] for name in self.trains_on]
+        person, light = (np.unique(column, return_inverse=True)[1] for column in columns)
         return train_model(by_person_and_light(arrays, person, light, self.lights), self.lights)
 
     def transform(self, array: Array, learnt: Arrays) -> Array:

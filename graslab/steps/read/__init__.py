@@ -1,1 +1,1 @@
-"""Readers: from a decoded file to a small array with known axes."""
+"""Readers, which turn a decoded file into a small array with known axes."""

@@ -13,18 +13,21 @@ from graslab.steps.base import Reader
 from graslab.steps.decoded import Decoded
 from graslab.steps.parameters import Frames, Size
 
-HIGHEST_FRACTION = 4  # fractional values that stay under this go from 0 to 1, and not to 255
-OVERSHOOT = 0.15  # of the range, by which a picture may exceed it
-STRAY_PERCENT = 1  # of the pixels at each end, which may exceed it by more
+HIGHEST_FRACTION = 4  # fractional values up to this are taken to go from 0 to 1, and not to 255
+OVERSHOOT = 0.15  # the share of its range by which a picture may exceed that range
+OUTLIER_PERCENT = 1  # the percentage of pixels at each end that may exceed the range by more
 
 
 class Colour(Reader):
-    """A picture in RGB bytes, (height, width, 3). A set or a clip gives a stack.
+    """A reader that resizes a picture and returns it as RGB bytes, (height, width, 3).
+
+    A set or a clip gives a stack of such pictures.
 
     Attributes:
-        size: Width and height.
+        size: The width and height of the result, in pixels.
         frames: How many of a clip's frames to keep, evenly spaced.
-        central: If given, only a central square is kept, whose side is this share of the shorter.
+        central: If given, only a central square is kept. Its side is this fraction of the picture's
+            shorter side.
     """
 
     takes = ("image", "set", "clip")
@@ -47,7 +50,10 @@ class Colour(Reader):
         return np.stack([self._picture(picture) for picture in values])
 
     def _picture(self, values: Array) -> Array:
-        """A small one grows by cubic interpolation, as networks' own preprocessing has it."""
+        """Crop and resize one picture, and round it to bytes.
+
+        A small picture is enlarged by cubic interpolation, as in networks' own preprocessing.
+        """
         if self.central:
             side = max(1, round(self.central * min(values.shape[:2])))
             top, left = ((length - side) // 2 for length in values.shape[:2])
@@ -61,7 +67,7 @@ class Colour(Reader):
 
 
 def in_bytes_range(values: Array) -> Array:
-    """Values from 0 to 255, whether they came so, from 0 to 1, or in some other unit.
+    """Scale a picture to go from 0 to 255, whether it came so, from 0 to 1, or in another unit.
 
     Filtering and resizing leave a picture a little outside its range. That is clipped later, and
     does not change the unit.
@@ -70,7 +76,7 @@ def in_bytes_range(values: Array) -> Array:
     are_whole = values.dtype.kind != "f" or np.array_equal(values, np.rint(values))
     is_in_fractions = high <= 1 or (high <= HIGHEST_FRACTION and not are_whole)
     white = 1 if is_in_fractions else 255
-    floor, ceiling = np.percentile(values, [STRAY_PERCENT, 100 - STRAY_PERCENT])
+    floor, ceiling = np.percentile(values, [OUTLIER_PERCENT, 100 - OUTLIER_PERCENT])
     if floor >= -OVERSHOOT * white and ceiling <= (1 + OVERSHOOT) * white:
         return values * (255 / white) if is_in_fractions else values
     black = min(low, 0)

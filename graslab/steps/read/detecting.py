@@ -1,4 +1,4 @@
-"""Faces in photos, for every reader of pictures."""
+"""Finding the eyes of a face in a photo, for every reader of pictures."""
 
 from weakref import WeakKeyDictionary
 
@@ -8,24 +8,26 @@ from graslab.steps.base import Step
 from graslab.steps.decoded import Decoded
 
 GIVE_EYES = "give its eyes in a manifest, in the columns eye1_x, eye1_y, eye2_x, eye2_y"
-_found: WeakKeyDictionary[Decoded, Array | None] = WeakKeyDictionary()  # for all readers of a photo
+# The eyes that were detected in each photo, which all its readers share.
+_detected_eyes: WeakKeyDictionary[Decoded, Array | None] = WeakKeyDictionary()
 
 
 class Detection(Step):
-    """Where a face's eyes come from. Coordinates that are given are always preferred.
+    """A base for readers that can detect a face's eyes. Given coordinates are always preferred.
 
     Attributes:
-        detect: Whether to find the main face in a picture that comes without eyes. That is
-            done in any case where the other pictures of its data set have eyes.
+        detect: Whether to detect the main face in a picture that comes without eye coordinates.
+            That is done in any case if the other pictures of its data set have them.
     """
 
     detect: bool = False
 
     def eyes_in(self, photo: Decoded) -> Array | None:
+        """Return a photo's given or detected eyes, or None if it has none and needs none."""
         if photo.eyes is not None or not (self.detect or photo.expects_eyes):
             return photo.eyes
-        if photo not in _found:
-            _found[photo] = photo.find_eyes(photo.values) if photo.find_eyes else None
-        if _found[photo] is None:
+        if photo not in _detected_eyes:
+            _detected_eyes[photo] = photo.find_eyes(photo.values) if photo.find_eyes else None
+        if _detected_eyes[photo] is None:
             raise UserError(f"no face was found; take it out, or {GIVE_EYES}")
-        return _found[photo]
+        return _detected_eyes[photo]

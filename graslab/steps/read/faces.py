@@ -1,4 +1,4 @@
-"""Faces registered by their eyes."""
+"""Readers that register a face by its eyes, and crop it to a small image called a chip."""
 
 from functools import cache
 from typing import ClassVar
@@ -17,17 +17,20 @@ from graslab.steps.parameters import Place, Size
 from graslab.steps.read.detecting import Detection
 
 CHIP_SIZE = (65, 75)
-CHIP_EYES = ((30 / 130, 45 / 150), (100 / 130, 45 / 150))  # chapter 5's
+CHIP_EYES = ((30 / 130, 45 / 150), (100 / 130, 45 / 150))  # as in the dissertation's chapter 5
 # Noise may take a dark pixel a little below zero, but not by this share of the brightest.
 UNDERSHOOT = 0.3
 
 
 class Face(Detection, Reader):
-    """A chip registered by the eyes. Without them or `detect`, a face is taken to be cropped.
+    """A reader that registers a face by its eyes, and crops it to a grey image called a chip.
+
+    If a picture has no eye coordinates and `detect` is off, it is taken to be cropped already, and
+    is only resized.
 
     Attributes:
-        size: The chip's width and height.
-        eyes: Where the eyes go in the chip, as fractions of its size.
+        size: The chip's width and height, in pixels.
+        eyes: Where the eyes go in the chip, as fractions of its width and height.
     """
 
     takes: ClassVar[tuple[str, ...]] = ("image", "set")
@@ -47,6 +50,7 @@ class Face(Detection, Reader):
         return ""
 
     def chip(self, image: Array, eyes: Array | None) -> Array:
+        """Warp an image so that its eyes land on the chip's. Without eyes, only resize it."""
         if eyes is None:
             return resize(image, self.size)
         target = with_mouth(to_pixels(np.array(self.eyes), self.size))
@@ -54,12 +58,13 @@ class Face(Detection, Reader):
 
 
 class PerturbationParameters(Step):
-    """The 729 affine maps of (5.3).
+    """The parameters of the 729 small affine warps, or perturbations, of a face chip (5.3).
 
     Attributes:
-        size: The chip's width and height.
-        linear: The step of the affine warp's linear parameters, p1 to p4 in (5.3).
-        shift: The step of its translation, p5 and p6, in chip pixels.
+        size: The chip's width and height, in pixels.
+        linear: The step by which each linear parameter of the affine warp is perturbed. Those are
+            p1 to p4 in (5.3).
+        shift: The step by which the warp's translation, p5 and p6, is perturbed, in chip pixels.
     """
 
     size: Size = CHIP_SIZE
@@ -72,10 +77,13 @@ class PerturbationParameters(Step):
 
 
 class PaddedFace(PerturbationParameters, Face):
-    """The chip at twice its resolution, with the margin that its perturbations reach into.
+    """A reader that gives a registered face at twice the chip's resolution, with a margin.
+
+    The margin holds the pixels that small affine warps, or perturbations, of the chip reach into.
+    The embeddings `tangents` and `bundle` need this reader.
 
     Attributes:
-        blur: The low-pass filter's sigma, in chip pixels.
+        blur: The standard deviation of the Gaussian low-pass filter, in chip pixels.
     """
 
     takes = ("image",)
@@ -89,7 +97,10 @@ _perturbations = cache(Perturbations)
 
 
 def _check_intensities(image: Array) -> None:
-    """These methods undo the lighting by ratios, which needs black to be zero."""
+    """Refuse an image that has been centred or standardised.
+
+    The face methods undo the lighting by ratios, which needs black to be zero.
+    """
     check_axes(image, "image", 2)
     darkest, brightest = image.min(), image.max()
     is_centred = darkest < 0 and image.mean() < 0.01 * image.std()

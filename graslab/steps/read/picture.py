@@ -14,13 +14,15 @@ from graslab.steps.read.faces import Face
 
 
 class Picture(Face):
-    """The whole picture, with black at 0: (height, width), or (height, width, 3) if it has colour.
+    """A reader that keeps the whole picture, in colour if it has any, and with black at 0.
 
-    A face that comes with eyes is registered by them.
+    The result is (height, width), or (height, width, 3) in colour. A face that comes with eye
+    coordinates is registered by them.
 
     Attributes:
-        size: The greatest width and height. A smaller picture is not enlarged.
-        eyes: Where a face's eyes go, as fractions.
+        size: The greatest width and height, in pixels. A smaller picture is not enlarged, unless it
+            is registered.
+        eyes: Where a face's eyes go, as fractions of the width and height.
     """
 
     takes: ClassVar[tuple[str, ...]] = ("image",)
@@ -35,7 +37,8 @@ class Picture(Face):
         grey = rgb[..., 0] if is_grey else rgb @ LUMA
         picture = grey if is_grey else rgb
         picture = np.ascontiguousarray(picture - min(picture.min(), 0))
-        if (eyes := self.eyes_in(replace(sample, values=grey))) is not None:
+        eyes = self.eyes_in(replace(sample, values=grey))
+        if eyes is not None:
             return self.chip(picture, eyes)
         height, width = grey.shape
         return resize(picture, (min(width, self.size[0]), min(height, self.size[1])))

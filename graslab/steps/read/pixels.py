@@ -15,8 +15,9 @@ from graslab.steps.decoded import Decoded, Kind
 from graslab.steps.parameters import PATCHES, Frames, Patch, Place, Size
 from graslab.steps.read.detecting import Detection
 
-IMAGE_SIZE, CLIP_SIZE = (32, 32), (20, 20)
-FRAME = ((0.25, 0.23), (0.75, 0.23), (0.5, 0.73))  # for faces that come with eyes
+IMAGE_SIZE = (32, 32)
+CLIP_SIZE = (20, 20)
+FRAME = ((0.25, 0.23), (0.75, 0.23), (0.5, 0.73))  # the default places of the eyes and mouth
 ALIGNMENTS = {
     "none": "whole frames, no alignment",
     "auto": "automatic alignment",
@@ -26,17 +27,20 @@ ALIGNMENTS = {
 
 
 class PixelParameters(Detection):
-    """How `Pixels` reads, and so every `Method`.
+    """The parameters of the reader `Pixels`, which every `Method` has too.
 
     Attributes:
-        size: Width and height. By default 32x32 for images, and 20x20 for clips.
-        frame: Where a face's eyes and mouth go, as fractions.
-        patch: The part to keep: a name, or left, top, right and bottom as fractions.
-        align: How a clip is cropped around its actor.
-        frames: How many of a clip's middle frames to keep. A series is resampled to this many
-            time steps.
-        short: How a clip with fewer frames is lengthened. `loop` starts it again, which suits
-            only a movement that repeats, such as walking (section 6.6.2).
+        size: The width and height, in pixels. By default, 32x32 for images and 20x20 for clips.
+        frame: Where a face's two eyes and mouth go, as fractions of the width and height.
+        patch: The part of the image to keep: `face` (all of it), `eyes`, `nose` or `lip`; or its
+            left, top, right and bottom, as fractions.
+        align: How a clip is cropped around its actor. `none` keeps whole frames, `auto` finds and
+            follows the actor, and `hand` and `boxes` follow an alignment from a file.
+        frames: How many of a clip's middle frames to keep. A series is resampled to this many time
+            steps.
+        short: How a clip with fewer frames is lengthened. `resample` stretches it in time. `loop`
+            starts it again, which suits only a movement that repeats, such as walking (section
+            6.6.2).
     """
 
     size: Size | None = None
@@ -48,7 +52,11 @@ class PixelParameters(Detection):
 
 
 class Pixels(PixelParameters, Reader):
-    """A small grey image, or the middle frames of a clip."""
+    """The usual reader, which gives a small grey image, or a stack of them for a set or a clip.
+
+    A clip is cut to its middle frames, and a series is resampled in time. A face that comes with
+    eye coordinates is registered by them.
+    """
 
     def read(self, sample: Decoded) -> Array:
         if sample.kind == "clip":
@@ -70,8 +78,10 @@ class Pixels(PixelParameters, Reader):
 
     def _image(self, sample: Decoded) -> Array:
         check_axes(sample.values, "image", 2)
-        size, image = self.size or IMAGE_SIZE, sample.values
-        if (eyes := self.eyes_in(sample)) is not None:
+        size = self.size or IMAGE_SIZE
+        image = sample.values
+        eyes = self.eyes_in(sample)
+        if eyes is not None:
             source = with_mouth(eyes)
         elif sample.landmarks is not None and self.frame:
             source = to_pixels(sample.landmarks, image.shape[::-1])
@@ -90,7 +100,7 @@ class Pixels(PixelParameters, Reader):
 
 
 class Unchanged(Reader):
-    """The array as it is."""
+    """A reader that returns a sample's array as it is, in floating point."""
 
     def read(self, sample: Decoded) -> Array:
         values = sample.values
@@ -98,7 +108,11 @@ class Unchanged(Reader):
 
 
 def window_track(clip: Decoded, align: str) -> Array:
-    """The window on each usable frame. Where nobody can be found, it is the whole frame."""
+    """Find the box to crop from each usable frame of a clip, by the alignment that is named.
+
+    Each row is a frame's number, and the box's left, top, right and bottom. If automatic alignment
+    finds nobody, the boxes are the whole frames.
+    """
     count, height, width = clip.values.shape
     if align in ("none", "auto"):
         actor = find_actor(clip.values) if align == "auto" else np.empty(0)

@@ -1,4 +1,4 @@
-"""Several views of a whole clip, among which a gallery can choose."""
+"""A reader that gives several views of a clip, among which cross-validation can select."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,25 +23,33 @@ NOTES = ALIGNMENTS | {"choose": "", "box": "the one box that holds the motion"}
 
 
 class Views(Reader):
-    """A clip without its idle ends and the camera's drift, seen in up to three ways.
+    """A reader that trims and steadies a clip, and offers several views of it for selection.
 
-    `whole` is the whole frame, and `box` the one box that holds the motion, both resampled in
-    time. `track` follows the actor through the middle frames. Beside them, `camera` is the drift
-    itself, in case that is what tells the classes apart. A series is left as it is.
+    The idle time at either end and the camera's drift are removed. Cross-validation on the gallery
+    then selects among these views:
+
+    - `whole`: the whole frame, resampled in time;
+    - `box`: the one box that holds all the motion, resampled in time;
+    - `track`: a box that follows the actor through the middle frames;
+    - `camera`: the drift itself, in case that is what tells the classes apart.
+
+    A series is left as it is.
 
     Attributes:
-        size: The width and height of each view.
+        size: The width and height of each view, in pixels.
         frames: The number of frames in each view.
-        align: `choose` offers them all. `none`, `box` and `auto` give one each, and `hand` and
-            `boxes` follow an alignment from a file.
-        patch: The part of each view to keep.
+        align: Which views to give. `choose` offers them all. `none` gives only `whole`, `box` only
+            `box`, and `auto` only `track`. `hand` and `boxes` follow an alignment from a file.
+        patch: The part of each view to keep: a name, or its left, top, right and bottom as
+            fractions.
         trim: Whether to leave out the idle time before and after the action.
         steady: Whether to undo the camera's drift.
-        descriptions: The views that `choose` offers. If this names none, it offers all.
+        descriptions: The views that `choose` offers. If this names no view, all are offered.
     """
 
     takes = ("clip", "series")
-    of_parts: ClassVar = ("track",)  # the others stretch whatever they get over one box and length
+    # Only this view suits windows, as the others stretch any input over one box and one length.
+    of_parts: ClassVar = ("track",)
     size: Size = (32, 32)
     frames: Frames = 32
     align: Literal["choose", "none", "box", "auto", "hand", "boxes"] = "choose"
@@ -54,24 +62,26 @@ class Views(Reader):
         return next(self.read_windows(sample, [slice(0, len(sample.values))]))
 
     def read_windows(self, sample: Decoded, windows: Sequence[slice]) -> Iterator[Output]:
-        """While the camera is still, windows share the search for drift and for change, and
-        the shrinking of whole frames."""
+        """Yield the views of each window of a long clip, or each window of a series unchanged.
+
+        While the camera is still, the windows share the search for drift and for change, and the
+        shrinking of whole frames.
+        """
         if sample.kind == "series":
             yield from (sample.values[window] for window in windows)
             return
         frames = sample.values
         check_axes(frames, "clip", 3)
         if self.align not in VIEWS:
-            yield from (
-                self._tracked(replace(sample, values=frames[w]), self.align) for w in windows
-            )
+            for window in windows:
+                yield self._tracked(replace(sample, values=frames[window]), self.align)
             return
         frames = frames if frames.min() >= 0 else frames - frames.min()
-        rough = drift.followed_path(frames) if self.steady else np.zeros((len(frames), 2))
+        rough_path = drift.followed_path(frames) if self.steady else np.zeros((len(frames), 2))
         shared_changes = cache(lambda: activity.changes(frames))
         shared_whole = cache(lambda: clips.crop(frames, clips.whole_frames(frames), self.size))
         for window in windows:
-            path = drift.camera_path(frames[window], rough[window])
+            path = drift.camera_path(frames[window], rough_path[window])
             scene, corners = drift.steadied(frames[window], path)
             is_still = not corners.any()
             steps = slice(window.start, window.stop - 1)  # from each of its frames to the next
@@ -93,13 +103,15 @@ class Views(Reader):
             yield {Factor(description=name): view for name, view in views.items()}
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        own = [name for name in descriptions if name in self._offered]
-        return self.with_parameters(descriptions=own) if own else self
+        views = [name for name in descriptions if name in self._offered]
+        return self.with_parameters(descriptions=views) if views else self
 
     @property
     def _offered(self) -> list[str]:
+        """The names of the views that this reader computes."""
         names = [name for name in VIEWS.get(self.align, []) if self.steady or name != "camera"]
-        return [name for name in names if name in (self.descriptions or names)] or names
+        requested = [name for name in names if name in (self.descriptions or names)]
+        return requested or names
 
     def _in_box(self, frames: Array, box: Array) -> Array:
         track = np.column_stack([np.arange(len(frames)), np.tile(box, (len(frames), 1))])

@@ -14,19 +14,23 @@ from graslab.steps.factors import Representations
 from graslab.steps.points import Points
 
 SHARPNESS = 14  # a member's weight is (the least loss / its own loss) to this power
-LEAST_WEIGHT, MOST_MEMBERS = 0.1, 8
+LEAST_WEIGHT = 0.1
+MOST_MEMBERS = 8
 
 
 class Member(NamedTuple):
+    """One ridge regression of an ensemble, with its share of the weighted mean."""
+
     share: float
     representations: Representations
     penalty: float
 
 
 class Ensemble(Ridge):
-    """The weighted mean of several regressions' indicators, with the best member first.
+    """A classifier that takes a weighted mean of several ridge regressions' class indicators.
 
-    Members that differ only in their penalties add up to one matrix of weights.
+    The best member comes first. Members that differ only in their penalties add up to one matrix of
+    weights.
     """
 
     members: tuple[Member, ...]
@@ -35,14 +39,15 @@ class Ensemble(Ridge):
     def of(cls, losses: Mapping[Candidate, float]) -> Candidate:
         """Combine the candidates whose losses are close to the least. A clear best stays alone."""
         ranked = sorted(losses, key=losses.__getitem__)[:MOST_MEMBERS]
-        own_losses = np.array([losses[one] for one in ranked]) + np.finfo(float).tiny
-        weights = (own_losses[0] / own_losses) ** SHARPNESS
+        ranked_losses = np.array([losses[one] for one in ranked]) + np.finfo(float).tiny
+        weights = (ranked_losses[0] / ranked_losses) ** SHARPNESS
         weights = weights[weights > LEAST_WEIGHT]
         best = ranked[0]
         if len(weights) == 1:
             return best
+        shares = (weights / weights.sum()).round(3)
         members = []
-        for share, candidate in zip((weights / weights.sum()).round(3), ranked, strict=False):
+        for share, candidate in zip(shares, ranked, strict=False):
             ridge: Any = candidate.classifier
             members.append(Member(float(share), candidate.representations, ridge.penalty))
         ensemble = cls(members=tuple(members), **dict(best.classifier))
@@ -51,14 +56,17 @@ class Ensemble(Ridge):
 
     @property
     def kernels(self) -> list[Representations]:
-        """The distinct representations of its members."""
+        """The members' distinct combinations of representations, each of which makes a kernel."""
         return list(dict.fromkeys(member.representations for member in self.members))
 
     @property
     def representations(self) -> Representations:
-        """All that any member needs."""
-        names = dict.fromkeys(name for kernel in self.kernels for name in kernel.names)
-        return Representations(tuple(names), mirrored=any(k.mirrored for k in self.kernels))
+        """The union of the representations that the members use."""
+        names: list[str] = []
+        for kernel in self.kernels:
+            names.extend(kernel.names)
+        mirrored = any(kernel.mirrored for kernel in self.kernels)
+        return Representations(tuple(dict.fromkeys(names)), mirrored=mirrored)
 
     def weights(self, gallery: Points) -> Array:
         by_kernel: dict[Representations, Any] = defaultdict(float)
@@ -78,7 +86,7 @@ class Ensemble(Ridge):
         return indicators
 
     def dissimilarity(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        """Use the best member's kernel."""
+        """Return minus the best member's kernel between the probes and the gallery's samples."""
         best = self.members[0].representations
         key = gallery, best, "dissimilarity"
         return probes.once(key, lambda: -probes.kernel(gallery, part=best))

@@ -1,4 +1,4 @@
-"""The gallery's own samples as stand-ins for queries, from which confidence is estimated."""
+"""Scoring held-out gallery samples as if they were new queries, to estimate confidence."""
 
 import numpy as np
 
@@ -12,13 +12,14 @@ MOST_QUERIES = 2500
 
 
 def distances_without_own_fold(candidate: Candidate, gallery: Points) -> tuple[Array, Array]:
-    """Score gallery samples as new samples of known classes.
+    """Score gallery samples as new samples of known classes, each with its own fold left out.
 
     Returns:
         Their distances to the classes, (samples, classes), and their labels. There are no rows if
-        no sample can meet its own class.
+        no class has samples in two folds.
     """
-    labels, rows = gallery.labels, stand_ins(candidate, gallery)
+    labels = gallery.labels
+    rows = stand_ins(candidate, gallery)
     if not splits.has_matches(labels, gallery.groups):
         return np.empty((0, labels.max() + 1)), np.empty(0, int)
 
@@ -39,10 +40,14 @@ def distances_to_classes(candidate: Candidate, gallery: Points, rows: Array, fol
 
 
 def stand_ins(candidate: Candidate, gallery: Points) -> Array:
-    """Pick the gallery samples that stand for queries, class by class."""
-    labels, order, count = gallery.labels, np.arange(len(gallery)), MOST_QUERIES
-    if isinstance(candidate.classifier, Sparse):  # a query is no landmark, so those come last
+    """Pick the positions of the gallery samples to hold out as queries, sorted by class."""
+    labels = gallery.labels
+    order = np.arange(len(gallery))
+    count = MOST_QUERIES
+    if isinstance(candidate.classifier, Sparse):
+        # A real query is never a landmark, so the landmarks are picked last.
         support = candidate.classifier.support(gallery)
-        order, count = np.argsort(np.isin(order, support), kind="stable"), min(count, len(support))
+        order = np.argsort(np.isin(order, support), kind="stable")
+        count = min(count, len(support))
     rows = order[splits.spread_over_classes(labels[order], count)]
     return rows[np.argsort(labels[rows], kind="stable")]

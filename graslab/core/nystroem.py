@@ -1,8 +1,8 @@
-"""Large galleries, at a cost in proportion to their size.
+"""Ridge regression on large galleries, at a cost that is linear in their size.
 
 Each sample gets Nystroem's coordinates (Williams and Seeger 2001), x = k K^-1/2, where K is the
 Gram matrix of some landmarks and k is the sample's kernel with them. The inner products of these
-coordinates approximate the kernel, and the primal ridge needs no more.
+coordinates approximate the kernel, and the primal form of ridge regression needs no more.
 """
 
 from dataclasses import replace
@@ -27,45 +27,48 @@ from graslab.steps.points import EVERY_REPRESENTATION, Points
 from graslab.steps.scores import Scores
 
 LARGE_GALLERY = 2500  # samples
-OF_A_CLASS = 2  # landmarks, so that one is left when the other is a probe
+LANDMARKS_PER_CLASS = 2  # so that one is left when the other is a probe
 LEAST_EIGENVALUE = 1e-7  # as a share of the largest; the kernel is of single precision
-MINOR_WEIGHT = 0.05  # of a kernel's largest weight; lighter representations are not computed
+MINOR_WEIGHT = 0.05  # representations up to this share of the largest weight are not computed
 BLOCK = 1024  # samples whose exact points are in memory at once
 COORDINATES = Factor(geometry="coordinates")
 
 
 def is_large(classifier: Classifier, samples: int) -> bool:
-    """Tell whether a gallery selects on a subsample, and may then be approximated."""
+    """Tell whether a gallery is large enough for a classifier with landmarks to take shortcuts.
+
+    Its hyperparameters are then selected on a subsample, and its kernel may be approximated.
+    """
     has_landmarks = type(classifier) is Ridge and classifier.landmarks > 0
     return has_landmarks and samples > LARGE_GALLERY
 
 
 def landmark_count(classifier: Any, samples: int, classes: int) -> int:
-    """Count the landmarks. There are none if most samples would have to be one."""
+    """Count the landmarks. There are none for a small gallery, or if most samples would be one."""
     if not is_large(classifier, samples):
         return 0
-    count = max(classifier.landmarks, OF_A_CLASS * classes)
+    count = max(classifier.landmarks, LANDMARKS_PER_CLASS * classes)
     return count if 2 * count <= samples else 0
 
 
 def scaled_up(selected: Candidate, samples: int, classes: int) -> Candidate:
-    """Turn what a subsample selected into the cheapest candidate for the whole large gallery.
+    """Turn the candidate selected on a subsample into the cheapest one for the whole gallery.
 
     It keeps only the best member of an ensemble, and only that member's main representations.
     """
     ridge: Any = selected.classifier
-    best = (
-        ridge.members[0].representations
-        if isinstance(ridge, Ensemble)
-        else selected.representations
-    )
+    if isinstance(ridge, Ensemble):
+        best = ridge.members[0].representations
+    else:
+        best = selected.representations
     least = MINOR_WEIGHT * max(best.weights, default=0)
     weights = {name: best.weight_of(name) for name in best.names if best.weight_of(name) > least}
     representations = Representations.weighted(weights, best.mirrored)
     parameters = {name: getattr(ridge, name) for name in Ridge.model_fields}
     phrases = [str(representations), f"ridge={ridge.penalty:g}"]
     classifier = Ridge(**parameters)
-    if count := landmark_count(classifier, samples, classes):
+    count = landmark_count(classifier, samples, classes)
+    if count:
         classifier = Nystroem(count=count, **parameters)
         phrases.append(f"approximated from {count:,} landmarks")
     return Candidate(classifier, representations, ", ".join(filter(None, phrases)))
@@ -81,7 +84,7 @@ class Nystroem(Ridge):
     count: PositiveInt
 
     def support(self, gallery: Points) -> Array:
-        """Draw the landmarks, from as many classes as possible."""
+        """Draw the positions of the landmarks in the gallery, from as many classes as possible."""
         order = np.random.default_rng(gallery.seed).permutation(len(gallery))
         return np.sort(order[spread_over_classes(gallery.labels[order], self.count)])
 
@@ -106,7 +109,7 @@ class Nystroem(Ridge):
         return support_of(gallery, self.support(gallery))
 
     def _projected(self, gallery: Points) -> Points:
-        """Return the gallery with coordinates in place of its points."""
+        """Return the gallery with Nystroem coordinates in place of its points."""
 
         def compute() -> Points:
             points = _coordinates_of(gallery, self._landmarks(gallery))
@@ -121,12 +124,15 @@ class Nystroem(Ridge):
 
 
 def blocks(count: int) -> list[slice]:
-    """Cut so many samples into the blocks that are projected together."""
+    """Cut `count` samples into the blocks that are projected together."""
     return slices(count, BLOCK)
 
 
 def project(block: Points, landmarks: Points) -> Array:
-    """Compute x = k K^-1/2 in half precision, scaled as coordinates are: (block, landmarks)."""
+    """Compute the Nystroem coordinates x = k K^-1/2 of a block of points, (block, landmarks).
+
+    They are in half precision, and are scaled by `UNIT_IN_BYTES` like all coordinates.
+    """
 
     def compute() -> Arrays:
         kernel = block.using(landmarks.representations).kernel(landmarks)
@@ -137,13 +143,16 @@ def project(block: Points, landmarks: Points) -> Array:
 
 
 def _coordinates_of(points: Points, landmarks: Points) -> Points:
-    rows = [
-        row for block in blocks(len(points)) for row in project(points.subset(block), landmarks)
-    ]
+    """Replace points with their Nystroem coordinates, in a new store."""
+    rows: list[Array] = []
+    for block in blocks(len(points)):
+        rows.extend(project(points.subset(block), landmarks))
     return Points.of(PointStore(Vector(), [{COORDINATES: row[None]} for row in rows]))
 
 
 def _whitening(landmarks: Points) -> Array:
+    """Compute K^-1/2 from the landmarks' Gram matrix K, or fetch it from the cache."""
+
     def compute() -> Arrays:
         return {"root": whitening(landmarks.kernel(landmarks), LEAST_EIGENVALUE)}
 

@@ -1,4 +1,4 @@
-"""The one path from a classifier and its gallery to scores."""
+"""Fitting a classifier to a gallery and scoring probes, which every method does through here."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,11 +25,13 @@ from graslab.steps.point_store import TILE_BYTES
 from graslab.steps.points import EVERY_REPRESENTATION, Points
 from graslab.steps.scores import Scores, class_minima
 
-WORKING_COPIES = 6  # of its points, that a usual classifier holds
+WORKING_COPIES = 6  # how many copies of its points a typical classifier holds in memory
 
 
 @runtime_checkable
 class Sparse(Protocol):
+    """A classifier that needs only some gallery samples for scoring, such as its landmarks."""
+
     def support(self, gallery: Points) -> Array:
         """List the positions of the only gallery samples that `score` needs."""
 
@@ -47,7 +49,9 @@ class Candidate:
     description: str = ""
 
     def fit(self, gallery: Points) -> "FittedClassifier":
-        gallery, arrays = gallery.using(self.representations), {}
+        """Fit the classifier to a gallery, or fetch the cached fit from an earlier run."""
+        gallery = gallery.using(self.representations)
+        arrays: Arrays = {}
         if learns(self.classifier):
             key = "fitted", self.classifier
             arrays = gallery.remembered(key, lambda: self.classifier.fit(gallery))
@@ -57,9 +61,9 @@ class Candidate:
         return FittedClassifier(self, arrays, gallery)
 
     def leave_out(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
-        """Score each probe as if the gallery held only the samples that it is allowed to meet.
+        """Score each probe as if the gallery held only the samples that `allowed` marks for it.
 
-        This is `refitted`, by the quickest way that the classifier offers.
+        The result is that of `refitted`, but by the quickest way that the classifier offers.
         """
         if isinstance(self.classifier, LeavesOut):
             used = self.representations
@@ -71,13 +75,14 @@ class Candidate:
         return scores
 
     def refitted(self, probes: Points, gallery: Points, allowed: Array) -> Scores:
-        """Leave out in the literal way, by fitting anew to each fold's gallery."""
+        """Score each probe by fitting the classifier anew to only its `allowed` gallery samples."""
         scores = Scores.blank(len(probes), gallery.labels, self.classifier.scores_classes)
         gallery.store.hold()
         for rows, kept in folds(allowed):
             fold = gallery.take(kept).using(self.representations)
             part = FittedClassifier(self, self.classifier.fit(fold), fold).score(probes.take(rows))
-            samples, classes = np.flatnonzero(kept), np.unique(gallery.labels[kept])
+            samples = np.flatnonzero(kept)
+            classes = np.unique(gallery.labels[kept])
             if scores.matches is None:
                 scores.distances[np.ix_(rows, samples)] = part.distances
             else:
@@ -87,12 +92,16 @@ class Candidate:
 
     def held_out(self, gallery: Points, rows: Array, fold_of: Array) -> Iterator[Scores]:
         """Score some of the gallery's own samples, in blocks, each without its own fold."""
-        for block in slices(len(rows), self.cost(len(rows), gallery, leaves_out=True).block):
+        block_size = self.cost(len(rows), gallery, leaves_out=True).block
+        for block in slices(len(rows), block_size):
             probes = gallery.take(rows[block]).unlabelled()
             yield self.leave_out(probes, gallery, gallery.table.apart(fold_of, rows[block]))
 
     def precomputed(self, gallery: Points) -> "Candidate":
-        """For a pairwise classifier, score all pairs of the gallery once, for every fold to use."""
+        """Score all pairs of the gallery once, and return a candidate that looks those scores up.
+
+        Every fold can then share them. A candidate that is not pairwise is returned unchanged.
+        """
         if not is_pairwise(self.classifier):
             return self
 
@@ -103,7 +112,7 @@ class Candidate:
         return Candidate(_Lookup(distances=distances, indices=gallery.indices))
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool = False) -> Cost:
-        """Estimate what scoring so many probes takes."""
+        """Estimate the memory and work of scoring this many probes against the gallery."""
         if isinstance(self.classifier, Costed):
             return self.classifier.cost(probes, gallery, leaves_out)
         probe_bytes = min(USUAL_BLOCK, probes) * gallery.point_bytes
@@ -118,9 +127,9 @@ class FittedClassifier:
     """A classifier with all that it learnt from a gallery.
 
     Attributes:
-        arrays: What its `fit` returned.
+        arrays: What the classifier's `fit` returned.
         support: The gallery's points, or as many of them as scoring needs.
-        positions: Where those lie in the gallery, if they are not all of it.
+        positions: The positions of the support in the gallery, or None if it is the whole gallery.
     """
 
     candidate: Candidate
@@ -129,8 +138,10 @@ class FittedClassifier:
     positions: Array | None = None
 
     def score(self, probes: Points) -> Scores:
-        classifier, used = self.candidate.classifier, self.candidate.representations
-        probes, gallery = probes.using(used), self.support.using(used)
+        classifier = self.candidate.classifier
+        used = self.candidate.representations
+        probes = probes.using(used)
+        gallery = self.support.using(used)
         if is_pairwise(classifier):
             distances = probes.in_tiles(gallery, self._checked, gallery.store.stored_bytes)
         else:
@@ -145,6 +156,7 @@ class FittedClassifier:
         return Scores(distances, matches if self.positions is None else self.positions[matches])
 
     def _checked(self, probes: Points, gallery: Points) -> Array:
+        """Call the classifier's `score`, and check that the result is finite and rightly shaped."""
         classifier = self.candidate.classifier
         values = np.asarray(classifier.score(probes, gallery, self.arrays), float)
         columns = self.support.labels.max() + 1 if classifier.scores_classes else len(gallery)
@@ -154,18 +166,18 @@ class FittedClassifier:
 
 
 def support_of(gallery: Points, positions: Array) -> Points:
-    """Take a sparse classifier's samples out of the gallery, once for all who ask."""
+    """Return the gallery samples at these positions in a store of their own, memoised."""
     return gallery.once(("support", positions.tobytes()), lambda: gallery.subset(positions))
 
 
 class _Lookup(Classifier, arbitrary_types_allowed=True):
-    """Reads its scores from a matrix of all pairs of the points with these `indices`."""
+    """A classifier that looks up its scores in a matrix of all pairs of the points at `indices`."""
 
     pairwise = True
     distances: np.ndarray
     indices: np.ndarray
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        place_of = np.zeros(gallery.store.count, int)
-        place_of[self.indices] = np.arange(len(self.indices))
-        return self.distances[np.ix_(place_of[probes.indices], place_of[gallery.indices])]
+        position_of = np.zeros(gallery.store.count, int)
+        position_of[self.indices] = np.arange(len(self.indices))
+        return self.distances[np.ix_(position_of[probes.indices], position_of[gallery.indices])]

@@ -13,20 +13,20 @@ from graslab.steps.factors import Factor, Representations
 from graslab.steps.point_store import PointStore
 from graslab.steps.points import Points
 
-MOST_TO_COMBINE = 4  # of more representations, only each alone and all together are tried
-LEAST_SHARE = 0.25  # of the gallery, in which a representation must not be blank to be on offer
+MOST_TO_COMBINE = 4  # with more representations, only each alone and all together are tried
+LEAST_SHARE = 0.25  # a representation is on offer if it is not blank in this share of the gallery
 
 
 @dataclass(frozen=True, eq=False)
 class SearchSpace:
-    """Combinations of the representations in a store, and penalties of a classifier."""
+    """The hyperparameters to select among: combinations of representations, and ridge penalties."""
 
     classifier: Classifier
     store: PointStore
 
     @property
     def has_options(self) -> bool:
-        return max(len(self.names), len(self._mirrorings), len(self.penalties)) > 1
+        return max(len(self.names), len(self._mirror_options), len(self.penalties)) > 1
 
     @cached_property
     def names(self) -> list[str]:
@@ -41,27 +41,32 @@ class SearchSpace:
 
     @cached_property
     def is_weighted(self) -> bool:
-        """Whether the embedding names its own weighted kernels, in place of every combination."""
-        return len(self._mirrorings) == 1 and bool(self._weighted(self.names))
+        """True if the embedding lists the kernel weights to try, in place of every combination."""
+        return len(self._mirror_options) == 1 and bool(self._weighted(self.names))
 
     def representations(self, gallery: Points) -> list[Representations]:
-        """List the combinations on offer to these gallery samples, starting with the safest."""
+        """List the combinations of representations to try on this gallery, the safest first."""
         names = self.names
         if len(names) > 1:
             names = [name for name in names if self._is_present(name, gallery)] or names
         if self.is_weighted:
             return self._weighted(names)
         sizes = range(len(names), 0, -1) if len(names) <= MOST_TO_COMBINE else (len(names), 1)
-        subsets = [subset for size in sizes for subset in combinations(names, size)] or [()]
-        return [
-            Representations(subset, mirrored=mirrored)
-            for mirrored in self._mirrorings
-            for subset in subsets
-        ]
+        subsets: list[tuple[str, ...]] = []
+        for size in sizes:
+            subsets.extend(combinations(names, size))
+        if not subsets:
+            subsets.append(())
+        options = []
+        for mirrored in self._mirror_options:
+            for subset in subsets:
+                options.append(Representations(subset, mirrored=mirrored))
+        return options
 
     def candidate(
         self, representations: Representations, penalty: float | None = None
     ) -> Candidate:
+        """Make the candidate with these representations and, if one is given, this penalty."""
         if penalty is None:
             return Candidate(self.classifier, representations, str(representations))
         description = ", ".join(filter(None, [str(representations), f"ridge={penalty:g}"]))
@@ -73,8 +78,8 @@ class SearchSpace:
         return bool(has_it[gallery.indices].mean() >= LEAST_SHARE)
 
     @property
-    def _mirrorings(self) -> list[bool]:
-        """Only a kernel can let a sample stand for its mirror image."""
+    def _mirror_options(self) -> list[bool]:
+        """The values of `mirrored` to try. Only a kernel classifier can use mirror images."""
         has_mirror = any(factor.mirrored for factor in self.store.layout)
         takes_mirror = isinstance(self.classifier, KernelClassifier)
         return [False, True] if has_mirror and takes_mirror else [False]
@@ -85,10 +90,11 @@ class SearchSpace:
 
 
 def cut_down(blends: Sequence[Blend], names: Sequence[str]) -> list[Representations]:
-    """Cut an embedding's kernel weights down to these representations.
+    """Restrict each of an embedding's sets of kernel weights to the named representations.
 
     Where an earlier step gave several arrays, a representation is named "array/name", and each
-    array gets its own candidates. There are none if any representation has no weight anywhere.
+    array gets its own candidates. The list is empty if some representation has a weight in none of
+    the sets.
     """
     by_array: dict[str, dict[str, str]] = defaultdict(dict)
     for full_name in names:
@@ -99,6 +105,7 @@ def cut_down(blends: Sequence[Blend], names: Sequence[str]) -> list[Representati
     found = []
     for full_names in by_array.values():
         for blend in blends:
-            if weights := {full_names[name]: blend[name] for name in blend if name in full_names}:
+            weights = {full_names[name]: blend[name] for name in blend if name in full_names}
+            if weights:
                 found.append(Representations.weighted(weights))
     return list(dict.fromkeys(found))

@@ -22,40 +22,47 @@ from graslab.steps.classify.ridge import Ridge
 from graslab.steps.points import Points
 from graslab.steps.scores import Scores
 
-TRIED_WITH_PENALTIES = 3  # the best representations, at the usual penalty
-TOLERATED_SHARE = 0.1  # of the gallery, which a preferred representation may miss beyond the best
+TRIED_WITH_PENALTIES = 3  # how many of the best representations are tried at the other penalties
+# The share of the gallery that a preferred representation may miss beyond the best one's misses.
+TOLERATED_SHARE = 0.1
 Tried = dict[Candidate, Validation]
 
 
 def has_options(classifier: Classifier, gallery: Points) -> bool:
-    """Tell whether there is anything to select, which the gallery's first point shows."""
+    """Tell whether there are hyperparameters to select. Only the gallery's first point is read."""
     return SearchSpace(classifier, gallery.store).has_options
 
 
 def select(
     classifier: Classifier, gallery: Points, allowed: Array | None = None
 ) -> list[tuple[Array, Candidate]]:
-    """Select representations and a penalty for each probe, from the samples that it may meet.
+    """Select representations and a penalty for each probe, from its `allowed` gallery samples.
 
     Args:
-        allowed: The pairs that may meet, (probes, gallery). By default, there is one selection,
-            which the whole gallery makes.
+        allowed: The pairs that may be compared, (probes, gallery). By default, there is one
+            selection, which uses the whole gallery.
 
     Returns:
-        The rows of some probes, and the candidate that was selected for them.
+        For each selection, the rows of its probes and the candidate that was selected.
     """
     space = SearchSpace(classifier, gallery.store)
     if not space.has_options:
         (only,) = space.representations(gallery)
-        return [(np.arange(1 if allowed is None else len(allowed)), space.candidate(only))]
-    sets = splits.training_sets(gallery.labels, gallery.groups, allowed, _subsamples(space))
-    return [(rows, _best(space, _search(space, gallery.take(members)))) for rows, members in sets]
+        probe_count = 1 if allowed is None else len(allowed)
+        return [(np.arange(probe_count), space.candidate(only))]
+    sets = splits.training_sets(gallery.labels, gallery.groups, allowed, _uses_subsample(space))
+    selected = []
+    for rows, members in sets:
+        tried = _search(space, gallery.take(members))
+        selected.append((rows, _best(space, tried)))
+    return selected
 
 
 def preferring(classifier: Classifier, gallery: Points, names: tuple[str, ...]) -> Candidate | None:
-    """Select a candidate with just these representations, unless they are clearly worse.
+    """Select a candidate with just the named representations, unless they are clearly worse.
 
-    It takes the mirror image too, unless that misses more.
+    The result is None if they are, or if they are not on offer. The candidate uses mirror images
+    too, unless that misses more samples.
     """
     space = SearchSpace(classifier, gallery.store)
     if not space.has_options or not set(names) <= set(space.names):
@@ -70,13 +77,16 @@ def preferring(classifier: Classifier, gallery: Points, names: tuple[str, ...]) 
 def tune(
     methods: Sequence[tuple[Classifier, Points]], allowed: Array | None = None
 ) -> list[tuple[Array, int]]:
-    """Select one of several methods for each probe. Each has its own points of one gallery.
+    """Select one of several methods for each probe, by cross-validation within the gallery.
+
+    Each method is a classifier and its own embedding of the same gallery.
 
     Returns:
-        The rows of some probes, and the position of the method that was selected for them.
+        For each selected method, the rows of its probes and its position in `methods`.
     """
     if len(methods) == 1:
-        return [(np.arange(1 if allowed is None else len(allowed)), 0)]
+        probe_count = 1 if allowed is None else len(allowed)
+        return [(np.arange(probe_count), 0)]
     _, gallery = methods[0]
     sets = splits.training_sets(gallery.labels, gallery.groups, allowed)
     by_method = [validate_method(classifier, points, allowed) for classifier, points in methods]
@@ -91,7 +101,10 @@ def tune(
 def validate_method(
     classifier: Classifier, gallery: Points, allowed: Array | None
 ) -> list[Validation]:
-    """Cross-validate a whole method, with its own selection, within each training set."""
+    """Cross-validate a whole method within each inner training set, and list the results.
+
+    The method's own selection of hyperparameters is nested inside the cross-validation.
+    """
     space = SearchSpace(classifier, gallery.store)
     only = space.candidate(space.representations(gallery)[0])
 
@@ -102,7 +115,8 @@ def validate_method(
                 "Add some, or use 'sweep' on other data."
             )
         fold_of = splits.inner_folds(training.labels, training.groups)
-        training, apart = training.regrouped(fold_of), training.table.apart(fold_of)
+        apart = training.table.apart(fold_of)
+        training = training.regrouped(fold_of)
         if not space.has_options:
             scores = only.precomputed(gallery).leave_out(training.unlabelled(), training, apart)
         else:
@@ -115,12 +129,12 @@ def validate_method(
     found = []
     for _, members in splits.training_sets(gallery.labels, gallery.groups, allowed):
         training = gallery.take(members)
-        found += _remembered(training, ("method", classifier), partial(validate, training))
+        found += _cached_validations(training, ("method", classifier), partial(validate, training))
     return found
 
 
-def _subsamples(space: SearchSpace) -> bool:
-    """Tell whether the search is so large that a subsample of a large gallery must do."""
+def _uses_subsample(space: SearchSpace) -> bool:
+    """Tell whether the search has so many candidates that a large gallery is subsampled for it."""
     return isinstance(space.classifier, Ridge) or space.is_weighted
 
 
@@ -129,14 +143,14 @@ def _search(space: SearchSpace, training: Points) -> Tried:
 
     Where the training set cannot tell candidates apart, only the first and safest is returned.
     """
-    if _subsamples(space):
+    if _uses_subsample(space):
         training = training.take(splits.subsample(training.labels))
-    labels, on_offer = training.labels, space.representations(training)
+    labels = training.labels
+    on_offer = space.representations(training)
     in_closed_form = isinstance(space.classifier, CrossValidates)
-    can_tell = splits.has_matches(labels, training.groups) or (
-        in_closed_form and not space.is_weighted
-    )
-    if not labels.any() or not can_tell:
+    has_matches = splits.has_matches(labels, training.groups)
+    can_compare = has_matches or (in_closed_form and not space.is_weighted)
+    if not labels.any() or not can_compare:
         return {space.candidate(on_offer[0]): Validation(np.ones(len(training), bool), 0)}
     fold_of = splits.inner_folds(labels, training.groups, one_for_each_unit=in_closed_form)
 
@@ -147,56 +161,70 @@ def _search(space: SearchSpace, training: Points) -> Tried:
         scores = candidate.leave_out(training.unlabelled(), training, training.table.apart(fold_of))
         return _validation_of(scores, labels)
 
-    def tried_with(candidates: list[Candidate]) -> Tried:
+    def cross_validate_all(candidates: list[Candidate]) -> Tried:
         def validate_all() -> list[Validation]:
             first, *others = candidates  # the first runs alone, as it computes the shared kernels
             return [validate(first), *in_parallel(validate, others)]
 
         key = space.classifier, [candidate.description for candidate in candidates]
-        return dict(zip(candidates, _remembered(training, key, validate_all), strict=True))
+        return dict(zip(candidates, _cached_validations(training, key, validate_all), strict=True))
 
     usual, *other_penalties = space.penalties
-    tried = tried_with([space.candidate(representations, usual) for representations in on_offer])
+    tried = cross_validate_all(
+        [space.candidate(representations, usual) for representations in on_offer]
+    )
     if other_penalties:
         leaders = sorted(tried, key=lambda one: tried[one].loss)[:TRIED_WITH_PENALTIES]
-        tried |= tried_with(
-            [space.candidate(one.representations, p) for one in leaders for p in other_penalties]
-        )
+        variants = []
+        for leader in leaders:
+            for penalty in other_penalties:
+                variants.append(space.candidate(leader.representations, penalty))
+        tried |= cross_validate_all(variants)
     return tried
 
 
 def _best(space: SearchSpace, tried: Tried) -> Candidate:
-    """Pick the best candidate, or for the ridge an ensemble of the best."""
-    candidates, classifier = list(tried), space.classifier
-    if _subsamples(space):  # these are so alike that their misses differ by chance
+    """Pick the best cross-validated candidate, or for `Ridge` an ensemble of the best few."""
+    candidates = list(tried)
+    classifier = space.classifier
+    if _uses_subsample(space):  # the candidates are so alike that their misses differ by chance
         best = min(candidates, key=lambda one: tried[one].loss)
     else:
         best = candidates[_fewest_misses(list(tried.values()))]
-    plain = candidates[0]
+    simplest = candidates[0]
     if not space.is_weighted:
-        plain = min(candidates, key=lambda one: len(one.representations.names))
+        simplest = min(candidates, key=lambda one: len(one.representations.names))
     caution = classifier.caution if isinstance(classifier, KernelClassifier) else 0
-    if caution and not _is_clearly_better(tried[best], tried[plain], caution):
-        candidates = [one for one in candidates if one.representations == plain.representations]
+    if caution and not _is_clearly_better(tried[best], tried[simplest], caution):
+        candidates = [one for one in candidates if one.representations == simplest.representations]
     if type(classifier) is Ridge:
         return Ensemble.of({candidate: tried[candidate].loss for candidate in candidates})
-    return best if best in candidates else plain
+    return best if best in candidates else simplest
 
 
 def _fewest_misses(validations: Sequence[Validation]) -> int:
-    """Find the one with the fewest misses. Ties go to the least loss, and then to the first."""
+    """Find the position of the validation with the fewest misses.
+
+    Ties go to the least loss, and then to the first.
+    """
     ranks = [(validation.missed.sum(), validation.loss) for validation in validations]
     return ranks.index(min(ranks))
 
 
 def _is_clearly_better(best: Validation, plain: Validation, standard_errors: float) -> bool:
-    """In a small gallery, the best of many candidates is often the best by chance."""
+    """Tell whether `best` misses fewer samples than `plain` by over this many standard errors.
+
+    In a small gallery, the best of many candidates is often the best by chance.
+    """
     gain = plain.missed.sum() - best.missed.sum()
     return bool(gain > standard_errors * np.sqrt(np.sum(plain.missed != best.missed)))
 
 
 def _validation_of(scores: Scores, labels: Array) -> Validation:
-    """Judge a gallery's scores against its other folds. The loss is minus the sum of 1 / rank."""
+    """Find the misses and the loss in a gallery's cross-validated scores.
+
+    The loss is minus the sum of 1 / rank of each sample's own class.
+    """
     by_class, _ = scores.by_class(labels)
     to_own_class = by_class[np.arange(len(labels)), labels]
     ranks = (by_class <= to_own_class[:, None]).sum(axis=1)  # a tie counts against the candidate
@@ -204,9 +232,11 @@ def _validation_of(scores: Scores, labels: Array) -> Validation:
     return Validation(ranks > 1, -round(float(np.sum(1 / ranks)), 9))
 
 
-def _remembered(
+def _cached_validations(
     training: Points, key: Sequence[object], validate: Callable[[], list[Validation]]
 ) -> list[Validation]:
+    """Call `validate`, or fetch its results from an earlier run on the same training set."""
+
     def compute() -> Arrays:
         missed, losses = zip(*validate(), strict=True)
         return {"missed": np.array(missed), "losses": np.array(losses)}

@@ -1,4 +1,8 @@
-"""Splitting a gallery for cross-validation, by its table of groups."""
+"""Splitting a gallery for cross-validation, without splitting any group of dependent samples.
+
+A unit is such a group: the samples of one person or one recording, for example. `units` holds each
+sample's unit number, as in `Groups`.
+"""
 
 from math import ceil
 
@@ -7,13 +11,15 @@ import numpy as np
 from graslab.arrays import Array, spread_over
 from graslab.steps.groups import folds
 
-MOST_BATCHES, INNER_FOLDS = 10, 5
-ENOUGH_TO_SELECT, ENOUGH_OF_A_CLASS = 800, 16  # samples
-NEARLY_ENOUGH = 0.75  # of those samples; settling for this halves the number of batches
+MOST_BATCHES = 10
+INNER_FOLDS = 5
+ENOUGH_TO_SELECT = 800  # the samples that selecting hyperparameters needs in all
+ENOUGH_OF_A_CLASS = 16  # the samples that it needs of each class
+NEARLY_ENOUGH = 0.75  # settling for this share of those samples halves the number of batches
 
 
 def inner_folds(labels: Array, units: Array, one_for_each_unit: bool = False) -> Array:
-    """Assign each sample to a fold. No unit is split, unless there is only one.
+    """Assign each sample to a fold. A unit, such as a person, is split only if it is alone.
 
     The units are dealt into five folds in the order of their classes, which spreads every class
     over the folds. A classifier that leaves out in closed form can afford a fold for each unit.
@@ -21,27 +27,32 @@ def inner_folds(labels: Array, units: Array, one_for_each_unit: bool = False) ->
     units = units if np.ptp(units) else np.arange(len(units))
     _, first_members, unit_of = np.unique(units, return_index=True, return_inverse=True)
     turn_of_unit = np.argsort(np.argsort(labels[first_members], kind="stable"))
-    return turn_of_unit[unit_of] % (len(first_members) if one_for_each_unit else INNER_FOLDS)
+    fold_count = len(first_members) if one_for_each_unit else INNER_FOLDS
+    return turn_of_unit[unit_of] % fold_count
 
 
 def has_matches(labels: Array, units: Array) -> bool:
-    """Tell whether any sample can meet its own class in another fold."""
+    """Tell whether any class has samples in two different cross-validation folds."""
     return len(set(zip(labels, inner_folds(labels, units), strict=True))) > len(set(labels))
 
 
 def subsample(labels: Array) -> Array:
-    """Pick no more samples than selection needs: fewer of each class, and then fewer classes."""
+    """Pick the positions of no more samples than selecting hyperparameters needs.
+
+    A large gallery first gives fewer samples of each class, and then fewer classes.
+    """
     if len(labels) <= ENOUGH_TO_SELECT:
         return np.arange(len(labels))
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    classes.sort(key=lambda places: len(places) == 1)  # last, as they can match nothing
+    # Classes of one sample go last, as that sample can match nothing.
+    classes.sort(key=lambda places: len(places) == 1)
     count = _enough_of_each(len(classes))
     spread = np.concatenate([places[spread_over(len(places), count)] for places in classes])
     return np.sort(spread[:ENOUGH_TO_SELECT])
 
 
 def disjoint_subsamples(labels: Array, units: Array, count: int) -> list[Array]:
-    """Pick so many subsamples, of which no two share a unit."""
+    """Pick `count` subsamples, of which no two share a unit, such as a person."""
     parts = (np.flatnonzero(units % count == part) for part in range(count))
     return [members[subsample(labels[members])] for members in parts]
 
@@ -60,14 +71,14 @@ def training_sets(
 ) -> list[tuple[Array, Array]]:
     """Decide which gallery samples select the hyperparameters for which probes.
 
-    A probe's hyperparameters come only from samples that it may meet. Selecting anew for each of
-    hundreds of left-out units would cost too much. So the units are dealt into batches, and a
-    probe's training set is the batches that it may meet whole.
+    A probe's hyperparameters come only from samples that it may be compared with. Selecting anew
+    for each of hundreds of left-out units, such as people, would cost too much. So the units are
+    dealt into batches, and a probe's training set is the batches that it is allowed in full.
 
     Args:
-        labels, units: Of the gallery's samples.
-        allowed: The pairs that may meet, (probes, gallery). None stands for one probe that meets
-            the whole gallery.
+        labels, units: The class and the unit of each gallery sample.
+        allowed: The pairs that may be compared, (probes, gallery). None stands for one probe that
+            is compared with the whole gallery.
         will_subsample: Whether only a `subsample` of each set is used, so that fewer sets will do.
 
     Returns:
@@ -75,17 +86,19 @@ def training_sets(
     """
     if allowed is None:
         return [(np.zeros(1, int), np.arange(len(labels)))]
-    outer_folds, has_a_say = folds(allowed), np.empty_like(allowed)
+    outer_folds = folds(allowed)
+    in_training_set = np.empty_like(allowed)
     leaves_one_unit = all(len(set(units[~kept])) == 1 for _, kept in outer_folds)
     count = _fewest_batches(labels) if will_subsample and leaves_one_unit else MOST_BATCHES
     batches = units % count
     for rows, kept in outer_folds:
         in_whole_batch = ~np.isin(batches, batches[~kept])
-        has_a_say[rows] = in_whole_batch if in_whole_batch.any() else kept
-    return [(rows, np.flatnonzero(kept)) for rows, kept in folds(has_a_say)]
+        in_training_set[rows] = in_whole_batch if in_whole_batch.any() else kept
+    return [(rows, np.flatnonzero(kept)) for rows, kept in folds(in_training_set)]
 
 
 def _enough_of_each(classes: int) -> int:
+    """Count the samples that a subsample takes from each of this many classes."""
     return max(ENOUGH_OF_A_CLASS, ENOUGH_TO_SELECT // classes)
 
 

@@ -1,1 +1,1 @@
-"""Users' data: from a path or arrays to an index, a gallery and samples that conform to it."""
+"""Reading users' data: from a path or arrays to an index, a gallery and validated samples."""

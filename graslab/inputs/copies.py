@@ -14,11 +14,13 @@ from graslab.imaging import likeness
 from graslab.inputs.samples import Sample
 
 Copies = tuple[int, ...]
-SHINGLE_VALUES, LEAST_DISTINCT = 12, 8  # the values by which an overlap is first noticed
+SHINGLE_VALUES = 12  # an overlap is first noticed by a hash of this many values at a series' start
+LEAST_DISTINCT = 8  # so many of those values must be distinct
 
-OUTLINE_SIDE = 16  # of the coarse pictures whose correlations suggest near copies
-COMPARED_AT_ONCE, PARTITIONS = 2048, 2  # a larger class is cut into like parts, in so many ways
-OTHERS = 200  # pictures of the whole set, which show a small class how alike unrelated ones are
+OUTLINE_SIDE = 16  # the side of the outlines: coarse pictures whose correlations suggest copies
+COMPARED_AT_ONCE = 2048  # a larger class is split into parts of similar pictures
+PARTITIONS = 2  # the number of different ways in which it is split
+UNRELATED_PICTURES = 200  # taken from all classes, to show how alike unrelated pictures are
 REFERENCE_RANK = 20  # a picture's neighbour of this rank is taken to be no copy of it
 # A near copy differs from a picture by less than these shares of what its reference does.
 OUTLINE_SHARE, DETAIL_SHARE = 0.5, 0.45
@@ -29,42 +31,44 @@ LEAST_CLIP_CORRELATION = 0.97  # compression changes a clip's faint detail, so i
 
 
 def exact_copies(samples: Sequence[Sample]) -> Iterator[Copies]:
-    """Find samples that have a file of the same values, under any name, format or label."""
+    """Find the samples that hold a file with identical values, under any name, format or label."""
     holders = defaultdict(set)
     for number, sample in enumerate(samples):
-        for digest in sample.fingerprint.digests if sample.fingerprint else ():
-            holders[digest].add(number)
+        if sample.fingerprint:
+            for digest in sample.fingerprint.digests:
+                holders[digest].add(number)
     return (tuple(sorted(numbers)) for numbers in holders.values() if len(numbers) > 1)
 
 
 def overlapping(samples: Sequence[Sample]) -> Iterator[Copies]:
-    """Find the pairs of series of which one begins within the other, and goes on as it does."""
+    """Find the pairs of series in which one starts within the other, with identical shared rows."""
     if samples[0].kind != "series" or not all(sample.sources for sample in samples):
         return
     series = [np.asarray(sample.load()) for sample in samples]
     rows = ceil(SHINGLE_VALUES / series[0].shape[1])
     weights = np.random.default_rng(0).integers(1, 2**62, (rows, series[0].shape[1]), np.uint64)
-    hashes, begins_with = [_hashes(values, weights) for values in series], defaultdict(list)
+    hashes = [_hashes(values, weights) for values in series]
+    begins_with = defaultdict(list)
     for number, values in enumerate(series):
         if len(hashes[number]) and len(set(values[:rows].flat)) >= LEAST_DISTINCT:
             begins_with[int(hashes[number][0])].append(number)
     for number, values in enumerate(series):
-        own = hashes[number].tolist()
-        for key in begins_with.keys() & own:
-            start = own.index(key)
+        window_hashes = hashes[number].tolist()
+        for key in begins_with.keys() & window_hashes:
+            start = window_hashes.index(key)
             for other in begins_with[key]:
+                if other == number:
+                    continue
                 shared = min(len(series[other]), len(values) - start)
-                if other != number and np.array_equal(
-                    series[other][:shared], values[start:][:shared]
-                ):
+                if np.array_equal(series[other][:shared], values[start:][:shared]):
                     yield number, other
 
 
 def near_copies(samples: Sequence[Sample]) -> Iterator[Copies]:
-    """Find pairs of pictures or clips of one class that are far more alike than its others.
+    """Find the pairs of pictures or clips of one class that are far more alike than is usual.
 
-    How alike unrelated samples are depends on the set: digits and aligned faces agree closely. So
-    each picture is judged against a reference, which is a neighbour too far down to be a copy.
+    How alike unrelated samples are depends on the data set: digits and aligned faces agree closely.
+    So each picture is judged against a reference, which is a neighbour too distant to be a copy.
     """
     thumbnails = {
         number: sample.fingerprint.thumbnail
@@ -79,39 +83,44 @@ def near_copies(samples: Sequence[Sample]) -> Iterator[Copies]:
     if samples[0].kind == "clip":
         pairs = [pair for pair, value in correlations.items() if value > LEAST_CLIP_CORRELATION]
     else:
-        pairs = _alike_in_detail(
-            pictures, sorted(correlations, key=lambda pair: -correlations[pair]), references
-        )
+        most_alike_first = sorted(correlations, key=lambda pair: -correlations[pair])
+        pairs = _alike_in_detail(pictures, most_alike_first, references)
     yield from ((numbers[first], numbers[second]) for first, second in pairs)
 
 
 def _hashes(values: Array, weights: Array) -> Array:
-    """Hash each run of as many rows as there are weights."""
-    bits, count = (
-        np.ascontiguousarray(values, float).view(np.uint64),
-        len(values) - len(weights) + 1,
-    )
+    """Hash each sliding window of rows. A window has as many rows as `weights` has."""
+    bits = np.ascontiguousarray(values, float).view(np.uint64)
+    count = len(values) - len(weights) + 1
     bits = bits ^ (bits >> np.uint64(32))  # as the low bits of a whole number are all zero
     return np.sum([bits[k : k + max(0, count)] @ row for k, row in enumerate(weights)], axis=0)
 
 
 def _outlines(pictures: Sequence[Array]) -> Array:
-    """Make unit vectors whose inner products are the pictures' coarse correlations."""
+    """Shrink pictures to coarse unit vectors, whose inner products are their correlations."""
     rows = np.array([likeness.shrunk(picture, OUTLINE_SIDE).ravel() for picture in pictures])
     rows -= rows.mean(axis=1, keepdims=True)
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
 
 
 def _alike_in_outline(outlines: Array, labels: Array) -> tuple[dict[tuple[int, int], float], Array]:
-    """Find the correlation of each pair of classmates that stands out, and each one's reference."""
-    pairs, references = {}, np.zeros(len(outlines), int)
-    others, random = spread_over(len(outlines), OTHERS), np.random.default_rng(0)
-    for members in np.split(
-        order := np.argsort(labels, kind="stable"),
-        np.unique(labels[order], return_index=True)[1][1:],
-    ):
+    """Find the pairs within a class whose coarse pictures are unusually well correlated.
+
+    The result is the correlation of each such pair, and the position of each picture's reference,
+    which is a neighbour too distant to be a copy.
+    """
+    pairs = {}
+    references = np.zeros(len(outlines), int)
+    others = spread_over(len(outlines), UNRELATED_PICTURES)
+    random = np.random.default_rng(0)
+    order = np.argsort(labels, kind="stable")
+    class_starts = np.unique(labels[order], return_index=True)[1]
+    for members in np.split(order, class_starts[1:]):
         ways = PARTITIONS if len(members) > COMPARED_AT_ONCE else 1
-        for part in (part for _ in range(ways) for part in _like_parts(outlines, members, random)):
+        parts = []
+        for _ in range(ways):
+            parts += _partition(outlines, members, random)
+        for part in parts:
             columns = np.r_[part, np.setdiff1d(others, part)]
             correlations = outlines[part] @ outlines[columns].T
             np.fill_diagonal(correlations, -1)
@@ -119,34 +128,38 @@ def _alike_in_outline(outlines: Array, labels: Array) -> tuple[dict[tuple[int, i
             usual = np.partition(correlations, -rank, axis=1)[:, [-rank]]
             references[part] = columns[(correlations == usual).argmax(axis=1)]
             least = 1 - OUTLINE_SHARE * (1 - usual.clip(max=MOST_REFERENCE_OUTLINE))
-            for row, column in np.argwhere(correlations[:, : len(part)] > np.maximum(least, usual)):
+            stands_out = correlations[:, : len(part)] > np.maximum(least, usual)
+            for row, column in np.argwhere(stands_out):
                 first, second = sorted([int(part[row]), int(part[column])])
                 pairs[first, second] = float(correlations[row, column])
     return pairs, references
 
 
-def _like_parts(outlines: Array, members: Array, random: np.random.Generator) -> list[Array]:
-    """Halve a class until its parts are small, along directions that seldom part two copies."""
+def _partition(outlines: Array, members: Array, random: np.random.Generator) -> list[Array]:
+    """Halve a class until its parts are small, along directions that seldom separate two copies."""
     if len(members) <= COMPARED_AT_ONCE:
         return [members] if len(members) > 1 else []
     first, second = outlines[random.choice(members, 2, replace=False)]
     halves = np.array_split(members[np.argsort(outlines[members] @ (first - second))], 2)
-    return [part for half in halves for part in _like_parts(outlines, half, random)]
+    return _partition(outlines, halves[0], random) + _partition(outlines, halves[1], random)
 
 
 def _alike_in_detail(
     pictures: Sequence[Array], pairs: Sequence[tuple[int, int]], references: Array
 ) -> list[tuple[int, int]]:
-    """Keep the pairs that share detail, or that a chain of such pairs joins."""
+    """Keep the pairs of pictures that share fine detail, or that a chain of such pairs joins."""
     if not pairs:
         return []
     from scipy.cluster.hierarchy import DisjointSet
 
     tried = [pairs[k][0] for k in spread_over(len(pairs), REFERENCES_TRIED)]
     usual = np.median([likeness.shared_detail(pictures[k], pictures[references[k]]) for k in tried])
-    least = 1 - DETAIL_SHARE * (1 - min(float(usual), MOST_REFERENCE_DETAIL))
+    threshold = 1 - DETAIL_SHARE * (1 - min(float(usual), MOST_REFERENCE_DETAIL))
     chains = DisjointSet(number for pair in pairs for number in pair)
     for a, b in pairs:
-        if not chains.connected(a, b) and likeness.shared_detail(pictures[a], pictures[b]) > least:
+        if (
+            not chains.connected(a, b)
+            and likeness.shared_detail(pictures[a], pictures[b]) > threshold
+        ):
             chains.merge(a, b)
     return [pair for pair in pairs if chains.connected(*pair)]

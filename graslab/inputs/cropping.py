@@ -1,4 +1,4 @@
-"""Bringing a photo to the crop of a gallery of cropped faces."""
+"""Cropping a photo to match a gallery of cropped faces."""
 
 from dataclasses import replace
 
@@ -11,20 +11,22 @@ from graslab.imaging.detection import find_face
 from graslab.imaging.registration import to_pixels, warp, with_mouth
 from graslab.inputs.sources import Source
 
-SIZE_LEEWAY, SHAPE_LEEWAY = 1.3, 1.08  # factors, within which a picture is sized as the gallery's
-SMALLER_FACE = 0.75  # of the gallery's share of its picture; a smaller face needs cropping
+SIZE_LEEWAY, SHAPE_LEEWAY = 1.3, 1.08  # the factors within which sizes and aspect ratios agree
+# A face needs cropping if it spans less of its picture than this share of what the gallery's do.
+SMALLER_FACE = 0.75
 
 
 def differs_in_shape(own: Size, usual: Size) -> bool:
+    """Tell whether the aspect ratios of two sizes differ by a factor above `SIZE_LEEWAY`."""
     ratios = np.divide(own, usual)
     return bool(max(ratios) / min(ratios) > SIZE_LEEWAY)
 
 
 def cropped(source: Source, size: Size, crop: list[list[float]]) -> Source:
-    """If it shows more than the gallery's pictures do, it is cut to what they show.
+    """Crop and align a photo as the gallery's faces are, unless it seems to be such a crop.
 
     Args:
-        size: The usual width and height of those pictures.
+        size: The usual width and height of the gallery's pictures.
         crop: Where their eyes are, as fractions.
     """
     ratios = np.divide(source.picture_size or size, size)
@@ -32,7 +34,8 @@ def cropped(source: Source, size: Size, crop: list[list[float]]) -> Source:
     if source.eyes is None and is_shaped_alike and max(ratios) < SIZE_LEEWAY:
         return source
 
-    if (eyes := source.eyes) is None:
+    eyes = source.eyes
+    if eyes is None:
         grey = source.decode().values
         try:
             face = find_face(grey, face_detector())

@@ -1,4 +1,4 @@
-"""Running the face detector for the readers that ask for it."""
+"""Running the face detector for the steps that need eye coordinates."""
 
 from graslab.arrays import Array
 from graslab.downloads.pretrained import Unavailable, face_detector
@@ -8,7 +8,7 @@ from graslab.steps.read.detecting import GIVE_EYES
 
 
 def find_eyes(photo: Array) -> Array | None:
-    """Find the eyes of the main face in a grey photo, as (2, 2) pixels."""
+    """Find the eyes of the main face in a grey photo, as (2, 2) pixels, or None without a face."""
     try:
         face = find_face(photo, face_detector())
     except Unavailable as error:

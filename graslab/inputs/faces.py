@@ -1,4 +1,4 @@
-"""Whether a gallery's pictures show faces, judged by the detector from a few of them."""
+"""Deciding whether a gallery's pictures show faces, by running the detector on a few of them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,13 +14,13 @@ from graslab.imaging.detection import face_in_crop, find_face
 from graslab.inputs.face_trial import faces_tell_the_class
 from graslab.inputs.sources import Source
 
-LOOKED_AT = 15  # pictures
+PICTURES_EXAMINED = 15
 LEAST_PHOTO_SIDE, LEAST_CROP_SIDE = 80, 24  # pixels
 PHOTOS_WITH_FACES, CROPS_WITH_FACES = 0.6, 0.5  # the least shares in which a face must be found
 CROPPED_FROM = 0.38  # a face is cropped if its eyes are this share of the shorter side apart
-FRONTAL_FROM = 0.33  # the distance between the eyes, over the face's size
-LEAST_EYE_SPAN = 0.18  # of its width, between the eyes of a picture that is a crop of a face
-MOST_EYE_SCATTER = 0.1  # of the span between them, by which registered eyes usually stray
+FRONTAL_FROM = 0.33  # a face is frontal if its eyes are more than this share of its size apart
+LEAST_EYE_SPAN = 0.18  # in a crop of a face, the eyes are at least this share of the width apart
+MOST_EYE_SCATTER = 0.1  # registered eyes usually vary by at most this share of their distance
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Faces:
     Attributes:
         need_detecting: Whether some are in uncropped photos, and come without eyes.
         are_registered: Whether their eyes are given, will be detected, or lie at one place.
-        crop: If they are cropped: where the eyes usually are, as (2, 2) fractions.
+        crop: Where the eyes usually are, as (2, 2) fractions, if the faces are cropped.
         tell_the_class: False for photos whose class lies outside the face, as a gesture does.
     """
 
@@ -41,12 +41,17 @@ class Faces:
 
     @classmethod
     def of(cls, pictures: Sequence[Source], labels: Sequence[str]) -> Self:
+        """Find out whether the pictures show faces, and whether those are cropped and aligned.
+
+        Any given eyes or landmarks decide that. Otherwise the detector is run on a few pictures.
+        """
         if any(picture.eyes is not None for picture in pictures):
             return cls(any(picture.expects_eyes for picture in pictures), are_registered=True)
-        if pictures and (landmarks := pictures[0].landmarks) is not None:
+        landmarks = pictures[0].landmarks if pictures else None
+        if landmarks is not None:
             return cls(are_registered=True, crop=landmarks[:2].tolist())
         images = []
-        for k in spread_over(len(pictures), LOOKED_AT):
+        for k in spread_over(len(pictures), PICTURES_EXAMINED):
             with suppress(UserError):  # reading will report it, together with any others
                 if min(pictures[k].picture_size or (0, 0)) >= LEAST_CROP_SIDE:
                     images.append(pictures[k].decode().values)
@@ -63,7 +68,8 @@ class Faces:
         if not len(eyes) or len(eyes) < CROPS_WITH_FACES * len(images):
             return cls()
         usual = np.median(eyes, axis=0)
-        if (span := usual[1, 0] - usual[0, 0]) < LEAST_EYE_SPAN:
+        span = usual[1, 0] - usual[0, 0]
+        if span < LEAST_EYE_SPAN:
             return cls()
         scatter = np.median(np.linalg.norm(eyes - usual, axis=2).mean(axis=1))
         are_registered = bool(scatter <= MOST_EYE_SCATTER * span)
@@ -71,7 +77,10 @@ class Faces:
 
 
 def count_faces(source: Source) -> int:
-    """Count a photo's largest face and any of like size. Reading will report a damaged file."""
+    """Count a photo's largest face and any others of a similar size.
+
+    A damaged file counts as one face, as reading will report it.
+    """
     with suppress(UserError):
         face = find_face(source.decode().values, face_detector())
         return 1 + face.rivals if face else 0
@@ -79,17 +88,21 @@ def count_faces(source: Source) -> int:
 
 
 def _are_uncropped_faces(images: Sequence[Array]) -> bool:
-    """Whether most hold a face with room around it. A profile's eyes cannot register it."""
+    """Tell whether most of the images show a frontal face with room around it.
+
+    A face in profile does not count, as it cannot be registered by its eyes.
+    """
     eye_spans = []
     for image in images:
         if face := find_face(image, face_detector(), thoroughly=False):
             span = np.linalg.norm(face.eyes[1] - face.eyes[0])
-            eye_spans += [span / min(image.shape)] if span > FRONTAL_FROM * face.side else []
+            if span > FRONTAL_FROM * face.side:
+                eye_spans.append(span / min(image.shape))
     are_faces = len(eye_spans) >= PHOTOS_WITH_FACES * len(images)
     return are_faces and bool(np.median(eye_spans) < CROPPED_FROM)
 
 
 def _eyes_in_crops(images: Sequence[Array]) -> Array:
-    """(faces, 2, 2) fractions, of the crops in which a face is found."""
+    """Locate the eyes in each crop that shows a face, as (faces, 2, 2) fractions of its size."""
     faces = [(face_in_crop(image, face_detector()), image.shape[::-1]) for image in images]
     return np.array([(face.eyes + 0.5) / size for face, size in faces if face])

@@ -12,20 +12,20 @@ from graslab.imaging import likeness
 from graslab.steps.decoded import Decoded
 
 SIGNATURE_SIDE = 8
-LEAST_PICTURE_SIDE = 24  # a smaller picture has too little detail to tell a copy from its like
+LEAST_PICTURE_SIDE = 24  # a smaller picture has too little detail to tell a copy from a lookalike
 NO_THUMBNAIL = np.empty((0, 0), np.uint8)
 MOST_CHANNELS, BANDS = 32, 4
 
 
 class Fingerprint(NamedTuple):
-    """What the search for dependent samples and for confounds needs.
+    """A summary of one sample's content, for finding copies, leakage and confounds.
 
     Attributes:
-        digests: Of the values of each of its files, whatever their format. A blank has none.
+        digests: A digest of each file's values, whatever its format. A constant file has none.
             Two people in one photo differ by their eyes or their boxes.
-        shape: Of its first file's values.
+        shape: The shape of its first file's values.
         seconds: Its duration, or NaN if it has no clock.
-        padding: The rows at its two ends that only repeat the row beside them.
+        padding: The number of rows at its two ends that only repeat the row beside them.
         signature: A vector that changes little within one recording or burst of photos.
         thumbnail: A tiny picture in bytes, by which near copies are found. Only a picture of some
             size or a clip has one; that of any other sample is empty.
@@ -40,19 +40,20 @@ class Fingerprint(NamedTuple):
 
     @classmethod
     def of(cls, decoded: Decoded) -> Self:
+        """Compute the fingerprint of one decoded file or array."""
         values = np.ascontiguousarray(decoded.values)
         are_bytes = values.dtype == np.uint8 or np.array_equal(values, np.rint(values.clip(0, 255)))
         values = values.astype(np.uint8 if are_bytes else np.float32, copy=False)
-        marks = [
-            own.tolist() for own in (decoded.eyes, *decoded.tracks.values()) if own is not None
-        ]
+        alignments = (decoded.eyes, *decoded.tracks.values())
+        marks = [points.tolist() for points in alignments if points is not None]
         digest = digests.digest(values.shape, digests.of_bytes(values.data), marks)
-        moves = np.flatnonzero((values[1:] != values[:-1]).any(axis=tuple(range(1, values.ndim))))
+        other_axes = tuple(range(1, values.ndim))
+        changes = np.flatnonzero((values[1:] != values[:-1]).any(axis=other_axes))
         return cls(
             digests=(digest,) if values.min() < values.max() else (),
             shape=values.shape,
             seconds=nan if decoded.times is None else float(np.ptp(decoded.times)),
-            padding=len(values) - 2 - int(np.ptp(moves)) if len(moves) else len(values),
+            padding=len(values) - 2 - int(np.ptp(changes)) if len(changes) else len(values),
             signature=np.asarray(_signature(decoded), np.float32),
             thumbnail=_thumbnail(decoded),
         )
@@ -70,6 +71,7 @@ class Fingerprint(NamedTuple):
 
 
 def _signature(decoded: Decoded) -> Array:
+    """Summarise a sample as a short vector: a tiny mean picture, or its channels' statistics."""
     values = decoded.values
     if decoded.kind == "image":
         return likeness.shrunk(values, SIGNATURE_SIDE).ravel()
@@ -88,7 +90,7 @@ def _thumbnail(decoded: Decoded) -> Array:
 
 
 def _channel_statistics(rows: Array) -> Array:
-    """Give each channel's mean, and its root power in a few bands of frequency."""
+    """Compute each channel's mean, and the root of its power in a few frequency bands."""
     means = rows.mean(axis=0)
     power = abs(np.fft.rfft(rows - means, max(len(rows), 2**BANDS), axis=0)[1:]) ** 2
     starts = np.r_[0, len(power) >> np.arange(BANDS - 1, 0, -1)]

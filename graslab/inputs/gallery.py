@@ -1,4 +1,4 @@
-"""A gallery: labelled samples, and the form that every other sample must take."""
+"""A gallery: labelled samples, and the input schema that every other sample must match."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ if TYPE_CHECKING:  # workers make galleries too, and need not load pandas for it
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """All that a method is fitted to.
+    """The labelled samples that a method is fitted to, with their input schema.
 
     Attributes:
-        training: Other people, for a method that must first learn from some.
-        finds_copies, finds_runs: Whether to search it for copies, and for runs of like samples.
+        training: Samples of other people, for a method that must first be trained on some.
+        finds_copies, finds_runs: Whether to search it for copies, and for runs of similar samples.
         unit: Any attribute that makes its samples dependent, beside people and recordings.
     """
 
@@ -39,7 +39,10 @@ class Gallery:
         leave_out: str | None = None,
         unit: str | None = None,
     ) -> Self:
-        """From some rows of an index's table, or all. The arguments are as for `Index.samples`."""
+        """Build a gallery from some rows of an index's table, or from all of them.
+
+        The arguments are as for `Index.samples`. A user's own samples are validated.
+        """
         samples = index.samples(rows, sets, leave_out, unit)
         schema = InputSchema.of(
             samples,
@@ -48,7 +51,8 @@ class Gallery:
             is_own=index.is_own,
             whole_labels=index.whole_labels,
         )
-        samples = schema.validate(samples) if index.is_own else samples
+        if index.is_own:
+            samples = schema.validate(samples)
         return cls(
             samples,
             schema,
@@ -58,7 +62,10 @@ class Gallery:
         )
 
     def with_samples(self, samples: Sequence[Sample]) -> Self:
-        """Make the gallery of other samples of this kind, which a model holds already."""
+        """Return this gallery with other samples, which have been validated already.
+
+        The schema is measured again on them, and any series are resampled to its rate.
+        """
         schema = self.schema.remeasured(samples)
         if schema.kind == "series":
             samples = [replace(s, sources=tuple(map(schema.resample, s.sources))) for s in samples]

@@ -1,4 +1,4 @@
-"""From what samples have in common to the table of groups."""
+"""Building the groups for cross-validation from what samples share, such as a person."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,20 +11,23 @@ from graslab.steps.groups import Groups, intersecting
 
 # Kinds of origin. A take is one event, or one folder of sensors, which was cut into samples.
 SAMPLE, TAKE, RECORDING, PERSON = "sample", "take", "recording", "person"
-# Kinds that graslab finds: direct copies, a whole chain of copies, and a run of like samples.
+# Kinds that graslab finds: direct copies, a whole chain of copies, and a run of similar samples.
 COPY, COPIES, RUN = "copy", "copies", "run"
 
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:
-    """Mark the pairs, (probes, gallery), that share no group and so may meet."""
+    """Mark the pairs, (probes, gallery), that share no group and so may be compared."""
     return ~intersecting([probe.groups for probe in probes], [sample.groups for sample in gallery])
 
 
 def table_of(gallery: Sequence[Sample]) -> Groups:
-    """Join samples that share an origin into units, and link those that share any other group.
+    """Build a gallery's `Groups`, which say which samples cross-validation must keep together.
 
-    People join samples only if some class has several. Where each class is one person, leaving
-    that person out would leave nothing to match.
+    Samples that share an origin, such as a recording, form one unit that is left out whole. Samples
+    that share any other group are linked, and so are never compared.
+
+    A person joins samples only if some class has several people. Where each class is one person,
+    leaving that person out would leave nothing to match.
     """
     people_of = defaultdict(set)
     for sample in gallery:
@@ -37,19 +40,24 @@ def table_of(gallery: Sequence[Sample]) -> Groups:
         return 1 < sizes[origin] < len(gallery) and not is_identity
 
     first_with: dict[Group, int] = {}
-    pairs = [
-        (number, first_with.setdefault(origin, number))
-        for number, sample in enumerate(gallery)
-        for origin in sample.origins
-        if joins(origin, sample)
-    ]
+    pairs = []
+    for number, sample in enumerate(gallery):
+        for origin in sample.origins:
+            if joins(origin, sample):
+                first = first_with.setdefault(origin, number)
+                pairs.append((number, first))
     units = components(len(gallery), pairs)
+    if not units.any():  # a single unit would leave nothing to train on
+        units = np.arange(len(gallery))
     links = np.fromiter((sample.groups - sample.origins for sample in gallery), object)
-    return Groups(units if units.any() else np.arange(len(gallery)), links if any(links) else None)
+    return Groups(units, links if any(links) else None)
 
 
 def components(count: int, pairs: Iterable[tuple[int, int]]) -> Array:
-    """Number the sets of samples that these pairs connect, in the order of their first members."""
+    """Label each of `count` samples with its connected component, given the edges in `pairs`.
+
+    The components are numbered in the order of their first members.
+    """
     edges = np.array(list(pairs), np.int32).reshape(-1, 2)
     if not len(edges):
         return np.arange(count)

@@ -1,4 +1,4 @@
-"""The one way in: from a user's path or arrays to an index of samples.
+"""The entry point for users' data, which turns a path or arrays into an index of samples.
 
 Everything that graslab infers about that data is inferred here, or by the indexers that this calls.
 """
@@ -27,20 +27,20 @@ from graslab.inputs.sources import EYES, Source
 from graslab.inputs.split_names import names_a_gallery
 from graslab.steps.decoded import Kind
 
-LAYOUTS = ("folder", "manifest", "file")  # in which users keep their data
-TAKE_COLUMN = "_recording"  # in which an indexer names the take that each sample was cut from
-EVENT_MARKS = {"_span", "start"}
+LAYOUTS = ("folder", "manifest", "file")  # the ways in which users keep their data
+TAKE_COLUMN = "_recording"  # names the event or recording that each sample was cut from
+EVENT_COLUMNS = {"_span", "start"}  # either one shows that the rows are events within recordings
 
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """The samples of a data set, before any is opened.
+    """A table that lists the samples of a data set, which are decoded only when they are needed.
 
     Attributes:
         table: A row for each file or array, with its `sample` name, `path`, `label` and `kind`,
             and any attributes.
-        remarks: On what was left out.
-        options: Of a user's data, with all that was inferred.
+        remarks: Messages for the user, such as what was left out.
+        options: The reader options of a user's data, both stated and inferred.
         is_own: Whether it is a user's data. A known data set is taken as it was published.
         whole_labels: Whether the labels were given as whole numbers.
     """
@@ -53,7 +53,7 @@ class Index:
     _made: dict[int, Source] = field(default_factory=dict, init=False)
 
     def sources(self, rows: pd.DataFrame) -> list[Source]:
-        """Each row of the table becomes one `Source`, however many trials use it."""
+        """Return the `Source` of each row. Each is made once, however many trials use it."""
         if not all(row in self._made for row in rows.index):
             attributes = list(rows)
             for row, cells in zip(rows.index, rows.to_numpy(object), strict=True):
@@ -69,15 +69,17 @@ class Index:
         leave_out: str | None = None,
         unit: str | None = None,
     ) -> tuple[Sample, ...]:
-        """Make the samples in some rows of the table, or in all.
+        """Make the samples of the given rows of the table, or of all its rows.
 
         Args:
             sets: Images that share this attribute form one set. By default, it is `set`.
-            leave_out: Samples that share this attribute share a group, and so never meet.
+            leave_out: Samples that share this attribute share a group, and so are never compared.
             unit: Another attribute that makes samples dependent, beside people and recordings.
         """
-        rows, sets = self.table if rows is None else rows, self.set_attribute(sets)
-        names, labels = column(rows, sets or "sample").tolist(), rows["label"].tolist()
+        rows = self.table if rows is None else rows
+        sets = self.set_attribute(sets)
+        names = column(rows, sets or "sample").tolist()
+        labels = rows["label"].tolist()
         if sets and len(set(names)) < len(set(zip(names, labels, strict=True))):
             names = [f"{label}/{name}" for label, name in zip(labels, names, strict=True)]
         attributes = {TAKE: TAKE_COLUMN, RECORDING: RECORDING, PERSON: PERSON}
@@ -86,11 +88,15 @@ class Index:
             values[str(attribute)] = column(rows, str(attribute)).astype(str).tolist()
         members: dict[object, list[int]] = defaultdict(list)
         for place, (name, label) in enumerate(zip(names, labels, strict=True)):
-            members[(name, label) if sets or label else place].append(place)  # queries may repeat
-        sources, samples = self.sources(rows), []
+            key = (name, label) if sets or label else place  # queries may share a name
+            members[key].append(place)
+        sources = self.sources(rows)
+        samples = []
         for places in members.values():
             first = places[0]
-            origins = {(kind, own[k]) for kind, own in values.items() for k in places if own[k]}
+            origins: set[tuple[str, str]] = set()
+            for kind, cells in values.items():
+                origins.update((kind, cells[k]) for k in places if cells[k])
             groups = {origin for origin in origins if origin[0] in (leave_out, TAKE)}
             if leave_out and not groups:
                 groups = {(SAMPLE, names[first])}
@@ -107,7 +113,7 @@ class Index:
         return tuple(samples)
 
     def training(self, rows: pd.DataFrame) -> tuple[Sample, ...]:
-        """Single samples that carry their attributes."""
+        """Make a training sample for each distinct name in these rows, with its text attributes."""
         rows = rows.drop_duplicates("sample")
         return tuple(
             Sample(
@@ -121,7 +127,10 @@ class Index:
         )
 
     def set_attribute(self, stated: str | None = None) -> str | None:
-        """What gathers images into sets: the stated attribute, or else the data's own column."""
+        """Name the column that groups images into sets: the stated one, or else `set`.
+
+        The result is None if there is neither, or if the data holds clips or series.
+        """
         attribute = stated or ("set" if "set" in self.table else None)
         return attribute if attribute and set(self.table["kind"]) <= {"image", "set"} else None
 
@@ -131,20 +140,24 @@ class Index:
 
     @property
     def gallery_rows(self) -> pd.DataFrame:
-        """Those of the splits that are named as a gallery is; or all, if there is no such split."""
+        """The rows of any split with a name such as `train` or `gallery`, or else all the rows."""
         splits = self.table["split"].unique() if "split" in self.table else []
         named = list(filter(names_a_gallery, splits))
         return self.table[self.table["split"].isin(named)] if named else self.table
 
     @cached_property
     def faces(self) -> Faces:
+        """What is known of the faces in the gallery's images, from their eyes or the detector."""
         rows = self.gallery_rows
         pictures = rows[rows["kind"] == "image"]
         return Faces.of(self.sources(pictures), pictures["label"].tolist())
 
     @cached_property
     def is_uniform(self) -> bool:
-        """Whether its samples are so alike that none could need to conform to the others."""
+        """Whether the samples are so alike that they need no validation against an input schema.
+
+        That holds for a known data set, for clips, and for images that all have one size.
+        """
         kinds = set(self.table["kind"])
         if not self.is_own or kinds == {"clip"}:
             return True
@@ -152,12 +165,15 @@ class Index:
         return kinds == {"image"} and len(sizes) == 1
 
     def problems(self) -> dict[Source, str]:
-        """The faults that its indexer found, in the files that are in use so far."""
+        """Return the fault that the indexer found in each faulty source that is in use so far."""
         faults = self.table.get("problem", pd.Series()).to_dict()
         return {source: faults[row] for row, source in self._made.items() if faults.get(row)}
 
     def announce(self, only_surprises: bool = False) -> None:
-        """Say what was left out, and how the rest is read. Unused columns are a surprise."""
+        """Tell the user what was left out, and which reader options are used.
+
+        With `only_surprises`, the options are shown only if some column is ignored or is a clock.
+        """
         is_surprising = bool(self.options.columns.ignore or self.options.columns.clock)
         sentence = self.options.described() if is_surprising or not only_surprises else ""
         for line in filter(None, [*self.remarks, sentence]):
@@ -178,23 +194,26 @@ def index(
     labelled: bool = True,
     like: ReaderOptions | None = None,
 ) -> Index:
-    """List a user's samples, and complete the `options` that they have stated.
+    """List a user's samples, and infer the reader options that `options` leaves unstated.
 
     Args:
         source: A path; or `X`, which is an array, a DataFrame, or a list of those or of paths.
         y: The label of each sample of `X`.
-        groups: Who is in each sample of `X`.
+        groups: The person in each sample of `X`.
         layout: Which of the `LAYOUTS` a path has, where a protocol says so.
         labelled: Whether every sample must have a label.
-        like: The reading of the gallery that these samples are to meet or to join. Its kind, axes
-            and roles hold for them, and so nothing is inferred.
+        like: The reader options of the gallery that these samples are to be compared with or added
+            to. Its kind, axes and column roles hold for them, and so nothing is inferred.
     """
     options = stated = options or ReaderOptions()
     if like:
         options = ReaderOptions(**(like.keys_given() | stated.keys_given()))
-    inference, root = Inference(options, labelled, infers=like is None), None
+    inference = Inference(options, labelled, infers=like is None)
+    root = None
     if isinstance(source, str | os.PathLike):
-        layout, path = (layout, Path(source)) if layout else layout_of(Path(source), stated, like)
+        path = Path(source)
+        if not layout:
+            layout, path = layout_of(path, stated, like)
         if labelled or not like:  # queries are named as they were typed
             root = path.parent if layout == "manifest" and not path.is_dir() else path
     if layout != "folder" and (stated.pattern or stated.exclude):
@@ -218,9 +237,8 @@ def index(
             _check_one_kind(found)
             with error_context(source if root else "X"):
                 found = _with_roles(found, inference)
-        if found.kind in ("series", "clip") and (
-            inference.options.window or EVENT_MARKS & {*found.table}
-        ):
+        has_events = bool(EVENT_COLUMNS & {*found.table})
+        if found.kind in ("series", "clip") and (inference.options.window or has_events):
             table = events.of_recordings(found.table, inference)
             found = replace(
                 found,
@@ -229,15 +247,18 @@ def index(
                 remarks=[*inference.remarks, *listed.remarks],
             )
     except UserError:
-        inference.close()  # as the error may follow from a wrong answer
+        inference.close()  # open questions come first, as a wrong guess may have caused the error
         raise
     inference.close()
     return found
 
 
 def _with_roles(found: Index, inference: Inference) -> Index:
-    """The gallery's recordings decide the role of each column, unless there is just one."""
-    options, tables = found.options, []
+    """Infer each column's role from the gallery's recordings, and return the updated index.
+
+    Nothing is inferred if the roles are known, or if every table is one column without a header.
+    """
+    options = found.options
     is_complete = roles.is_complete(options.columns, found.kind == "series")
     if (
         found.kind not in ("series", "set")
@@ -247,14 +268,16 @@ def _with_roles(found: Index, inference: Inference) -> Index:
     ):
         return found
     rows = found.gallery_rows
+    tables = []
     for source in found.sources(rows if "_values" in rows else rows.drop_duplicates("path")):
         with suppress(UserError):  # reading will report it, together with any others
-            tables += [source.table()] if source.has_columns else []
+            if source.has_columns:
+                tables.append(source.table())
     if not any(len(table.names) > 1 or table.has_header for table in tables):
         return found
     roles.of_tables(tables, inference)
     updated = replace(found, options=inference.options)
-    for row, source in found._made.items():  # which keep the tables that they have parsed
+    for row, source in found._made.items():  # reused, as they cache their parsed tables
         updated._made[row] = replace(source, options=updated._options_of_a_sample)
     return updated
 
@@ -269,40 +292,45 @@ def layout_of(
     if not path.is_dir():
         manifests.check_has_a_header(path)
         holds_samples = is_array_file(path) and not manifests.lists_files(path)
-        return "file" if holds_samples else "manifest", path
+        layout = "file" if holds_samples else "manifest"
+        return layout, path
     if stated.pattern or stated.exclude:
         return "folder", path
     if manifest := manifests.manifest_in(path):
         return "manifest", manifest
     if manifests.manifests_by_split(path):
         return "manifest", path
-    files = whole.files_at(path)  # a lone file is named itself, as others may join it there
+    # A lone file is given by its own path, as other files may later be added to its folder.
+    files = whole.files_at(path)
     if like and "" in files and is_one_sample(files[""], like):
         files = {}
-    return "file" if files else "folder", files.get("", path)
+    layout = "file" if files else "folder"
+    return layout, files.get("", path)
 
 
 def is_one_sample(path: Path, gallery: ReaderOptions) -> bool:
-    """Whether a query's file is one sample, and neither lists many nor holds many."""
+    """Tell whether a query's path is a file of one sample, and not a manifest or a data set."""
     return path.is_file() and not (manifests.lists_files(path) or whole.holds_many(path, gallery))
 
 
 def indexed(table: pd.DataFrame, root: Path | None) -> Index:
-    """Name each sample by its path below the root, so that results hold no machine's paths, and
-    take out the rows that give a reason to be `left_out`."""
+    """Make an `Index` from an indexer's table, without the rows that have a `left_out` reason.
+
+    Unnamed samples are named by their paths below `root`, so that results hold no machine's paths.
+    """
     if "sample" not in table:
         paths = table["path"]
         inside = [p.relative_to(root) if root and p.is_relative_to(root) else p for p in paths]
         names = pd.Series([path.as_posix() for path in inside], table.index)
         if table.columns.isin([*EYES, "boxes"]).any():  # one file can show several people
             who = table["label"].mask(table["label"] == "", "line " + table.index.astype(str))
-            names = names.mask(
-                who.groupby(names).transform("nunique") > 1, names + " (" + who + ")"
-            )
+            shows_several = who.groupby(names).transform("nunique") > 1
+            names = names.mask(shows_several, names + " (" + who + ")")
         table = table.assign(sample=names)
     if "left_out" not in table:
         return Index(table.reset_index(drop=True), [])
-    reasons, remarks = table["left_out"].fillna(""), []
+    reasons = table["left_out"].fillna("")
+    remarks = []
     for reason, rows in table[reasons != ""].groupby("left_out", sort=False):
         thing = "sample" if "_values" in table else "file"
         remarks.append(on_left_out(list(rows["sample"].unique()), thing, str(reason)))
@@ -310,6 +338,7 @@ def indexed(table: pd.DataFrame, root: Path | None) -> Index:
 
 
 def column(table: pd.DataFrame, attribute: str) -> pd.Series:
+    """Return one attribute's column. If there is none, raise an error that suggests a name."""
     if attribute not in table:
         hint = suggest(attribute, table.columns)
         raise UserError(f"the samples have no attribute '{attribute}'. {hint}")

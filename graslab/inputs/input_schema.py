@@ -1,4 +1,4 @@
-"""What a gallery's samples are like, and the one way to make other samples like them."""
+"""The input schema, which is measured on a gallery and validates every other sample."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,13 +23,13 @@ from graslab.inputs.samples import UNUSABLE, Sample, plural
 from graslab.inputs.sources import Source
 from graslab.steps.decoded import Kind
 
-MEASURED = 15  # files, from which the usual size and length are taken
+MEASURED = 15  # the number of files from which the usual size and length are taken
 SHORT_PERCENTILE = 10
-FAR = 3  # the factor beyond which a query's values are out of the gallery's range
-PICTURE_MAGNITUDES = [[30.0], [255.0]]  # of the darkest and the brightest usual picture
-SHORT = 0.5  # of the gallery's shorter samples, below which a query is announced
-RATE_TOLERANCE = 1.1  # the factor within which two clocks keep one pace
-MOST_STRETCH = 20  # a series that is sampled more slowly than this would be mostly interpolation
+OUTLIER_FACTOR = 3  # the factor beyond which a query's values are out of the gallery's range
+PICTURE_MAGNITUDES = [[30.0], [255.0]]  # the peak values of a very dark and a very bright picture
+TOO_SHORT_SHARE = 0.5  # a query below this share of the gallery's shorter samples gets a warning
+RATE_TOLERANCE = 1.1  # the factor within which two sampling rates count as the same
+MOST_STRETCH = 20  # a series that is upsampled by more than this would be mostly interpolation
 
 
 @dataclass(frozen=True)
@@ -40,20 +40,20 @@ class InputSchema:
 
     Attributes:
         has_eyes: Whether the gallery's faces came with eye coordinates.
-        landmarks: Of its crops, where their data set knows them.
-        width: The channels of a series, or the length of a set's vectors.
-        columns: Their names, where a header gave them.
-        flat_columns: Those that were ignored, and never change within a recording.
+        landmarks: The eyes and mouth in the gallery's face crops, where their data set knows them.
+        width: The number of channels of a series, or the length of a set's vectors.
+        columns: The channels' names, where a header gave them.
+        flat_columns: The ignored columns that never change within a recording.
         non_constant: The channels that change within every series of the gallery.
-        sampling_interval: That of most series. Any others are resampled to it.
-        length: Of a usual clip or series, in frames.
-        seconds: The same, where the files have a clock.
-        short_share: The share of that length that the shorter ones have.
+        sampling_interval: The interval of most series. Any others are resampled to it.
+        length: The median length of a clip or series, in frames.
+        seconds: The median length in seconds, where the files have a clock.
+        short_share: The length of the shorter samples (10th percentile), as a share of the median.
         options: How the gallery's files were read.
-        is_own: Whether it is a user's data, in which graslab looks for neighbours.
+        is_own: Whether it is a user's data, which graslab checks for leakage.
         whole_labels: Whether its labels were given as whole numbers.
         size: The usual width and height of its pictures, if they have one.
-        crop: If those are cropped faces: where the eyes are, as fractions.
+        crop: Where the eyes are, as fractions of that size, if the pictures are cropped faces.
         magnitudes: The least and the greatest of the samples' `Outline.magnitudes`.
     """
 
@@ -79,11 +79,14 @@ class InputSchema:
     def of(
         cls, gallery: Sequence[Sample], options: ReaderOptions, faces: Faces, **facts: Any
     ) -> Self:
-        every = [source for sample in gallery for source in sample.sources]
-        first, readable = every[0], []
-        for k in spread_over(len(every), MEASURED):
-            with suppress(UserError):  # conforming will report it, together with any others
-                readable += [every[k]] if every[k].picture_size or every[k].shape else []
+        """Measure the schema on a gallery's samples. `facts` gives any further attributes."""
+        sources = [source for sample in gallery for source in sample.sources]
+        first = sources[0]
+        readable = []
+        for k in spread_over(len(sources), MEASURED):
+            with suppress(UserError):  # validation will report it, together with any others
+                if sources[k].picture_size or sources[k].shape:
+                    readable.append(sources[k])
         columns = options.of_a_sample.columns
         tables = [source.table() for source in readable if source.has_columns and columns.ignore]
         varying = set().union(*(varying_columns(table, columns.ignore) for table in tables))
@@ -106,7 +109,7 @@ class InputSchema:
         return schema.remeasured(gallery)
 
     def remeasured(self, gallery: Sequence[Sample]) -> Self:
-        """Measure the sampling rate, the lengths and the channels of a changed gallery."""
+        """Return the schema with the rate, lengths and channels measured on a changed gallery."""
         if self.kind not in ("clip", "series"):
             return self
         schema = self
@@ -114,10 +117,10 @@ class InputSchema:
             sources = [
                 _without_resampling(source) for sample in gallery for source in sample.sources
             ]
-            schema = replace(self, **_of_all_series(sources, self.width))
+            schema = replace(self, **_measure_series(sources, self.width))
         extents = []
         for sample in (gallery[k] for k in spread_over(len(gallery), MEASURED)):
-            with suppress(UserError):  # conforming will report it, together with any others
+            with suppress(UserError):  # validation will report it, together with any others
                 if sample.fingerprint and self.kind == "clip":
                     extents.append((sample.fingerprint.shape[0], sample.fingerprint.seconds))
                 elif sample.sources:
@@ -125,7 +128,7 @@ class InputSchema:
                     extents.append((outline.shape[0], outline.seconds))
                 else:
                     return schema  # a model of an earlier release has not kept this
-        return replace(schema, **_lengths(extents))
+        return replace(schema, **_measure_lengths(extents))
 
     @cached_property
     def _options_of_a_sample(self) -> ReaderOptions:
@@ -133,6 +136,7 @@ class InputSchema:
 
     @property
     def seconds_a_step(self) -> float | None:
+        """The usual seconds between frames or time steps, or None if the gallery has no clock."""
         return self.seconds / (self.length - 1) if self.seconds and self.length else None
 
     def is_one_sample(self, shape: tuple[int, ...]) -> bool:
@@ -146,7 +150,8 @@ class InputSchema:
         if self.width:  # sets of vectors
             return len(shape) <= 2
         is_in_colour = shape[-1] in COLOURS and not (self.size and self.size[0] == shape[-1])
-        return len(shape) <= PICTURE_AXES[self.kind] + is_in_colour
+        colour_axes = 1 if is_in_colour else 0
+        return len(shape) <= PICTURE_AXES[self.kind] + colour_axes
 
     def validate(
         self,
@@ -154,42 +159,47 @@ class InputSchema:
         stated: Columns | None = None,
         problems: list[str] | None = None,
     ) -> tuple[Sample, ...]:
-        """The samples, to be read as the gallery's are. Whatever that changes is announced.
+        """Check samples against the schema, and return them set up to be read as the gallery is.
+
+        Any change, such as resampling or cropping, is announced to the user.
 
         Args:
-            samples: The gallery's own, probes, queries or additions.
-            stated: For samples from outside the gallery's own index: what the user says of their
-                columns, such as the unit of their clock.
-            problems: If it is given, it gets a line for each file that cannot conform, and that
+            samples: The gallery's own samples, or probes, queries or additions to the gallery.
+            stated: What the user says of the columns, such as the unit of the clock, for samples
+                from outside the gallery's own index.
+            problems: If it is given, it gets a line for each file that fails validation, and that
                 sample is left out. Otherwise such files are an error.
         """
-        done: dict[Source, Source] = {}
+        validated: dict[Source, Source] = {}
         faults = []
         for source in dict.fromkeys(source for sample in samples for source in sample.sources):
             try:
-                done[source] = self._validated(source, stated)
+                validated[source] = self._validated(source, stated)
             except UserError as error:
                 faults.append(str(error))
         if problems is not None:
             problems += faults
         elif faults:
             raise listing(UNUSABLE, faults)
-        self._announce(done)
-        return tuple(
-            replace(
-                sample, kind=self.kind, sources=tuple(done[source] for source in sample.sources)
-            )
-            for sample in samples
-            if all(source in done for source in sample.sources)
-        )
+        self._announce(validated)
+        valid_samples = []
+        for sample in samples:
+            if all(source in validated for source in sample.sources):
+                sources = tuple(validated[source] for source in sample.sources)
+                valid_samples.append(replace(sample, kind=self.kind, sources=sources))
+        return tuple(valid_samples)
 
     def _validated(self, source: Source, stated: Columns | None) -> Source:
-        """The very same source, where nothing needs to change."""
+        """Check one source against the schema, and adapt its columns, rate or crop to match.
+
+        The same object is returned if nothing needs to change.
+        """
         if source.kind != self.kind and (source.kind, self.kind) != ("image", "set"):
             kinds = plural(self.kind)
             raise UserError(f"{source}: the gallery holds {kinds}, so these must be {kinds} too.")
         if source.has_columns and self.width:
-            options, table = source.options or ReaderOptions(), source.table()
+            options = source.options or ReaderOptions()
+            table = source.table()
             with error_context(source):
                 columns = columns_like(
                     table, self._options_of_a_sample, stated, self.seconds_a_step
@@ -212,20 +222,24 @@ class InputSchema:
         return source
 
     def resample(self, source: Source) -> Source:
-        """Resample a series to the gallery's rate, if both clocks or neither have known units."""
+        """Return a series' source, set to decode at the gallery's sampling rate if its own differs.
+
+        The rates are compared only if both clocks have known units, or neither has. Rates that are
+        too far apart are an error.
+        """
         source = _without_resampling(source)
         if not (self.sampling_interval and source.kind == "series"):
             return source
         has_unit = not np.isnan(source.outline.seconds)
         are_comparable = has_unit == bool(self.options.columns.clock_unit)
-        stretch = (
-            source.outline.sampling_interval / self.sampling_interval
-        )  # the factor by which its rows would multiply
+        # Resampling would multiply the number of rows by this factor.
+        stretch = source.outline.sampling_interval / self.sampling_interval
         if not (are_comparable and abs(np.log(stretch)) > np.log(RATE_TOLERANCE)):
             return source
         if stretch > MOST_STRETCH or stretch * (source.shape[0] - 1) < 1:
             unit = "Hz" if self.options.columns.clock_unit else "rows a unit of its clock"
-            own_rate, usual_rate = 1 / source.outline.sampling_interval, 1 / self.sampling_interval
+            own_rate = 1 / source.outline.sampling_interval
+            usual_rate = 1 / self.sampling_interval
             raise UserError(
                 f"{source}: is sampled at {own_rate:.3g} {unit}, and the gallery at "
                 f"{usual_rate:.3g}. Those are too far apart to resample. If its clock counts in "
@@ -234,43 +248,51 @@ class InputSchema:
         limits.check_values(source, round(stretch * prod(source.shape)))
         return replace(source, sampling_interval=self.sampling_interval)
 
-    def _announce(self, done: dict[Source, Source]) -> None:
-        gaps = {str(s): s.outline.filled for s in done.values() if s.has_columns}
+    def _announce(self, validated: dict[Source, Source]) -> None:
+        """Tell the user what validation changed, and which samples are unlike the gallery's.
+
+        `validated` maps each source as it was given to its validated version.
+        """
+        gaps = {str(s): s.outline.filled for s in validated.values() if s.has_columns}
         if count := sum(gaps.values()):
             with_gaps = some([name for name in gaps if gaps[name]], 3)
             notice(f"Filled in {count:,} empty cells along time, in: {with_gaps}.")
-        self._announce_resampling(
-            [given for given in done if done[given].sampling_interval], len(done)
-        )
-        self._announce_outliers(list(done.values()))
-        for source in done.values() if self.non_constant else ():
-            if dead := [k for k in source.outline.flat if k in self.non_constant]:
-                names = some([self.columns[k] if self.columns else str(k + 1) for k in dead])
-                notice(f"{source}: its channel {names} never changes, unlike any in the gallery.")
-        with_numbers = [s for s in done.values() if s.options and (s.width or s.picture_size)]
-        if unused := [(part, source) for source in with_numbers for part in source.outline.unused]:
+        resampled = [given for given in validated if validated[given].sampling_interval]
+        self._announce_resampling(resampled, len(validated))
+        self._announce_outliers(list(validated.values()))
+        if self.non_constant:
+            self._announce_constant_channels(list(validated.values()))
+        unused: list[tuple[str, Source]] = []
+        for source in validated.values():
+            if source.options and (source.width or source.picture_size):
+                unused.extend((part, source) for part in source.outline.unused)
+        if unused:
             examples = some([f"'{part[:60]}'" for part in dict(unused)], 3)
             notice(
                 f"Left out {len(unused):,} lines or arrays that hold no measurements, in "
                 f"{unused[0][1]} and the like: {examples}."
             )
-        if count := sum(given.origin is not source.origin for given, source in done.items()):
-            notice(f"Cropped {count} of {len(done)} pictures as the gallery's faces are cropped.")
+        if count := sum(given.origin is not source.origin for given, source in validated.items()):
+            notice(
+                f"Cropped {count} of {len(validated)} pictures as the gallery's faces are cropped."
+            )
         elif self.size and self.crop is None:
-            sizes = filter(None, (source.picture_size for source in done))
+            sizes = filter(None, (source.picture_size for source in validated))
             if count := sum(cropping.differs_in_shape(size, self.size) for size in sizes):
                 notice(f"{count} pictures differ in shape from the gallery's. Crop them alike.")
+
+    def _announce_constant_channels(self, sources: Sequence[Source]) -> None:
+        for source in sources:
+            if constant := [k for k in source.outline.flat if k in self.non_constant]:
+                names = some([self.columns[k] if self.columns else str(k + 1) for k in constant])
+                notice(f"{source}: its channel {names} never changes, unlike any in the gallery.")
 
     def _announce_resampling(self, resampled: Sequence[Source], total: int) -> None:
         if not (resampled and self.sampling_interval):
             return
         unit = "Hz" if self.options.columns.clock_unit else "rows a unit of their clock"
         intervals = (source.outline.sampling_interval for source in resampled)
-        rates = dict.fromkeys(
-            f"{1 / sampling_interval:.3g}"
-            for sampling_interval in intervals
-            if sampling_interval > 0
-        )
+        rates = dict.fromkeys(f"{1 / interval:.3g}" for interval in intervals if interval > 0)
         own_rates = some(list(rates), 3) or "their rate"
         notice(
             f"Resampled {len(resampled)} of {total} series from {own_rates} "
@@ -279,24 +301,28 @@ class InputSchema:
         )
 
     def _announce_outliers(self, sources: Sequence[Source]) -> None:
-        """Name the arrays whose values or lengths are far from any in the gallery."""
+        """Warn of the arrays whose values or lengths are far from any in the gallery."""
         if not self.magnitudes:
             return
         least, greatest = np.array(self.magnitudes)
-        too_few = SHORT * self.short_share * (self.length or 0)
+        too_few = TOO_SHORT_SHARE * self.short_share * (self.length or 0)
         out_of_range, too_short = [], []
-        for source in (source for source in sources if not source.is_media_file):
+        for source in sources:
+            if source.is_media_file:
+                continue
             with suppress(UserError):  # reading will report it, together with any others
-                own = source.outline.magnitudes
-                if ((own > FAR * greatest) | ((own > 0) & (FAR * own < least))).any():
+                peaks = source.outline.magnitudes
+                is_too_large = peaks > OUTLIER_FACTOR * greatest
+                is_too_small = (peaks > 0) & (OUTLIER_FACTOR * peaks < least)
+                if (is_too_large | is_too_small).any():
                     out_of_range.append(str(source))
                 if source.shape[0] < too_few:
                     too_short.append(str(source))
         if out_of_range:
             notice(
-                f"The values of {len(out_of_range)} of {len(sources)} samples are over {FAR} times "
-                "as large or as small as the gallery's, so their answers may be wrong. Give them "
-                f"in the gallery's units: {some(out_of_range, 3)}."
+                f"The values of {len(out_of_range)} of {len(sources)} samples are over "
+                f"{OUTLIER_FACTOR} times as large or as small as the gallery's, so their answers "
+                f"may be wrong. Give them in the gallery's units: {some(out_of_range, 3)}."
             )
         if too_short:
             notice(
@@ -311,6 +337,7 @@ def _without_resampling(source: Source) -> Source:
 
 
 def _magnitudes(sources: Sequence[Source]) -> list[list[float]]:
+    """Return the least and the greatest of the sources' peak absolute values."""
     if sources[0].is_media_file:
         return PICTURE_MAGNITUDES
     found = np.array([source.outline.magnitudes for source in sources], float)
@@ -318,35 +345,43 @@ def _magnitudes(sources: Sequence[Source]) -> list[list[float]]:
 
 
 def _usual_size(sources: Sequence[Source], faces: Faces) -> Size | None:
-    """Pictures of many shapes have none, unless they are crops of faces."""
-    if not (sizes := [source.picture_size for source in sources if source.picture_size]):
+    """Return the pictures' median width and height.
+
+    The result is None if there are no pictures, or if their shapes vary and they are not face
+    crops.
+    """
+    sizes = [source.picture_size for source in sources if source.picture_size]
+    if not sizes:
         return None
     width, height = np.median(sizes, axis=0).astype(int).tolist()
     are_alike = not any(cropping.differs_in_shape(size, (width, height)) for size in sizes)
     return (width, height) if are_alike or faces.crop else None
 
 
-def _of_all_series(sources: Sequence[Source], width: int | None) -> dict[str, Any]:
-    """Measure every series. The rate of most of them wins, and of two halves the slower."""
-    non_constant, intervals, usable = set(range(width or 0)), [], []
+def _measure_series(sources: Sequence[Source], width: int | None) -> dict[str, Any]:
+    """Measure the non-constant channels, sampling interval and magnitudes over all the series.
+
+    The interval is the median, so the rate of most series wins, and in a tie the slower one.
+    """
+    non_constant = set(range(width or 0))
+    intervals, usable = [], []
     for source in sources:
         with suppress(UserError):
             non_constant -= set(source.outline.flat)
-            intervals += (
-                [source.outline.sampling_interval] if source.outline.sampling_interval > 0 else []
-            )
-            usable += [source] if source.width == width else []
+            if source.outline.sampling_interval > 0:
+                intervals.append(source.outline.sampling_interval)
+            if source.width == width:
+                usable.append(source)
+    interval = float(np.percentile(intervals, 50, method="higher")) if intervals else None
     return {
         "non_constant": tuple(sorted(non_constant)),
-        "sampling_interval": float(np.percentile(intervals, 50, method="higher"))
-        if intervals
-        else None,
+        "sampling_interval": interval,
         "magnitudes": _magnitudes(usable) if usable else None,
     }
 
 
-def _lengths(extents: Sequence[tuple[int, float]]) -> dict[str, Any]:
-    """Summarise the frames and the seconds of some clips or series."""
+def _measure_lengths(extents: Sequence[tuple[int, float]]) -> dict[str, Any]:
+    """Compute `length`, `seconds` and `short_share` from each sample's frames and seconds."""
     if not extents:
         return {}
     frames, seconds = np.transpose(extents)

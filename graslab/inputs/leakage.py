@@ -1,6 +1,7 @@
-"""Putting dependent samples into groups, so that none is recognised by its own copy or neighbour.
+"""Grouping dependent samples to prevent leakage, so that none is recognised by its own copy.
 
-Copies are certain, and always form groups. Runs of like samples are only a hint.
+Copies are certainly dependent, and always form groups. A run of similar samples, listed one after
+another, only suggests that they come from one recording.
 """
 
 from collections import Counter, defaultdict
@@ -17,15 +18,19 @@ from graslab.inputs.groups import COPIES, COPY, RECORDING, RUN, SAMPLE, componen
 from graslab.inputs.samples import Group, Sample
 from graslab.inputs.sources import Source
 
-# A longer chain of copies would leave its members too little of their class to meet.
-LONGEST_CHAIN = 0.8  # of a class
+# A longer chain of copies would leave its members too little of their class to be compared with.
+LONGEST_CHAIN = 0.8  # as a share of the class
 
 
 def with_fingerprints(
     samples: Sequence[Sample], known: Mapping[Source, Fingerprint] | None = None
 ) -> tuple[Sample, ...]:
-    """Fill in the fingerprints that are lacking, wherever a sample still has its sources."""
-    found, known = [], known or {}
+    """Return the samples with any missing fingerprints computed, or taken from `known`.
+
+    A sample that no longer has its sources is left as it is.
+    """
+    known = known or {}
+    found = []
     for sample in samples:
         if sample.sources and not sample.fingerprint:
             parts = [known.get(s) or Fingerprint.of(s.decode()) for s in sample.sources]
@@ -35,24 +40,27 @@ def with_fingerprints(
 
 
 def copy_groups(samples: Sequence[Sample]) -> tuple[list[frozenset[Group]], list[str]]:
-    """Find the groups that keep each sample from its copies, and from their copies in turn.
+    """Find the groups that keep each sample from being compared with its copies.
 
-    A chain may be nearly a whole class. Then only exact copies and series that share rows are kept
-    apart, pair by pair. Near copies are not, as their likeness may be the class itself.
+    Copies of copies form a chain, which is one group unless it is nearly a whole class. In that
+    case only exact copies and series that share rows are kept apart, pair by pair. Near copies are
+    not, as their likeness may be the class itself.
 
     Returns:
         The groups of each sample; and the classes that are one chain of near copies.
     """
-    certain, near = [*exact_copies(samples), *overlapping(samples)], list(near_copies(samples))
-    pairs = ((first, other) for first, *others in [*certain, *near] for other in others)
+    certain = [*exact_copies(samples), *overlapping(samples)]
+    near = list(near_copies(samples))
+    pairs: list[tuple[int, int]] = []
+    for first, *others in [*certain, *near]:
+        pairs.extend((first, other) for other in others)
     chains = components(len(samples), pairs).tolist()
     labels = [sample.label for sample in samples]
-    class_sizes, shares = Counter(labels), Counter(zip(chains, labels, strict=True))
-    too_long = {
-        chain
-        for chain, label in shares
-        if shares[chain, label] > LONGEST_CHAIN * class_sizes[label]
-    }
+    class_sizes = Counter(labels)
+    too_long = set()
+    for (chain, label), count in Counter(zip(chains, labels, strict=True)).items():
+        if count > LONGEST_CHAIN * class_sizes[label]:
+            too_long.add(chain)
     groups: list[set[Group]] = [set() for _ in samples]
     for place, members in enumerate([*certain, *near]):
         chain = chains[members[0]]
@@ -66,6 +74,7 @@ def copy_groups(samples: Sequence[Sample]) -> tuple[list[frozenset[Group]], list
 
 
 def on_bursts(labels: Sequence[str]) -> str:
+    """Write the warning for classes whose samples are near copies, as in one burst of photos."""
     return (
         "In these classes, the samples are near copies of one another, as in a single burst. New "
         f"samples may score far lower, so each needs a second burst: {some(labels, 5)}."
@@ -73,23 +82,29 @@ def on_bursts(labels: Sequence[str]) -> str:
 
 
 def run_groups(samples: Sequence[Sample]) -> list[frozenset[Group]]:
-    """Find the runs of like samples within each class, unless the data names its own groups.
+    """Give each sample a group for its run of similar, consecutive samples within its class.
 
-    The first of a chain of copies stands for all of it.
+    All the groups are empty if the data names its own people or recordings within a class, or if a
+    fingerprint is missing. The first sample of a chain of copies stands for the whole chain.
     """
-    named = {
-        (s.label, frozenset(o for o in s.origins if o[0] not in (SAMPLE, COPIES))) for s in samples
-    }
+    named = set()
+    for sample in samples:
+        origins = frozenset(o for o in sample.origins if o[0] not in (SAMPLE, COPIES))
+        named.add((sample.label, origins))
     is_named = len(named) > len({sample.label for sample in samples})
     signatures = [sample.fingerprint.signature for sample in samples if sample.fingerprint]
     if is_named or len(signatures) < len(samples):
         return [frozenset()] * len(samples)
     classes: dict[str, dict[object, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, sample in enumerate(samples):
-        classes[sample.label][(*sample.origins_of(COPIES), number)[0]].append(number)
-    runs = order.runs_in(
-        [np.array([signatures[own[0]] for own in chains.values()]) for chains in classes.values()]
-    )
+        chain_names = sample.origins_of(COPIES)
+        chain = chain_names[0] if chain_names else number
+        classes[sample.label][chain].append(number)
+    signatures_by_class = []
+    for chains in classes.values():
+        first_members = [members[0] for members in chains.values()]
+        signatures_by_class.append(np.array([signatures[first] for first in first_members]))
+    runs = order.runs_in(signatures_by_class)
     groups = [frozenset[Group]()] * len(samples)
     for (label, chains), numbers in zip(classes.items(), runs, strict=True):
         if numbers.any():
@@ -100,24 +115,34 @@ def run_groups(samples: Sequence[Sample]) -> list[frozenset[Group]]:
 
 
 def recording_groups(samples: Sequence[Sample]) -> list[frozenset[Group]]:
-    """Make groups of the named recordings, or of the runs within them if a class has just one."""
+    """Give each sample its named recording as its group.
+
+    If some class has just one recording, the groups are runs of similar samples instead.
+    """
     groups = [frozenset(o for o in sample.origins if o[0] == RECORDING) for sample in samples]
     recordings_of = defaultdict(set)
-    for sample, own in zip(samples, groups, strict=True):
-        recordings_of[sample.label].add(own)
+    for sample, recordings in zip(samples, groups, strict=True):
+        recordings_of[sample.label].add(recordings)
     if min(map(len, recordings_of.values())) > 1:
         return groups
     return run_groups(
-        [replace(s, origins=s.origins - own) for s, own in zip(samples, groups, strict=True)]
+        [
+            replace(s, origins=s.origins - recordings)
+            for s, recordings in zip(samples, groups, strict=True)
+        ]
     )
 
 
 def in_groups(samples: Sequence[Sample], groups: Sequence[frozenset[Group]]) -> tuple[Sample, ...]:
-    """Add groups to samples. Chains and runs become origins too, and so are left out whole."""
+    """Return the samples with these groups added.
+
+    Chains of copies, runs and recordings become origins too, so that cross-validation leaves each
+    out whole.
+    """
     grouped = []
-    for sample, own in zip(samples, groups, strict=True):
-        whole = {group for group in own if group[0] in (COPIES, RUN, RECORDING)}
-        if own:
-            sample = replace(sample, groups=sample.groups | own, origins=sample.origins | whole)
+    for sample, added in zip(samples, groups, strict=True):
+        origins = {group for group in added if group[0] in (COPIES, RUN, RECORDING)}
+        if added:
+            sample = replace(sample, groups=sample.groups | added, origins=sample.origins | origins)
         grouped.append(sample)
     return tuple(grouped)

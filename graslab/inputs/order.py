@@ -13,41 +13,48 @@ from graslab.arrays import Array, spread_over
 from graslab.geometry.tiling import slices
 
 LEAST_CLASS, LEAST_RUN = 4, 2  # samples
-MOST_PAIRS, SHUFFLES = 2000, 200  # in the test of whether order matters at all
-DEVIATIONS = 3  # at which a feature is clipped, and by which one must stand out under that test
-LEAST_STEP = 0.1  # of a feature's spread; no feature's noise is taken to be less
+MOST_PAIRS, SHUFFLES = 2000, 200  # in the permutation test of whether order matters at all
+# Features are clipped at this many standard deviations, and must stand out by as many in that test.
+DEVIATIONS = 3
+LEAST_STEP = 0.1  # the floor on a feature's noise, as a share of its standard deviation
 SEARCHED_AT_ONCE = 1000  # samples, as the search costs the square of their number
-MOST_RUNS = 5  # of a class. A slow drift has many change points, with like samples on either side.
+# The most runs in a class. A slow drift has many change points, with similar samples on both sides.
+MOST_RUNS = 5
 
 
 def runs_in(classes: Sequence[Array]) -> list[Array]:
-    """Number the runs in each class. Each is one run, unless successive samples are alike.
+    """Split each class into runs of similar consecutive samples, and return their run numbers.
+
+    Every class is one run, unless a permutation test shows that successive samples are alike.
 
     Args:
         classes: For each class, its samples' signatures in their order, (samples, features).
     """
-    centred = [own - own.mean(axis=0) for own in classes]
+    centred = [rows - rows.mean(axis=0) for rows in classes]
     spread = np.concatenate(centred).std(axis=0) + np.finfo(np.float32).tiny
-    scaled = [(own / spread).clip(-DEVIATIONS, DEVIATIONS) for own in centred]
-    tested = [own for own in scaled if len(own) >= LEAST_CLASS]
+    scaled = [(rows / spread).clip(-DEVIATIONS, DEVIATIONS) for rows in centred]
+    tested = [rows for rows in scaled if len(rows) >= LEAST_CLASS]
     if not tested or not _successors_are_alike(tested):
-        return [np.zeros(len(own), int) for own in classes]
-    steps = np.concatenate([np.diff(own, axis=0) for own in tested])
+        return [np.zeros(len(rows), int) for rows in classes]
+    steps = np.concatenate([np.diff(rows, axis=0) for rows in tested])
     noise = np.maximum(np.median(abs(steps), axis=0), LEAST_STEP)
     usual_step = float(np.median(np.sum((steps / noise) ** 2, axis=1)))
-    return [_runs(own / noise, np.log(len(own)) * usual_step / 2) for own in scaled]
+    return [_run_numbers(rows / noise, np.log(len(rows)) * usual_step / 2) for rows in scaled]
 
 
 def change_points(x: Array, penalty: float) -> list[int]:
-    """Cut rows into runs so as to minimise the squares about each run's mean, and a penalty a cut.
+    """Find the rows at which the mean of `x` changes.
 
-    This is optimal partitioning (Jackson et al. 2005). With S the cumulative sums of the rows, the
-    run from i to j takes |S_j - S_i|^2 / (j - i) off the sum of squares.
+    The cuts minimise the sum of squares about each run's mean, plus `penalty` for each cut. This is
+    optimal partitioning (Jackson et al. 2005). With S the cumulative sums of the rows, the run from
+    i to j takes |S_j - S_i|^2 / (j - i) off the sum of squares.
     """
     sums = np.vstack([np.zeros(x.shape[1]), x.cumsum(axis=0, dtype=float)])
-    products, count = sums @ sums.T, len(x)
+    products = sums @ sums.T
+    count = len(x)
     squares = products.diagonal()
-    least_cost, last_cut = np.r_[0, np.full(count, np.inf)], np.zeros(count + 1, int)
+    least_cost = np.r_[0, np.full(count, np.inf)]
+    last_cut = np.zeros(count + 1, int)
     for stop in range(LEAST_RUN, count + 1):
         starts = np.arange(stop - LEAST_RUN + 1)
         gains = (squares[stop] + squares[starts] - 2 * products[stop, starts]) / (stop - starts)
@@ -59,10 +66,12 @@ def change_points(x: Array, penalty: float) -> list[int]:
     return cuts[-2:0:-1]
 
 
-def _runs(x: Array, penalty: float) -> Array:
-    """Number the rows by their runs, of which neighbours are joined until few are left."""
-    parts = slices(len(x), SEARCHED_AT_ONCE)
-    cuts = np.array([part.start + cut for part in parts for cut in change_points(x[part], penalty)])
+def _run_numbers(x: Array, penalty: float) -> Array:
+    """Give each row the number of its run, merging adjacent runs to leave at most `MOST_RUNS`."""
+    found = []
+    for part in slices(len(x), SEARCHED_AT_ONCE):
+        found += [part.start + cut for cut in change_points(x[part], penalty)]
+    cuts = np.array(found)
     if len(cuts) >= MOST_RUNS:
         even_cuts = len(x) * np.arange(1, MOST_RUNS) / MOST_RUNS
         cuts = np.unique(cuts[abs(cuts - even_cuts[:, None]).argmin(axis=1)])
@@ -70,9 +79,15 @@ def _runs(x: Array, penalty: float) -> Array:
 
 
 def _successors_are_alike(classes: Sequence[Array]) -> bool:
-    """Compare each feature's correlation between successors with that between any classmates."""
-    x, sizes = np.concatenate(classes), np.array([len(own) for own in classes])
-    size, start = sizes.repeat(sizes), (sizes.cumsum() - sizes).repeat(sizes)
+    """Tell by a permutation test whether successive samples are more alike than others.
+
+    Each feature's correlation between successors is compared with that between random pairs from
+    the same class.
+    """
+    x = np.concatenate(classes)
+    sizes = np.array([len(signatures) for signatures in classes])
+    size = sizes.repeat(sizes)  # the size of each row's class
+    start = (sizes.cumsum() - sizes).repeat(sizes)  # the first row of each row's class
     place = np.arange(len(x)) - start
     rows = np.flatnonzero(place < size - 1)
     rows = rows[spread_over(len(rows), MOST_PAIRS)]
@@ -83,7 +98,8 @@ def _successors_are_alike(classes: Sequence[Array]) -> bool:
 
     random = np.random.default_rng(0)
     by_chance = np.array([correlations(random.integers(1, size[rows])) for _ in range(SHUFFLES)])
-    centre, spread = by_chance.mean(axis=0), by_chance.std(axis=0) + np.finfo(np.float32).tiny
-    leads = (np.vstack([correlations(1), by_chance]) - centre) / spread
-    found, *shuffled = np.sum(leads.clip(min=0) ** 2, axis=1)
-    return bool(found > max(shuffled) + DEVIATIONS**2)
+    centre = by_chance.mean(axis=0)
+    spread = by_chance.std(axis=0) + np.finfo(np.float32).tiny
+    z_scores = (np.vstack([correlations(1), by_chance]) - centre) / spread
+    observed, *shuffled = np.sum(z_scores.clip(min=0) ** 2, axis=1)
+    return bool(observed > max(shuffled) + DEVIATIONS**2)

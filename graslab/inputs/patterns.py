@@ -1,4 +1,4 @@
-"""Patterns, by which users say what the parts of their files' paths mean."""
+"""Path patterns such as `{label}/*.jpg`, by which users say what the parts of paths mean."""
 
 import re
 import unicodedata
@@ -8,7 +8,8 @@ from functools import cache
 from graslab.formats.text import plain_name
 
 WILDCARD = re.compile(r"(\{[^{}/]*\}|\*\*/|\*+|#)")
-ANY_FOLDERS, ANY_TEXT = "(?:[^/]+/)*?", "[^/]*?"
+ANY_FOLDERS = "(?:[^/]+/)*?"
+ANY_TEXT = "[^/]*?"
 A_NUMBER = r"(?:#|[._ (-]*\d+\)?)"  # as in walk3, walk_3 or walk (3); or the sign itself
 EVERY_FILE = "**/*"
 
@@ -30,7 +31,10 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 
 def _translated(piece: str, fields: list[str]) -> str:
-    """Translate one wildcard, field or stretch of plain text. A new field joins `fields`."""
+    """Translate one wildcard, field or stretch of plain text to a regular expression.
+
+    A new field's name is appended to `fields`.
+    """
     if not WILDCARD.fullmatch(piece):
         if "{" in piece or "}" in piece:
             raise ValueError("it has a brace without its partner")
@@ -39,7 +43,8 @@ def _translated(piece: str, fields: list[str]) -> str:
         return {"**/": ANY_FOLDERS, "#": A_NUMBER}.get(piece, ANY_TEXT)
     name = piece[1:-1].strip().lower()
     if "," in name:
-        return f"(?:{'|'.join(re.escape(choice.strip()) for choice in name.split(','))})"
+        choices = "|".join(re.escape(choice.strip()) for choice in name.split(","))
+        return f"(?:{choices})"
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise ValueError(f"{piece} is no field. Name a field by one word, as in {{label}}")
     if name in fields:
@@ -60,7 +65,7 @@ def fields_of(pattern: str) -> list[str]:
 
 
 def match(pattern: str, path: str) -> re.Match[str] | None:
-    """Match a whole path, which is written with slashes and is relative to the data's folder."""
+    """Match a pattern against a whole path, written with slashes relative to the data's folder."""
     return compiled(pattern).fullmatch(unicodedata.normalize("NFC", path))
 
 
@@ -71,11 +76,12 @@ def values_of(field: str, pattern: str, paths: Sequence[str]) -> list[str]:
 
 
 def is_excluded(path: str, exclude: Sequence[str]) -> bool:
-    """Tell whether a pattern matches the file or a folder above it.
+    """Tell whether any pattern in `exclude` matches the file or a folder above it.
 
     As in `.gitignore`, a pattern without a slash matches a name at any depth.
     """
-    for pattern in (pattern.replace("\\", "/").rstrip("/") for pattern in exclude):
+    for given in exclude:
+        pattern = given.replace("\\", "/").rstrip("/")
         anchored = pattern if "/" in pattern else f"**/{pattern}"
         if match(anchored, path) or match(f"{anchored}/**", path):
             return True
@@ -83,5 +89,5 @@ def is_excluded(path: str, exclude: Sequence[str]) -> bool:
 
 
 def literal(name: str) -> str:
-    """Write a file's or folder's name in a pattern. A wildcard stands for any special sign."""
+    """Turn a file's or folder's name into a pattern, with `*` in place of special characters."""
     return re.sub(r"[{}*\\]+", "*", name)

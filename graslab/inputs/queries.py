@@ -27,9 +27,10 @@ def queries(
     stated: Columns | None = None,
     problems: list[str] | None = None,
 ) -> tuple[Sample, ...]:
-    """Index whatever is given, and validate it as `InputSchema.validate` does.
+    """Turn paths, arrays or DataFrames into unlabelled samples, validated against a schema.
 
-    A path may be a sample, a folder of samples, a manifest or a file of many samples.
+    A path may be a sample, a folder of samples, a manifest or a file of many samples. `stated` and
+    `problems` are as in `InputSchema.validate`.
     """
     gallery = schema.options.updated(kind=schema.kind, window=None, stride=None)
     found: list[tuple[Sample, Any]] = []
@@ -45,23 +46,28 @@ def queries(
         for remark in listed.remarks:
             notice(remark)
         found += [(sample, source) for sample in listed.samples()]
-    return schema.validate(_named_apart(found), stated or Columns(), problems)
+    return schema.validate(_with_distinct_names(found), stated or Columns(), problems)
 
 
 def _parts(given: Any, schema: InputSchema, gallery: ReaderOptions) -> Iterator[Any]:
-    """Yield what to index in turn. Single samples that follow each other are indexed together."""
+    """Split the input into parts to index in turn. Consecutive single samples form one part."""
     if isinstance(given, pd.DataFrame):
-        yield given if gallery.columns.label or gallery.columns.sample else [given]
+        holds_many = gallery.columns.label or gallery.columns.sample
+        yield given if holds_many else [given]
     elif isinstance(given, np.ndarray) and given.dtype.kind not in "OUS":
         yield [given] if schema.is_one_sample(given.shape) else list(given)
     else:
         items = [given] if isinstance(given, str | os.PathLike | Image) else given
-        for nature, run in groupby(items, lambda item: _nature_of(item, schema, gallery)):
+        for category, run in groupby(items, lambda item: _category_of(item, schema, gallery)):
             alike = list(run)
-            yield from alike if nature == "many" else [alike]
+            if category == "many":
+                yield from alike
+            else:
+                yield alike
 
 
-def _nature_of(item: Any, schema: InputSchema, gallery: ReaderOptions) -> str:
+def _category_of(item: Any, schema: InputSchema, gallery: ReaderOptions) -> str:
+    """Classify an item as `values` in memory, a `file` of one sample, or a path to `many`."""
     if not isinstance(item, str | os.PathLike):
         return "values"
     try:
@@ -72,7 +78,7 @@ def _nature_of(item: Any, schema: InputSchema, gallery: ReaderOptions) -> str:
 
 
 def _is_a_stack(item: Any, schema: InputSchema) -> bool:
-    """Tell whether a file holds just one array, which has an axis more than a sample has."""
+    """Tell whether a file holds just one array, which has one more axis than a sample has."""
     is_a_path = isinstance(item, str | os.PathLike)
     if not (is_a_path and Path(item).is_file() and suffix(Path(item)) in VARIABLE_FILES):
         return False
@@ -84,16 +90,17 @@ def _is_a_stack(item: Any, schema: InputSchema) -> bool:
     )
 
 
-def _named_apart(found: list[tuple[Sample, Any]]) -> list[Sample]:
-    """Two manifests may give one name to different sets. Those names then include the manifest."""
+def _with_distinct_names(found: list[tuple[Sample, Any]]) -> list[Sample]:
+    """Clear the samples' labels, and prefix each ambiguous name with the input that it came from.
+
+    Two manifests may give one name to different sets, for example.
+    """
     files = defaultdict(set)
     for sample, _ in found:
         files[sample.name].add(tuple(map(str, sample.sources)))
-    return [
-        replace(
-            sample,
-            name=f"{source}: {sample.name}" if len(files[sample.name]) > 1 else sample.name,
-            label="",
-        )
-        for sample, source in found
-    ]
+    samples = []
+    for sample, source in found:
+        is_ambiguous = len(files[sample.name]) > 1
+        name = f"{source}: {sample.name}" if is_ambiguous else sample.name
+        samples.append(replace(sample, name=name, label=""))
+    return samples

@@ -1,4 +1,4 @@
-"""How a user's data is read. It is inferred once, written down, and from then on only followed."""
+"""The options that say how a user's data is read. They are inferred once, saved and reused."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,11 +24,12 @@ from graslab.inputs import patterns
 from graslab.steps.decoded import Kind
 
 Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour"]
-IGNORED = "_ignored:"  # before the name of such a column, as an attribute of its samples
+IGNORED = "_ignored:"  # prefixes an ignored column's name, where samples keep it as an attribute
 AXIS_ORDER = {"time": 0, "member": 0, "height": 1, "width": 2, "channel": 3, "colour": 4}
 
 
-def _listed(value: Any) -> Any:
+def _split_at_commas(value: Any) -> Any:
+    """Split a comma-separated string into a list. Any other value is returned unchanged."""
     return re.split(r"\s*,\s*", value) if isinstance(value, str) else value
 
 
@@ -36,11 +37,13 @@ def _as_a_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-def _sides(value: Any) -> Any:
+def _split_sides(value: Any) -> Any:
+    """Split a size such as `28x20` into its sides. Any other value is returned unchanged."""
     return re.split(r"\s*[x,]\s*", value) if isinstance(value, str) else value
 
 
 def _with_one_group(pattern: str) -> str:
+    """Return a regular expression unchanged, after checking that it has a capturing group."""
     try:
         if re.compile(pattern).groups:
             return pattern
@@ -50,22 +53,26 @@ def _with_one_group(pattern: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(lambda name: plain_name(name).lower())]
-Names = Annotated[list[Name], BeforeValidator(_listed)]
+Names = Annotated[list[Name], BeforeValidator(_split_at_commas)]
 Pattern = Annotated[str, AfterValidator(patterns.checked)]
 
 
 class StrictModel(BaseModel):
+    """An immutable pydantic model that rejects unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Columns(StrictModel):
-    """The role of each column, by its name; or by its position from 1, where there is no header.
+    """The role of each column of a table, such as channel, clock or label.
+
+    Columns are given by name, or by position from 1 where there is no header.
 
     Attributes:
         channels: The measurements, which are all that a method sees.
-        clock_unit: None where it is not known. Only timelines need it.
-        sample: Of a long table: the columns whose values together name a recording.
-        stacked: Of a long table with one column of values: the column that names their channel.
+        clock_unit: The clock's unit, or None where it is not known. Only timelines need it.
+        sample: The columns of a long table whose values together name a recording.
+        stacked: The column that names each row's channel, in a long table with one value column.
     """
 
     channels: Names | None = None
@@ -86,9 +93,11 @@ class Columns(StrictModel):
 
     @property
     def all_names(self) -> set[str]:
+        """The names of the channels, the clock and the ignored columns."""
         return set(filter(None, [*(self.channels or []), *self.ignore, self.clock]))
 
     def with_roles(self, **roles: Any) -> Self:
+        """Return a validated copy in which the given roles are replaced."""
         return self.model_validate(self.model_dump(exclude_unset=True) | roles)
 
     def __str__(self) -> str:
@@ -106,7 +115,7 @@ class Columns(StrictModel):
 
 
 class ReaderOptions(StrictModel):
-    """The keys of a protocol that say how its files become samples. docs/tables.md has them.
+    """The keys of a protocol that say how its files become samples. See docs/tables.md.
 
     Attributes:
         pattern: What each part of a path means, in a folder of samples.
@@ -114,10 +123,10 @@ class ReaderOptions(StrictModel):
         missing: What to do with the rows of a manifest whose files are absent.
         variable: The array of a NumPy or MATLAB file that holds the sample, or all the samples.
         label_variable: The array that holds their labels.
-        axes: Of the array that holds all the samples, or of each sample's own.
+        axes: The axes of the array that holds all the samples, or of each sample's own array.
         shape: The height and width of pictures that are stored as flat rows.
         label_pattern: Finds a label in a file's name, as its first group. With a `/`, in its path.
-        marks_from: Whether the seconds of marks count from the first row, or are the clock's own.
+        marks_from: Whether events' times count from the first row, or are the clock's own values.
         background: The label that means no event.
         window, stride: Cut long samples into pieces. In seconds; without a clock, in time steps.
     """
@@ -130,8 +139,8 @@ class ReaderOptions(StrictModel):
     columns: Columns = Columns()
     variable: str | None = None
     label_variable: str | None = None
-    axes: Annotated[list[Axis], BeforeValidator(_listed)] | None = None
-    shape: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_sides)] | None = None
+    axes: Annotated[list[Axis], BeforeValidator(_split_at_commas)] | None = None
+    shape: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_split_sides)] | None = None
     label_pattern: Annotated[str, AfterValidator(_with_one_group)] | None = None
     marks_from: Literal["start", "clock"] | None = None
     background: str | None = None
@@ -140,27 +149,31 @@ class ReaderOptions(StrictModel):
 
     @property
     def options(self) -> "ReaderOptions":
-        """These keys alone, where they are part of a protocol."""
+        """The reader options alone, without the other keys of a protocol that extends them."""
         return ReaderOptions(**self.keys_given())
 
     @property
     def is_wide(self) -> bool:
-        """Whether its columns are those of a table with a row for each sample."""
+        """Whether the data is a wide table, which has a labelled row for each sample."""
         return "sample" in (self.axes or []) and bool(self.columns.label)
 
     @property
     def sample_axes(self) -> list[Axis]:
+        """The axes of one sample, which are `axes` without the axis `sample`."""
         return [axis for axis in self.axes or [] if axis != "sample"]
 
     @property
     def of_a_sample(self) -> "ReaderOptions":
-        """The keys that one sample needs. A wide table's columns are not those of its samples."""
+        """The options that are needed to decode one sample.
+
+        A wide table's column roles are dropped, as its columns are not those of its samples.
+        """
         keys = self.keys_given()
-        own = {key: keys[key] for key in keys.keys() & {"variable", "axes", "shape", "dialect"}}
-        return ReaderOptions(columns=Columns() if self.is_wide else self.columns, **own)
+        needed = {key: keys[key] for key in keys.keys() & {"variable", "axes", "shape", "dialect"}}
+        return ReaderOptions(columns=Columns() if self.is_wide else self.columns, **needed)
 
     def arranged(self, sample: Array) -> Array:
-        """With its axes in the order that its kind has them.
+        """Put a sample's axes in the standard order for its kind, reshaping a flat picture.
 
         A query may be in that order already. It is left as it is if `axes` do not describe it.
         """
@@ -183,16 +196,17 @@ class ReaderOptions(StrictModel):
         return sample.transpose(sorted(range(len(axes)), key=lambda k: AXIS_ORDER[axes[k]]))
 
     def keys_given(self) -> dict[str, Any]:
-        """Those that were stated or inferred, in the order in which a config lists them."""
+        """Return the options that were stated or inferred, in the order of a config."""
         given = (key for key in ReaderOptions.model_fields if key in self.model_fields_set)
         unset = None, Columns(), Dialect()
         return {key: getattr(self, key) for key in given if getattr(self, key) not in unset}
 
     def updated(self, **keys: Any) -> Self:
+        """Return a copy in which the given keys are replaced, without validating them."""
         return self.model_copy(update=keys)
 
     def described(self) -> str:
-        """A sentence for users; empty where the kind says it all."""
+        """Describe the options in a sentence for users. It is empty if there is nothing to say."""
         facts = {
             "the pattern": self.pattern,
             "samples": self.variable,
@@ -210,19 +224,24 @@ class ReaderOptions(StrictModel):
 
 
 def find_column(wanted: str, names: Iterable[str]) -> str | None:
-    """The name itself; or else the one that differs only in punctuation, or by stating a unit."""
+    """Find the column that `wanted` refers to among `names`, or return None.
+
+    An exact match wins. Otherwise, just one name must differ from `wanted` only in punctuation, or
+    in that one of the two states a unit.
+    """
     if wanted in names:
         return wanted
     letters, unit = without_unit(wanted)
-    alike = [
-        name
-        for name, (own_letters, own_unit) in ((name, without_unit(name)) for name in names)
-        if own_letters == letters and (own_unit == unit or not (own_unit and unit))
-    ]
+    alike = []
+    for name in names:
+        other_letters, other_unit = without_unit(name)
+        if other_letters == letters and (other_unit == unit or not (other_unit and unit)):
+            alike.append(name)
     return alike[0] if len(alike) == 1 else None
 
 
 def are_positions(names: Sequence[str]) -> bool:
+    """Tell whether column names are positions (1, 2, 3...), as in a table without a header."""
     return "1" in names or all(map(str.isdecimal, names))
 
 

@@ -1,4 +1,4 @@
-"""From a table to the values of one series or set, as its schema says. Nothing is guessed here."""
+"""Extracting one series or set from a table, by column roles that are already known."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -14,23 +14,27 @@ from graslab.inputs.reader_options import Columns, ReaderOptions, are_positions,
 
 # A gap is short if it is within either of these: so many rows, or this share of all the rows.
 SHORT_GAP_ROWS, SHORT_GAP_SHARE = 3, 0.05
-DISORDER = 0.25  # if a clock goes back in more than this share of its steps, rows are sorted by it
+# If a clock goes back in more than this share of its steps, the rows are sorted by it.
+UNSORTED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
 class Recording:
+    """The decoded values of one series or set, with its timing and what was filled in."""
+
     values: Array  # (rows, channels)
     times: Array | None = None  # in seconds from the first row
-    sampling_interval: float = (
-        nan  # its clock's usual step: in seconds, or in its own unit if that is unknown
-    )
+    sampling_interval: float = nan  # in seconds, or in the clock's own unit if that is unknown
     filled: int = 0  # the empty cells that were filled in
     unused: Sequence[str] = ()  # the lines or arrays of its file that are no part of it
     gaps: Sequence[tuple[int, int]] = ()  # the spans of rows in which every cell was filled in
 
 
 def as_series(table: Table, options: ReaderOptions) -> Table:
-    """With a row for each time step. A single row of many values is one channel."""
+    """Return the table with a row for each time step, transposing it where needed.
+
+    A single row of many values becomes one channel.
+    """
     names = [name for name in table.numbers if name != UNNAMED]
     if len(table) == 1 and len(names) > 1:
         return Table.of_array(table.matrix(names).ravel())
@@ -40,24 +44,31 @@ def as_series(table: Table, options: ReaderOptions) -> Table:
 
 
 def recording(table: Table, columns: Columns, is_series: bool = True) -> Recording:
-    """The channels in the schema's order. Short gaps in a series are filled along time."""
+    """Extract a table's channels, in the order of `columns`, and the times of its rows.
+
+    Rows are sorted if the clock shows them to be out of order, and empty rows at either end are
+    cut. Short gaps in a series are interpolated along time, and any other gap is an error.
+    """
     names = channel_names(table, columns)
     values = table.matrix(names)
     clock_name = columns.clock and find_column(columns.clock, table.numbers)
     clock = table.matrix([clock_name])[:, 0] if clock_name else None
-    if clock is not None and np.count_nonzero(clock[1:] < clock[:-1]) > DISORDER * len(clock):
+    if clock is not None and np.count_nonzero(clock[1:] < clock[:-1]) > UNSORTED_SHARE * len(clock):
         order = np.argsort(clock, kind="stable")
         table, values, clock = table.take(order), values[order], clock[order]
-    filled, gaps = 0, []
-    if (is_empty := np.isnan(values)).any():
+    filled = 0
+    gaps = []
+    is_empty = np.isnan(values)
+    if is_empty.any():
         rows = without_padding(is_empty)
         table, values = table.take(rows), values[rows]
         clock = None if clock is None else clock[rows]
         longest = longest_filled(len(values)) if is_series else 0
         _check_gaps(table, names, is_empty[rows], longest)
-        values, filled = interpolated(values), int(is_empty[rows].sum())
+        values = interpolated(values)
+        filled = int(is_empty[rows].sum())
         gaps = spans_of(is_empty[rows].all(axis=1))
-    times = _seconds(clock, columns.clock_unit or "s")
+    times = _elapsed_seconds(clock, columns.clock_unit or "s")
     sampling_interval = nan if times is None else float(np.median(np.diff(times)))
     return Recording(
         values, times if columns.clock_unit else None, sampling_interval, filled, table.unused, gaps
@@ -70,27 +81,31 @@ def longest_filled(rows: int) -> int:
 
 
 def clock_seconds(table: Table, columns: Columns) -> Array | None:
-    """The time of each row, as its clock tells it."""
+    """Return each row's time in seconds, counted from the clock's own zero.
+
+    The result is None if the table has no usable clock with a known unit.
+    """
     name = columns.clock and find_column(columns.clock, table.numbers)
-    times = _seconds(table.numbers[name], columns.clock_unit) if name else None
-    return (
-        None
-        if times is None
-        else times + np.nanmin(table.numbers[str(name)]) * UNITS[str(columns.clock_unit)]
-    )
+    if not name:
+        return None
+    times = _elapsed_seconds(table.numbers[name], columns.clock_unit)
+    if times is None:
+        return None
+    return times + np.nanmin(table.numbers[name]) * UNITS[str(columns.clock_unit)]
 
 
 def resampled_to(numbers: Recording, sampling_interval: float) -> Recording:
-    """With so much of its clock between rows. A quicker series skips rows, and keeps its noise."""
-    rows = np.arange(
-        0, len(numbers.values) - 1 + 1e-6, sampling_interval / numbers.sampling_interval
-    )
-    rows, every = (
-        np.rint(rows) if sampling_interval > numbers.sampling_interval else rows,
-        np.arange(len(numbers.values)),
-    )
-    values = np.column_stack([np.interp(rows, every, channel) for channel in numbers.values.T])
-    times = None if numbers.times is None else np.interp(rows, every, numbers.times)
+    """Resample a recording so that its rows are `sampling_interval` apart.
+
+    Upsampling interpolates linearly. Downsampling takes the nearest rows, and so keeps the noise.
+    """
+    step = sampling_interval / numbers.sampling_interval
+    rows: Array = np.arange(0, len(numbers.values) - 1 + 1e-6, step)
+    if sampling_interval > numbers.sampling_interval:
+        rows = np.rint(rows)
+    old_rows = np.arange(len(numbers.values))
+    values = np.column_stack([np.interp(rows, old_rows, channel) for channel in numbers.values.T])
+    times = None if numbers.times is None else np.interp(rows, old_rows, numbers.times)
     gaps = [(int(rows.searchsorted(a)), int(rows.searchsorted(b))) for a, b in numbers.gaps]
     return replace(
         numbers, values=values, times=times, sampling_interval=sampling_interval, gaps=gaps
@@ -98,7 +113,10 @@ def resampled_to(numbers: Recording, sampling_interval: float) -> Recording:
 
 
 def channel_names(table: Table, columns: Columns) -> list[str]:
-    """The table's own names for the schema's channels."""
+    """Return the table's own names for `columns.channels`, matched by name or else by position.
+
+    If no channels are stated, every named column of numbers is one.
+    """
     measured = [name for name in table.numbers if name != UNNAMED]
     if columns.channels is None:
         return measured
@@ -106,9 +124,8 @@ def channel_names(table: Table, columns: Columns) -> list[str]:
     is_positional = are_positions(columns.channels)
     if is_positional and not table.has_header:
         known = {*columns.channels, *columns.ignore, columns.clock, columns.label}
-        fits = not columns.model_fields_set >= {"ignore"} or all(
-            name in known for name in measured if name.isdecimal()
-        )
+        are_all_known = all(name in known for name in measured if name.isdecimal())
+        fits = "ignore" not in columns.model_fields_set or are_all_known
     else:
         fits = not is_positional
     if fits and all(found):
@@ -128,7 +145,7 @@ def channel_names(table: Table, columns: Columns) -> list[str]:
 
 
 def without_padding(is_empty: Array) -> slice:
-    """The rows from the first to the last that hold any value."""
+    """Return the slice from the first row that holds any value to the last such row."""
     rows = np.flatnonzero(~is_empty.all(axis=1))
     if not len(rows):
         raise UserError("holds only NaN and empty cells. Fill in those values.")
@@ -136,21 +153,24 @@ def without_padding(is_empty: Array) -> slice:
 
 
 def interpolated(values: Array) -> Array:
-    """(rows, channels), with each NaN on the line between its neighbours."""
-    rows, values = np.arange(len(values)), values.copy()
+    """Return a copy of a (rows, channels) array with its NaNs linearly interpolated along rows."""
+    rows = np.arange(len(values))
+    values = values.copy()
     for column in values.T:
-        if (is_empty := np.isnan(column)).any() and not is_empty.all():
+        is_empty = np.isnan(column)
+        if is_empty.any() and not is_empty.all():
             column[is_empty] = np.interp(rows[is_empty], rows[~is_empty], column[~is_empty])
     return values
 
 
 def spans_of(is_marked: Array) -> list[tuple[int, int]]:
-    """List each run of marked rows, by its first row and the one after its last."""
+    """List each run of true values in a mask, as its first row and the one after its last."""
     edges = np.flatnonzero(np.diff(np.r_[0, is_marked, 0])).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _check_gaps(table: Table, names: list[str], is_empty: Array, longest: int) -> None:
+    """Raise an error if a column is empty throughout, or for more than `longest` rows on end."""
     for name, column in zip(names, is_empty.T, strict=True):
         for start, stop in spans_of(column):
             length = stop - start
@@ -162,13 +182,18 @@ def _check_gaps(table: Table, names: list[str], is_empty: Array, longest: int) -
                 )
 
 
-def _seconds(clock: Array | None, unit: str | None) -> Array | None:
-    """Rising times. A clock that wraps round keeps its pace, and a coarse one is interpolated."""
+def _elapsed_seconds(clock: Array | None, unit: str | None) -> Array | None:
+    """Convert a clock's values to rising seconds from the first row, or None if it is unusable.
+
+    Where the clock wraps round or is empty, its usual step is assumed. A coarse clock, which
+    repeats its values, is interpolated.
+    """
     if clock is None or unit is None:
         return None
     if (clock[1:] > clock[:-1]).all() and len(clock) > 1:
         return (clock - clock[0]) * UNITS[unit]
-    if not len(known := np.flatnonzero(~np.isnan(clock))):
+    known = np.flatnonzero(~np.isnan(clock))
+    if not len(known):
         return None
     steps = np.diff(np.interp(np.arange(len(clock)), known, clock[known], np.nan, np.nan))
     if not (steps > 0).any():
@@ -179,14 +204,13 @@ def _seconds(clock: Array | None, unit: str | None) -> Array | None:
     if len(ticks) < len(times):
         sampling_interval = times[-1] / ticks[-1]
         rows = np.arange(len(times))
-        times = np.interp(rows, ticks, times[ticks]) + sampling_interval * (rows - ticks[-1]).clip(
-            min=0
-        )
+        rows_after_last_tick = (rows - ticks[-1]).clip(min=0)
+        times = np.interp(rows, ticks, times[ticks]) + sampling_interval * rows_after_last_tick
     return times * UNITS[unit]
 
 
 def varying_columns(table: Table, names: Iterable[str]) -> list[str]:
-    """Those of these columns whose numbers change within the table."""
+    """List the columns among `names` whose numbers change within the table."""
     found = {name: find_column(name, table.numbers) for name in names}
-    values = {name: table.numbers[own] for name, own in found.items() if own}
-    return [name for name, own in values.items() if np.fmin.reduce(own) < np.fmax.reduce(own)]
+    values = {name: table.numbers[column] for name, column in found.items() if column}
+    return [name for name, cells in values.items() if np.fmin.reduce(cells) < np.fmax.reduce(cells)]

@@ -1,4 +1,4 @@
-"""A sample is what gets recognised. It lies in one or more sources, which decode to arrays."""
+"""Samples, which are what gets recognised. Each has one or more sources that decode to arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,11 +28,11 @@ class Sample:
     Attributes:
         name: Its path below the data's folder, or the name of its set.
         label: Its class; empty for a query.
-        kind: `set` also where its sources are single images.
-        groups: Samples that share a group never meet in a trial.
+        kind: Its kind, which is `set` also where its sources are single images.
+        groups: The groups that it is in. Samples that share one are never compared in a trial.
         origins: What it has in common with other samples, such as a person or a recording.
             Cross-validation and intervals treat samples that share one as dependent.
-        attributes: Of a training sample: its other columns.
+        attributes: The text columns of a training sample's row in the index.
         fingerprint: A summary of its content, once that has been decoded.
         point: Its embedding, where a model holds that and no longer has its sources.
     """
@@ -49,31 +49,37 @@ class Sample:
 
     @classmethod
     def of_array(cls, values: Any, kind: Kind, name: str, label: str = "") -> Self:
-        """From values that are arranged as its kind has them, and are taken as they are."""
+        """Make a sample from an array whose axes are already in the standard order for its kind."""
         return cls(name, label, kind, (Source(np.asarray(values), kind, name),))
 
     @cached_property
     def key(self) -> str:
-        """The digest of all that a method sees of it."""
+        """The cache key of the sample, which is a digest of all that a method sees of it."""
         return digests.digest(self.kind, [source.key for source in self.sources])
 
     def origins_of(self, kind: str) -> list[str]:
-        """List the names of its origins of one kind, such as the people who are in it."""
+        """List the names of the sample's origins of one kind, such as the people who are in it."""
         return sorted(name for own_kind, name in self.origins if own_kind == kind)
 
     @property
     def identity(self) -> tuple[str, str, str]:
-        """What tells it from any other sample, even one with the same content."""
+        """The name, label and key, which tell the sample even from one with the same content."""
         return self.name, self.label, self.key
 
     def load(self, colour: bool = False) -> Array | list[Array]:
-        """Its decoded values, before any method reads them. A set is a list of its members."""
+        """Decode the sample's values, before any preprocessing. A set gives a list of members."""
         parts = [source.decode(colour) for source in self.sources]
         if self.kind != "set":
             return parts[0].values
-        return [m for part in parts for m in (part.values if part.kind == "set" else [part.values])]
+        members: list[Array] = []
+        for part in parts:
+            if part.kind == "set":
+                members.extend(part.values)
+            else:
+                members.append(part.values)
+        return members
 
     @property
     def members(self) -> int:
-        """The size of a set."""
+        """The number of images or vectors in a set."""
         return sum(source.shape[0] if source.kind == "set" else 1 for source in self.sources)

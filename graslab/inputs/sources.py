@@ -1,4 +1,4 @@
-"""A file, an array or a table, and how it decodes."""
+"""Sources, which are the files, arrays and tables that hold samples, and how they are decoded."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -27,20 +27,17 @@ from graslab.inputs.recordings import Recording, as_series, recording, resampled
 from graslab.steps.decoded import Decoded, Kind
 
 EYES = ["eye1_x", "eye1_y", "eye2_x", "eye2_y"]
-
-
 TRACKS = ["hand", "boxes"]
-
 
 Span = tuple[int, int]  # the first time step, counted from 0, and the one after the last
 
 
 class Outline(NamedTuple):
-    """What is worth remembering of a decoded file."""
+    """A summary of a decoded source, which is kept so that it need not be decoded again."""
 
     shape: tuple[int, ...]
-    filled: int  # empty cells
-    unused: Sequence[str]
+    filled: int  # the number of empty cells that were filled in
+    unused: Sequence[str]  # the lines or arrays of its file that are no part of it
     seconds: float  # from its first time step to its last; NaN without a clock
     sampling_interval: float
     flat: tuple[int, ...]  # the channels of a series that never change
@@ -51,36 +48,34 @@ class Clock(NamedTuple):
     """The timing of a series that is held as a bare array."""
 
     sampling_interval: float  # the usual interval between its time steps
-    seconds: (
-        float  # from the first to the last; NaN if the unit of `sampling_interval` is not known
-    )
+    seconds: float  # from the first time step to the last; NaN if the clock's unit is not known
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One file, folder, array or table, and what its data set says about its geometry."""
+    """One file, folder, array or table, with all that is needed to decode and align it."""
 
     origin: Path | Array | Table
     kind: Kind = "image"
-    title: str = ""  # for messages about an array
-    row: int | None = None  # within a matrix of faces
+    title: str = ""  # its name in messages, if it is not a whole file
+    row: int | None = None  # its row, if the file is a matrix with a face in each row
     eyes: Array | None = None
     landmarks: Array | None = None
     tracks: Arrays = field(default_factory=dict)
     expects_eyes: bool = False
     ends_early: bool = False  # a known defect of the file as distributed
     is_recording: bool = False  # whether clips are cut from it, so that it may be longer than one
-    decoder: Callable[[Path], Array] | None = None  # for a format of its data set's own
-    options: ReaderOptions | None = None  # of a user's arrays and tables
+    decoder: Callable[[Path], Array] | None = None  # reads a format peculiar to its data set
+    options: ReaderOptions | None = None  # only for a user's arrays and tables
     span: Span | None = None  # the time steps that it takes of a longer recording
     event: Span | None = None  # the marked event that this span is, or is a window of
     clock: Clock | None = None
-    sampling_interval: float | None = None  # of its gallery's clocks, where its own differs
+    sampling_interval: float | None = None  # the gallery's interval, if it must be resampled to it
     parsed: Parsed = field(default_factory=Parsed, repr=False)  # shared with its copies
 
     @classmethod
     def of(cls, record: Mapping[str, Any], options: ReaderOptions | None = None) -> Self:
-        """From a row of an indexer's table. Pictures and videos need no `options`."""
+        """Make a source from a row of an indexer's table. Pictures and videos need no `options`."""
         eyes = None
         if not any(isnan(record.get(name, nan)) for name in EYES):
             eyes = np.array([record[name] for name in EYES], float).reshape(2, 2)
@@ -112,12 +107,12 @@ class Source:
 
     @cached_property
     def content(self) -> str:
-        """The digest of what it held when first asked."""
+        """The digest of the source's data, as it was when this was first computed."""
         return self._current_content()
 
     @cached_property
     def geometry(self) -> str:
-        """The digest of everything else that decides what a method sees."""
+        """The digest of all besides the data that affects decoding, such as eyes and options."""
         points = [None if p is None else p.tolist() for p in (self.eyes, self.landmarks)]
         tracks = {name: track.tolist() for name, track in self.tracks.items()}
         options = self.options and self.options.model_dump(exclude_defaults=True)
@@ -135,13 +130,16 @@ class Source:
 
     @cached_property
     def key(self) -> str:
+        """The cache key of the source, which combines its `content` and its `geometry`."""
         return digests.digest(self.content, self.geometry)
 
     @cached_property
     def outline(self) -> Outline:
+        """A summary of the decoded values, such as their shape, timing and magnitudes."""
         decoded = self.decode()
         seconds = nan if decoded.times is None else float(np.ptp(decoded.times))
-        values, flat = decoded.values, []
+        values = decoded.values
+        flat = []
         if self.kind == "series":
             flat = np.flatnonzero((values == values[0]).all(axis=0)).tolist()
         magnitudes = np.atleast_1d(abs(values).max(axis=0 if self.kind == "series" else None))
@@ -151,13 +149,13 @@ class Source:
             decoded.unused,
             seconds,
             decoded.sampling_interval,
-            (*flat,),
+            tuple(flat),
             magnitudes,
         )
 
     @property
     def excerpt(self) -> Path | Array | Table:
-        """Its origin, or for a series the part of that which it spans."""
+        """The source's `origin`, cut to its `span` if it is a series that is held in memory."""
         if not self.span or self.kind == "clip" or isinstance(self.origin, Path):
             return self.origin
         rows = slice(*self.span)
@@ -165,12 +163,12 @@ class Source:
 
     @cached_property
     def whole(self) -> "Source":
-        """The recording that it is a span of; or itself, taken as a recording."""
+        """The source without its `span`, which is the whole recording that it was cut from."""
         return replace(self, span=None, is_recording=True)
 
     @property
     def is_media_file(self) -> bool:
-        """Whether it is a picture or a video on disk, whose values go from 0 to 255."""
+        """Whether the source is a picture or a video on disk, whose values go from 0 to 255."""
         return (
             isinstance(self.origin, Path)
             and not is_array_file(self.origin)
@@ -179,7 +177,7 @@ class Source:
 
     @property
     def has_columns(self) -> bool:
-        """Whether it is read as a table, whose columns each have a role."""
+        """Whether the source is read as a table, whose columns have roles such as channel."""
         if isinstance(self.origin, np.ndarray):
             return self.kind == "series" and self.options is not None
         if isinstance(self.origin, Table):
@@ -188,9 +186,10 @@ class Source:
         return not self.decoder and (self.kind == "series" or (self.kind == "set" and is_text))
 
     def table(self) -> Table:
-        """All the columns of a series, or of a set that `has_columns`."""
-        if isinstance(table := self.excerpt, Table):
-            return table
+        """Read a series, or a set that `has_columns`, as a table with all its columns."""
+        excerpt = self.excerpt
+        if isinstance(excerpt, Table):
+            return excerpt
         options = self.options or ReaderOptions()
         if not isinstance(self.origin, Path):
             with error_context(self):
@@ -206,7 +205,7 @@ class Source:
 
     @cached_property
     def picture_size(self) -> Size | None:
-        """The width and height of an image. None for anything else, and for a damaged file."""
+        """The width and height of an image, or None for any other kind or a damaged file."""
         if self.kind != "image":
             return None
         if isinstance(self.origin, Path) and not is_array_file(self.origin):
@@ -217,17 +216,23 @@ class Source:
 
     @property
     def width(self) -> int | None:
-        """The channels of a series, or the length of a set's vectors. Pictures are resized."""
+        """The number of channels of a series, or the length of a set's vectors.
+
+        It is None for pictures, which are resized and so need not agree in width.
+        """
         return self.shape[1] if self.kind in ("set", "series") and len(self.shape) == 2 else None
 
     def check_unchanged(self) -> None:
+        """Raise an error if the source's data has changed since its digest was first computed."""
         if self._current_content() != self.content:
             raise UserError(f"{self}: changed during the run, or differs between machines")
 
     def decode(self, colour: bool = False) -> Decoded:
+        """Read the source into arrays, and check that its values are finite and its eyes valid."""
         if self.span and self.kind == "clip":
             limits.check_frames(self, self.span[1] - self.span[0])
-            whole, frames = _whole_clip(self, colour), slice(*self.span)
+            whole = _whole_clip(self, colour)
+            frames = slice(*self.span)
             times = None if whole.times is None else whole.times[frames] - whole.times[frames][0]
             return replace(whole, values=whole.values[frames], times=times, tracks={})
         decoded = self._decoded(colour)
@@ -239,37 +244,38 @@ class Source:
         return decoded
 
     def _decoded(self, colour: bool) -> Decoded:
+        """Read the source with the reader that suits its origin, and arrange its axes."""
         marks = self.eyes, self.landmarks, self.tracks
-        bare = Decoded(
+        template = Decoded(
             self.kind, np.empty(0), *marks, expects_eyes=self.expects_eyes, find_eyes=find_eyes
         )
-        path, options = self.excerpt, self.options or ReaderOptions()
+        origin = self.excerpt
+        options = self.options or ReaderOptions()
         if self.has_columns:
             table = self.table()
             with error_context(self):
                 numbers = recording(table, options.columns, is_series=self.kind == "series")
-        elif isinstance(path, np.ndarray) and self.kind == "series":
-            numbers = self._held_series(path)
-        elif not isinstance(path, Path):
-            numbers = Recording(np.asarray(path))
+        elif isinstance(origin, np.ndarray) and self.kind == "series":
+            numbers = self._stored_series(origin)
+        elif not isinstance(origin, Path):
+            numbers = Recording(np.asarray(origin))
         elif self.row is not None:
-            numbers = Recording(read_faces(path)[0][self.row].astype(np.float32))
+            numbers = Recording(read_faces(origin)[0][self.row].astype(np.float32))
         elif self.decoder:
-            numbers = Recording(self.decoder(path))
-        elif is_array_file(path):
-            stored = read_array(path, options.variable, options.dialect)
+            numbers = Recording(self.decoder(origin))
+        elif is_array_file(origin):
+            stored = read_array(origin, options.variable, options.dialect)
             times = next(iter(stored.vectors.values()), None)
             numbers = Recording(stored.values, times, unused=stored.unused)
         elif self.kind == "clip":
-            clip = read_clip(path, colour, self.ends_early, self.is_recording)
+            clip = read_clip(origin, colour, self.ends_early, self.is_recording)
             scales = [1, clip.scale, clip.scale, clip.scale, clip.scale]  # a frame, then its box
             tracks = {name: track * scales for name, track in self.tracks.items()}
-            return replace(bare, values=clip.frames, tracks=tracks, times=clip.times)
+            return replace(template, values=clip.frames, tracks=tracks, times=clip.times)
         else:
-            return replace(bare, values=read_image(path, colour))
-        numbers = (
-            resampled_to(numbers, self.sampling_interval) if self.sampling_interval else numbers
-        )
+            return replace(template, values=read_image(origin, colour))
+        if self.sampling_interval:
+            numbers = resampled_to(numbers, self.sampling_interval)
         with error_context(self):
             values = numbers.values if self.has_columns else options.arranged(numbers.values)
             values = shaped(values, self.kind, colour)
@@ -278,10 +284,10 @@ class Source:
             if max(values.shape[1:3], default=0) > CLIP_SIDE:  # as a video's frames are shrunk
                 values = np.stack(list(map(shrunk, values)))
         fields: dict[str, Any] = vars(numbers) | {"values": values}
-        return replace(bare, **fields)
+        return replace(template, **fields)
 
-    def _held_series(self, values: Array) -> Recording:
-        """Decode a series that a model holds. A span of a whole recording may still have gaps."""
+    def _stored_series(self, values: Array) -> Recording:
+        """Decode a series that a model stores as an array, filling in any gaps within its span."""
         numbers = Recording(values)
         if self.span and np.isnan(values).any():
             with error_context(self):
@@ -299,10 +305,11 @@ class Source:
             raise UserError(f"{self}: its eyes coincide; give them in pixels")
 
     def _current_content(self) -> str:
-        if isinstance(held := self.excerpt, Table):
-            return digests.digest({name: _of_array(a) for name, a in held.numbers.items()})
+        held = self.excerpt
+        if isinstance(held, Table):
+            return digests.digest({name: _array_digest(a) for name, a in held.numbers.items()})
         if not isinstance(self.origin, Path):
-            return _of_array(np.asarray(held))
+            return _array_digest(np.asarray(held))
         if self.origin.is_dir() and self.kind == "series":
             return digests.digest({f.name: digests.of_file(f) for f in users_files(self.origin)})
         if self.origin.is_dir():
@@ -312,26 +319,32 @@ class Source:
         return digests.of_file(self.origin)
 
 
-_last_clip: dict[tuple[str, bool], Decoded] = {}  # the events of one recording come in turn
+_last_clip: dict[tuple[str, bool], Decoded] = {}  # one entry will do, as events come in order
 
 
 def _whole_clip(source: Source, colour: bool) -> Decoded:
-    if (key := (source.content, colour)) not in _last_clip:
+    """Decode the whole video that a clip is cut from. The last such video is cached."""
+    key = (source.content, colour)
+    if key not in _last_clip:
         _last_clip.clear()
         _last_clip[key] = source.whole.decode(colour)
     return _last_clip[key]
 
 
-def _of_array(array: Array) -> str:
+def _array_digest(array: Array) -> str:
     return digests.digest(array.shape, array.dtype.str, digests.of_bytes(array.tobytes()))
 
 
 @lru_cache(maxsize=1)
 def _shared_content(path: Path, _changed_at: int) -> str:
+    """Digest a file that many sources share. `_changed_at` only invalidates the cache."""
     return digests.of_file(path)
 
 
 def fixed_window(start: int, frames: int, x: float, y: float, width: float, height: float) -> Array:
-    """The track of one box held over some frames; `start` counts from 0."""
+    """Make the track of a box that stays still, as rows of (frame, left, top, right, bottom).
+
+    `start` is the first frame, counted from 0.
+    """
     box = np.tile([x, y, x + width, y + height], (frames, 1))
     return np.column_stack([start + np.arange(frames), box])

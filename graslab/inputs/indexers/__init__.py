@@ -1,1 +1,1 @@
-"""The layouts in which users keep their own data."""
+"""The indexers, which list a user's samples in a table. Each reads one layout of data."""

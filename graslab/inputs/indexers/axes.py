@@ -1,4 +1,4 @@
-"""What kind of sample some arrays are, and what their axes mean."""
+"""Inferring what kind of sample some arrays are, and what their axes mean."""
 
 import re
 from collections.abc import Sequence
@@ -14,9 +14,10 @@ from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.reader_options import Axis, ReaderOptions
 from graslab.steps.decoded import Kind
 
-LOOKED_AT = 40  # samples
-LEAST_SIDE, MOST_ASPECT = 8, 4  # of a picture: in pixels, and its longer side over its shorter
-SMOOTH, FAINTLY_SMOOTH = 0.3, 0.05  # correlations of neighbours, which suggest an ordered axis
+LOOKED_AT = 40  # the number of samples that are examined
+LEAST_SIDE = 8  # the fewest pixels along a side of a picture
+MOST_ASPECT = 4  # the greatest ratio of a picture's longer side to its shorter
+SMOOTH, FAINTLY_SMOOTH = 0.3, 0.05  # correlations of adjacent values that suggest an ordered axis
 ROW_LIKENESS = 0.7  # pixels a row apart differ by at most this share of those half a row apart
 PICTURE: list[Axis] = ["height", "width"]
 DOCUMENTED: dict[tuple[Kind, int], list[Axis]] = {  # by a sample's kind and its number of axes
@@ -31,7 +32,7 @@ DOCUMENTED: dict[tuple[Kind, int], list[Axis]] = {  # by a sample's kind and its
     ("clip", 3): ["time", *PICTURE],
     ("clip", 4): ["time", *PICTURE, "colour"],
 }
-TELLING_NAMES = {  # of an array, or of a table's numbered columns
+NAME_HINTS = {  # names of arrays, or of a table's numbered columns, that suggest each kind
     "clip": "vid|clip|frames",
     "image": "ima?ge?|face|pi?x|picture|photo|^fea$",
     "series": r"series|signal|e[ecm]g|time|step|(?<![a-z])t_?\d",
@@ -46,7 +47,9 @@ def complete(
     samples_last: bool = False,
     by_column: bool = False,
 ) -> None:
-    """Settle the `kind`, the `axes` and the `shape` of a reading.
+    """Infer and record the options `kind`, `axes` and `shape` for samples that are arrays.
+
+    Any that were stated are checked against the samples.
 
     Args:
         name: What the samples are called in their file.
@@ -59,13 +62,20 @@ def complete(
         return
     if inference.options.axes is None:
         examples = [samples[k] for k in spread_over(len(samples), LOOKED_AT)]
-        stated = inference.options.kind or ("image" if inference.options.shape else None)
-        inference.record(kind=(kind := stated or _kind(examples, name.lower(), inference)))
-        if (kind, examples[0].ndim) == ("image", 1):
-            own = _of_flat_pictures(examples, inference, by_column)
+        if inference.options.kind:
+            kind = inference.options.kind
+        elif inference.options.shape:
+            kind = "image"
         else:
-            own = _of_arrays(examples, kind, inference, samples_last)
-        inference.record(axes=[*own, "sample"] if samples_last else ["sample", *own])
+            kind = _infer_kind(examples, name.lower(), inference)
+        inference.record(kind=kind)
+        if (kind, examples[0].ndim) == ("image", 1):
+            inferred_axes = _flat_picture_axes(examples, inference, by_column)
+        else:
+            inferred_axes = _array_axes(examples, kind, inference, samples_last)
+        inference.record(
+            axes=[*inferred_axes, "sample"] if samples_last else ["sample", *inferred_axes]
+        )
     axes = inference.options.sample_axes
     if samples[0].ndim != len(axes) and not inference.options.shape:
         raise UserError(
@@ -81,10 +91,14 @@ def complete(
 
 
 def documented(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
-    """Of arrays that are said to be arranged as their kind is; an error if they plainly are not."""
+    """Return the standard `axes` for samples that are said to be arranged as their kind is.
+
+    The result is None for images, DataFrames, and arrays that have no standard axes. Series that
+    are plainly transposed are an error.
+    """
     is_an_array = len(samples) and not hasattr(samples[0], "columns")
-    own = DOCUMENTED.get((kind, np.ndim(samples[0]))) if is_an_array else None
-    if own == ["time", "channel"]:
+    axes = DOCUMENTED.get((kind, np.ndim(samples[0]))) if is_an_array else None
+    if axes == ["time", "channel"]:
         examples = [np.array(samples[k], float) for k in spread_over(len(samples), LOOKED_AT)]
         steps, channels = np.median([example.shape for example in examples], axis=0).astype(int)
         down, across = _smoothness(examples)
@@ -94,43 +108,56 @@ def documented(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
                 'last axis, as in aeon, pass axes="sample, channel, time". If not, pass '
                 'axes="sample, time, channel".'
             )
-    return None if own is None or kind == "image" else ["sample", *own]
+    return None if axes is None or kind == "image" else ["sample", *axes]
 
 
-def _kind(examples: list[Array], name: str, inference: Inference) -> Kind:
-    """Of the kinds that their shapes allow, the one that their name or their type says."""
-    shape, is_one_shape = examples[0].shape, len({example.shape for example in examples}) == 1
+def _infer_kind(examples: list[Array], name: str, inference: Inference) -> Kind:
+    """Infer the samples' kind from their shapes, and then from their name or their dtype.
+
+    If several kinds remain, the user is asked, and the one that the values look like is returned.
+    """
+    shape = examples[0].shape
+    is_one_shape = len({example.shape for example in examples}) == 1
     sides = sorted(shape)[-2:]
     is_like_a_picture = len(shape) > 1 and LEAST_SIDE <= sides[0] >= sides[1] / MOST_ASPECT
     smoothness = _smoothness(examples)
     is_smooth = [value > SMOOTH for value in smoothness]
-    kinds: dict[Kind, bool]  # those that are possible, and whether the values look like each
+    kinds: dict[Kind, bool] = {}  # the possible kinds, and whether the values look like each
     if len(shape) == 1:
         has_lines = is_one_shape and bool(_line_length(examples))
         is_square = is_one_shape and bool(_square_side(shape[0]))
-        kinds = {"image": has_lines, "series": True} if has_lines or is_square else {"series": True}
+        if has_lines or is_square:
+            kinds["image"] = has_lines
+        kinds["series"] = True
     elif len(shape) == 2:
         has_one_fixed_side = len(_varying_axes(examples)) == 1
-        kinds = {"image": all(is_smooth)} if is_like_a_picture and not has_one_fixed_side else {}
+        if is_like_a_picture and not has_one_fixed_side:
+            kinds["image"] = all(is_smooth)
         kinds["series"] = max(smoothness) > FAINTLY_SMOOTH
-        kinds |= {"set": True} if min(shape) >= LEAST_SIDE and not any(is_smooth) else {}
+        if min(shape) >= LEAST_SIDE and not any(is_smooth):
+            kinds["set"] = True
     elif len(shape) == 3 and min(shape) in COLOURS and is_like_a_picture:
         kinds = {"image": sum(is_smooth) > 1, "series": True}
     else:
         is_of_points = len(shape) == 3 and shape[-1] <= max(COLOURS)
         kinds = {"series": True} if is_of_points else {"clip": all(is_smooth[:3]), "set": True}
-    said = [kind for kind in kinds if re.search(TELLING_NAMES[kind], name)]
-    said += ["image"] if "image" in kinds and examples[0].dtype == np.uint8 else []
-    if said or len(kinds) == 1:
-        return next(iter(said or kinds))
+    hinted = [kind for kind in kinds if re.search(NAME_HINTS[kind], name)]
+    if "image" in kinds and examples[0].dtype == np.uint8:
+        hinted.append("image")
+    if hinted or len(kinds) == 1:
+        return next(iter(hinted or kinds))
     likelier = max(kinds, key=kinds.__getitem__)
     options = ", or ".join(f"--kind {kind}" for kind in kinds)
     inference.ask(f"Each sample has shape {shape}. Say what it is: {options}.", "kind", likelier)
     return likelier
 
 
-def _of_flat_pictures(rows: list[Array], inference: Inference, by_column: bool) -> list[Axis]:
-    """They lie as their format's arrays do, unless another order gives far smoother pictures."""
+def _flat_picture_axes(rows: list[Array], inference: Inference, by_column: bool) -> list[Axis]:
+    """Infer the axes of pictures that are stored as flat rows, and record their `shape`.
+
+    The pixels are taken to lie in their format's usual order, unless another order gives far
+    smoother pictures.
+    """
     size = len(rows[0])
     if side := _square_side(size):
         shape = inference.options.shape or (side, side)
@@ -139,8 +166,8 @@ def _of_flat_pictures(rows: list[Array], inference: Inference, by_column: bool) 
     else:
         line = _line_length(rows) or isqrt(size)
         shape = (line, size // line) if by_column else (size // line, line)
-        doubt = f"If a row of {size} values is a picture, give its height and width"
-        inference.ask(f"{doubt}, as in --set shape=28x20.", "shape", f"{shape[0]}x{shape[1]}")
+        question = f"If a row of {size} values is a picture, give its height and width"
+        inference.ask(f"{question}, as in --set shape=28x20.", "shape", f"{shape[0]}x{shape[1]}")
     inference.record(shape=shape)
     orders = [PICTURE[::-1], PICTURE] if by_column else [PICTURE, PICTURE[::-1]]
     if size == 3 * shape[0] * shape[1]:
@@ -157,17 +184,25 @@ def _of_flat_pictures(rows: list[Array], inference: Inference, by_column: bool) 
     if roughness(smoothest) >= ROW_LIKENESS * roughness(orders[0]):
         return orders[0]
     usual = setting("axes", ",".join(["sample", *orders[0]]))
-    doubt = f"Its pixels seem to lie by {', then '.join(smoothest)}. If they do not, add {usual}."
-    inference.ask(doubt, "axes", ",".join(["sample", *smoothest]))
+    question = (
+        f"Its pixels seem to lie by {', then '.join(smoothest)}. If they do not, add {usual}."
+    )
+    inference.ask(question, "axes", ",".join(["sample", *smoothest]))
     return smoothest
 
 
-def _of_arrays(
+def _array_axes(
     examples: list[Array], kind: Kind, inference: Inference, samples_last: bool
 ) -> list[Axis]:
-    """As documented, unless an axis shows its meaning by varying in length, or by being short."""
-    shape, varying = examples[0].shape, _varying_axes(examples)
-    if (axes := DOCUMENTED.get((kind, len(shape)))) is None:
+    """Infer the axes of one sample of a known kind.
+
+    They are in the standard order, unless an axis shows its meaning by varying in length, or by
+    being short.
+    """
+    shape = examples[0].shape
+    varying = _varying_axes(examples)
+    axes = DOCUMENTED.get((kind, len(shape)))
+    if axes is None:
         raise UserError(f"each sample has shape {shape}, which cannot be a {kind}.")
     if axes[-1] == "colour" and has_colours_first(shape):
         return [*axes[:-3], "colour", *PICTURE]
@@ -188,20 +223,26 @@ def _of_arrays(
 
 
 def _varying_axes(examples: list[Array]) -> list[int]:
+    """List the axes whose length differs between the examples."""
     return np.flatnonzero(np.ptp([example.shape for example in examples], axis=0)).tolist()
 
 
 def _square_side(size: int) -> int | None:
-    """Of a square picture with so many values, in grey or in colour."""
-    sides = (isqrt(size // planes) for planes in (1, 3))
-    return next(
-        (side for side in sides if side >= LEAST_SIDE and size in (side**2, 3 * side**2)), None
-    )
+    """Return the side of a square grey or colour picture with `size` values, or else None."""
+    for planes in (1, 3):
+        side = isqrt(size // planes)
+        if side >= LEAST_SIDE and size in (side**2, 3 * side**2):
+            return side
+    return None
 
 
 def _line_length(rows: list[Array]) -> int | None:
-    """If the rows look like pictures: values one line apart are far more alike than half a line."""
-    pixels, size = np.nan_to_num(np.array(rows, float)), len(rows[0])
+    """Find the length of a line of pixels if flat rows look like pictures, or else return None.
+
+    In a picture, values that are one line apart are far more alike than those half a line apart.
+    """
+    pixels = np.nan_to_num(np.array(rows, float))
+    size = len(rows[0])
 
     def difference(lag: int) -> float:
         return float(np.abs(pixels[:, lag:] - pixels[:, :-lag]).mean())
@@ -212,11 +253,15 @@ def _line_length(rows: list[Array]) -> int | None:
 
 
 def _smoothness(examples: list[Array]) -> list[float]:
-    """The mean correlation of neighbours along each axis."""
+    """Compute the mean correlation between adjacent values along each axis."""
 
     def along(array: Array, axis: int) -> float:
         lines = np.moveaxis(np.nan_to_num(array.astype(float), posinf=0, neginf=0), axis, 0)
         lines = lines - lines.mean(axis=0)
         return float(np.sum(lines[1:] * lines[:-1]) / (np.sum(lines**2) or np.inf))
 
-    return [float(np.mean([along(e, axis) for e in examples])) for axis in range(examples[0].ndim)]
+    means = []
+    for axis in range(examples[0].ndim):
+        correlations = [along(example, axis) for example in examples]
+        means.append(float(np.mean(correlations)))
+    return means

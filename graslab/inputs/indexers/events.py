@@ -1,7 +1,7 @@
 """Samples that are parts of long recordings: marked events, and windows.
 
 Each row of an index's table gets `_span`: its first time step in its `recording`, counted from 0,
-and the one after its last. `_length` is that of the whole recording.
+and the one after its last. `_length` is the length of the whole recording.
 """
 
 from collections.abc import Iterable, Iterator
@@ -22,22 +22,33 @@ from graslab.inputs.recordings import clock_seconds
 from graslab.inputs.sources import Source, Span
 
 NO_EVENT_WORDS = ("none", "null", "background", "no event", "no_event", "nothing", "unlabelled")
-LEAST_STEPS = 2  # of an event
+LEAST_STEPS = 2  # the fewest time steps in an event
 
 
 def label_column(table: Table, given: Columns) -> str | None:
-    """A column of a recording whose label changes, and comes in runs."""
-    names = [name for name in table.names if named.is_one_of(name, named.LABEL_WORDS)]
-    names += [] if table.has_header else [name for name in table.words if name not in table.numbers]
-    for name in filter(None, [find_column(given.label, table.names)] if given.label else names):
-        if 0 < np.count_nonzero(np.diff(table.codes(name))) * roles.LEAST_ROWS <= len(table):
+    """Find a column of labels that change within a recording and come in runs, or return None."""
+    names: list[str | None]
+    if given.label:
+        names = [find_column(given.label, table.names)]
+    else:
+        names = [name for name in table.names if named.is_one_of(name, named.LABEL_WORDS)]
+        if not table.has_header:
+            names += [name for name in table.words if name not in table.numbers]
+    for name in filter(None, names):
+        changes = np.count_nonzero(np.diff(table.codes(name)))
+        if 0 < changes * roles.LEAST_ROWS <= len(table):
             return name
     return None
 
 
 def runs_in(table: Table, label: str) -> Iterator[tuple[str, Span]]:
-    """Rows without a label are in none. A run of one row is more likely a slip than an event."""
-    edges = [0, *(1 + np.flatnonzero(np.diff(table.codes(label)))).tolist(), len(table)]
+    """Yield the text and the span of each run of rows that share a value in the column `label`.
+
+    Rows without a label are skipped. A run of one row is an error, as it is more likely a slip than
+    an event.
+    """
+    changes = 1 + np.flatnonzero(np.diff(table.codes(label)))
+    edges = [0, *changes.tolist(), len(table)]
     labels = table.texts(label, np.array(edges[:-1]))
     for text, (first, stop) in zip(labels, pairwise(edges), strict=True):
         if text and stop - first < LEAST_STEPS:
@@ -47,38 +58,42 @@ def runs_in(table: Table, label: str) -> Iterator[tuple[str, Span]]:
 
 
 def of_recordings(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """A row for each event, or for each of its windows.
+    """Cut recordings into samples, and return a row for each event or each of its windows.
 
     Args:
-        table: Of named samples. Those that are events have a `_span`, or a `start` and an `end`.
+        table: The named samples. Those that are events have a `_span`, or a `start` and an `end`.
     """
     options = inference.options
     rows: list[dict[str, Any]] = []
     if options.background is None and "_span" in table and inference.infers:
-        idle = [label for label in table["label"].unique() if label.lower() in NO_EVENT_WORDS]
-        inference.record(background=next(iter(idle), None))
+        background_labels = [
+            label for label in table["label"].unique() if label.lower() in NO_EVENT_WORDS
+        ]
+        inference.record(background=next(iter(background_labels), None))
     are_events = "_span" in table or "start" in table
     recordings = table["recording"] if "_span" in table else table["sample"]
     opened = [
-        (name, own, *_opened(name, own, inference))
-        for name, own in table.groupby(recordings, sort=False)
+        (name, its_rows, *_open_recording(name, its_rows, inference))
+        for name, its_rows in table.groupby(recordings, sort=False)
     ]
     if "start" in table and not options.marks_from:
-        origins = {origin_of(own, times) for _, own, _, times in opened if times is not None}
+        origins = {
+            origin_of(its_rows, times) for _, its_rows, _, times in opened if times is not None
+        }
         _infer_origin(origins - {None}, inference)
-    for name, own, whole, times in opened:
-        records = own.to_dict("records")
-        if "_span" in own:
-            spans = list(own["_span"])
+    for name, its_rows, shared, times in opened:
+        records = its_rows.to_dict("records")
+        if "_span" in its_rows:
+            spans = list(its_rows["_span"])
         else:
             with error_context(name):
-                spans = spans_of(own, whole["_length"], times, inference.options.marks_from)
+                spans = spans_of(its_rows, shared["_length"], times, inference.options.marks_from)
         for record, span in zip(records, spans, strict=True):
-            event = record | whole | {"recording": record.get("recording", name)}
+            event = record | shared | {"recording": record.get("recording", name)}
             if not are_events:
                 del event["recording"]
             if record["label"] != inference.options.background or not are_events:
-                rows += _pieces(event, name, span, options, times)
+                rows += _event_rows(event, name, span, options, times)
     if len(rows) < len(table) and inference.options.background:
         inference.remarks.append(
             f"'{inference.options.background}' means no event, and is no class."
@@ -87,11 +102,13 @@ def of_recordings(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
 
 
 def origin_of(marks: pd.DataFrame, times: Array) -> str | None:
-    """Say where the seconds of marks count from, if the clock does not start at zero.
+    """Infer whether events' times count from a recording's `start`, or are its `clock` values.
 
-    They count from the first row, as a player's do, unless only the clock's own values fit them.
+    They count from the first row, as a media player's do, unless only the clock's own values fit
+    them. The result is None if the clock starts at zero, so that the two agree.
     """
-    edges, step = marks.reindex(columns=["start", "end"]).to_numpy(float), np.median(np.diff(times))
+    edges = marks.reindex(columns=["start", "end"]).to_numpy(float)
+    step = np.median(np.diff(times))
     if abs(times[0]) < step / 2:
         return None
     fit_from_the_start = not ((edges < 0) | (edges > np.ptp(times) + 2 * step)).any()
@@ -102,9 +119,10 @@ def origin_of(marks: pd.DataFrame, times: Array) -> str | None:
 def spans_of(
     marks: pd.DataFrame, length: int, times: Array | None, origin: str | None
 ) -> list[Span]:
-    """Read `start` and `end`: as seconds where there are `times`, or else as rows from 1.
+    """Convert the `start` and `end` of each event to a span of time steps.
 
-    An empty cell stands for that end of the recording. `origin` is the key `marks_from`.
+    They are seconds where there are `times`, or else rows counted from 1. An empty cell stands for
+    that end of the recording. `origin` is the option `marks_from`.
     """
     edges = marks.reindex(columns=["start", "end"]).to_numpy(float)
     if times is None:
@@ -114,7 +132,8 @@ def spans_of(
         beyond = np.r_[times, times[-1] + step * np.arange(1, 4)]
         beyond -= 0 if origin == "clock" else times[0]
         edges_lie_before = (edges < beyond[0] - step).any(axis=1)
-        first, stop = np.where(np.isnan(edges), np.nan, np.searchsorted(beyond, edges - step / 2)).T
+        nearest_rows = np.searchsorted(beyond, edges - step / 2)
+        first, stop = np.where(np.isnan(edges), np.nan, nearest_rows).T
         first[edges_lie_before] = -1
     first, stop = np.nan_to_num(first, nan=0), np.nan_to_num(stop, nan=length)
     is_wrong = (first < 0) | (stop > length + 1) | (stop - first < LEAST_STEPS) | (first % 1 != 0)
@@ -123,12 +142,13 @@ def spans_of(
         if origin:
             extent += f", and 'marks_from' says that marks count from the {origin}"
         raise UserError(f"has no event from {start:g} to {end:g}. It has {extent}.")
-    return list(
-        zip(first.astype(int).tolist(), stop.clip(max=length).astype(int).tolist(), strict=True)
-    )
+    firsts = first.astype(int).tolist()
+    stops = stop.clip(max=length).astype(int).tolist()
+    return list(zip(firsts, stops, strict=True))
 
 
 def _infer_origin(origins: set[str | None], inference: Inference) -> None:
+    """Record the option `marks_from`, given what `origin_of` found for each recording."""
     if "clock" in origins:
         inference.record(marks_from="clock")
     elif origins:
@@ -139,7 +159,7 @@ def _infer_origin(origins: set[str | None], inference: Inference) -> None:
         )
 
 
-def _opened(
+def _open_recording(
     name: str, rows: pd.DataFrame, inference: Inference
 ) -> tuple[dict[str, Any], Array | None]:
     """Open one recording. Return what its rows share, and the seconds of its time steps."""
@@ -148,13 +168,16 @@ def _opened(
     source = Source.of(first_row, options.of_a_sample)
     with error_context(name):
         if source.has_columns:
-            table, columns = source.table(), options.of_a_sample.columns
+            table = source.table()
+            columns = options.of_a_sample.columns
             if not inference.infers:
                 columns = roles.columns_like(table, options.of_a_sample, Columns(), None)
-            shared, times = {"_length": len(table), "_values": table}, clock_seconds(table, columns)
+            shared = {"_length": len(table), "_values": table}
+            times = clock_seconds(table, columns)
         else:
             decoded = source.whole.decode()
-            shared, times = {"_length": len(decoded.values)}, decoded.times
+            shared = {"_length": len(decoded.values)}
+            times = decoded.times
         if times is None and options.columns.clock and ("start" in rows or options.window):
             raise UserError(
                 "its clock has no known unit. Name it, as in --set columns.clock_unit=ms."
@@ -162,21 +185,24 @@ def _opened(
     return shared, times
 
 
-def _pieces(
-    event: dict[str, Any], whole: str, span: Span, options: ReaderOptions, times: Array | None
+def _event_rows(
+    event: dict[str, Any], recording: str, span: Span, options: ReaderOptions, times: Array | None
 ) -> Iterable[dict[str, Any]]:
-    """The event itself; or its windows, which share its name as their `_recording`."""
+    """Yield the row of an event, or a row for each of its windows if `options.window` is set.
+
+    The windows share the event's name as their `_recording`.
+    """
     first, stop = span
-    starts, size = [first], stop - first
+    starts = [first]
+    size = stop - first
     if options.window:
         step = 1 if times is None else np.median(np.diff(times))
         size = min(size, max(LEAST_STEPS, round(options.window / step)))
-        starts = list(
-            range(first, stop - size + 1, max(1, round((options.stride or options.window) / step)))
-        )
-        event = event | {"_recording": event.get("_recording") or f"{whole}:{first + 1}-{stop}"}
+        stride = max(1, round((options.stride or options.window) / step))
+        starts = list(range(first, stop - size + 1, stride))
+        event = event | {"_recording": event.get("_recording") or f"{recording}:{first + 1}-{stop}"}
     for start in starts:
-        name = f"{whole}:{start + 1}-{start + size}"
+        name = f"{recording}:{start + 1}-{start + size}"
         yield event | {
             "sample": name,
             "_title": name,

@@ -1,4 +1,4 @@
-"""The indexer for a user's folder. It follows a pattern, and never guesses at one."""
+"""The indexer for a user's folder. It follows a path pattern, and never guesses at one."""
 
 import re
 from collections import Counter
@@ -22,58 +22,63 @@ from graslab.inputs.sources import EYES
 
 # A field of such a name would pass for a column that indexers fill, so it gets an underscore.
 RESERVED = [*manifests.RESERVED, *EYES, "path", "boxes", "start", "end"]
-NAMING_FIELDS = ["split", "label", "person", "recording", "set"]  # which tell sets apart
+NAMING_FIELDS = ["split", "label", "person", "recording", "set"]  # the fields that tell sets apart
 EXAMPLES = 3
 
 
 @dataclass(frozen=True)
 class Folder:
-    """A user's files, by their paths below the root as a pattern sees them."""
+    """A user's folder, with its files keyed by their paths below `root`, which patterns match."""
 
     root: Path
     files: dict[str, Path]
 
     @classmethod
     def at(cls, root: Path) -> Self:
+        """List the user's files at any depth below a folder."""
         if not root.is_dir():
             raise UserError(f"{root}: no such folder.")
         return cls(root, {path.relative_to(root).as_posix(): path for path in users_files(root)})
 
     def from_above(self) -> Self:
-        """Name the same files from the folder above."""
+        """Return the same files, with the parent folder as their root."""
         root = self.root.resolve()
         files = {f"{root.name}/{name}": path for name, path in self.files.items()}
         return type(self)(root.parent, files)
 
     def without(self, exclude: list[str]) -> Self:
+        """Return the folder without the files that match these exclusion patterns."""
         kept = (name for name in self.files if not patterns.is_excluded(name, exclude))
         return type(self)(self.root, {name: self.files[name] for name in kept})
 
     def samples(self) -> Self:
-        """Keep the pictures and videos, or else the arrays: whichever it holds more of."""
+        """Return the folder with only its pictures and videos, or its arrays if those are more."""
         used = set(sample_files(self.root, list(self.files.values())))
         return type(self)(self.root, {n: path for n, path in self.files.items() if path in used})
 
 
 def index(folder: Folder, inference: Inference) -> pd.DataFrame:
-    """Make a row for each sample, or for each picture of a set, with a column for each field."""
+    """List a folder's samples, with a column for each field of the pattern.
+
+    There is a row for each sample, or for each picture of a set.
+    """
     table = _matched(folder, inference)
     if inference.options.label_pattern and inference.labelled:
         named = [path.parent if "sensor" in table else path for path in table["path"]]
         table["label"] = _labels_by_expression(named, inference.options.label_pattern)
     if "label" not in table and inference.labelled:
-        return _of_labelled_rows(table, inference)
+        return _index_labelled_rows(table, inference)
     table = table.assign(label=table.get("label", ""))
     if "sensor" in table:
         return sensors.joined(table.drop(columns=["_set", "_is_loose"]), inference)
-    of_kind = _of_arrays if is_array_file(table["path"].iloc[0]) else _of_pictures
-    table = of_kind(table, inference).drop(columns=["_name", "_set", "_is_loose"])
+    index_files = _index_arrays if is_array_file(table["path"].iloc[0]) else _index_pictures
+    table = index_files(table, inference).drop(columns=["_name", "_set", "_is_loose"])
     are_single_files = "set" not in table and inference.labelled and inference.infers
     return _without_copies(table) if are_single_files else table
 
 
 def _matched(folder: Folder, inference: Inference) -> pd.DataFrame:
-    """Make a row for each file that the pattern selects, and name the others."""
+    """Make a row for each file that the pattern selects, and report the others as left out."""
     pattern = str(inference.options.pattern)
     included = folder.without(inference.options.exclude or []).files
     matches = {name: found for name in included if (found := patterns.match(pattern, name))}
@@ -94,6 +99,11 @@ def _matched(folder: Folder, inference: Inference) -> pd.DataFrame:
 
 
 def _row(name: str, path: Path, found: re.Match[str]) -> dict[str, Any]:
+    """Make one file's row from the fields that the pattern found in its path.
+
+    `_is_loose` marks a file that lies directly in its class's folder or in the root, and so has no
+    folder of its own sample.
+    """
     fields = {
         f"{field}_" if field in RESERVED else field: plain_name(value)
         for field, value in found.groupdict().items()
@@ -117,20 +127,22 @@ def _set_of(found: re.Match[str]) -> str:
 
 
 def _labels_by_expression(paths: list[Path], expression: str) -> list[str]:
-    """Apply `label_pattern`: to whole paths if it has a slash, and otherwise to bare names."""
+    """Find each file's label with the regular expression `label_pattern`.
+
+    It is applied to the whole path if it has a slash, and otherwise to the name without its suffix.
+    """
     labels = []
     for path in paths:
         bare_name = Path(re.sub(r"\.(bz2|gz)$", "", path.name)).stem
-        found = re.search(
-            expression, plain_name(path.as_posix() if "/" in expression else bare_name)
-        )
+        text = path.as_posix() if "/" in expression else bare_name
+        found = re.search(expression, plain_name(text))
         labels.append(found[1] if found else "")
     if lacking := [str(path) for path, label in zip(paths, labels, strict=True) if not label]:
         raise UserError(f"'label_pattern' finds no label in the name of {some(lacking)}.")
     return labels
 
 
-def _of_labelled_rows(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
+def _index_labelled_rows(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Make a row for each event, in tables that have a label in each row."""
     columns = inference.options.columns
     if not columns.label:
@@ -153,16 +165,26 @@ def _of_labelled_rows(files: pd.DataFrame, inference: Inference) -> pd.DataFrame
     return pd.DataFrame(rows)
 
 
-def _of_pictures(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Each picture or video is a sample, unless the kind makes pictures into sets or clips."""
-    files, is_video = table["path"], table["path"].map(is_clip)
-    by_default = "set" if "set" in table else "clip" if is_video.mean() >= 0.5 else "image"
-    kind = inference.options.kind or by_default
+def _index_pictures(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
+    """Assign a kind to pictures and videos, and group pictures into sets or clips if it says so."""
+    files = table["path"]
+    is_video = files.map(is_clip)
+    if inference.options.kind:
+        kind: str = inference.options.kind
+    elif "set" in table:
+        kind = "set"
+    else:
+        kind = "clip" if is_video.mean() >= 0.5 else "image"
     if kind == "series":
         first = files.iloc[0]
         raise UserError(f"{first} is a picture or a video, but a series is an array or a table.")
     is_loose = table["_is_loose"] & inference.labelled & ("set" not in table)
-    is_misfit = {"image": is_video, "set": is_video | is_loose, "clip": ~is_video & is_loose}[kind]
+    if kind == "image":
+        is_misfit = is_video
+    elif kind == "set":
+        is_misfit = is_video | is_loose
+    else:
+        is_misfit = ~is_video & is_loose
     if is_misfit.any():
         headline = f"The samples are {kind}s, but these are not. Move them away, or exclude them:"
         raise listing(headline, map(str, files[is_misfit]))
@@ -177,18 +199,25 @@ def _of_pictures(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
 
 
 def _check_whole_folders(frames: pd.DataFrame) -> None:
-    """A clip is all the pictures of one folder, so a pattern cannot select among them."""
-    for folder, own in frames.groupby(frames["path"].map(lambda path: str(path.parent))):
-        if own["label"].nunique() > 1 or len(own) < len(frame_files(Path(str(folder)))):
+    """Raise an error unless the frames are all the pictures of their folders, with one label each.
+
+    A clip is all the pictures of one folder, so a pattern cannot select among them.
+    """
+    for folder, rows in frames.groupby(frames["path"].map(lambda path: str(path.parent))):
+        if rows["label"].nunique() > 1 or len(rows) < len(frame_files(Path(str(folder)))):
             raise UserError(
                 f"{folder} holds pictures that are not frames of one clip. Give each clip a folder "
                 "that holds its frames alone."
             )
 
 
-def _of_arrays(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Each file is a sample, unless it is one vector: a member of a set, or a time step."""
-    files, kind = list(table["path"]), inference.options.kind
+def _index_arrays(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
+    """Assign a kind to array files, and group them into samples where each holds one vector.
+
+    Such a vector is a member of a set, or a time step of a series. Any other file is one sample.
+    """
+    files = list(table["path"])
+    kind = inference.options.kind
     are_nested = not (inference.labelled and table["_is_loose"].any())
     if "set" in table or (
         are_nested and kind == "set" and single_files.are_vectors(files, inference)
@@ -203,12 +232,14 @@ def _of_arrays(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
 
 
 def _without_copies(table: pd.DataFrame) -> pd.DataFrame:
-    """Leave out each file that repeats an earlier one of its class and split, byte for byte."""
+    """Mark as left out each file that repeats an earlier one of its class and split exactly."""
     sizes = [path.stat().st_size if path.is_file() else 0 for path in table["path"]]
-    kinds = list(zip(table["label"], table.get("split", table["label"]), sizes, strict=True))
-    counts, seen, reasons = Counter(kinds), set(), []
-    for path, kind, size in zip(table["path"], kinds, sizes, strict=True):
-        content = (kind, digests.of_file(path)) if size and counts[kind] > 1 else path
+    keys = list(zip(table["label"], table.get("split", table["label"]), sizes, strict=True))
+    counts = Counter(keys)
+    seen = set()
+    reasons = []
+    for path, key, size in zip(table["path"], keys, sizes, strict=True):
+        content = (key, digests.of_file(path)) if size and counts[key] > 1 else path
         reasons.append("exact copies of other samples" if content in seen else "")
         seen.add(content)
     return table.assign(left_out=reasons)

@@ -20,14 +20,19 @@ from graslab.inputs.reader_options import ReaderOptions
 
 
 def index(X: Any, y: Any, groups: Any, inference: Inference) -> pd.DataFrame:
-    """Samples are named by their numbers from 1, or by their paths."""
+    """List the samples of `X`, with the labels in `y` and the people in `groups`.
+
+    Samples are named by their numbers from 1, or by their paths.
+    """
     if inference.labelled and y is None and not isinstance(X, pd.DataFrame):
         raise UserError("give the samples' labels too, as in fit(X, y).")
     attributes: dict[str, list[str]] = {}
     for role, argument, values in (("label", "y", y), ("person", "groups", groups)):
-        with error_context(argument):
-            attributes |= {} if values is None else {role: as_labels(values)}
-    options, count = inference.options, len(attributes.get("label", []))
+        if values is not None:
+            with error_context(argument):
+                attributes[role] = as_labels(values)
+    options = inference.options
+    count = len(attributes.get("label", []))
     with error_context("X"):
         if isinstance(X, pd.DataFrame):
             _check_counts(len(X), attributes)
@@ -43,10 +48,9 @@ def index(X: Any, y: Any, groups: Any, inference: Inference) -> pd.DataFrame:
             files = pd.DataFrame({"path": list(map(Path, samples)), "label": ""} | attributes)
             return single_files.with_kinds(files, inference)
         values = [_values_of(sample, options) for sample in samples]
-        if arrays := [own for own in values if not isinstance(own, Table)]:
-            axes.complete(
-                arrays if inference.infers else arrays[:1], inference, samples_last=are_last
-            )
+        if arrays := [value for value in values if not isinstance(value, Table)]:
+            examined = arrays if inference.infers else arrays[:1]
+            axes.complete(examined, inference, samples_last=are_last)
         inference.record(kind=inference.options.kind or "series")
     return whole.named_by(inference.rows_of(values, attributes), "X", Path("X"))
 
@@ -61,7 +65,10 @@ def _check_counts(count: int, attributes: dict[str, list[str]]) -> None:
 
 
 def _values_of(sample: Any, options: ReaderOptions) -> Array | Table:
-    """A DataFrame keeps the names of its columns. Masked values are missing, as NaN is."""
+    """Convert one sample to a numeric array, or a DataFrame to a table with its column names.
+
+    Masked values become NaN, and so count as missing.
+    """
     if isinstance(sample, pd.DataFrame) and options.kind != "image":
         return table_of_frame(sample)
     if isinstance(sample, Image):

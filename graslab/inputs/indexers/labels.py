@@ -1,4 +1,4 @@
-"""Labels, from the many forms in which programs and files hold them."""
+"""Reading labels as text, from the many forms in which programs and files hold them."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from graslab.inputs.reader_options import IGNORED, find_column
 
 
 def as_labels(given: Any) -> list[str]:
-    """Labels are text. A whole number has no decimals.
+    """Convert labels of any type to a list of strings, in which whole numbers have no decimals.
 
     A one-hot row stands for the name of its column, or else for its position.
     """
@@ -39,6 +39,7 @@ def is_one_hot(rows: Array) -> bool:
 
 
 def are_whole_numbers(given: Any) -> bool:
+    """Tell whether labels have an integer type. A one-hot DataFrame is judged by its header."""
     has_named_columns = isinstance(given, pd.DataFrame) and given.shape[1] > 1
     values = np.asarray(given.columns.tolist() if has_named_columns else given)
     return values.dtype.kind in "iu"
@@ -54,7 +55,9 @@ def _as_label(item: Any) -> str:
 
 
 def labels_in(table: Table, name: str, rows: Array | slice = slice(None)) -> list[str]:
-    if len(empty := np.flatnonzero(table.codes(name) < 0)):
+    """Return some rows of a column as text. An empty cell anywhere in the column is an error."""
+    empty = np.flatnonzero(table.codes(name) < 0)
+    if len(empty):
         place = table.place(int(empty[0]))
         raise UserError(f"{place}: '{name}' is empty. Fill it in, or cut the row.")
     return table.texts(name, rows)
@@ -63,6 +66,6 @@ def labels_in(table: Table, name: str, rows: Array | slice = slice(None)) -> lis
 def ignored_columns_in(
     table: Table, rows: Array | slice, inference: Inference
 ) -> dict[str, list[str]]:
-    """The ignored columns of these rows, as attributes, for the audit to try."""
+    """Return these rows of the ignored columns as attributes, to be checked for confounds."""
     names = (find_column(name, table.names) for name in inference.options.columns.ignore)
     return {IGNORED + name: table.texts(name, rows) for name in names if name and name != UNNAMED}

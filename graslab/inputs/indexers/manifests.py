@@ -35,11 +35,11 @@ RESERVED += ["_values", "_title", "_recording", "_span", "_length", "_event"]
 USUAL_NAMES = ["manifest.csv", "train.csv", "labels.csv", "metadata.csv"]
 HEADER_BYTES = 10_000
 MOST_TITLE_LINES = 10  # above the header
-MOST_COLUMNS = 12  # of a manifest whose column of files is not called `path`
+MOST_COLUMNS = 12  # a wider table is a manifest only if it has a column called `path`
 
 
 def lists_files(path: Path) -> bool:
-    """Whether a table lists samples, rather than holding their values."""
+    """Tell whether a file is a manifest, which lists samples' files and not their values."""
     return suffix(path) in TABLES and path.is_file() and _path_column(path) is not None
 
 
@@ -56,11 +56,14 @@ def manifests_by_split(folder: Path) -> dict[str, Path]:
 
 
 def index(path: Path, inference: Inference) -> pd.DataFrame:
-    """Index one manifest, or a folder that has one for each split."""
+    """List the samples of one manifest, or of a folder that has a manifest for each split."""
     if not path.is_dir():
-        table = _rows_of(path, inference)
+        table = _read_manifest(path, inference)
     elif by_split := manifests_by_split(path):
-        parts = [_rows_of(own, inference).assign(split=split) for split, own in by_split.items()]
+        parts = [
+            _read_manifest(manifest, inference).assign(split=split)
+            for split, manifest in by_split.items()
+        ]
         table = pd.concat(parts, ignore_index=True).sort_values(
             "split", key=lambda splits: ~splits.map(names_a_gallery), kind="stable"
         )
@@ -72,25 +75,31 @@ def index(path: Path, inference: Inference) -> pd.DataFrame:
         is_present = table["path"].map(Path.exists)
         absent = [file.name for file in table["path"][~is_present]]
         inference.leave_out_files("listed, but absent", absent)
-        table = table[is_present] if is_present.any() else table
+        if is_present.any():
+            table = table[is_present]
     return single_files.with_kinds(table, inference)
 
 
-def _rows_of(path: Path, inference: Inference) -> pd.DataFrame:
-    """Read `path,label` and any of `split`, `set`, the four eye columns, `boxes` and attributes."""
+def _read_manifest(path: Path, inference: Inference) -> pd.DataFrame:
+    """Read and check one manifest, and resolve its paths.
+
+    It has the columns `path` and `label`, and any of `split`, `set`, the four eye columns, `boxes`
+    and other attributes.
+    """
     check_not_foreign(path)
     file_column, folder = _path_column(path) or ("path", None)
-    table = read_sheet(path, [file_column], [*EYES, "start", "end"], inference).rename(
-        columns={file_column: "path"}
-    )
+    table = read_sheet(path, [file_column], [*EYES, "start", "end"], inference)
+    table = table.rename(columns={file_column: "path"})
     if table.empty:
         raise UserError(f"{path}: lists no samples.")
     table = table.rename(columns={name: f"{name}_" for name in RESERVED})
     table = _with_label_and_person(path, table, inference)
-    for name in table.columns.intersection(
-        ["path", "split", "set", *["label"] * inference.labelled]
-    ):
-        if len(blank := table.index[table[name] == ""]):
+    must_be_filled = ["path", "split", "set"]
+    if inference.labelled:
+        must_be_filled.append("label")
+    for name in table.columns.intersection(must_be_filled):
+        blank = table.index[table[name] == ""]
+        if len(blank):
             raise listing(f"{path}: '{name}' is empty on:", (f"line {line}" for line in blank))
     if "split" in table:
         table["split"] = table["split"].str.lower()
@@ -101,7 +110,9 @@ def _rows_of(path: Path, inference: Inference) -> pd.DataFrame:
     _check_eyes(path, table)
     _check_repeats(path, table)
     if "boxes" in table:
-        table["boxes"] = [_boxes(_locate(path.parent, n)) if n else None for n in table["boxes"]]
+        table["boxes"] = [
+            _read_boxes(_locate(path.parent, n)) if n else None for n in table["boxes"]
+        ]
     if not inference.labelled and "set" in table and "split" in table:
         table["set"] = table["split"] + "/" + table["set"]
     elif not inference.labelled and inference.options.kind == "set" and "set" not in table:
@@ -110,7 +121,7 @@ def _rows_of(path: Path, inference: Inference) -> pd.DataFrame:
 
 
 def _with_label_and_person(path: Path, table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Take these from the columns that the user names, or else from those of the usual names."""
+    """Fill the columns `label` and `person` from those that the user names, or from usual names."""
     for role, words in {"label": LABEL_WORDS, "person": GROUP_WORDS}.items():
         stated = re.sub("[ -]+", "_", getattr(inference.options.columns, role) or "")
         alike = [name for name in table if is_one_of(name.replace(".", "_"), words)]
@@ -124,11 +135,11 @@ def _with_label_and_person(path: Path, table: pd.DataFrame, inference: Inference
         raise UserError(f"{path}: found no header row with the columns path, label.")
     likelier = min(others, key=lambda name: (name.endswith("id"), table[name].nunique()))
     if len(others) > 1:
-        doubt = (
+        question = (
             f"No column of {path.name} is called 'label'. Name the one that holds the classes, "
             f"with --set columns.label=NAME: {some(list(others))}."
         )
-        inference.ask(doubt, "columns.label", likelier)
+        inference.ask(question, "columns.label", likelier)
     return table.assign(label=table[likelier])
 
 
@@ -154,7 +165,11 @@ def _found_by_name(names: list[str], folder: Path, manifest: Path) -> list[Path]
 def read_sheet(
     path: Path, required: list[str], numbers: list[str], inference: Inference | None = None
 ) -> pd.DataFrame:
-    """A table's rows, indexed by line. Its cells are text, but for the columns of `numbers`."""
+    """Read a table into a DataFrame that is indexed by line number.
+
+    The columns in `numbers` are parsed as numbers, and the others stay text. The header must have
+    the `required` columns.
+    """
     table = read_table(
         path, is_text=lambda name: name not in numbers, required=required, limit=limits.TEXT_BYTES
     )
@@ -162,34 +177,41 @@ def read_sheet(
         inference.leave_out(
             f"these lines of {path.name}", [f"'{line[:60]}'" for line in table.unused]
         )
+    columns = {}
     with error_context(path):
-        columns = {
-            re.sub("[ -]+", "_", name): table.matrix([name])[:, 0]
-            if name in numbers
-            else table.texts(name)
-            for name in table.names
-            if not name.startswith(UNNAMED)
-        }
+        for name in table.names:
+            if not name.startswith(UNNAMED):
+                cells = table.matrix([name])[:, 0] if name in numbers else table.texts(name)
+                columns[re.sub("[ -]+", "_", name)] = cells
     return pd.DataFrame(columns, table.lines)
 
 
 def _path_column(path: Path) -> tuple[str, Path | None] | None:
-    """The column called `path`; or a column of files' names, with the folder that holds those."""
+    """Find the column of a table that names files, or return None if there is none.
+
+    The result is the column's name, and the folder to search if its cells are not paths from the
+    table's own folder.
+    """
     with path.open("rb") as stream:
         start = stream.read(HEADER_BYTES).replace(b"\0", b"")  # which UTF-16 has between letters
     if re.search(rb"(?i)(?<![a-z_])path(?![a-z_])", start):
         return "path", None
     lines = start.decode("utf-8-sig", "replace").splitlines()
-    rows = [[cell.strip('" ') for cell in re.split(r"[,;\t]", line)] for line in lines]
+    rows = []
+    for line in lines:
+        rows.append([cell.strip('" ') for cell in re.split(r"[,;\t]", line)])
     for number, names in enumerate(rows[:MOST_TITLE_LINES]):
-        for position, name in enumerate(names if len(names) <= MOST_COLUMNS else []):
+        if len(names) > MOST_COLUMNS:
+            continue
+        for position, name in enumerate(names):
             if not is_one_of(name, PATH_WORDS):
                 continue
             cells = [row[position] for row in rows[number + 1 :] if position < len(row)]
             if any(cell and _locate(path.parent, cell).is_file() for cell in cells):
                 return name.lower(), None
             may_be_names = len(set(cells)) == len(cells) or not all(map(str.isdecimal, cells))
-            if may_be_names and (folder := _folder_holding(set(cells), path.parent)):
+            folder = _folder_holding(set(cells), path.parent) if may_be_names else None
+            if folder:
                 return name.lower(), folder
             if cells and all(suffix(Path(cell)) in IMAGES | VIDEOS for cell in cells[:-1] or cells):
                 return name.lower(), _folder_holding(set(cells), path.parent / "..")
@@ -217,21 +239,27 @@ def _folder_holding(names: set[str], parent: Path) -> Path | None:
 
 
 def _check_eyes(path: Path, table: pd.DataFrame) -> None:
-    """Registered and raw faces do not compare, so if any row has eyes, the rest must get them."""
+    """Check the eye columns, and mark the rows that lack eyes in the column `expects_eyes`.
+
+    Registered and raw faces cannot be compared, so if any row has eyes, the rest must get them.
+    """
     others = [name for name in table if name not in EYES and re.search(r"eye.*[xy]\d?$", name)]
     if others and not set(EYES) <= set(table):
         raise UserError(f"{path}: unknown column '{others[0]}'. {suggest(others[0], EYES)}")
     given = table.reindex(columns=EYES).notna()
-    if len(halves := table.index[given.any(axis=1) & ~given.all(axis=1)]):
-        raise listing(
-            f"{path}: fill in all of {', '.join(EYES)}, or none:", (f"line {n}" for n in halves)
-        )
+    incomplete = table.index[given.any(axis=1) & ~given.all(axis=1)]
+    if len(incomplete):
+        lines = (f"line {line}" for line in incomplete)
+        raise listing(f"{path}: fill in all of {', '.join(EYES)}, or none:", lines)
     if given.any(axis=None):
         table["expects_eyes"] = ~given.all(axis=1)
 
 
 def _check_repeats(path: Path, table: pd.DataFrame) -> None:
-    """A file is listed once for each person in it, with a label and eyes or boxes of their own."""
+    """Raise an error if a manifest lists the same sample twice.
+
+    A file may be listed once for each person in it, with a label and eyes or boxes of their own.
+    """
     place = list(table.columns.intersection(["path", "split", "set", "start", "end"]))
     marks = list(table.columns.intersection([*EYES, "boxes"]))
     repeated = table.duplicated(place + marks)
@@ -243,14 +271,20 @@ def _check_repeats(path: Path, table: pd.DataFrame) -> None:
 
 
 def _locate(base: Path, name: str) -> Path:
-    """Windows separators and macOS's decomposed accents both name the file that was meant."""
+    """Resolve a listed path against `base`, allowing Windows separators and macOS's accents.
+
+    macOS may store an accented letter in its decomposed form.
+    """
     name = name.replace("\\", "/")
     decomposed = base / unicodedata.normalize("NFD", name)
     return decomposed if not name.isascii() and decomposed.exists() else base / name
 
 
-def _boxes(path: Path) -> Array:
-    """`frame,x,y,width,height`, with frames counted from 1."""
+def _read_boxes(path: Path) -> Array:
+    """Read a table of boxes, with the columns `frame,x,y,width,height` and frames from 1.
+
+    The result has rows of (frame, left, top, right, bottom), with frames counted from 0.
+    """
     columns = ["frame", "x", "y", "width", "height"]
     rows = read_sheet(path, columns, columns)[columns].dropna().sort_values("frame")
     frame, x, y, width, height = rows.to_numpy(float).T

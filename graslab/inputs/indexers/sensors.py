@@ -19,7 +19,7 @@ SENSOR = re.compile(
 
 
 def joined(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Join the files that agree in every field but `sensor` into one series each."""
+    """Join the files that agree in every field but `sensor` into one multichannel series each."""
     is_used = files["path"].map(holds_measurements)
     inference.leave_out_files("no sensor's measurements", list(files["_name"][~is_used]))
     files = files[is_used].assign(sensor=files["sensor"].str.lower())
@@ -27,19 +27,23 @@ def joined(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
         single_files.infer_dialect(list(files["path"]), inference)
     inference.record(kind="series")
     samples = _by_sample(files)
-    usual = pd.Series([frozenset(own["sensor"]) for own in samples]).value_counts().index[0]
-    complete = [own for own in samples if usual <= set(own["sensor"])]
-    used = {name for own in complete for name in own["_name"][own["sensor"].isin(usual)]}
+    sensor_sets = pd.Series([frozenset(group["sensor"]) for group in samples])
+    usual = sensor_sets.value_counts().index[0]
+    complete = [group for group in samples if usual <= set(group["sensor"])]
+    used: set[str] = set()
+    for group in complete:
+        used.update(group["_name"][group["sensor"].isin(usual)])
     reason = f"a sample needs just the sensors {', '.join(sorted(usual))}"
     inference.leave_out_files(reason, [name for name in files["_name"] if name not in used])
 
     # A sample is named by its folder, or where samples share one, by its first file.
-    places = [Path(os.path.commonpath(list(own["path"]))) for own in complete]
+    places = [Path(os.path.commonpath(list(group["path"]))) for group in complete]
     if len(set(places)) < len(places):
-        places = [own["path"].iloc[0] for own in complete]
-    rows, problems, options = [], [], inference.options
-    for place, own in zip(places, complete, strict=True):
-        paths = dict(zip(own["sensor"], own["path"], strict=True))
+        places = [group["path"].iloc[0] for group in complete]
+    options = inference.options
+    rows, problems = [], []
+    for place, group in zip(places, complete, strict=True):
+        paths = dict(zip(group["sensor"], group["path"], strict=True))
         try:
             tables = {s: read_columns(paths[s], options.variable, options.dialect) for s in usual}
             with error_context(place):
@@ -47,7 +51,7 @@ def joined(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
         except UserError as error:
             problems.append(str(error))
             continue
-        fields = own.iloc[0].drop(["sensor", "_name"]).to_dict()
+        fields = group.iloc[0].drop(["sensor", "_name"]).to_dict()
         rows.append(fields | {"path": place, "_title": str(place), "_values": values})
     if problems:
         raise listing(UNUSABLE, problems)
@@ -59,17 +63,18 @@ def _by_sample(files: pd.DataFrame) -> list[pd.DataFrame]:
     keys = files.drop(columns=["path", "_name"])
     if keys.duplicated().any():
         keys["_folder"] = files["path"].map(lambda path: str(path.parent))
-    if (is_ambiguous := keys.duplicated(keep=False)).any():
+    is_ambiguous = keys.duplicated(keep=False)
+    if is_ambiguous.any():
         headline = (
             "These files have the same fields. Add one that tells them apart, as {recording}:"
         )
         raise listing(headline, files["_name"][is_ambiguous])
     others = [keys[name] for name in keys if name != "sensor"]
-    return [own for _, own in files.groupby(others, sort=False)]
+    return [group for _, group in files.groupby(others, sort=False)]
 
 
 def kept_together(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Keep files whose names differ only by a sensor's name from meeting, as one recording."""
+    """Put files whose names differ only by a sensor's name into one recording, to avoid leakage."""
     recordings = table["path"].map(lambda path: f"{path.parent}/{SENSOR.sub('', path.stem)}")
     if not recordings.duplicated().any():
         return table

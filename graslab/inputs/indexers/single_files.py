@@ -1,4 +1,4 @@
-"""How to read files that each hold one sample, in a folder, a manifest or a list."""
+"""Inferring how to read files that each hold one sample, in a folder, a manifest or a list."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,11 +24,14 @@ from graslab.formats.tables import UNCLEAR_MARK, table_text
 from graslab.inputs.indexers import axes
 from graslab.inputs.indexers.inference import Inference
 
-LOOKED_AT = 9  # files
+LOOKED_AT = 9  # the number of files from which the axes are inferred
 
 
 def with_kinds(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Give a `kind` to each row of a table of files. Those of numbers all have the same."""
+    """Add the column `kind` to a table of files, and infer how any files of numbers are read.
+
+    All the files of numbers get the same kind.
+    """
     check_not_foreign(table["path"].iloc[0])
     if inference.options.kind in (None, "series") and _are_folders_of_tables(table["path"]):
         inference.record(kind="series")
@@ -40,10 +43,12 @@ def with_kinds(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
         if "set" in table:
             inference.record(kind=inference.options.kind or "set")
         _infer_axes([files[k] for k in spread_over(len(files), LOOKED_AT)], inference)
-    kinds = [
-        (inference.options.kind or "series") if is_array else "clip" if is_clip(path) else "image"
-        for path, is_array in zip(table["path"], holds_numbers, strict=True)
-    ]
+    kinds: list[str] = []
+    for path, is_array in zip(table["path"], holds_numbers, strict=True):
+        if is_array:
+            kinds.append(inference.options.kind or "series")
+        else:
+            kinds.append("clip" if is_clip(path) else "image")
     return table.assign(kind=kinds)
 
 
@@ -72,31 +77,42 @@ def are_time_steps(files: Sequence[Path], inference: Inference) -> bool:
 
 
 def infer_dialect(files: Sequence[Path], inference: Inference) -> None:
-    """The separator is that of the first text table, and the decimal mark that of them all."""
+    """Infer and record the separator and the decimal mark of some text tables.
+
+    The separator comes from the first table, and the decimal mark from them all.
+    """
 
     def texts() -> Iterator[str]:
         for file in files:
             with suppress(UserError):  # reading will report it, together with any others
-                if suffix(file) in TABLES and (text := table_text(file)).strip():
+                text = table_text(file) if suffix(file) in TABLES else ""
+                if text.strip():
                     yield text
 
     dialect = inference.options.dialect
-    if (dialect.separator and dialect.decimal) or not (first := next(texts(), "")):
+    if dialect.separator and dialect.decimal:
+        return
+    first = next(texts(), "")
+    if not first:
         return
     separator = dialect.separator or separator_of(first)
     dialect = dialect.model_copy(update={"separator": separator})
     decimal = dialect.decimal or decimal_mark_of(filter(dialect.suits, texts()), separator)
     if decimal is None:
-        inference.ask(UNCLEAR_MARK, "dialect.decimal", decimal := "comma")
+        decimal = "comma"
+        inference.ask(UNCLEAR_MARK, "dialect.decimal", decimal)
     inference.record(dialect=dialect.model_copy(update={"decimal": decimal}))
 
 
 def _infer_axes(files: Sequence[Path], inference: Inference) -> None:
-    """A header or a clock says that rows are time steps. Bare arrays are judged by their shapes."""
+    """Infer and record the kind and the axes of files of numbers.
+
+    A header or a clock shows that rows are time steps. Bare arrays are judged by their shapes.
+    """
     given = inference.options
-    if not given.axes and (
-        given.kind not in (None, "series") or (given.kind and given.columns.channels)
-    ):
+    is_another_kind = given.kind not in (None, "series")
+    has_stated_channels = given.kind and given.columns.channels
+    if not given.axes and (is_another_kind or has_stated_channels):
         return
     arrays = []
     for file in files:
@@ -112,6 +128,6 @@ def _infer_axes(files: Sequence[Path], inference: Inference) -> None:
         return inference.record(kind=given.kind or "series")
     with error_context(files[0]):
         axes.complete(arrays, inference, given.variable or "", by_column=suffix(files[0]) == ".mat")
-    own = inference.options.sample_axes
-    is_as_documented = own in axes.DOCUMENTED.values() and not inference.options.shape
-    inference.record(axes=None if is_as_documented and not given.axes else own)
+    sample_axes = inference.options.sample_axes
+    is_as_documented = sample_axes in axes.DOCUMENTED.values() and not inference.options.shape
+    inference.record(axes=None if is_as_documented and not given.axes else sample_axes)

@@ -1,4 +1,7 @@
-"""A whole data set in one table: finding its labels, and telling a long one from a wide one."""
+"""Indexing a whole data set in one table: finding its labels, and whether it is long or wide.
+
+A long table has a row for each time step, and a wide one has a row for each sample.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,11 +16,12 @@ from graslab.inputs.indexers import long_tables, roles, wide_tables
 from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.reader_options import Columns, find_column
 
-MANY_STEPS = 16  # numbered columns, from which they are unlikely to be a sensor's channels
+MANY_STEPS = 16  # this many numbered columns are unlikely to be a sensor's channels
 Read = Callable[[Callable[[str], bool]], Table]
 
 
 def is_text(columns: Columns, name: str) -> bool:
+    """Tell whether a column is to be read as text, as labels, identifiers and splits are."""
     is_given = name in (columns.label, columns.person, columns.stacked, *columns.sample)
     return (
         is_given
@@ -36,7 +40,8 @@ def index(table: Table, inference: Inference, read_again: Read | None = None) ->
     inference.leave_out(
         "these lines, which are no rows", [f"'{line[:60]}'" for line in table.unused]
     )
-    table, given = wide_tables.with_lists_spread(table), inference.options.columns
+    table = wide_tables.with_lists_spread(table)
+    given = inference.options.columns
     label = _label_column(table, inference)
     if label and label not in table.words and read_again:
         table = read_again(partial(is_text, given.with_roles(label=label)))
@@ -57,6 +62,11 @@ def index(table: Table, inference: Inference, read_again: Read | None = None) ->
 
 
 def _is_long(table: Table, inference: Inference, sample: list[str], label: str | None) -> bool:
+    """Tell whether a table has a row for each time step, and not for each sample.
+
+    If only its values suggest the answer, the user is asked. `sample` lists the columns that name
+    recordings.
+    """
     options = inference.options
     if options.axes or options.shape or options.kind == "image":
         return "sample" not in (options.axes or ["sample"])
@@ -64,10 +74,10 @@ def _is_long(table: Table, inference: Inference, sample: list[str], label: str |
         return True
     clock = long_tables.clock_of(table, inference)
     families = wide_tables.families(list(table.numbers))
-    steps, numbered = max(map(len, families), default=0), sum(map(len, families))
-    is_mostly_dates = len(table.names) >= MANY_STEPS and not any(
-        map(str.isalpha, "".join(table.numbers))
-    )
+    steps = max(map(len, families), default=0)
+    numbered = sum(map(len, families))
+    names_have_letters = any(map(str.isalpha, "".join(table.numbers)))
+    is_mostly_dates = len(table.names) >= MANY_STEPS and not names_have_letters
     if steps >= MANY_STEPS or is_mostly_dates:
         return bool(sample and clock) or (clock is not None and named.is_counter(clock))
     if sample or clock:
@@ -92,22 +102,25 @@ def _is_long(table: Table, inference: Inference, sample: list[str], label: str |
 
 
 def _label_column(table: Table, inference: Inference) -> str | None:
-    """By its name; or else the one column of text or of repeated whole numbers at an end."""
+    """Find the column of labels, asking the user if several could be it.
+
+    It is the stated column, or else one with a usual name. Failing that, it is a column of text, or
+    one of repeated whole numbers that lies at either end or is called `y`.
+    """
     given = inference.options.columns
     if given.label:
-        is_needed = inference.labelled
-        return (
-            roles.column_in(table, given.label)
-            if is_needed
-            else find_column(given.label, table.names)
-        )
+        if inference.labelled:
+            return roles.column_in(table, given.label)
+        return find_column(given.label, table.names)
     free = [
         name for name in table.names if name not in (*given.ignore, *given.sample, given.person)
     ]
     candidates = [name for name in free if named.is_one_of(name, named.LABEL_WORDS)]
     groupings = {pd.factorize(table.codes(name))[0].tobytes() for name in candidates}
-    if "label" in candidates or len(groupings) == 1 or not inference.labelled:
-        return "label" if "label" in candidates else next(iter(candidates), None)
+    if "label" in candidates:
+        return "label"
+    if len(groupings) == 1 or not inference.labelled:
+        return next(iter(candidates), None)
     if not candidates:
         tags = f"{named.RECORDING_WORDS} {named.SPLIT_WORDS}"
         plain = [name for name in free if not named.is_one_of(name, tags)]
@@ -122,9 +135,9 @@ def _label_column(table: Table, inference: Inference) -> str | None:
         )
     likelier = min(candidates, key=lambda name: named.is_one_of(name, named.PERSON_WORDS))
     if len(candidates) > 1:
-        doubt = f"The labels may be in any of the columns {some(candidates)}"
+        question = f"The labels may be in any of the columns {some(candidates)}"
         inference.ask(
-            f"{doubt}. Name one with --set columns.label=NAME.", "columns.label", likelier
+            f"{question}. Name one with --set columns.label=NAME.", "columns.label", likelier
         )
     return likelier
 

@@ -1,4 +1,4 @@
-"""A whole data set in a wide table, which has a row for each sample."""
+"""Indexing a whole data set in a wide table, which has a row for each sample."""
 
 import re
 from collections import defaultdict
@@ -14,20 +14,27 @@ from graslab.inputs.indexers import axes, roles
 from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.indexers.labels import ignored_columns_in, labels_in
 
-LEAST_FAMILY = 4  # of columns that are numbered, such as t0, t1, t2...
+LEAST_FAMILY = 4  # the fewest numbered columns, such as t0, t1, t2..., that form a family
 EDGE = 3  # only so many columns at either end of a table without a header can be attributes
-ENOUGH_ROWS = 10  # to tell that they are sorted by a column
+ENOUGH_ROWS = 10  # with fewer rows, a column may be sorted by chance
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 ONE_SENSOR = re.compile(r"(ch|channel|e[emc]g|sensor|electrode|joint)\D*\d+\D*")
 IF_A_MANIFEST = "If it lists files, call its columns 'path' and 'label'."
 
 
 def index(table: Table, inference: Inference, attributes: dict[str, str]) -> pd.DataFrame:
-    """Numbered columns are time steps or pixels. Several equal families of them are channels."""
-    if (given := inference.options.columns).channels is None:
+    """List the samples of a wide table, given the column of each attribute such as the label.
+
+    Numbered columns are time steps or pixels. Several families of them, all of one length, are
+    channels.
+    """
+    given = inference.options.columns
+    if given.channels is None:
         taken = {*attributes.values(), *given.ignore}
         free = [name for name in table.numbers if name not in taken]
-        numbered = [name for family in families(free) for name in family]
+        numbered = []
+        for family in families(free):
+            numbered += family
         if not (table.has_header and 2 * len(numbered) > len(free)):
             suspects = free if table.has_header else [*free[:EDGE], *free[-EDGE:]]
             tags = {name for name in suspects if _is_an_attribute(table, name, given.label)}
@@ -38,9 +45,8 @@ def index(table: Table, inference: Inference, attributes: dict[str, str]) -> pd.
     if len(channels) < 2:
         raise UserError(f"its rows hold no series or pictures. {IF_A_MANIFEST}")
     by_channel = families(channels)
-    if len(by_channel) > 1 and all(
-        len(own) * len(by_channel) == len(channels) for own in by_channel
-    ):
+    are_equal = all(len(family) * len(by_channel) == len(channels) for family in by_channel)
+    if len(by_channel) > 1 and are_equal:
         rows = np.stack([table.matrix(family) for family in by_channel], axis=-1)
     else:
         rows = table.matrix(channels)
@@ -52,41 +58,50 @@ def index(table: Table, inference: Inference, attributes: dict[str, str]) -> pd.
 
 
 def families(names: list[str]) -> list[list[str]]:
-    """The groups of names that differ only in one number, each in the order of that number.
+    """Group the column names that differ only in one number, as `t0`, `t1` and `t2` do.
 
-    Of two numbers, as in `ch0_t39`, that is the one with more values.
+    Each group is sorted by that number, and small groups are dropped. Where a name has two numbers,
+    as `ch0_t39` has, the one with more distinct values is used.
     """
     numbers = {name: NUMBER.findall(name) for name in names if not ONE_SENSOR.fullmatch(name)}
-    numbers = {name: own for name, own in numbers.items() if own}
-    place = max((-1, 0), key=lambda k: len({own[k] for own in numbers.values()}))
+    numbers = {name: found_numbers for name, found_numbers in numbers.items() if found_numbers}
+    place = max(
+        (-1, 0), key=lambda k: len({found_numbers[k] for found_numbers in numbers.values()})
+    )
     groups = defaultdict(list)
-    for name, own in numbers.items():
-        others = own[1:] if place == 0 else own[:-1]
-        groups[NUMBER.sub("#", name), *others].append((float(own[place]), name))
-    found = [group for group in groups.values() if len(group) >= LEAST_FAMILY]
-    return [[name for _, name in sorted(group)] for group in found]
+    for name, found_numbers in numbers.items():
+        others = found_numbers[1:] if place == 0 else found_numbers[:-1]
+        key = (NUMBER.sub("#", name), *others)
+        groups[key].append((float(found_numbers[place]), name))
+    found = []
+    for group in groups.values():
+        if len(group) >= LEAST_FAMILY:
+            found.append([name for _, name in sorted(group)])
+    return found
 
 
 def with_lists_spread(table: Table) -> Table:
-    """A column whose cells each list many numbers becomes as many numbered columns."""
+    """Expand the first column whose cells each list many numbers into numbered columns."""
     for name, cells in table.unparsable.items():
-        if (
-            len(cells) == len(table) > 0
-            and len(next(iter(cells.values())).split()) >= axes.LEAST_SIDE
-        ):
+        if not cells or len(cells) != len(table):
+            continue
+        first_cell = next(iter(cells.values()))
+        if len(first_cell.split()) >= axes.LEAST_SIDE:
             lists = [cell.replace(",", " ").strip("[]").split() for cell in cells.values()]
             if len(set(map(len, lists))) > 1:
                 raise UserError(f"the cells of '{name}' list different numbers of values.")
             new = {f"{name}{k}": column for k, column in enumerate(np.array(lists, float).T)}
-            numbers = {own: table.numbers[own] for own in table.numbers if own != name} | new
-            return replace(
-                table, names=[*(n for n in table.names if n != name), *new], numbers=numbers
-            )
+            numbers = {other: table.numbers[other] for other in table.numbers if other != name}
+            names = [other for other in table.names if other != name]
+            return replace(table, names=[*names, *new], numbers=numbers | new)
     return table
 
 
 def _is_an_attribute(table: Table, name: str, label: str | None) -> bool:
-    """Whether its name says so, or it numbers the rows, sorts them or follows their label."""
+    """Tell whether a column of numbers describes the samples, and is not a measurement.
+
+    That is so if its name says so, or if it numbers the rows, sorts them or follows their label.
+    """
     if name in (UNNAMED, *table.dates) or named.is_identifier(name) or named.is_time_name(name):
         return True
     values = pd.Series(table.numbers[name])

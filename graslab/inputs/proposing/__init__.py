@@ -1,1 +1,1 @@
-"""Proposing a pattern for a folder that comes without one. No indexer imports this."""
+"""Proposing a path pattern for a folder that comes without one. No indexer imports this."""

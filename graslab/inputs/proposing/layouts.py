@@ -1,4 +1,4 @@
-"""From the shape of a tree of folders to a pattern: its wrappers, splits, classes and samples."""
+"""Proposing a path pattern from a tree of folders, by finding its splits, classes and samples."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,14 +22,14 @@ from graslab.inputs.indexers.sensors import SENSOR
 from graslab.inputs.proposing import names, side_files
 from graslab.inputs.split_names import are_splits, names_a_gallery
 
-Place = tuple[str, ...]  # the parts of a path
+PathParts = tuple[str, ...]
 SPLIT, LABEL, A_SENSOR = "{split}", "{label}", "{sensor}.*"
 NEARLY_ALL = 0.9
 FRAME_NAME = re.compile(r"(frame|frm)\W?_?\d+$", re.IGNORECASE)
 
 
 def propose(folder: Folder, inference: Inference) -> None:
-    """Settle the `pattern`, `exclude` and `kind` of a labelled folder, or ask for a pattern."""
+    """Infer the `pattern`, `exclude` and `kind` of a labelled folder, or ask for a pattern."""
     stated = inference.options.exclude or []
     samples = folder.without(stated).samples()
     if masks := side_files.masks_in(samples):
@@ -39,7 +39,8 @@ def propose(folder: Folder, inference: Inference) -> None:
         samples = samples.without(masks)
     inference.remarks += side_files.on_split_lists(folder, samples)
     sensors = sensor_files(samples) if inference.options.kind in (None, "series") else {}
-    samples = Folder(samples.root, sensors) if sensors else samples
+    if sensors:
+        samples = Folder(samples.root, sensors)
     # A folder of sensors is one sample, so its name plays the part of a file's.
     paths = (name.rpartition("/")[0] if sensors else name for name in samples.files)
     places = [tuple(path.split("/")) for path in dict.fromkeys(paths)]
@@ -63,7 +64,8 @@ def propose(folder: Folder, inference: Inference) -> None:
         side_files.check_no_annotations(folder)
         last_parts = [place[-1] for place in gallery]
         pattern = _for_labels_in_names(parts, last_parts, samples, bool(sensors), inference)
-    pattern = f"{pattern}/{A_SENSOR}" if sensors else pattern
+    if sensors:
+        pattern = f"{pattern}/{A_SENSOR}"
 
     unlabelled = _unlabelled_splits(pattern, samples, inference)
     kept = samples.without(unlabelled).files
@@ -75,11 +77,11 @@ def propose(folder: Folder, inference: Inference) -> None:
     inference.record(pattern=pattern, exclude=[*stated, *masks, *unlabelled] or None)
 
 
-def _above_the_labels(places: list[Place]) -> tuple[list[str], list[Place]]:
-    """Descend through wrappers and splits, to the classes' folders or else to the files.
+def _above_the_labels(places: list[PathParts]) -> tuple[list[str], list[PathParts]]:
+    """Descend through wrapper folders and splits, to the class folders or else to the files.
 
     Returns:
-        The pattern's parts, which end in the label if folders name it; and the gallery's places.
+        The pattern's parts, which end in the label if folders name it; and the gallery's paths.
     """
     parts: list[str] = []
     while True:
@@ -89,7 +91,9 @@ def _above_the_labels(places: list[Place]) -> tuple[list[str], list[Place]]:
             return parts, [place for place in places if len(place) == level + 1]
         places = deeper
         folders = {place[level] for place in places}
-        if len({place[: level + 1] for place in places}) == len({p[:level] for p in places}):
+        parents = {place[:level] for place in places}
+        children = {place[: level + 1] for place in places}
+        if len(children) == len(parents):  # a wrapper, as each folder holds just one other
             parts.append("*" if SPLIT in parts else patterns.literal(places[0][level]))
         elif SPLIT not in parts and are_splits(folders):
             parts.append(SPLIT)
@@ -101,7 +105,7 @@ def _above_the_labels(places: list[Place]) -> tuple[list[str], list[Place]]:
             return [*parts, LABEL], places
 
 
-def _main_folder(places: list[Place], level: int) -> str | None:
+def _main_folder(places: list[PathParts], level: int) -> str | None:
     """Find a folder that holds nearly all files in subfolders, beside a few such as `examples`."""
     name, count = Counter(place[level] for place in places).most_common(1)[0]
     has_subfolders = all(len(place) > level + 2 for place in places if place[level] == name)
@@ -111,9 +115,12 @@ def _main_folder(places: list[Place], level: int) -> str | None:
 
 
 def _for_additions(
-    parts: list[str], places: list[Place], file: Path, inference: Inference
+    parts: list[str], places: list[PathParts], file: Path, inference: Inference
 ) -> list[str]:
-    """Move the label up to a folder that has room for samples, as they may be of one class."""
+    """Adjust a pattern's parts for samples that are added to a gallery, and may be of one class.
+
+    The label moves up to a folder that is high enough to have whole samples below it.
+    """
     if LABEL in (inference.options.pattern or "").rpartition("/")[2] and LABEL not in parts:
         return parts  # the gallery's labels are in its files' names, and so may these be
     are_pictures = not (is_array_file(file) or is_clip(file))
@@ -122,30 +129,38 @@ def _for_additions(
     return parts if LABEL in parts[: lowest_level + 1] else [*parts[:lowest_level], LABEL]
 
 
-def _below_the_labels(parts: list[str], places: list[Place]) -> list[str]:
+def _below_the_labels(parts: list[str], places: list[PathParts]) -> list[str]:
     """Give the pattern's parts for any folders between a class and its files."""
     inner = [place[len(parts) : -1] for place in places if len(place) > len(parts)]
     below = []
     if SPLIT not in parts and are_splits({folders[0] for folders in inner if folders}):
-        below, inner = [SPLIT], [folders[1:] for folders in inner if folders]
+        below = [SPLIT]
+        inner = [folders[1:] for folders in inner if folders]
     if len(set(map(len, inner))) > 1:
         return [*below, "**"]
     for level in map(set, zip(*inner, strict=True)):
         name = next(iter(level))
-        is_a_fixture = len(level) == 1 and not re.search(r"\d", name)  # as Imgs is, but not set1
-        below.append(patterns.literal(name) if is_a_fixture else "*")
+        is_fixed_name = len(level) == 1 and not re.search(r"\d", name)  # as Imgs is, but not set1
+        below.append(patterns.literal(name) if is_fixed_name else "*")
     return below
 
 
 def _for_labels_in_names(
-    parts: list[str], own: list[str], samples: Folder, are_folders: bool, inference: Inference
+    parts: list[str],
+    last_parts: list[str],
+    samples: Folder,
+    are_folders: bool,
+    inference: Inference,
 ) -> str:
-    """Find the label in the names of the gallery's files, or of its folders of sensors."""
+    """Make the pattern that finds the label in the names of files, or of folders of sensors.
+
+    If several parts of the names could be the label, the user is asked.
+    """
     first_file = next(iter(samples.files.values()))
     are_pictures = not (is_array_file(first_file) or is_clip(first_file))
-    options = names.label_patterns(own, not are_folders, are_pictures)
-    if not options and not parts and names.each_is_a_class(own):
-        options = [LABEL + ("" if are_folders else names.ending_of(own))]
+    options = names.label_patterns(last_parts, not are_folders, are_pictures)
+    if not options and not parts and names.each_is_a_class(last_parts):
+        options = [LABEL + ("" if are_folders else names.ending_of(last_parts))]
     if not options:
         if parts and SPLIT not in parts:
             cause = f"it holds just one class, '{parts[-1]}', and recognition needs two or more"
@@ -154,20 +169,21 @@ def _for_labels_in_names(
         _ask_for_a_pattern(samples, cause, "/".join([*parts, f"{LABEL}_*"]))
     ending = [A_SENSOR] if are_folders else []
     if len(options) > 1:
-        whole = {option: "/".join([*parts, option, *ending]) for option in options}
-        choices = (
-            f"--pattern {shell_word(whole[option])} gives "
-            + some(natsorted(set(patterns.values_of("label", option, own))), 4)
-            for option in options
-        )
-        doubt = "\n      ".join(
+        full_patterns = {option: "/".join([*parts, option, *ending]) for option in options}
+        choices = []
+        for option in options:
+            labels = natsorted(set(patterns.values_of("label", option, last_parts)))
+            choices.append(
+                f"--pattern {shell_word(full_patterns[option])} gives " + some(labels, 4)
+            )
+        question = "\n      ".join(
             [
-                f"More than one part of names such as {own[0]} could be the label. A pattern may "
-                "name {person}, {recording} and {sensor} too.",
+                f"More than one part of names such as {last_parts[0]} could be the label. "
+                "A pattern may name {person}, {recording} and {sensor} too.",
                 *choices,
             ]
         )
-        inference.ask(doubt, "pattern", whole[options[0]])
+        inference.ask(question, "pattern", full_patterns[options[0]])
     return "/".join([*parts, options[0]])
 
 
@@ -181,7 +197,7 @@ def _ask_for_a_pattern(samples: Folder, cause: str, example: str) -> NoReturn:
 
 
 def have_labelled_rows(file: Path, lie_in_classes: bool, inference: Inference) -> bool:
-    """Tell whether the files are tables with a label in each row, and settle that column."""
+    """Tell whether a file is a table with a label in each row, and record that column."""
     columns = inference.options.columns
     if suffix(file) not in TABLES or (lie_in_classes and inference.infers and not columns.label):
         return False
@@ -197,23 +213,32 @@ def have_labelled_rows(file: Path, lie_in_classes: bool, inference: Inference) -
 
 
 def _for_labelled_rows(parts: list[str], paths: list[str]) -> str:
-    """Take each file to be one person, or each folder of them, unless the names say who it is."""
-    lie_in_folders = parts[-1:] == [LABEL]
-    above = parts[:-1] if lie_in_folders else parts
-    anonymous = "/".join([*above, *(["*", patterns.EVERY_FILE] if lie_in_folders else ["*"])])
-    by_place = ["{person}", patterns.EVERY_FILE] if lie_in_folders else ["{person}.*"]
+    """Make the pattern for tables that have a label in each row, so that it names the person.
+
+    Each file, or each folder of them, is taken to be one person, unless the names say who it is.
+    """
+    if parts[-1:] == [LABEL]:  # the files lie in folders
+        above = parts[:-1]
+        anonymous = "/".join([*above, "*", patterns.EVERY_FILE])
+        by_place = ["{person}", patterns.EVERY_FILE]
+    else:
+        above = parts
+        anonymous = "/".join([*above, "*"])
+        by_place = ["{person}.*"]
     return names.with_person(anonymous, paths) or "/".join([*above, *by_place])
 
 
 def _unlabelled_splits(pattern: str, samples: Folder, inference: Inference) -> list[str]:
-    """Find the splits that have no classes, as a competition's test set has none."""
+    """Find exclusion patterns for the splits that have no labels, such as a contest's test set."""
     if not {"split", "label"} <= set(patterns.fields_of(pattern)) or f"{LABEL}/{SPLIT}" in pattern:
         return []
     depth = pattern.split("/").index(SPLIT) + 1
     paths = [path for path in samples.files if path.count("/") >= depth]
-    labels_of = defaultdict(set)
+    labels_of: dict[PathParts, set[str]] = defaultdict(set)
     for path, label in zip(paths, patterns.values_of("label", pattern, paths), strict=True):
-        labels_of[tuple(path.split("/")[:depth])].update([label] if label else [])
+        split_labels = labels_of[tuple(path.split("/")[:depth])]  # which may stay empty
+        if label:
+            split_labels.add(label)
     galleries = [split for split in labels_of if names_a_gallery(split[-1])]
     known = set().union(*(labels_of[split] for split in galleries))
     foreign = [split for split in labels_of if galleries and known.isdisjoint(labels_of[split])]
@@ -229,15 +254,20 @@ def _unlabelled_splits(pattern: str, samples: Folder, inference: Inference) -> l
 
 
 def _with_inner_folders(pattern: str, samples: Folder, inference: Inference) -> str:
-    """Say what the folders within a class are: sets of pictures, clips or recordings."""
+    """Infer whether the folders within a class are sets, clips or recordings.
+
+    The pattern is returned with `{set}` or `{recording}` added, where one of those applies.
+    """
     *folders, file_part = pattern.split("/")
-    files, kind = list(samples.files.values()), inference.options.kind
-    if LABEL not in folders:  # each row has its own
+    files = list(samples.files.values())
+    kind = inference.options.kind
+    if LABEL not in folders:  # each row has its own label
         return pattern
     if folders[-1] == LABEL and kind == "set" and not is_array_file(files[0]):
         cause = "its folders of pictures are sets, so they seem to be of just one class"
         _ask_for_a_pattern(samples, cause, f"{LABEL}/{{set}}/*")
-    depth, places = folders.index(LABEL), [name.split("/") for name in samples.files]
+    depth = folders.index(LABEL)
+    places = [name.split("/") for name in samples.files]
     are_nested = all(len(place) > depth + 2 and place[-2] != place[depth] for place in places)
     if not are_nested or folders[-1] not in ("*", "**", "{person}") or any(map(is_clip, files)):
         return pattern
@@ -265,28 +295,34 @@ def _with_inner_folders(pattern: str, samples: Folder, inference: Inference) -> 
 
 def _ask_about_vectors(files: Sequence[Path], inference: Inference) -> None:
     if not inference.options.kind and not inference.options.axes:
-        doubt = (
+        question = (
             f"{files[0]} is one vector. Its folder may be a series of such frames, with --kind "
             "series; or a set, with --kind set. For one series a file, --set axes=time."
         )
-        inference.ask(doubt, "kind", "series")
+        inference.ask(question, "kind", "series")
         inference.record(kind="series")
 
 
 def are_frames(files: Sequence[Path]) -> bool:
-    """Tell whether all these pictures are named as frames are."""
+    """Tell whether all these pictures are named as video frames are, as in `frame_001`."""
     return all(FRAME_NAME.search(path.stem) for path in files)
 
 
 def sensor_files(samples: Folder) -> dict[str, Path]:
-    """Find the files of sensors, if each recording is a folder of files with the same names."""
+    """Find the files of sensors, if each recording is a folder with one file for each sensor.
+
+    Every such folder must have the same file names. Otherwise the result is empty.
+    """
     by_folder = defaultdict(set)
     for path in samples.files.values():
         if is_array_file(path) and holds_measurements(path):
             by_folder[path.parent].add(path.stem.lower())
     recordings = {folder for folder in by_folder if folder.parent not in by_folder}
     sets_of_names = {frozenset(by_folder[folder]) for folder in recordings}
-    if len(sets_of_names) != 1 or len(stems := sets_of_names.pop()) < 2:
+    if len(sets_of_names) != 1:
+        return {}
+    stems = sets_of_names.pop()
+    if len(stems) < 2:
         return {}
     if all(stem[-1].isdecimal() for stem in stems) or not any(map(SENSOR.match, stems)):
         return {}

@@ -18,9 +18,10 @@ from graslab.inputs.indexers.folders import Folder
 from graslab.inputs.proposing.names import SEPARATOR
 
 MASK_FOLDER = re.compile(r"(masks?|ground.?truth|gt|labels?|annotations?|segmentations?)", re.I)
-LOOKED_AT, MOST_ENDINGS = 5, 6
+LOOKED_AT = 5  # the pictures that are opened to tell whether a group of files are masks
+MOST_ENDINGS = 6  # the groups that are tried
 TWO_VALUED = 0.95  # the share of a mask's pixels that have one of two values; edges may be soft
-ANNOTATIONS = {  # by the paths of their files
+ANNOTATIONS = {  # for each format, a regular expression that matches its files' paths
     "COCO": r"(^|/)[^/]*(coco|instances)[^/]*\.json$",
     "YOLO": r"(^|/)(labels/.*\.txt|_darknet\.labels|obj\.names)$",
     "Pascal VOC": r"\.xml$",
@@ -30,18 +31,19 @@ ANNOTATIONS = {  # by the paths of their files
 
 
 def masks_in(samples: Folder) -> list[str]:
-    """Find patterns for pictures of two values that accompany other pictures."""
+    """Find exclusion patterns for masks, which are two-valued pictures beside other pictures."""
     pictures = {name: path for name, path in samples.files.items() if suffix(path) in IMAGES}
     candidates = sorted(_by_ending(list(pictures)).items(), key=lambda item: -len(item[1]))
-    folders = {part for name in pictures for part in name.split("/")[:-1]}
+    folders: set[str] = set()
+    for name in pictures:
+        folders.update(name.split("/")[:-1])
     for folder in sorted(filter(MASK_FOLDER.fullmatch, folders)):
         candidates.insert(0, (folder, [name for name in pictures if folder in name.split("/")]))
     masks: list[str] = []
     for pattern, names in candidates[:MOST_ENDINGS]:
         if _are_two_valued([pictures[name] for name in names]):
-            others = [
-                p for n, p in pictures.items() if not patterns.is_excluded(n, [*masks, pattern])
-            ]
+            excluded = [*masks, pattern]
+            others = [p for n, p in pictures.items() if not patterns.is_excluded(n, excluded)]
             covered = [p for n, p in pictures.items() if patterns.is_excluded(n, [pattern])]
             if others and _are_two_valued(covered) and not _are_two_valued(others):
                 masks.append(pattern)
@@ -64,6 +66,7 @@ def _by_ending(names: list[str]) -> dict[str, list[str]]:
 
 
 def _are_two_valued(pictures: list[Path]) -> bool:
+    """Tell whether nearly all the pixels have one of two values, judging by a few pictures."""
     for position in spread_over(len(pictures), LOOKED_AT):
         try:
             _, counts = np.unique(read_image(pictures[position]), return_counts=True)
@@ -87,7 +90,7 @@ def check_no_annotations(folder: Folder) -> None:
 
 
 def on_split_lists(folder: Folder, samples: Folder) -> list[str]:
-    """Remark on text files that list some of the samples, as UCF101's splits do."""
+    """Return a remark on any text files that list splits, as UCF101's do, since they are unused."""
     known = set(samples.files) | {name.rpartition(".")[0] for name in samples.files}
     known |= {PurePosixPath(name).name for name in known}
     lists = []
@@ -95,7 +98,8 @@ def on_split_lists(folder: Folder, samples: Folder) -> list[str]:
         if suffix(path) == ".txt" and re.search("train|test|val|split", path.name, re.IGNORECASE):
             with suppress(UserError):
                 words = read_text(path, limits.TEXT_BYTES).split(maxsplit=1)
-                lists += [name] if words and words[0] in known else []
+                if words and words[0] in known:
+                    lists.append(name)
     if not lists:
         return []
     return [

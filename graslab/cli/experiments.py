@@ -49,7 +49,7 @@ def reproduce(
     synthetic: options.Synthetic = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would run.")] = False,
     everything: Annotated[
-        bool, Option("--all", help="Also run the sweeps, stand-ins and rivals, and time methods.")
+        bool, Option("--all", help="Also run the sweeps, baselines and substitute data.")
     ] = False,
 ) -> None:
     """Run the two papers' main tables whose data is there, and judge their claims."""
@@ -65,7 +65,7 @@ def reproduce(
         if not (everything or synthetic):
             advice.append(reproducing.the_rest(agenda.deferred, engine.workers.count))
         if not (agenda.ready or agenda.is_timed):
-            raise listing("No main table can run.", advice)
+            raise listing("None of the main tables has its data here.", advice)
         forecast = reproducing.forecast(agenda, engine.workers.count, synthetic)
         forecast.notes += advice
         terminal.show([forecast], fit=True)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from graslab.inputs.samples import Sample
     from graslab.methods import Model
 
-UNTOLD = "It cannot tell how many known samples pass, as it has no two of a class that may meet."
+UNTOLD = "The share of known samples that pass is not known, as no class has two independent ones."
 FEW_FILES = 16  # for no more queries than this, loading the engine costs more than it saves
 
 
@@ -50,7 +50,7 @@ def fit(
     with terminal.engine(cache, cache_size, jobs) as engine:
         if add_to:
             if method or kind:
-                raise UserError(f"{add_to} has its method and its kind already.")
+                raise UserError(f"--method and --kind cannot be changed when adding to {add_to}.")
             with fitting.changing(add_to, target, replace) as model:
                 fitting.add(model, gallery, overrides or [], engine)
         else:
@@ -79,7 +79,7 @@ def _print_contents(model: "Model", file: Path) -> None:
     print(terminal.printable(f"Wrote {file} ({size}): {model.contents}."))
     has_points = model.fitted.gallery.samples[0].point
     held = "data derived from the samples" if has_points else "the samples themselves"
-    print(f"It holds their names, and {held}. Share it as you would them.")
+    print(f"The file holds the samples' names, and {held}. Share it only as you would the data.")
 
 
 def identify(
@@ -96,7 +96,8 @@ def identify(
     false_accepts: Annotated[
         float | None,
         Option(
-            metavar="PERCENT", help="Say who is known, accepting at most this share of impostors."
+            metavar="PERCENT",
+            help="Reject queries of unknown classes, and accept at most this share of them.",
         ),
     ] = None,
     timeline: Annotated[
@@ -130,7 +131,7 @@ def identify(
     from graslab.workflows import identifying
 
     if (window or draw or truth) and not timeline:
-        raise UserError("--window, --truth and --draw go with --timeline.")
+        raise UserError("--window, --truth and --draw can only be used with --timeline.")
     if draw:
         options.check_png(draw, "--draw")
     columns = None
@@ -172,7 +173,7 @@ def identify(
         known = model.known_accepted(false_accepts)
         of_known = UNTOLD if known is None else f"Of known samples, about {known:.0f}% pass."
         terminal.say(
-            f"Of strangers like the gallery's {len(model.classes)} classes, at most "
+            f"Of impostors who are like the gallery's {len(model.classes)} classes, at most "
             f"{false_accepts:g}% pass on average; with 95% confidence, at most {bound:.3g}%. "
             + of_known
         )
@@ -243,7 +244,7 @@ def _print(
         header.append("known")
         answers = zip(rows, accepted(distances, threshold), strict=True)
         rows = [(*row, "yes" if is_known else "no") for row, is_known in answers]
-        notes.append(f"Known means a distance below {threshold:.6g}.")
+        notes.append(f"A query counts as known if its distance is below {threshold:.6g}.")
     if format is options.ListFormat.csv:
         print(rows_text([header, *rows]), end="")
     else:

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from graslab import ownership
 from graslab.cli import options, terminal
 from graslab.errors import UserError
-from graslab.report.printout import Printout
+from graslab.report.printout import Printout, without_repeats
 
 if TYPE_CHECKING:
     from graslab.results.folders import Result
@@ -25,7 +25,9 @@ class Format(StrEnum):
     csv = "csv"
 
 
-Titles = Annotated[bool, Option(help="Whether figures have titles. Marks on their data stay.")]
+Titles = Annotated[
+    bool, Option(help="Give figures titles. A caveat on their data is always shown.")
+]
 OnlyOwn = Annotated[
     bool, Option("--own", help="Use your own results alone, and none that come with graslab.")
 ]
@@ -200,8 +202,9 @@ def _print(printouts: list[Printout], format: Format) -> None:
 
     if format is Format.text:
         terminal.show(printouts, fit=True)
-    else:
-        print("\n".join(map(latex if format is Format.latex else markdown, printouts)), end="")
-    if format is Format.latex:
+    elif format is Format.markdown:
+        print("\n".join(map(markdown, without_repeats(printouts))), end="")
+    else:  # each table of a paper must stand alone
+        print("\n".join(map(latex, printouts)), end="")
         for line in dict.fromkeys(line for printout in printouts for line in printout.advice):
             terminal.say(line)

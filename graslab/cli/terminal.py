@@ -14,7 +14,7 @@ from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from graslab.report.printout import PROSE_WIDTH, Printout
+from graslab.report.printout import PROSE_WIDTH, Printout, without_repeats
 
 if TYPE_CHECKING:
     from graslab.compute.engine import Engine
@@ -53,7 +53,7 @@ def show(printouts: Iterable[Printout], fit: bool = False, to_errors: bool = Fal
     console = Console(
         width=None if sys.stdout.isatty() else piped_width, highlight=False, stderr=to_errors
     )
-    for printout in printouts:
+    for printout in without_repeats(printouts):
         if printout.title:
             console.print(Text(printable(printout.title), "bold"))
         for warning in printout.warnings:

@@ -50,6 +50,7 @@ class Claim(StrictModel):
         rival_splits: Those of the rivals' rates, if they are others with the same probes.
         rival_setting: How those splits differ, in words that follow a method's name.
         classes: Those whose probes count; by default, all.
+        failure: Describes a mathematical statement that fails, with places for its two sides.
         remark: What a reader must know beside any evidence.
     """
 
@@ -78,6 +79,7 @@ class Claim(StrictModel):
     classes: Values = []
     within: float = 0
     published: float = 0
+    failure: str = "the two sides of the statement are {:.3g} and {:.3g}"
     remark: str = ""
 
     @property

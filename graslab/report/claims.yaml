@@ -452,9 +452,9 @@ claims:
     source: section 5.2.3
     kind: identity
     method: one_neighbour
+    failure: the two methods choose the same image for {:.0%} of probes, where the claim implies {:.0%}
     remark: >-
-      The first is the share of random probes for which the two choose the same image. The claim
-      holds for the span of the image itself, but (5.4) spans its difference from a neighbour.
+      The claim holds for the span of the image itself, but (5.4) spans its difference from a neighbour.
   - says: The Gabor filter (5.7) is DC-free.
     source: section 5.3
     kind: identity
@@ -473,6 +473,7 @@ claims:
     source: section A.1
     kind: identity
     method: mutual_information
+    failure: the mutual information is {:.3g}, where the sum gives {:.3g}
     remark: For Gaussian series it is half of that sum. No method depends on it.
   - says: Canonical angles are invariant to nonsingular maps of the data.
     source: section A.2.1

@@ -77,7 +77,10 @@ def _mistakes(result: Result, are_shown: bool) -> list[Printout]:
     notes = [] if are_shown else [f"To put their pictures on this page: {command}"]
     return [
         Printout(
-            title, ["probe", "its class", "taken for", "by its match"], rows.values.tolist(), notes
+            title,
+            ["probe", "true class", "predicted class", "nearest gallery sample"],
+            rows.values.tolist(),
+            notes,
         )
     ]
 
@@ -85,6 +88,7 @@ def _mistakes(result: Result, are_shown: bool) -> list[Printout]:
 def _details(result: Result) -> list[Printout]:
     found = [
         _provenance(result),
+        _selected(result),
         table_text.details(result, "equal error rates", {"eer": "EER, %"}),
     ]
     if (tests := result.table("paired.csv")) is not None:
@@ -106,6 +110,16 @@ def _details(result: Result) -> list[Printout]:
     return [printout for printout in found if printout]
 
 
+def _selected(result: Result) -> Printout | None:
+    """Tabulate the hyperparameters that cross-validation selected for each method and split."""
+    keys = ["method", *result.record.config.sweep, "split"]
+    lines = (line for line in result.summary.to_dict("records") if line.get("chosen"))
+    rows = [[line[key] for key in (*keys, "chosen")] for line in lines]
+    title = f"{result.record.name}: hyperparameters that cross-validation selected"
+    notes = ["A percentage is the share of the probes for which that selection was made."]
+    return Printout(title, [*keys, "selected"], rows, notes) if rows else None
+
+
 def _provenance(result: Result) -> Printout:
     """Tabulate how a result was made: its command, protocol, methods, versions and timings."""
     record = result.record
@@ -122,7 +136,7 @@ def _provenance(result: Result) -> Printout:
         ["data digest", record.data.digest],
         *map(list, methods.items()),
         ["versions", _pairs(record.versions)],
-        ["seconds, less cached work", _pairs(record.timings)],
+        ["seconds, without any cached work", _pairs(record.timings)],
     ]
     return Printout(f"{record.name}: how it was made", [], rows)
 

@@ -30,7 +30,7 @@ CURVES = {
     "cmc": CurveNames("CMC", "rank", "identified, %"),
     "roc": CurveNames("ROC", "false match rate, %", "true match rate, %"),
     "open_set": CurveNames(
-        "open set", "strangers accepted (FPIR), %", "known people named (TPIR), %"
+        "open set", "impostors accepted (FPIR), %", "known probes named (TPIR), %"
     ),
 }
 

@@ -256,7 +256,7 @@ def _of_contests(contests: list[Contest], holds: list[bool], refuted: list[bool]
     else:
         closest = min(contests, key=lambda contest: contest.lead.value)
         text = (
-            f"{opening}{closest.text()}, the best of {len(contests)} rivals; the claim holds "
+            f"{opening}{closest.text()}, the best of {len(contests)} other methods; the claim holds "
             f"against {sum(holds)} of them"
         )
     return _of_parts(holds, refuted, text)
@@ -274,7 +274,9 @@ def _keeps_up(claim: Claim, evidence: Evidence) -> Finding:
     holds = [contest.interval()[0] > -claim.within for contest in contests]
     refuted = [contest.interval(alpha)[1] < -claim.within for contest in contests]
     finding = _of_contests(contests, holds, refuted)
-    return replace(finding, text=f"{finding.text}; much is taken as {claim.within:g} points")
+    return replace(
+        finding, text=f"{finding.text}; 'much better' means {claim.within:g} points"
+    )
 
 
 def _same(claim: Claim, evidence: Evidence) -> Finding:
@@ -283,7 +285,7 @@ def _same(claim: Claim, evidence: Evidence) -> Finding:
     is_identical = contest.lead.wins == contest.lead.losses == 0
     holds = is_identical or (-claim.within < low and high < claim.within)
     finding = _of_contests([contest], [holds], [low > claim.within or high < -claim.within])
-    rule = f"the same is taken as within {claim.within:g} points"
+    rule = f"'the same' means within {claim.within:g} points"
     ending = "they agree on every probe" if is_identical else rule
     return replace(finding, text=f"{finding.text}; {ending}")
 

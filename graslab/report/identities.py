@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from graslab.arrays import Array
 from graslab.geometry import distance, principal_angles, stiefel, tensors
 from graslab.imaging.filters import gabor_kernel
+from graslab.report.claims import Claim
 from graslab.report.findings import CONTRADICTED, REPRODUCED, Finding
 
 N, P = 12, 4  # the rows and columns of a matrix
@@ -21,15 +22,15 @@ TRIALS, TOLERANCE = 5, 1e-9
 Sides = tuple[ArrayLike, ArrayLike]
 
 
-def check(name: str) -> Finding:
-    """Check a statement numerically, by comparing the two sides that the named function gives."""
-    identity: Callable[[Generator], Sides] = globals()[name]
+def check(claim: Claim) -> Finding:
+    """Check a statement numerically, by comparing the two sides that its function gives."""
+    identity: Callable[[Generator], Sides] = globals()[claim.method[0]]
     trials = [np.broadcast_arrays(*identity(np.random.default_rng(seed))) for seed in range(TRIALS)]
     left, right = (np.ravel(side) for side in zip(*trials, strict=True))
     worst = abs(left - right).argmax()
     if abs(left[worst] - right[worst]) < TOLERANCE:
-        return Finding(REPRODUCED, f"its two sides agree to within {TOLERANCE:g}")
-    return Finding(CONTRADICTED, f"one side is {left[worst]:.3g} and the other {right[worst]:.3g}")
+        return Finding(REPRODUCED, f"the two sides of the statement agree to within {TOLERANCE:g}")
+    return Finding(CONTRADICTED, claim.failure.format(left[worst], right[worst]))
 
 
 def tangent_projection(random: Generator) -> Sides:

@@ -164,11 +164,12 @@ def _board(kind: str, columns: list[Benchmark]) -> Printout:
         if rate == max(column.rates.values())
     }
     notes = [
-        "Rank one in percent: the mean over a benchmark's splits, \u00b1 the deviation over draws."
+        "Accuracy (rank-one rate) in percent, as the mean over a benchmark's splits, \u00b1 its "
+        "standard deviation over random draws."
     ]
     notes.append(verdict)
     if sources := dict.fromkeys(source for own in published for _, source in own.values()):
-        notes.append(f"Published, and not ranked: {'; '.join(sources)}.")
+        notes.append(f"Published rates are not ranked. They are from: {'; '.join(sources)}.")
     advice = [whose([result for column in columns for result in column.results])]
     marks = list(dict.fromkeys(mark for column in columns for mark in column.marks))
     header = ["method", *("\n".join([c.name, *c.marks]) for c in columns), "mean rank"]

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import chain
+
+import pandas as pd
 
 from graslab.evaluation.statistics import SIGNIFICANCE
 from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS
@@ -17,23 +18,26 @@ def notes_of(table: RateTable) -> list[str]:
     cells, notes = table.cells.values(), []
     if any(cell.rate for cell in cells):
         has_draws = any(cell.rate and cell.rate.deviation is not None for cell in cells)
-        spread = " \u00b1 its deviation over draws" if has_draws else ""
-        notes.append(f"Rank one in percent{spread}, with its 95% interval.")
+        spread = " \u00b1 its standard deviation over random draws" if has_draws else ""
+        notes.append(f"Accuracy (rank-one rate) in percent{spread}, with its 95% interval.")
         notes += dict.fromkeys(filter(None, map(_allowance, table.results)))
     if any(cell.beaten for cell in cells):
-        notes.append(f"* Below the best method of its run (paired test, p < {SIGNIFICANCE}).")
+        notes.append(f"* Significantly below the best method of its run (p < {SIGNIFICANCE}).")
     if sizes := [cell.held_out.n for cell in cells if cell.held_out]:
         counts = "/".join(map(str, dict.fromkeys(map(int, sizes))))
-        notes.append(f"Held out: without the people that settings were chosen on (n={counts}).")
+        notes.append(
+            f"Held out: the rate on the people who had no part in choosing the method's settings "
+            f"(n={counts})."
+        )
     if sources := dict.fromkeys(cell.source for cell in cells if cell.source):
-        notes.append(f"Published: {'; '.join(sources)}.")
+        notes.append(f"Published rates are from: {'; '.join(sources)}.")
     notes += [note for rival in table.rivals for note in _on_methods(rival)]
     return notes + _of_each(table, remarks)
 
 
 def warnings_on(table: RateTable) -> list[str]:
     """List what changes the meaning of a table's rates, and so must be read before them."""
-    return _of_each(table, lambda result: chain(_ranges(result), result.record.cautions))
+    return _of_each(table, _cautions)
 
 
 def _ranges(result: Result) -> Iterator[str]:
@@ -73,27 +77,27 @@ def _allowance(result: Result) -> str:
     if (attributes := result.record.clusters) is None:
         return f"The intervals and tests of {result.record.name} take probes to be independent."
     shared = " or ".join("class" if name == "label" else name for name in attributes)
-    return f"Intervals and tests allow for probes of the same {shared}." if shared else ""
+    return f"Intervals and tests treat probes of the same {shared} as dependent." if shared else ""
 
 
 def _advice(result: Result) -> Iterator[str]:
     record = result.record
     yield from record.remarks
     if record.clusters is None:
-        yield "It is from an earlier release. Run it again to allow for what its probes share."
+        yield "This result is from an earlier release. Run it again for more honest intervals."
     if record.shared_people:
-        yield "'leave_out: person' keeps the people of gallery and probes apart."
+        yield "To test only on people who are not in the gallery, use 'leave_out: person'."
     if changes := changes_among(record.overrides):
-        yield f"Run with --set {' --set '.join(changes)}"
+        yield f"This result was run with --set {' --set '.join(changes)}"
     if record.edited:
-        yield "Its settings differ from the shipped config of that name."
+        yield "This result's settings differ from those of the shipped config of its name."
 
 
 def remarks(result: Result) -> Iterator[str]:
     """Yield the caveats on a result, such as synthetic, partial or substitute data."""
     record = result.record
     if record.synthetic:
-        yield "Synthetic data: these figures only show that the code runs."
+        yield "Synthetic data: these rates only show that the code runs."
     elif record.config.protocol.note:
         yield record.config.protocol.note
     if record.independent == GIVEN_SPLIT:
@@ -105,13 +109,22 @@ def remarks(result: Result) -> Iterator[str]:
         splits = [split for split, texts in record.substitute.items() if text in texts]
         where = "" if len(splits) == len(record.data.counts) else f" in {', '.join(splits)}"
         yield f"Substitute data{where}: {text}."
-    if sharing := ", ".join(record.shared_people):
-        yield f"{sharing}: gallery and probes share people, which flatters any method."
     yield from _on_methods(result)
-    yield from _choices(result)
+    if result.summary.get("chosen", pd.Series(dtype=str)).str.contains("landmarks").any():
+        yield "The gallery is large, so its kernel was approximated from a sample of landmarks."
+
+
+def _cautions(result: Result) -> Iterator[str]:
+    record = result.record
+    yield from _ranges(result)
+    yield from record.cautions
+    if sharing := ", ".join(record.shared_people):
+        yield (
+            f"In {sharing}, the gallery and the probes share people, so new people may score lower."
+        )
     for split, count in result.summary.groupby("split", sort=False)["absent"].max().items():
         if count:
-            yield f"{split}: {count} probes count as misses, as their label is not in the gallery."
+            yield f"In {split}, {count} probes count as misses, as the gallery lacks their label."
 
 
 def _on_methods(result: Result) -> list[str]:
@@ -119,14 +132,3 @@ def _on_methods(result: Result) -> list[str]:
     for method, note in result.record.notes.items():
         methods_with[note].append(method)
     return [f"{', '.join(methods)}: {note}." for note, methods in methods_with.items()]
-
-
-def _choices(result: Result) -> Iterator[str]:
-    summary, rows_with = result.summary, defaultdict(list)
-    keys = ["method", *result.record.config.sweep]
-    keys += ["split"] if summary["split"].nunique() > 1 else []
-    for line in summary.to_dict("records"):
-        if line.get("chosen"):
-            rows_with[line["chosen"]].append(" ".join(filter(None, (line[key] for key in keys))))
-    for choice, rows in rows_with.items():
-        yield f"{', '.join(rows)}: the gallery chose {choice}."

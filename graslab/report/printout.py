@@ -1,7 +1,7 @@
 """Rows of text and numbers, which every output format takes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Self
 
@@ -68,6 +68,18 @@ class Printout:
     def texts(self) -> list[list[str]]:
         """The rows as plain text. A cell may have several lines."""
         return [[_text(content) for content in row] for row in self.rows]
+
+
+def without_repeats(printouts: Iterable[Printout]) -> list[Printout]:
+    """Keep each footnote only under the first of these tables that has it."""
+    said: set[str] = set()
+    shortened = []
+    for printout in printouts:
+        notes = [note for note in dict.fromkeys(printout.notes) if note not in said]
+        advice = [note for note in dict.fromkeys(printout.advice) if note not in said]
+        said.update(notes, advice)
+        shortened.append(replace(printout, notes=notes, advice=advice))
+    return shortened
 
 
 def _text(content: Content) -> str:

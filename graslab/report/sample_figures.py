@@ -66,5 +66,9 @@ def group_map(places: Array, groups: Array, title: str) -> Figure:
         if groups.max() <= MOST_NAMED_GROUPS:
             x, y = np.median(own, axis=0)
             axes.annotate(str(group), (x, y), (7, 7), textcoords="offset points", weight="bold")
-    axes.set(xticks=[], yticks=[], xlabel="t-SNE: near points are alike; far ones say little")
+    axes.set(
+        xticks=[],
+        yticks=[],
+        xlabel="t-SNE map: nearby samples are alike, but long distances mean little",
+    )
     return figure

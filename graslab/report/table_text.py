@@ -24,9 +24,9 @@ SEPARATION = {
 UNEVEN = 1.5  # the most probes of a class, over the fewest
 BALANCED = {"balanced": "balanced accuracy, %", "macro_f1": "macro-F1, %"}
 OPEN_SET = {
-    "known_named": "known people named, %",
-    "strangers_accepted": "strangers accepted, %",
-    "strangers": "strangers",
+    "known_named": "known probes named correctly, %",
+    "strangers_accepted": "impostors accepted, %",
+    "strangers": "impostors",
 }
 
 
@@ -68,7 +68,9 @@ def published_confusions(table: RateTable) -> list[Printout]:
         ]
         notes = ["Published, in percent of each true class."]
         if uneven := [true for true, row in matrix.items() if abs(sum(row) - 100) > ROUNDED_SUM]:
-            notes.append(f"As in the text, these rows do not sum to 100: {', '.join(uneven)}.")
+            notes.append(
+                f"As printed in the dissertation, these rows do not sum to 100: {', '.join(uneven)}."
+            )
         found.append(
             Printout(
                 f"{table.title}: the published confusions of {method}",
@@ -224,16 +226,16 @@ def details(result: Result, subject: str, names: dict[str, str]) -> Printout | N
 
 def _balanced(result: Result) -> Printout | None:
     is_uneven = result.summary.get("imbalance", pd.Series([1])).max() >= UNEVEN
-    return details(result, "each class counted alike", BALANCED) if is_uneven else None
+    return details(result, "with each class weighted equally", BALANCED) if is_uneven else None
 
 
 def _separation(result: Result) -> Printout | None:
-    subject = "separation, as the mean over draws"
+    subject = "how well distances separate the classes, as a mean over draws"
     return details(result, subject, SEPARATION) if result.record.kind == "set" else None
 
 
 def _open_set(result: Result) -> Printout | None:
-    return details(result, "at the threshold that the gallery set", OPEN_SET)
+    return details(result, "rejecting impostors, at a threshold set from the gallery", OPEN_SET)
 
 
 def _shortlists(result: Result) -> Printout | None:
@@ -243,7 +245,7 @@ def _shortlists(result: Result) -> Printout | None:
         name.removeprefix("survives") for name in result.summary if name.startswith("survives")
     ]
     names = {f"survives{stage}": f"after stage {stage}, %" for stage in stages}
-    printout = details(result, "true matches that stay on the shortlist", names)
+    printout = details(result, "true matches that survive each stage of the search", names)
     if printout:  # methods that share their stages have equal rows; the first stands for them
         distinct: dict[tuple[Content, ...], Sequence[Content]] = {}
         for row in printout.rows:
@@ -259,5 +261,8 @@ def _confusion(confusion: Confusion) -> Printout:
     ]
     header = ["true", *confusion.counts.columns]
     return Printout(
-        f"Confusions in {confusion.title}", header, rows, ["Percent of each true class."]
+        f"Confusions in {confusion.title}",
+        header,
+        rows,
+        ["Rows are true classes, and cells are percentages of their row."],
     )

@@ -12,16 +12,22 @@ from graslab.results.record import SYNTHETIC
 from graslab.results.store import ResultsStore, whose
 
 NOTES = [
-    "Swapped: probe and gallery trade places in (4.36) to (4.40), which alters chapter 4 alone.",
-    f"A rate is close within {CLOSE_POINTS} points or {CLOSE_PROBES} probes. Exceeded: all the "
-    "other rates are higher, or our code is faster. Inconclusive: neither shown nor refuted.",
-    "A lead is contradicted if it is significantly reversed, or if it is not significant and its "
-    "interval excludes the published one. Intervals allow for probes that share a person or a "
-    "condition. Rates are rank one in percent, and the rivals are our own implementations.",
-    "A stand-in is other data, a reduced copy or another alignment, and decides nothing. It is "
-    "uninformative where a plain control scores as well.",
+    "Swapped means that probe and gallery trade places in equations (4.36) to (4.40). That affects "
+    "only chapter 4.",
+    f"A rate is reproduced if it is within {CLOSE_POINTS} points or {CLOSE_PROBES} probes of the "
+    "published one. A claim is exceeded if our rates are higher or our code is faster, and "
+    "inconclusive if the evidence neither shows nor refutes it.",
+    "A claim that one method beats another is contradicted if the other is significantly ahead, or "
+    "if the lead is not significant and its interval excludes the published lead. Intervals allow "
+    "for probes that share a person or a condition. The baselines are our own implementations.",
+    "Substitute data is another data set, a reduced copy or another alignment. It never decides a "
+    "claim, and is called uninformative if a plain control method scores as well on it.",
 ]
-EXPLAINED = ("rates", "speed_up", "match_time")  # kinds of claim whose figure is the point
+EXPLAINED = (
+    "rates",
+    "speed_up",
+    "match_time",
+)  # kinds of claim whose measured value is always shown
 COMMAND = re.compile(r" \(graslab [^)]*\)")  # that would settle a claim
 MORE = "For every claim with all its evidence, add --all, or see: graslab report claims"
 
@@ -60,7 +66,7 @@ def summary(found: Sequence[Verdict], store: ResultsStore, every: bool) -> list[
         for data, alike in waiting(found).items()
     ]
     notes = [*NOTES, *([] if every else [MORE]), *provenance(store)]
-    return [decided, Printout("", ["waiting for", "claims", "their stand-ins"], groups, notes)]
+    return [decided, Printout("", ["waiting for", "claims", "on substitute data"], groups, notes)]
 
 
 def listing(found: Sequence[Verdict], store: ResultsStore) -> Printout:
@@ -69,7 +75,7 @@ def listing(found: Sequence[Verdict], store: ResultsStore) -> Printout:
         [_named(one), f"{one.words}{one.mark}", str(one.stand_in), COMMAND.sub("", one.evidence)]
         for one in _decided_first(found)
     ]
-    header = ["claim", "verdict", "stand-in", "evidence"]
+    header = ["claim", "verdict", "on substitute data", "evidence"]
     return Printout(headline(found, store), header, rows, NOTES, "claims", advice=provenance(store))
 
 
@@ -100,8 +106,8 @@ def provenance(store: ResultsStore) -> list[str]:
     unused = [n for n, r in store.own.items() if n in experiments() and used.get(n) is not r]
     if unused:
         notes.append(
-            "Not counted, as they have other settings or data, or come from an earlier release "
-            f"and must be run again: your {', '.join(unused)}."
+            "These results of yours are not counted, because they have other settings or data, or "
+            f"come from an earlier release: {', '.join(unused)}."
         )
     return notes
 

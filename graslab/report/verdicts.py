@@ -120,7 +120,7 @@ class Verdict:
         for one in self.stand_ins:
             sentences.append(one.text)
             if control := one.printed.control:
-                sentences.append(f"The control {control} scores as well.")
+                sentences.append(f"The control method {control} scores as well.")
         remarks = [self.claim.remark] if sentences and not self.own else []
         return " ".join([*sentences, *remarks]).strip()
 
@@ -129,7 +129,7 @@ class Verdict:
         """The evidence from the paper's own data and from substitutes, as one paragraph."""
         other = self.stand_in_evidence
         return (
-            f"{self.own_evidence} Stand-in ({self.stand_in}): {other}"
+            f"{self.own_evidence} Substitute data ({self.stand_in}): {other}"
             if other
             else self.own_evidence
         )
@@ -176,7 +176,7 @@ def judge(store: ResultsStore) -> list[Verdict]:
 def _without_data(claim: Claim, store: ResultsStore) -> Verdict:
     """Judge a claim that needs no data set: a mathematical statement, or a claim of speed."""
     if claim.is_mathematical:
-        basis, finding = "By computation", identities.check(claim.method[0])
+        basis, finding = "Computed on random values", identities.check(claim)
     elif timings := speed.Timings.read(store.folder):
         basis, finding = "In your timing of generated samples", speed.judge(claim, timings)
     elif store.shipped and (timings := speed.Timings.read(Path(__file__).parent)):

@@ -126,11 +126,14 @@ def fit(
     """
     changes = [_override_text(*change) for change in (overrides or {}).items()]
     if add_to is not None and (method is not None or kind is not None):
-        raise UserError("the model to add to has its method and its kind already.")
+        raise UserError("'method' and 'kind' cannot be changed when adding samples to a model.")
     if isinstance(gallery, str | os.PathLike):
         is_a_method = method is None and (isinstance(y, str) or _is_object(y))
         if groups is not None or not (y is None or is_a_method):
-            raise UserError(f"{gallery} holds its own labels and groups, so give neither.")
+            raise UserError(
+                f"{gallery} is a path, whose files give the labels and groups. Pass neither y nor "
+                "groups."
+            )
         gallery = Path(gallery)
         method = method or y
         y = None
@@ -256,7 +259,10 @@ def _override_text(key: str, value: Any) -> str:
             return list(item)
         if isinstance(item, os.PathLike):
             return os.fspath(item)
-        raise UserError(f"the override '{key}' holds {item!r}, which a config cannot.")
+        raise UserError(
+            f"the override '{key}' holds {item!r}, but its value must be a number, text, a list "
+            "or a dict."
+        )
 
     text = value if isinstance(value, str) else json.dumps(value, default=plain, ensure_ascii=False)
     return f"{key}={text}"

@@ -91,7 +91,11 @@ def check_free(path: Path, option: str = "--out", kind: str | None = None) -> No
     The message suggests naming another file with the command-line `option`.
     """
     if not is_free(path, kind):
-        reason = "is another kind of file" if is_ours(path) else "is not as graslab wrote it"
+        reason = (
+            "is another kind of file"
+            if is_ours(path)
+            else "graslab did not write it, or it has been edited since"
+        )
         raise UserError(
             f"{path} exists already, and {reason}. Move it away, or name another file with "
             f"{option}."

@@ -65,7 +65,11 @@ def check_step(
     for own_kind in kinds:
         if fitting_recipe := _recipe_around(step, own_kind):
             recipes[own_kind] = fitting_recipe
-    _require(recipes, "None of graslab's steps fit it. Pass a whole Recipe, or another kind.")
+    _require(
+        recipes,
+        "None of graslab's steps can be combined with this one. Pass a whole Recipe, or another "
+        "kind.",
+    )
     is_only_classifier = isinstance(step, steps.Classifier) and not isinstance(step, Method)
     cases = list(recipes.items())
     if is_only_classifier:
@@ -108,7 +112,10 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
     try:
         expected = scores(model)
     except AttributeError as error:
-        _require("probes have no labels" not in str(error), "Labels: it asks for the probes' own.")
+        _require(
+            "probes have no labels" not in str(error),
+            "Labels: the step reads the probes' labels, which it must not see.",
+        )
         raise
     _require_same(scores(fitted()), expected, "Determinism: a second fit gives other scores.")
     alone = np.vstack([scores(model, [probe]) for probe in probes])
@@ -117,8 +124,15 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
 
     for step, key in zip(recipe.steps, keys, strict=True):
         hidden = {*type(step).model_fields, *step.__private_attributes__} - {*step.model_dump()}
-        _require(not hidden, f"Cache key: it lacks {sorted(hidden)}. Use plain annotated fields.")
-        _require(cache_key(step) == key, "Cache key: it changes as the step runs. Keep no state.")
+        _require(
+            not hidden,
+            f"Cache key: the step's key lacks the attributes {sorted(hidden)}. Use plain "
+            "annotated fields.",
+        )
+        _require(
+            cache_key(step) == key,
+            "Cache key: the step's attributes change as it runs. A step must keep no state.",
+        )
     as_if_installed = {name_of(type(step)): type(step) for step in recipe.steps}
     with TemporaryDirectory() as folder, patch.dict(STEPS, as_if_installed):
         for state in ("cold", "warm"):
@@ -133,7 +147,10 @@ def _check_recipe(recipe: Recipe, gallery: list[Sample], probes: list[Sample]) -
 def _check_shapes(gallery: steps.Points) -> None:
     """Check that all points have the same factors, finite values and orthonormal bases."""
     for point in gallery.store.expanded(gallery.indices):
-        _require(point.keys() == gallery.store.layout.keys(), "Shapes: samples differ in factors.")
+        _require(
+            point.keys() == gallery.store.layout.keys(),
+            "Shapes: the step must return arrays of the same names for every sample.",
+        )
         for factor, array in point.items():
             is_real = array.dtype.kind in "biuf" and np.isfinite(array).all()
             _require(is_real, f"Shapes: '{factor}' must hold finite real numbers.")

@@ -36,7 +36,9 @@ class LDA(PCA):
         x = _vectors(gallery)
         classes = gallery.labels.max() + 1
         if not 1 < classes < len(x):
-            raise UserError("needs two classes, and more than one gallery sample in some class")
+            raise UserError(
+                "LDA needs two classes, and more than one gallery sample in at least one class"
+            )
         principal = _principal_axes(x, min(self.components, len(x) - classes))
         discriminant = LinearDiscriminantAnalysis().fit(x @ principal, gallery.labels)
         return {"projection": principal @ discriminant.scalings_[:, : classes - 1]}

@@ -73,7 +73,9 @@ class Borda(Classifier):
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         length = gallery.only_factor().shape[1]
         if length % self.part:
-            raise UserError(f"vectors of length {length} have no parts of length {self.part}")
+            raise UserError(
+                f"'part' is {self.part}, which does not divide the vectors' length of {length}"
+            )
         probe_parts = probes.only_factor().reshape(len(probes), -1, self.part)
         gallery_parts = gallery.only_factor().reshape(len(gallery), -1, self.part)
         # The gallery's axes become (parts, length, gallery).

@@ -42,7 +42,9 @@ class GaborPatterns(Features):
         columns, rows = self.pieces
         height, width = array.shape
         if height < CELLS * rows or width < CELLS * columns:
-            raise UserError("the picture is too small for its 'pieces'")
+            raise UserError(
+                "the picture is too small to be cut into so many 'pieces'. Raise 'size'"
+            )
         magnitudes = np.concatenate([_magnitudes(array, wavelength) for wavelength in WAVELENGTHS])
         padded = np.pad(magnitudes, [(0, 0), (1, 1), (1, 1)], "edge")
         codes = np.zeros(magnitudes.shape, np.uint8)

@@ -41,7 +41,9 @@ class GridSVM(Classifier):
     def fit(self, gallery: Points) -> Arrays:
         bags = list(map(features_of, gallery))
         if bags[0].shape[1] <= DESCRIPTORS[1].start:
-            raise UserError("'grid-svm' takes the histograms that 'harris-points' reads")
+            raise UserError(
+                "'grid-svm' needs the reader 'harris-points', with 'descriptor: histograms'"
+            )
         fitted = {}
         for k, part in enumerate(DESCRIPTORS):
             descriptors = [bag[:, part] for bag in bags]

@@ -42,7 +42,9 @@ class Patterns(Features):
     @model_validator(mode="after")
     def _weights_fit(self) -> Self:
         if self.weighted and self.grid != CELL_WEIGHTS.shape:
-            raise ValueError("the weights are those of a 7x7 'grid'")
+            raise ValueError(
+                "weighted LBP needs a 'grid' of 7x7, as its weights are defined only for that"
+            )
         return self
 
     def transform(self, array: Array, learnt: Arrays) -> Array:

@@ -154,6 +154,6 @@ def _class_numbers(attributes: Arrays) -> Array:
     if not 2 <= len(people) < len(labels):
         raise UserError(
             "a discriminant trains on two or more people, some with several images, but the "
-            f"training set has {len(labels)} images of {len(people)}."
+            f"training set has {len(labels)} images of {len(people)} people."
         )
     return labels

@@ -145,7 +145,7 @@ def engine(
         with start(Cache(cache, cap_gb), jobs, scheduler, bars.phase) as started:
             yield started
     except KeyboardInterrupt:
-        say("Stopped. The same command resumes.")
+        say("Stopped. Run the same command to resume.")
         raise
     finally:
         bars.close()

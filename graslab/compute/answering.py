@@ -279,7 +279,7 @@ def _thresholds(requests: Iterable[Request], engine: Engine) -> dict[Request, Ar
     for split, false_accepts in too_small.items():
         notice(
             f"{split}: the gallery has too few classes to promise {false_accepts:g}% false "
-            "accepts, so no threshold is set."
+            "accepts, so no threshold for impostors is set."
         )
     return found
 

@@ -87,8 +87,8 @@ class Cache:
             with suppress(OSError):
                 partial.unlink()
             raise CacheError(
-                f"Cannot write to the cache in {self.root} ({error.strerror}). Make room or name "
-                "another folder with --cache; the same command then resumes."
+                f"Cannot write to the cache in {self.root} ({error.strerror}). Free some disk "
+                "space, or name another folder with --cache. Then run the same command to resume."
             ) from None
         _bytes_since_pruning += sum(map(len, parts))
         if _bytes_since_pruning > max(OVERSHOOT * self.cap_gb * 1e9, 1e6):

@@ -28,7 +28,7 @@ from graslab.steps.groups import folds
 WORKER_BYTES = 200 * 2**20  # an interpreter with its libraries
 SCORE_BYTES = 8
 FEW_REFITS = 5  # more refits than this are announced
-RESUME_HINT = "Ctrl-C stops it, and the same command resumes."
+RESUME_HINT = "You can stop with Ctrl-C, and resume by running the same command."
 MEMORY_REMEDY = "a smaller 'size' or gallery"
 WORKING_COPIES = 4  # of the largest matrix, while its statistics are taken
 KERNEL_BYTES_A_PAIR = 32  # per pair of gallery samples, for a kernel and matrices made from it
@@ -131,12 +131,12 @@ def announce(blocks: Sequence[Block], workers: int) -> None:
             minutes = count / multiply_rate() / workers / 60
             notice(
                 f"{name} costs up to {count / 1e12:,.2f} TFLOP: {minutes:,.1f} minutes at this "
-                f"machine's multiply rate. {RESUME_HINT}"
+                f"machine's speed of matrix multiplication. {RESUME_HINT}"
             )
         if fits[name] > FEW_REFITS:
             notice(
-                f"{name} must train {fits[name]:,} more times, once for each fold. The folds "
-                f"share their points and kernel. {RESUME_HINT}"
+                f"{name} must train {fits[name]:,} more times, once for each fold. The embeddings "
+                f"and the kernel are computed only once. {RESUME_HINT}"
             )
 
 

@@ -76,8 +76,8 @@ class Workers:
             yield from parallel(delayed(_perform)(k, task) for k, task in tasks)
         except BrokenExecutor:
             raise UserError(
-                "A worker was killed, perhaps for lack of memory. The same command resumes; "
-                "try it with a lower --jobs."
+                "A worker was killed, perhaps for lack of memory. To resume, run the same "
+                "command with a lower --jobs."
             ) from None
 
     def check(self, *paths: Path) -> None:
@@ -111,7 +111,9 @@ class Cluster(Workers):
                     time.sleep(0.05)
                     _wait_for_a_worker(self.client)
         except (KilledWorker, FutureCancelledError, OSError) as error:
-            raise UserError(f"The cluster failed ({error}). The same command resumes.") from None
+            raise UserError(
+                f"The cluster failed ({error}). Run the same command to resume."
+            ) from None
 
     def check(self, *paths: Path) -> None:
         code = digests.of_code("**/*.py")

@@ -203,4 +203,8 @@ def _check_datasets(document: Document, config: Config) -> None:
                 at, f"unknown data set '{name}'. {suggest(name, [*DATASETS, *LAYOUTS])}"
             )
     if (config.protocol.dataset in LAYOUTS) != bool(config.protocol.path):
-        raise document.error(at, "'path' goes with 'folder', 'manifest' and 'file' alone.")
+        raise document.error(
+            at,
+            "'path' is required if 'dataset' is folder, manifest or file, and is not allowed "
+            "otherwise.",
+        )

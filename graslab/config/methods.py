@@ -95,7 +95,10 @@ def variants(
         fixed = entry.own(forced)
         in_both = sorted(entry.own(sweep).keys() & entry.own(tune))
         if in_both:
-            raise document.error(("tune",), f"'{in_both[0]}' is in 'sweep' too. Keep it in one.")
+            raise document.error(
+                ("tune",),
+                f"'{in_both[0]}' is under both 'sweep' and 'tune'. Remove it from one of them.",
+            )
         free = {key: axis for key, axis in entry.own(tune).items() if key not in fixed}
         for point in _combinations(entry, sweep, fixed):
             settings = entry.own(common) | entry.settings | entry.own(point) | fixed
@@ -198,7 +201,11 @@ def _entries(
             given = {"method": name} | given
             name = Path(name).stem
         if name in names:
-            raise document.error(at, f"'{name}' is listed twice. Use 'other: {{method: {name}}}'.")
+            raise document.error(
+                at,
+                f"'{name}' is listed twice. Give the second another name, as in 'other: "
+                f"{{method: {name}}}'.",
+            )
         names.add(name)
         settings = _settings(document, given, (*at, name))
         based_on, _ = settings.pop("method", (None, ""))

@@ -161,7 +161,11 @@ class FittedClassifier:
         values = np.asarray(classifier.score(probes, gallery, self.arrays), float)
         columns = self.support.labels.max() + 1 if classifier.scores_classes else len(gallery)
         if values.shape != (len(probes), columns) or not np.isfinite(values).all():
-            raise UserError("score must return finite (probes, gallery) distances.")
+            raise UserError(
+                "a classifier's 'score' must return finite distances, with a row for each probe "
+                "and a column for each gallery sample, or for each class if it sets "
+                "'scores_classes'."
+            )
         return values
 
 

@@ -111,8 +111,9 @@ def validate_method(
     def validate(training: Points) -> list[Validation]:
         if not splits.has_matches(training.labels, training.groups):
             raise UserError(
-                "'tune' cannot select, as no class of the gallery has two samples that may meet. "
-                "Add some, or use 'sweep' on other data."
+                "'tune' cannot cross-validate, as no class of the gallery has two samples from "
+                "different groups. Add more samples, or choose the values with 'sweep' on other "
+                "data."
             )
         fold_of = splits.inner_folds(training.labels, training.groups)
         apart = training.table.apart(fold_of)

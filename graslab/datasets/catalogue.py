@@ -93,7 +93,9 @@ def load(name: str, data: Path) -> Index:
 def generate(name: str, data: Path) -> None:
     """Write a synthetic substitute for a known data set under `data`. It is the same every time."""
     if name not in DATASETS:
-        raise UserError(f"--synthetic stands in for the known data sets, not for your own {name}.")
+        raise UserError(
+            f"--synthetic can only imitate the known data sets, and not your own {name}."
+        )
     root = data / DATASETS[name].folder
     root.mkdir(parents=True, exist_ok=True)
     DATASETS[name].stand_in(root, np.random.default_rng(list(name.encode())))

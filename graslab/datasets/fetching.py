@@ -125,7 +125,7 @@ def _unpack(archive: Path, folder: Path, bytes_left: int) -> int:
                 raise UserError(f"it would write outside its folder, to {name}")
             written += size
             if written > bytes_left or count >= MOST_FILES:
-                raise UserError("it unpacks to more than this data set can hold")
+                raise UserError("it unpacks to a larger size than the published data set has")
             path = folder.joinpath(*place.parts)
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:

@@ -161,7 +161,7 @@ def _downloaded(name: str, revision: str | None) -> Path:
     except Exception as error:  # the hub and its HTTP library raise many kinds
         reason = str(error).strip().partition("\n")[0]
         raise Unavailable(
-            f"'{name}' is no folder, and could not be downloaded ({reason}). Check the name; put "
-            "the model's folder in $GRASLAB_MODELS; or name a method without a network, such as "
-            "image-plus or set-plus."
+            f"'{name}' is not a folder, and could not be downloaded ({reason}). Check the name; "
+            "put the model's folder in $GRASLAB_MODELS; or name a method without a network, such "
+            "as image-plus or set-plus."
         ) from None

@@ -145,7 +145,7 @@ def _transfer(address: str, partial: Path, most_bytes: int, progress: Progress |
             if not (pauses and has_answered) or fault.pause > LONGEST_PAUSE:
                 advice = f" The server asks to wait {fault.pause:.0f} s." if fault.pause else ""
                 if _size(partial):
-                    advice += " The same command resumes."
+                    advice += " Run the same command to resume."
                 message = f"{address} could not be downloaded ({fault.cause}).{advice}"
                 raise UserError(message) from None
             time.sleep(max(pauses.pop(0), fault.pause))
@@ -181,7 +181,9 @@ def _append_the_rest(
             total = int(rest[1])
         else:
             partial.unlink(missing_ok=True)
-            raise _Interrupted("the server sent another part than was asked for")
+            raise _Interrupted(
+                "the server sent a different part of the file from the one requested"
+            )
         advance = progress(partial.stem, (total or most_bytes) - start) if progress else None
         with partial.open("ab" if start else "wb") as file:
             if not start:  # ranges count encoded bytes, so a decoded part cannot be resumed
@@ -190,7 +192,10 @@ def _append_the_rest(
                 # `read1` gives what has arrived, so a stall loses nothing that came before it.
                 while chunk := reply.raw.read1(CHUNK_BYTES, decode_content=is_encoded):
                     if max(total, file.tell() + len(chunk)) > most_bytes:
-                        raise ChangedFile(f"{address} is larger than the published file can be.")
+                        raise ChangedFile(
+                            f"{address} is larger than the published file, so it was not "
+                            "downloaded."
+                        )
                     file.write(chunk)
                     if advance:
                         advance(len(chunk))

@@ -58,7 +58,9 @@ def checked(estimator: Any, X: Any, kind: Kind, is_fitting: bool = False) -> Any
         X = X[known]
     rows = validate_data(estimator, X, reset=is_fitting)
     if kind in ("image", "clip") and "shape" not in estimator.reading_keys():
-        raise ValueError(f"X has shape {rows.shape}, but a row is no {kind}. Reshape it.")
+        raise ValueError(
+            f"X has shape {rows.shape}, but each {kind} needs more than one axis. Reshape X."
+        )
     if kind == "set":  # each row is a set of one member
         return rows[:, None]
     return X if is_a_frame and hasattr(estimator, "feature_names_in_") else rows
@@ -94,8 +96,8 @@ def common_shape(samples: Sequence[Sample], recipe: Recipe, expected: Any = None
         expected = expected or shape
         if shape != expected:
             raise ValueError(
-                f"{source} has shape {source.shape}, where the first sample has {expected}. They "
-                "must lie in one space; pictures can be brought into one with 'size'."
+                f"{source} has shape {source.shape}, where the first sample has {expected}. All "
+                "samples need the same shape; 'size' resizes pictures to one."
             )
     return expected
 

@@ -96,7 +96,9 @@ class Embedder(TransformerMixin, FlatParameters):
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return a name for each column of the output, as `set_output` needs."""
         if self.output == "points":
-            raise ValueError("points are no table, so their output cannot be a DataFrame")
+            raise ValueError(
+                "embedded points have no columns, so they cannot be returned as a DataFrame"
+            )
         count = self.whitening_.shape[1] if self.output == "coordinates" else len(self.points_)
         return np.array([f"{self.output}{k}" for k in range(count)], object)
 

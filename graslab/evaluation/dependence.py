@@ -39,7 +39,7 @@ def shared_attributes(protocol: Protocol, design: Design) -> list[str]:
         for name in protocol.clusters:
             if name not in known:
                 raise UserError(
-                    f"'clusters' names '{name}', which is no attribute of these probes. "
+                    f"'clusters' names '{name}', which is not an attribute of these probes. "
                     f"{suggest(name, known)}"
                 )
         return protocol.clusters

@@ -68,7 +68,7 @@ class Strangers(StrictModel):
     @model_validator(mode="after")
     def _check_one_rule_is_given(self) -> Self:
         if (self.every is None) == (self.where is None):
-            raise ValueError("name the strangers by either 'every' or 'where'")
+            raise ValueError("select the impostors' classes with either 'every' or 'where'")
         return self
 
 

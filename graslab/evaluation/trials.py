@@ -275,7 +275,7 @@ def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
         taken |= set(select(table, protocol.train.where)[by])
     found = {name: protocol.split(name) for name in table[by].unique() if name not in taken}
     if not found:
-        raise UserError(f"there are no probes: every sample's '{by}' is the gallery's.")
+        raise UserError(f"there are no probes, as the gallery takes every value of '{by}'.")
     return found
 
 
@@ -327,7 +327,10 @@ def _check_split_rows(
         )
     both = list(probes["sample"][probes["sample"].isin(gallery["sample"])])
     if both and not split.leave_out:
-        headline = f"In the split '{name}', these are both gallery and probe. Keep each in one:"
+        headline = (
+            f"In the split '{name}', these samples are in both the gallery and the probes. Select "
+            "each for only one of them:"
+        )
         raise listing(headline, both)
 
 
@@ -338,12 +341,16 @@ def check_winnable(trial: Trial, split: Split) -> None:
     """
     is_impostor = [probe.label in trial.strangers for probe in trial.probes]
     if split.strangers and (all(is_impostor) or not any(is_impostor)):
-        raise UserError(f"the split '{trial.split}' needs both strangers and known probes.")
+        raise UserError(
+            f"the split '{trial.split}' needs some probes that are impostors ('strangers'), and "
+            "some whose class is in the gallery."
+        )
     gallery_groups = {sample.groups for sample in trial.gallery}
     for probe in trial.probes:
         if all(groups & probe.groups for groups in gallery_groups):
             raise UserError(
-                f"the split '{trial.split}' has no gallery left without one '{split.leave_out}'."
+                f"the split '{trial.split}' has no gallery left once a probe's "
+                f"'{split.leave_out}' is left out. It needs samples with another value of that."
             )
     if split.leave_out and not meets_its_own(trial, lambda sample: [sample.label]):
         raise UserError(

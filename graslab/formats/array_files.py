@@ -65,7 +65,9 @@ def read_array(path: Path, variable: str | None = None, dialect: Dialect | None 
     if suffix(path) in ARCHIVE_FILES:
         series, _ = read_archive(path)
         if len(series) > 1:
-            raise UserError(f"{path}: holds a whole data set. Name it alone, and not its folder.")
+            raise UserError(
+                f"{path}: holds a whole data set. Give this file's path, and not its folder's."
+            )
         return Stored(series[0])
     table = read_table(path, dialect)
     with error_context(path):

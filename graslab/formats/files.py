@@ -130,7 +130,7 @@ def sample_files(root: Path, every: list[Path]) -> list[Path]:
     """
     dangling = [str(path) for path in every if not path.exists()]
     if dangling:
-        raise listing("These links lead nowhere. Mend them, or remove them:", dangling)
+        raise listing("These links lead nowhere. Fix them, or remove them:", dangling)
     numeric = list(filter(is_array_file, every))
     pictorial = (path for path in every if suffix(path) in IMAGES | VIDEOS | UNREADABLE)
     media = [path for path in pictorial if not is_array_file(path)]

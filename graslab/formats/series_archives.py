@@ -80,7 +80,7 @@ def _parse_ts(head: str, rows: list[str]) -> Archive:
     `(time stamp, value)`.
     """
     if re.search(r"(?im)^@targetlabel\s+true", head):
-        raise ValueError("its targets are numbers to predict, and not classes")
+        raise ValueError("it is a regression data set, and has no classes")
     has_labels = bool(re.search(r"(?im)^@classlabel\s+true", head))
     cases = [re.sub(r"\([^()]*,([^(),]*)\)", r"\1", row).split(":") for row in rows]
     labels = [case.pop().strip() for case in cases] if has_labels else None

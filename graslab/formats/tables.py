@@ -29,8 +29,9 @@ QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]{0,2000}"')
 TOTAL = re.compile(r'[,;\t| "]*(grand |sub)?(totals?|sum|mean|average|avg):?\b', re.IGNORECASE)
 SAVED_AS_FLOAT = re.compile(r"-?\d\.\d{6,}e\+\d\d")
 UNCLEAR_MARK = (
-    "Its numbers are all like 1,234 or 1.234, whose mark may be decimal or may separate thousands. "
-    "Name the decimal mark: --set dialect.decimal=comma, or --set dialect.decimal=point."
+    "The table's numbers are all like 1,234 or 1.234, where the mark could be a decimal mark or "
+    "a thousands separator. Name the decimal mark: --set dialect.decimal=comma, or --set "
+    "dialect.decimal=point."
 )
 INSPECTED_LENGTH = 20_000  # the characters at either end of a text that are checked for oddities
 
@@ -88,7 +89,7 @@ class Table:
             for line, cell in self.unparsable.get(name, {}).items():
                 if self.lines is None or line in self.lines:
                     raise UserError(
-                        f"line {line}, column '{name}': '{cell}' is not a number. Mend it, leave "
+                        f"line {line}, column '{name}': '{cell}' is not a number. Fix it, leave "
                         "the cell empty, or say how the table is written with the key 'dialect'."
                     )
         return np.array([self.numbers[name] for name in names]).T

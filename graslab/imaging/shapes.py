@@ -25,7 +25,10 @@ def shaped(array: Array, kind: str, colour: bool = False) -> Array:
     if array.dtype.kind not in "biuf":
         raise UserError(f"holds {array.dtype} values, but a sample is of real numbers")
     if not array.size or not array.ndim:
-        raise UserError(f"has shape {array.shape}, which is not a whole {kind}")
+        raise UserError(
+            f"has shape {array.shape}, which is empty or has no axes, so it cannot be used as a "
+            f"{kind}"
+        )
     if kind == "series":
         return array.reshape(len(array), -1).astype(float, order="C")
     if kind == "set" and array.ndim == 1:  # one member

@@ -46,7 +46,9 @@ def cropped(source: Source, size: Size, crop: list[list[float]]) -> Source:
         if face is None:
             if is_shaped_alike or max(ratios) < 2 * SIZE_LEEWAY:  # it may be a crop already
                 return source
-            raise UserError(f"{source}: no face was found, to crop as the gallery's faces are")
+            raise UserError(
+                f"{source}: no face was found, so it cannot be cropped like the gallery's faces"
+            )
         eyes = face.eyes
         span = np.linalg.norm(eyes[1] - eyes[0]) / max(grey.shape)
         usual_span = (crop[1][0] - crop[0][0]) * size[0] / max(size)

@@ -12,5 +12,7 @@ def find_eyes(photo: Array) -> Array | None:
     try:
         face = find_face(photo, face_detector())
     except Unavailable as error:
-        raise UserError(f"has no eyes, so {GIVE_EYES}; or detect them, but {error}") from None
+        raise UserError(
+            f"has no eye coordinates, so {GIVE_EYES}. They cannot be detected, as {error}"
+        ) from None
     return None if face is None else face.eyes

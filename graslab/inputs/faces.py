@@ -63,7 +63,7 @@ class Faces:
             eyes = _eyes_in_crops(images)
         except Unavailable as error:
             if photos:
-                notice(f"Images are taken as already cropped, as {error}")
+                notice(f"Faces will not be detected, and pictures are used whole, as {error}")
             return cls()
         if not len(eyes) or len(eyes) < CROPS_WITH_FACES * len(images):
             return cls()

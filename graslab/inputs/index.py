@@ -350,4 +350,4 @@ def _check_one_kind(found: Index) -> None:
     if len(examples) > 1 and not found.set_attribute():
         pairs = zip(examples["kind"], examples["sample"], strict=True)
         mixed = " and ".join(f"{plural(kind)} ({name})" for kind, name in pairs)
-        raise UserError(f"the samples mix {mixed}. Keep to one kind.")
+        raise UserError(f"the samples mix {mixed}. Use only one kind of sample.")

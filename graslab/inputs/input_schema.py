@@ -209,7 +209,8 @@ class InputSchema:
         if source.width != self.width:
             own, usual = (f"{n} columns" if n else "pictures" for n in (source.width, self.width))
             raise UserError(
-                f"{source}: has {own}, where the others have {usual}. Give all the same."
+                f"{source}: has {own}, where the others have {usual}. All samples must have the "
+                "same form."
             )
         if source.kind != "image":
             return self.resample(source)
@@ -237,7 +238,7 @@ class InputSchema:
         if not (are_comparable and abs(np.log(stretch)) > np.log(RATE_TOLERANCE)):
             return source
         if stretch > MOST_STRETCH or stretch * (source.shape[0] - 1) < 1:
-            unit = "Hz" if self.options.columns.clock_unit else "rows a unit of its clock"
+            unit = "Hz" if self.options.columns.clock_unit else "rows per unit of its clock"
             own_rate = 1 / source.outline.sampling_interval
             usual_rate = 1 / self.sampling_interval
             raise UserError(
@@ -270,16 +271,20 @@ class InputSchema:
             examples = some([f"'{part[:60]}'" for part in dict(unused)], 3)
             notice(
                 f"Left out {len(unused):,} lines or arrays that hold no measurements, in "
-                f"{unused[0][1]} and the like: {examples}."
+                f"{unused[0][1]} and other files: {examples}."
             )
         if count := sum(given.origin is not source.origin for given, source in validated.items()):
             notice(
-                f"Cropped {count} of {len(validated)} pictures as the gallery's faces are cropped."
+                f"Cropped {count} of {len(validated)} pictures to their faces, to match the "
+                "gallery's cropped faces."
             )
         elif self.size and self.crop is None:
             sizes = filter(None, (source.picture_size for source in validated))
             if count := sum(cropping.differs_in_shape(size, self.size) for size in sizes):
-                notice(f"{count} pictures differ in shape from the gallery's. Crop them alike.")
+                notice(
+                    f"{count} pictures have another aspect ratio than the gallery's, so their "
+                    "answers may be wrong. Crop them as the gallery's are cropped."
+                )
 
     def _announce_constant_channels(self, sources: Sequence[Source]) -> None:
         for source in sources:
@@ -290,7 +295,7 @@ class InputSchema:
     def _announce_resampling(self, resampled: Sequence[Source], total: int) -> None:
         if not (resampled and self.sampling_interval):
             return
-        unit = "Hz" if self.options.columns.clock_unit else "rows a unit of their clock"
+        unit = "Hz" if self.options.columns.clock_unit else "rows per unit of their clock"
         intervals = (source.outline.sampling_interval for source in resampled)
         rates = dict.fromkeys(f"{1 / interval:.3g}" for interval in intervals if interval > 0)
         own_rates = some(list(rates), 3) or "their rate"

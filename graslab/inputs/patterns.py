@@ -46,7 +46,7 @@ def _translated(piece: str, fields: list[str]) -> str:
         choices = "|".join(re.escape(choice.strip()) for choice in name.split(","))
         return f"(?:{choices})"
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-        raise ValueError(f"{piece} is no field. Name a field by one word, as in {{label}}")
+        raise ValueError(f"{piece} is not a valid field. Name a field by one word, as in {{label}}")
     if name in fields:
         return f"(?P={name})"
     fields.append(name)

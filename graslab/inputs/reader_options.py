@@ -48,7 +48,7 @@ def _with_one_group(pattern: str) -> str:
         if re.compile(pattern).groups:
             return pattern
     except re.error as error:
-        raise ValueError(f"it is no regular expression ({error})") from None
+        raise ValueError(f"it is not a valid regular expression ({error})") from None
     raise ValueError("put brackets around the part that is the label")
 
 
@@ -183,7 +183,8 @@ class ReaderOptions(StrictModel):
             planes, rest = divmod(sample.size, height * width)
             if rest or (planes > 1 and len(axes) == 2):
                 raise UserError(
-                    f"a row of {sample.size} values is no picture of 'shape' {height}x{width}."
+                    f"a row of {sample.size} values cannot be reshaped to a picture of 'shape' "
+                    f"{height}x{width}."
                 )
             sizes = {"height": height, "width": width}
             sample = sample.reshape([sizes.get(axis, planes) for axis in axes])

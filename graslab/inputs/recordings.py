@@ -139,7 +139,7 @@ def channel_names(table: Table, columns: Columns) -> list[str]:
     if len(measured) != len(columns.channels):
         raise UserError(
             f"has {len(measured)} columns, where the others have {len(columns.channels)}. Give "
-            "all the same, or a header that names them."
+            "every file the same columns, or a header that names them."
         )
     return measured
 
@@ -176,9 +176,9 @@ def _check_gaps(table: Table, names: list[str], is_empty: Array, longest: int) -
             length = stop - start
             if length > longest or length == len(column):
                 raise UserError(
-                    f"{table.place(start)}, column '{name}': {length} empty or NaN in a row, "
-                    f"where up to {longest} can be filled in. Fill in those values, or add the "
-                    "column to 'columns.ignore'."
+                    f"{table.place(start)}, column '{name}': {length} successive cells are empty "
+                    f"or NaN, but at most {longest} can be filled in. Fill in those values, or "
+                    "add the column to 'columns.ignore'."
                 )
 
 

@@ -14,7 +14,9 @@ from graslab.inputs.sources import Source
 from graslab.steps.decoded import Kind
 
 Group = tuple[str, str]  # a kind, such as "person", and a name
-UNUSABLE = "These files cannot be used. Mend them, or take them out of the data and its lists:"
+UNUSABLE = (
+    "These files cannot be used. Fix them, or remove them from the data and from any manifest:"
+)
 
 
 def plural(kind: str) -> str:

@@ -238,7 +238,7 @@ class Source:
         decoded = self._decoded(colour)
         values = decoded.values
         if values.dtype.kind == "f" and not np.isfinite(values).all():
-            raise UserError(f"{self}: holds NaN or infinity. Fill in those values, or cut them.")
+            raise UserError(f"{self}: holds NaN or infinity. Fill in those values, or remove them.")
         if self.eyes is not None and self.kind == "image":
             self._check_eyes(self.eyes, *values.shape[:2])
         return decoded
@@ -302,7 +302,10 @@ class Source:
         if (eyes < 0).any() or (eyes > [width, height]).any():
             raise UserError(f"{self}: its eyes lie outside the {width}x{height} image")
         if np.linalg.norm(eyes[1] - eyes[0]) < 2:
-            raise UserError(f"{self}: its eyes coincide; give them in pixels")
+            raise UserError(
+                f"{self}: its two eyes are at almost the same place. Give their coordinates in "
+                "pixels"
+            )
 
     def _current_content(self) -> str:
         held = self.excerpt

@@ -120,7 +120,10 @@ def _fitted(
     if selected.tuned:
         notice(f"Cross-validation selected {selected.tuned}.")
     if is_large:
-        notice(f"This gallery is large, so a subsample selected: {candidate.description}.")
+        notice(
+            "The gallery is large, so hyperparameters were selected on a subsample: "
+            f"{candidate.description}."
+        )
 
     # Store the samples. Points keep every representation, as a later fit may select others.
     points = galleries[selected.tuned]

@@ -132,5 +132,8 @@ def _are_new(old: Sequence[Sample], offered: Sequence[Sample]) -> list[bool]:
         if labels and sample.label not in labels
     ]
     if clashes:
-        raise listing("The model holds these under other labels. Remove one of each:", clashes)
+        raise listing(
+            "The model already holds these samples, under other labels. Remove one of each pair:",
+            clashes,
+        )
     return [not labels for labels in held_as]

@@ -217,8 +217,9 @@ class Model:
         impostors = self.fitted.open_set
         if impostors is None:
             raise UserError(
-                f"{self.method or 'this method'} cannot tell strangers, as its scores do not "
-                "compare across queries, or it knows just one class. Choose another method."
+                f"{self.method or 'this method'} cannot reject impostors, either because its "
+                "scores are not comparable across queries, or because the model has only one "
+                "class. Choose another method."
             )
         threshold = impostors.threshold(false_accepts)
         if threshold is None:
@@ -234,7 +235,8 @@ class Model:
             offers = (f"{r:g}% of impostors, {self.known_accepted(r):.0f}% of known" for r in rates)
             raise listing(
                 f"At {false_accepts:g}% false accepts, about {100 - known:.0f}% of known samples "
-                "would be refused too. Allow more, or enrol more classes. This gallery can accept:",
+                "would be refused too. Allow more, or enrol more classes. These are the shares "
+                "that this gallery's thresholds would accept:",
                 offers,
             )
         return threshold
@@ -258,7 +260,7 @@ class Model:
         if skipped:
             notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
         new_classes = sorted(set(grown.classes) - set(self.classes))
-        notice(f"New classes: {some(new_classes)}." if new_classes else "There is no new class.")
+        notice(f"New classes: {some(new_classes)}." if new_classes else "No new class was added.")
         self.fitted = grown
 
     def remove(self, *classes: object) -> None:

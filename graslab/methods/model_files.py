@@ -65,12 +65,12 @@ def check_nothing_is_lost(path: Path, sizes: Mapping[str, int]) -> None:
         loss = f"classes that the new model lacks: {some(lost)}"
     elif shrunk := sorted(label for label in held if sizes[label] < held[label]):
         counts = [f"{label} ({held[label]}, against {sizes[label]})" for label in shrunk]
-        loss = f"more samples than the new model, of {some(counts)}"
+        loss = f"more samples than the new model in these classes: {some(counts)}"
     else:
         return
     raise UserError(
-        f"{path} holds {loss}. To enrol more in it, use --add-to. To lose them, add --replace; "
-        "or in Python, replace=True."
+        f"{path} holds {loss}. To add samples to it, use --add-to. To overwrite it and lose those "
+        "samples, add --replace; or in Python, replace=True."
     )
 
 

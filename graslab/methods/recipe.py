@@ -126,7 +126,10 @@ class Recipe:
         """
         kind = gallery.schema.kind
         if kind not in self.takes:
-            takes = " or ".join(map(plural, self.takes)) or "nothing, as its steps do not fit"
+            takes = (
+                " or ".join(map(plural, self.takes))
+                or "no kind of sample, as its steps do not fit together"
+            )
             raise UserError(
                 f"'{name}' compares {takes}, but these samples are {plural(kind)}. "
                 "Choose another method."

@@ -50,8 +50,8 @@ def announce(method: str, index: Index) -> None:
         )
     elif method in BY_KIND.values() and _are_pictures(index):
         notice(
-            f"Installing graslab[deep] would bring {WITH_A_NETWORK}, which makes far fewer errors "
-            "on photos of things."
+            f"With graslab[deep] installed, you could use the method {WITH_A_NETWORK}, which "
+            "makes far fewer errors on photos of things."
         )
 
 

@@ -63,7 +63,8 @@ class SavedStep(BaseModel):
         step = known[self.step].model_validate(self.parameters)
         if self.outside_files and self.outside_files not in _accepted_files(step):
             raise UserError(
-                f"this model's '{self.step}' had other weights than those here. Fit it again."
+                f"this model's '{self.step}' was fitted with other network weights than those on "
+                "this machine. Fit the model again."
             )
         return step
 

@@ -76,8 +76,8 @@ def segments(
     columns = (source.options or ReaderOptions()).columns
     if columns.clock and not columns.clock_unit:
         raise UserError(
-            f"{source}: its clock '{columns.clock}' may count in more than one unit. Name it, as "
-            "in --set columns.clock_unit=ms; or count rows, with --set columns.clock=null."
+            f"{source}: the unit of its clock '{columns.clock}' is not known. Name it, as in "
+            "--set columns.clock_unit=ms; or count rows, with --set columns.clock=null."
         )
     if columns.clock:
         notice(f"{sample.name}: its clock is '{columns.clock}', in {columns.clock_unit}.")

@@ -87,7 +87,10 @@ def _forward_pass(
             yield network, tower(pixel_values=inputs.to(network.device), **options)
     except (ValueError, RuntimeError, AttributeError, AssertionError) as error:
         _check_device(error)
-        raise UserError(f"the network in {folder} fails at this 'size' ({error}).") from None
+        raise UserError(
+            f"the network in {folder} failed on these pictures ({error}). Check that it takes "
+            "pictures of this 'size'."
+        ) from None
 
 
 def device() -> str:

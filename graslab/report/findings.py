@@ -274,9 +274,8 @@ def _keeps_up(claim: Claim, evidence: Evidence) -> Finding:
     holds = [contest.interval()[0] > -claim.within for contest in contests]
     refuted = [contest.interval(alpha)[1] < -claim.within for contest in contests]
     finding = _of_contests(contests, holds, refuted)
-    return replace(
-        finding, text=f"{finding.text}; 'much better' means {claim.within:g} points"
-    )
+    rule = f"'much better' means {claim.within:g} points"
+    return replace(finding, text=f"{finding.text}; {rule}")
 
 
 def _same(claim: Claim, evidence: Evidence) -> Finding:

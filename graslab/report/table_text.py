@@ -68,9 +68,7 @@ def published_confusions(table: RateTable) -> list[Printout]:
         ]
         notes = ["Published, in percent of each true class."]
         if uneven := [true for true, row in matrix.items() if abs(sum(row) - 100) > ROUNDED_SUM]:
-            notes.append(
-                f"As printed in the dissertation, these rows do not sum to 100: {', '.join(uneven)}."
-            )
+            notes.append(f"In the dissertation, these rows do not sum to 100: {', '.join(uneven)}.")
         found.append(
             Printout(
                 f"{table.title}: the published confusions of {method}",

@@ -60,7 +60,7 @@ def staging(target: Path) -> Iterator[Path]:
         except PermissionError:  # Windows moves no folder in which a file is open
             raise UserError(
                 f"{target} cannot be replaced, as another program has it or one of its files "
-                "open. Close it there, and the same command resumes."
+                "open. Close it there, and run the same command to resume."
             ) from None
         new.rename(target)
         old.rename(scratch / "old")
@@ -93,7 +93,7 @@ def _recover(old: Path, target: Path) -> None:
     if not os.path.lexists(old):
         return
     if not _is_result(old):
-        raise UserError(f"{old} is in the way, and is not a result. Move it away.")
+        raise UserError(f"{old} has a name that graslab needs, and is not a result. Move it away.")
     if target.exists():
         (target / "previous").mkdir(exist_ok=True)
         old.rename(ownership.first_free(target / "previous" / "recovered"))
@@ -123,7 +123,8 @@ def _carry_over(current: Result, new: Result) -> None:
             if path.as_posix() not in own:
                 if os.path.lexists(new.folder / path):
                     raise UserError(
-                        f"{current.folder / path} is not ours to replace. Move it away."
+                        f"{current.folder / path} was not written by graslab, so it is not "
+                        "replaced. Move it away."
                     )
                 _link(current.folder / path, new.folder / path)
             elif not is_kept:

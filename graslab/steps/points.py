@@ -178,7 +178,10 @@ class Points:
         """Return the bases, (count, n, p), or vectors, (count, n), of points with one factor."""
         stack, *others = self.factors().values()
         if others or stack.ndim > 3:
-            raise UserError("this classifier takes one factor a sample, and not a product of them")
+            raise UserError(
+                "this classifier needs each sample to be a single subspace or vector, but the "
+                "embedding gives several"
+            )
         return stack
 
     def distances(

@@ -135,7 +135,9 @@ def _copy_warnings(
     if copied := _probes_with_copies(trial, copies):
         count = f"{len(copied):,} of the {len(trial.probes):,} probes"
         remedy = (
-            "are left out" if _drops_probes(trial, copied, split) else "are scored without those"
+            "are left out"
+            if _drops_probes(trial, copied, split)
+            else "are not compared with those samples"
         )
         where = f"the first draw of '{trial.split}'" if len(trials) > 1 else f"'{trial.split}'"
         examples = some([probe.name for probe in copied], 3)
@@ -206,8 +208,8 @@ def _without_unmatchable_probes(trial: Trial) -> Trial:
     lone = set(_unmatchable_probes(trial))
     if len(lone) == len(trial.probes):
         raise UserError(
-            "every probe is a copy of all the gallery samples of its class. Add "
-            "samples from another occasion, or add 'copies: allowed' to the protocol."
+            "every probe is a copy of all the gallery samples of its class, so none can be "
+            "tested. Add samples from another occasion, or add 'copies: allowed' to the protocol."
         )
     if not lone:
         return trial
@@ -222,16 +224,19 @@ def _burst_warnings(trial: Trial, is_a_range: bool) -> Iterator[str]:
     if lone := _unmatchable_probes(trial):
         labels = sorted({probe.label for probe in lone})
         yield (
-            f"{len(lone):,} probes are left out, as they are copies of all their classmates. "
-            f"Record a second burst of these classes: {some(labels, 5)}."
+            f"{len(lone):,} probes are left out, as every other sample of their class is a copy "
+            f"of them. Record a second burst of these classes: {some(labels, 5)}."
         )
     with_runs = {sample.label for sample in trial.gallery if sample.origins_of(RUN)}
     single = sorted({sample.label for sample in trial.gallery} - with_runs)
     if is_a_range and with_runs and not single:
-        yield "If a class was recorded in a single burst, it needs a second burst to be tested on."
+        yield (
+            "If all of a class was recorded in one burst, its rate is too high, and it needs a "
+            "second burst from another occasion."
+        )
     elif is_a_range and with_runs:
         yield (
-            "These classes show no change from their first sample to their last. If one is a "
-            "single burst, both rates are too high, and it needs a second burst: "
+            "No separate recordings were found within these classes. If one of them was recorded "
+            "in a single burst, its rate is too high in both rows, and it needs a second burst: "
             f"{some(single, 5)}."
         )

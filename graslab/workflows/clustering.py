@@ -67,8 +67,8 @@ def cluster(
     fewest = max(LEAST_SAMPLES, count or 0)
     if not fewest <= len(samples) <= limits.CLUSTERED_SAMPLES:
         raise UserError(
-            f"{source} holds {things}. Clustering takes from {fewest} to "
-            f"the limit of {limits.CLUSTERED_SAMPLES:,}."
+            f"{source} holds {things}, but clustering needs from {fewest} to "
+            f"{limits.CLUSTERED_SAMPLES:,} samples, which is its limit."
         )
     variant = initialising.method_for(found, method, overrides)
     unlabelled = tuple(replace(sample, label="") for sample in samples)

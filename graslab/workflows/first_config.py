@@ -33,13 +33,13 @@ KEY_COMMENTS = {
     "pattern": "what each path means; --pattern gives another",
     "missing": "rows whose files are absent are left out",
     "marks_from": "seconds count from a recording's start, or are those of its clock",
-    "probes": "no face was found in those",
-    "splits_by": "the others are probes",
-    "detect": "these are uncropped faces; no takes them as they are",
+    "probes": "no face was found in the photos that are left out",
+    "splits_by": "every other split is a set of probes",
+    "detect": "find and crop each face; 'no' uses whole photos",
     "variable": "the array that holds the samples",
     "shape": "height and width",
-    "label_pattern": "its group is the label, in each file's name",
-    "channels": "all that a method sees",
+    "label_pattern": "a regular expression whose first group is the label",
+    "channels": "the only columns that a method sees",
     "clock_unit": "ns, us, ms, s, min or h; only timelines need it",
     "sample": "rows that share these form one recording",
 }
@@ -69,7 +69,7 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
     lines += _option_lines(index.options)
     lines += [f"  {_line(key, value)}" for key, value in splits.items()]
     if unit := splits.get("leave_out"):
-        lines[-1] += f"  # a probe meets every {unit} but its own"
+        lines[-1] += f"  # test each {unit} against all the others"
     others = "gpm" if "boxes" in table else OTHER_METHODS[kind]
     is_too_costly = _has_too_many_pairs(index, count)
     cost = "compare every pair"
@@ -78,7 +78,9 @@ def config_text(layout: str, source: Path, index: Index, folder: Path) -> str:
         cost = "train once for each sample"
         is_too_costly = "split" not in table and count > MOST_REFITS
     if is_too_costly:
-        lines.append(f"methods: [{method}]  # {others} would {cost}, and could cost more than this")
+        lines.append(
+            f"methods: [{method}]  # {others} is left out, as it would {cost}, which is slow"
+        )
     else:
         lines.append(f"methods: [{method}, {others}]  # the first is recommended")
     if "boxes" in table:  # for the other method too

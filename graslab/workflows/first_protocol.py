@@ -58,7 +58,9 @@ def _without_a_face(index: Index) -> list[str]:
     lacking = [name for name, source in sources.items() if source.eyes is None]
     if not lacking:
         return []
-    with error_context(f"{lacking[0]} has no eyes, so {GIVE_EYES}; or detect them, but"):
+    with error_context(
+        f"{lacking[0]} has no eye coordinates, so {GIVE_EYES}. They cannot be detected, as"
+    ):
         face_detector()
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         counts = list(threads.map(count_faces, [sources[name] for name in lacking]))

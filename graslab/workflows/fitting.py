@@ -106,7 +106,9 @@ def add(
     """Enrol more samples in a model, from a path or from arrays. They may all be of one class."""
     stated, others = loading.reader_options_in(overrides)
     if others:
-        raise UserError(f"--set {others[0]}: the model has its settings already.")
+        raise UserError(
+            f"--set {others[0]}: a model's settings cannot be changed when samples are added."
+        )
     schema = model.schema
     more = index(source, y, stated, groups=groups, like=schema.options.updated(kind=schema.kind))
     for remark in more.remarks:

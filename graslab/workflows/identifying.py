@@ -88,9 +88,10 @@ def scored(
     ]
     overlap = f"{timeline_scores.LEAST_OVERLAP:.0%}"
     notes = [
-        f"An event is found by a segment of its label that shares {overlap} of their joint length."
+        f"An event counts as found if a segment with its label overlaps it by {overlap} of their "
+        "union."
     ]
     if not options.background:
-        notes.append("Unmarked rows do not count, as the model has no background.")
+        notes.append("Unmarked rows are not scored, as the model has no 'background' label.")
     header = ["label", "rows right", "precision of events", "recall of events"]
     return Printout(f"Scored against {truth}", header, rows, notes)

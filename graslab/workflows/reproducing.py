@@ -90,9 +90,10 @@ def forecast(agenda: Agenda, workers: int, synthetic: bool = False) -> Printout:
         f"worker{plural}"
     )
     notes = [
-        "The times are from our machine; yours may differ by a factor of two or three. Whatever "
-        "is stored already takes none.",
-        "After Ctrl-C, the same command resumes. 'graslab table claims' works meanwhile.",
+        "The times are from our machine; yours may differ by a factor of two or three. "
+        "Experiments that are already stored are skipped.",
+        "You can stop with Ctrl-C, and resume by running the same command. 'graslab table "
+        "claims' shows the verdicts so far.",
     ]
     return Printout(title, ["config", "methods", "takes", "done after"], rows, notes)
 

@@ -121,8 +121,8 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
             writing.write_record(folder, record)
     except OSError as error:
         raise UserError(
-            f"Cannot write {target} ({error.strerror or error}). Earlier results are whole. "
-            "Make room, and the same command resumes."
+            f"Cannot write {target} ({error.strerror or error}). Earlier results are unharmed. "
+            "Free some disk space, and run the same command to resume."
         ) from None
     engine.cache.prune()
     return Result(target)

@@ -59,7 +59,9 @@ def _index(root: Path, ending: str, decoder: Callable[[Path], Array]) -> pd.Data
                 rows[take] = {"path": path, "label": action, "person": person, "half": half}
     table = pd.DataFrame([rows[take] | {"decoder": decoder} for take in sorted(rows)])
     if rows and not customary:
-        table["substitute"] = "every take, as the list of the customary 557 is not there"
+        table["substitute"] = (
+            "all the recordings, as the list of the 557 that papers use was not found"
+        )
     return table
 
 

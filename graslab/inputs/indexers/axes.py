@@ -185,7 +185,8 @@ def _flat_picture_axes(rows: list[Array], inference: Inference, by_column: bool)
         return orders[0]
     usual = setting("axes", ",".join(["sample", *orders[0]]))
     question = (
-        f"Its pixels seem to lie by {', then '.join(smoothest)}. If they do not, add {usual}."
+        f"The order of the pictures' axes seems to be {', then '.join(smoothest)}. If it is not, "
+        f"add {usual}."
     )
     inference.ask(question, "axes", ",".join(["sample", *smoothest]))
     return smoothest

@@ -52,7 +52,10 @@ def runs_in(table: Table, label: str) -> Iterator[tuple[str, Span]]:
     labels = table.texts(label, np.array(edges[:-1]))
     for text, (first, stop) in zip(labels, pairwise(edges), strict=True):
         if text and stop - first < LEAST_STEPS:
-            raise UserError(f"{table.place(first)} is the only row of its event '{text}'.")
+            raise UserError(
+                f"{table.place(first)} is the only row of its event '{text}', but an event needs "
+                "at least two."
+            )
         if text:
             yield text, (first, stop)
 
@@ -96,7 +99,8 @@ def of_recordings(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
                 rows += _event_rows(event, name, span, options, times)
     if len(rows) < len(table) and inference.options.background:
         inference.remarks.append(
-            f"'{inference.options.background}' means no event, and is no class."
+            f"'{inference.options.background}' is taken to mean that no event is happening, and "
+            "is not treated as a class."
         )
     return pd.DataFrame(rows).drop(columns=["start", "end"], errors="ignore")
 
@@ -141,7 +145,7 @@ def spans_of(
         extent = f"{length} rows, from 1" if times is None else f"{np.ptp(times):g} seconds"
         if origin:
             extent += f", and 'marks_from' says that marks count from the {origin}"
-        raise UserError(f"has no event from {start:g} to {end:g}. It has {extent}.")
+        raise UserError(f"cannot hold an event from {start:g} to {end:g}. It has {extent}.")
     firsts = first.astype(int).tolist()
     stops = stop.clip(max=length).astype(int).tolist()
     return list(zip(firsts, stops, strict=True))

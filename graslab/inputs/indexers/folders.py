@@ -92,7 +92,9 @@ def _matched(folder: Folder, inference: Inference) -> pd.DataFrame:
     inference.leave_out_files(
         "not matched by the pattern", [n for n in included if n not in matches]
     )
-    inference.leave_out_files("not samples, by their names", [n for n in matches if n not in used])
+    inference.leave_out_files(
+        "not of the samples' file type", [n for n in matches if n not in used]
+    )
     rows = [_row(name, path, matches[name]) for name, path in used.items()]
     table = pd.DataFrame(rows)
     return table.assign(split=table["split"].str.lower()) if "split" in table else table

@@ -59,7 +59,7 @@ def labels_in(table: Table, name: str, rows: Array | slice = slice(None)) -> lis
     empty = np.flatnonzero(table.codes(name) < 0)
     if len(empty):
         place = table.place(int(empty[0]))
-        raise UserError(f"{place}: '{name}' is empty. Fill it in, or cut the row.")
+        raise UserError(f"{place}: '{name}' is empty. Fill it in, or delete the row.")
     return table.texts(name, rows)
 
 

@@ -96,7 +96,7 @@ def index(
     if len(lone):
         raise UserError(
             f"{table.place(int(lone[0]))} is the only row of its recording. Check its name and "
-            "label, or cut the row."
+            "label, or delete the row."
         )
     if inference.infers and not roles.is_complete(inference.options.columns, kind == "series"):
         roles.of_recordings(table, starts, inference)

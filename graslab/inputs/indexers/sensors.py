@@ -33,7 +33,7 @@ def joined(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     used: set[str] = set()
     for group in complete:
         used.update(group["_name"][group["sensor"].isin(usual)])
-    reason = f"a sample needs just the sensors {', '.join(sorted(usual))}"
+    reason = f"each sample must have exactly the sensors {', '.join(sorted(usual))}"
     inference.leave_out_files(reason, [name for name in files["_name"] if name not in used])
 
     # A sample is named by its folder, or where samples share one, by its first file.

@@ -70,7 +70,10 @@ def index(path: Path, inference: Inference, are_queries: bool = False) -> pd.Dat
         raise UserError(f"{path}: no such file.")
     files = {"": path} if are_queries and path.is_file() else files_at(path)
     if not files:
-        raise UserError(f"{path} holds no data set in one file, and no pair of _TRAIN and _TEST.")
+        raise UserError(
+            f"{path} holds neither a whole data set in one file, nor a pair of _TRAIN and _TEST "
+            "files."
+        )
     if path.is_dir() and path not in files.values():
         others = set(users_files(path)) - set(files.values())
         inference.leave_out("these files", sorted(file.name for file in others))

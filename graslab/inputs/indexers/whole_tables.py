@@ -38,7 +38,7 @@ def index(table: Table, inference: Inference, read_again: Read | None = None) ->
             turn out to lie in a column that was parsed as numbers, in which 007 would be 7.
     """
     inference.leave_out(
-        "these lines, which are no rows", [f"'{line[:60]}'" for line in table.unused]
+        "these lines, which hold no data", [f"'{line[:60]}'" for line in table.unused]
     )
     table = wide_tables.with_lists_spread(table)
     given = inference.options.columns

@@ -34,7 +34,8 @@ def propose(folder: Folder, inference: Inference) -> None:
     samples = folder.without(stated).samples()
     if masks := side_files.masks_in(samples):
         inference.remarks.append(
-            f"{some(masks)}: these pictures have two values, so they are masks."
+            f"{some(masks)}: these pictures have only two grey levels, so they are taken to be "
+            "masks, and are excluded."
         )
         samples = samples.without(masks)
     inference.remarks += side_files.on_split_lists(folder, samples)
@@ -249,7 +250,10 @@ def _unlabelled_splits(pattern: str, samples: Folder, inference: Inference) -> l
         _ask_for_a_pattern(samples, cause, pattern)
     if unlabelled:
         splits = some([split[-1] for split in unlabelled])
-        inference.remarks.append(f"{splits}: these files have none of the gallery's labels.")
+        inference.remarks.append(
+            f"{splits}: no file in this split has one of the gallery's labels, so the split is "
+            "excluded."
+        )
     return ["/".join([*map(patterns.literal, split), "**"]) for split in unlabelled]
 
 
@@ -297,7 +301,8 @@ def _ask_about_vectors(files: Sequence[Path], inference: Inference) -> None:
     if not inference.options.kind and not inference.options.axes:
         question = (
             f"{files[0]} is one vector. Its folder may be a series of such frames, with --kind "
-            "series; or a set, with --kind set. For one series a file, --set axes=time."
+            "series; or a set, with --kind set. If each file is a whole series, add --set "
+            "axes=time."
         )
         inference.ask(question, "kind", "series")
         inference.record(kind="series")

@@ -45,7 +45,9 @@ class Members(Embedding):
 def rows_of(points: Points) -> list[Array]:
     """Return each point of the embedding `Members` or `Vector` as a (count, values) matrix."""
     if len(points.store.layout) > 1:
-        raise UserError("this classifier takes one array a sample, and not several")
+        raise UserError(
+            "this classifier needs one array for each sample, but the step before it gives several"
+        )
     matrices = []
     for point in points:
         for array in point.values():

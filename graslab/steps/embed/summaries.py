@@ -84,7 +84,7 @@ class Summaries(Embedding):
         names = self.descriptions or default_names
         need_pictures = [name for name in names if name not in FOR_VECTORS]
         if need_pictures and not is_pictures:
-            raise UserError(f"the description '{need_pictures[0]}' needs grey pictures")
+            raise UserError(f"the representation '{need_pictures[0]}' needs grey pictures")
         point = {}
         for name in names:
             for k, values in enumerate(self._factors(name, array, is_pictures)):

@@ -83,7 +83,10 @@ class Tangents(PerturbationParameters, Embedding):
     @classmethod
     def _odd(cls, window: int) -> int:
         if window and window % 2 == 0:
-            raise ValueError("the window has a centre, so give an odd size, or 0 for no filter")
+            raise ValueError(
+                "the filter's window must have a centre pixel, so give an odd size, or 0 for no "
+                "filter"
+            )
         return window
 
     @property
@@ -92,7 +95,10 @@ class Tangents(PerturbationParameters, Embedding):
 
     def embed(self, array: Array) -> Point:
         if array.shape[::-1] != self.perturbations.padded_size or array.dtype != np.uint8:
-            raise UserError("tangents need a 'padded-face' of the same size, linear and shift")
+            raise UserError(
+                "the step 'tangents' needs the reader 'padded-face', with the same 'size', "
+                "'linear' and 'shift'"
+            )
         if self.neighbours == "fixed":
             order = self.perturbations.smallest
         else:

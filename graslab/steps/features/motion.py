@@ -54,7 +54,10 @@ class Motion(Features):
         if array.ndim != FRAMES_AXES:
             return array
         if len(array) < 2 or min(array.shape[1:]) < LEAST_SIDE:
-            raise UserError(f"motion needs 2 'frames', and a 'size' of {LEAST_SIDE}x{LEAST_SIDE}")
+            raise UserError(
+                "the step 'motion' needs at least 2 'frames', and a 'size' of at least "
+                f"{LEAST_SIDE}x{LEAST_SIDE}"
+            )
         found = {}
         for name in self.channels:
             field = fields.pooled(CHANNELS[name](array), CELL)

@@ -29,5 +29,5 @@ class Detection(Step):
         if photo not in _detected_eyes:
             _detected_eyes[photo] = photo.find_eyes(photo.values) if photo.find_eyes else None
         if _detected_eyes[photo] is None:
-            raise UserError(f"no face was found; take it out, or {GIVE_EYES}")
+            raise UserError(f"no face was found. Remove the photo, or {GIVE_EYES}")
         return _detected_eyes[photo]

@@ -135,7 +135,7 @@ def fit(
                 "groups."
             )
         gallery = Path(gallery)
-        method = method or y
+        method = y if method is None else method
         y = None
     with ExitStack() as stack:
         engine = stack.enter_context(start(_cache(cache), jobs))

@@ -99,6 +99,15 @@ def test_a_real_signal_survives_and_named_groups_are_used(graslab, random):
     assert "neighbours" not in text
 
 
+def test_both_ends_of_a_range_keep_their_marks(graslab, random):
+    X, y = noise_of(offsets, random)
+    run_arrays(graslab, X=X, y=y)
+    graslab("run", "own.yaml", "--set", "methods=[gpm-plus]", "--set", "expect.gallery=999")
+    result = Result(Path("results/own"))
+    assert result.summary["marks"].str.contains("partial data").tolist() == [True, True]
+    assert list(result.record.selected.values()) == result.summary["chosen"].tolist()
+
+
 def test_one_line_settles_that_order_means_nothing(graslab, random):
     X, y = noise_of(offsets, random)
     run_arrays(graslab, X=X, y=y)

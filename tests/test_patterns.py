@@ -251,11 +251,12 @@ def test_each_split_may_have_its_own_manifest(graslab, random):
     ]
 
 
+@pytest.mark.parametrize("column", ["filename", "File Name"])
 @pytest.mark.parametrize("title", ["Photos of spring\n", "sep=,"])
-def test_a_manifest_may_have_a_title(random, title):
+def test_a_manifest_may_have_a_title(random, title, column):
     pictures(random, *named("{c}{k}.png"))
     rows = [f"own/{name},{name[0]}" for name in named("{c}{k}.png")]
-    write(Path("m.csv"), "\n".join([title, "filename,label", *rows]))
+    write(Path("m.csv"), "\n".join([title, f"{column},label", *rows]))
     assert index("m.csv").table["label"].tolist() == list("aaabbb")
 
 

@@ -61,7 +61,7 @@ class _Classifier(ClassifierMixin, FlatParameters):
             raise ValueError("Input y contains NaN: every sample needs a label.")
         check_classification_targets(labels)
         found = index_of(self, X, self.kind, labels, groups)
-        method = self.method or recommended(found)
+        method = recommended(found) if self.method is None else self.method
         recipe = recipe_for(found, method).with_parameters(**self.step_parameters())
         gallery = Gallery.of(found)
         name = method if isinstance(method, str) else ""

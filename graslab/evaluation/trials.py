@@ -61,6 +61,11 @@ class Trial:
         return Gallery(self.gallery, self.form or InputSchema(self.gallery[0].kind), self.training)
 
     @property
+    def protocol_split(self) -> str:
+        """The name of the protocol's split that this trial comes from, before any audit."""
+        return self.split.removesuffix(NEIGHBOURS_APART).removesuffix(WITH_NEIGHBOURS)
+
+    @property
     def is_large(self) -> bool:
         """True if there are too many probe-gallery pairs to store a score for each.
 

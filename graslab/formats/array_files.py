@@ -82,6 +82,8 @@ def read_columns(path: Path, variable: str | None = None, dialect: Dialect | Non
         if all(suffix(file) == ".npy" and re.search(r"\d$", file.stem) for file in files):
             return Table.of_array(np.array([read_array(file).values.ravel() for file in files]))
         sensors = [file for file in files if file.parent == path and holds_measurements(file)]
+        if not sensors:
+            raise UserError(f"{path}: holds no file of measurements.")
         return side_by_side({f.stem.lower(): read_columns(f, variable, dialect) for f in sensors})
     if suffix(path) not in (*VARIABLE_FILES, *ARCHIVE_FILES):
         return read_table(path, dialect)

@@ -26,6 +26,8 @@ def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> N
     """Write a run's CSV tables, curves and confusion matrices into its result folder."""
     summary = pd.DataFrame(outcome.summary() for outcome in outcomes).round(4)
     summary["file"] = [outcome.file for outcome in outcomes]
+    if "chosen" in summary:
+        record.selected = summary.dropna(subset="chosen").set_index("file")["chosen"].to_dict()
     summary["marks"] = [record.marks(outcome.split) for outcome in outcomes]
     predictions = pd.concat([outcome.predictions for outcome in outcomes])
     predictions["rank"] = predictions["rank"].replace(np.inf, np.nan).astype("Int64")

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import TypeVar
 
 from graslab.compute.study import Study
 from graslab.errors import UserError, some
@@ -20,6 +21,7 @@ from graslab.inputs.groups import COPIES, COPY, PERSON, RECORDING, RUN, TAKE
 from graslab.inputs.samples import Group, Sample
 from graslab.inputs.sources import Source
 
+T = TypeVar("T")
 Fingerprints = Mapping[Source, Fingerprint]
 GroupsByIdentity = dict[tuple[str, str, str], frozenset[Group]]  # the groups that the audit adds
 # Up to this share of a trial's probes are dropped for having copies in the gallery. If more have
@@ -55,7 +57,7 @@ def audited(study: Study, prints: Fingerprints) -> Study:
     copies: GroupsByIdentity = {}
     trials: list[Trial] = []
     cautions: list[str] = []
-    counts = {}
+    given_name = {}  # of each new split
     if protocol.copies == "apart":
         groups, bursts = leakage.copy_groups(samples)
         copies = _groups_by_identity(samples, groups)
@@ -74,10 +76,20 @@ def audited(study: Study, prints: Fingerprints) -> Study:
         for new_name, split_trials in by_split.items():
             for trial in split_trials:
                 trials.append(_without_unmatchable_probes(replace(trial, split=new_name)))
-            counts[new_name] = design.counts[name]
+            given_name[new_name] = name
         cautions += confounds.remarks(replace(trials[-1], split=name), design.table, prints)
-    cautions = list(dict.fromkeys(cautions))
-    return replace(study, design=replace(design, trials=trials, counts=counts), cautions=cautions)
+
+    def renamed(by_split: Mapping[str, T]) -> dict[str, T]:
+        return {new: by_split[old] for new, old in given_name.items() if old in by_split}
+
+    design = replace(
+        design,
+        trials=trials,
+        counts=renamed(design.counts),
+        shortfalls=renamed(design.shortfalls),
+        substitutes=renamed(design.substitutes),
+    )
+    return replace(study, design=design, cautions=list(dict.fromkeys(cautions)))
 
 
 def _groups_by_identity(

@@ -135,7 +135,7 @@ def _inline(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, str):
         return _yaml_string(value)
-    return "null" if value is None else f"{value:g}"
+    return "null" if value is None else f"{value:.15g}"
 
 
 def _relative_path(folder: Path, source: Path) -> str:

@@ -158,7 +158,9 @@ def _record(study: Study, synthetic: bool) -> Record:
         original = loading.load(shipped.folder("configs") / f"{config.name}.yaml")
         edited = settings.departs_from(Settings.of(original))
     notes = {variant.name: variant.recipe.notes(design.kind) for variant in config.variants}
-    across_people = [t for t in study.trials if config.protocol.split(t.split).within != "person"]
+    across_people = [
+        t for t in study.trials if config.protocol.split(t.protocol_split).within != "person"
+    ]
     record = Record(
         format=FORMAT,
         name=config.name,

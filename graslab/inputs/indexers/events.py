@@ -97,7 +97,7 @@ def of_recordings(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
                 del event["recording"]
             if record["label"] != inference.options.background or not are_events:
                 rows += _event_rows(event, name, span, options, times)
-    if len(rows) < len(table) and inference.options.background:
+    if are_events and (table["label"] == inference.options.background).any():
         inference.remarks.append(
             f"'{inference.options.background}' is taken to mean that no event is happening, and "
             "is not treated as a class."

@@ -89,7 +89,7 @@ def _read_manifest(path: Path, inference: Inference) -> pd.DataFrame:
     check_not_foreign(path)
     file_column, folder = _path_column(path) or ("path", None)
     table = read_sheet(path, [file_column], [*EYES, "start", "end"], inference)
-    table = table.rename(columns={file_column: "path"})
+    table = table.rename(columns={_column_name(file_column): "path"})
     if table.empty:
         raise UserError(f"{path}: lists no samples.")
     table = table.rename(columns={name: f"{name}_" for name in RESERVED})
@@ -123,7 +123,9 @@ def _read_manifest(path: Path, inference: Inference) -> pd.DataFrame:
 def _with_label_and_person(path: Path, table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
     """Fill the columns `label` and `person` from those that the user names, or from usual names."""
     for role, words in {"label": LABEL_WORDS, "person": GROUP_WORDS}.items():
-        stated = re.sub("[ -]+", "_", getattr(inference.options.columns, role) or "")
+        stated = _column_name(getattr(inference.options.columns, role) or "")
+        if stated and stated not in table and role not in table and inference.infers:
+            raise UserError(f"{path} has no column '{stated}'. {suggest(stated, table.columns)}")
         alike = [name for name in table if is_one_of(name.replace(".", "_"), words)]
         if sources := [name for name in (stated, role, *alike) if name in table]:
             table[role] = table[sources[0]]
@@ -141,6 +143,10 @@ def _with_label_and_person(path: Path, table: pd.DataFrame, inference: Inference
         )
         inference.ask(question, "columns.label", likelier)
     return table.assign(label=table[likelier])
+
+
+def _column_name(header: str) -> str:
+    return re.sub("[ -]+", "_", header)
 
 
 def _found_by_name(names: list[str], folder: Path, manifest: Path) -> list[Path]:
@@ -182,7 +188,7 @@ def read_sheet(
         for name in table.names:
             if not name.startswith(UNNAMED):
                 cells = table.matrix([name])[:, 0] if name in numbers else table.texts(name)
-                columns[re.sub("[ -]+", "_", name)] = cells
+                columns[_column_name(name)] = cells
     return pd.DataFrame(columns, table.lines)
 
 

@@ -129,7 +129,11 @@ def test_one_of_several_arrays_can_be_named():
         ("a.npy", lambda p: np.save(p, VALUES * 1j), "real numbers"),
         ("a.npy", lambda p: write(p, ""), "damaged"),
         ("a.csv", lambda p: write(p, PLAIN.replace("7", "7o")), "line 4, column '2': '7o'"),
-        ("a.csv", lambda p: write(p, PLAIN + "1,\n2,\n3,\n4,\n" + PLAIN), "line 6.*4 empty"),
+        (
+            "a.csv",
+            lambda p: write(p, PLAIN + "1,\n2,\n3,\n4,\n" + PLAIN),
+            "line 6.*4 successive cells are empty",
+        ),
         (
             "a.csv",
             lambda p: write(p, "x,y\n" + PLAIN * 9 + "1,234.5,2\n" + PLAIN),

@@ -280,8 +280,8 @@ def test_the_users_own_timing_of_generated_samples_decides_the_claims_of_speed(m
 
 
 def test_two_mathematical_statements_fail_and_the_others_hold():
-    names = [claim.method[0] for claim in claims.catalogue().claims if claim.is_mathematical]
-    failing = [name for name in names if identities.check(name).verdict != REPRODUCED]
+    statements = [claim for claim in claims.catalogue().claims if claim.is_mathematical]
+    failing = [one.method[0] for one in statements if identities.check(one).verdict != REPRODUCED]
     assert failing == ["one_neighbour", "mutual_information"]
 
 
@@ -311,7 +311,7 @@ def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs(
 def test_the_stored_results_give_the_verdicts_that_the_docs_quote(graslab):
     table = read_csv(graslab("table", "claims", "--format", "csv").out)
     assert " ".join(table) == "claim source verdict evidence stand_in as_printed swapped"
-    is_computed = table["evidence"].str.startswith("By computation")
+    is_computed = table["evidence"].str.startswith("Computed on random values")
     columns = {"Mathematical statements": table["verdict"][is_computed]}
     table = table[~is_computed]
     columns |= {"As printed": table["as_printed"], "Swapped": table["swapped"]}
@@ -342,8 +342,10 @@ def test_neither_synthetic_data_nor_other_settings_decide_a_claim(graslab, gener
     shutil.copytree(f"results/synthetic/{OWN}", f"results/{OWN}")
     outcome = graslab("table", "claims", "--own", "--format", "csv")
     table = read_csv(outcome.out)
-    assert set(table["verdict"][~table["evidence"].str.startswith("By computation")]) == {AWAITING}
-    assert f"your pie_separability, {OWN}" in outcome.err
+    assert set(
+        table["verdict"][~table["evidence"].str.startswith("Computed on random values")]
+    ) == {AWAITING}
+    assert f"earlier release: pie_separability, {OWN}" in outcome.err
     assert not set(verdicts.usable(ResultsStore.open(Path("results")))[OWN].summary["marks"]) - {""}
 
 
@@ -452,7 +454,9 @@ def test_a_contest_gives_its_rates_lead_interval_and_test():
     assert findings._of_contests([one], [False], [False]).text == f"m scores 80.0 against {text}"
     assert findings._of_contests([one] * 4, [True] * 4, [False] * 4).text.count(text) == 4
     many = findings._of_contests([contest(60, 15)] * 4 + [one], [True] * 4 + [False], [False] * 5)
-    assert many.text.endswith(f"{text}, the best of 5 rivals; the claim holds against 4 of them")
+    assert many.text.endswith(
+        f"{text}, the best of 5 other methods; the claim holds against 4 of them"
+    )
 
 
 @pytest.mark.parametrize(

@@ -216,7 +216,7 @@ def test_a_folder_of_videos_becomes_a_confusion_matrix_in_two_commands(graslab, 
     for action in ("bend", "walk", "wave1"):
         shutil.copytree(generated / "weizmann" / action, f"my videos/{action}")
     assert "12 clips in 3 classes" in graslab("init", "my videos").out
-    assert "Percent of each true class" in graslab("run", "my videos.yaml").out
+    assert "percentages of their row" in graslab("run", "my videos.yaml").out
     assert pd.read_csv("results/my videos/summary.csv")["rank1"].min() > 80
     chosen = pd.read_csv("results/my videos/summary.csv")["chosen"][0]
     views = {view for view in ("whole", "box", "track") if view in chosen}
@@ -275,7 +275,7 @@ def test_a_manifest_with_an_unknown_person_and_a_leak(graslab, faces):
     assert "1 probes count as misses" in graslab("run", "faces.yaml").out
     assert pd.read_csv("results/faces/summary.csv")["rank1"].tolist() == [50, 50]
     write(faces / "manifest.csv", f"{rows}a/0.png,a,../x\n")
-    assert "both gallery and probe" in graslab("run", "faces.yaml", code=2).err
+    assert "both the gallery and the probes" in graslab("run", "faces.yaml", code=2).err
 
 
 @pytest.mark.parametrize(

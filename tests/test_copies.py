@@ -82,7 +82,7 @@ def write_split(random, copied_share):
 
 
 @pytest.mark.parametrize(
-    ("share", "kept", "remedy"), [(0.25, 27, "left out"), (1, 36, "scored without those")]
+    ("share", "kept", "remedy"), [(0.25, 27, "left out"), (1, 36, "not compared with those")]
 )
 def test_across_a_given_split_the_rate_is_without_the_copies(graslab, random, share, kept, remedy):
     said = " ".join(graslab("run", write_split(random, share)).out.split())

@@ -86,7 +86,7 @@ def test_without_the_model_init_says_so_and_a_config_that_needs_it_fails(
 ):
     published.unlink() if served is None else write(published, served)
     outcome = graslab("init", photos)
-    (line,) = [line for line in outcome.err.splitlines() if "already cropped" in line]
+    (line,) = [line for line in outcome.err.splitlines() if "will not be detected" in line]
     assert "GRASLAB_MODELS" in line
     assert "detect" not in outcome.out
     assert "no face detector" in graslab("run", "photos.yaml", "--set", "detect=yes", code=2).err

@@ -84,7 +84,7 @@ def test_leaving_out_a_person():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({}, "both gallery and probe"),
+        ({}, "both the gallery and the probes"),
         ({"leave_out": "sample", "train": {"where": {"label": "a"}}}, "among its probes: a"),
         ({"gallery": {"person": "9"}}, "no gallery"),
         ({"gallery": {"persn": "1"}}, "Did you mean 'person'"),

@@ -73,7 +73,7 @@ def test_every_way_to_mark_events_gives_the_same_samples(random):
 def test_an_event_outside_its_recording_is_refused(random):
     write_people(random, ("person", "label"))
     marks("people/ann.csv").assign(end=500).to_csv("m.csv", index=False)
-    with pytest.raises(UserError, match=r"no event from 1.6 to 500. It has 23.18 seconds"):
+    with pytest.raises(UserError, match=r"hold an event from 1.6 to 500. It has 23.18 seconds"):
         events_in("m.csv")
 
 

@@ -134,7 +134,7 @@ def test_an_archive_stays_within_its_folder_and_its_limit(
     publish(name, {member: bytes(2_000_000 if member == "big" else 1)})
     republish(monkeypatch, name, unpacked_bytes=10**6)
     message = graslab("data", "fetch", name, "--yes", code=2).err
-    assert ("unpacks to more" if member == "big" else "outside its folder") in message
+    assert ("unpacks to a larger size" if member == "big" else "outside its folder") in message
     assert not list(Path().rglob("out"))
     assert not Path("data", name).exists()
 

@@ -91,7 +91,8 @@ def test_a_run_leaves_out_without_a_whole_kernel_and_says_so(
     said = " ".join(graslab("run", config).out.split())
     summary = pd.read_csv("results/own/summary.csv")
     assert least <= summary["rank1"].item() <= most
-    assert f"approximated from {LANDMARKS} landmarks" in said
+    assert "approximated from a sample of landmarks" in said
+    assert f"approximated from {LANDMARKS} landmarks" in summary["chosen"].item()
     assert max(sizes) < len(LABELS)
     assert np.load(f"results/own/distances/{summary['file'].item()}.npz")["distances"].shape == (
         120,

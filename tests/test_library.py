@@ -85,7 +85,7 @@ def test_rgb_becomes_grey(random):
     [
         (lambda x: x / 127.5 - 1, "needs intensities"),
         (lambda x: (x - x.mean()) / x.std(), "needs intensities"),
-        (lambda x: x.reshape(3, -1), "a row is no image"),
+        (lambda x: x.reshape(3, -1), "more than one axis"),
         (lambda x: x + 0j, "real numbers"),
     ],
 )

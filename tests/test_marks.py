@@ -17,6 +17,6 @@ def test_weizmann_is_marked_where_clips_are_longer_than_the_originals(tmp_path):
 def test_msr_is_marked_without_its_list(generated, tmp_path):
     shutil.copytree(generated / "msr", tmp_path / "msr")
     for name in ("msr_skeleton", "msr_depth"):
-        assert "customary 557" in catalogue.load(name, tmp_path).table["substitute"][0]
+        assert "the 557 that papers use" in catalogue.load(name, tmp_path).table["substitute"][0]
     (tmp_path / "msr/files_used_in_cvpr12_paper.txt").write_text("a01_s01_e01")
     assert "substitute" not in catalogue.load("msr_skeleton", tmp_path).table

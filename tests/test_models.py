@@ -204,7 +204,7 @@ def test_identify_says_who_is_known_and_refuses_a_promise_that_it_cannot_keep(gr
     assert read_csv(outcome.out)["known"][0] == "yes"
     assert "95% confidence" in outcome.err
     refused = graslab(*arguments, "--false-accepts", 50, "--method", "grm-holistic", code=2)
-    assert "cannot tell strangers" in refused.err
+    assert "cannot reject impostors" in refused.err
 
 
 @pytest.mark.parametrize(("classes", "rate"), [(3, 50), (10, 20), (40, 5)])
@@ -237,7 +237,7 @@ def test_a_protocol_with_strangers(graslab, generated):
     assert summary["strangers_accepted"].mean() == pytest.approx(
         100 * np.mean(strangers["known"] == "yes"), abs=0.01
     )
-    assert "strangers accepted" in out
+    assert "impostors accepted" in out
     graslab("report")
     assert "open set" in Path("results/report/index.html").read_text()
 

@@ -219,7 +219,7 @@ def test_init_replaces_its_config_until_the_user_edits_it(graslab, random):
     text = Path("arrays.yaml").read_text()
     assert "kind: series" in text
     Path("arrays.yaml").write_text(text + "seed: 1\n")
-    assert "not as graslab wrote it" in graslab("init", "arrays", "--kind", "set", code=2).err
+    assert "has been edited since" in graslab("init", "arrays", "--kind", "set", code=2).err
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")

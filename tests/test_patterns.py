@@ -123,7 +123,7 @@ def test_init_shows_what_a_pattern_gives_and_run_follows_it(graslab, random):
         ("{label}/*.jpg", r"no file matches.*such as a/0\.png"),
         ("{class}/*", r"has no \{label\}"),
         ("{label/*", "brace without its partner"),
-        ("{my label}/*", "is no field"),
+        ("{my label}/*", "is not a valid field"),
         ("/own/{label}/*", "below the data's folder"),
     ],
 )
@@ -171,7 +171,9 @@ def test_files_that_agree_but_for_their_sensor_are_one_sample(graslab):
     asked = graslab("init", "own", code=2).err
     assert "--pattern '*-{label}-*' gives bench, row" in asked
     shown = graslab("init", "own", "--pattern", METAWEAR)
-    assert "1 file (a sample needs just the sensors accelerometer, gyroscope)" in shown.err
+    assert (
+        "1 file (each sample must have exactly the sensors accelerometer, gyroscope)" in shown.err
+    )
     (trial,) = package.trials("own.yaml")
     assert len(trial.gallery) == 6
     assert_allclose(*trial.gallery[0].load().T, atol=0.01)

@@ -75,7 +75,9 @@ def test_a_histogram_counts_hues_and_favours_the_centre():
 def test_init_recommends_the_network_or_says_what_it_would_bring(
     graslab, faces, monkeypatch, a_network_without_torch
 ):
-    assert "graslab[deep] would bring network-plus" in " ".join(graslab("init", faces).err.split())
+    assert "installed, you could use the method network-plus" in " ".join(
+        graslab("init", faces).err.split()
+    )
     assert "[image-plus," in Path("faces.yaml").read_text()
     monkeypatch.setattr(pretrained, "can_run_networks", lambda: True)
     monkeypatch.setattr(pretrained, "local_network", lambda name: None)

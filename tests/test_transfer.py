@@ -135,7 +135,7 @@ def test_a_download_outlasts_the_servers_faults(serve, manners):
 @pytest.mark.parametrize("validators", [tagged, dated])
 def test_nothing_is_downloaded_twice_even_by_a_later_call(serve, validators):
     starts = serve("breaks", "busy", "busy", validators=validators)
-    with pytest.raises(UserError, match=r"HTTP 503.*resumes"):
+    with pytest.raises(UserError, match=r"HTTP 503.*to resume"):
         download(FILE, Path())
     assert not Path("file").exists()
     assert download(FILE, Path()).read_bytes() == CONTENT

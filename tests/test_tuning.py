@@ -91,8 +91,10 @@ def test_inner_folds_keep_people_whole_and_spread_each_class(random):
 def test_a_tuned_method_is_one_row_with_paired_tests_and_fit_chooses_too(graslab, generated):
     options = ["--data", generated, "--set", "methods=[gda, msm]", "--set", "repeats=2"]
     options += ["--set", "tune={dimension: [1, 4], gda.ridge: [0.01, 1]}"]
-    assert "the gallery chose dimension=" in graslab("run", "eth80", *options).out
-    assert pd.read_csv("results/eth80/summary.csv")["method"].tolist() == ["gda", "msm"]
+    graslab("run", "eth80", *options)
+    summary = pd.read_csv("results/eth80/summary.csv")
+    assert summary["method"].tolist() == ["gda", "msm"]
+    assert summary["chosen"].str.startswith("dimension=").all()
     assert len(pd.read_csv("results/eth80/paired.csv")) == 1
     said = graslab("fit", "eth80", "--out", "m", *options).err
     assert f"dimension={package.load('m').recipe.parameters['dimension']}, ridge=" in said
@@ -101,7 +103,7 @@ def test_a_tuned_method_is_one_row_with_paired_tests_and_fit_chooses_too(graslab
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        ("tune: {size: [8x8, 9x9]}\nsweep: {size: [8x8]}", "in 'sweep' too"),
+        ("tune: {size: [8x8, 9x9]}\nsweep: {size: [8x8]}", "both 'sweep' and 'tune'"),
         ("tune: {sise: [8x8]}", "size"),
         ("tune: {size: [8x8, 0x0]}", "line 3"),
     ],
@@ -112,7 +114,7 @@ def test_mistakes_in_tune(graslab, faces, extra, message):
 
 def test_one_gallery_sample_a_class_cannot_choose(graslab, generated):
     options = ["--data", generated, "--set", "methods=[lbp]", "--set", "tune={radius: [1, 2]}"]
-    assert "two samples that may meet" in graslab("run", "muct_plus", *options, code=2).err
+    assert "two samples from different groups" in graslab("run", "muct_plus", *options, code=2).err
 
 
 def test_python_gets_the_very_splits_that_a_run_uses(generated):

@@ -261,7 +261,7 @@ def test_fit_still_takes_a_method_after_a_path(faces):
     assert package.fit(faces, "euclidean", jobs=1).method == "euclidean"
     paths = sorted(faces.rglob("*.png"))
     assert package.fit(paths, [p.parent.name for p in paths], "lbp", jobs=1).classes == list("abcd")
-    with pytest.raises(UserError, match="own labels"):
+    with pytest.raises(UserError, match="files give the labels"):
         package.fit(faces, Y)
     with pytest.raises(UserError, match="12 samples and 3 labels"):
         package.fit(RAGGED, [1, 2, 3])
@@ -290,7 +290,7 @@ def test_init_leaves_out_a_control_that_would_cost_more_than_the_method(graslab,
     for name, count in {"few": 20, "many": 500}.items():
         np.savez(f"{name}.npz", X=random.normal(size=(count, 60, 2)), y=np.arange(count) % 2)
     assert "[gpm-plus, dtw]" in graslab("init", "few.npz").out
-    assert "[gpm-plus]  # dtw would" in graslab("init", "many.npz").out
+    assert "[gpm-plus]  # dtw is left out" in graslab("init", "many.npz").out
 
 
 def test_a_config_runs_when_it_is_written_beside_the_only_file_of_its_folder(graslab, monkeypatch):

@@ -67,7 +67,7 @@ def recording(table: Table, columns: Columns, is_series: bool = True) -> Recordi
         _check_gaps(table, names, is_empty[rows], longest)
         values = interpolated(values)
         filled = int(is_empty[rows].sum())
-        gaps = spans_of(is_empty[rows].all(axis=1))
+        gaps = spans_of(np.asarray(is_empty[rows].all(axis=1)))
     times = _elapsed_seconds(clock, columns.clock_unit or "s")
     sampling_interval = nan if times is None else float(np.median(np.diff(times)))
     return Recording(

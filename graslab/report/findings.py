@@ -256,8 +256,8 @@ def _of_contests(contests: list[Contest], holds: list[bool], refuted: list[bool]
     else:
         closest = min(contests, key=lambda contest: contest.lead.value)
         text = (
-            f"{opening}{closest.text()}, the best of {len(contests)} other methods; the claim holds "
-            f"against {sum(holds)} of them"
+            f"{opening}{closest.text()}, the best of {len(contests)} other methods; the claim "
+            f"holds against {sum(holds)} of them"
         )
     return _of_parts(holds, refuted, text)
 

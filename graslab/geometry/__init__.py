@@ -1,8 +1,15 @@
 """Subspaces, frames and tensors. Equation numbers are those of Lui's dissertation."""
 
 from graslab.geometry import grassmann, stiefel, tensors
-from graslab.geometry.angles import METRICS, distance, principal_angles
-from graslab.geometry.averages import KarcherMean, k_means, karcher_mean, median, tangent_pca
+from graslab.geometry.angles import METRICS, canonical_vectors, distance, principal_angles
+from graslab.geometry.averages import (
+    KarcherMean,
+    flag_mean,
+    k_means,
+    karcher_mean,
+    median,
+    tangent_pca,
+)
 from graslab.geometry.bases import ordered_basis, orthonormal_basis, padded_basis
 from graslab.geometry.kernels import projection_kernel
 from graslab.geometry.modes import mean_shift
@@ -12,7 +19,9 @@ __all__ = [
     "METRICS",
     "KarcherMean",
     "binet_cauchy_kernel",
+    "canonical_vectors",
     "distance",
+    "flag_mean",
     "grassmann",
     "k_means",
     "karcher_mean",

@@ -57,6 +57,31 @@ def principal_angles(a: ArrayLike, b: ArrayLike) -> Array:
     return theta
 
 
+def canonical_vectors(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
+    """The pairs of unit vectors, one in each subspace, that meet at the principal angles.
+
+    With orthonormal bases A and B, and the SVD A'B = U cos(Theta) V', they are AU and BV.
+
+    Args:
+        a: Any real (n, p) matrix.
+        b: Any real (n, q) matrix.
+
+    Returns:
+        The vectors of `a` and those of `b`, each as orthonormal columns, (n, the smaller rank).
+        The k-th columns of the two meet at the k-th of `principal_angles`.
+
+    Examples:
+        >>> xy_plane, xz_plane = [[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 0], [0, 1]]
+        >>> u, v = canonical_vectors(xy_plane, xz_plane)
+        >>> abs(u[:, 0]), abs(v[:, 0])  # the line that the planes share
+        (array([1., 0., 0.]), array([1., 0., 0.]))
+    """
+    qa, qb = orthonormal_basis(a), orthonormal_basis(b)
+    _check_one_space(qa, qb)
+    u, _, vt = svd(qa.T @ qb)
+    return qa @ u, qb @ vt.T
+
+
 def distance(
     a: ArrayLike, b: ArrayLike, metric: str = "chordal", truncate: int | None = None
 ) -> float:
@@ -98,11 +123,16 @@ def _bases(matrices: Array) -> tuple[Array, Array]:
     return u, s[..., -1] > noise(matrices) * norm(s, axis=-1)
 
 
-def _angles(a: Array, b: Array) -> Array:
-    """Sines for the small angles and cosines for the large (Knyazev and Argentati 2002)."""
-    (n, p), (m, q) = a.shape[-2:], b.shape[-2:]
+def _check_one_space(a: Array, b: Array) -> None:
+    n, m = a.shape[-2], b.shape[-2]
     if n != m:
         raise ValueError(f"the subspaces lie in different spaces: R^{n} and R^{m}")
+
+
+def _angles(a: Array, b: Array) -> Array:
+    """Sines for the small angles and cosines for the large (Knyazev and Argentati 2002)."""
+    _check_one_space(a, b)
+    (n, p), q = a.shape[-2:], b.shape[-1]
     if p < q:
         a, b = b, a
     cosines = svdvals(a.mT @ b).clip(max=1)

@@ -1,13 +1,13 @@
-"""Statistics of a stack of subspaces, (count, n, p), all of one dimension."""
+"""Statistics of a stack of subspaces, (count, n, p)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graslab.arrays import Array
-from graslab.geometry.bases import as_bases, ranks, svd
+from graslab.geometry.bases import as_bases, orthonormal_basis, ranks, svd
 from graslab.geometry.grassmann import exp, log, unchecked_exp, unchecked_log
 from graslab.geometry.pairwise import pairwise_distances
 
@@ -86,6 +86,35 @@ def median(
         0.3
     """
     return _descend(bases, weights, _weiszfeld_step, tolerance, max_steps)
+
+
+def flag_mean(bases: Iterable[ArrayLike], dimension: int) -> Array:
+    """The subspace with the greatest sum of squared cosines to the given ones, in closed form.
+
+    It is spanned by the leading left singular vectors of all their orthonormal bases side by side
+    (Draper et al. 2014). The subspaces may differ in dimension.
+
+    Args:
+        bases: A stack of matrices, (count, n, p), or a list of them, each (n, p_i). Their columns
+            need not be orthonormal.
+        dimension: The dimension of the mean.
+
+    Returns:
+        An orthonormal basis, (n, dimension). Its first k columns are the mean of dimension k.
+
+    Examples:
+        >>> xy_plane, xz_plane = [[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 0], [0, 1]]
+        >>> abs(flag_mean([xy_plane, xz_plane], 1)).round(6).ravel()  # the line that they share
+        array([1., 0., 0.])
+    """
+    orthonormal = [orthonormal_basis(basis) for basis in bases]
+    if len({len(basis) for basis in orthonormal}) != 1:
+        raise ValueError("expected one or more (n, p) matrices, all with the same n")
+    directions = orthonormal_basis(np.hstack(orthonormal))
+    rank = directions.shape[1]
+    if not 1 <= dimension <= rank:
+        raise ValueError(f"dimension must be from 1 to the {rank} that the bases span together")
+    return directions[:, :dimension]
 
 
 def _weiszfeld_step(weights: Array, logs: Array) -> Array:

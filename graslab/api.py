@@ -108,7 +108,7 @@ def fit(
         groups: Who is in each sample, (samples,). The cross-validation that selects hyperparameters
             and calibrates probabilities then leaves out whole people, and not single samples.
         add_to: A model, or its file, to enrol the samples in. A file is saved again.
-        kind: `image`, `set`, `clip` or `series`, where that cannot be guessed.
+        kind: `image`, `set`, `clip`, `series` or `subspace`, where that cannot be guessed.
         data: The folder of the data sets. By default, it is `$GRASLAB_DATA`, or else `./data`.
         overrides: Changes to settings, as `--set` makes them, such as `{"size": "16x16"}`.
         jobs: The number of worker processes. By default, one per core, or none for a small job.

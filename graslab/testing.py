@@ -34,8 +34,15 @@ from graslab.steps.decoded import Kind
 from graslab.steps.groups import Groups
 from graslab.steps.kernels import each_basis
 
-KINDS: list[Kind] = ["set", "image", "clip", "series"]  # a classifier gets the first that fits
+KINDS: list[Kind] = [
+    "set",
+    "image",
+    "clip",
+    "series",
+    "subspace",
+]  # a classifier gets the first that fits
 SHAPES = {"set": (6, 16, 16), "image": (48, 40), "clip": (12, 24, 24), "series": (40, 3)}
+SHAPES["subspace"] = (24, 3)
 CLASSES = 3
 GALLERY, PROBES, TRAINING = 9, 3, 30  # the number of samples in each
 TOLERANCE = 1e-3  # relative to the largest score; it allows for float32 sums in another order

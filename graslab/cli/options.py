@@ -18,6 +18,7 @@ class Kind(StrEnum):
     set = "set"
     clip = "clip"
     series = "series"
+    subspace = "subspace"
 
 
 class ListFormat(StrEnum):

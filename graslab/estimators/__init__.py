@@ -5,6 +5,7 @@ from graslab.estimators.classifiers import (
     ImageClassifier,
     ImageSetClassifier,
     SeriesClassifier,
+    SubspaceClassifier,
 )
 from graslab.estimators.transformers import Embedder, GrassmannKernel
 from graslab.geometry import binet_cauchy_kernel, projection_kernel
@@ -16,6 +17,7 @@ __all__ = [
     "ImageClassifier",
     "ImageSetClassifier",
     "SeriesClassifier",
+    "SubspaceClassifier",
     "binet_cauchy_kernel",
     "projection_kernel",
 ]

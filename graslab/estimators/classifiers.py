@@ -258,3 +258,24 @@ class SeriesClassifier(_Classifier):
     """
 
     kind = "series"
+
+
+class SubspaceClassifier(_Classifier):
+    """Classify ready-made subspaces.
+
+    `X` is (subspaces, n, p), as in `graslab.geometry`, or a list of matrices with unequal p. The
+    columns of each matrix span its subspace, and need not be orthonormal.
+
+    Args:
+        method: A name, a `Recipe`, or a `Method` class or instance. By default, it is
+            `projection-ridge`.
+        random_state: The seed of the method's own random draws.
+        **parameters: The method's parameters, such as `metric`.
+
+    Examples:
+        >>> lines = np.array([[[1], [0], [0]], [[0], [1], [0]]])
+        >>> SubspaceClassifier("chordal").fit(lines, ["x", "y"]).predict([[[1], [5], [0]]]).tolist()
+        ['y']
+    """
+
+    kind = "subspace"

@@ -57,7 +57,7 @@ def checked(estimator: Any, X: Any, kind: Kind, is_fitting: bool = False) -> Any
     if is_a_frame and not is_fitting and set(X.columns) == set(known):
         X = X[known]
     rows = validate_data(estimator, X, reset=is_fitting)
-    if kind in ("image", "clip") and "shape" not in estimator.reading_keys():
+    if kind in ("image", "clip", "subspace") and "shape" not in estimator.reading_keys():
         raise ValueError(
             f"X has shape {rows.shape}, but each {kind} needs more than one axis. Reshape X."
         )

@@ -69,7 +69,8 @@ class Embedder(TransformerMixin, FlatParameters):
             raise ValueError(f"unknown output '{self.output}'. {suggest(self.output, OUTPUTS)}")
         recipe = self._recipe().with_parameters(**self.step_parameters())
         self.kind_ = self.kind or recipe.takes[0]
-        if recipe.read == Pixels() and not recipe.read.model_fields_set and self.kind_ != "series":
+        has_pictures = self.kind_ not in ("series", "subspace")
+        if has_pictures and recipe.read == Pixels() and not recipe.read.model_fields_set:
             recipe = replace(recipe, read=Unchanged())
         gallery = Gallery.of(index_of(self, X, self.kind_))
         self.shape_ = common_shape(gallery.samples, recipe)

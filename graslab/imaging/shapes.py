@@ -13,6 +13,7 @@ SHAPES = {
     "set": "(members, values) or (members, height, width)",
     "clip": "(frames, height, width)",
     "series": "(time steps, channels)",
+    "subspace": "(n, p), whose p columns span it in n dimensions",
 }
 
 
@@ -31,6 +32,8 @@ def shaped(array: Array, kind: str, colour: bool = False) -> Array:
         )
     if kind == "series":
         return array.reshape(len(array), -1).astype(float, order="C")
+    if kind == "subspace":
+        return _as_basis(array)
     if kind == "set" and array.ndim == 1:  # one member
         array = array[None]
     are_bytes = array.dtype == np.uint8  # their grey levels are rounded, as in an image file
@@ -49,6 +52,17 @@ def shaped(array: Array, kind: str, colour: bool = False) -> Array:
     if colour and array.ndim == axes:
         return np.stack([array] * 3, axis=-1)
     return array
+
+
+def _as_basis(array: Array) -> Array:
+    """Check that an array's columns can span a proper subspace, and return it as floats."""
+    if array.ndim != 2 or array.shape[1] >= array.shape[0]:
+        raise UserError(
+            f"has shape {array.shape}, but a subspace is {SHAPES['subspace']}, with p below n. "
+            "Give bases as (count, n, p). If each basis vector is a row, transpose them, or set "
+            "'axes' to sample,column,row"
+        )
+    return array if array.dtype == np.float32 else array.astype(float)
 
 
 def has_colours_first(shape: tuple[int, ...]) -> bool:

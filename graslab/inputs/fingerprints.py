@@ -8,6 +8,7 @@ import numpy as np
 
 from graslab import digests
 from graslab.arrays import Array, spread_over
+from graslab.geometry import orthonormal_basis
 from graslab.imaging import likeness
 from graslab.steps.decoded import Decoded
 
@@ -75,6 +76,9 @@ def _signature(decoded: Decoded) -> Array:
     values = decoded.values
     if decoded.kind == "image":
         return likeness.shrunk(values, SIGNATURE_SIDE).ravel()
+    if decoded.kind == "subspace":  # its projector's diagonal, which every basis of it shares
+        diagonal = np.sum(orthonormal_basis(values) ** 2, axis=1)
+        return diagonal[spread_over(len(diagonal), SIGNATURE_SIDE**2)]
     if values.ndim > 2:
         return likeness.shrunk(values.mean(axis=0), SIGNATURE_SIDE).ravel()
     return _channel_statistics(values[:, spread_over(values.shape[1], MOST_CHANNELS)])

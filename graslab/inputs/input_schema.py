@@ -41,7 +41,7 @@ class InputSchema:
     Attributes:
         has_eyes: Whether the gallery's faces came with eye coordinates.
         landmarks: The eyes and mouth in the gallery's face crops, where their data set knows them.
-        width: The number of channels of a series, or the length of a set's vectors.
+        width: The number of channels of a series, or the length of a set's or a subspace's vectors.
         columns: The channels' names, where a header gave them.
         flat_columns: The ignored columns that never change within a recording.
         non_constant: The channels that change within every series of the gallery.
@@ -104,7 +104,7 @@ class InputSchema:
             crop=faces.crop,
             **facts,
         )
-        if schema.is_own and readable and schema.kind != "series":
+        if schema.is_own and readable and schema.kind not in ("series", "subspace"):
             schema = replace(schema, magnitudes=_magnitudes(readable))
         return schema.remeasured(gallery)
 
@@ -207,7 +207,8 @@ class InputSchema:
             if columns != options.columns:
                 source = replace(source, options=options.updated(columns=columns))
         if source.width != self.width:
-            own, usual = (f"{n} columns" if n else "pictures" for n in (source.width, self.width))
+            axis = "rows" if self.kind == "subspace" else "columns"
+            own, usual = (f"{n} {axis}" if n else "pictures" for n in (source.width, self.width))
             raise UserError(
                 f"{source}: has {own}, where the others have {usual}. All samples must have the "
                 "same form."

@@ -23,9 +23,10 @@ from graslab.imaging.shapes import COLOURS
 from graslab.inputs import patterns
 from graslab.steps.decoded import Kind
 
-Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour"]
+Axis = Literal["sample", "time", "channel", "member", "height", "width", "colour", "row", "column"]
 IGNORED = "_ignored:"  # prefixes an ignored column's name, where samples keep it as an attribute
 AXIS_ORDER = {"time": 0, "member": 0, "height": 1, "width": 2, "channel": 3, "colour": 4}
+AXIS_ORDER |= {"row": 0, "column": 1}  # of a basis
 
 
 def _split_at_commas(value: Any) -> Any:

@@ -216,10 +216,12 @@ class Source:
 
     @property
     def width(self) -> int | None:
-        """The number of channels of a series, or the length of a set's vectors.
+        """The number of channels of a series, or the length of a set's or a subspace's vectors.
 
         It is None for pictures, which are resized and so need not agree in width.
         """
+        if self.kind == "subspace":
+            return self.shape[0]
         return self.shape[1] if self.kind in ("set", "series") and len(self.shape) == 2 else None
 
     def check_unchanged(self) -> None:

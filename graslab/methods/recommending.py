@@ -12,7 +12,13 @@ from graslab.methods.recipe import Recipe
 from graslab.steps.read.faces import Face
 from graslab.steps.read.picture import Picture
 
-BY_KIND = {"image": "image-plus", "set": "set-plus", "clip": "gpm-plus", "series": "gpm-plus"}
+BY_KIND = {
+    "image": "image-plus",
+    "set": "set-plus",
+    "clip": "gpm-plus",
+    "series": "gpm-plus",
+    "subspace": "projection-ridge",
+}
 FOR_FACES = "grm-plus"
 WITH_A_NETWORK = "network-plus"
 

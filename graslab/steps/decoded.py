@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from graslab.arrays import Array, Arrays
 
-Kind = Literal["image", "set", "clip", "series"]
+Kind = Literal["image", "set", "clip", "series", "subspace"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
@@ -17,7 +17,8 @@ class Decoded:
 
     Attributes:
         kind: What `values` holds: an image (height, width), a clip (frames, height, width), a
-            series (time steps, channels), or a set, with its members along the first axis.
+            series (time steps, channels), a subspace (n, p), or a set, with its members along the
+            first axis.
         values: The sample's numbers. Pictures go from 0 to 255, and in colour they have a last axis
             of 3.
         eyes: The positions of a face's eyes in pixels, (2, 2), the left of the picture first.

@@ -22,12 +22,14 @@ OTHER_METHODS = {  # to run beside the recommended one
     "set": "chordal, mean",
     "clip": "gpm-aligned: {method: gpm, align: auto}",
     "series": "dtw",
+    "subspace": "chordal",
 }
 KIND_COMMENTS = {
     "image": "each sample is one picture",
     "set": "pictures or rows, in no order",
     "clip": "frames in order",
     "series": "rows are time steps, and columns are channels",
+    "subspace": "each sample is a matrix whose columns span it",
 }
 KEY_COMMENTS = {
     "pattern": "what each path means; --pattern gives another",

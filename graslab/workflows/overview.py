@@ -17,6 +17,7 @@ AXES = {
     "set": "members, and the shape of each",
     "clip": "frames, height and width",
     "series": "time steps and channels",
+    "subspace": "ambient dimension and basis vectors",
 }
 DECODED_CLIPS, SHOWN_CLASSES = 5, 20
 SHOWN_ROWS, SHOWN_COLUMNS = 2, 6

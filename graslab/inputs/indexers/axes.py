@@ -9,6 +9,7 @@ import numpy as np
 
 from graslab.arrays import Array, spread_over
 from graslab.errors import UserError, setting
+from graslab.geometry.bases import ORTHONORMAL_WITHIN
 from graslab.imaging.shapes import COLOURS, has_colours_first
 from graslab.inputs.indexers.inference import Inference
 from graslab.inputs.reader_options import Axis, ReaderOptions
@@ -31,6 +32,7 @@ DOCUMENTED: dict[tuple[Kind, int], list[Axis]] = {  # by a sample's kind and its
     ("set", 4): ["member", *PICTURE, "colour"],
     ("clip", 3): ["time", *PICTURE],
     ("clip", 4): ["time", *PICTURE, "colour"],
+    ("subspace", 2): ["row", "column"],
 }
 NAME_HINTS = {  # names of arrays, or of a table's numbered columns, that suggest each kind
     "clip": "vid|clip|frames",
@@ -83,10 +85,18 @@ def complete(
         )
     inference.options.arranged(samples[0])  # which checks a flat picture against its shape
     kind = "set" if "member" in axes else "image"
-    if "time" in axes:
+    if "row" in axes:
+        kind = "subspace"
+    elif "time" in axes:
         kind = "clip" if "height" in axes else "series"
     if inference.options.kind not in (None, kind):
         raise UserError(f"'kind' is {inference.options.kind}, but 'axes' describe the kind {kind}.")
+    if axes == DOCUMENTED["set", 2] and _are_bases(samples[:LOOKED_AT]):
+        n, p = samples[0].shape
+        raise UserError(
+            f"these samples are orthonormal bases, ({n}, {p}), but as sets they would have {n} "
+            f"members of {p} values. Give them the kind 'subspace', or use SubspaceClassifier."
+        )
     inference.record(kind=kind)
 
 
@@ -116,6 +126,8 @@ def _infer_kind(examples: list[Array], name: str, inference: Inference) -> Kind:
 
     If several kinds remain, the user is asked, and the one that the values look like is returned.
     """
+    if _are_bases(examples):
+        return "subspace"
     shape = examples[0].shape
     is_one_shape = len({example.shape for example in examples}) == 1
     sides = sorted(shape)[-2:]
@@ -207,7 +219,7 @@ def _array_axes(
         raise UserError(f"each sample has shape {shape}, which cannot be a {kind}.")
     if axes[-1] == "colour" and has_colours_first(shape):
         return [*axes[:-3], "colour", *PICTURE]
-    if kind == "image" or len(shape) == 1:
+    if kind in ("image", "subspace") or len(shape) == 1:
         return axes
     is_last = varying == [len(shape) - 1] or (not varying and samples_last and "height" in axes)
     if axes == ["time", "channel"] and not varying and shape[0] < shape[1] >= LEAST_SIDE:
@@ -221,6 +233,17 @@ def _array_axes(
                 "sample,channel,time" if is_last else "sample,time,channel",
             )
     return [*axes[1:], axes[0]] if is_last and "colour" not in axes else axes
+
+
+def _are_bases(examples: Sequence[Array]) -> bool:
+    """Tell whether every example is a tall matrix of two or more orthonormal columns."""
+    for example in examples:
+        if example.ndim != 2 or not 1 < example.shape[1] < example.shape[0]:
+            return False
+        columns = example.astype(float)
+        if not np.allclose(columns.T @ columns, np.eye(example.shape[1]), atol=ORTHONORMAL_WITHIN):
+            return False
+    return True
 
 
 def _varying_axes(examples: list[Array]) -> list[int]:

@@ -4,13 +4,20 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from graslab.arrays import Array, Arrays
+from graslab.arrays import Array, Arrays, spread_over
 from graslab.geometry import padded_basis
-from graslab.geometry.tensors import modified_hosvd
+from graslab.geometry.tensors import modified_hosvd, unfold
 from graslab.steps.base import Embedding, Survey
+from graslab.steps.factors import Factor, as_point
 from graslab.steps.parameters import Side
 
 MOST_DIMENSIONS = 32  # the limit on a span's dimension where none is given
+UNFOLDINGS = (
+    "frames (appearance)",
+    "rows over time (horizontal motion)",
+    "columns over time (vertical motion)",
+)
+SHOWN_VECTORS = 10
 
 
 def as_columns(members: Array) -> Array:
@@ -56,13 +63,16 @@ class Span(Embedding):
     Attributes:
         dimension: How many leading singular vectors to keep; by default, up to 32. It is lowered if
             necessary, so that it is at most the smallest gallery set's size and the subspace does
-            not fill the whole space.
+            not fill the whole space. A sample of the kind `subspace` has no leading directions, and
+            is always kept whole.
     """
 
-    takes = ("set", "clip", "series")
+    takes = ("set", "clip", "series", "subspace")
     dimension: Side | None = None
 
     def adapted(self, gallery: Survey) -> Self:
+        if gallery.kind == "subspace":
+            return self.with_parameters(dimension=max(map(len, gallery.arrays)))
         return self.with_parameters(dimension=usable_dimension(self.dimension, gallery))
 
     def embed(self, array: Array) -> Arrays:
@@ -85,3 +95,22 @@ class Unfoldings(Embedding):
             missing_columns = array.shape[mode] - basis.shape[1]
             padded[str(mode)] = np.pad(basis, ((0, 0), (0, missing_columns))).astype(np.float32)
         return padded
+
+    def pictures(self, array: Array) -> Arrays:
+        """Show some rows of each unfolding, and the leading vectors of the basis that they span."""
+        panels = {}
+        for factor, basis in as_point(self.embed(array)).items():
+            rows = unfold(array, int(factor.name))
+            name = self.name_of(factor)
+            slices = rows[spread_over(len(rows), SHOWN_VECTORS)]
+            panels[f"unfolded into {name}"] = self.as_pictures(slices, factor, array)
+            leading = basis.T[:SHOWN_VECTORS]
+            panels[f"a basis of the {name}"] = self.as_pictures(leading, factor, array)
+        return panels
+
+    def as_pictures(self, vectors: Array, factor: Factor, array: Array) -> Array:
+        pictures = vectors.reshape(len(vectors), *np.delete(array.shape, int(factor.name)))
+        return pictures.mT if factor.name == "2" else pictures  # so that a column stands upright
+
+    def name_of(self, factor: Factor) -> str:
+        return UNFOLDINGS[int(factor.name)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from graslab.arrays import Array
 from graslab.errors import UserError
+from graslab.geometry import padded_basis
 from graslab.imaging import clips
 from graslab.imaging.registration import cut, resize, to_pixels, warp, with_mouth
 from graslab.imaging.shapes import check_axes
@@ -55,7 +56,8 @@ class Pixels(PixelParameters, Reader):
     """The usual reader, which gives a small grey image, or a stack of them for a set or a clip.
 
     A clip is cut to its middle frames, and a series is resampled in time. A face that comes with
-    eye coordinates is registered by them.
+    eye coordinates is registered by them. A subspace, (n, p), becomes a set of p orthonormal
+    vectors, (p, n).
     """
 
     def read(self, sample: Decoded) -> Array:
@@ -63,6 +65,8 @@ class Pixels(PixelParameters, Reader):
             return self._clip(sample)
         if sample.kind == "series":
             return clips.resampled(sample.values, self.frames)
+        if sample.kind == "subspace":
+            return padded_basis(sample.values, sample.values.shape[1]).T
         if sample.kind == "set":
             if sample.values.ndim == 2:  # its members are vectors
                 return sample.values
@@ -101,6 +105,8 @@ class Pixels(PixelParameters, Reader):
 
 class Unchanged(Reader):
     """A reader that returns a sample's array as it is, in floating point."""
+
+    takes = ("image", "set", "clip", "series")
 
     def read(self, sample: Decoded) -> Array:
         values = sample.values

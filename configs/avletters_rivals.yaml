@@ -3,5 +3,6 @@ protocol: avletters
 splits: [repetition]
 methods:
   - gpm
+  - gpm-all-angles: {method: gpm, all_angles: yes}
   - stip-svm
   - stip-plsa

@@ -1,3 +1,6 @@
 title: GPM and DCC on Cambridge
 protocol: cambridge
-methods: [gpm, dcc]
+methods:
+  - gpm
+  - gpm-all-angles: {method: gpm, all_angles: yes}
+  - dcc

@@ -4,4 +4,6 @@ protocol: feret
 methods:
   - adaptive: {method: grm-holistic}
   - fixed: {method: grm-holistic, neighbours: fixed}
+  - adaptive-printed: {method: grm-holistic, gabor_window: 15}
+  - fixed-printed: {method: grm-holistic, neighbours: fixed, gabor_window: 15}
 leaderboard: no

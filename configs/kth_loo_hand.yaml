@@ -2,7 +2,17 @@
 title: KTH with Lui's hand alignment, leaving out a person
 protocol: kth_loo
 splits: [person]
-methods: [gpm, gm, tcca, dcc, stip-nmf, stip-plsa, euclidean, correlation]
+methods:
+  - gpm
+  - gm
+  - gpm-all-angles: {method: gpm, all_angles: yes}
+  - gm-all-angles: {method: gm, all_angles: yes}
+  - tcca
+  - dcc
+  - stip-nmf
+  - stip-plsa
+  - euclidean
+  - correlation
 parameters:
   align: hand
   short: loop  # as section 6.6.2 says

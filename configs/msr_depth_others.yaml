@@ -1,9 +1,10 @@
 title: GPM, Harris points, global points and dynamical systems on MSR Action3D
 protocol: msr_depth
 methods:
-  - gpm: &aligned {align: auto}
+  - gpm: {align: auto}
+  - gpm-all-angles: {method: gpm, align: auto, all_angles: yes}
   - bof-svm
   - lf-svm
   - stip-nmf
-  - arma: *aligned
-  - correlation: *aligned
+  - arma: {align: auto}
+  - correlation: {align: auto}

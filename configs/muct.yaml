@@ -1,2 +1,10 @@
 protocol: muct
-methods: [grm-holistic, grm-local, grm-combined, euclidean, correlation]
+methods:
+  - grm-holistic
+  - grm-local
+  - grm-combined
+  - grm-holistic-printed: {method: grm-holistic, gabor_window: 15}
+  - grm-local-printed: {method: grm-local, gabor_window: 15}
+  - grm-combined-printed: {method: grm-combined, gabor_window: 15}
+  - euclidean
+  - correlation

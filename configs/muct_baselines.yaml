@@ -1,4 +1,12 @@
 # The twin of table 5.2
 title: GRM against brute force and tangent distances on MUCT, 60 people
 protocol: muct_subset
-methods: [brute-force, tangent-one-sided, tangent-two-sided, grm-holistic]
+methods:
+  - brute-force
+  - tangent-one-sided
+  - tangent-two-sided
+  - grm-holistic
+  - brute-force-printed: {method: brute-force, gabor_window: 15}
+  - tangent-one-sided-printed: {method: tangent-one-sided, gabor_window: 15}
+  - tangent-two-sided-printed: {method: tangent-two-sided, gabor_window: 15}
+  - grm-holistic-printed: {method: grm-holistic, gabor_window: 15}

@@ -8,7 +8,8 @@ from graslab.arrays import Array
 WHITE = 255
 TITLE_HEIGHT, LETTER_WIDTH = 20, 8  # in pixels
 LONGEST_ROW = 10  # in images
-LEAST_SIDE = 30  # in pixels
+LEAST_SIDE, NUMBERED_SIDE = 30, 300  # in pixels
+DIMMED = 0.7  # the brightness of a picture on which numbers are written
 
 
 def strip(images: Array, side: int) -> Array:
@@ -51,3 +52,22 @@ def laid_out(images: list[Array], columns: int, gap: int) -> Array:
 def png(strips: list[Array], columns: int) -> bytes:
     """Arrange the strips in a grid, and encode it as a PNG file."""
     return cv2.imencode(".png", laid_out(strips, columns, gap=10))[1].tobytes()
+
+
+def numbered(image: Array, regions: Array) -> Array:
+    """Enlarge a grey image, outline its regions, and write each one's number on it.
+
+    `regions` has a number for each pixel. Pixels with 0 are in no region, and become black.
+    """
+    zoom = max(1, NUMBERED_SIDE // max(image.shape))
+    enlarged, numbers = (a.repeat(zoom, axis=0).repeat(zoom, axis=1) for a in (image, regions))
+    picture = (DIMMED * WHITE * (numbers > 0) * enlarged / max(image.max(), 1)).astype(np.uint8)
+    picture[1:][numbers[1:] != numbers[:-1]] = WHITE
+    picture[:, 1:][numbers[:, 1:] != numbers[:, :-1]] = WHITE
+    font = {"fontFace": cv2.FONT_HERSHEY_SIMPLEX, "fontScale": 0.8, "thickness": 2}
+    for number in np.unique(numbers[numbers > 0]):
+        y, x = np.argwhere(numbers == number).mean(axis=0)
+        (width, height), _ = cv2.getTextSize(str(number), **font)
+        corner = round(x - width / 2), round(y + height / 2)
+        cv2.putText(picture, str(number), corner, color=WHITE, lineType=cv2.LINE_AA, **font)
+    return picture

@@ -16,6 +16,8 @@ FORMAT_1_PARAMETERS = {
     "pixels": {"short": "loop"},
     "network": {"readout": "hidden"},
 }
+# Likewise for those that were added after release 0.4.0.
+FORMAT_3_PARAMETERS = {"tangents": {"mask_regions": False}, "bundle": {"mask_regions": False}}
 STEPS_WITH_REPRESENTATIONS = {"views", "motion", "snippets", "summaries"}
 EMBEDDINGS_OF_ARRAYS = {"members", "covariance", "ordered-set", "tangents"}
 MIRROR_PHRASE = ", with its mirror image"
@@ -26,6 +28,8 @@ def to_format_4(header: dict[str, Any], arrays: Arrays) -> None:
     if header["format"] == 1:
         from_format_1(header, arrays)
     unfitted_steps = header.pop("unadapted", [])  # present if samples were stored as values
+    for step in (*header["steps"], *unfitted_steps):
+        step["parameters"] = FORMAT_3_PARAMETERS.get(step["step"], {}) | step["parameters"]
     count = len(header["names"])
     header["options"] = {"": unfitted_steps or header["steps"]}
     header["finds_copies"] = header["finds_runs"] = header["form"].get("is_own", False)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from graslab.arrays import Array, Arrays
 from graslab.steps.decoded import Decoded, Kind
-from graslab.steps.factors import Output
+from graslab.steps.factors import Factor, Output
 
 Blend = Mapping[str, float]  # kernel weights, by the name of each representation
 
@@ -134,3 +134,22 @@ class Draws(Protocol):
 
     def pictures(self, array: Array) -> Arrays:
         """Return stacks of images, keyed by their titles, for `graslab show` to display."""
+
+
+@runtime_checkable
+class NamesImages(Protocol):
+    """A features step that makes a stack of images, each of which has a meaning of its own."""
+
+    def image_names(self, learnt: Arrays) -> list[str]:
+        """Name each image that `transform` returns, for `graslab show` to display."""
+
+
+@runtime_checkable
+class DrawsVectors(Protocol):
+    """An embedding whose basis vectors are pictures of another shape than the sample's own."""
+
+    def as_pictures(self, vectors: Array, factor: Factor, array: Array) -> Array:
+        """Lay out vectors of one factor of this sample, (count, n), as (count, height, width)."""
+
+    def name_of(self, factor: Factor) -> str:
+        """Say in a few words what one factor spans."""

@@ -28,8 +28,10 @@ KTH_ENDS_EARLY = (1, "boxing", 4)  # a video that is known to be cut short
 LATE_WINDOW = (4, "walking", 2)
 EARLIER_START = 113
 NAME = rf"person(\d\d)_({'|'.join(KTH_ACTIONS)})_d([1-4])"
+FRAME_SIZE = (160, 120)
 SMALL_SIZE = (20, 20)
 SMALL_FRAMES = 30
+SMALL_LEFT, SMALL_SCALE = 20, 6  # the copy shows columns 20 to 140, at a sixth of their size
 STAND_IN_PEOPLE = (2, 3, 11)
 STAND_IN_SIZE = (96, 72)
 
@@ -69,13 +71,30 @@ def index(root: Path) -> pd.DataFrame:
 def small_index(root: Path) -> pd.DataFrame:
     """List the clips of the reduced copy of KTH, but only the first of each video.
 
-    This keeps clips of one video from being compared with each other.
+    This keeps clips of one video from being compared with each other. If Lui's windows lie in this
+    folder or in `kth` beside it, the column `hand` holds an imitation of each.
     """
+    windows = hand_tracks(find(root.with_name("kth")) if root.with_name("kth").is_dir() else [])
+    windows |= hand_tracks(find(root))
     rows = []
     for path in find(root, VIDEOS):
         if found := re.fullmatch(rf"{NAME}_uncomp_sample0", stem(path).lower()):
-            rows.append({"path": path, **_attributes(int(found[1]), found[2], int(found[3]))})
-    return pd.DataFrame(rows).assign(substitute="a reduced copy of KTH, with no alignment")
+            video = int(found[1]), found[2], int(found[3])
+            hand = imitated_window(windows[video]) if video in windows else None
+            rows.append({"path": path, **_attributes(*video), "hand": hand})
+    return pd.DataFrame(rows).assign(substitute="a reduced copy of KTH")
+
+
+def imitated_window(track: Array) -> Array:
+    """Imitate one of Lui's windows on the reduced copy: his box, and at most his frame count.
+
+    The copy lacks his frames, so its middle ones are taken. His frame count depends on the action,
+    and so the imitation reads the label.
+    """
+    frames = min(len(track), SMALL_FRAMES)
+    corners = (track[0, 1:] - [SMALL_LEFT, 0, SMALL_LEFT, 0]) / SMALL_SCALE
+    left, top, right, bottom = corners.clip(0, SMALL_SIZE * 2)
+    return fixed_window((SMALL_FRAMES - frames) // 2, frames, left, top, right - left, bottom - top)
 
 
 def window_index(root: Path) -> pd.DataFrame:
@@ -175,6 +194,7 @@ def small_stand_in(root: Path, random: Generator) -> None:
         clip = motions.actor(random, action, SMALL_SIZE, SMALL_FRAMES, zoom=False)
         name = f"person{person:02d}_{action}_d{scenario}_uncomp_sample0.avi"
         film(root / action / name, clip, SMALL_SIZE)
+    _write_windows(root, STAND_IN_PEOPLE, FRAME_SIZE)
 
 
 DATA_SET = DataSet(

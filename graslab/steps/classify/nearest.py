@@ -1,9 +1,11 @@
 """Nearest-neighbour classifiers, which differ in their distances."""
 
+import numpy as np
 from pydantic import PositiveInt
 
 from graslab.arrays import Array, Arrays
 from graslab.geometry import pairwise_distances
+from graslab.geometry.bases import ranks
 from graslab.imaging.filters import standardise
 from graslab.steps.classifier import Classifier
 from graslab.steps.kernels import each_basis
@@ -16,12 +18,35 @@ class Nearest(Classifier):
 
     That is the Euclidean distance for vectors, and the chordal distance for subspaces. Where a
     point has several factors, it is the root of the sum of their squared distances (6.10).
+
+    Attributes:
+        all_angles: Whether every column of a basis counts, even one that both samples lack for
+            their low rank. Such a column is then a right angle. By default, a pair has as many
+            angles as the larger of its ranks. Section 6.4.1 can be read either way.
     """
 
     pairwise = True
 
+    all_angles: bool = False
+
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return probes.distances(gallery)
+        distances = probes.distances(gallery)
+        if not (self.all_angles and any(f.geometry == "subspaces" for f in gallery.layout)):
+            return distances
+        return with_all_angles(
+            distances, each_basis(probes.factors()), each_basis(gallery.factors())
+        )
+
+
+def with_all_angles(distances: Array, factors_a: list[Array], factors_b: list[Array]) -> Array:
+    """Add to chordal distances, (a, b), a right angle for each column that both bases lack.
+
+    Each factor is a stack of bases that zero columns pad, (a, n, p) or (b, n, p).
+    """
+    squared = distances**2
+    for a, b in zip(factors_a, factors_b, strict=True):
+        squared = squared + b.shape[-1] - np.maximum.outer(ranks(a), ranks(b))
+    return np.sqrt(squared)
 
 
 class Angles(Classifier):
@@ -47,13 +72,20 @@ class FirstFactor(Classifier):
     """A nearest-neighbour classifier by the chordal distance of each point's first subspace.
 
     After the embedding `unfoldings`, that subspace is the span of a clip's frames.
+
+    Attributes:
+        all_angles: Whether a column that both bases lack counts as a right angle, as for `Nearest`.
     """
 
     fits = ("subspaces",)
     pairwise = True
 
+    all_angles: bool = False
+
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        return pairwise_distances(each_basis(probes.factors())[0], each_basis(gallery.factors())[0])
+        a, b = (each_basis(side.factors())[0] for side in (probes, gallery))
+        distances = pairwise_distances(a, b)
+        return with_all_angles(distances, [a], [b]) if self.all_angles else distances
 
 
 class Correlation(Classifier):

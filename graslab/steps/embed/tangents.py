@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, field_validator
 from graslab.arrays import Array, Arrays
 from graslab.errors import UserError
 from graslab.geometry import ordered_basis
-from graslab.imaging import filters
+from graslab.imaging import filters, montage
 from graslab.steps.base import Embedding
 from graslab.steps.factors import Factor, Point, by_name
 from graslab.steps.parameters import Place, Side, check_room
@@ -53,6 +53,7 @@ class Tangents(PerturbationParameters, Embedding):
         gabor_angle: The direction of the filter's wave, in radians.
         grid: The numbers of columns and rows of regions. If both are above 2, the two lower corners
             are left out.
+        mask_regions: Whether the elliptical mask applies to the regions too.
     """
 
     takes = ("image",)
@@ -66,6 +67,7 @@ class Tangents(PerturbationParameters, Embedding):
         "gabor_sigma",
         "gabor_angle",
         "grid",
+        "mask_regions",
     )
 
     mask_centre: Place = (65 / 130, 50 / 150)
@@ -78,6 +80,7 @@ class Tangents(PerturbationParameters, Embedding):
     gabor_sigma: PositiveFloat = 3 * np.pi / 2
     gabor_angle: float = 0
     grid: tuple[Side, Side] = (5, 5)
+    mask_regions: bool = True
 
     @field_validator("gabor_window")
     @classmethod
@@ -135,7 +138,8 @@ class Tangents(PerturbationParameters, Embedding):
     def region_bases(self, face: Arrays, dtype: type = float) -> list[Array]:
         """Compute an orthonormal basis of each region's tangent space, (pixels, k)."""
         columns, rows = self.grid
-        cells = filters.grid_cells(self.chips(face, self.k), rows, columns)
+        chips = self.chips(face, self.k)
+        cells = filters.grid_cells(chips * self.mask if self.mask_regions else chips, rows, columns)
         corners = self._corners()
         return [
             tangent_space(cell, dtype) for place, cell in enumerate(cells) if place not in corners
@@ -146,16 +150,32 @@ class Tangents(PerturbationParameters, Embedding):
         columns, rows = self.grid
         return [(rows - 1) * columns, rows * columns - 1] if min(self.grid) > 2 else []
 
+    @property
+    def region_numbers(self) -> Array:
+        """The number of the region that holds each pixel of a chip, from 1; or 0 if none does."""
+        columns, rows = self.grid
+        width, height = self.size
+        pixels = np.arange(height * width).reshape(1, height, width)
+        cells = np.delete(filters.grid_cells(pixels, rows, columns), self._corners(), axis=0)
+        numbers = np.zeros(height * width, int)
+        numbers[cells[:, 0]] = 1 + np.arange(len(cells))[:, None]
+        return numbers.reshape(height, width) * (self.mask if self.mask_regions else 1)
+
     def pictures(self, array: Array) -> Arrays:
         chips = self.chips(by_name(self.embed(array)), SHOWN_NEIGHBOURS)
-        columns, rows = self.grid
-        cells = filters.grid_cells(chips[:1], rows, columns).copy()
-        cells[self._corners()] = 0
         return {
-            "chip and nearest perturbations": chips,
-            "filtered": self.filtered(chips) * self.mask,
-            "regions": cells.reshape(len(cells), self.size[1] // rows, -1),
+            "the chip and its nearest perturbations": chips,
+            "equalised, filtered and masked": self.filtered(chips) * self.mask,
+            "its regions, by number": montage.numbered(chips[0], self.region_numbers)[None],
         }
+
+    def as_pictures(self, vectors: Array, factor: Factor, array: Array) -> Array:
+        pictures = np.zeros((len(vectors), *self.mask.shape))
+        pictures[:, self.mask] = vectors
+        return pictures
+
+    def name_of(self, factor: Factor) -> str:
+        return "the face's tangent space"
 
 
 def tangents_of(points: Points) -> Tangents:

@@ -55,7 +55,8 @@ def train_model(x: Array, lights: int) -> Arrays:
 
     Each person's basis is their own images under the selected `lights`.
     """
-    return model_of(x, x[:, select_lights(x.mean(axis=0), lights)].mT)
+    selected = select_lights(x.mean(axis=0), lights)
+    return model_of(x, x[:, selected].mT) | {"lights": selected}
 
 
 def model_of(x: Array, b: Array) -> Arrays:
@@ -123,8 +124,14 @@ class Relight(Features):
 
     def train(self, arrays: Array, attributes: Arrays) -> Arrays:
         columns = [attributes[name] for name in self.trains_on]
-        person, light = (np.unique(column, return_inverse=True)[1] for column in columns)
-        return train_model(by_person_and_light(arrays, person, light, self.lights), self.lights)
+        (_, person), (names, light) = (np.unique(c, return_inverse=True) for c in columns)
+        model = train_model(by_person_and_light(arrays, person, light, self.lights), self.lights)
+        return model | {"light_names": names[model["lights"]]}
+
+    def image_names(self, learnt: Arrays) -> list[str]:
+        if self.order == "shuffled":
+            return ["as read", *["a light"] * self.lights]
+        return ["as read", *learnt["light_names"].tolist()]
 
     def transform(self, array: Array, learnt: Arrays) -> Array:
         relit = relight(array.ravel().astype(float), learnt)

@@ -69,7 +69,7 @@ class PerturbationParameters(Step):
 
     size: Size = CHIP_SIZE
     linear: float = Field(0.03, ge=0, le=0.2)
-    shift: float = Field(1.5, ge=0, le=32)
+    shift: float = Field(3, ge=0, le=32)
 
     @property
     def perturbations(self) -> Perturbations:

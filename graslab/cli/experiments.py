@@ -64,7 +64,7 @@ def reproduce(
     with terminal.engine(cache, cache_size, jobs, scheduler) as engine:
         if not (everything or synthetic):
             advice.append(reproducing.the_rest(agenda.deferred, engine.workers.count))
-        if not (agenda.ready or agenda.is_timed):
+        if not agenda.ready:
             raise listing("None of the main tables has its data here.", advice)
         forecast = reproducing.forecast(agenda, engine.workers.count, synthetic)
         forecast.notes += advice
@@ -73,7 +73,7 @@ def reproduce(
             return
         for config in agenda.ready:
             check_writable(out / config.name)
-        if agenda.is_timed:
+        if not synthetic:
             timing.measure_once(out)
         with running.data_root(agenda.ready, data, synthetic, out) as root:
             for number, config in enumerate(agenda.ready, 1):

@@ -1,5 +1,6 @@
 """What the two papers claim, and the experiments that test it."""
 
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -7,8 +8,8 @@ from typing import Literal, NamedTuple
 from graslab.config import documents, loading, shipped
 from graslab.evaluation.protocol import Values
 from graslab.inputs.reader_options import StrictModel
+from graslab.results.record import variant_name
 
-SWAPPED_CONFIG, SWAPPED_METHOD = "_swapped", "-swapped"  # endings of the swapped reading's names
 CHAPTERS = {
     "4": "Chapter 4: CSQ, for faces under changing light",
     "5": "Chapter 5: GRM, for single images of faces",
@@ -30,6 +31,37 @@ class Place(NamedTuple):
         return cls(config, split)
 
 
+class Readings(StrictModel):
+    """The two readings of a chapter: as it is printed, and one named alternative.
+
+    Our methods follow one of the two by default. Configs run the other under names with an ending,
+    such as `gpm-all-angles`.
+
+    Attributes:
+        ending_marks_printed: Whether the names with the ending follow the chapter as printed.
+        alternative: The alternative's name, as words that can follow a verdict.
+        meaning: What the alternative assumes.
+    """
+
+    ending: str
+    ending_marks_printed: bool = False
+    alternative: str
+    meaning: str
+
+    def with_ending(self, variant: str) -> str:
+        """Name a method in the reading that has the ending, as in `grm-holistic-printed, k=16`."""
+        method, comma, swept = variant.partition(",")
+        return f"{method}-{self.ending}{comma}{swept}"
+
+    def has_ending(self, variant: str) -> bool:
+        return variant.partition(",")[0].endswith(f"-{self.ending}")
+
+    def config_for(self, config: str) -> str:
+        """Name the config that runs the methods with the ending: a twin, or else this config."""
+        twin = f"{config}_{self.ending}"
+        return twin if twin in experiments() else config
+
+
 class Claim(StrictModel):
     """One statement of a paper.
 
@@ -40,8 +72,8 @@ class Claim(StrictModel):
             more than `within` points ahead. `same`: none differs by more than that. `separable`:
             every draw is Grassmann separable. `survives`: the `published` percentage of true
             matches survives the first stage. `speed_up`: it is that many times as fast as without
-            that search. `match_time`: one match takes that many milliseconds. `identity`: the two
-            sides that the function `method` of identities.py computes are equal.
+            that search. `identity`: the two sides
+            that the function `method` of identities.py computes are equal.
         method: A row of a table, such as `grm-holistic, k=16`; for rates, several.
         own: The places on the paper's own data. They are pooled, with every split alike.
         stand_ins: Places on other data, each of which is judged apart.
@@ -50,7 +82,6 @@ class Claim(StrictModel):
         rival_splits: Those of the rivals' rates, if they are others with the same probes.
         rival_setting: How those splits differ, in words that follow a method's name.
         classes: Those whose probes count; by default, all.
-        failure: Describes a mathematical statement that fails, with places for its two sides.
         remark: What a reader must know beside any evidence.
     """
 
@@ -66,7 +97,6 @@ class Claim(StrictModel):
         "separable",
         "survives",
         "speed_up",
-        "match_time",
         "identity",
     ]
     method: Values
@@ -79,7 +109,6 @@ class Claim(StrictModel):
     classes: Values = []
     within: float = 0
     published: float = 0
-    failure: str = "the two sides of the statement are {:.3g} and {:.3g}"
     remark: str = ""
 
     @property
@@ -92,17 +121,22 @@ class Claim(StrictModel):
 
     @property
     def configs(self) -> list[str]:
-        """The names of all the configs that could bear on this claim, whether or not they exist.
-
-        Each config on the paper's own data may have a twin with probe and gallery swapped.
-        """
-        own = [place.config for place in self.own_places]
-        twins = [config + SWAPPED_CONFIG for config in own]
-        return list(dict.fromkeys([*own, *twins, *(p.config for p in self.stand_in_places)]))
+        """The names of all the configs that bear on this claim, in either reading."""
+        names = [place.config for place in (*self.own_places, *self.stand_in_places)]
+        twins = map(self.readings.config_for, names) if self.readings else []
+        return list(dict.fromkeys([*names, *twins]))
 
     @property
-    def is_timed(self) -> bool:
-        return self.kind in ("speed_up", "match_time")
+    def readings(self) -> Readings | None:
+        """The two readings of this claim's chapter, or None if they cannot differ on this claim."""
+        readings = catalogue().readings.get(self.chapter)
+        if not (readings and self.own):
+            return None
+        variants = shipped_config(readings.config_for(self.own_places[0].config)).variants
+        names = [variant_name(variant.name, variant.swept) for variant in variants]
+        patterns = map(readings.with_ending, [*self.method, *self.rivals])
+        is_affected = any(fnmatchcase(name, pattern) for pattern in patterns for name in names)
+        return readings if is_affected else None
 
     @property
     def is_mathematical(self) -> bool:
@@ -110,9 +144,9 @@ class Claim(StrictModel):
 
     @property
     def command(self) -> str:
-        """The command that would settle this claim. Only `reproduce` times methods."""
+        """The command that would settle this claim."""
         configs = dict.fromkeys(place.config for place in self.own_places)
-        return "graslab reproduce --all" if self.is_timed else f"graslab run {' '.join(configs)}"
+        return f"graslab run {' '.join(configs)}"
 
     @property
     def chapter(self) -> str:
@@ -124,6 +158,9 @@ class Claim(StrictModel):
 
 class Catalogue(StrictModel):
     data_sets: dict[str, str]  # their names in a sentence
+    own_methods: list[str]  # the papers' own, as wildcard patterns
+    readings: dict[str, Readings]  # by chapter
+    misprints: list[str]
     claims: list[Claim]
 
 

@@ -11,6 +11,28 @@ data_sets:
   msr_depth: MSR Action3D
   avletters: AVLetters
 
+own_methods: [csq, grm-*, gpm]  # only these can exceed a published rate
+
+readings:  # by chapter
+  "4":
+    ending: swapped
+    alternative: if swapped
+    meaning: probe and gallery trade places in equations (4.36) to (4.40)
+  "5":
+    ending: printed
+    ending_marks_printed: yes
+    alternative: with the narrow filter
+    meaning: the Gabor filter (5.7) is cut to 3 pixels, which is in effect no filter
+  "6":
+    ending: all-angles
+    alternative: if all angles count
+    meaning: a dimension that two looped clips both lack is a right angle (section 6.4.1)
+
+misprints:  # which affect no result
+  - Equation (4.30) and the footnote on the Woodbury identity are misprinted, but (4.31) is right.
+  - The sizes in (6.8) fit only once each V is transposed.
+  - The mutual information (A.31) lacks a factor of one half.
+
 claims:
   # Chapter 4
   - says: CSQ scores its published rates in protocol I, trained on a quarter of PIE and tested on the rest.
@@ -263,8 +285,17 @@ claims:
     published: 500
     method: grm-combined
     remark: >-
-      The 500 is a count, 20 x 25 features, but the features are matched either way, which leaves
-      at most 20.
+      The 500 is a count: a twentieth of the gallery, times 25 features. But the features are
+      matched with or without the search, so that count allows at most 20.
+  - says: With k = 1, the least chordal distance is the greatest correlation.
+    source: section 5.2.3
+    kind: same
+    within: 2
+    method: grm-holistic, k=1
+    rivals: correlation
+    own: muct_k  # the statement is about any faces
+    remark: >-
+      The claim holds for the span of the image itself, but (5.4) spans its difference from a neighbour.
 
   # Chapter 6
   - says: GPM and GM score their published rates on the Cambridge gestures.
@@ -309,7 +340,7 @@ claims:
     method: gpm
     rivals: gm
     own: kth_schuldt_hand
-    stand_ins: [kth_schuldt, kth_small_schuldt, weizmann, msr_depth]
+    stand_ins: [kth_schuldt, kth_small_schuldt, kth_small_schuldt_hand, weizmann, msr_depth]
   - says: GPM beats the rates that BOF+SVM and LF+SVM published for KTH under Schuldt's split.
     source: figure 6.7
     kind: beats_quoted
@@ -331,7 +362,7 @@ claims:
     method: gpm
     rivals: gm
     own: kth_loo_hand
-    stand_ins: [kth_loo/person, kth_small_loo/person, weizmann]
+    stand_ins: [kth_loo/person, kth_small_loo/person, kth_small_loo_hand/person, weizmann]
   - says: GPM beats GM on KTH's walking and running clips.
     source: table 6.2
     kind: beats
@@ -339,7 +370,7 @@ claims:
     rivals: gm
     classes: [walking, running]
     own: kth_loo_hand
-    stand_ins: [kth_loo/person, kth_small_loo/person]
+    stand_ins: [kth_loo/person, kth_small_loo/person, kth_small_loo_hand/person]
   - says: GPM beats tensor CCA on KTH, leaving one out.
     source: table 6.2
     kind: beats
@@ -373,12 +404,6 @@ claims:
     own: kth_loo_hand
     stand_ins: kth_small_loo/person
     remark: *by_hand
-  - says: GPM takes about 8 ms to match two videos.
-    source: section 6.7
-    kind: match_time
-    published: 8
-    method: gpm
-    remark: The published time is that of unoptimised MATLAB, on a computer of 2010.
 
   # Chang's talk. Its figures are not in its text, so the sizes and patches are ours.
   - says: The illumination subspaces of Yale B's ten people are Grassmann separable.
@@ -443,38 +468,19 @@ claims:
     source: section 4.3.4
     kind: identity
     method: most_probable_basis
-    remark: The step between them, (4.30), is misprinted.
   - says: The canonical metric of the second projection is the trace (4.35).
     source: section 4.5
     kind: identity
     method: quotient_denominator
-  - says: With k = 1, the least chordal distance is the greatest correlation.
-    source: section 5.2.3
-    kind: identity
-    method: one_neighbour
-    failure: the two methods choose the same image for {:.0%} of probes, where the claim implies {:.0%}
-    remark: >-
-      The claim holds for the span of the image itself, but (5.4) spans its difference from a neighbour.
   - says: The Gabor filter (5.7) is DC-free.
     source: section 5.3
     kind: identity
     method: gabor_is_dc_free
-    remark: That needs a window that holds its envelope, which our default of 3 pixels is not.
+    remark: That needs a window that holds its envelope, which the narrow one of 3 pixels is not.
   - says: The usual factors U of the HOSVD are at a Grassmann distance of zero.
     source: section 6.3.1
     kind: identity
     method: column_factors_coincide
-  - says: The modified core and the factors V reconstruct a tensor.
-    source: section 6.3.1
-    kind: identity
-    method: modified_core_reconstructs
-    remark: The sizes in (6.8) fit once each V is transposed.
-  - says: The mutual information of two series is the sum (A.31).
-    source: section A.1
-    kind: identity
-    method: mutual_information
-    failure: the mutual information is {:.3g}, where the sum gives {:.3g}
-    remark: For Gaussian series it is half of that sum. No method depends on it.
   - says: Canonical angles are invariant to nonsingular maps of the data.
     source: section A.2.1
     kind: identity

@@ -11,7 +11,7 @@ import pandas as pd
 
 from graslab.arrays import Array
 from graslab.evaluation.dependence import CLUSTER
-from graslab.report.claims import SWAPPED_CONFIG, SWAPPED_METHOD, Place, catalogue, shipped_config
+from graslab.report.claims import Place, Readings, catalogue, shipped_config
 from graslab.results.folders import Result
 from graslab.results.record import HIT, SUBSTITUTE, variant_name
 
@@ -29,13 +29,14 @@ class Evidence:
 
     Attributes:
         results: Every usable one, by its config's name.
-        swapped: Whether a method's answers are those with probe and gallery swapped, where it has
-            such a reading.
+        readings: The two readings of the claim's chapter, if they differ on it.
+        uses_ending: Whether a method's answers are those of its name with the readings' ending.
     """
 
     places: Sequence[Place]
     results: Mapping[str, Result]
-    swapped: bool = False
+    readings: Readings | None = None
+    uses_ending: bool = False
 
     @cached_property
     def splits(self) -> list[Place]:
@@ -72,12 +73,16 @@ class Evidence:
         return pd.concat(parts, ignore_index=True)
 
     def _hits(self, config: str) -> pd.DataFrame:
+        """Read a result's hits, with one column for each method, in this evidence's reading."""
         table = self.results[config].hits
-        if not self.swapped:
+        if not self.readings:
             return table
-        twin = self.results[config + SWAPPED_CONFIG].hits
-        names = twin.columns[twin.columns.str.endswith(SWAPPED_METHOD)]
-        return table.assign(**{name.removesuffix(SWAPPED_METHOD): twin[name] for name in names})
+        table = table.drop(columns=list(filter(self.readings.has_ending, table.columns)))
+        if not self.uses_ending:
+            return table
+        other = self.results[self.readings.config_for(config)].hits
+        names = {name: self.readings.with_ending(name) for name in table.columns}
+        return table.assign(**{name: other[own] for name, own in names.items() if own in other})
 
     def methods(self, patterns: Sequence[str]) -> list[str]:
         """List the methods in the results whose names match any of these wildcard patterns."""

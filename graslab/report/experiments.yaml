@@ -18,10 +18,10 @@ main:  # the tables that decide claims
   pie_patches: 40
   pie_karcher: 54
   cambridge: 72
-  feret_fc: 120
-  feret_dup2: 100
-  feret_dup1: 210
-  feret_fb: 350
+  feret_fc: 240
+  feret_dup2: 200
+  feret_dup1: 420
+  feret_fb: 700
   kth_windows: 3
   kth_schuldt_hand: 24
   kth_loo_hand: 2240
@@ -29,18 +29,20 @@ sweeps:  # and KTH's automatic alignment
   pie_metrics: 25
   kth_schuldt: 58
   kth_loo: 36
-  feret_k: 390
-  feret_neighbours: 470
-  feret_features: 850
+  feret_k: 780
+  feret_neighbours: 940
+  feret_features: 1700
 stand-ins:
-  muct: 76
-  muct_k: 210
-  muct_neighbours: 40
-  muct_features: 73
+  muct: 152
+  muct_k: 420
+  muct_neighbours: 80
+  muct_features: 146
   weizmann: 10
   msr_depth: 40
   avletters: 63
   kth_small_schuldt_without_s2: 7
+  kth_small_schuldt_hand: 15
+  kth_small_loo_hand: 20
 rivals:  # and our own stronger methods; the very longest come last
   weizmann_plus: 29
   weizmann_rivals: 37
@@ -48,16 +50,16 @@ rivals:  # and our own stronger methods; the very longest come last
   avletters_rivals: 79
   weizmann_others: 97
   msr_depth_others: 220
-  muct_baselines: 210
+  muct_baselines: 420
   cambridge_rivals: 100
   kth_small_schuldt: 360
   kth_schuldt_plus: 410
   feret_plus: 340
-  feret_rivals: 900
+  feret_rivals: 1500
   feret_trained: 900
   kth_loo_rivals: 1200
   kth_loo_plus: 1300
   cambridge_plus: 1700
   kth_small_loo: 1830
   kth_schuldt_rivals: 2200
-  feret_baselines: 83000
+  feret_baselines: 166000

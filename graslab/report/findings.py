@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from graslab.arrays import Array
 from graslab.evaluation.dependence import Probes
 from graslab.evaluation.statistics import SIGNIFICANCE, Difference, Proportion
-from graslab.report.claims import Claim, Place
+from graslab.report.claims import Claim, Place, catalogue
 from graslab.report.evidence import Evidence, Quoted
 from graslab.results.record import HIT, SURVIVES, variant_name
 
@@ -40,9 +41,10 @@ class RatePair(NamedTuple):
         few_probes = 100 * CLOSE_PROBES / self.probes + self.published.rounding
         return abs(self.gap) <= max(CLOSE_POINTS, few_probes)
 
-    def is_significantly_lower(self, alpha: float) -> bool:
-        _, high = self.measured.interval(alpha)
-        return 100 * high < self.published.value - self.published.rounding
+    def differs_significantly(self, alpha: float) -> bool:
+        low, high = self.measured.interval(alpha)
+        published, rounding = self.published
+        return not 100 * low - rounding <= published <= 100 * high + rounding
 
     def text(self) -> str:
         return (
@@ -106,34 +108,46 @@ def _rates(claim: Claim, evidence: Evidence) -> Finding:
     for method in claim.method:
         published = evidence.published_cells(method)
         cells += _pairs(method, published, evidence, evidence.correct(method))
-    return replace(_closeness(cells), cells=cells)
+    return replace(_closeness(cells, catalogue().own_methods), cells=cells)
 
 
 def _survives(claim: Claim, evidence: Evidence) -> Finding:
     survivors = evidence.answers[SURVIVES + claim.method[0]].to_numpy()
     published = {AVERAGE: Quoted(claim.published, 0.5)}
-    return _closeness(_pairs("the true matches that survive", published, evidence, survivors))
+    cells = _pairs("the true matches that survive", published, evidence, survivors)
+    return _closeness(cells, own_methods=["*"])
 
 
-def _closeness(cells: Pairs) -> Finding:
+def _closeness(cells: Pairs, own_methods: Sequence[str] = ()) -> Finding:
     """Judge a claim of rates by how close each measured rate is to its published one.
 
     Both rates are of the same probes, so there is no sampling error between them. A wide interval
-    therefore cannot make a distant rate count as reproduced.
+    therefore cannot make a distant rate count as reproduced. A significant gap in either direction
+    contradicts the claim, except that one of the papers' `own_methods` may exceed its rate.
     """
     apart = [cell for cell in cells if not cell.is_close]
-    lower = [cell for cell in apart if cell.gap < 0]
-    refuting = [cell for cell in lower if cell.is_significantly_lower(SIGNIFICANCE / len(cells))]
-    if lower:
-        verdict = CONTRADICTED if refuting else INCONCLUSIVE
+    significant = [cell for cell in apart if cell.differs_significantly(SIGNIFICANCE / len(cells))]
+
+    def is_better(cell: RatePair) -> bool:
+        return cell.gap > 0 and any(fnmatchcase(cell.method, own) for own in own_methods)
+
+    if not apart:
+        verdict = REPRODUCED
+    elif not all(map(is_better, significant)):
+        verdict = CONTRADICTED
+    elif significant and all(map(is_better, apart)):
+        verdict = EXCEEDED
     else:
-        verdict = EXCEEDED if apart else REPRODUCED
-    close, largest = len(cells) - len(apart), max(cells, key=lambda cell: abs(cell.gap))
+        verdict = INCONCLUSIVE
+
+    close = len(cells) - len(apart)
+    largest = max(cells, key=lambda cell: abs(cell.gap))
     text = f"the rate is {largest.text()}"
     if len(cells) > 1:
-        counts = {"close": close, "higher": len(apart) - len(lower), "lower": len(lower)}
+        higher = sum(cell.gap > 0 for cell in apart)
+        counts = {"close": close, "higher": higher, "lower": len(apart) - higher}
         counted = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-        counted += f", {len(refuting)} of those significantly" if refuting else ""
+        counted += f"; {len(significant)} significantly" if significant else ""
         text = f"{len(cells)} rates are compared ({counted}); the largest gap is {largest.text()}"
     return Finding(verdict, text, is_mixed=bool(close and apart))
 

@@ -6,7 +6,7 @@ Every function draws its own matrices, and computes the two sides by different r
 from collections.abc import Callable
 
 import numpy as np
-from numpy.linalg import det, inv, norm, solve
+from numpy.linalg import inv, norm, solve
 from numpy.polynomial import Legendre
 from numpy.random import Generator
 from numpy.typing import ArrayLike
@@ -30,7 +30,8 @@ def check(claim: Claim) -> Finding:
     worst = abs(left - right).argmax()
     if abs(left[worst] - right[worst]) < TOLERANCE:
         return Finding(REPRODUCED, f"the two sides of the statement agree to within {TOLERANCE:g}")
-    return Finding(CONTRADICTED, claim.failure.format(left[worst], right[worst]))
+    sides = f"{left[worst]:.3g} and {right[worst]:.3g}"
+    return Finding(CONTRADICTED, f"the two sides of the statement are {sides}")
 
 
 def tangent_projection(random: Generator) -> Sides:
@@ -86,18 +87,6 @@ def quotient_denominator(random: Generator) -> Sides:
     return stiefel.inner(y, vertical, vertical), np.trace(z.T @ y @ stiefel.skew(y.T @ z)) / 2
 
 
-def one_neighbour(random: Generator) -> Sides:
-    """Check that, with one neighbour, the nearest line (5.4) belongs to the best correlated image.
-
-    The two sides are the share of random probes for which that holds, and 1.
-    """
-    images = random.normal(size=(2, 50, N * N))  # probes, and a gallery
-    lines = images - np.roll(images, 1, axis=-1)  # each neighbour is a shift by one pixel
-    unit_images, unit_lines = (a / norm(a, axis=-1, keepdims=True) for a in (images, lines))
-    correlations, cosines = (abs(a[0] @ a[1].T) for a in (unit_images, unit_lines))
-    return np.mean(cosines.argmax(axis=1) == correlations.argmax(axis=1)), 1
-
-
 def gabor_is_dc_free(random: Generator) -> Sides:
     """Check that the Gabor kernel (5.7) sums to zero, in a window that holds its whole envelope."""
     return abs(gabor_kernel(41, 4 * np.pi / 5, 3 * np.pi / 2, 0).sum()), 0
@@ -106,22 +95,6 @@ def gabor_is_dc_free(random: Generator) -> Sides:
 def column_factors_coincide(random: Generator) -> Sides:
     first, second = (tensors.hosvd(tensor)[1] for tensor in random.normal(size=(2, 3, 4, 5)))
     return list(map(distance, first, second)), 0
-
-
-def modified_core_reconstructs(random: Generator) -> Sides:
-    tensor = random.normal(size=(3, 4, 5))
-    rebuilt, factors = tensors.modified_core(tensor)
-    for mode, factor in enumerate(factors):
-        rebuilt = tensors.mode_product(rebuilt, factor.T, mode)
-    return rebuilt, tensor
-
-
-def mutual_information(random: Generator) -> Sides:
-    """Check the sum (A.31) against the mutual information of two jointly Gaussian vectors."""
-    x, y = random.normal(size=(2, N, P))
-    both = np.hstack([x, y])
-    information = np.log(det(x.T @ x) * det(y.T @ y) / det(both.T @ both)) / 2
-    return information, np.log(1 / (1 - _canonical_system(x, y)[0] ** 2)).sum()
 
 
 def linear_invariance(random: Generator) -> Sides:

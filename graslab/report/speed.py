@@ -1,24 +1,27 @@
-"""The stored timings, and what they say of the two claims of speed."""
+"""The dissertation's two statements of speed: one is a count, and the other a time."""
 
 from pathlib import Path
+from typing import cast
+
+import numpy as np
+from pydantic import BaseModel
 
 from graslab.config import documents
-from graslab.inputs.reader_options import StrictModel
+from graslab.methods import lookup
 from graslab.report.claims import Claim
-from graslab.report.findings import CONTRADICTED, EXCEEDED, REPRODUCED, Finding
+from graslab.report.findings import CONTRADICTED, REPRODUCED, Finding
+from graslab.steps import Cascade, Tangents
 
 FILE = "timings.yaml"  # in a user's results folder; graslab's own lies beside this module
-ROUGHLY = 2  # the factor within which a published speed is met
+ROUGHLY = 2  # the factor within which a published speed-up is met
+FERET_GALLERY = 1196
+PUBLISHED_MILLISECONDS = 8
 
 
-class Timings(StrictModel):
+class Timings(BaseModel):
     """Measured times on one core, for generated samples of the dissertation's sizes."""
 
     milliseconds_a_match: float
-    probes: int
-    gallery: int
-    seconds_with_search: float
-    seconds_without_search: float
 
     @classmethod
     def read(cls, folder: Path) -> "Timings | None":
@@ -28,25 +31,33 @@ class Timings(StrictModel):
         return document.validate(cls, document.content)
 
 
-def judge(claim: Claim, timings: Timings) -> Finding:
-    """Judge a claim of speed, which is met if our measurement is within a factor of two of it.
+def match_time(results: Path) -> str:
+    """Give GPM's time for a match beside the published one: the user's time, or else graslab's."""
+    own = Timings.read(results)
+    timings = own or cast(Timings, Timings.read(Path(__file__).parent))
+    return (
+        f"GPM matches two generated videos in {timings.milliseconds_a_match:.1f} ms on "
+        f"{'your' if own else 'our'} machine. The published {PUBLISHED_MILLISECONDS} ms is for "
+        "MATLAB in 2010, so it is not judged."
+    )
 
-    Times vary too much between machines for an interval to mean anything.
+
+def judge(claim: Claim) -> Finding:
+    """Judge the speed-up of the many-to-few search, by counting the multiplications of a probe.
+
+    A pair of tangent spaces of dimension k, in n pixels, takes n k^2 of them.
     """
-    if claim.kind == "match_time":
-        measured = timings.milliseconds_a_match
-        better_by = claim.published / measured
-        text = f"factoring and matching two tensors of 20x20x32 takes {measured:.1f} ms"
-    else:
-        measured = timings.seconds_without_search / timings.seconds_with_search
-        better_by = measured / claim.published
-        text = (
-            f"the search makes {timings.probes} probes against {timings.gallery} faces "
-            f"{measured:.1f} times as fast"
-        )
-    verdict = REPRODUCED
-    if better_by < 1 / ROUGHLY:
-        verdict = CONTRADICTED
-    elif better_by > ROUGHLY:
-        verdict = EXCEEDED
-    return Finding(verdict, f"{text}, against a published {claim.published:g}")
+    recipe = lookup(claim.method[0])
+    tangents = cast(Tangents, recipe.embed)
+    cascade = cast(Cascade, recipe.classify)
+    face_pixels = int(tangents.mask.sum())
+    region_pixels = int(np.count_nonzero(tangents.region_numbers))
+    full_pair = (face_pixels + region_pixels) * tangents.k**2
+    *compared, finalists = [FERET_GALLERY, *cascade.shortlists(FERET_GALLERY)]
+    coarse = sum(n * face_pixels * k**2 for n, k in zip(compared, cascade.coarse, strict=True))
+    speed_up = FERET_GALLERY * full_pair / (coarse + finalists * full_pair)
+    text = (
+        f"the search needs {speed_up:.0f} times fewer multiplications on FERET's gallery, against "
+        f"a published {claim.published:g}"
+    )
+    return Finding(REPRODUCED if ROUGHLY * speed_up >= claim.published else CONTRADICTED, text)

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from graslab.report.claims import experiments
+from graslab.report import speed
+from graslab.report.claims import catalogue, experiments
 from graslab.report.findings import CLOSE_POINTS, CLOSE_PROBES, CONTRADICTED
 from graslab.report.printout import Printout
 from graslab.report.verdicts import Verdict, tally, usable
@@ -12,24 +13,34 @@ from graslab.results.record import SYNTHETIC
 from graslab.results.store import ResultsStore, whose
 
 NOTES = [
-    "Swapped means that probe and gallery trade places in equations (4.36) to (4.40). That affects "
-    "only chapter 4.",
     f"A rate is reproduced if it is within {CLOSE_POINTS} points or {CLOSE_PROBES} probes of the "
-    "published one. A claim is exceeded if our rates are higher or our code is faster, and "
-    "inconclusive if the evidence neither shows nor refutes it.",
+    "published one, and contradicted by a significant gap in either direction. A paper's own "
+    "method may exceed its rate. A claim is inconclusive if the evidence neither shows nor refutes "
+    "it.",
     "A claim that one method beats another is contradicted if the other is significantly ahead, or "
     "if the lead is not significant and its interval excludes the published lead. Intervals allow "
     "for probes that share a person or a condition. The baselines are our own implementations.",
     "Substitute data is another data set, a reduced copy or another alignment. It never decides a "
     "claim, and is called uninformative if a plain control method scores as well on it.",
 ]
-EXPLAINED = (
-    "rates",
-    "speed_up",
-    "match_time",
-)  # kinds of claim whose measured value is always shown
+EXPLAINED = ("rates", "speed_up")  # kinds of claim whose measured value is always shown
 COMMAND = re.compile(r" \(graslab [^)]*\)")  # that would settle a claim
 MORE = "For every claim with all its evidence, add --all, or see: graslab report claims"
+
+
+def on_readings() -> str:
+    """Explain the alternative reading of each chapter, in a footnote."""
+    sentences = [
+        f"In chapter {chapter} ('{readings.alternative}'), {readings.meaning}."
+        for chapter, readings in catalogue().readings.items()
+    ]
+    return " ".join(["Each chapter is judged as printed, and in one alternative.", *sentences])
+
+
+def outside_the_tally(store: ResultsStore) -> list[str]:
+    """Write the footnotes on what is not judged: the misprints, and GPM's time."""
+    misprints = " ".join(["These misprints affect no result.", *catalogue().misprints])
+    return [misprints, speed.match_time(store.folder)]
 
 
 def headline(found: Sequence[Verdict], store: ResultsStore) -> str:
@@ -51,21 +62,22 @@ def summary(found: Sequence[Verdict], store: ResultsStore, every: bool) -> list[
     rows, evidence = [], list[str]()
     for verdict in _decided_first(found):
         name = _named(verdict)
-        is_explained = CONTRADICTED in verdict.words or verdict.claim.kind in EXPLAINED
+        is_explained = CONTRADICTED in verdict.words.both or verdict.claim.kind in EXPLAINED
         if every or (verdict.own and is_explained):
             number = f"[{len(evidence) + 1}]"
             evidence.append(f"{number} {verdict.evidence if every else verdict.own_evidence}")
             name += f" {number}"
         if every or verdict.own:
-            rows.append([name, *(word + verdict.mark for word in verdict.words)])
+            rows.append([name, *(word + verdict.mark for word in verdict.words.both)])
     decided = Printout(
-        headline(found, store), ["claim", "as printed", "if swapped"], rows, evidence
+        headline(found, store), ["claim", "as printed", "alternative"], rows, evidence
     )
     groups = [
         [data, str(len(alike)), tally([one.stand_in for one in alike])]
         for data, alike in waiting(found).items()
     ]
-    notes = [*NOTES, *([] if every else [MORE]), *provenance(store)]
+    notes = [on_readings(), *NOTES, *outside_the_tally(store)]
+    notes += [*([] if every else [MORE]), *provenance(store)]
     return [decided, Printout("", ["waiting for", "claims", "on substitute data"], groups, notes)]
 
 
@@ -76,14 +88,15 @@ def listing(found: Sequence[Verdict], store: ResultsStore) -> Printout:
         for one in _decided_first(found)
     ]
     header = ["claim", "verdict", "on substitute data", "evidence"]
-    return Printout(headline(found, store), header, rows, NOTES, "claims", advice=provenance(store))
+    notes = [on_readings(), *NOTES, *outside_the_tally(store)]
+    return Printout(headline(found, store), header, rows, notes, "claims", advice=provenance(store))
 
 
 def records(found: Sequence[Verdict]) -> list[list[str]]:
     """Make the rows of the CSV of claims, starting with its header."""
-    rows = [["claim", "source", "verdict", "evidence", "stand_in", "as_printed", "swapped"]]
+    rows = [["claim", "source", "verdict", "evidence", "stand_in", "as_printed", "alternative"]]
     for one in found:
-        both, readings = f"{one.words}{one.mark}", [word + one.mark for word in one.words]
+        both, readings = f"{one.words}{one.mark}", [word + one.mark for word in one.words.both]
         claim = one.claim
         rows.append([claim.says, claim.source, both, one.evidence, str(one.stand_in), *readings])
     return rows

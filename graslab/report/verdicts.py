@@ -2,21 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import NamedTuple
 
-from graslab.config import shipped
 from graslab.report import identities, speed, tables
-from graslab.report.claims import (
-    SWAPPED_CONFIG,
-    SWAPPED_METHOD,
-    Claim,
-    Place,
-    catalogue,
-    experiments,
-    shipped_config,
-)
+from graslab.report.claims import Claim, Place, Readings, catalogue, experiments, shipped_config
 from graslab.report.evidence import Evidence
 from graslab.report.findings import (
     AWAITING,
@@ -39,36 +28,51 @@ Results = Mapping[str, Result]
 
 
 class Words(NamedTuple):
-    """A claim's two verdicts: as equations (4.36) to (4.40) are printed, and as swapped."""
+    """A claim's two verdicts: as its chapter is printed, and in the named alternative reading."""
 
     as_printed: str
-    swapped: str
+    alternative: str
+    name: str = ""  # of the alternative, if the two verdicts differ
+
+    @classmethod
+    def of(cls, claim: Claim, as_printed: str, alternative: str) -> "Words":
+        readings = claim.readings if as_printed != alternative else None
+        return cls(as_printed, alternative, readings.alternative if readings else "")
+
+    @property
+    def both(self) -> tuple[str, str]:
+        return self.as_printed, self.alternative
 
     def __str__(self) -> str:
-        if self.as_printed == self.swapped:
+        if self.as_printed == self.alternative:
             return self.as_printed
-        return f"{self.as_printed} as printed, {self.swapped} if swapped"
+        return f"{self.as_printed} as printed, {self.alternative} {self.name}"
 
 
 @dataclass(frozen=True)
 class BothReadings:
-    """The findings on a claim from one data set, as the equations are printed and as swapped.
+    """The findings on a claim from one data set, as printed and in the alternative reading.
 
     Attributes:
         basis: The start of a sentence, which names that evidence.
-        swapped: The finding with probe and gallery swapped. For most claims it is `printed` again.
+        alternative: It is `printed` again, if the readings cannot differ on this claim.
+        name: The name of the alternative.
     """
 
     basis: str
     printed: Finding
-    swapped: Finding
+    alternative: Finding
     marks: Sequence[str] = ()
+    name: str = ""
 
     @property
     def text(self) -> str:
-        if self.swapped is self.printed:
+        if self.alternative is self.printed:
             return f"{self.basis}, {self.printed.text}."
-        return f"{self.basis}, as printed, {self.printed.text}. Swapped, {self.swapped.text}."
+        return (
+            f"{self.basis}, as printed, {self.printed.text}. "
+            f"{self.name.capitalize()}, {self.alternative.text}."
+        )
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ class Verdict:
     def words(self) -> Words:
         if self.own is None:
             return Words(AWAITING, AWAITING)
-        return Words(self.own.printed.verdict, self.own.swapped.verdict)
+        return Words.of(self.claim, self.own.printed.verdict, self.own.alternative.verdict)
 
     @property
     def mark(self) -> str:
@@ -99,9 +103,10 @@ class Verdict:
 
     @property
     def stand_in(self) -> Words:
-        return Words(
+        return Words.of(
+            self.claim,
             _agreement(self.claim, [one.printed for one in self.stand_ins]),
-            _agreement(self.claim, [one.swapped for one in self.stand_ins]),
+            _agreement(self.claim, [one.alternative for one in self.stand_ins]),
         )
 
     @property
@@ -138,9 +143,10 @@ class Verdict:
 def tally(outcomes: Sequence[Words]) -> str:
     """Count the verdicts in words, once for each reading, or just once if the readings agree."""
     printed = _counted([words.as_printed for words in outcomes])
-    if all(words.as_printed == words.swapped for words in outcomes):
+    if all(words.as_printed == words.alternative for words in outcomes):
         return printed
-    return f"as printed, {printed}; if swapped, {_counted([words.swapped for words in outcomes])}"
+    alternative = _counted([words.alternative for words in outcomes])
+    return f"as printed, {printed}; in the alternative reading, {alternative}"
 
 
 def _counted(words: list[str]) -> str:
@@ -170,19 +176,15 @@ def _is_as_shipped(result: Result) -> bool:
 
 def judge(store: ResultsStore) -> list[Verdict]:
     results = usable(store)
-    return [judged(c, results) if c.own else _without_data(c, store) for c in catalogue().claims]
+    return [judged(c, results) if c.own else _without_data(c) for c in catalogue().claims]
 
 
-def _without_data(claim: Claim, store: ResultsStore) -> Verdict:
-    """Judge a claim that needs no data set: a mathematical statement, or a claim of speed."""
+def _without_data(claim: Claim) -> Verdict:
+    """Judge a claim that needs no data set: a mathematical statement, or a count of operations."""
     if claim.is_mathematical:
         basis, finding = "Computed on random values", identities.check(claim)
-    elif timings := speed.Timings.read(store.folder):
-        basis, finding = "In your timing of generated samples", speed.judge(claim, timings)
-    elif store.shipped and (timings := speed.Timings.read(Path(__file__).parent)):
-        basis, finding = "In graslab's timing of generated samples", speed.judge(claim, timings)
     else:
-        return Verdict(claim, None)
+        basis, finding = "Counted from the cost of a pair", speed.judge(claim)
     return Verdict(claim, BothReadings(basis, finding, finding))
 
 
@@ -197,31 +199,30 @@ def judged(claim: Claim, results: Results) -> Verdict:
 def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothReadings | None:
     if not all(place.config in results for place in places):
         return None
-    evidence = Evidence(places, results)
-    printed = find(claim, evidence)
-    twins = {p.config: p.config + SWAPPED_CONFIG for p in places if _can_swap(claim, p.config)}
-    lacking = [
-        twin
-        for config, twin in twins.items()
-        if twin not in results or results[twin].record.data != results[config].record.data
-    ]
-    if lacking:
-        swapped = Finding(AWAITING, f"it awaits a run (graslab run {' '.join(lacking)})")
-    elif twins:  # a method that the swap sinks below a control does not show the data to be easy
-        swapped = replace(find(claim, replace(evidence, swapped=True)), control=printed.control)
-    else:
-        swapped = printed
+    readings = claim.readings
+    evidence = Evidence(places, results, readings)
     basis = f"On {evidence.description(claim.method[0])}"
-    return BothReadings(basis, printed, swapped, evidence.marks)
+    by_default = find(claim, evidence)
+    if readings is None:
+        return BothReadings(basis, by_default, by_default, evidence.marks)
+
+    configs = dict.fromkeys(place.config for place in places)
+    if lacking := [readings.config_for(c) for c in configs if not _has_both(c, readings, results)]:
+        with_ending = Finding(AWAITING, f"it awaits a run (graslab run {' '.join(lacking)})")
+    else:  # a method that one reading sinks below a control does not show the data to be easy
+        with_ending = find(claim, replace(evidence, uses_ending=True))
+        with_ending = replace(with_ending, control=by_default.control)
+    if readings.ending_marks_printed:
+        return BothReadings(basis, with_ending, by_default, evidence.marks, readings.alternative)
+    return BothReadings(basis, by_default, with_ending, evidence.marks, readings.alternative)
 
 
-def _can_swap(claim: Claim, config: str) -> bool:
-    """Tell whether a config has a twin that runs one of this claim's methods in swapped form."""
-    if (twin := config + SWAPPED_CONFIG) not in shipped.names("configs"):
+def _has_both(config: str, readings: Readings, results: Results) -> bool:
+    """Tell whether a config's methods have also been run in the other reading, on the same data."""
+    other = results.get(readings.config_for(config))
+    if other is None or other.record.data != results[config].record.data:
         return False
-    patterns = [name + SWAPPED_METHOD for name in (*claim.method, *claim.rivals)]
-    names = [variant.name for variant in shipped_config(twin).variants]
-    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+    return any(map(readings.has_ending, other.hits.columns))
 
 
 def _needs(claim: Claim, results: Results) -> list[str]:

@@ -13,7 +13,6 @@ from graslab.report.printout import Printout
 
 LEAST_SHARE = 0.95  # of a data set's samples; a smaller part decides nothing
 MINUTE, HOUR = 60, 3600
-TIMING_SECONDS = 430  # the time to measure the claims of speed, with any number of workers
 
 
 @dataclass
@@ -23,7 +22,6 @@ class Agenda:
     ready: list[Config] = field(default_factory=list)  # the main tables come first
     deferred: list[Config] = field(default_factory=list)  # they could run too, on request
     lacking: dict[str, str] = field(default_factory=dict)  # by data set, what is wrong
-    is_timed: bool = False  # whether the claims of speed are timed first
 
 
 def agenda(data: Path, synthetic: bool = False, everything: bool = False) -> Agenda:
@@ -40,7 +38,7 @@ def agenda(data: Path, synthetic: bool = False, everything: bool = False) -> Age
             return f"{found.samples} of {full} samples"
         return "" if found.state in ("complete", "partial") else found.state
 
-    found = Agenda(is_timed=everything and not synthetic)
+    found = Agenda()
     for config in map(claims.shipped_config, claims.experiments()):
         needed = list(config.datasets())
         if config.name.endswith("_hand"):
@@ -79,9 +77,6 @@ def forecast(agenda: Agenda, workers: int, synthetic: bool = False) -> Printout:
         title = f"{len(configs)} experiments will run on synthetic data, in a few minutes"
         return Printout(title, ["config", "methods"], rows)
     durations = [claims.experiments()[config.name] / workers for config in configs]
-    if agenda.is_timed:
-        rows.insert(0, ["(the claims of speed)", "grm-combined, gpm"])
-        durations.insert(0, TIMING_SECONDS)
     for row, seconds, total in zip(rows, durations, accumulate(durations), strict=True):
         row += [_duration(seconds), _duration(total)]
     plural = "s" if workers > 1 else ""
@@ -101,10 +96,7 @@ def forecast(agenda: Agenda, workers: int, synthetic: bool = False) -> Printout:
 def the_rest(deferred: list[Config], workers: int) -> str:
     """Say in a sentence how many more experiments `--all` would run, and how long they take."""
     seconds = sum(claims.experiments()[config.name] for config in deferred) / workers
-    return (
-        f"With --all, {len(deferred)} more experiments would run, and the claims of speed would be "
-        f"timed, in about {_duration(seconds + TIMING_SECONDS)} more."
-    )
+    return f"With --all, {len(deferred)} more experiments would run, in about {_duration(seconds)}."
 
 
 def _duration(seconds: float) -> str:

@@ -20,7 +20,7 @@ from scripts.benchmarks.runs import only
 
 
 def claims(data: Path, scratch: Path) -> Iterator[str]:
-    """On generated samples of the paper's sizes, as `reproduce --all` times them."""
+    """On generated samples of the paper's sizes, as `reproduce` times it."""
     timing.measure_once(scratch)
     yield str(Timings.read(scratch))
 

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from graslab import __version__
-from graslab.cli import experiments, housekeeping, models, own_data, tables, terminal
+from graslab.cli import experiments, housekeeping, models, own_data, pictures, tables, terminal
 from graslab.errors import Questions, UserError, setting, shell_word
 
 # Imports make many objects and no garbage, and a short command spends most of its time on them.
@@ -35,7 +35,8 @@ app.command(short_help="Fit a model to a gallery, or enrol more samples.")(model
 app.command(short_help="Rank a gallery's classes for new samples.")(models.identify)
 app.command(short_help="Take classes out of a model.")(models.remove)
 app.command(short_help="Group unlabelled samples.")(own_data.cluster)
-app.command(short_help="Draw what a method sees of one sample.")(own_data.show)
+app.command(short_help="Draw what a method sees of one sample.")(pictures.show)
+app.command(short_help="Draw the angles between two samples.")(pictures.compare)
 app.add_typer(housekeeping.data, name="data")
 app.add_typer(housekeeping.cache, name="cache")
 

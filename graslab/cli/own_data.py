@@ -1,4 +1,4 @@
-"""The commands `init`, `show` and `cluster`."""
+"""The commands `init` and `cluster`."""
 
 import json
 from pathlib import Path
@@ -65,37 +65,6 @@ def init(
         raise UserError(f"{out} is the config of other data. Name another file with --out.")
     ownership.write(out, text.encode(), kind="config")
     print(terminal.printable(f"{text}\nWrote {out}. Next: graslab run {shell_word(str(out))}"))
-
-
-def show(
-    config: Annotated[Path, Argument(help="A config, a folder of classes or a manifest.")],
-    sample: Annotated[
-        str | None, Argument(help="Part of the sample's name.", show_default="the first probe")
-    ] = None,
-    method: options.MethodName = None,
-    kind: options.KindOfSample = None,
-    out: Annotated[
-        Path | None, Option(help="The PNG to write.", show_default="in results/report")
-    ] = None,
-    data: options.Data = options.DATA,
-    overrides: options.Overrides = None,
-    synthetic: options.Synthetic = False,
-    device: options.Device = None,
-    cache: options.CacheFolder = None,
-    cache_size: options.CacheSize = CACHE_GB,
-) -> None:
-    """Draw what a method sees of one sample: relit faces, chips and regions, or the clip."""
-    from graslab.compute.cache import Cache
-    from graslab.compute.study import plan_trials
-    from graslab.workflows import initialising, running, showing
-
-    loaded = initialising.single_method(config, method, overrides or [], options.kind_of(kind))
-    out = out or options.RESULTS / "report" / f"{loaded.name}-sample.png"
-    options.check_png(out, "--out")
-    with running.data_root([loaded], data, synthetic) as root:
-        png = showing.picture(plan_trials(loaded, root), sample, Cache(cache, cache_size))
-    ownership.write(out, png)
-    print(f"The picture is {out}")
 
 
 def cluster(

@@ -1,4 +1,4 @@
-"""Drawing the dissertation's Figures 4.2 and 5.5, from generated faces or from real samples."""
+"""Drawing the dissertation's illustrations, from generated samples or from real ones."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,17 +8,21 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from graslab.arrays import spread_over
-from graslab.compute.study import prepare
+from graslab.compute.study import plan_trials
 from graslab.datasets.catalogue import survey
 from graslab.evaluation.trials import Trial
+from graslab.geometry import ordered_basis
+from graslab.imaging import montage
 from graslab.methods import Recipe
 from graslab.methods.encoder import Encoder
-from graslab.report import figures, illustrations, style
+from graslab.report import figures, geometry_figures, illustrations, style
 from graslab.report.claims import catalogue, shipped_config
+from graslab.report.geometry_figures import Row
 from graslab.report.tables import ILLUSTRATIONS
 from graslab.results.record import SYNTHETIC
-from graslab.steps.embed.tangents import Tangents
+from graslab.steps import Relight, Tangents, as_columns
 from graslab.steps.factors import by_name
+from graslab.workflows import picturing
 from graslab.workflows.running import data_root
 
 SHOWN_FACES = 6
@@ -29,21 +33,31 @@ def draw(number: str, data: Path | None, folder: Path, titles: bool = True) -> l
 
     The returned list holds the PNG's path, or is empty if an existing file was kept in its place.
     """
+    with style.styled():
+        drawn = figure(number, data)
+        if not titles:
+            style.untitle(drawn, [] if data else [SYNTHETIC])
+        stem = folder / f"figure-{number}{'-samples' if data else ''}"
+        _, kept = figures.save(drawn, stem)
+    figures.name_kept(kept)
+    png = Path(f"{stem}.png")
+    return [] if png in kept else [png]
+
+
+def figure(number: str, data: Path | None = None) -> Figure:
+    """Draw one of the `ILLUSTRATIONS`. This needs `style.styled()`."""
     configs, drawing = FIGURES[number]
     at_hand = [c for c in configs if data and survey(_data_set(c), data).state != "missing"]
     config = shipped_config((at_hand or configs)[0])
     mark = catalogue().data_sets[config.protocol.dataset] if data else SYNTHETIC
-    with data_root([config], data or Path(), synthetic=data is None) as root, style.styled():
-        trial = prepare(config, root).trials[0]
-        title = f"{ILLUSTRATIONS[number]} ({mark})"
-        figure = drawing(title, config.variants[0].recipe, trial)
-        if not titles:
-            style.untitle(figure, [] if data else [SYNTHETIC])
-        stem = folder / f"figure-{number}{'-samples' if data else ''}"
-        _, kept = figures.save(figure, stem)
-    figures.name_kept(kept)
-    png = Path(f"{stem}.png")
-    return [] if png in kept else [png]
+    with data_root([config], data or Path(), synthetic=data is None) as root:
+        trial = plan_trials(config, root).trials[0]
+        return drawing(f"{ILLUSTRATIONS[number]} ({mark})", config.variants[0].recipe, trial)
+
+
+def of_chapters() -> dict[str, Figure]:
+    """Draw the one figure that explains each chapter, from generated samples."""
+    return {number[0]: figure(number) for number in ("4.3", "5.4", "6.1")}
 
 
 def _data_set(config: str) -> str:
@@ -69,8 +83,49 @@ def _gabor_chips(title: str, recipe: Recipe, trial: Trial) -> Figure:
     return illustrations.gabor_chips(title, chips, tangents.filtered(chips) * tangents.mask)
 
 
-# For each figure, the configs that can supply its faces, in order of preference, and its drawing.
+def _csq_algorithm(title: str, recipe: Recipe, trial: Trial) -> Figure:
+    """Draw Figure 4.3: CSQ's steps, on a probe and a gallery image of the same person."""
+    encoder = Encoder(recipe, trial.training)
+    probe = trial.probes[0]
+    match = [s for s in trial.gallery if s.label == probe.label and s.name != probe.name][-1]
+    (z,), (known,) = (arrays.values() for arrays in encoder.arrays([probe, match]))
+    names = cast(Relight, recipe.features[0]).image_names(encoder.learnt[0])
+    y = ordered_basis(as_columns(known[1:]))
+    outside = as_columns(z[1:]) - y @ (y.T @ as_columns(z[1:]))
+    shape = z[1:].shape
+    means = encoder.learnt[0]["basis_mean"].T.reshape(shape)
+    rows = [
+        Row("Training: the selected lights, and the mean face under each", means, names[1:]),
+        Row("Test: relight the probe, which gives the set Z", z, names),
+        Row("Relight the gallery image", known, names),
+        Row("Orthonormalise those in order: a point Y of the Stiefel manifold", y.T.reshape(shape)),
+        Row("The part of Z outside Y's span, which CSQ (4.36) measures", outside.T.reshape(shape)),
+    ]
+    return geometry_figures.rows(title, rows)
+
+
+def _stages(title: str, recipe: Recipe, trial: Trial) -> Figure:
+    jumping_jacks = (sample for sample in trial.gallery if sample.label == "jack")
+    return picturing.stages(title, Encoder(recipe), next(jumping_jacks, trial.gallery[0]))
+
+
+def _feature_numbers(title: str, recipe: Recipe, trial: Trial) -> Figure:
+    """Draw Figure 5.9, the key to Figure 5.8. The text does not give its order, so this is ours."""
+    tangents = cast(Tangents, recipe.embed)
+    (padded,) = next(Encoder(recipe).arrays(trial.gallery[:1])).values()
+    (chip,) = tangents.chips(by_name(tangents.embed(padded)), k=0)
+    key = montage.numbered(chip, tangents.region_numbers)
+    name = "Feature 0 is the whole face. The regions follow in reading order, which is our choice."
+    return geometry_figures.rows(title, [Row(name, key[None])])
+
+
+FACES = ["feret_fc", "yaleb_rivals"]  # MUCT's faces may not be shown
+# For each figure, the configs that can supply its samples, in order of preference, and its drawing.
 FIGURES: dict[str, tuple[list[str], Callable[[str, Recipe, Trial], Figure]]] = {
     "4.2": (["yaleb_protocol3"], _relighting),
-    "5.5": (["feret_fc", "yaleb_rivals"], _gabor_chips),  # MUCT's faces may not be shown
+    "4.3": (["yaleb_protocol3"], _csq_algorithm),
+    "5.4": (FACES, _stages),
+    "5.5": (FACES, _gabor_chips),
+    "5.9": (FACES, _feature_numbers),
+    "6.1": (["weizmann"], _stages),
 }

@@ -1,4 +1,4 @@
-"""Drawing samples as a method sees them: crops, features and the worst mistakes.
+"""The pictures of samples that a run stores: their crops, and the worst mistakes.
 
 These pictures show real samples, so a report includes them only on request.
 """
@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING
 
 from graslab.arrays import Array, spread_over
 from graslab.compute.cache import Cache
-from graslab.errors import UserError
 from graslab.imaging import montage
 from graslab.inputs.samples import Sample
 from graslab.methods.encoder import Encoder
-from graslab.methods.members import members_of
-from graslab.steps.abilities import Crops, Draws
+from graslab.steps.abilities import Crops
 from graslab.steps.factors import Factor
 
 if TYPE_CHECKING:  # workers draw too, and need not load pandas for it
@@ -22,9 +20,7 @@ if TYPE_CHECKING:  # workers draw too, and need not load pandas for it
     from graslab.results.outcomes import Outcome
 
 SHEET_SAMPLES, SHEET_FRAMES, SHEET_WIDTH = 60, 8, 1600
-SHEET_SIDE, SHOWN_SIDE, SERIES_SIDE, SHOWN_IMAGES = 60, 120, 600, 10
-WHOLE_STACK = 25  # images, up to which all are shown
-LEAST_SIDE = 3  # of an array that is worth drawing as a picture
+SHEET_SIDE, SHOWN_SIDE = 60, 120
 
 
 def contact_sheets(
@@ -85,70 +81,19 @@ def _mistakes_png(pairs: list[tuple[Sample, Sample]], method: str) -> bytes:
         return style.encode(sample_figures.mistakes(pairs, f"The worst mistakes of {method}"))
 
 
-def picture(study: "Study", name: str | None, cache: Cache) -> bytes:
-    """Draw one sample at each stage of the study's first method, and return the PNG.
-
-    The sample is the one called `name`, or else the first whose name contains it. By default it is
-    the first probe.
-    """
-    text = (name or "").replace("\\", "/")
-    found = []
-    for trial in study.trials:
-        for sample in (*trial.probes, *trial.gallery):
-            if text in sample.name or text.endswith(f"/{sample.name}"):
-                found.append((trial, sample))
-    if not found:
-        example = study.trials[0].probes[0].name
-        raise UserError(
-            f"{study.config.name} has no sample named '{name}'. Names look like {example}."
-        )
-    trial, sample = max(found, key=lambda pair: pair[1].name == text)
-    recipe = study.config.variants[0].recipe
-    if recipe.takes_apart(sample.kind):  # its first member stands for it
-        sample = members_of(sample, recipe.read.colour)[0]
-    encoder = Encoder(recipe, trial.training, cache)
-    (arrays,) = encoder.arrays([sample], features=0)
-    panels = {f"as read {key}": _grey(a, recipe.read.colour) for key, a in arrays.items()}
-    if recipe.features:
-        (arrays,) = encoder.arrays([sample])
-        panels |= {f"features {key}": array for key, array in arrays.items() if not key.mirrored}
-    if isinstance(recipe.embed, Draws):
-        panels |= recipe.embed.pictures(next(iter(arrays.values())))
-    side = SERIES_SIDE if sample.kind == "series" else SHOWN_SIDE
-    if sample.kind == "series":  # a row for each channel
-        panels = {title: (a - a.min()).T.repeat(LEAST_SIDE, axis=0) for title, a in panels.items()}
-    strips = []
-    for title, array in panels.items():
-        if array.ndim > 1 and min(array.shape[-2:]) >= LEAST_SIDE:
-            strip = montage.strip(_images(array), side)
-            strips.append(montage.titled(f"{sample.name}: {title.strip()}", strip))
-    if not strips:
-        raise UserError(f"{sample.name} has too few values to draw.")
-    return montage.png(strips, columns=1)
-
-
 def _sheet(encoder: Encoder, view: Factor, samples: list[Sample]) -> bytes:
     """Draw one page of a contact sheet, with a titled strip of crops for each sample, as a PNG."""
     strips = []
     for sample, arrays in zip(samples, encoder.arrays(samples, features=0), strict=True):
-        array = _grey(arrays[view], encoder.recipe.read.colour)
+        array = grey(arrays[view], encoder.recipe.read.colour)
         images = _spread(array.reshape(-1, *array.shape[-2:]), SHEET_FRAMES)
         side, letters = (SHEET_SIDE, 60) if len(images) > 1 else (SHOWN_SIDE, 16)
         strips.append(montage.titled(sample.name[-letters:], montage.strip(images, side)))
     return montage.png(strips, columns=max(1, SHEET_WIDTH // max(s.shape[1] for s in strips)))
 
 
-def _grey(array: Array, is_colour: bool) -> Array:
+def grey(array: Array, is_colour: bool) -> Array:
     return array.mean(axis=-1) if is_colour and array.ndim > 2 else array
-
-
-def _images(array: Array) -> Array:
-    """Pick the images to show of an array, as a stack.
-
-    A field over time gives its first component, and a long stack gives evenly spaced images.
-    """
-    stack = (array[:, 0] if array.ndim == 4 else array).reshape(-1, *array.shape[-2:])
-    return stack if len(stack) <= WHOLE_STACK else _spread(stack, SHOWN_IMAGES)
 
 
 def _spread(images: Array, most: int) -> Array:

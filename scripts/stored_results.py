@@ -18,6 +18,7 @@ from pathlib import Path
 import pandas as pd
 
 import graslab
+from graslab.report.confusion import LABELLED
 from graslab.results.folders import Result
 from graslab.results.record import HIT
 
@@ -25,21 +26,23 @@ STORED = Path(__file__).parent.parent / "results"
 # Another processor may round a pixel the other way, and so change the answer for a probe or two.
 TOLERATED_PROBES, TOLERATED_SHARE = 2, 0.002
 
+ALIGNERS = ["brute-force", "tangent-one-sided", "tangent-two-sided"]
 # What CI reruns, with the overrides that shorten a config. Together they cover every method of the
 # two papers, and every recommended method.
 RERUN_BY_CI: dict[str, dict[str, object]] = {
-    "muct_baselines": {"splits": ["viewpoint"]},
+    "muct_baselines": {"splits": ["viewpoint"], "methods": ALIGNERS},
     "weizmann_others": {"methods": ["bof-svm", "lf-svm", "stip-nmf"]},
     "weizmann_plus": {},
     "weizmann_rivals": {"methods": ["stip-svm", "stip-plsa"]},
     "weizmann": {},
+    "kth_small_schuldt_hand": {},
     "msr_depth": {"methods": ["gpm-plus"]},
     "msr_skeleton": {},
     "msr_skeleton_arma": {},
     "avletters": {"methods": ["gpm-plus"]},
     "hapt": {},
     "muct": {"splits": ["viewpoint"]},
-    "muct_features": {"splits": ["viewpoint"]},
+    "muct_features": {"splits": ["viewpoint"], "methods": ["grm-feature"]},
     "muct_plus": {"methods": ["grm-plus"]},
     "muct_open": {"methods": ["grm-plus"]},
     "muct_rivals": {"splits": ["viewpoint"]},
@@ -87,9 +90,16 @@ def changed_hits(fresh: Result, stored: Result) -> list[str]:
 
 
 def renew(fresh: Path, stored: Path) -> None:
-    """Replace a stored result by those files of a fresh one that git does not ignore."""
+    """Replace a stored result by those files of a fresh one that git does not ignore.
+
+    Tables by class ship only if they have few enough classes to read, and are not of a sweep.
+    """
     shutil.rmtree(stored, ignore_errors=True)
     shutil.copytree(fresh, stored)
+    record = Result(stored).record
+    if len(record.classes) > LABELLED or record.config.sweep:
+        shutil.rmtree(stored / "confusion")
+        (stored / "classes.csv").unlink()
     subprocess.run(["git", "clean", "-fdXq", "."], cwd=stored, check=True)
 
 

@@ -39,7 +39,7 @@ def table(
         Argument(
             metavar="TABLE",
             help="'claims', 'leaderboard', a number such as 4.3, figure-4.2, or a config.",
-            show_default="all but the first two",
+            show_default="the dissertation's tables",
         ),
     ] = None,
     results: options.Results = options.RESULTS,
@@ -47,11 +47,12 @@ def table(
     titles: Titles = True,
     only_own: OnlyOwn = False,
     samples: Annotated[
-        bool, Option("--samples", help="Draw figures 4.2 and 5.5 with real faces, from --data.")
+        bool, Option("--samples", help="Draw the illustrations with real samples, from --data.")
     ] = False,
     data: options.Data = options.DATA,
     every: Annotated[
-        bool, Option("--all", help="With 'claims', list each one with all its evidence.")
+        bool,
+        Option("--all", help="Print every stored result too; or with 'claims', all the evidence."),
     ] = False,
 ) -> None:
     """Print tables from stored results, measured beside published.
@@ -70,7 +71,7 @@ def table(
         drawn = _illustrate(store, names or [], data if samples else None, titles)
         others = [name for name in names or [] if name not in drawn]
         if others or not drawn:
-            _tables(store, others, format, titles)
+            _tables(store, others, format, titles, every)
 
 
 def report(
@@ -95,11 +96,12 @@ def report(
     """Write an HTML report with verdicts, tables and figures; the figures also as PNG and PDF."""
     from graslab.report import page
     from graslab.report.site import Site
+    from graslab.workflows import illustrating
 
     store = _store(results, only_own)
     out = out or ownership.first_free(results / "report" / "index.html")
     out = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
-    page.write(store, Site(out, samples, titles), names or [])
+    page.write(store, Site(out, samples, titles), names or [], illustrating.of_chapters)
     print(f"The report is {out}")
 
 
@@ -155,7 +157,7 @@ def _ranks(results: "list[Result]", folder: Path, titles: bool) -> list[Path]:
 def _illustrate(
     store: "ResultsStore", names: list[str], data: Path | None, titles: bool
 ) -> list[str]:
-    """Draw the figures of faces that are among these names, and return their names."""
+    """Draw the illustrations that are among these names, and return their names."""
     from graslab.report.tables import illustration_in
 
     numbers = {name: n for name in names if name not in store.own and (n := illustration_in(name))}
@@ -165,27 +167,37 @@ def _illustrate(
         paths = illustrating.draw(number, data, store.folder / "report" / "figures", titles)
         print(f"Drew {', '.join(map(str, paths)) or 'nothing'}")
     if numbers and data is None:
-        terminal.say("The faces are synthetic. For real ones from your data, add --samples.")
+        terminal.say("The samples are synthetic. For real ones from your data, add --samples.")
     return list(numbers)
 
 
-def _tables(store: "ResultsStore", names: list[str], format: Format, titles: bool) -> None:
+def _tables(
+    store: "ResultsStore", names: list[str], format: Format, titles: bool, every: bool
+) -> None:
     from graslab.report import formats, table_text, tables
 
-    found = tables.collect(store, names)
+    found = tables.collect(store, names, every or format is Format.csv)
     if format is Format.csv:
         print(formats.csv(found), end="")
         return
-    shown = [one for one in found if names or one.results]
     has_commands = format is not Format.latex
-    every = [part for one in shown for part in table_text.printouts(one, blanks=has_commands)]
-    if has_commands and not names:
-        every.append(table_text.not_run([one for one in found if not one.results], store.folder))
-    _print([one for one in every if one.rows or format is Format.text], format)
-    if format is Format.text and (with_bars := [one for one in shown if one.spec.bars]):
+    is_brief = not (names or every) and tables.is_about_the_papers(store)
+    printouts = []
+    for one in found:
+        if not (one.results or names):
+            printouts.append(table_text.awaiting(one))
+        elif is_brief:
+            printouts.append(table_text.rates(one.by_class or one, has_commands))
+        else:
+            printouts += table_text.printouts(one, blanks=has_commands)
+    if is_brief:
+        printouts.append(table_text.further_tables(store.folder))
+    _print([one for one in printouts if one.rows or format is Format.text], format)
+    drawn = [one for one in found if names or one.results]
+    if format is Format.text and any(one.spec.bars or one.beside_published for one in drawn):
         from graslab.report import figures  # which is slow to import
 
-        _draw(partial(figures.save_bars, with_bars, store.folder / "report" / "figures", titles))
+        _draw(partial(figures.save_of_tables, drawn, store.folder / "report" / "figures", titles))
 
 
 def _draw(drawing: Callable[[], list[Path]]) -> None:

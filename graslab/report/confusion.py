@@ -1,4 +1,7 @@
-"""Drawing a confusion matrix."""
+"""Drawing confusion matrices."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -6,6 +9,9 @@ from matplotlib.figure import Figure
 from graslab.arrays import Array
 from graslab.report import style
 from graslab.report.style import BLUE, ORANGE
+
+if TYPE_CHECKING:  # workers draw too, and need not load pandas for it
+    import pandas as pd
 
 ANNOTATED, LABELLED = 15, 40  # the most classes whose cells get numbers, and whose ticks get names
 LONGEST_NAME, SPARSE_TICKS = 24, 10
@@ -47,6 +53,27 @@ def figure(counts: Array, classes: list[str], title: str) -> Figure:
     axes.tick_params(labelsize=7 if ANNOTATED < n <= LABELLED else 9)
     across = "predicted (percent of each true class)" if n <= LABELLED else "predicted"
     axes.set(xlabel=across if is_legible else f"{across}\n{KEY}", ylabel="true")
+    return drawing
+
+
+def side_by_side(rows: "Sequence[Mapping[str, pd.DataFrame]]", title: str) -> Figure:
+    """Draw a grid of titled matrices of the same few classes, in percent of each true class."""
+    columns = max(map(len, rows))
+    drawing = style.blank(title, 0.8 + 3 * columns, 1.4 + 2.9 * len(rows))
+    grid = drawing.subplots(len(rows), columns, squeeze=False, sharex=True, sharey=True)
+    for panels, matrices in zip(grid, rows, strict=True):
+        for axes, (name, shares) in zip(panels, matrices.items(), strict=False):
+            axes.imshow(shares, cmap="Blues", vmin=0, vmax=100)
+            for (y, x), value in np.ndenumerate(shares.to_numpy()):
+                if round(value):
+                    colour = "white" if value > DARK_FROM else "black"
+                    axes.text(x, y, f"{value:.0f}", ha="center", va="center", color=colour)
+            ticks = range(len(shares))
+            axes.set_xticks(ticks, shares.columns, rotation=45, ha="right", rotation_mode="anchor")
+            axes.set_yticks(ticks, shares.index)
+            axes.set_title(name)
+    drawing.supxlabel("predicted (percent of each true class)", size="medium")
+    drawing.supylabel("true", size="medium")
     return drawing
 
 

@@ -3,15 +3,34 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from graslab.report import figures, style, table_text, tables
+from graslab.report import confusion, figures, style, table_text, tables
 from graslab.report.printout import Printout
 from graslab.report.site import PageImage, Site
 from graslab.results.folders import Result
 from graslab.results.record import MethodRecord
 from graslab.results.writing import MISTAKES, needs_key, worst_mistakes
+
+MOST_BARS, MOST_MATRICES = 40, 4
+
+
+class Matrix(NamedTuple):
+    """A confusion matrix. Each cell has its count, its share of the row, and if it is right."""
+
+    title: str
+    classes: list[str]
+    rows: list[tuple[str, list[tuple[int, float, bool]]]]
+
+    @classmethod
+    def of(cls, confusion: table_text.Confusion) -> "Matrix":
+        rows = []
+        for true, counts in confusion.counts.iterrows():
+            total = counts.sum()
+            if total:
+                rows.append((true, [(n, n / total, name == true) for name, n in counts.items()]))
+        return cls(f"Confusions in {confusion.title}", list(confusion.counts), rows)
 
 
 @dataclass
@@ -38,6 +57,26 @@ class Experiment:
     def printouts(self) -> list[Printout]:
         return table_text.printouts(self.table, with_confusions=False)
 
+    @cached_property
+    def matrices(self) -> list[Matrix]:
+        """The confusion matrices of the first method, if it has few enough classes to read."""
+        if len(self.result.record.classes) > confusion.LABELLED:
+            return []
+        every = table_text.confusions(self.table, self.result)
+        return list(map(Matrix.of, table_text.of_first_method(every)[:MOST_MATRICES]))
+
+    @property
+    def bars(self) -> list[tuple[str, tables.Rate]]:
+        """The name and the rate of each measured cell of the table, to be drawn as bars."""
+        has_splits = len(self.table.columns) > 1
+        bars = []
+        for column in self.table.columns:
+            for (row, own), cell in self.table.cells.items():
+                if own == column and cell.rate:
+                    name = table_text.row_name(row)
+                    bars.append((f"{column}: {name}" if has_splits else name, cell.rate))
+        return bars[:MOST_BARS]
+
     @property
     def rates(self) -> Printout:
         return self.printouts[0]
@@ -61,6 +100,8 @@ def write(experiment: Experiment, site: Site, with_figures: bool = True) -> None
         title=experiment.title,
         synthetic=result.record.synthetic,
         printouts=[*experiment.printouts, *_mistakes(result, shows_samples)],
+        bars=experiment.bars,
+        matrices=experiment.matrices,
         pictures=pictures,
         command="" if with_figures else f"graslab report {experiment.name}",
         details=_details(result),

@@ -6,15 +6,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from graslab import ownership
 from graslab.errors import notice, some
 from graslab.report import confusion, style
+from graslab.report.claims import catalogue
 from graslab.report.style import BLUE, GREY, ORANGE
-from graslab.report.table_text import confusions, of_first_method, result_title, row_name, titled
-from graslab.report.tables import RateTable
+from graslab.report.table_text import (
+    confusions,
+    of_first_method,
+    result_marks,
+    result_title,
+    row_name,
+    titled,
+)
+from graslab.report.tables import RateTable, dissertation
 from graslab.results.folders import Result
 
 MOST_SPLITS, MOST_CURVES, MOST_HISTOGRAMS, MOST_CONFUSIONS = 6, 10, 48, 4
@@ -35,13 +44,15 @@ CURVES = {
 }
 
 
-def of_table(table: RateTable) -> Iterator[tuple[str, Figure]]:
-    """Draw the figures of one of the dissertation's tables, and yield each with a file name."""
+def of_table(table: RateTable) -> Iterator[tuple[str, Figure, list[str]]]:
+    """Draw the figures of one of the dissertation's tables, each with a file name and its marks."""
     if table.spec.bars:
-        yield _bars_name(table), bars(table)
-    for result in table.own_results:
+        yield f"figure-{table.spec.figure or table.name}", bars(table), table.marks
+    if result := table.beside_published:
+        yield f"figure-{table.name}", beside_published(table, result), result_marks(result)
+    for result in table.own_results if table.name in dissertation() else []:
         if result.record.config.sweep:
-            yield f"figure-{table.name}", sweep(result)
+            yield f"figure-{table.name}", sweep(result), table.marks
 
 
 def of_experiment(table: RateTable) -> Iterator[tuple[str, Figure]]:
@@ -91,20 +102,33 @@ def name_kept(paths: list[Path]) -> None:
         notice(f"Kept, as they are not as graslab wrote them: {names}. Delete them to redraw them.")
 
 
-def save_bars(tables: list[RateTable], folder: Path, titles: bool) -> list[Path]:
-    kept = []
+def save_of_tables(tables: list[RateTable], folder: Path, titles: bool) -> list[Path]:
+    """Save the figures of these tables, and return the paths of the PNGs that were written."""
+    paths, kept = [], []
     with style.styled():
-        for table in tables:
-            figure = bars(table)
+        for name, figure, marks in (one for table in tables for one in of_table(table)):
             if not titles:
-                style.untitle(figure, table.marks)
-            kept += save(figure, folder / _bars_name(table))[1]
+                style.untitle(figure, marks)
+            kept += save(figure, folder / name)[1]
+            paths.append(folder / f"{name}.png")
     name_kept(kept)
-    return [p for table in tables if (p := folder / f"{_bars_name(table)}.png") not in kept]
+    return [path for path in paths if path not in kept]
 
 
-def _bars_name(table: RateTable) -> str:
-    return f"figure-{table.spec.figure or table.name}"
+def beside_published(table: RateTable, result: Result) -> Figure:
+    """Draw published confusion matrices beside those of a result, in each of its readings."""
+    readings = catalogue().readings[table.name[0]]
+    summed = {one.method: one.counts for one in confusions(table, result)}
+    rows = []
+    for method, matrix in table.spec.confusions.items():
+        names = {"as printed": method, readings.alternative: readings.with_ending(method)}
+        measured = {f"{method}, {how}": summed[n] for how, n in names.items() if n in summed}
+        if measured:
+            published = pd.DataFrame.from_dict(matrix, "index", columns=list(matrix))
+            shares = {k: 100 * m.div(m.sum(axis=1), axis=0) for k, m in measured.items()}
+            rows.append({f"{method}, published": published} | shares)
+    source = titled(result.record.title, result_marks(result))
+    return confusion.side_by_side(rows, f"{table.title}\nMeasured on: {source}")
 
 
 def _panels(

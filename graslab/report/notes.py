@@ -7,6 +7,7 @@ import pandas as pd
 
 from graslab.evaluation.statistics import SIGNIFICANCE
 from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS
+from graslab.report.claims import catalogue
 from graslab.report.tables import RateTable
 from graslab.results.folders import Result
 from graslab.results.record import GIVEN_SPLIT, changes_among
@@ -32,7 +33,7 @@ def notes_of(table: RateTable) -> list[str]:
     if sources := dict.fromkeys(cell.source for cell in cells if cell.source):
         notes.append(f"Published rates are from: {'; '.join(sources)}.")
     notes += [note for rival in table.rivals for note in _on_methods(rival)]
-    return notes + _of_each(table, remarks)
+    return [*notes, *_on_readings(table), *_of_each(table, remarks)]
 
 
 def warnings_on(table: RateTable) -> list[str]:
@@ -67,9 +68,27 @@ def advice_on(table: RateTable) -> list[str]:
 
 
 def _of_each(table: RateTable, lines: Callable[[Result], Iterator[str]]) -> list[str]:
-    """Gather some lines from each of a table's results, naming the result if there are several."""
-    form = "{name}: {line}" if len(table.results) > 1 else "{line}"
-    return [form.format(name=r.record.name, line=line) for r in table.results for line in lines(r)]
+    """Gather some lines from a table's results. A line that only some of them give names those."""
+    givers = defaultdict(list)
+    for result in table.results:
+        for line in lines(result):
+            givers[line].append(result.record.name)
+    return [
+        line if len(names) >= len(table.results) else f"{', '.join(names)}: {line}"
+        for line, names in givers.items()
+    ]
+
+
+def _on_readings(table: RateTable) -> Iterator[str]:
+    """Explain the ending of any method's name that marks another reading of its chapter."""
+    methods = {row[0] for (row, _), cell in table.cells.items() if cell.rate}
+    for readings in catalogue().readings.values():
+        if any(map(readings.has_ending, methods)):
+            rows = "without" if readings.ending_marks_printed else "with"
+            yield (
+                f"In the methods {rows} the ending -{readings.ending}, {readings.meaning}. The "
+                "others follow the chapter as printed."
+            )
 
 
 def _allowance(result: Result) -> str:

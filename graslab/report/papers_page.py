@@ -1,7 +1,7 @@
 """The page about the papers: a summary, the claims, and then each chapter's tables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graslab.report import agreement, claims, figures, style, table_text, tables, verdict_text
@@ -15,7 +15,7 @@ from graslab.results.store import ResultsStore
 
 @dataclass
 class Section:
-    """The part of the page for one of the dissertation's tables. `rates` is None until run."""
+    """The part of the page for one of the dissertation's tables."""
 
     number: str
     title: str
@@ -29,6 +29,7 @@ class Section:
 @dataclass
 class Chapter:
     title: str
+    picture: PageImage | None = None
     verdicts: list[Verdict] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     illustrations: list[tuple[str, str]] = field(default_factory=list)  # titles and commands
@@ -41,11 +42,14 @@ def write(
     experiments: list[Experiment],
     boards: list[Printout],
     diagrams: list[PageImage],
+    pictures: Mapping[str, PageImage],
 ) -> None:
     found = judge(store)
-    chapters = {key: Chapter(title) for key, title in claims.CHAPTERS.items()}
+    chapters = {key: Chapter(title, pictures.get(key)) for key, title in claims.CHAPTERS.items()}
     unplaced = {experiment.name: experiment for experiment in experiments}
     for table in tables.collect(store, list(tables.dissertation())):
+        if "-" in table.name and not table.results:
+            continue
         section = _section(table, site, experiments)
         chapters[table.name[0]].sections.append(section)
         for experiment in section.experiments:
@@ -63,7 +67,9 @@ def write(
         synthetic=any(result.record.synthetic for result in store.own.values()),
         headline=verdict_text.headline(found, store),
         provenance=verdict_text.provenance(store),
+        readings=verdict_text.on_readings(),
         notes=verdict_text.NOTES,
+        asides=verdict_text.outside_the_tally(store),
         decided=_decided(found),
         waiting=verdict_text.waiting(found),
         anchors={one.claim.says: f"claim-{number}" for number, one in enumerate(found, 1)},
@@ -82,20 +88,23 @@ def _section(table: RateTable, site: Site, experiments: list[Experiment]) -> Sec
     lacking = [config for config in table.spec.configs if config not in ran]
     command = f"graslab run {' '.join(lacking)}" if lacking else ""
     section = Section(table.name, table.title, command)
-    if not any(cell.rate for cell in table.cells.values()):
-        return section
-    section.rates, *section.details = table_text.printouts(table, blanks=False)
+    if table.results:
+        section.rates, *section.details = table_text.printouts(table, blanks=False)
+    else:
+        section.rates = table_text.awaiting(table)
+        section.command = ""
     section.experiments = [one for one in experiments if one.result in table.results]
     with style.styled():
-        for name, figure in figures.of_table(table):
-            section.pictures.append(site.picture(name, figure, table.marks))
+        for name, figure, marks in figures.of_table(table):
+            if table.results or not table.spec.bars:
+                section.pictures.append(site.picture(name, figure, marks))
     return section
 
 
 def _decided(found: Sequence[Verdict]) -> dict[Words, list[Verdict]]:
     """Group the claims that a measurement has decided by their verdicts in the two readings."""
     groups = defaultdict(list)
-    for verdict in sorted(found, key=lambda one: list(map(VERDICTS.index, one.words))):
+    for verdict in sorted(found, key=lambda one: list(map(VERDICTS.index, one.words.both))):
         if verdict.own and not verdict.claim.is_mathematical:
             groups[verdict.words].append(verdict)
     return groups

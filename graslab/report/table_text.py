@@ -1,14 +1,16 @@
 """Turning tables of rates into printouts, which any output format can render."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from graslab.report.claims import shipped_config
 from graslab.report.notes import advice_on, notes_of, remarks, warnings_on
 from graslab.report.printout import Content, Line, Number, Printout
-from graslab.report.tables import Cell, RateTable, Row
+from graslab.report.tables import ILLUSTRATIONS, Cell, RateTable, Row
 from graslab.results.folders import Result
 from graslab.results.record import variant_name
 
@@ -80,15 +82,30 @@ def published_confusions(table: RateTable) -> list[Printout]:
     return found
 
 
-def not_run(tables: list[RateTable], folder: Path) -> Printout:
-    """List the tables that have no result, each with the command that would fill it."""
-    rows = [[table.title, f"graslab run {' '.join(table.spec.configs)}"] for table in tables]
-    notes = [f"Results were sought in {folder.absolute()}; --results names another folder."]
+def awaiting(table: RateTable) -> Printout:
+    """Make the printout of a table that has no result: its published rates, and how to fill it."""
+    printout = rates(table.by_class or table, blanks=False)
+    datasets = dict.fromkeys(n for c in table.spec.configs for n in shipped_config(c).datasets())
+    steps = f"graslab data fetch {' '.join(datasets)}; graslab run {' '.join(table.spec.configs)}"
+    return replace(
+        printout,
+        title=f"{table.title}: the published rates" if printout.rows else table.title,
+        rows=[[cell.removeprefix("published ") for cell in row] for row in printout.texts],
+        advice=[f"Not run. To fill it: {steps}"],
+    )
+
+
+def further_tables(folder: Path) -> Printout:
+    """Make the closing lines of the dissertation's tables, which name all that they leave out."""
+    figures = [f"figure-{number}" for number in ILLUSTRATIONS]
+    notes = [
+        "For our other results, add --all. For the verdicts: graslab table claims",
+        f"To draw a figure: graslab table {' '.join(figures)} figure-6.7",
+        f"Results were sought in {folder.absolute()}; --results names another folder.",
+    ]
     if (folder / "synthetic").is_dir():
         notes.append(f"For those on synthetic data, add: --results {folder / 'synthetic'}")
-    notes.append("For the verdicts: graslab table claims. For any table: graslab table NUMBER")
-    notes.append("For the figures of faces: graslab table figure-4.2 figure-5.5")
-    return Printout("Not run" if rows else "", ["table", "command"], rows, notes)
+    return Printout("", [], [], notes)
 
 
 def overview(results: list[Result]) -> Printout:

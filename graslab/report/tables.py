@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -12,14 +13,18 @@ from graslab.config import documents, shipped
 from graslab.errors import UserError, suggest
 from graslab.evaluation.statistics import SIGNIFICANCE
 from graslab.inputs.reader_options import StrictModel
-from graslab.report.claims import experiments, shipped_config
+from graslab.report.claims import catalogue, experiments, shipped_config
 from graslab.results.folders import Result
 from graslab.results.record import ProtocolRecord, Settings
 from graslab.results.store import ResultsStore
 
 ILLUSTRATIONS = {
     "4.2": "Figure 4.2. Relighting with a statistical illumination model",
+    "4.3": "Figure 4.3. The CSQ algorithm",
+    "5.4": "Figure 5.4. A whole face and its local regions",
     "5.5": "Figure 5.5. Face chips, before and after the Gabor filter",
+    "5.9": "Figure 5.9. The numbers of GRM's features",
+    "6.1": "Figure 6.1. The three unfoldings of a clip",
 }
 Row = tuple[str, tuple[tuple[str, str], ...]]  # a method, and its swept values
 
@@ -37,6 +42,7 @@ class Spec(StrictModel):
     figure: str | None = None  # the number of that drawing, if not the table's
     aliases: list[str] = []
     confusions: dict[str, dict[str, list[float]]] = {}  # published: by method, then true class
+    confusions_from: list[str] = []  # the first of these that has been run is drawn beside them
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,7 @@ class RateTable:
     results: list[Result] = field(default_factory=list)
     rivals: list[Result] = field(default_factory=list)  # graslab's, for what the user did not run
     by_class: "RateTable | None" = None
+    beside_published: Result | None = None  # whose confusions are drawn beside the published ones
 
     @property
     def rows(self) -> list[Row]:
@@ -133,29 +140,31 @@ def dissertation() -> dict[str, Spec]:
     return {name: Spec.model_validate(spec) for name, spec in document.content.items()}
 
 
-def collect(store: ResultsStore, names: Sequence[str] = ()) -> list[RateTable]:
+def collect(store: ResultsStore, names: Sequence[str] = (), every: bool = True) -> list[RateTable]:
     """Build the named tables, and any companion table with results, such as 6.2-auto for 6.2.
 
     By default they are the dissertation's and then one for every other result; or, for a user who
-    has run only other experiments, just those.
+    has run only other experiments, just those. Without `every`, the default leaves out the
+    companions and graslab's other results.
     """
     if not names and not is_about_the_papers(store):
         return [of_result(result) for result in store.own.values()]
     both = [*store.shipped.items(), *store.own.items()]
     real = {name: result for name, result in both if fills_cells(name, result)}
+    specs = dissertation()
+    with_companions = every or bool(names)
     if not names:
-        specs = dissertation()
-        placed = [real.get(name) for spec in specs.values() for name in spec.configs]
         numbers = [number for number in specs if "-" not in number]
-        names = [
-            *numbers,
-            *(name for name, result in store.results.items() if result not in placed),
+        placed = [
+            real.get(name) for n in (specs if every else numbers) for name in specs[n].configs
         ]
+        others = store.results if every else store.own
+        names = [*numbers, *(name for name, result in others.items() if result not in placed)]
     found = []
     for table in (_named(name, store, real) for name in names):
-        beside = [n for n in dissertation() if n.startswith(f"{table.name}-") and n not in names]
-        others = (_named(name, store, real) for name in beside)
-        found += [table, *(other for other in others if other.results)]
+        beside = [n for n in specs if n.startswith(f"{table.name}-") and n not in names]
+        companions = (_named(name, store, real) for name in beside if with_companions)
+        found += [table, *(other for other in companions if other.results)]
     return found
 
 
@@ -175,7 +184,7 @@ def _spelled_out(name: str) -> str:
 
 
 def illustration_in(name: str) -> str | None:
-    """Give the number of the picture of faces that a name asks for, or None if it asks for none.
+    """Give the number of the illustration that a name asks for, or None if it asks for none.
 
     A bare 4.2 means table 4.2, and not figure 4.2.
     """
@@ -258,6 +267,7 @@ def _build(name: str, spec: Spec, stored: dict[str, Result]) -> RateTable:
                 table.rivals += replaced
         if not (config in stored and stored[config].record.synthetic):
             _quote(table, classes, settings.protocol, prefix)
+    table.beside_published = next(filter(None, map(stored.get, spec.confusions_from)), None)
     if spec.average:
         _average(table)
     if spec.per_class:
@@ -315,7 +325,8 @@ def _measure_classes(table: RateTable, result: Result) -> None:
 def _quote(table: RateTable, classes: RateTable, protocol: ProtocolRecord, prefix: str) -> None:
     """Copy a protocol's published rates into the table of splits and the table of classes.
 
-    A published rate goes in the row without swept values, unless its source names some.
+    A published rate goes in the row without swept values, unless its source names some. It also
+    goes beside any measured rate of that method in its other reading.
     """
     columns = {column.removeprefix(prefix) for column in table.columns if column.startswith(prefix)}
     if table.spec.average:
@@ -325,11 +336,13 @@ def _quote(table: RateTable, classes: RateTable, protocol: ProtocolRecord, prefi
             row = method, tuple(block.at.items())
             if method in table.spec.omit or not (table.spec.quote_others or row in table.rows):
                 continue
-            for column, rate in rates.items():
+            in_readings = [(r.with_ending(method), row[1]) for r in catalogue().readings.values()]
+            measured = {own for (own, _), cell in table.cells.items() if cell.rate}
+            for own, (column, rate) in product([row, *measured & {*in_readings}], rates.items()):
                 if column in columns:
-                    cell = table.cell(row, prefix + column)
+                    cell = table.cell(own, prefix + column)
                 elif column in protocol.classes:
-                    cell = classes.cell(row, column)
+                    cell = classes.cell(own, column)
                 else:
                     continue
                 cell.published, cell.source = rate, block.source

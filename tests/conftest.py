@@ -150,7 +150,7 @@ def graslab(monkeypatch, capsys):
     def run(*arguments, code=0):
         words = list(map(str, arguments))
         if (
-            words[0] in ("run", "identify", "demo", "fit", "cluster", "reproduce")
+            words[0] in ("run", "identify", "demo", "fit", "cluster", "reproduce", "explain")
             and "--jobs" not in words
         ):
             words += ["--jobs", "1"]
@@ -304,7 +304,7 @@ def a_network_without_torch(monkeypatch):
 def imitate_a_network(monkeypatch):
     """Its tokens are bands of a thumbnail, and its features are 48 of their values."""
 
-    def bands(folder, pictures, depths):
+    def bands(folder, pictures, depths, precision="auto"):
         """A deeper layer is blurred more, so that no layer can pass for another."""
         layers = []
         for depth in depths:
@@ -318,7 +318,7 @@ def imitate_a_network(monkeypatch):
     monkeypatch.setattr(network_families, "environment", dict)
     monkeypatch.setattr(network, "network_digest", lambda folder, files: "")
     monkeypatch.setattr(
-        network, "forward", lambda _, x, __: bands(_, x, [1])[0].reshape(len(x), -1)[:, ::64] + 1
+        network, "forward", lambda _, x, *__: bands(_, x, [1])[0].reshape(len(x), -1)[:, ::64] + 1
     )
     monkeypatch.setattr(tokens, "tokens", bands)
 

@@ -89,6 +89,8 @@ def test_a_recipe_that_cannot_work_is_refused_after_one_picture(
     graslab, faces, monkeypatch, a_network_without_torch
 ):
     seen, forward = [], network.forward
-    monkeypatch.setattr(network, "forward", lambda f, x, r: seen.append(len(x)) or forward(f, x, r))
+    monkeypatch.setattr(
+        network, "forward", lambda f, x, *r: seen.append(len(x)) or forward(f, x, *r)
+    )
     graslab("run", write_config(methods="[grm-plus]"), "--set", "features=network", code=2)
     assert seen == [1]

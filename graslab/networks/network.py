@@ -20,7 +20,7 @@ from graslab.downloads.pretrained import (
 from graslab.errors import UserError
 from graslab.geometry.tiling import slices
 from graslab.geometry.vectors import unit_rows
-from graslab.networks.network_families import Readout, forward
+from graslab.networks.network_families import Precision, Readout, forward
 from graslab.steps.base import Features, Step
 from graslab.steps.decoded import Kind
 from graslab.steps.read.colour import Colour
@@ -36,12 +36,15 @@ class Pretrained(Step):
             code of the model's own is run.
         revision: A commit, tag or branch of that model. The default model is pinned to one commit,
             and a saved model records the commit that it was fitted with.
+        precision: The arithmetic of the network's products. `auto` is `bfloat16` on a CPU that has
+            instructions for it, where that is several times as fast, and otherwise `float32`.
     """
 
     reads_with: ClassVar = Colour
     uses_every_core: ClassVar = True
     model: str = Field(USUAL_NETWORK, min_length=1)
     revision: str | None = None
+    precision: Precision = "auto"
 
     @property
     def folder(self) -> Path:
@@ -85,8 +88,8 @@ class Network(Pretrained, Features):
 
     def transform_all(self, arrays: Sequence[Array], learnt: Arrays) -> list[Array]:
         folder = self.folder
-        vectors = np.concatenate([forward(folder, b, self.readout) for b in in_batches(arrays)])
-        vectors = unit_rows(vectors)
+        batches = [forward(folder, b, self.readout, self.precision) for b in in_batches(arrays)]
+        vectors = unit_rows(np.concatenate(batches))
         picture_counts = [prod(array.shape[:-3]) for array in arrays]
         parts = np.split(vectors, np.cumsum(picture_counts)[:-1])
         return [p.reshape(*a.shape[:-3], -1) for p, a in zip(parts, arrays, strict=True)]

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +18,7 @@ from graslab.downloads.pretrained import PREPROCESSOR_FILE, PROCESSOR_FILE
 from graslab.errors import UserError
 
 Readout = Literal["documented", "hidden"]
+Precision = Literal["auto", "float32", "bfloat16"]
 Preparation = Callable[[Array], Array]  # (count, height, width, 3) bytes -> the network's input
 IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 
@@ -37,15 +38,17 @@ POOLING = {
 PROJECTING = {"clip", "clip_vision_model"}
 
 
-def forward(folder: Path, pictures: Array, readout: Readout) -> Array:
+def forward(folder: Path, pictures: Array, readout: Readout, precision: Precision) -> Array:
     """Run the network on uint8 pictures: (count, height, width, 3) -> (count, features)."""
-    with _forward_pass(folder, pictures, readout) as (network, output):
+    with _forward_pass(folder, pictures, readout, precision) as (network, output):
         if readout == "hidden":
-            return _pool_hidden(output.last_hidden_state.cpu().numpy())
+            return _pool_hidden(output.last_hidden_state.float().cpu().numpy())
         return _documented_vectors(network, output)
 
 
-def tokens(folder: Path, pictures: Array, depths: Sequence[float]) -> list[Array]:
+def tokens(
+    folder: Path, pictures: Array, depths: Sequence[float], precision: Precision
+) -> list[Array]:
     """Run a vision transformer, and return the tokens of the layer at each of these depths.
 
     Each array is (count, tokens, width), after the final layer norm. The class token comes first,
@@ -54,22 +57,25 @@ def tokens(folder: Path, pictures: Array, depths: Sequence[float]) -> list[Array
     Args:
         depths: For each layer that is wanted, the share of the network's layers up to it.
     """
-    network, _ = _loaded(folder, "documented", device())
+    network, _ = _loaded(folder, "documented", device(), resolved(precision))
     if network.config.model_type not in OTHER_TOKENS:
         raise UserError(f"the network in {folder} has no class token and patch tokens.")
-    with _forward_pass(folder, pictures, "documented", output_hidden_states=True) as (_, output):
+    with _forward_pass(folder, pictures, "documented", precision, output_hidden_states=True) as (
+        _,
+        output,
+    ):
         states = output.hidden_states
         norm = getattr(network, "layernorm", None) or network.norm
         layers = []
         for depth in depths:
-            layer = norm(states[round(depth * (len(states) - 1))]).cpu().numpy()
+            layer = norm(states[round(depth * (len(states) - 1))]).float().cpu().numpy()
             layers.append(np.delete(layer, range(1, 1 + _other_tokens(network)), axis=1))
         return layers
 
 
 @contextmanager
 def _forward_pass(
-    folder: Path, pictures: Array, readout: Readout, **options: bool
+    folder: Path, pictures: Array, readout: Readout, precision: Precision, **options: bool
 ) -> Iterator[tuple[Any, Any]]:
     """Run a forward pass, and yield the network and its output within inference mode.
 
@@ -77,12 +83,18 @@ def _forward_pass(
     """
     import torch
 
-    network, prepare = _loaded(folder, readout, device())
+    precision = resolved(precision)
+    network, prepare = _loaded(folder, readout, device(), precision)
     tower = getattr(network, "vision_model", network)  # a model for text too has two towers
     if "interpolate_pos_encoding" in inspect.signature(tower.forward).parameters:
         options["interpolate_pos_encoding"] = True
     try:
-        with torch.inference_mode():
+        halved = (
+            torch.autocast(network.device.type, torch.bfloat16)
+            if precision == "bfloat16"
+            else nullcontext()
+        )
+        with torch.inference_mode(), halved:
             inputs = torch.from_numpy(prepare(pictures).astype(np.float32))
             yield network, tower(pixel_values=inputs.to(network.device), **options)
     except (ValueError, RuntimeError, AttributeError, AssertionError) as error:
@@ -99,6 +111,16 @@ def device() -> str:
 
     automatic = torch.accelerator.current_accelerator(check_available=True) or "cpu"
     return os.environ.get("GRASLAB_DEVICE") or str(automatic)
+
+
+def resolved(precision: Precision) -> Precision:
+    """Resolve `auto`: bfloat16 on a CPU that has instructions for it, and otherwise float32."""
+    import torch
+
+    if precision != "auto":
+        return precision
+    has_instructions = torch.cpu._is_avx512_bf16_supported()
+    return "bfloat16" if device() == "cpu" and has_instructions else "float32"
 
 
 def environment() -> dict[str, str]:
@@ -135,11 +157,11 @@ def _other_tokens(network: Any) -> int:
 def _documented_vectors(network: Any, output: Any) -> Array:
     """Read each picture's vector from the output, as the network's family prescribes."""
     if network.config.model_type in OTHER_TOKENS:
-        return _pool_hidden(output.last_hidden_state.cpu().numpy(), _other_tokens(network))
+        return _pool_hidden(output.last_hidden_state.float().cpu().numpy(), _other_tokens(network))
     pooled = output.pooler_output.flatten(1)
     if hasattr(network, "visual_projection"):
         pooled = network.visual_projection(pooled)
-    return pooled.cpu().numpy()
+    return pooled.float().cpu().numpy()
 
 
 def _pool_hidden(hidden: Array, skipped: int = 0) -> Array:
@@ -154,7 +176,9 @@ def _pool_hidden(hidden: Array, skipped: int = 0) -> Array:
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, readout: Readout, device: str) -> tuple[Any, Preparation]:
+def _loaded(
+    folder: Path, readout: Readout, device: str, precision: Precision
+) -> tuple[Any, Preparation]:
     """Load a network onto a device, with the function that prepares its pictures."""
     try:
         with _quietly():
@@ -185,9 +209,14 @@ def _loaded(folder: Path, readout: Readout, device: str) -> tuple[Any, Preparati
             "to 'hidden'."
         )
     try:
-        return network.float().eval().to(device), prepare
+        network = network.float().eval().to(device)
     except (RuntimeError, AssertionError, ImportError) as error:
         raise _device_error(error) from None
+    if precision == "bfloat16":  # once, and not at every pass; sums and norms stay in float32
+        for module in network.modules():
+            if type(module).__name__ == "Linear":
+                module.bfloat16()
+    return network, prepare
 
 
 def _network(folder: Path, readout: Readout) -> tuple[Any, list[str]]:

@@ -102,3 +102,10 @@ def test_neither_arrays_nor_queries_leave_a_copy_in_the_cache(random, pictures):
     before = set(cache.rglob("*"))
     of_files.predict(random.integers(0, 255, pictures.shape, np.uint8))
     assert set(cache.rglob("*")) == before
+
+
+def test_bytes_like_the_gallerys_are_not_out_of_its_range(random, caplog):
+    """Three times a byte's peak does not fit in a byte."""
+    X = random.integers(100, 256, (8, 10, 6), np.uint8)
+    package.fit(X, np.arange(8) % 2, "euclidean", kind="series", jobs=1).predict(X)
+    assert "times as large" not in caplog.text

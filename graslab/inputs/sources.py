@@ -142,7 +142,7 @@ class Source:
         flat = []
         if self.kind == "series":
             flat = np.flatnonzero((values == values[0]).all(axis=0)).tolist()
-        magnitudes = np.atleast_1d(abs(values).max(axis=0 if self.kind == "series" else None))
+        peaks = abs(values).max(axis=0 if self.kind == "series" else None)
         return Outline(
             values.shape,
             decoded.filled,
@@ -150,7 +150,7 @@ class Source:
             seconds,
             decoded.sampling_interval,
             tuple(flat),
-            magnitudes,
+            np.array(peaks, float, ndmin=1),
         )
 
     @property

@@ -80,6 +80,9 @@ def changed_hits(fresh: Result, stored: Result) -> list[str]:
             differences.append(f"{split}: the probes differ")
             continue
         for column in new.columns[new.columns.str.startswith(HIT)]:
+            if column not in old:
+                differences.append(f"{column.removeprefix(HIT)}, {split}: it is not stored")
+                continue
             changed = int((new[column].to_numpy() != old[column].to_numpy()).sum())
             if changed > max(TOLERATED_PROBES, TOLERATED_SHARE * len(new)):
                 differences.append(

@@ -67,8 +67,9 @@ def grm_face(padded, m, cascade):
 
     (columns, rows), (width, height) = m.grid, m.size
     w, h = width // columns, height // rows
+    masked = nearest * mask
     regions = [
-        nearest[:, r * h : (r + 1) * h, c * w : (c + 1) * w].reshape(m.k + 1, -1).astype(float)
+        masked[:, r * h : (r + 1) * h, c * w : (c + 1) * w].reshape(m.k + 1, -1).astype(float)
         for r, c in product(range(rows), range(columns))
         if not (r == rows - 1 and c in (0, columns - 1))
     ]

@@ -13,6 +13,7 @@ import pytest
 from graslab.config import shipped
 from graslab.datasets.catalogue import DATASETS
 from graslab.evaluation.statistics import Difference, Precision, Proportion
+from graslab.geometry import principal_angles
 from graslab.report import claims, findings, identities, speed, tables, verdicts
 from graslab.report.claims import Claim, Place
 from graslab.report.evidence import Evidence, Quoted
@@ -52,7 +53,7 @@ def result(config, record=None, **rates):
 
 
 def judged(results, kind="beats", method="csq", **keys):
-    claim = Claim(says="", source="", kind=kind, method=method, **{"own": OWN} | keys)
+    claim = Claim(says="", source="Table 4.3", kind=kind, method=method, **{"own": OWN} | keys)
     return verdicts.judged(claim, {one.folder.name: one for one in results})
 
 
@@ -71,7 +72,7 @@ def word(*arguments, **keys):
 def test_each_reading_has_its_own_verdict(printed, swapped, words):
     own = result(OWN, csq=printed[0], novelty=printed[1])
     twin = result(TWIN, csq_swapped=swapped[0], novelty_swapped=swapped[1])
-    assert judged([own, twin], rivals="novelty").words == words
+    assert judged([own, twin], rivals="novelty").words.both == words
 
 
 def test_each_reading_has_its_own_word_from_a_stand_in():
@@ -85,7 +86,7 @@ def test_each_reading_has_its_own_word_from_a_stand_in():
 def test_each_reading_has_its_own_tally_even_where_the_counts_are_equal():
     crossed = [Words(REPRODUCED, CONTRADICTED), Words(CONTRADICTED, REPRODUCED)]
     counts = "1 reproduced, 1 contradicted"
-    assert verdicts.tally(crossed) == f"as printed, {counts}; if swapped, {counts}"
+    assert verdicts.tally(crossed) == f"as printed, {counts}; in the alternative reading, {counts}"
 
 
 def test_a_small_lead_is_inconclusive_unless_it_rules_out_the_published_one():
@@ -104,7 +105,7 @@ def test_a_claim_must_hold_against_every_rival(second_rival, verdict):
 
 def test_the_swapped_reading_alone_waits_for_its_run():
     verdict = judged([result(OWN, csq=60, novelty=90)], rivals="novelty")
-    assert verdict.words == (CONTRADICTED, AWAITING)
+    assert verdict.words.both == (CONTRADICTED, AWAITING)
     assert f"graslab run {TWIN}" in verdict.evidence
 
 
@@ -112,14 +113,40 @@ def test_the_swapped_reading_alone_waits_for_its_run():
     ("rates", "verdict"),
     [
         ((84.2, 60.8, 60), REPRODUCED),
-        ((85, 63, 60), EXCEEDED),
-        ((82, 99, 55), INCONCLUSIVE),
+        ((85, 63, 60), INCONCLUSIVE),
+        ((82, 99, 60), CONTRADICTED),
         ((40, 99, 60), CONTRADICTED),
     ],
 )
 def test_closeness_decides_a_claim_of_rates(rates, verdict):
     """The naive method's published rates are 81.67, 62.86 and 60."""
     assert word([result(OWN, naive=rates)], "rates", "naive") == verdict
+
+
+def test_rates_that_are_far_too_high_contradict_their_claim():
+    """The novelty filter's published rates in protocol IV go down to 9.23."""
+    config = "yaleb_protocol4"
+    own = as_published(config, ["novelty"])
+    own.hits["hit:novelty"] = 1
+    claim = Claim(says="", source="", kind="rates", method="novelty", own=[])
+    assert find(claim, Evidence([Place.of(config)], {config: own})).verdict == CONTRADICTED
+
+
+@pytest.mark.parametrize(
+    ("rates", "of_own_method", "of_baseline"),
+    [
+        ((50, 60), EXCEEDED, CONTRADICTED),
+        ((50, 53.2), INCONCLUSIVE, INCONCLUSIVE),  # the published rate is inside the interval
+        ((46.8, 60), INCONCLUSIVE, CONTRADICTED),
+        ((40, 60), CONTRADICTED, CONTRADICTED),
+    ],
+)
+def test_only_the_papers_own_method_exceeds_and_only_significantly(
+    rates, of_own_method, of_baseline
+):
+    cells = [pair(rate, 50) for rate in rates]
+    assert findings._closeness(cells, own_methods=["m"]).verdict == of_own_method
+    assert findings._closeness(cells, own_methods=["other"]).verdict == of_baseline
 
 
 def test_the_evidence_gives_the_largest_gap_in_points_and_in_probes():
@@ -135,7 +162,7 @@ def test_two_probes_are_close_however_few_there_are(misses, is_close):
 
 def test_a_contradiction_of_rates_is_corrected_for_its_cells():
     found = [judged([result(OWN, naive=(82, 63, r))], "rates", "naive") for r in range(44, 52)]
-    alone = [one for one in found if one.own.printed.cells[2].is_significantly_lower(0.05)]
+    alone = [one for one in found if one.own.printed.cells[2].differs_significantly(0.05)]
     assert {str(one.words) for one in alone} == {INCONCLUSIVE, CONTRADICTED}
 
 
@@ -255,39 +282,41 @@ def test_a_claim_of_no_great_difference_needs_an_interval_within_it(kind, rival,
     assert str(found.words) == verdict
 
 
-@pytest.mark.parametrize(
-    ("slowed", "milliseconds", "verdict"),
-    [(400, 12, REPRODUCED), (9, 20, CONTRADICTED), (2000, 3, EXCEEDED)],
-)
-def test_a_published_speed_is_met_within_a_factor_of_two(slowed, milliseconds, verdict):
-    seconds = {"seconds_with_search": 1, "seconds_without_search": slowed}
-    timings = speed.Timings(milliseconds_a_match=milliseconds, probes=1, gallery=1, **seconds)
-    timed = [claim for claim in claims.catalogue().claims if claim.is_timed]
-    assert [speed.judge(claim, timings).verdict for claim in timed] == [verdict] * 2
+@pytest.mark.parametrize(("published", "verdict"), [(500, CONTRADICTED), (20, REPRODUCED)])
+def test_the_speed_up_of_the_search_is_counted(published, verdict):
+    (claim,) = (one for one in claims.catalogue().claims if one.published == 500)
+    finding = speed.judge(claim.model_copy(update={"published": published}))
+    assert finding.verdict == verdict
+    assert 14 <= int(re.search(r"needs (\d+) times fewer", finding.text)[1]) <= 20
 
 
-def test_the_users_own_timing_of_generated_samples_decides_the_claims_of_speed(monkeypatch):
-    for name, size in {"GALLERY": 2, "PROBES": 1, "MATCHES": 1}.items():
-        monkeypatch.setattr(timing, name, size)
+def test_the_time_of_a_match_is_the_users_own_and_is_not_judged(monkeypatch):
+    assert "on our machine" in speed.match_time(Path("results"))
+    monkeypatch.setattr(timing, "MATCHES", 1)
     timing.measure_once(Path("results"))
-    found = [
-        one
-        for one in verdicts.judge(ResultsStore.open(Path("results"), True))
-        if one.claim.is_timed
-    ]
-    assert all("In your timing of generated samples" in one.evidence for one in found)
-    assert "1 probes against 2 faces" in found[0].evidence
+    assert "on your machine" in speed.match_time(Path("results"))
+    assert not any(" ms" in claim.says for claim in claims.catalogue().claims)
 
 
-def test_two_mathematical_statements_fail_and_the_others_hold():
+def test_the_mathematical_statements_hold():
     statements = [claim for claim in claims.catalogue().claims if claim.is_mathematical]
-    failing = [one.method[0] for one in statements if identities.check(one).verdict != REPRODUCED]
-    assert failing == ["one_neighbour", "mutual_information"]
+    assert len(statements) >= 10
+    assert {identities.check(one).verdict for one in statements} == {REPRODUCED}
 
 
-def test_the_mutual_information_is_half_of_the_printed_sum(random):
-    information, printed = identities.mutual_information(random)
-    assert 2 * information == pytest.approx(printed)
+def test_a_false_statement_is_contradicted(monkeypatch):
+    claim = next(claim for claim in claims.catalogue().claims if claim.is_mathematical)
+    monkeypatch.setattr(identities, claim.method[0], lambda random: (1, 1.001))
+    assert identities.check(claim).verdict == CONTRADICTED
+
+
+def test_the_mutual_information_is_half_of_the_misprinted_sum(random):
+    """Equation (A.31), for Gaussian variables."""
+    x, y = random.normal(size=(2, 12, 4))
+    both = np.hstack([x, y])
+    logdet = [np.linalg.slogdet(m.T @ m).logabsdet for m in (x, y, both)]
+    printed = -np.log(np.sin(principal_angles(x, y)) ** 2).sum()
+    assert (logdet[0] + logdet[1] - logdet[2]) / 2 == pytest.approx(printed / 2)
 
 
 def test_a_method_can_be_its_own_rival_on_other_splits_of_the_same_probes():
@@ -310,14 +339,17 @@ def test_the_catalogue_is_whole_sentences_about_experiments_that_reproduce_runs(
 
 def test_the_stored_results_give_the_verdicts_that_the_docs_quote(graslab):
     table = read_csv(graslab("table", "claims", "--format", "csv").out)
-    assert " ".join(table) == "claim source verdict evidence stand_in as_printed swapped"
+    assert " ".join(table) == "claim source verdict evidence stand_in as_printed alternative"
     is_computed = table["evidence"].str.startswith("Computed on random values")
     columns = {"Mathematical statements": table["verdict"][is_computed]}
     table = table[~is_computed]
-    columns |= {"As printed": table["as_printed"], "Swapped": table["swapped"]}
+    columns |= {
+        "As printed": table["as_printed"],
+        "In the alternative reading": table["alternative"],
+    }
     page = (CHECKOUT / "docs/reproduction.md").read_text("utf-8")
     for row in table[table["verdict"] != AWAITING].itertuples():
-        assert f"| {row.claim} | {row.source} | {row.as_printed} | {row.swapped} |" in page
+        assert f"| {row.claim} | {row.source} | {row.as_printed} | {row.alternative} |" in page
     for document in (page, (CHECKOUT / "README.md").read_text("utf-8")):
         for title, column in columns.items():
             counts = [str(sum(column == word)) for word in verdicts.VERDICTS]
@@ -342,9 +374,8 @@ def test_neither_synthetic_data_nor_other_settings_decide_a_claim(graslab, gener
     shutil.copytree(f"results/synthetic/{OWN}", f"results/{OWN}")
     outcome = graslab("table", "claims", "--own", "--format", "csv")
     table = read_csv(outcome.out)
-    assert set(
-        table["verdict"][~table["evidence"].str.startswith("Computed on random values")]
-    ) == {AWAITING}
+    needs_data = ~table["evidence"].str.startswith(("Computed on random", "Counted from"))
+    assert set(table["verdict"][needs_data]) == {AWAITING}
     assert f"earlier release: pie_separability, {OWN}" in outcome.err
     assert not set(verdicts.usable(ResultsStore.open(Path("results")))[OWN].summary["marks"]) - {""}
 
@@ -372,7 +403,7 @@ def test_reproduce_runs_the_main_tables_unless_all_is_asked_for(graslab, generat
         "kth_loo_hand",
     ]
     assert "With --all, 6 more experiments" in main
-    assert re.search(r"(?s)claims of speed.*kth_loo_hand.*kth_loo_rivals", whole)
+    assert re.search(r"(?s)kth_loo_hand.*kth_loo_rivals", whole)
     shutil.rmtree("data/kth/lui_annotations")
     assert reproducing.agenda(Path("data")).lacking["kth_windows"] == "missing"
     assert not reproducing.agenda(Path("data")).ready
@@ -399,10 +430,11 @@ def test_a_rate_is_close_within_three_points_or_two_probes_and_the_rounding(
     assert pair(measured, 50, probes).is_close == is_close
 
 
-@pytest.mark.parametrize(("beyond", "is_lower"), [(0.49, False), (0.51, True)])
-def test_a_rate_is_lower_only_beyond_the_published_ones_rounding(beyond, is_lower):
-    _, high = pair(50, 0).measured.interval(0.05)
-    assert pair(50, 100 * high + beyond).is_significantly_lower(0.05) == is_lower
+@pytest.mark.parametrize(("beyond", "differs"), [(0.49, False), (0.51, True)])
+def test_a_rate_differs_only_beyond_the_published_ones_rounding(beyond, differs):
+    low, high = pair(50, 0).measured.interval(0.05)
+    assert pair(50, 100 * high + beyond).differs_significantly(0.05) == differs
+    assert pair(50, 100 * low - beyond).differs_significantly(0.05) == differs
 
 
 @pytest.mark.parametrize(
@@ -410,10 +442,10 @@ def test_a_rate_is_lower_only_beyond_the_published_ones_rounding(beyond, is_lowe
     [
         (
             (50, 51, 60, 46, 20, 21, 22),
-            "2 close, 1 higher, 4 lower, 3 of those significantly",
+            "2 close, 1 higher, 4 lower; 4 significantly",
             True,
         ),
-        ((60, 20), "1 higher, 1 lower, 1 of those significantly", False),
+        ((60, 20), "1 higher, 1 lower; 2 significantly", False),
         ((50, 51), "2 close", False),
     ],
 )
@@ -486,3 +518,17 @@ def test_a_published_rate_is_as_rounded_as_the_finest_of_its_table():
     assert evidence.published_cells("naive")["subset5"] == (60, 0.005)
     assert evidence.published_mean("naive") == pytest.approx((68.1767, 0.005), abs=1e-4)
     assert evidence.published_mean("unpublished") is None
+
+
+def test_a_result_that_lacks_a_claims_rival_leaves_the_claim_waiting():
+    """A config of an earlier release may have had fewer methods."""
+    assert word([result(OWN, a=80)], "same", "a", rivals="b", within=5) == AWAITING
+
+
+def test_the_dissertations_tables_are_brief_and_every_figure_has_a_name(graslab):
+    brief = graslab("table").out
+    assert len(brief.splitlines()) <= 250 < len(graslab("table", "--all").out.splitlines())
+    titles = re.findall(r"^Table (\d\.\d+)\.", brief, re.M)
+    assert titles == sorted(titles)
+    assert {"4.1", "5.1", "6.2"} <= set(titles)
+    assert {"4.3", "5.4", "5.8", "5.9", "6.7"} <= set(re.findall(r"\d\.\d+", brief))

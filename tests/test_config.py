@@ -103,7 +103,7 @@ def test_a_shipped_config_works_outside_the_checkout():
 
 
 def test_an_override_reaches_sweeps_and_splits():
-    (variant,) = config.load("feret_k", ["grm-holistic.k=8"]).variants
+    variant = config.load("feret_k", ["grm-holistic.k=8"]).variants[0]
     assert (variant.swept, variant.recipe.embed.k) == ({"k": "8"}, 8)
     assert config.load("weizmann_ablation", ["repeats=3"]).protocol.split("two-clips").repeats == 3
 

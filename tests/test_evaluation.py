@@ -175,3 +175,9 @@ def test_the_open_set_curve_accepts_at_most_its_share_of_impostors():
 @pytest.mark.parametrize(("probes", "is_large"), [(2**12, False), (2**12 + 1, True)])
 def test_a_trial_is_large_beyond_32_million_pairs(probes, is_large):
     assert trials.Trial("", 0, (None,) * 2**13, (None,) * probes).is_large == is_large
+
+
+def test_the_place_of_a_true_class_counts_every_nearer_sample():
+    distances = np.array([[1.0, 2, 3, 4], [4, 1, 2, 3], [2, 1, 3, 4]])
+    ranking = ranks.rank(Scores(distances), np.zeros(3, int), np.array([0, 1, 1, 1]))
+    assert (ranking.place.tolist(), ranking.rank.tolist()) == ([1, 4, 2], [1, 2, 2])

@@ -26,7 +26,7 @@ def test_the_reduced_copy_has_one_clip_of_each_video_and_is_a_substitute(tmp_pat
         write(tmp_path / f"kth_small/Boxing/person01_boxing_{name}.avi", name)
     samples = catalogue.load("kth_small", tmp_path).table
     assert samples["scenario"].tolist() == ["s1", "s3"]
-    assert samples["substitute"].str.contains("no alignment").all()
+    assert samples["substitute"].str.contains("reduced copy").all()
 
 
 @pytest.mark.parametrize("protocol", ["loo", "schuldt"])

@@ -337,3 +337,19 @@ def test_grm_rebuilds_its_gallery_in_few_blocks_that_keep_all_workers_busy(probe
     cost = Cost(cascade.BLOCK, 0, worthwhile_block=cascade.BLOCK)
     size = block_size(probes, [cost], False, workers, siblings=1)
     assert [size] * (probes // size) == sizes
+
+
+@pytest.mark.parametrize(("method", "modes"), [("gpm", [0, 1, 2]), ("gm", [0])])
+def test_with_all_angles_every_direction_that_a_clip_lacks_is_a_right_angle(random, method, modes):
+    clips = random.uniform(0, 255, (3, 8, 6, 6))
+    clips[:2, 5:] = clips[:2, :3]  # looped, so that the frames span five directions
+    model = fitted(method, clips, range(3), "clip", frames=8, size="6x6", all_angles=True)
+
+    def squared_distance(a, b, mode):
+        rows = [np.moveaxis(clip, mode, 0).reshape(clip.shape[mode], -1) for clip in (a, b)]
+        projectors = [np.linalg.pinv(matrix, 1e-6) @ matrix for matrix in rows]
+        return a.shape[mode] - np.trace(projectors[0] @ projectors[1])
+
+    expected = [[sum(squared_distance(a, b, m) for m in modes) for b in clips] for a in clips]
+    assert expected[0][0] == pytest.approx(3)
+    assert_allclose(distances(model, clips) ** 2, expected, atol=1e-3)

@@ -129,7 +129,7 @@ def test_graslabs_results_fill_in_where_the_user_has_none_and_tables_say_whose(g
     assert table.loc[("5.1", "grm-combined", "dup2"), "status"] == "not run"
     assert "come with graslab, and not your own" in graslab("table", "4.3").out
     graslab("run", "yaleb_protocol3", "--data", generated, "--set", "methods=[csq]")
-    assert "These are your own results." in graslab("table", "4.3").out
+    assert "Your own results are yaleb_protocol3 (csq)." in graslab("table", "4.3").out
     assert "are yaleb_protocol3 (csq). The others come" in graslab("table", "4.7").out
     whose = cells(graslab, "4.3", "4.4").groupby("table")["whose"].first()
     assert whose.to_dict() == {"4.3": "yours", "4.4": "graslab"}
@@ -177,9 +177,9 @@ def test_piped_tables_fit_120_columns(graslab):
     assert "\u2026" not in out  # nothing is cut off
 
 
-def test_bare_table_folds_what_was_not_run_and_says_where_it_looked(graslab):
+def test_bare_table_gives_what_was_published_and_says_where_it_looked(graslab):
     out = graslab("table", "--own").out
-    assert len(out.splitlines()) < 30
+    assert "test on PIE: the published rates" in out
     assert "graslab run feret_baselines" in out
     assert str(Path("results").absolute()) in out.replace("\n", "")
 
@@ -212,7 +212,7 @@ def test_the_report_opens_with_a_summary_and_all_its_links_lead_somewhere(grasla
     places = [page.index(part) for part in (*parts, 'id="claims"', 'id="table-4.3"')]
     assert places == sorted(places)
     assert len(page) < 3e6
-    assert "Not run: <code>graslab run feret_baselines</code>" in page
+    assert "To fill it: graslab data fetch feret; graslab run feret_baselines" in page
     assert "not run (" not in page
     for target in re.findall(r'<a href="([^"]+)"', page):
         assert f'id="{target[1:]}"' in page if target[0] == "#" else Path(target).is_file()

@@ -91,7 +91,7 @@ def test_a_run_allows_for_the_people_in_a_manifest_and_says_so(graslab, faces):
 
 def test_a_condition_counts_by_default_where_it_has_six_values(graslab, faces):
     files = sorted(faces.rglob("*.png"))
-    for count, is_allowed_for in ((5, False), (6, True)):
+    for count, is_allowed_for in ((5, False), (6, True), (7, True)):
         rows = [f"{path},{path.parent.name},{k % count}" for k, path in enumerate(files)]
         Path("m.csv").write_text("\n".join(["path,label,condition", *rows]))
         config = write_config(

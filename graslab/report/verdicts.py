@@ -201,6 +201,8 @@ def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothRe
         return None
     readings = claim.readings
     evidence = Evidence(places, results, readings)
+    if claim.kind != "beats_quoted" and not all(evidence.methods([n]) for n in claim.rivals):
+        return None  # the result is of an earlier release, whose config lacked this method
     basis = f"On {evidence.description(claim.method[0])}"
     by_default = find(claim, evidence)
     if readings is None:

@@ -74,7 +74,7 @@ class FirstFactor(Classifier):
     After the embedding `unfoldings`, that subspace is the span of a clip's frames.
 
     Attributes:
-        all_angles: Whether a column that both bases lack counts as a right angle, as for `Nearest`.
+        all_angles: Whether a column that both bases lack counts as a right angle.
     """
 
     fits = ("subspaces",)

@@ -1,18 +1,19 @@
-"""How much of GPM's gap, from KTH's reduced copy to the published rate, could alignment explain?
+"""Imitate each part of Lui's hand alignment on KTH's reduced copy, beside some controls.
 
     python scripts/kth_alignment.py DATA
 
 Lui's windows choose one pass of the actor, a box around it, and a frame count. The reduced copy
-cannot be cut by them, as it has neither the frames nor the pixels. So each part is imitated on it
-as nearly as it allows, alone and then together. DATA holds `kth_small`, and in `kth` the windows
-and Lin, Jiang and Davis's boxes. No video of KTH itself is needed.
+cannot be cut by them, as it has neither the frames nor the pixels, so each part is only imitated.
+His frame count is 24 exactly where the action is walking or running, so imitating it reads the
+label. The controls show how much of the gain comes from that leak.
+
+DATA holds `kth_small`, and in `kth` the windows and Lin, Jiang and Davis's boxes. No video of KTH
+itself is needed.
 """
 
 import re
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 
 import cv2
@@ -20,13 +21,13 @@ import numpy as np
 import pandas as pd
 
 from graslab.datasets.known import kth
-from graslab.evaluation.statistics import difference
 from graslab.formats.clips import read_clip
 from graslab.formats.files import VIDEOS, find
 from graslab.geometry import pairwise_distances, tensors
+from graslab.steps.classify.nearest import with_all_angles
 
 FRAMES, LOOPED = 32, 24  # of a tensor, and of Lui's windows on walking and running
-LEFT, SCALE = 20, 6  # the copy shows columns 20 to 140 of each frame, at a sixth of the size
+RANDOM = np.random.default_rng(0)
 CROSSING = ("walking", "jogging", "running")
 
 
@@ -70,26 +71,33 @@ def load(data: Path) -> list[Video]:
     return videos
 
 
-def leftward(video: Video) -> Video:
-    """Mirror whoever crosses to the right. This needs no label."""
-    goes_right = video.travel(video.middles[video.chosen]) > 2 * SCALE
-    return video.showing(video.clip[:, :, ::-1]) if goes_right else video
-
-
 def his_pass(video: Video) -> Video:
     """The clip that is nearest in time to Lui's window."""
     distances = abs(np.array(video.middles) - video.window[:, 0].mean())
     return replace(video, chosen=int(distances.argmin()))
 
 
+def middle_24_frames(video: Video) -> Video:
+    return video.showing(video.clip[3:-3])
+
+
 def his_frame_count(video: Video) -> Video:
-    """The middle 24 frames where Lui took 24, which are then looped."""
-    return video.showing(video.clip[3:-3]) if len(video.window) == LOOPED else video
+    """Take 24 frames where Lui did, which depends on the label."""
+    return middle_24_frames(video) if len(video.window) == LOOPED else video
+
+
+def placebo(video: Video) -> Video:
+    """Take 24 frames for two other actions, which leaks as much and aligns nothing."""
+    return middle_24_frames(video) if video.action in ("jogging", "handclapping") else video
+
+
+def noise(video: Video) -> Video:
+    return video.showing(RANDOM.integers(0, 256, video.clip.shape).astype(np.float32))
 
 
 def his_box(video: Video) -> Video:
     """As much of Lui's box as the copy shows, enlarged to 20x20."""
-    left, top, right, bottom = ((video.window[0, 1:] - [LEFT, 0, LEFT, 0]) / SCALE).clip(0, 20)
+    left, top, right, bottom = kth.imitated_window(video.window)[0, 1:]
     across, down = (right - left) / 20, (bottom - top) / 20
     warp = np.array([[across, 0, left + (across - 1) / 2], [0, down, top + (down - 1) / 2]])
     flags, edge = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
@@ -97,57 +105,50 @@ def his_box(video: Video) -> Video:
     return video.showing(np.rint(frames))
 
 
-def with_null_directions(clip: np.ndarray) -> list[np.ndarray]:
-    """All the vectors of a thin SVD, even those that a looped clip's repeated frames leave free."""
-    unfoldings = (tensors.unfold(clip.astype(float), mode) for mode in range(clip.ndim))
-    return [np.linalg.svd(matrix.T, full_matrices=False).U for matrix in unfoldings]
-
-
-def hits(videos: list[Video], factors: Callable) -> dict[str, np.ndarray]:
-    """Whether GPM and GM name each video's action, leaving out its person."""
+def accuracies(videos: list[Video]) -> dict[str, float]:
+    """Give the rates of GPM and GM in both readings, leaving out a person."""
     looped = [video.clip[np.arange(FRAMES) % len(video.clip)] for video in videos]
-    squared = []
-    for bases in zip(*map(factors, looped), strict=True):
-        widest = max(basis.shape[1] for basis in bases)
-        padded = np.stack([np.pad(b, ((0, 0), (0, widest - b.shape[1]))) for b in bases])
-        squared.append(pairwise_distances(padded) ** 2)
+    factors = []
+    for size, bases in zip(
+        looped[0].shape, zip(*map(tensors.modified_hosvd, looped), strict=True), strict=True
+    ):
+        factors.append(np.stack([np.pad(b, ((0, 0), (0, size - b.shape[1]))) for b in bases]))
+    squared = [pairwise_distances(factor) ** 2 for factor in factors]
+    gpm, gm = np.sqrt(sum(squared)), np.sqrt(squared[0])
+    methods = {
+        "gpm": gpm,
+        "gm": gm,
+        "gpm-all-angles": with_all_angles(gpm, factors, factors),
+        "gm-all-angles": with_all_angles(gm, factors[:1], factors[:1]),
+    }
     people = np.array([video.person for video in videos])
     actions = np.array([video.action for video in videos])
-    is_left_out = people[:, None] == people
-    return {
-        method: actions[np.where(is_left_out, np.inf, distances).argmin(axis=1)] == actions
-        for method, distances in (("gpm", sum(squared)), ("gm", squared[0]))
-    }
+    rates = {}
+    for method, distances in methods.items():
+        nearest = np.where(people[:, None] == people, np.inf, distances).argmin(axis=1)
+        rates[method] = round(100 * np.mean(actions[nearest] == actions), 1)
+    return rates
 
 
 TREATMENTS = {
-    "as it is": [],
-    "mirrored to one direction": [leftward],
-    "his pass": [his_pass],
+    "none": [],
     "his frame count": [his_frame_count],
-    "his box": [his_box],
-    "all three": [his_pass, his_box, his_frame_count],
-    "all three, with null directions": [his_pass, his_box, his_frame_count],
+    "his pass, box and frame count": [his_pass, his_box, his_frame_count],
+    "24 frames for everyone": [middle_24_frames],
+    "his pass and box, with 24 frames for everyone": [his_pass, his_box, middle_24_frames],
+    "24 frames for jogging and clapping, as a placebo": [placebo],
+    "pure noise, with his box and frame count": [noise, his_box, his_frame_count],
 }
 
 
 def rates(videos: list[Video]) -> pd.DataFrame:
     rows = {}
-    for (name, steps), without_s2 in product(TREATMENTS.items(), (False, True)):
-        treated = [video for video in videos if not (without_s2 and video.scenario == 2)]
+    for name, steps in TREATMENTS.items():
+        treated = videos
         for step in steps:
             treated = list(map(step, treated))
-        correct = hits(treated, with_null_directions if "null" in name else tensors.modified_hosvd)
-        people = np.array([video.person for video in treated])
-        is_looped = np.array([len(video.window) == LOOPED for video in treated])
-        lead = difference(correct["gpm"], correct["gm"], [people])
-        figures = {method: round(100 * own.mean(), 1) for method, own in correct.items()}
-        figures |= {
-            f"{m}, walk and run": round(100 * c[is_looped].mean(), 1) for m, c in correct.items()
-        }
-        scenarios = "without s2" if without_s2 else "all"
-        rows[scenarios, name] = figures | {"p": round(lead.p, 4)}
-    return pd.DataFrame(rows).T.sort_index(level=0, sort_remaining=False)
+        rows[name] = accuracies(treated)
+    return pd.DataFrame(rows).T
 
 
 if __name__ == "__main__":

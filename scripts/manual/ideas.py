@@ -92,8 +92,12 @@ def perturbations():
 
 
 def registration():
+    """The probe is another photo of the person: turned a little, in other light, with noise."""
     random = np.random.default_rng(0)
-    faces = [Head(random).lit(10, 10) for _ in range(8)]
+    heads = [Head(random) for _ in range(8)]
+    faces = [as_bytes(head.lit(10, 10), random).astype(float) for head in heads]
+    probe = as_bytes(heads[0].lit(16, 6), random).astype(float)
+    probe = ndimage.rotate(probe, 2, reshape=False, mode="nearest")
     shifts, near = np.arange(5), range(-2, 3)
 
     def chip(face, right=0, down=0):
@@ -110,14 +114,15 @@ def registration():
     views = {"as one image": as_image, "as the span of its shifted copies": as_subspace}
     for panel, (title, view) in zip(figure.subplots(1, 2), views.items(), strict=True):
         own, *others = [
-            [smallest_angle(view(faces[0], shift), view(face, 0)) for shift in shifts]
+            [smallest_angle(view(probe, shift), view(face, 0)) for shift in shifts]
             for face in faces
         ]
         grey, *_ = panel.plot(shifts, np.transpose(others), color=style.GREY)
         (blue,) = panel.plot(shifts, own, color=style.BLUE, marker=".")
         panel.set(title=title, xticks=shifts, xlabel="misalignment, in pixels")
         panel.set_ylabel("smallest angle, in degrees")
-    panel.legend([grey, blue], ["to other people", "to the same person"], loc="center right")
+    names = ["to other people", "to another photo of the same person"]
+    figure.legend([grey, blue], names, loc="outside lower center", ncols=2)
     return figure
 
 

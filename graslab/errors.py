@@ -52,11 +52,15 @@ def shell_word(word: str) -> str:
     return '"{}"'.format(before_a_quote_doubled.replace('"', '""'))
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """Return a hint for a mistyped word: the nearest valid choice, or all if none is near."""
-    valid = sorted(choices)
-    nearest = get_close_matches(word, valid, n=1, cutoff=0.5)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(valid)}."
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """Return a hint for a mistyped word: the nearest valid choice, or all if none is near.
+
+    Where the choices are too many to list, `otherwise` describes them.
+    """
+    valid = sorted(set(choices))
+    if nearest := get_close_matches(word, valid, n=1, cutoff=0.5):
+        return f"Did you mean '{nearest[0]}'?"
+    return otherwise or f"Choose from: {', '.join(valid)}."
 
 
 def listing(headline: str, problems: Iterable[str]) -> UserError:

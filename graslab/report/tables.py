@@ -219,7 +219,10 @@ def _named(name: str, store: ResultsStore, real: dict[str, Result]) -> RateTable
         return _build(name, Spec(title=title, configs=[name], quote_others=False), {})
     known = [*_numbers(), *stored, *shipped.names("configs"), "claims", "leaderboard"]
     known += [f"figure-{number}" for number in ILLUSTRATIONS]
-    raise UserError(f"There is no table '{name}' in {store.folder}. {suggest(name, known)}")
+    numbers = ", ".join(dissertation())
+    otherwise = f"Name a config, 'claims', 'leaderboard', or one of {numbers}."
+    hint = suggest(name, known, otherwise)
+    raise UserError(f"There is no table '{name}' in {store.folder}. {hint}")
 
 
 def of_result(result: Result) -> RateTable:

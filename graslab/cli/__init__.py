@@ -9,7 +9,16 @@ import sys
 import typer
 
 from graslab import __version__
-from graslab.cli import experiments, housekeeping, models, own_data, pictures, tables, terminal
+from graslab.cli import (
+    experiments,
+    housekeeping,
+    models,
+    own_data,
+    pictures,
+    queries,
+    tables,
+    terminal,
+)
 from graslab.errors import Questions, UserError, setting, shell_word
 
 # Imports make many objects and no garbage, and a short command spends most of its time on them.
@@ -32,7 +41,8 @@ app.command(short_help="Try graslab on synthetic data.")(experiments.demo)
 app.command("list", short_help="List the shipped configs.")(housekeeping.list_configs)
 app.command(short_help="Write a config for your own data.")(own_data.init)
 app.command(short_help="Fit a model to a gallery, or enrol more samples.")(models.fit)
-app.command(short_help="Rank a gallery's classes for new samples.")(models.identify)
+app.command(short_help="Rank a gallery's classes for new samples.")(queries.identify)
+app.command(short_help="Draw why a sample gets its class.")(queries.explain)
 app.command(short_help="Take classes out of a model.")(models.remove)
 app.command(short_help="Group unlabelled samples.")(own_data.cluster)
 app.command(short_help="Draw what a method sees of one sample.")(pictures.show)

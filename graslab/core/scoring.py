@@ -148,12 +148,20 @@ class FittedClassifier:
             distances = self._checked(probes, gallery)
         if not classifier.scores_classes:
             return Scores(distances)
-        if isinstance(classifier, NamesMatches):
-            to_samples = classifier.dissimilarity(probes, gallery, self.arrays)
-        else:
-            to_samples = probes.distances(gallery)
-        _, matches = class_minima(to_samples, gallery.labels)
+        _, matches = class_minima(self.to_samples(probes), gallery.labels)
         return Scores(distances, matches if self.positions is None else self.positions[matches])
+
+    def to_samples(self, probes: Points) -> Array:
+        """Measure how unlike each probe is to each sample of the support, (probes, support)."""
+        classifier = self.candidate.classifier
+        used = self.candidate.representations
+        if not classifier.scores_classes:
+            return self.score(probes).distances
+        if isinstance(classifier, NamesMatches):
+            return classifier.dissimilarity(
+                probes.using(used), self.support.using(used), self.arrays
+            )
+        return probes.using(used).distances(self.support.using(used))
 
     def _checked(self, probes: Points, gallery: Points) -> Array:
         """Call the classifier's `score`, and check that the result is finite and rightly shaped."""

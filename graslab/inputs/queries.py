@@ -26,11 +26,13 @@ def queries(
     schema: InputSchema,
     stated: Columns | None = None,
     problems: list[str] | None = None,
+    labels: dict[str, str] | None = None,
 ) -> tuple[Sample, ...]:
     """Turn paths, arrays or DataFrames into unlabelled samples, validated against a schema.
 
     A path may be a sample, a folder of samples, a manifest or a file of many samples. `stated` and
-    `problems` are as in `InputSchema.validate`.
+    `problems` are as in `InputSchema.validate`. If `labels` is given, it gets the label that the
+    input gave each sample, by the sample's name.
     """
     gallery = schema.options.updated(kind=schema.kind, window=None, stride=None)
     found: list[tuple[Sample, Any]] = []
@@ -46,7 +48,10 @@ def queries(
         for remark in listed.remarks:
             notice(remark)
         found += [(sample, source) for sample in listed.samples()]
-    return schema.validate(_with_distinct_names(found), stated or Columns(), problems)
+    samples = _with_distinct_names(found)
+    if labels is not None:
+        labels |= {new.name: old.label for new, (old, _) in zip(samples, found, strict=True)}
+    return schema.validate(samples, stated or Columns(), problems)
 
 
 def _parts(given: Any, schema: InputSchema, gallery: ReaderOptions) -> Iterator[Any]:

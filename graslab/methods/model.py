@@ -1,5 +1,6 @@
 """The `Model` that users hold, which wraps a fitted method and tracks the files that hold it."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from os import PathLike
@@ -13,8 +14,9 @@ from graslab.core.open_set import accepted
 from graslab.errors import UserError, error_context, listing, notice, some, suggest
 from graslab.formats.text import is_a_whole_number
 from graslab.inputs.input_schema import InputSchema
+from graslab.inputs.reader_options import Columns
 from graslab.inputs.samples import Sample, plural
-from graslab.methods import growing, model_files, saving, timelines
+from graslab.methods import explaining, growing, model_files, saving, timelines
 from graslab.methods.encoded import Embed
 from graslab.methods.encoder import Encoder
 from graslab.methods.fitted import FittedMethod
@@ -144,6 +146,29 @@ class Model:
             [[1.0, 0.6, 0.8]]
         """
         return self.fitted.score(self.queries(samples)).by_class(self.fitted.labels)[0]
+
+    def explain(self, sample: Any) -> explaining.Explanation:
+        """Say why one sample gets its class.
+
+        Args:
+            sample: A path, or an array that is shaped like one of the gallery's.
+
+        Returns:
+            Its `label` and that class's `probability`; the `matches`, which are the nearest gallery
+            samples of the first two classes; and the `relevance` of its parts, or None.
+
+        Examples:
+            >>> import graslab
+            >>> lines = np.array([[[9, 1, 0]], [[9, 2, 0]], [[1, 9, 0]], [[2, 9, 0]]])
+            >>> model = graslab.fit(lines, ["x", "x", "y", "y"], "chordal", kind="set", jobs=1)
+            >>> found = model.explain(np.array([[0, 0, 1], [1, 8, 0]]))
+            >>> found.label, found.matches[0].name, found.relevance.tolist()
+            ('y', 'X:3', [0.0, 1.0])
+        """
+        found = explaining.explain(self.fitted, self.one_query(sample))
+        labels = dict(zip(self.classes, self._labels(), strict=True))
+        matches = [match._replace(label=labels[match.label]) for match in found.matches]
+        return dataclasses.replace(found, label=labels[found.label], matches=matches)
 
     def timeline(self, recording: Any, window: int | None = None) -> list[timelines.Segment]:
         """Cut a long clip or series into segments, each with one label.
@@ -294,6 +319,15 @@ class Model:
         from graslab.inputs.queries import queries
 
         return queries(given, self.schema)
+
+    def one_query(self, given: Any, columns: Columns | None = None) -> Sample:
+        """Turn a path, an array or a DataFrame into one validated sample."""
+        from graslab.inputs.queries import queries
+
+        samples = queries([given], self.schema, columns)
+        if len(samples) != 1:
+            raise UserError(f"only one sample can be explained, but this holds {len(samples)}.")
+        return samples[0]
 
     def _labels(self) -> list[Any]:
         """Return the class labels, as integers if `fit` was given integers, or else as text."""

@@ -23,6 +23,7 @@ from graslab.steps.read.picture import Picture
 Description = Literal["last", "middle", "token", "cells", "histogram"]
 FROM_NETWORK = ("last", "middle", "token")
 MIDDLE_DEPTH = 2 / 3
+LAST, MIDDLE = Factor("", "last", "subspaces"), Factor("", "middle", "subspaces")
 
 
 class Tokens(Pretrained, Embedding):
@@ -85,12 +86,33 @@ class Tokens(Pretrained, Embedding):
             selected.append({factor: point[factor].astype(np.float16) for factor in wanted})
         return selected
 
+    def patch_points(self, array: Array) -> tuple[list[Point], tuple[int, int]]:
+        """Give the picture's point once for each patch, with one vector in place of its subspace.
+
+        Under the projection kernel, a class's score is then x'Mx plus a constant, where M sums the
+        gallery's projectors by their weights for that class. Here x is the patch's token less the
+        picture's mean token, so what all the patches share counts for none of them. The last layer
+        is used, unless only the middle one was selected.
+        """
+        whole = self.embed(array)
+        factor, depth = (MIDDLE, MIDDLE_DEPTH) if LAST not in whole else (LAST, 1)
+        if factor not in whole:
+            raise UserError("the selected representations do not use the network's patches.")
+        (layer,) = tokens(self.folder, array[None], [depth], self.precision)
+        deviations = layer[0, 1:] - layer[0, 1:].mean(axis=0)
+        count = len(deviations)
+        bases = np.zeros((count, *whole[factor].shape), np.float32)
+        bases[..., 0] = deviations / (np.linalg.norm(deviations, axis=1).max() or 1)
+        height, width = array.shape[:2]
+        rows = round((count * height / width) ** 0.5)
+        return [whole | {factor: basis} for basis in bases], (rows, count // rows)
+
     def _embed_batch(self, pictures: Array) -> list[Point]:
         """Run the network on a batch, and return each picture's `last`, `middle` and `token`."""
-        last, middle = tokens(self.folder, pictures, (1, MIDDLE_DEPTH))
+        last, middle = tokens(self.folder, pictures, (1, MIDDLE_DEPTH), self.precision)
         stacks = {
-            Factor("", "last", "subspaces"): _span(last[:, 1:], self.dimension),
-            Factor("", "middle", "subspaces"): _span(middle[:, 1:], max(1, self.dimension // 2)),
+            LAST: _span(last[:, 1:], self.dimension),
+            MIDDLE: _span(middle[:, 1:], max(1, self.dimension // 2)),
             Factor("", "token", "vectors"): unit_rows(last[:, 0]),
         }
         return [

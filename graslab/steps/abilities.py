@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from graslab.arrays import Array, Arrays
 from graslab.steps.decoded import Decoded, Kind
-from graslab.steps.factors import Factor, Output
+from graslab.steps.factors import Factor, Output, Point
 
 Blend = Mapping[str, float]  # kernel weights, by the name of each representation
 
@@ -153,3 +153,11 @@ class DrawsVectors(Protocol):
 
     def name_of(self, factor: Factor) -> str:
         """Say in a few words what one factor spans."""
+
+
+@runtime_checkable
+class SpansPatches(Protocol):
+    """An embedding whose subspaces are spanned by a vector for each patch of a picture."""
+
+    def patch_points(self, array: Array) -> tuple[list[Point], tuple[int, int]]:
+        """Give the point that each patch alone would make, row by row, and their grid's shape."""

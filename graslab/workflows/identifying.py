@@ -1,6 +1,6 @@
 """Ranking a model's classes for unlabelled samples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ from graslab.methods.encoder import Encoder
 from graslab.methods.timelines import Segment
 from graslab.report.printout import Content, Printout
 
+UNSURE = "unsure"
+PROBABILITY_DIGITS = 4
+
 
 class Match(NamedTuple):
     """One ranked class for a query, with its distance and the gallery sample that matched."""
@@ -23,6 +26,7 @@ class Match(NamedTuple):
     label: str
     distance: float
     match: str  # the gallery sample
+    probability: float
 
 
 def identify(
@@ -50,12 +54,48 @@ def identify(
         samples = [sample for sample in samples if not faults[sample]]
         scores = fitted.score(samples, embed)
     distances, matches = scores.by_class(fitted.labels)
+    probabilities = fitted.calibration.probabilities(distances)
     ranked = []
-    for sample, row, matched in zip(samples, distances, matches, strict=True):
-        nearest = np.argsort(row, kind="stable")[:top]
+    for k, sample in enumerate(samples):
+        nearest = np.argsort(distances[k], kind="stable")[:top]
         for rank, c in enumerate(nearest, 1):
-            ranked.append(Match(sample.name, rank, classes[c], row[c], names[matched[c]]))
+            probability = round(float(probabilities[k, c]), PROBABILITY_DIGITS)
+            match = names[matches[k, c]]
+            ranked.append(Match(sample.name, rank, classes[c], distances[k, c], match, probability))
     return ranked
+
+
+def with_unsure(ranked: Sequence[Match], least_probability: float) -> list[Match]:
+    """Give each query whose first class is too improbable just one row, with the label "unsure"."""
+    unsure = {m.query for m in ranked if m.rank == 1 and m.probability < least_probability}
+    kept = (match for match in ranked if match.rank == 1 or match.query not in unsure)
+    return [match._replace(label=UNSURE) if match.query in unsure else match for match in kept]
+
+
+def accuracy(
+    ranked: Sequence[Match], labels: Mapping[str, str], classes: Sequence[str], least: float
+) -> str:
+    """Say how many of the labelled queries were answered rightly, or give "" if none has a label.
+
+    A label counts only if it is one of the model's classes, as it may be just a folder's name.
+    """
+    known = set(classes)
+    firsts = [match for match in ranked if match.rank == 1]
+    labelled = [match for match in firsts if labels.get(match.query) in known]
+    if not labelled:
+        return ""
+
+    def share(matches: Sequence[Match]) -> str:
+        right = sum(match.label == labels[match.query] for match in matches)
+        return f"{right:,} of {len(matches):,} ({100 * right / len(matches):.1f}%)"
+
+    text = f"Accuracy on the queries whose labels the model knows: {share(labelled)}."
+    answered = [match for match in labelled if match.probability >= least]
+    if 0 < len(answered) < len(labelled):
+        text += f" Without the {len(labelled) - len(answered):,} unsure ones: {share(answered)}."
+    if len(labelled) < len(firsts):
+        text += f" The other {len(firsts) - len(labelled):,} queries are not counted."
+    return text
 
 
 def scored(

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from graslab.cli import options, tables, terminal
-from graslab.errors import UserError, listing
+from graslab.errors import UserError, listing, shell_word
 from graslab.limits import CACHE_GB
 
 DEMO = ("yaleb_protocol3", "feret_dup2", "kth_schuldt", "pie_separability")
@@ -36,7 +36,8 @@ def run(
     with terminal.engine(cache, cache_size, jobs, scheduler) as engine:
         for result in run_all(loaded, data, out, synthetic, engine):
             terminal.show(printouts(of_result(result)), fit=True)
-            terminal.say(f"The result files are in {result.folder}\n")
+            terminal.say(f"The result files are in {result.folder}")
+            terminal.say(f"For a page of figures and details: {_report_command(result.folder)}\n")
 
 
 def reproduce(
@@ -107,3 +108,10 @@ def demo(
     terminal.show([overview(results)])
     tables.report(list(DEMO), out / "synthetic")
     print("Next: 'graslab data fetch yaleb' and 'graslab reproduce', or 'graslab init YOUR_FOLDER'")
+
+
+def _report_command(folder: Path) -> str:
+    words = ["graslab", "report", folder.name]
+    if folder.parent != options.RESULTS:
+        words += ["--results", str(folder.parent)]
+    return " ".join(map(shell_word, words))

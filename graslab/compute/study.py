@@ -1,5 +1,6 @@
 """A config bound to its data, and checked before anything is computed."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from graslab.compute import capacity
 from graslab.config.loading import Config
 from graslab.datasets import catalogue
 from graslab.digests import digest
-from graslab.errors import UserError, error_context, listing, notice
+from graslab.errors import UserError, error_context, listing, notice, suggest
 from graslab.evaluation.trials import Design, Trial, check_winnable, design
 from graslab.formats.text import plain_name
 from graslab.inputs.index import Index, index
@@ -46,6 +47,23 @@ class Study:
                     present.add(sample.label)
         named = [c for c in map(plain_name, self.config.protocol.classes) if c in present]
         return named + natsorted(sorted(present - set(named)))
+
+    @cached_property
+    def positive(self) -> str:
+        """The class to detect, if there are two: the protocol's, or the gallery's rarer one."""
+        stated = self.config.protocol.positive
+        if stated is None and len(self.classes) != 2:
+            return ""
+        if stated is None:
+            sizes = Counter(sample.label for sample in self.trials[0].gallery)
+            return min(reversed(self.classes), key=sizes.__getitem__)
+        if len(self.classes) != 2:
+            raise UserError(f"'positive' is for two classes, but there are {len(self.classes)}.")
+        if plain_name(stated) not in self.classes:
+            raise UserError(
+                f"'positive' names no class: '{stated}'. {suggest(stated, self.classes)}"
+            )
+        return plain_name(stated)
 
     @cached_property
     def data_digest(self) -> str:

@@ -107,6 +107,7 @@ class Protocol(Split, ReaderOptions):
     splits: dict[str, Split | None] = {}
     splits_by: str | None = None  # one split for each value of this attribute outside the gallery
     classes: list[str] = []  # their order in tables
+    positive: str | None = None  # of two classes, the one to detect; by default, the rarer
     development: int | None = Field(None, ge=2)  # every nth class may be used to choose settings
     clusters: Values | None = None  # up to two attributes that make probes' outcomes correlated
     copies: Literal["apart", "allowed"] = "apart"  # whether a probe may meet its own copies

@@ -1,19 +1,20 @@
 """The page about one experiment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from graslab.report import confusion, figures, style, table_text, tables
+from graslab.report import confusion, figures, lead, style, table_text, tables
 from graslab.report.printout import Printout
 from graslab.report.site import PageImage, Site
 from graslab.results.folders import Result
 from graslab.results.record import MethodRecord
 from graslab.results.writing import MISTAKES, needs_key, worst_mistakes
 
-MOST_BARS, MOST_MATRICES = 40, 4
+MOST_BARS, MOST_MATRICES, LISTED = 40, 4, 10
 
 
 class Matrix(NamedTuple):
@@ -87,24 +88,88 @@ class Experiment:
 
 
 def write(experiment: Experiment, site: Site, with_figures: bool = True) -> None:
-    result, pictures = experiment.result, []
+    """Write a result's page, which answers a user's questions in turn."""
+    result = experiment.result
+    drawn = {}
     with style.styled():
-        for name, figure in figures.of_experiment(experiment.table) if with_figures else []:
-            pictures.append(site.picture(name, figure, experiment.table.marks))
+        for kind, figure in figures.of_experiment(result) if with_figures else []:
+            drawn[kind] = site.picture(f"{experiment.name}-{kind}", figure, experiment.table.marks)
     shows_samples = site.samples or result.record.kind == "series"  # which show nobody's face
     sheets = [*result.folder.glob(MISTAKES), *sorted(result.folder.glob("crops/*.png"))]
-    pictures += [PageImage(path.stem, path.read_bytes()) for path in sheets if shows_samples]
+    rates, *others = experiment.printouts
     site.write(
         experiment.page,
         "experiment.html",
         title=experiment.title,
         synthetic=result.record.synthetic,
-        printouts=[*experiment.printouts, *_mistakes(result, shows_samples)],
+        lead=lead.sentences(result),
+        warnings=rates.warnings,
+        rates=replace(rates, warnings=[]),
         bars=experiment.bars,
         matrices=experiment.matrices,
-        pictures=pictures,
+        printouts=[*_by_class(result), *others],
+        coverage=drawn.pop("coverage", None),
+        learning=drawn.pop("learning", None),
+        outlook=_outlook(result),
+        pictures=list(drawn.values()),
+        mistakes=_mistakes(result, shows_samples),
+        sheets=[PageImage(path.stem, path.read_bytes()) for path in sheets if shows_samples],
+        suspects=_suspects(result),
         command="" if with_figures else f"graslab report {experiment.name}",
         details=_details(result),
+    )
+
+
+def _by_class(result: Result) -> list[Printout]:
+    """Tabulate the first method's precision and recall for each class, on the first split."""
+    table = result.table("classes.csv")
+    if table is None or "precision" not in table or result.record.config.sweep:
+        return []
+    first = table.iloc[0]
+    table = table[(table["method"] == first["method"]) & (table["split"] == first["split"])]
+    subject = f"precision and recall of {first['method']}, {first['split']}"
+    if len(table) > confusion.LABELLED:
+        table = table.nsmallest(LISTED, "recall")
+        subject += ", for the classes of least recall"
+    rows = []
+    for line in table.itertuples():
+        precision = "never named" if isnan(line.precision) else f"{line.precision:.1f}"
+        rows.append([line.label, str(line.n), precision, f"{line.recall:.1f}"])
+    notes = [
+        "Precision is the share of a class's answers that are right. Recall is the share of its "
+        "probes that are found."
+    ]
+    header = ["class", "probes", "precision, %", "recall, %"]
+    return [Printout(table_text.result_title(result, subject), header, rows, notes)]
+
+
+def _suspects(result: Result) -> Printout | None:
+    """Tabulate the samples whose labels are most in doubt."""
+    table = result.table("suspects.csv")
+    if table is None:
+        return None
+    doubtful = table[table["score"] > 0]
+    title = (
+        f"Of {len(table):,} samples or groups, {len(doubtful):,} fit another class better than "
+        "their own."
+    )
+    rows = [[*line[:3], f"{line[3]:.2f}"] for line in doubtful[:LISTED].to_numpy().tolist()]
+    notes = [
+        "A high score may mean a wrong label, or only a hard sample, so look before you change "
+        "one. The file suspects.csv ranks them all."
+    ]
+    return Printout(title, ["sample", "label", "suggested", "score"], rows, notes)
+
+
+def _outlook(result: Result) -> str:
+    """Say what the last step of the learning curve gained, or give "" if there is no curve."""
+    table = result.table("learning.csv")
+    if table is None:
+        return ""
+    (fewer, before, unit), (most, after, _) = table[-2:].itertuples(index=False)
+    return (
+        f"From {fewer} to {most} {unit} of each class, the accuracy goes from {before:.1f} to "
+        f"{after:.1f}%. If the curve is still rising at its end, more {unit} are likely to help."
     )
 
 

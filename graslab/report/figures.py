@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 
 from graslab import ownership
 from graslab.errors import notice, some
-from graslab.report import confusion, style
+from graslab.report import confusion, style, tables
 from graslab.report.claims import catalogue
 from graslab.report.style import BLUE, GREY, ORANGE
 from graslab.report.table_text import (
@@ -26,7 +26,7 @@ from graslab.report.table_text import (
 from graslab.report.tables import RateTable, dissertation
 from graslab.results.folders import Result
 
-MOST_SPLITS, MOST_CURVES, MOST_HISTOGRAMS, MOST_CONFUSIONS = 6, 10, 48, 4
+MOST_SPLITS, MOST_CURVES, MOST_HISTOGRAMS = 6, 10, 48
 
 
 class CurveNames(NamedTuple):
@@ -41,7 +41,14 @@ CURVES = {
     "open_set": CurveNames(
         "open set", "impostors accepted (FPIR), %", "known probes named (TPIR), %"
     ),
+    "detection": CurveNames("ROC", "false positives (1 - specificity), %", "sensitivity, %"),
+    "precision_recall": CurveNames("precision-recall", "recall (sensitivity), %", "precision, %"),
+    "coverage": CurveNames(
+        "accuracy if only the surest probes are answered", "probes answered, %", "accuracy, %"
+    ),
 }
+MANY_CLASSES = ["cmc", "roc", "open_set"]  # these have a logarithmic axis
+TWO_CLASSES = ["detection", "precision_recall", "open_set"]
 
 
 def of_table(table: RateTable) -> Iterator[tuple[str, Figure, list[str]]]:
@@ -55,22 +62,26 @@ def of_table(table: RateTable) -> Iterator[tuple[str, Figure, list[str]]]:
             yield f"figure-{table.name}", sweep(result), table.marks
 
 
-def of_experiment(table: RateTable) -> Iterator[tuple[str, Figure]]:
-    """Draw every figure for the page of one experiment, and yield each with a file name."""
-    (result,) = table.results
-    name = result.folder.name
-    yield from ((f"{name}-{kind}", figure) for kind, figure in of_result(result))
-    if result.curves and not result.record.config.sweep:
-        yield f"{name}-curves", curves(result)
-    every = confusions(table, result)
-    is_small = len(result.record.classes) <= confusion.ANNOTATED
-    shown = every[:MOST_CONFUSIONS] if is_small else of_first_method(every)[-1:]
-    for k, one in enumerate(shown, 1):
-        counts = one.counts.to_numpy()
-        rows, columns = counts.nonzero()
-        true = one.counts.columns.get_indexer(one.counts.index)[rows]
-        sparse = np.vstack([true, columns, counts[rows, columns]])
-        yield f"{name}-confusion-{k}", confusion.figure(sparse, list(one.counts), one.title)
+def of_experiment(result: Result) -> Iterator[tuple[str, Figure]]:
+    """Draw every figure for the page of one experiment, and yield each with its kind."""
+    yield from of_result(result)
+    if result.record.config.sweep or not result.curves:
+        return
+    has_two_classes = len(result.record.classes) == 2  # whose CMC curve is a straight line
+    groups = {"curves": TWO_CLASSES if has_two_classes else MANY_CLASSES, "coverage": ["coverage"]}
+    for name, kinds in groups.items():
+        stored = [k for k in kinds if any(getattr(own, k) for own in result.curves.values())]
+        if stored:
+            yield name, curves(result, stored)
+    if (table := result.table("learning.csv")) is not None:
+        yield "learning", learning(result, table)
+    if len(result.record.classes) > confusion.LABELLED:  # fewer make a table on the page
+        for one in of_first_method(confusions(tables.of_result(result), result))[:1]:
+            counts = one.counts.to_numpy()
+            rows, columns = counts.nonzero()
+            true = one.counts.columns.get_indexer(one.counts.index)[rows]
+            sparse = np.vstack([true, columns, counts[rows, columns]])
+            yield "confusion-1", confusion.figure(sparse, list(one.counts), one.title)
 
 
 def of_result(result: Result) -> Iterator[tuple[str, Figure]]:
@@ -102,11 +113,11 @@ def name_kept(paths: list[Path]) -> None:
         notice(f"Kept, as they are not as graslab wrote them: {names}. Delete them to redraw them.")
 
 
-def save_of_tables(tables: list[RateTable], folder: Path, titles: bool) -> list[Path]:
+def save_of_tables(drawn: list[RateTable], folder: Path, titles: bool) -> list[Path]:
     """Save the figures of these tables, and return the paths of the PNGs that were written."""
     paths, kept = [], []
     with style.styled():
-        for name, figure, marks in (one for table in tables for one in of_table(table)):
+        for name, figure, marks in (one for table in drawn for one in of_table(table)):
             if not titles:
                 style.untitle(figure, marks)
             kept += save(figure, folder / name)[1]
@@ -209,10 +220,9 @@ def sweep(result: Result) -> Figure:
     return figure
 
 
-def curves(result: Result) -> Figure:
-    """Plot each split's CMC curve, and its ROC and open-set curves if the result has them."""
+def curves(result: Result, kinds: list[str]) -> Figure:
+    """Plot these kinds of `CURVES` for each split."""
     splits = list(result.summary.groupby("split", sort=False))[:MOST_SPLITS]
-    kinds = [kind for kind in CURVES if any(getattr(c, kind) for c in result.curves.values())]
     title = result_title(result, " and ".join(CURVES[kind].title for kind in kinds))
     columns = len(splits) if len(splits) > 1 else 2
     figure, panels = _panels(
@@ -224,7 +234,8 @@ def curves(result: Result) -> Figure:
         for k, line in enumerate(lines.head(MOST_CURVES).itertuples()):
             if points := getattr(result.curves[line.file], kind):
                 axes.plot(*points, color=f"C{k}", label=line.method, ls=("-", "--", "-.")[k % 3])
-        axes.set(xscale="log", title=split, xlabel=CURVES[kind].across, ylabel=CURVES[kind].up)
+        axes.set(title=split, xlabel=CURVES[kind].across, ylabel=CURVES[kind].up)
+        axes.set_xscale("log" if kind in MANY_CLASSES else "linear")
         if kind == "cmc" and (classes := len(result.record.classes)) <= confusion.LABELLED:
             axes.set_xticks([rank for rank in (1, 2, 3, 5, 10, 20) if rank <= classes])
         low = axes.get_ylim()[0]
@@ -232,6 +243,18 @@ def curves(result: Result) -> Figure:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
     _legend(figure, panels)
+    return figure
+
+
+def learning(result: Result, table: pd.DataFrame) -> Figure:
+    """Plot the first method's accuracy against the size of its gallery."""
+    method = result.summary["method"][0]
+    figure = style.blank(result_title(result, f"the learning curve of {method}"), 6, 3.2)
+    axes = figure.subplots()
+    axes.plot(table["per_class"], table["rank1"], marker="o", color=BLUE)
+    axes.set(xscale="log", xlabel=f"{table['unit'][0]} of each class", ylabel="accuracy, %")
+    axes.set_xticks(table["per_class"], map(str, table["per_class"]))
+    axes.minorticks_off()
     return figure
 
 

@@ -25,6 +25,7 @@ SEPARATION = {
 }
 UNEVEN = 1.5  # the most probes of a class, over the fewest
 BALANCED = {"balanced": "balanced accuracy, %", "macro_f1": "macro-F1, %"}
+DETECTION = {"sensitivity": "sensitivity, %", "specificity": "specificity, %", "auc": "AUC, %"}
 OPEN_SET = {
     "known_named": "known probes named correctly, %",
     "strangers_accepted": "impostors accepted, %",
@@ -50,7 +51,14 @@ def printouts(
         found.append(rates(table.by_class, blanks))
     for result in table.own_results:
         found += filter(
-            None, [_balanced(result), _separation(result), _shortlists(result), _open_set(result)]
+            None,
+            [
+                _balanced(result),
+                detection(result),
+                _separation(result),
+                _shortlists(result),
+                _open_set(result),
+            ],
         )
         record = result.record
         is_wanted = record.config.protocol.path or record.kind == "clip"
@@ -233,15 +241,28 @@ def details(result: Result, subject: str, names: dict[str, str]) -> Printout | N
         return None
     keys = ["method", *result.record.config.sweep, "split"]
     rows = [
-        [*(line[key] for key in keys), *(Number.of(line[name], ".4g") for name in columns)]
-        for line in result.summary.dropna(subset=columns).to_dict("records")
+        [*(line[key] for key in keys), *(_number_or_blank(line[name]) for name in columns)]
+        for line in result.summary.dropna(subset=columns, how="all").to_dict("records")
     ]
     return Printout(result_title(result, subject), keys + [names[name] for name in columns], rows)
+
+
+def _number_or_blank(value: float) -> Content:
+    return "" if pd.isna(value) else Number.of(value, ".4g")
 
 
 def _balanced(result: Result) -> Printout | None:
     is_uneven = result.summary.get("imbalance", pd.Series([1])).max() >= UNEVEN
     return details(result, "with each class weighted equally", BALANCED) if is_uneven else None
+
+
+def detection(result: Result) -> Printout | None:
+    """Tabulate how well the positive class is detected, if the result has two classes."""
+    printout = details(result, f"detecting the class '{result.record.positive}'", DETECTION)
+    protocol = result.record.config.protocol
+    if printout and protocol.path and "positive" not in (protocol.model_extra or {}):
+        printout.advice.append("To detect the other class, name it in the protocol as 'positive'.")
+    return printout
 
 
 def _separation(result: Result) -> Printout | None:

@@ -22,6 +22,8 @@ COLUMNS: dict[str, dict[str, type]] = {  # the columns that each table must have
     "summary.csv": {"method": str, "split": str, **RATE, "absent": int, "file": str, "marks": str},
     "classes.csv": {"method": str, "split": str, "label": str, **RATE},
     "predictions.csv": {"probe": str, "label": str, "predicted": str, "match": str},
+    "suspects.csv": {"sample": str, "label": str, "suggested": str, "score": float},
+    "learning.csv": {"per_class": int, "rank1": float, "unit": str},
     "paired.csv": {"split": str, "method_a": str, "method_b": str, "probes": str}
     | {"a_better": int, "b_better": int, "p": float},
 }
@@ -33,13 +35,16 @@ Curve = tuple[list[float], list[float]]
 
 
 class Curves(Part):
-    """The CMC, ROC and open-set curves and the score histograms of one method on one split."""
+    """The curves and the score histograms of one method on one split."""
 
     cmc: Curve
     roc: Curve | None = None
     open_set: Curve | None = None
     range: tuple[float, float] | None = None
     histograms: Curve | None = None
+    coverage: Curve | None = None  # the share of probes that are answered, and the accuracy
+    detection: Curve | None = None  # the ROC curve of two classes
+    precision_recall: Curve | None = None
 
 
 def file_digest(path: Path) -> str:

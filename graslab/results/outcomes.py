@@ -15,7 +15,7 @@ from graslab.arrays import Array
 from graslab.compute.study import Study
 from graslab.config.methods import Variant
 from graslab.core.open_set import accepted
-from graslab.evaluation import ranks
+from graslab.evaluation import confidence, ranks
 from graslab.evaluation.dependence import Probes, describe, shared_attributes
 from graslab.evaluation.open_set import open_set_curve
 from graslab.evaluation.trials import Trial
@@ -45,6 +45,7 @@ class Outcome:
     _strangers: list[pd.DataFrame] = field(default_factory=list)
     _survivors: list[pd.DataFrame] = field(default_factory=list)
     _pairs: list[tuple[Array, Array]] = field(default_factory=list)  # match and non-match scores
+    _margins: list[Array] = field(default_factory=list)  # of the nearest class over the second
     _verification: dict[str, float] = field(default_factory=dict)
     _curves: dict[str, Any] = field(default_factory=dict)
 
@@ -100,6 +101,9 @@ class Outcome:
             for stage, size in enumerate(classifier.shortlists(len(trial.gallery)), 1):
                 survivors[f"survives{stage}"] = ranking.place[~is_stranger] <= size
         self._survivors.append(pd.DataFrame(survivors))
+        if classifier.comparable and gallery_labels.any():
+            by_class, _ = scores.by_class(gallery_labels)
+            self._margins.append(confidence.margins(by_class[~is_stranger]))
         if classifier.comparable:
             # The ROC counts comparisons of enrolled people. Impostors count in open-set rates.
             enrolled = np.flatnonzero(~is_stranger) if is_stranger.any() else slice(None)
@@ -192,6 +196,8 @@ class Outcome:
         if len(by_draw) > 1:
             row |= {"draws": len(by_draw), "deviation": 100 * by_draw.std()}
         row |= _macro_averages(table["label"], table["predicted"], table["correct"])
+        row["chance"] = 100 * table["label"].value_counts(normalize=True).max()
+        row |= self._detection_rates()
         row["absent"] = int(np.isinf(table["rank"]).sum())
         row |= (100 * pd.concat(self._survivors).mean()).to_dict()
         if self.held_out is not None and self.held_out.any():
@@ -219,15 +225,54 @@ class Outcome:
             is_right = table["correct"].to_numpy() == 1
             named = open_set_curve(distances, is_right, self.strangers["distance"].to_numpy(), at)
             curves["open_set"] = [(100 * at).round(3).tolist(), (100 * named).round(2).tolist()]
+        if self.margins is not None:
+            curves["coverage"] = _in_percent(confidence.coverage(self.margins, self.correct))
+        if self.two_classes:
+            curves["detection"] = _in_percent(self.two_classes.roc)
+            curves["precision_recall"] = _in_percent(self.two_classes.precision_recall)
         return curves
+
+    @cached_property
+    def margins(self) -> Array | None:
+        """By how much each prediction's class was the nearest, if that compares across probes."""
+        margins = np.concatenate([np.empty(0), *self._margins])
+        return margins if len(margins) == len(self.correct) else None
+
+    @cached_property
+    def is_positive(self) -> Array | None:
+        """A mask of the positive probes, or None unless there are two classes, each with probes."""
+        mask = (self.predictions["label"] == self.study.positive).to_numpy()
+        return mask if self.study.positive and 0 < mask.sum() < len(mask) else None
+
+    @cached_property
+    def two_classes(self) -> confidence.TwoClasses | None:
+        if self.margins is None or self.is_positive is None:
+            return None
+        says_positive = self.predictions["predicted"] == self.study.positive
+        scores = np.where(says_positive, self.margins, -self.margins)
+        return confidence.two_classes(scores, self.is_positive)
+
+    def _detection_rates(self) -> dict[str, float]:
+        """Compute the sensitivity, the specificity and the AUC, if there are two classes."""
+        if self.is_positive is None:
+            return {}
+        rates = {
+            "sensitivity": 100 * self.correct[self.is_positive].mean(),
+            "specificity": 100 * self.correct[~self.is_positive].mean(),
+        }
+        return rates | ({"auc": 100 * self.two_classes.auc} if self.two_classes else {})
 
     def per_class(self) -> Iterator[dict[str, Any]]:
         """Yield a row of classes.csv for each class that has probes."""
         rows_of = self.predictions.groupby("label").indices
+        named = self.predictions["predicted"].value_counts()
         for label in self.study.classes:
             rows = rows_of.get(label)
             if rows is not None:
-                yield self.keys | self.swept | {"label": label} | self._rate(rows)
+                rate = self._rate(rows)
+                precision = 100 * rate["correct"] / named[label] if label in named else np.nan
+                shares = {"precision": precision, "recall": rate["rank1"]}
+                yield self.keys | self.swept | {"label": label} | rate | shares
 
     def _rate(self, rows: Array | slice = EVERY_ROW) -> dict[str, Any]:
         """Compute the counts, the rank-one rate and its interval for some of the predictions."""
@@ -318,6 +363,10 @@ def _paired_test(probes: Probes, a: Array, b: Array) -> dict[str, Any]:
     points = {"difference": lead.value, "ci_low": low, "ci_high": high}
     counts = {"a_better": int((by_probe > 0).sum()), "b_better": int((by_probe < 0).sum())}
     return counts | {"p": f"{lead.p:.3g}"} | {k: round(100 * v, 2) for k, v in points.items()}
+
+
+def _in_percent(curve: Sequence[Array]) -> list[list[float]]:
+    return [(100 * values).round(2).tolist() for values in curve]
 
 
 def _macro_averages(

@@ -138,6 +138,7 @@ class Record(Part):
     remarks: list[str]  # on files that were left out
     cautions: list[str] = []  # warnings that change what a rate means
     independent: str = ""  # what a user's data takes to be independent, such as "person"
+    positive: str = ""  # of two classes, the one that sensitivity is about
     selected: dict[str, str] = {}  # the cross-validated hyperparameters, by the summary's `file`
     notes: dict[str, str]  # by method
     kind: str

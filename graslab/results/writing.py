@@ -43,8 +43,7 @@ def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> N
         "paired": pd.DataFrame(paired(outcomes)),
     }
     for name, table in tables.items():
-        if len(table):
-            _write(folder / f"{name}.csv", csv_text(table))
+        write_table(folder, name, table)
     _write(folder / "curves.json", json_text({one.file: one.curves() for one in outcomes}))
     for outcome in outcomes:
         text = _confusion_text(outcome.confusion(), record.classes)
@@ -52,6 +51,12 @@ def write_tables(folder: Path, outcomes: Sequence[Outcome], record: Record) -> N
     if needs_key(record.classes):
         rows = [("number", "label"), *enumerate(record.classes, 1)]
         _write(folder / "confusion" / "key.csv", rows_text(rows))
+
+
+def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
+    """Write a table of a result as CSV, unless it is empty."""
+    if len(table):
+        _write(folder / f"{name}.csv", csv_text(table))
 
 
 def worst_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:

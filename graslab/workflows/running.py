@@ -32,6 +32,7 @@ from graslab.results.outcomes import Outcome, outcomes
 from graslab.results.record import FORMAT, GIVEN_SPLIT, Data, Record, Settings, changes_among
 from graslab.results.staging import check_writable, staging
 from graslab.workflows import auditing, drawing, showing
+from graslab.workflows.diagnosing import Diagnosis
 
 
 def run_all(
@@ -110,6 +111,8 @@ def run(study: Study, out: Path, engine: Engine, synthetic: bool = False) -> Res
                 else:
                     _add_scores(outcome, answers, folder)
             writing.write_tables(folder, rows, record)
+            if study.config.is_own and rows[0].variant not in files:
+                _diagnose(rows[0], answers, folder, engine)
             sheets = showing.contact_sheets(study, rows, engine.cache)
             sheets |= showing.mistakes_sheet(study, rows[0])
             _draw(folder, sheets | _confusion_drawings(rows, record), engine)
@@ -140,6 +143,19 @@ def _add_scores(outcome: Outcome, answers: Mapping[Entry, Answer], folder: Path)
         outcome.representations |= answer.representations
     del scores  # free them first, as `close` needs as much memory again
     outcome.close()
+
+
+def _diagnose(
+    outcome: Outcome, answers: Mapping[Entry, Answer], folder: Path, engine: Engine
+) -> None:
+    """Write the suspect labels and the learning curve of one method, on its first trial."""
+    trial = outcome.study.trials[0]
+    diagnosis = Diagnosis(trial, answers[outcome.variant, trial])
+    accuracy = 100 * outcome.correct.mean()
+    work: list[Task] = [diagnosis.suspects, partial(diagnosis.learning_curve, accuracy)]
+    tables = engine.finish("Diagnosing", work, here=True)
+    for name, table in zip(("suspects", "learning"), tables, strict=True):
+        writing.write_table(folder, name, table)
 
 
 def _add_predictions(outcome: Outcome, file: PredictionFile) -> None:
@@ -177,6 +193,7 @@ def _record(study: Study, synthetic: bool) -> Record:
         remarks=study.remarks,
         cautions=study.cautions,
         independent=_independent_unit(study) if config.is_own else "",
+        positive=study.positive,
         notes={name: note for name, note in notes.items() if note},
         kind=design.kind,
         classes=study.classes,

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from threadpoolctl import threadpool_info
 
 from scripts.benchmarks import (
+    answers,
     any_data,
     audit,
     coverage,
@@ -45,6 +46,9 @@ PARTS = {
     "audit": audit.on_noise,
     "audit-real": audit.on_real_data,
     "audit-time": audit.on_many_pictures,
+    "maps": answers.maps,
+    "cues": answers.cues,
+    "suspects": answers.suspects,
     "promises": promises.promises,
     "impostors": promises.impostors,
     "photos": promises.photos,

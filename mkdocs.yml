@@ -15,6 +15,7 @@ nav:
   - The ideas: ideas.md
   - Tutorials:
       - tutorials/dissertation.md
+      - tutorials/pictures.md
       - tutorials/recordings.md
       - tutorials/new-method.md
   - Guides:

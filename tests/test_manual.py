@@ -14,6 +14,7 @@ TUTORIALS = runpy.run_path(str(CHECKOUT / "scripts/manual/tutorials.py"))
 PRINTED = {
     "dissertation": [r"\(synthetic data", r"published 99\.17"],
     "new-method": [r"\nchanges +\d+\.\d\d"],
+    "pictures": [r"new\.png +1 +pitted", "pitted, with a probability of"],
     "recordings": [
         "clock: time_s",
         r"channels: \[ax, ay\]",

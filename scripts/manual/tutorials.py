@@ -2,7 +2,7 @@
 
 A `python` block is executed, and so is each line of a `console` block that starts with `$`. An
 `sh` block is only shown, since it needs real data. Output that ends in `...` is cut short at its
-first blank line.
+first blank line. Run this without `graslab[deep]`, as the tutorials assume.
 """
 
 import os

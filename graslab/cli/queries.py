@@ -173,7 +173,10 @@ def _model(
     cache_size: float,
     jobs: int | None,
 ) -> "tuple[Model, Columns | None]":
-    """Load a model, or fit one to a gallery. Also return what is said of the queries' columns."""
+    """Load a saved model, or else fit one to the labelled data at the path `gallery`.
+
+    A loaded model comes with any column roles that `--set columns...` gives for the queries.
+    """
     from graslab.methods import saving
     from graslab.methods.model import load
 

@@ -157,7 +157,10 @@ def _ranks(results: "list[Result]", folder: Path, titles: bool) -> list[Path]:
 def _illustrate(
     store: "ResultsStore", names: list[str], data: Path | None, titles: bool
 ) -> list[str]:
-    """Draw the illustrations that are among these names, and return their names."""
+    """Save the dissertation's illustrations that any of `names` ask for, such as `figure-5.5`.
+
+    The result is the names that did ask for one.
+    """
     from graslab.report.tables import illustration_in
 
     numbers = {name: n for name in names if name not in store.own and (n := illustration_in(name))}

@@ -39,7 +39,10 @@ class Document:
         return UserError(f"{self.place(location)}: {message}")
 
     def validate(self, schema: type[M], content: Any, at: Location = ()) -> M:
-        """Validate content, which lies `at` a location, and name the place of any fault."""
+        """Validate part of the document against a pydantic model, and return the model's instance.
+
+        `at` is the path of keys to that part. An error names the line or option that is at fault.
+        """
         try:
             return schema.model_validate(content)
         except ValidationError as error:

@@ -147,7 +147,10 @@ def _parse_override(text: str) -> tuple[str, Setting]:
 
 
 def _locations_to_override(protocol: Any, key: str | int) -> list[Location]:
-    """List where an override of a protocol's key applies: the top, and each split that sets it."""
+    """List the key paths within a protocol under which an override must set `key`.
+
+    They are the top level, `()`, and each split that has its own value for `key`.
+    """
     splits = protocol.get("splits") if isinstance(protocol, dict) else None
     if not isinstance(splits, dict):
         return [()]

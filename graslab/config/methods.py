@@ -127,14 +127,18 @@ def shown(value: Any) -> str:
 
 
 def _settings(document: Document, values: Mapping[str, Any], at: Location) -> Settings:
-    """Pair each value under a location with the place that gave it."""
+    """Pair each value with the file and line, or the option, that gave it, for error messages.
+
+    `at` is the path of keys to `values` within the document.
+    """
     return {key: (value, document.place((*at, key))) for key, value in values.items()}
 
 
 def _combinations(entry: ListedMethod, axes: Settings, fixed: Settings) -> Iterator[Settings]:
-    """Iterate over the combinations of values of the axes that are this method's parameters.
+    """Iterate over the grid of hyperparameter values that apply to one method.
 
-    A parameter that is in `fixed` takes only that value.
+    `axes` lists the values to try for each key, and keys that the method lacks are skipped. A
+    parameter that is in `fixed` takes only that value.
     """
     choices = {}
     for key, (values, place) in axes.items():
@@ -171,7 +175,10 @@ def _configured(entry: ListedMethod, settings: Settings, origin: str) -> Recipe:
 
 
 def _configured_step(step: Step, name: str, settings: Settings, origin: str) -> Step:
-    """Return a step with the settings that it has. An error names where a bad value was given."""
+    """Return a method's step with those of the settings applied that are its parameters.
+
+    An error names the line or option that gave a bad value.
+    """
     own = {key: value for key, (value, _) in settings.items() if key in type(step).model_fields}
     try:
         return step.with_parameters(**own)

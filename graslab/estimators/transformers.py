@@ -104,7 +104,7 @@ class Embedder(TransformerMixin, FlatParameters):
         return np.array([f"{self.output}{k}" for k in range(count)], object)
 
     def _output(self, points: Points) -> Any:
-        """Convert points into the form that `output` asks for."""
+        """Convert embedded samples to what `output` names, such as a kernel or distance matrix."""
         if self.output == "points":
             with_mirrored = points.using(Representations(mirrored=True))
             factors = by_name(with_mirrored.factors(with_mirrored=True))

@@ -85,9 +85,10 @@ def describe(trial: Trial, table: pd.DataFrame, attributes: Sequence[str]) -> pd
 
 
 def _recordings_of(probes: Sequence[Sample]) -> list[str]:
-    """Name the recording of each probe, or else its event, run of like samples or set of copies.
+    """Name each probe's cluster of dependent probes, for intervals and tests to allow for.
 
-    The list is empty if no two probes share one, or if they all share the same one.
+    Probes are joined if they share a recording, an event, a run of similar samples or a set of
+    copies. The list is empty if no two probes are joined, or if all are.
     """
     recordings: set[str] = set()
     for probe in probes:

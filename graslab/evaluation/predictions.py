@@ -81,5 +81,5 @@ class PredictionFile:
 
 
 def _split_in_protocol(trial: Trial) -> str:
-    """Return the name of a trial's split without the suffix that the leakage audit may add."""
+    """Return the name of a trial's split, without an added suffix such as ", with neighbours"."""
     return trial.split.removesuffix(WITH_NEIGHBOURS).removesuffix(NEIGHBOURS_APART)

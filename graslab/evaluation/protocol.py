@@ -51,7 +51,10 @@ class Draw(StrictModel):
 
 
 class Counts(StrictModel):
-    """The number of files in each selection of a complete copy of the data, before any draw."""
+    """The expected numbers of gallery, probe and training files, to detect incomplete data.
+
+    They are counted before any random draw.
+    """
 
     gallery: int = 0
     probes: int = 0

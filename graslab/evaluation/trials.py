@@ -62,7 +62,7 @@ class Trial:
 
     @property
     def protocol_split(self) -> str:
-        """The name of the protocol's split that this trial comes from, before any audit."""
+        """The split's name in the protocol, without an added suffix such as ", with neighbours"."""
         return self.split.removesuffix(NEIGHBOURS_APART).removesuffix(WITH_NEIGHBOURS)
 
     @property
@@ -75,7 +75,7 @@ class Trial:
 
     @cached_property
     def leaves_out(self) -> bool:
-        """True if any probe has groups, whose gallery samples it may not be compared with."""
+        """True if any probe is in a group, such as a person, and so may not match its members."""
         return any(probe.groups for probe in self.probes)
 
     @cached_property
@@ -186,7 +186,10 @@ def design(
 
 
 def whole_gallery(protocol: Protocol, indexes: Mapping[str, Index], trains: bool = True) -> Gallery:
-    """Gather the gallery to fit a model to: all that the first split may enrol, with no draw."""
+    """Gather the samples to fit a model to: all that the first split allows in its gallery.
+
+    No random subset is drawn, and the impostor classes are left out.
+    """
     index = indexes[protocol.dataset]
     name = next(iter(protocol.splits), "")
     split = protocol.split(name)
@@ -206,9 +209,9 @@ def whole_gallery(protocol: Protocol, indexes: Mapping[str, Index], trains: bool
 
 
 def _dependent_unit(index: Index, split: Split) -> str | None:
-    """Name the attribute that a draw on a user's data keeps whole, if there is one.
+    """Name the attribute, such as `person`, that makes a user's samples dependent, or give None.
 
-    Samples that share its value, such as a person, are dependent.
+    It is the one by which the split's random draw keeps samples together.
     """
     return split.draw.unit if split.draw and index.is_own else None
 
@@ -285,7 +288,10 @@ def splits(protocol: Protocol, table: pd.DataFrame) -> dict[str, Split]:
 
 
 def shares_people(trial: Trial) -> bool:
-    """Tell whether a probe meets its own person in the gallery, where classes are not people."""
+    """Tell whether any probe may be compared with a gallery sample of the same person.
+
+    That is leakage, unless the classes are the people themselves, and then the answer is False.
+    """
     pairs: set[tuple[str, str]] = set()
     for sample in (*trial.gallery, *trial.probes):
         pairs.update((person, sample.label) for person in sample.origins_of(PERSON))

@@ -213,7 +213,7 @@ def _possible_separators(lines: list[str]) -> list[str]:
 
 
 def _is_one_column_with_commas(text: str, lines: list[str]) -> bool:
-    """Tell whether rows such as `1,5` are one column, as the line above has just one name."""
+    """Tell whether a table is one column of numbers with commas, such as `1,5`, under one name."""
     has_one_name = re.search(r"(?m)^[^\W\d][^,;\t\n]*\n-?\d+(,\d+)?$", text[:END_LENGTH])
     return bool(has_one_name) and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines)
 

@@ -136,7 +136,11 @@ def _alike_in_outline(outlines: Array, labels: Array) -> tuple[dict[tuple[int, i
 
 
 def _partition(outlines: Array, members: Array, random: np.random.Generator) -> list[Array]:
-    """Halve a class until its parts are small, along directions that seldom separate two copies."""
+    """Split one class's pictures into parts that are small enough to search for near copies.
+
+    Each halving is at the median along the line between two random pictures, which seldom separates
+    two copies. The result is the positions of the pictures in each part.
+    """
     if len(members) <= COMPARED_AT_ONCE:
         return [members] if len(members) > 1 else []
     first, second = outlines[random.choice(members, 2, replace=False)]

@@ -23,7 +23,7 @@ def differs_in_shape(own: Size, usual: Size) -> bool:
 
 
 def cropped(source: Source, size: Size, crop: list[list[float]]) -> Source:
-    """Crop and align a photo as the gallery's faces are, unless it seems to be such a crop.
+    """Crop and align a photo to match the gallery's cropped faces, unless it seems cropped already.
 
     Args:
         size: The usual width and height of the gallery's pictures.

@@ -69,9 +69,10 @@ def timeline_windows(
 
 
 def without_rows_of(erased: Sequence[Sample], others: Sequence[Sample]) -> list[Sample]:
-    """Return the `others` with the erased events' rows cut out of the recordings that they share.
+    """Delete the time steps of the `erased` samples from the recordings that `others` are cut from.
 
-    Each recording is split into the stretches between those events. No other sample loses a row.
+    The result is `others` with the same values, each now cut from the unbroken stretch of its
+    recording that it lies in. Time steps that one of them needs are never deleted.
     """
     is_kept: dict[int, Array] = {}
     for samples, verdict in ((erased, False), (others, True)):

@@ -16,7 +16,10 @@ COPY, COPIES, RUN = "copy", "copies", "run"
 
 
 def allowed(probes: Sequence[Sample], gallery: Sequence[Sample]) -> Array:
-    """Mark the pairs, (probes, gallery), that share no group and so may be compared."""
+    """Return a (probes, gallery) mask of the pairs of samples that may be compared without leakage.
+
+    Those are the pairs that have no group, such as a person or a recording, in common.
+    """
     return ~intersecting([probe.groups for probe in probes], [sample.groups for sample in gallery])
 
 

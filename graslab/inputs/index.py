@@ -165,7 +165,10 @@ class Index:
         return kinds == {"image"} and len(sizes) == 1
 
     def problems(self) -> dict[Source, str]:
-        """Return the fault that the indexer found in each faulty source that is in use so far."""
+        """Map each faulty source to the fault found in listing it, such as a missing image.
+
+        Only the sources that `sources` has made so far are included.
+        """
         faults = self.table.get("problem", pd.Series()).to_dict()
         return {source: faults[row] for row, source in self._made.items() if faults.get(row)}
 

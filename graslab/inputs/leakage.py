@@ -82,10 +82,11 @@ def on_bursts(labels: Sequence[str]) -> str:
 
 
 def run_groups(samples: Sequence[Sample]) -> list[frozenset[Group]]:
-    """Give each sample a group for its run of similar, consecutive samples within its class.
+    """Guess which samples were recorded together, and return each sample's group, if it has one.
 
-    All the groups are empty if the data names its own people or recordings within a class, or if a
-    fingerprint is missing. The first sample of a chain of copies stands for the whole chain.
+    A group is a run of similar samples that are listed one after another within a class. There are
+    none if the data names its own people or recordings within a class, or if a fingerprint is
+    missing. Copies of a sample all join the run of the first of them.
     """
     named = set()
     for sample in samples:
@@ -134,10 +135,10 @@ def recording_groups(samples: Sequence[Sample]) -> list[frozenset[Group]]:
 
 
 def in_groups(samples: Sequence[Sample], groups: Sequence[frozenset[Group]]) -> tuple[Sample, ...]:
-    """Return the samples with these groups added.
+    """Add each sample to its `groups`, so that it is never compared with their other members.
 
-    Chains of copies, runs and recordings become origins too, so that cross-validation leaves each
-    out whole.
+    Groups of copies, runs of similar samples and recordings are also added to the sample's
+    `origins`, so that cross-validation leaves each out whole.
     """
     grouped = []
     for sample, added in zip(samples, groups, strict=True):

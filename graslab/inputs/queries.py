@@ -55,7 +55,10 @@ def queries(
 
 
 def _parts(given: Any, schema: InputSchema, gallery: ReaderOptions) -> Iterator[Any]:
-    """Split the input into parts to index in turn. Consecutive single samples form one part."""
+    """Split the input to classify into batches that can each be listed by one call of `index`.
+
+    Consecutive single samples form one batch. A path that holds many samples is a batch by itself.
+    """
     if isinstance(given, pd.DataFrame):
         holds_many = gallery.columns.label or gallery.columns.sample
         yield given if holds_many else [given]

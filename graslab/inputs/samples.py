@@ -60,12 +60,15 @@ class Sample:
         return digests.digest(self.kind, [source.key for source in self.sources])
 
     def origins_of(self, kind: str) -> list[str]:
-        """List the names of the sample's origins of one kind, such as the people who are in it."""
+        """List the names of the people, recordings or other origins that this sample comes from.
+
+        `kind` says which of those to list.
+        """
         return sorted(name for own_kind, name in self.origins if own_kind == kind)
 
     @property
     def identity(self) -> tuple[str, str, str]:
-        """The name, label and key, which tell the sample even from one with the same content."""
+        """The name, label and cache key, which tell apart even samples with equal content."""
         return self.name, self.label, self.key
 
     def load(self, colour: bool = False) -> Array | list[Array]:

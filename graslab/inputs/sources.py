@@ -107,12 +107,12 @@ class Source:
 
     @cached_property
     def content(self) -> str:
-        """The digest of the source's data, as it was when this was first computed."""
+        """The hash of the source's data, which is computed once and so ignores later changes."""
         return self._current_content()
 
     @cached_property
     def geometry(self) -> str:
-        """The digest of all besides the data that affects decoding, such as eyes and options."""
+        """The hash of the settings that affect decoding, such as eye positions and options."""
         points = [None if p is None else p.tolist() for p in (self.eyes, self.landmarks)]
         tracks = {name: track.tolist() for name, track in self.tracks.items()}
         options = self.options and self.options.model_dump(exclude_defaults=True)
@@ -130,7 +130,7 @@ class Source:
 
     @cached_property
     def key(self) -> str:
-        """The cache key of the source, which combines its `content` and its `geometry`."""
+        """The cache key of the source, which is a hash of its data and of how that is decoded."""
         return digests.digest(self.content, self.geometry)
 
     @cached_property
@@ -155,7 +155,10 @@ class Source:
 
     @property
     def excerpt(self) -> Path | Array | Table:
-        """The source's `origin`, cut to its `span` if it is a series that is held in memory."""
+        """The array or table of just this source's time steps, if it is part of a series in memory.
+
+        Any other source gives its whole path, array or table.
+        """
         if not self.span or self.kind == "clip" or isinstance(self.origin, Path):
             return self.origin
         rows = slice(*self.span)

@@ -22,6 +22,9 @@ def names_a_split(name: str) -> bool:
 
 
 def are_splits(names: Collection[str]) -> bool:
-    """Tell whether sibling folders are splits. A lone `train` may be a class, like `bus`."""
+    """Tell whether sibling folders' names are those of data splits, such as `train` and `test`.
+
+    Most of them, and at least two, must be. A lone `train` may be a class, like `bus`.
+    """
     count = sum(map(names_a_split, names))
     return count >= 2 and 2 * count > len(names)

@@ -29,7 +29,11 @@ Series = dict[tuple[str, str], list[RatePair]]  # by reading, and by the kind of
 
 
 def series(found: Sequence[Verdict]) -> Series:
-    """Group the pairs of measured and published rates by their reading and their kind of data."""
+    """Group the pairs of measured and published accuracies into the series of a scatter plot.
+
+    There is a series for each interpretation of the paper (as printed, or the alternative) and each
+    kind of data (the paper's own, substitute or synthetic).
+    """
     cells: Series = defaultdict(list)
     for verdict in found:
         for both in filter(None, [verdict.own, *verdict.stand_ins]):

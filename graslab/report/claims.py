@@ -20,7 +20,10 @@ CHAPTERS = {
 
 
 class Place(NamedTuple):
-    """The location of some evidence: a config, or one split of it, written `config/split`."""
+    """A reference to the experiment that tests a claim: a config's name, and perhaps one split.
+
+    It is written `config` or `config/split`.
+    """
 
     config: str
     split: str
@@ -32,13 +35,13 @@ class Place(NamedTuple):
 
 
 class Readings(StrictModel):
-    """The two readings of a chapter: as it is printed, and one named alternative.
+    """Two interpretations of a dissertation chapter's method: as printed, and one alternative.
 
-    Our methods follow one of the two by default. Configs run the other under names with an ending,
-    such as `gpm-all-angles`.
+    graslab's methods follow one of the two by default. Configs run the other under method names
+    with the suffix `ending`, such as `gpm-all-angles`.
 
     Attributes:
-        ending_marks_printed: Whether the names with the ending follow the chapter as printed.
+        ending_marks_printed: Whether the names with the suffix follow the chapter as printed.
         alternative: The alternative's name, as words that can follow a verdict.
         meaning: What the alternative assumes.
     """
@@ -49,7 +52,10 @@ class Readings(StrictModel):
     meaning: str
 
     def with_ending(self, variant: str) -> str:
-        """Name a method in the reading that has the ending, as in `grm-holistic-printed, k=16`."""
+        """Add the suffix that selects the non-default interpretation of a method to its name.
+
+        So `grm-holistic, k=16` becomes `grm-holistic-printed, k=16`.
+        """
         method, comma, swept = variant.partition(",")
         return f"{method}-{self.ending}{comma}{swept}"
 
@@ -57,13 +63,16 @@ class Readings(StrictModel):
         return variant.partition(",")[0].endswith(f"-{self.ending}")
 
     def config_for(self, config: str) -> str:
-        """Name the config that runs the methods with the ending: a twin, or else this config."""
+        """Name the config that runs an experiment in the paper's non-default interpretation.
+
+        It is `<config>_<ending>` if there is one, and otherwise `config`, which then runs both.
+        """
         twin = f"{config}_{self.ending}"
         return twin if twin in experiments() else config
 
 
 class Claim(StrictModel):
-    """One statement of a paper.
+    """One statement of a paper, with the methods and experiments that test it.
 
     Attributes:
         kind: What must hold of `method`. `rates`: ours are close to its published rates.
@@ -71,17 +80,18 @@ class Claim(StrictModel):
             `beats_quoted`: it is ahead of the rivals' published rates. `keeps_up`: no rival can be
             more than `within` points ahead. `same`: none differs by more than that. `separable`:
             every draw is Grassmann separable. `survives`: the `published` percentage of true
-            matches survives the first stage. `speed_up`: it is that many times as fast as without
-            that search. `identity`: the two sides
-            that the function `method` of identities.py computes are equal.
-        method: A row of a table, such as `grm-holistic, k=16`; for rates, several.
-        own: The places on the paper's own data. They are pooled, with every split alike.
-        stand_ins: Places on other data, each of which is judged apart.
-        rivals: Other rows; `*` and `?` are wildcards.
-        pooled: Whether the rivals are random draws of one rival.
-        rival_splits: Those of the rivals' rates, if they are others with the same probes.
+            matches makes the first shortlist of a staged search. `speed_up`: it is that many times
+            as fast as without that search. `identity`: the two sides that the function `method` of
+            identities.py computes are equal.
+        method: The method's name, such as `grm-holistic, k=16`; for rates, several.
+        own: The experiments on the paper's own data, each `config` or `config/split`. They are
+            pooled, and every split counts equally.
+        stand_ins: Experiments on substitute data, each of which is judged separately.
+        rivals: The baselines to compare with; `*` and `?` are wildcards.
+        pooled: Whether the rivals are random draws of one baseline.
+        rival_splits: The splits to score the rivals on, if they are others with the same probes.
         rival_setting: How those splits differ, in words that follow a method's name.
-        classes: Those whose probes count; by default, all.
+        classes: The classes whose probes count; by default, all.
         remark: What a reader must know beside any evidence.
     """
 
@@ -121,14 +131,17 @@ class Claim(StrictModel):
 
     @property
     def configs(self) -> list[str]:
-        """The names of all the configs that bear on this claim, in either reading."""
+        """The names of all the configs that test this claim, in any interpretation of the paper."""
         names = [place.config for place in (*self.own_places, *self.stand_in_places)]
         twins = map(self.readings.config_for, names) if self.readings else []
         return list(dict.fromkeys([*names, *twins]))
 
     @property
     def readings(self) -> Readings | None:
-        """The two readings of this claim's chapter, or None if they cannot differ on this claim."""
+        """The two interpretations of this claim's chapter: as printed, and one alternative.
+
+        It is None if the chapter has no alternative, or that changes none of the claim's methods.
+        """
         readings = catalogue().readings.get(self.chapter)
         if not (readings and self.own):
             return None

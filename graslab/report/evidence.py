@@ -28,9 +28,11 @@ class Evidence:
     """The stored results on which one claim is judged: those of some configs, or of their splits.
 
     Attributes:
-        results: Every usable one, by its config's name.
-        readings: The two readings of the claim's chapter, if they differ on it.
-        uses_ending: Whether a method's answers are those of its name with the readings' ending.
+        places: The configs, or single splits of them, whose results count.
+        results: Every usable result, by its config's name.
+        readings: The two interpretations of the claim's chapter, if they differ on it.
+        uses_ending: Whether to use each method's non-default interpretation, whose name has a
+            suffix, as `gpm-all-angles` has.
     """
 
     places: Sequence[Place]
@@ -73,7 +75,11 @@ class Evidence:
         return pd.concat(parts, ignore_index=True)
 
     def _hits(self, config: str) -> pd.DataFrame:
-        """Read a result's hits, with one column for each method, in this evidence's reading."""
+        """Read which probes each method got right in one config's result, with a column for each.
+
+        Where a method was run in two interpretations of the paper, the one that `uses_ending`
+        selects is kept, under the method's plain name.
+        """
         table = self.results[config].hits
         if not self.readings:
             return table

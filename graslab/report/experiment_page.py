@@ -162,7 +162,10 @@ def _suspects(result: Result) -> Printout | None:
 
 
 def _outlook(result: Result) -> str:
-    """Say what the last step of the learning curve gained, or give "" if there is no curve."""
+    """Say whether more training data may help, from the last step of the learning curve.
+
+    The text is empty if the result has no such curve.
+    """
     table = result.table("learning.csv")
     if table is None:
         return ""

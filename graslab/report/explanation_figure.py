@@ -24,7 +24,7 @@ HEAT, MOST_OPACITY = "inferno", 0.75
 
 
 def figure(found: Explanation, query: Sample, gallery: Gallery, originals: Path | None) -> Figure:
-    """Draw the query with the relevance of its parts, above the matches of the first two classes.
+    """Draw which parts of a query decided its class, above its matches in the two best classes.
 
     Args:
         originals: The folder of the gallery's files. Without it, pictures and clips are shown by
@@ -74,7 +74,10 @@ def _draw_query(panel: SubFigure, query: Sample, found: Explanation, gallery: Ga
 
 
 def _draw_members(panel: SubFigure, members: list[Array], found: Explanation) -> None:
-    """Draw each member's relevance as a bar, below any pictures of the most telling."""
+    """Draw a bar for how much each member of a set supports the predicted class.
+
+    If the members are pictures, those that support it most are shown above the bars.
+    """
     relevance = np.zeros(len(members)) if found.relevance is None else found.relevance
     grid = panel.add_gridspec(2, SHOWN_MEMBERS)
     are_pictures = members[0].ndim > 1
@@ -112,7 +115,10 @@ def _draw_match(axes: Axes, sample: Sample, gallery: Gallery, originals: Path | 
 
 
 def _original(sample: Sample, folder: Path | None) -> Sample:
-    """Return a stored sample with its own pictures or video, if they lie in this folder."""
+    """Return a model's stored sample with its original files as its sources, for drawing.
+
+    The sample is returned unchanged if `folder` does not hold its pictures or video.
+    """
     if folder is None:
         return sample
     path = folder / sample.name

@@ -52,7 +52,10 @@ TWO_CLASSES = ["detection", "precision_recall", "open_set"]
 
 
 def of_table(table: RateTable) -> Iterator[tuple[str, Figure, list[str]]]:
-    """Draw the figures of one of the dissertation's tables, each with a file name and its marks."""
+    """Draw the figures that go with a table of accuracies, such as its bar chart.
+
+    Each is yielded between its file name and its caveats, such as "synthetic data".
+    """
     if table.spec.bars:
         yield f"figure-{table.spec.figure or table.name}", bars(table), table.marks
     if result := table.beside_published:
@@ -127,7 +130,10 @@ def save_of_tables(drawn: list[RateTable], folder: Path, titles: bool) -> list[P
 
 
 def beside_published(table: RateTable, result: Result) -> Figure:
-    """Draw published confusion matrices beside those of a result, in each of its readings."""
+    """Draw each method's published confusion matrix beside those measured in a result.
+
+    There is a measured one for the method as printed, and one for its alternative interpretation.
+    """
     readings = catalogue().readings[table.name[0]]
     summed = {one.method: one.counts for one in confusions(table, result)}
     rows = []
@@ -221,7 +227,7 @@ def sweep(result: Result) -> Figure:
 
 
 def curves(result: Result, kinds: list[str]) -> Figure:
-    """Plot these kinds of `CURVES` for each split."""
+    """Plot the named kinds of curve, such as `cmc` and `roc`, in panels by kind and split."""
     splits = list(result.summary.groupby("split", sort=False))[:MOST_SPLITS]
     title = result_title(result, " and ".join(CURVES[kind].title for kind in kinds))
     columns = len(splits) if len(splits) > 1 else 2

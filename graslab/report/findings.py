@@ -59,14 +59,14 @@ Pairs = list[RatePair]
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on a claim from one data set, under one reading of the paper.
+    """The verdict on a paper's claim from one data set, under one interpretation of the paper.
 
     Attributes:
-        verdict: What it would be on the paper's own data.
-        text: A clause with the figures, which follows the name of the data.
+        verdict: The verdict, such as reproduced, if this were the paper's own data.
+        text: A clause with the measured values, which follows the name of the data.
         is_mixed: Whether part of the claim holds although another part is refuted.
-        cells: For a claim of rates, those that it compared.
-        control: A plain method that scores as well as all that the claim speaks of, if any does.
+        cells: For a claim of rates, the measured and published rates that were compared.
+        control: A simple baseline that scores as well as every method in the claim, if any does.
     """
 
     verdict: str
@@ -81,7 +81,7 @@ def find(claim: Claim, evidence: Evidence) -> Finding:
 
 
 def _control_as_good(claim: Claim, evidence: Evidence) -> str:
-    """Name a control method that scores as well as every method in the claim, if any does."""
+    """Name the best simple baseline if it is as accurate as every method in the claim, or ""."""
     if not evidence.controls:
         return ""
     probes = Probes.of(evidence.answers)
@@ -211,7 +211,11 @@ class Contest(NamedTuple):
         return self.lead.value > 0 and self.lead.p < SIGNIFICANCE
 
     def is_refuted(self, alpha: float) -> bool:
-        """Tell whether the method is significantly behind, or lacks the published lead."""
+        """Tell whether the comparison contradicts the paper, at the significance level `alpha`.
+
+        It does if the method is significantly behind. It also does if the method is not clearly
+        ahead, and the confidence interval of its lead excludes the published lead.
+        """
         if self.lead.value < 0 and self.lead.p < alpha:
             return True
         if self.published is None or self.is_ahead():

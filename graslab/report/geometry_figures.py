@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """The principal angles between one subspace of each of two samples, and where they lie.
+    """The principal angles between a subspace of one sample and its counterpart in another.
 
     Attributes:
         vectors: The first canonical vectors of each sample, as pictures, (count, height, width),
@@ -46,7 +46,10 @@ def rows(title: str, shown: Sequence[Row]) -> Figure:
 
 
 def comparisons(title: str, names: tuple[str, str], found: Sequence[Comparison]) -> Figure:
-    """Draw each factor's principal angles beside its first pairs of canonical vectors."""
+    """Draw how the subspaces that represent two samples differ, with a row for each pair.
+
+    A row plots the pair's principal angles, beside the first canonical vectors of both samples.
+    """
     figure = style.blank(title, WIDTH + 1.5, 0.6 + 2 * ROW_INCHES * len(found))
     grid = figure.add_gridspec(2 * len(found), 2, width_ratios=[1, 3])
     for k, (name, degrees, vectors) in enumerate(found):

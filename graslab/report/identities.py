@@ -23,7 +23,10 @@ Sides = tuple[ArrayLike, ArrayLike]
 
 
 def check(claim: Claim) -> Finding:
-    """Check a statement numerically, by comparing the two sides that its function gives."""
+    """Test a mathematical statement of the dissertation numerically, on random inputs.
+
+    `claim.method` names the function of this module that computes the two sides of its equation.
+    """
     identity: Callable[[Generator], Sides] = globals()[claim.method[0]]
     trials = [np.broadcast_arrays(*identity(np.random.default_rng(seed))) for seed in range(TRIALS)]
     left, right = (np.ravel(side) for side in zip(*trials, strict=True))
@@ -35,7 +38,11 @@ def check(claim: Claim) -> Finding:
 
 
 def tangent_projection(random: Generator) -> Sides:
-    """Check that the projection D of (3.17) satisfies (3.9), and that what it removes is (3.13)."""
+    """Compute both sides of two identities for projecting onto a Stiefel manifold's tangent space.
+
+    The projection D of the dissertation's (3.17) should satisfy Y^T D + D^T Y = 0 (3.9), and what
+    it removes should be the normal component (3.13).
+    """
     y, z = _frame_and_matrix(random)
     d = stiefel.project(y, z)
     return np.r_[y.T @ d + d.T @ y, z - d], np.r_[np.zeros((P, P)), stiefel.project_normal(y, z)]
@@ -71,9 +78,10 @@ def harmonic_energy(random: Generator) -> Sides:
 
 
 def most_probable_basis(random: Generator) -> Sides:
-    """Check for one pixel that the gradient (4.29) vanishes at the basis (4.31).
+    """Compute both sides of the condition that one pixel's illumination basis is the MAP estimate.
 
-    `x` is the pixel's value less its error.
+    The gradient (4.29) of the dissertation should vanish at its basis (4.31). `x` is the pixel's
+    value less its error.
     """
     mean, light, x, variance = *random.normal(size=(2, P)), random.normal(), random.uniform(1, 2)
     covariance = np.cov(random.normal(size=(P, N)))
@@ -103,7 +111,10 @@ def linear_invariance(random: Generator) -> Sides:
 
 
 def uncorrelated_vectors(random: Generator) -> Sides:
-    """Check that the products (A.62) to (A.65) of canonical vectors vanish off their diagonals."""
+    """Compute the products of different canonical vectors of two random matrices, and 0 to match.
+
+    The dissertation's (A.62) to (A.65) say that such vectors are uncorrelated.
+    """
     x, y = random.normal(size=(2, N, P))
     w_x, w_y = np.split(_canonical_system(x, y)[1], 2)
     u, v = x @ w_x, y @ w_y
@@ -116,7 +127,10 @@ def _frame_and_matrix(random: Generator) -> tuple[Array, Array]:
 
 
 def _canonical_system(x: Array, y: Array) -> tuple[Array, Array]:
-    """Solve (3.42) for its positive eigenvalues, descending, and their vectors [W_x; W_y]."""
+    """Solve the eigenproblem of canonical correlation analysis, the dissertation's (3.42).
+
+    The result is its positive eigenvalues, descending, and their vectors [W_x; W_y].
+    """
     both = np.hstack([x, y])
     within = both.T @ both * np.kron(np.eye(2), np.ones((P, P)))
     values, vectors = np.linalg.eig(inv(within) @ (both.T @ both - within))

@@ -9,9 +9,10 @@ from graslab.report import style
 
 
 def relighting(title: str, novel: Array, means: Array, relit: Array) -> Figure:
-    """Draw figure 4.2: a face relit by (4.31), as mean images plus characteristic images.
+    """Draw one face under several synthesised lights, as in the dissertation's figure 4.2.
 
-    `novel` is one image. `means` and `relit` have the shape (lights, height, width).
+    The rows show the mean image for each light, what this face adds to it, and their sum. `novel`
+    is the one given image. `means` and `relit` have the shape (lights, height, width).
     """
     rows = {
         "mean\nimages": means,

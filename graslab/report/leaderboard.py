@@ -100,7 +100,10 @@ class MeanRanks(NamedTuple):
 
 
 def rankings(results: Iterable[Result]) -> list[MeanRanks]:
-    """Rank the methods for each kind of sample that has enough data sets to tell two apart."""
+    """Compute the methods' mean ranks over data sets, for each kind of sample, such as clips.
+
+    A kind is left out if it has too few data sets for a test to tell any two methods apart.
+    """
     found = []
     for kind, columns in benchmarks(results).items():
         if not (ranked := _ranked(columns)):
@@ -182,7 +185,10 @@ def _number(value: float | None, after: str = "") -> Content:
 
 
 def _names(columns: list[Benchmark]) -> dict[Entrant, str]:
-    """Give each method a distinct name. One that repeats a name gets its added steps too."""
+    """Give each method on a leaderboard a distinct name to show.
+
+    If two pipelines share a name, the later one has the steps that it adds in parentheses.
+    """
     names: dict[Entrant, str] = {}
     first_steps: dict[str, tuple[str, ...]] = {}
     for name, steps in (method for column in columns for method in column.rates):

@@ -102,7 +102,10 @@ def _section(table: RateTable, site: Site, experiments: list[Experiment]) -> Sec
 
 
 def _decided(found: Sequence[Verdict]) -> dict[Words, list[Verdict]]:
-    """Group the claims that a measurement has decided by their verdicts in the two readings."""
+    """Group the empirical claims that were tested on the paper's own data by their verdicts.
+
+    The key is a pair: the verdict on the method as printed, and on its alternative interpretation.
+    """
     groups = defaultdict(list)
     for verdict in sorted(found, key=lambda one: list(map(VERDICTS.index, one.words.both))):
         if verdict.own and not verdict.claim.is_mathematical:

@@ -32,7 +32,10 @@ class Timings(BaseModel):
 
 
 def match_time(results: Path) -> str:
-    """Give GPM's time for a match beside the published one: the user's time, or else graslab's."""
+    """Write a sentence that sets the method GPM's time to match two videos beside the published.
+
+    The time is the user's if the folder `results` has one, and otherwise graslab's stored one.
+    """
     own = Timings.read(results)
     timings = own or cast(Timings, Timings.read(Path(__file__).parent))
     return (
@@ -43,9 +46,10 @@ def match_time(results: Path) -> str:
 
 
 def judge(claim: Claim) -> Finding:
-    """Judge the speed-up of the many-to-few search, by counting the multiplications of a probe.
+    """Judge the claim that shortlisting the gallery speeds up face matching as much as published.
 
-    A pair of tangent spaces of dimension k, in n pixels, takes n k^2 of them.
+    The multiplications for one probe are counted with and without the shortlists. Comparing two
+    tangent spaces of dimension k, in n pixels, takes n k^2 of them.
     """
     recipe = lookup(claim.method[0])
     tangents = cast(Tangents, recipe.embed)

@@ -104,7 +104,7 @@ def awaiting(table: RateTable) -> Printout:
 
 
 def further_tables(folder: Path) -> Printout:
-    """Make the closing lines of the dissertation's tables, which name all that they leave out."""
+    """Make the notes below the dissertation's tables, on how to see more results and figures."""
     figures = [f"figure-{number}" for number in ILLUSTRATIONS]
     notes = [
         "For our other results, add --all. For the verdicts: graslab table claims",

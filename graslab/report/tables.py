@@ -105,7 +105,7 @@ class RateTable:
 
     @property
     def averages_splits(self) -> bool:
-        """Whether the dissertation gives one confusion matrix for all the splits of its configs."""
+        """Whether to sum the splits' confusion matrices, as the dissertation averages them."""
         averaged = (spec for spec in dissertation().values() if spec.average == "also")
         return any(self.spec.configs[0] in spec.configs for spec in averaged)
 
@@ -141,11 +141,12 @@ def dissertation() -> dict[str, Spec]:
 
 
 def collect(store: ResultsStore, names: Sequence[str] = (), every: bool = True) -> list[RateTable]:
-    """Build the named tables, and any companion table with results, such as 6.2-auto for 6.2.
+    """Build the named tables of accuracies from the stored results.
 
-    By default they are the dissertation's and then one for every other result; or, for a user who
-    has run only other experiments, just those. Without `every`, the default leaves out the
-    companions and graslab's other results.
+    Each is followed by any of its variants that have results, such as 6.2-auto for 6.2. Without
+    names, the tables are the dissertation's and then one for every other result; or, for a user who
+    has run only other experiments, just those. Without `every`, that default leaves out the
+    variants and the other results that come with graslab.
     """
     if not names and not is_about_the_papers(store):
         return [of_result(result) for result in store.own.values()]
@@ -287,7 +288,10 @@ def _rows(result: Result, table: Any) -> Iterator[tuple[Row, dict[str, Any]]]:
 
 
 def _measure(table: RateTable, result: Result, prefix: str) -> None:
-    """Copy a result's rates into the table's empty cells, and mark those below the best method."""
+    """Copy a result's accuracies into the table's empty cells.
+
+    A cell is flagged as `beaten` if a paired test puts it below the best method on its split.
+    """
     lines = list(_rows(result, result.summary))
     tests = result.table("paired.csv")
     differ = set()
@@ -329,7 +333,7 @@ def _quote(table: RateTable, classes: RateTable, protocol: ProtocolRecord, prefi
     """Copy a protocol's published rates into the table of splits and the table of classes.
 
     A published rate goes in the row without swept values, unless its source names some. It also
-    goes beside any measured rate of that method in its other reading.
+    goes beside any measured rate of that method's other interpretation, such as `gpm-all-angles`.
     """
     columns = {column.removeprefix(prefix) for column in table.columns if column.startswith(prefix)}
     if table.spec.average:

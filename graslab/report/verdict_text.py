@@ -29,7 +29,7 @@ MORE = "For every claim with all its evidence, add --all, or see: graslab report
 
 
 def on_readings() -> str:
-    """Explain the alternative reading of each chapter, in a footnote."""
+    """Write the footnote on each chapter's alternative interpretation, which is also judged."""
     sentences = [
         f"In chapter {chapter} ('{readings.alternative}'), {readings.meaning}."
         for chapter, readings in catalogue().readings.items()
@@ -38,7 +38,7 @@ def on_readings() -> str:
 
 
 def outside_the_tally(store: ResultsStore) -> list[str]:
-    """Write the footnotes on what is not judged: the misprints, and GPM's time."""
+    """Write the footnotes on what gets no verdict: misprints, and the method GPM's running time."""
     misprints = " ".join(["These misprints affect no result.", *catalogue().misprints])
     return [misprints, speed.match_time(store.folder)]
 

@@ -28,7 +28,7 @@ Results = Mapping[str, Result]
 
 
 class Words(NamedTuple):
-    """A claim's two verdicts: as its chapter is printed, and in the named alternative reading."""
+    """A claim's two verdicts: for the paper as printed, and for an alternative interpretation."""
 
     as_printed: str
     alternative: str
@@ -51,11 +51,13 @@ class Words(NamedTuple):
 
 @dataclass(frozen=True)
 class BothReadings:
-    """The findings on a claim from one data set, as printed and in the alternative reading.
+    """The findings on a paper's claim from one data set, under two interpretations of the paper.
 
     Attributes:
-        basis: The start of a sentence, which names that evidence.
-        alternative: It is `printed` again, if the readings cannot differ on this claim.
+        basis: The start of a sentence, which names the data or other evidence.
+        printed: The finding for the paper as it is printed.
+        alternative: The finding for the alternative, or `printed` again if the two cannot differ.
+        marks: Caveats on the data, such as "synthetic data".
         name: The name of the alternative.
     """
 
@@ -141,7 +143,10 @@ class Verdict:
 
 
 def tally(outcomes: Sequence[Words]) -> str:
-    """Count the verdicts in words, once for each reading, or just once if the readings agree."""
+    """Write how many claims got each verdict, such as reproduced or contradicted.
+
+    If any verdict depends on how the paper is interpreted, the counts are given for both ways.
+    """
     printed = _counted([words.as_printed for words in outcomes])
     if all(words.as_printed == words.alternative for words in outcomes):
         return printed
@@ -157,9 +162,10 @@ def _counted(words: list[str]) -> str:
 
 
 def usable(store: ResultsStore) -> dict[str, Result]:
-    """Select the results that can decide a claim: those that ran with the shipped settings.
+    """Select the results that can decide a paper's claim: those run with the shipped settings.
 
-    Synthetic results count only in a folder that holds nothing else, and there nothing else does.
+    If all the user's results are on synthetic data, only they count. Otherwise no synthetic result
+    does.
     """
     return {
         name: result
@@ -220,7 +226,7 @@ def _readings(claim: Claim, places: Sequence[Place], results: Results) -> BothRe
 
 
 def _has_both(config: str, readings: Readings, results: Results) -> bool:
-    """Tell whether a config's methods have also been run in the other reading, on the same data."""
+    """Tell whether an experiment was run in both interpretations of the paper, on the same data."""
     other = results.get(readings.config_for(config))
     if other is None or other.record.data != results[config].record.data:
         return False

@@ -176,7 +176,10 @@ class Result:
 
     @contextmanager
     def _checked(self, name: str) -> Iterator[Path]:
-        """Yield a file's path as `_reading` does, after checking the file's recorded digest."""
+        """Yield the path of one of the result's files, after checking it against its recorded hash.
+
+        A mismatch, or a failure to read or parse the file within the block, raises a UserError.
+        """
         with self._reading(name) as path:
             if self.record.format > 1 and file_digest(path) != self.record.files.get(name):
                 raise UserError(

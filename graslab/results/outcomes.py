@@ -163,7 +163,8 @@ class Outcome:
     def hits(self) -> dict[str, Array]:
         """Return this outcome's columns of hits.csv, which mark the probes that it got right.
 
-        A cascade with no swept values also marks the probes whose match survived its first stage.
+        A classifier that shortlists in stages, and has no swept values, gets a second column. That
+        marks the probes whose true match made the first shortlist.
         """
         name = variant_name(self.variant.name, self.variant.swept)
         columns = {HIT + name: self.correct}
@@ -234,7 +235,10 @@ class Outcome:
 
     @cached_property
     def margins(self) -> Array | None:
-        """By how much each prediction's class was the nearest, if that compares across probes."""
+        """How much nearer each probe is to its nearest class than to the second, as a confidence.
+
+        It is None unless every prediction has such a margin that is comparable across probes.
+        """
         margins = np.concatenate([np.empty(0), *self._margins])
         return margins if len(margins) == len(self.correct) else None
 

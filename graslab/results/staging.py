@@ -86,9 +86,10 @@ def _scratch(target: Path) -> Iterator[Path]:
 
 
 def _recover(old: Path, target: Path) -> None:
-    """Restore the old result if a run was killed while swapping it with the new one.
+    """Clean up after a run that was killed while replacing the result folder `target`.
 
-    If the new result is in place already, the old one moves into its history.
+    `old` is the earlier result, which that run had moved aside. It is moved back, or under
+    `target/previous/` if the new result is in place already.
     """
     if not os.path.lexists(old):
         return
@@ -102,9 +103,10 @@ def _recover(old: Path, target: Path) -> None:
 
 
 def _carry_over(current: Result, new: Result) -> None:
-    """Link the current result into the new one's history, unless the two are equal.
+    """Hard-link the files of a result folder into the folder that will replace it, to lose none.
 
-    Every other file in the folder, including the history so far, is linked at the same place.
+    The current result's own files go under `previous/<digest>/`, unless the new result or one kept
+    there is identical. All other files, such as the user's, keep their relative paths.
     """
     own = {"run.json", *current.own_files()}
     contents = current.contents()

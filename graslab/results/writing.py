@@ -71,9 +71,10 @@ def worst_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def needs_key(classes: list[str]) -> bool:
-    """Tell whether any label is beyond the Latin script, so that figures may number the classes.
+    """Tell whether a result needs a table from class numbers to labels, to go with its figures.
 
-    The font of a figure may lack such characters.
+    It does if any label has non-Latin characters. Fonts may lack those, and figures then number the
+    classes.
     """
     return max("".join(classes)) > LAST_LATIN
 

@@ -17,7 +17,10 @@ LIPS_HEIGHT = 60  # pixels, in the published clips
 
 
 def index(root: Path) -> pd.DataFrame:
-    """List the clips, with letter, repetition and person. Mark a copy whose frames were shrunk."""
+    """List the AVLetters clips, with their letter, repetition and person.
+
+    If the frames are smaller than the published ones, the column `substitute` says so.
+    """
     rows = {}
     for path in find(root, [".mat"]):
         if found := re.fullmatch(r"([a-z])([1-3])_([a-z]+)-lips", stem(path).lower()):

@@ -86,10 +86,11 @@ def small_index(root: Path) -> pd.DataFrame:
 
 
 def imitated_window(track: Array) -> Array:
-    """Imitate one of Lui's windows on the reduced copy: his box, and at most his frame count.
+    """Map the box and frames that Lui cut by hand from a KTH video onto its small, short copy.
 
-    The copy lacks his frames, so its middle ones are taken. His frame count depends on the action,
-    and so the imitation reads the label.
+    The box is rescaled. The copy lacks his frames, so at most as many are taken from its middle.
+    That count depends on the action, and so leaks the label. `track` and the result have rows of
+    (frame, left, top, right, bottom).
     """
     frames = min(len(track), SMALL_FRAMES)
     corners = (track[0, 1:] - [SMALL_LEFT, 0, SMALL_LEFT, 0]) / SMALL_SCALE
@@ -98,9 +99,9 @@ def imitated_window(track: Array) -> Array:
 
 
 def window_index(root: Path) -> pd.DataFrame:
-    """List Lui's hand-cut windows as samples of three numbers: frame count, width and height.
+    """List a sample for each KTH video that holds only the size of the part that Lui cut by hand.
 
-    The samples hold no pixels.
+    Each is three numbers, the frame count, width and height, and has no pixels.
     """
     rows = []
     for video, track in sorted(hand_tracks(find(root)).items()):
@@ -175,9 +176,10 @@ def stand_in(
 
 
 def _write_windows(root: Path, people: Sequence[int], size: Size) -> None:
-    """Write a file of windows for each action, in Lui's format.
+    """Write a file for each action that says which box and frames to cut from each synthetic video.
 
-    A window is the whole frame for an actor who crosses it, and its middle for one who stands.
+    The format is that of Lui's annotations of KTH. The box is the whole frame for an actor who
+    crosses it, and its middle for one who stands.
     """
     width, height = size
     for action in KTH_ACTIONS:

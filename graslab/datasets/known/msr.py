@@ -24,7 +24,7 @@ BODY_GREY = 95  # a synthetic actor is darker than this, and the scene is bright
 
 
 def depth(root: Path) -> pd.DataFrame:
-    """List the depth clips. Mark a copy whose depth maps were shrunk."""
+    """List MSR Action3D's depth clips, and note in `substitute` if their frames were shrunk."""
     table = _index(root, r"_sdepth\.(bin|mat)", read_depth)
     if len(table):
         height, width = read_depth(table["path"][0]).shape[1:]

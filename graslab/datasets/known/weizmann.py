@@ -47,9 +47,10 @@ SPARE_FRAMES = 3  # decoders may disagree on a video's length by this many frame
 
 
 def index(root: Path) -> pd.DataFrame:
-    """List the videos, with their action and person. Mark a copy whose clips were lengthened.
+    """List the Weizmann videos, with their action and person.
 
-    A digit after an action other than wave marks a second take, as in `lena_run2`.
+    If any are longer than the published ones, the column `substitute` says so. A digit after an
+    action other than wave marks a second take, as in `lena_run2`.
     """
     rows: dict[str, dict[str, Any]] = {}
     for path in find(root, VIDEOS):

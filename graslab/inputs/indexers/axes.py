@@ -101,10 +101,10 @@ def complete(
 
 
 def documented(samples: Sequence[Any], kind: Kind) -> list[Axis] | None:
-    """Return the standard `axes` for samples that are said to be arranged as their kind is.
+    """Name the axes of a stack of samples, assuming the documented layout for their kind.
 
-    The result is None for images, DataFrames, and arrays that have no standard axes. Series that
-    are plainly transposed are an error.
+    For series, that is `["sample", "time", "channel"]`. The result is None for images, DataFrames,
+    and arrays that have no such layout. Series that are plainly transposed are an error.
     """
     is_an_array = len(samples) and not hasattr(samples[0], "columns")
     axes = DOCUMENTED.get((kind, np.ndim(samples[0]))) if is_an_array else None

@@ -152,7 +152,11 @@ def spans_of(
 
 
 def _infer_origin(origins: set[str | None], inference: Inference) -> None:
-    """Record the option `marks_from`, given what `origin_of` found for each recording."""
+    """Record whether events' times count from a recording's first row, or are its clock's values.
+
+    The answer is the option `marks_from`. It is `clock` if any of `origins`, which are inferred
+    from single recordings, is. If it is `start`, the user is told how to change that.
+    """
     if "clock" in origins:
         inference.record(marks_from="clock")
     elif origins:
@@ -166,7 +170,12 @@ def _infer_origin(origins: set[str | None], inference: Inference) -> None:
 def _open_recording(
     name: str, rows: pd.DataFrame, inference: Inference
 ) -> tuple[dict[str, Any], Array | None]:
-    """Open one recording. Return what its rows share, and the seconds of its time steps."""
+    """Read one recording, so that samples can be cut from it.
+
+    Returns:
+        The fields to add to each sample's row of the index, which are the recording's length and
+        any parsed table; and the time of each step in seconds, or None if that is unknown.
+    """
     options = inference.options
     first_row = rows.iloc[0].drop("_span", errors="ignore").to_dict()
     source = Source.of(first_row, options.of_a_sample)

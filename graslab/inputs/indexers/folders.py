@@ -117,7 +117,7 @@ def _row(name: str, path: Path, found: re.Match[str]) -> dict[str, Any]:
 
 
 def _set_of(found: re.Match[str]) -> str:
-    """Name the set that a file would belong to: by the field `set`, or else by its folder."""
+    """Name a file's image set, by what the path pattern's `{set}` matched or else by its folder."""
     path, fields = found.string, found.groupdict()
     folder = path.rpartition("/")[0]
     if "set" not in fields:
@@ -145,7 +145,7 @@ def _labels_by_expression(paths: list[Path], expression: str) -> list[str]:
 
 
 def _index_labelled_rows(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Make a row for each event, in tables that have a label in each row."""
+    """List a sample for each run of rows that share a label, in files with a column of labels."""
     columns = inference.options.columns
     if not columns.label:
         raise UserError(
@@ -168,7 +168,11 @@ def _index_labelled_rows(files: pd.DataFrame, inference: Inference) -> pd.DataFr
 
 
 def _index_pictures(table: pd.DataFrame, inference: Inference) -> pd.DataFrame:
-    """Assign a kind to pictures and videos, and group pictures into sets or clips if it says so."""
+    """Decide whether picture and video files are images, members of image sets or clips.
+
+    The answer goes in the table's column `kind`, and for sets in `set`. A folder of frames becomes
+    one row. A file that does not fit, such as a video among images, is an error.
+    """
     files = table["path"]
     is_video = files.map(is_clip)
     if inference.options.kind:

@@ -27,7 +27,10 @@ RATE_LEEWAY = 10  # by this factor, a query may be sampled faster or slower than
 
 
 def is_complete(columns: Columns, is_series: bool) -> bool:
-    """Tell whether the channels, and for a series its clock and unit, need no more inferring."""
+    """Tell whether a table's column roles are known already, so that none has to be inferred.
+
+    The channels must be known, and for a series also whether it has a time column, and its unit.
+    """
     given = columns.model_fields_set
     knows_its_clock = "clock" in given and (columns.clock is None or "clock_unit" in given)
     return columns.channels is not None and (knows_its_clock or not is_series)

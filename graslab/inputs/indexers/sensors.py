@@ -59,7 +59,11 @@ def joined(files: pd.DataFrame, inference: Inference) -> pd.DataFrame:
 
 
 def _by_sample(files: pd.DataFrame) -> list[pd.DataFrame]:
-    """Group files by their other fields; and by their folders too, where those do not suffice."""
+    """Group the files of different sensors that belong to one sample.
+
+    Such files agree in every field of the path pattern but `{sensor}`. Their folders count too if
+    the fields alone do not tell all the files apart.
+    """
     keys = files.drop(columns=["path", "_name"])
     if keys.duplicated().any():
         keys["_folder"] = files["path"].map(lambda path: str(path.parent))

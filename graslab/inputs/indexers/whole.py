@@ -87,7 +87,10 @@ def index(path: Path, inference: Inference, are_queries: bool = False) -> pd.Dat
 
 
 def named_by(table: pd.DataFrame, prefix: str, file: Path) -> pd.DataFrame:
-    """Prefix the names of a file's samples and recordings, and add their `path` and `_title`."""
+    """Label a table of samples with the file that they came from, and put `prefix` on their names.
+
+    Recordings' names are prefixed too. The new columns are `path`, and `_title` for messages.
+    """
     names = table["sample"]
     if "_span" in table:
         table["recording"] = (f"{prefix}:" + table["recording"]).str.removesuffix(":")
@@ -95,7 +98,7 @@ def named_by(table: pd.DataFrame, prefix: str, file: Path) -> pd.DataFrame:
 
 
 def holds_many(file: Path, gallery: ReaderOptions) -> bool:
-    """Tell whether a query's file holds many samples, as the gallery's may have, and not one."""
+    """Tell whether a file to classify holds several samples, given how the gallery was read."""
     if not is_array_file(file):
         return False
     if suffix(file) in ARCHIVE_FILES:

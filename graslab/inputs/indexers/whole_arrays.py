@@ -75,7 +75,7 @@ def index(path: Path, variables: Arrays, inference: Inference) -> pd.DataFrame:
 
 
 def holds_labels(variables: Arrays) -> bool:
-    """Tell whether an array with a name such as `y` has a label for each entry of another."""
+    """Tell whether one of a file's arrays, such as `y`, holds the labels of another's samples."""
     arrays = next(iter(_by_split(variables).values()))
     labels = [
         a for name, a in arrays.items() if _bare_name(name) in LABEL_NAMES and _could_be_labels(a)

@@ -79,7 +79,10 @@ def propose(folder: Folder, inference: Inference) -> None:
 
 
 def _above_the_labels(places: list[PathParts]) -> tuple[list[str], list[PathParts]]:
-    """Descend through wrapper folders and splits, to the class folders or else to the files.
+    """Infer the start of a path pattern, down to the class folders or else to the files.
+
+    Wrapper folders and splits, such as `train`, are passed through. `places` holds each file's
+    path, split at its slashes.
 
     Returns:
         The pattern's parts, which end in the label if folders name it; and the gallery's paths.
@@ -107,7 +110,11 @@ def _above_the_labels(places: list[PathParts]) -> tuple[list[str], list[PathPart
 
 
 def _main_folder(places: list[PathParts], level: int) -> str | None:
-    """Find a folder that holds nearly all files in subfolders, beside a few such as `examples`."""
+    """Name the folder at depth `level` that holds the data set, if its siblings are only extras.
+
+    It must hold nearly all the files, in subfolders, and siblings such as `examples` must have no
+    subfolders. `places` holds each file's path, split at its slashes.
+    """
     name, count = Counter(place[level] for place in places).most_common(1)[0]
     has_subfolders = all(len(place) > level + 2 for place in places if place[level] == name)
     others_have_none = all(len(place) == level + 2 for place in places if place[level] != name)
@@ -118,9 +125,10 @@ def _main_folder(places: list[PathParts], level: int) -> str | None:
 def _for_additions(
     parts: list[str], places: list[PathParts], file: Path, inference: Inference
 ) -> list[str]:
-    """Adjust a pattern's parts for samples that are added to a gallery, and may be of one class.
+    """Adjust a proposed path pattern for new samples to add to a gallery, perhaps all of one class.
 
-    The label moves up to a folder that is high enough to have whole samples below it.
+    `{label}` is placed at a folder level that is high enough to have whole samples below it, unless
+    the labels are in the files' names. `places` holds each file's path, split at its slashes.
     """
     if LABEL in (inference.options.pattern or "").rpartition("/")[2] and LABEL not in parts:
         return parts  # the gallery's labels are in its files' names, and so may these be
@@ -214,7 +222,7 @@ def have_labelled_rows(file: Path, lie_in_classes: bool, inference: Inference) -
 
 
 def _for_labelled_rows(parts: list[str], paths: list[str]) -> str:
-    """Make the pattern for tables that have a label in each row, so that it names the person.
+    """Make a path pattern with a `{person}` field, for table files that have a label in each row.
 
     Each file, or each folder of them, is taken to be one person, unless the names say who it is.
     """

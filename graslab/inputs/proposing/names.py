@@ -95,9 +95,10 @@ def with_person(pattern: str, paths: Sequence[str]) -> str | None:
 
 
 def _places_for_a_person(pattern: str, path: str, prefix: str) -> Iterator[tuple[str, str]]:
-    """Yield patterns with `{person}` in place of part of a `*`, and the text that each skips.
+    """Yield candidate path patterns, each with `{person}` in place of all or part of one `*`.
 
-    The person is first sought as the nth word, and then as the number that follows its prefix.
+    The person is first sought as the nth word, and then as the number after `prefix`, such as
+    `subject`. Each pattern comes with the prefix that it leaves out of the person's name, or "".
     """
     separators = list(dict.fromkeys(SEPARATOR.findall(path)))
     stars = [star.start() for star in re.finditer(r"(?<!\*)\*(?!\*)", pattern)]

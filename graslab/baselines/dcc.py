@@ -110,7 +110,10 @@ def scatter(rows: Array, pairs: Array, turns: Array) -> Array:
 
 
 def _first_rotations(gallery: Points, rows: Array, pairs: Array) -> Array:
-    """Return the pairs' `rotations` for T = I, and cache them for the gallery's other folds."""
+    """Compute the rotations that align each pair's bases, before any linear map T is learnt.
+
+    They are cached for the gallery's other folds.
+    """
     cached: dict[tuple[int, ...], Array]
     cached = gallery.everything.once(("rotations", gallery.representations), dict)
     keys = list(map(tuple, gallery.indices[pairs[:, :2]].tolist()))

@@ -39,7 +39,11 @@ class InterestPoints(Reader):
 
 
 class GlobalPoints(InterestPoints):
-    """Histograms of the gradients around Wong and Cipolla's points, found by factorisation."""
+    """A reader that describes a clip by gradient histograms around its space-time interest points.
+
+    The points come from a non-negative factorisation of the whole clip's motion
+    (Wong and Cipolla 2007).
+    """
 
     def detect(self, clip: Array) -> Array:
         return moving_parts.interest_points(clip, self.points)

@@ -65,10 +65,11 @@ class KernelMSM(Classifier):
 
 
 class KernelCMSM(KernelMSM):
-    """CMSM in the feature space of a Gaussian kernel (Fukui, Stenger and Yamaguchi 2006).
+    """The constrained mutual subspace method for image sets, in a Gaussian kernel's feature space.
 
     Each class's kernel components span a subspace. A set's members are projected on the classes'
-    generalised difference subspace, and compared there by their leading span.
+    generalised difference subspace, and compared there by their leading span (Fukui, Stenger and
+    Yamaguchi 2006).
 
     Attributes:
         drop: The share of the classes' common directions to remove.

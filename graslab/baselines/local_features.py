@@ -84,7 +84,10 @@ class GridSVM(Classifier):
         return (2 - 4 * np.array(shared, float)).clip(min=0)
 
     def histogram(self, coded: Array, channel: int) -> Array:
-        """Return the share of a bag's features that has each word in each cell of a channel."""
+        """Compute a clip's normalised histogram of visual words in each cell of a space-time grid.
+
+        `channel` is the index of a pair of a descriptor, HOG or HOF, and a grid.
+        """
         descriptor, grid = CHANNELS[channel]
         cells = (coded[:, PLACE] * grid).astype(int).clip(0, np.subtract(grid, 1))
         words = coded[:, PLACE.stop + descriptor].astype(int)

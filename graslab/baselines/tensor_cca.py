@@ -57,7 +57,10 @@ class TensorCCA(Classifier):
         return [np.vstack(analysis) for analysis in zip(*parts, strict=True)]
 
     def _six_analyses(self, x: Array, y: Array) -> list[Array]:
-        """Return each analysis's correlations of a clip (1, I, J, K) with many (count, I, J, K)."""
+        """Compute the canonical correlations of a clip with many, in each of tensor CCA's six ways.
+
+        `x` is (1, I, J, K), and `y` is (count, I, J, K).
+        """
         joint = {mode: self._cca(x, y, mode) for mode in (1, 2, 3)}
         correlations = [rho for rho, _, _ in joint.values()]
         for first, second in ((1, 2), (2, 3), (3, 1)):

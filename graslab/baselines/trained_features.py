@@ -132,7 +132,7 @@ def principal_axes(centred: Array, count: int) -> Array:
 
 
 def _projected(array: Array, learnt: Arrays) -> Array:
-    """Centre each piece of one sample, and project it by its fitted map."""
+    """Centre each row of one sample's features, and project it by the map fitted for that row."""
     centred = _pieces_first(array[None]) - learnt["means"][:, None]
     return (centred @ learnt["maps"])[:, 0]
 

@@ -68,7 +68,10 @@ class Answer:
 
 
 def reading_jobs(entries: Iterable[Entry], cache: Cache) -> list[Job]:
-    """List the jobs that `Engine.read` must do before `answer` runs these methods and trials."""
+    """List the samples to decode, with the encoder that reads them, for each method and trial.
+
+    `Engine.read` must do these jobs before `answer` runs.
+    """
     return [
         (variant.name, Encoder(recipe, trial.training, cache), (*trial.gallery, *trial.probes))
         for variant, trial in entries
@@ -145,7 +148,7 @@ def _select(entries: Sequence[Entry], engine: Engine) -> dict[Entry, list[Reques
 
 
 def _encoders(variant: Variant, trial: Trial, cache: Cache) -> dict[str, Encoder]:
-    """Fit an encoder to the trial's gallery for each combination of the values of `tune`."""
+    """Fit an encoder to the trial's gallery for each setting that a config's `tune` lists."""
     with error_context(variant.name):
         return {
             tuned: Encoder(recipe, trial.training, cache).fit(trial.gallery)
@@ -163,7 +166,10 @@ def _has_options(entry: Entry, encoders: Mapping[str, Encoder]) -> bool:
 
 
 def _precompute_searches(searching: Mapping[Entry, Mapping[str, Encoder]], engine: Engine) -> None:
-    """Cache the points and Gram matrices that selection uses, and validate `tune`'s values."""
+    """Precompute in parallel what selecting hyperparameters needs, and leave it in the cache.
+
+    That is the embeddings, the Gram matrices and the cross-validation of each setting of `tune`.
+    """
     jobs = []
     validations = []
     for (variant, trial), encoders in searching.items():

@@ -75,7 +75,7 @@ class Engine:
         return {source: tasks.fingerprint(source, self.cache) for source in to_fingerprint}
 
     def cache_points(self, jobs: Iterable[Job]) -> None:
-        """Put the samples' points into the cache. Jobs with the same embedding share the work."""
+        """Embed the jobs' samples into the cache. Jobs with the same embedding share the work."""
         by_embedding: dict[str, tuple[str, Encoder, dict[str, Sample]]] = {}
         for name, encoder, own in jobs:
             if encoder.keeps_points:

@@ -43,7 +43,7 @@ class Request:
 
 
 class Comparison:
-    """The score matrices of some probes against one gallery, for classifiers that share points.
+    """The score matrices of some probes against one gallery, for classifiers of the same embedding.
 
     Attributes:
         is_pairwise: Whether a score depends on its two samples alone. If so, every pair is scored,
@@ -168,7 +168,7 @@ class Comparison:
 
 
 class Block(NamedTuple):
-    """The probes of a comparison that one task scores, with the rows that each candidate lacks."""
+    """One task's share of the probes to score, with the rows that each classifier still lacks."""
 
     comparison: Comparison
     rows: Array

@@ -96,14 +96,14 @@ def transform(encoder: Encoder, sources: list[Source]) -> None:
 
 
 def embed(name: str, encoder: Encoder, samples: Samples) -> None:
-    """Compute the samples' points, and leave them in the cache."""
+    """Embed the samples, and leave the results in the cache."""
     with error_context(name):
         for _ in encoder.embed(samples):
             pass
 
 
 def points(encoder: Encoder, samples: Samples, keep: bool) -> list[Point]:
-    """Compute and return the samples' points. With `keep`, cache them too."""
+    """Embed the samples, and return the results. With `keep`, cache them too."""
     return list(encoder.embed(samples, keep))
 
 
@@ -113,7 +113,7 @@ def compare(encoder: Encoder, gallery: Samples, kind: str, tile: Tile) -> None:
 
 
 def validate(name: str, encoder: Encoder, gallery: Samples, seed: int, probes: Samples) -> None:
-    """Cross-validate one combination of the values of `tune`."""
+    """Cross-validate a method at one of the settings being tuned, and cache the result."""
     with error_context(name):
         mask = selecting.mask_of(probes, gallery)
         selection.validate_method(encoder.recipe.classify, gallery_of(encoder, gallery, seed), mask)

@@ -14,10 +14,10 @@ Predict = Callable[[Array], Array]  # from a part of the gallery to the class of
 
 
 def doubts(distances: Array, labels: Array) -> tuple[Array, Array]:
-    """Find each sample's nearest other class, and by how much that is nearer than its own.
+    """Score how doubtful each label is, by how much nearer the sample is to its best other class.
 
     Args:
-        distances: From samples to classes, (samples, classes), each without its own group.
+        distances: From samples to classes, (samples, classes), with each sample's group left out.
 
     Returns:
         That class, and the score, which is NaN if the sample met no other of its own class.
@@ -32,7 +32,10 @@ def doubts(distances: Array, labels: Array) -> tuple[Array, Array]:
 
 
 def by_ridge(gram: Array, to_probes: Array, labels: Array, penalty: float) -> Predict:
-    """Predict by ridge regression, k (K + penalty I)^-1 Y, on a part of a gallery's kernel."""
+    """Make a function that classifies the probes by kernel ridge regression on a gallery subset.
+
+    The function takes the subset's positions, and gives the argmax of k (K + penalty I)^-1 Y.
+    """
     indicators = np.eye(labels.max() + 1)[labels]
 
     def predict(part: Array) -> Array:
@@ -44,20 +47,24 @@ def by_ridge(gram: Array, to_probes: Array, labels: Array, penalty: float) -> Pr
 
 
 def by_nearest(distances: Array, labels: Array) -> Predict:
-    """Predict by the nearest sample in a part of the gallery, from (probes, gallery) distances."""
+    """Make a function that classifies the probes by their nearest neighbour in a gallery subset.
+
+    The function takes the subset's positions. `distances` is (probes, gallery).
+    """
     return lambda part: labels[part][distances[:, part].argmin(axis=1)]
 
 
 def learning_curve(
     predict: Predict, labels: Array, units: Array, probe_labels: Array, allowed: Array, seed: int
 ) -> dict[int, float]:
-    """Estimate the accuracy with 1, 2, 4... of the gallery's units of each class, up to half.
+    """Estimate the accuracy with 1, 2, 4... independent groups of gallery samples in each class.
 
-    Each size is a mean over random draws. A draw is tested on the probes that may meet all of it,
-    and each class counts by its share of all the probes.
+    The sizes go up to half of the median class's groups. Each is a mean over random draws. A draw
+    is tested on the probes that may meet all of it, and each class counts by its share of all the
+    probes.
 
     Args:
-        labels, units: The class of each gallery sample, and its unit, such as a person.
+        labels, units: The class of each gallery sample, and its group, such as a person.
         allowed: The pairs that may be compared, (probes, gallery).
     """
     random = np.random.default_rng(seed)
@@ -93,6 +100,6 @@ def learning_curve(
 
 
 def units_per_class(labels: Array, units: Array) -> int:
-    """Count the units that the median class has."""
+    """Count the independent groups of samples, such as people, that the median class has."""
     classes_of_pairs = np.unique([labels, units], axis=1)[0]
     return int(np.median(np.bincount(classes_of_pairs)))

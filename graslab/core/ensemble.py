@@ -37,7 +37,10 @@ class Ensemble(Ridge):
 
     @classmethod
     def of(cls, losses: Mapping[Candidate, float]) -> Candidate:
-        """Combine the candidates whose losses are close to the least. A clear best stays alone."""
+        """Combine the ridge regressions whose cross-validated losses are close to the least.
+
+        If one is clearly the best, it is returned alone.
+        """
         ranked = sorted(losses, key=losses.__getitem__)[:MOST_MEMBERS]
         ranked_losses = np.array([losses[one] for one in ranked]) + np.finfo(float).tiny
         weights = (ranked_losses[0] / ranked_losses) ** SHARPNESS

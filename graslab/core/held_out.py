@@ -32,7 +32,10 @@ def distances_without_own_fold(candidate: Candidate, gallery: Points) -> tuple[A
 
 
 def distances_to_classes(candidate: Candidate, gallery: Points, rows: Array, folds: Array) -> Array:
-    """Score the gallery samples in these rows, each without its own fold: (rows, classes)."""
+    """Compute cross-validated distances from these gallery rows to each class, (rows, classes).
+
+    Each sample is scored against the gallery without that sample's fold.
+    """
     if len(rows) == len(gallery):
         candidate = candidate.precomputed(gallery)
     blocks = candidate.held_out(gallery, rows, folds)

@@ -52,9 +52,10 @@ def landmark_count(classifier: Any, samples: int, classes: int) -> int:
 
 
 def scaled_up(selected: Candidate, samples: int, classes: int) -> Candidate:
-    """Turn the candidate selected on a subsample into the cheapest one for the whole gallery.
+    """Adapt a ridge regression that was tuned on a subsample, so that it is cheap on all samples.
 
-    It keeps only the best member of an ensemble, and only that member's main representations.
+    It keeps only the best member of an ensemble, and only that member's main representations. A
+    large enough gallery also gets a Nystroem approximation of the kernel.
     """
     ridge: Any = selected.classifier
     if isinstance(ridge, Ensemble):
@@ -124,7 +125,7 @@ class Nystroem(Ridge):
 
 
 def blocks(count: int) -> list[slice]:
-    """Cut `count` samples into the blocks that are projected together."""
+    """Cut `count` samples into blocks, whose Nystroem coordinates are computed together."""
     return slices(count, BLOCK)
 
 

@@ -116,7 +116,10 @@ class OpenSet:
         return 100 * min(1, float(bound))
 
     def _allowance(self, false_accepts: float) -> float:
-        """Count the gallery's classes that may be accepted at this rate. It can be a fraction."""
+        """Count how many classes may be falsely accepted as impostors within this percentage.
+
+        The count can be a fraction.
+        """
         return false_accepts / 100 * self.share_met * (self.classes + 1) - UNSEEN + ROUNDING
 
 

@@ -30,7 +30,7 @@ class SearchSpace:
 
     @cached_property
     def names(self) -> list[str]:
-        """The representations whose factors all have a geometry that the classifier fits."""
+        """The representations, by name, whose arrays are of types that the classifier takes."""
         factors = self.store.layout
         unfit = {f.description for f in factors if f.geometry not in self.classifier.fits}
         return list(dict.fromkeys(f.description for f in factors if f.description not in unfit))
@@ -66,7 +66,7 @@ class SearchSpace:
     def candidate(
         self, representations: Representations, penalty: float | None = None
     ) -> Candidate:
-        """Make the candidate with these representations and, if one is given, this penalty."""
+        """Configure the classifier with these representations and, if given, this ridge penalty."""
         if penalty is None:
             return Candidate(self.classifier, representations, str(representations))
         description = ", ".join(filter(None, [str(representations), f"ridge={penalty:g}"]))

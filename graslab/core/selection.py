@@ -59,7 +59,7 @@ def select(
 
 
 def preferring(classifier: Classifier, gallery: Points, names: tuple[str, ...]) -> Candidate | None:
-    """Select a candidate with just the named representations, unless they are clearly worse.
+    """Tune a classifier on just the named representations, unless they are clearly worse.
 
     The result is None if they are, or if they are not on offer. The candidate uses mirror images
     too, unless that misses more samples.

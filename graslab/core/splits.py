@@ -19,10 +19,11 @@ NEARLY_ENOUGH = 0.75  # settling for this share of those samples halves the numb
 
 
 def inner_folds(labels: Array, units: Array, one_for_each_unit: bool = False) -> Array:
-    """Assign each sample to a fold. A unit, such as a person, is split only if it is alone.
+    """Assign each sample to a cross-validation fold, keeping each unit, such as a person, together.
 
     The units are dealt into five folds in the order of their classes, which spreads every class
-    over the folds. A classifier that leaves out in closed form can afford a fold for each unit.
+    over the folds. A classifier that leaves out in closed form can afford a fold for each unit. If
+    there is only one unit, each sample counts as a unit.
     """
     units = units if np.ptp(units) else np.arange(len(units))
     _, first_members, unit_of = np.unique(units, return_index=True, return_inverse=True)
@@ -37,9 +38,10 @@ def has_matches(labels: Array, units: Array) -> bool:
 
 
 def subsample(labels: Array) -> Array:
-    """Pick the positions of no more samples than selecting hyperparameters needs.
+    """Pick the positions of a subsample that is just large enough to select hyperparameters on.
 
-    A large gallery first gives fewer samples of each class, and then fewer classes.
+    A small gallery is kept whole. A large one first gives fewer samples of each class, and then
+    fewer classes.
     """
     if len(labels) <= ENOUGH_TO_SELECT:
         return np.arange(len(labels))
@@ -103,10 +105,10 @@ def _enough_of_each(classes: int) -> int:
 
 
 def _fewest_batches(labels: Array) -> int:
-    """Count the fewest batches of which one can be left out with enough of each class to spare.
+    """Choose how many batches to split a gallery into, when each is left out of tuning in turn.
 
-    Each batch costs a search, so fewer are quicker; but leaving out a larger batch takes more of
-    the smallest class away from its subsample.
+    Each batch costs a search, so fewer are quicker. The result is the fewest for which the other
+    batches still hold nearly enough of the smallest class for a subsample, up to `MOST_BATCHES`.
     """
     sizes = np.bincount(labels)
     spare_share = 1 - NEARLY_ENOUGH * _enough_of_each(len(sizes)) / sizes.min()

@@ -13,7 +13,7 @@ ASPECT = 0.6  # a crop's width over its height; its height is the actor's
 
 
 def whole_frames(frames: Array) -> Array:
-    """Return a track whose box covers the whole of every frame."""
+    """Return a crop box for each frame that covers all of it: frame, left, top, right, bottom."""
     count, height, width = frames.shape
     return np.column_stack([np.arange(count), np.tile([0, 0, width, height], (count, 1))])
 
@@ -35,7 +35,7 @@ def follow(actor: Array) -> Array:
 
 
 def from_boxes(boxes: Array) -> Array:
-    """Convert a track of given boxes to the rows that `tracking.find_actor` would return.
+    """Append a centre x and an area to each frame's bounding box, as `tracking.find_actor` gives.
 
     A box's centre stands for the centre of mass, and its squared height for the area.
     """
@@ -44,7 +44,10 @@ def from_boxes(boxes: Array) -> Array:
 
 
 def middle(track: Array, length: int) -> Array:
-    """Return the middle `length` rows of a track, looping one that is shorter (section 6.6.2)."""
+    """Return the middle `length` rows of a track, which has a crop box for each frame of a clip.
+
+    A shorter track is looped (section 6.6.2 of Lui's dissertation).
+    """
     start = max(0, (len(track) - length) // 2)
     return track[(start + np.arange(length)) % len(track)]
 

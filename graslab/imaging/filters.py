@@ -31,9 +31,9 @@ def equalise(chips: Array, mask: Array) -> Array:
 
 
 def gabor_kernel(window: int, frequency: float, sigma: float, angle: float) -> Array:
-    """Build the complex, DC-free Gabor kernel of (5.7), (window, window).
+    """Build a complex, DC-free Gabor kernel, (window, window).
 
-    At angle 0 its wave runs down the image.
+    This is equation 5.7 of Lui's dissertation. At angle 0 its wave runs down the image.
     """
     y, x = np.indices((window, window)) - window // 2
     envelope = frequency**2 / sigma**2 * np.exp(-(frequency**2) * (x**2 + y**2) / (2 * sigma**2))

@@ -36,10 +36,11 @@ def thumbnail_of_clip(frames: Array) -> Array:
 
 
 def shared_detail(first: Array, second: Array) -> float:
-    """Correlate two thumbnails' fine detail, at the better of their own and an affine alignment.
+    """Correlate the fine detail of two thumbnails, to tell whether one is a copy of the other.
 
     Pictures of similar things agree in outline, but only copies agree in faint detail too. So each
-    place is scaled by its own contrast. The alignment is that of Evangelidis and Psarakis (2008).
+    place is scaled by its own contrast. The result is the greater of the correlations before and
+    after an affine alignment (Evangelidis and Psarakis 2008).
     """
     side = min(len(first), len(second))
     a, b = shrunk(first, side), shrunk(second, side)

@@ -16,7 +16,10 @@ def _bump(length: int, centre: float, width: float) -> Array:
 
 
 def places(shape: tuple[int, ...], box: Array, count: int) -> Iterator[Array]:
-    """Yield the soft masks, (height, width), of a count x count grid of places within a box."""
+    """Yield a soft occlusion mask, (height, width), for each cell of a grid within a box.
+
+    The grid has count x count cells.
+    """
     left, top, right, bottom = box
     for y in np.linspace(top, bottom, 2 * count + 1)[1::2]:
         down = _bump(shape[0], y - 0.5, 1.5 * (bottom - top) / count)
@@ -25,7 +28,10 @@ def places(shape: tuple[int, ...], box: Array, count: int) -> Iterator[Array]:
 
 
 def blurred_places(picture: Array, box: Array, count: int) -> Iterator[Occluded]:
-    """Blur away each place of a picture in turn. It may have a last axis of colours."""
+    """Yield copies of a picture, each with one cell of a grid blurred away, and that cell's mask.
+
+    The grid has count x count cells within the box. The picture may have a last axis of colours.
+    """
     sigma = 2 * max(box[2:] - box[:2]) / count
     blurred = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), sigma)
     for mask in places(picture.shape, box, count):
@@ -33,7 +39,10 @@ def blurred_places(picture: Array, box: Array, count: int) -> Iterator[Occluded]
 
 
 def frozen_places(clip: Array, count: int) -> Iterator[Occluded]:
-    """Replace each place of a clip in turn by its blurred median over time, which is still."""
+    """Yield copies of a clip, each with the motion in one grid cell removed, and that cell's mask.
+
+    The cell is replaced by its blurred median over time. The grid has count x count cells.
+    """
     height, width = clip.shape[1:3]
     still = np.median(clip, axis=0).astype(np.float32)
     still = cv2.GaussianBlur(still, (0, 0), max(height, width) / count)
@@ -42,7 +51,10 @@ def frozen_places(clip: Array, count: int) -> Iterator[Occluded]:
 
 
 def motion(clip: Array, count: int) -> Array:
-    """Measure how much freezing would change each pixel, (frames, height, width), smoothed."""
+    """Map a clip's motion, as each pixel's distance from its median over time.
+
+    The result is smoothed, and is (frames, height, width).
+    """
     changes = abs(clip - np.median(clip, axis=0)).reshape(*clip.shape[:3], -1).mean(axis=-1)
     sigma = max(clip.shape[1:3]) / count / 4
     return np.array([cv2.GaussianBlur(change, (0, 0), sigma) for change in changes])

@@ -15,10 +15,11 @@ OVERSAMPLING = 2
 
 @dataclass(frozen=True)
 class Perturbations:
-    """The 3^6 small affine warps of a face's chip that sample its registration manifold (5.3).
+    """The 3^6 small affine warps of an aligned face crop, or chip, which model its misalignment.
 
-    They are in chip coordinates, with the origin at the corner. Each of the six parameters is
-    unchanged, or moves either way by `linear` or `shift`.
+    They sample the face's registration manifold (equation 5.3 of Lui's dissertation). They are in
+    chip coordinates, with the origin at the corner. Each of the six parameters is unchanged, or
+    moves either way by `linear` or `shift`.
 
     A face is registered once, as a padded chip: one with a margin, at twice the resolution and
     low-passed. Every perturbed chip is then one bilinear sample of that.

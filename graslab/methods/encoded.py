@@ -23,7 +23,7 @@ class Embed(Protocol):
 
 
 class EncodedSamples(PointStore):
-    """A store that computes its samples' points on demand.
+    """A store that embeds its samples on demand. An embedded sample is called a point.
 
     Results that are derived from the points, such as Gram matrices, are kept in the encoder's
     cache, if it has one.
@@ -77,7 +77,7 @@ class EncodedSamples(PointStore):
 
 
 def points_of(encoder: Encoder, samples: Sequence[Sample], embed: Embed = Encoder.embed) -> Points:
-    """Return the samples as unlabelled points, which are computed when first needed."""
+    """Return the samples' embeddings, without labels. They are computed when first needed."""
     return Points.of(EncodedSamples(encoder, samples, embed))
 
 
@@ -94,5 +94,5 @@ def labelled(points: Points, samples: Sequence[Sample], seed: int = 0) -> Points
 
 
 def gallery_of(encoder: Encoder, samples: Sequence[Sample], seed: int = 0) -> Points:
-    """Return the samples as labelled points, which are computed when first needed."""
+    """Return the samples' embeddings, with labels. They are computed when first needed."""
     return labelled(points_of(encoder, samples), samples, seed)

@@ -44,10 +44,11 @@ class ArrayCache(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The part of a recipe that turns samples into points: its reader, features and embedding.
+    """The pipeline that turns samples into embeddings, or points: a method without its classifier.
 
-    The cache key of each stage is its step's parameters and code, chained to the key before it, so
-    recipes that begin alike share that work. Without a cache, nothing is kept or hashed.
+    It runs a recipe's reader, features steps and embedding. The cache key of each stage is its
+    step's parameters and code, chained to the key before it, so recipes that begin alike share that
+    work. Without a cache, nothing is kept or hashed.
 
     Attributes:
         training: The samples on which trainable features steps are trained.
@@ -91,7 +92,7 @@ class Encoder:
         return encoder
 
     def narrowed(self, representations: Sequence[str]) -> Self:
-        """Return an encoder that may skip all but these representations."""
+        """Return an encoder that need compute only the named representations of each sample."""
         return replace(self, recipe=self.recipe.narrowed(representations))
 
     def detached(self) -> "Encoder":
@@ -99,10 +100,10 @@ class Encoder:
         return Encoder(self.recipe, trained=self.learnt)
 
     def embed(self, samples: Sequence[Sample], keep: bool = True) -> Iterator[Point]:
-        """Yield each sample's point. Those neither stored nor cached are computed in batches.
+        """Yield each sample's embedding. Any that is not stored or cached is computed in batches.
 
         Args:
-            keep: Whether to put new points into the cache.
+            keep: Whether to put new embeddings into the cache.
         """
         without_point = [sample for sample in samples if not sample.point]
         if not (self.cache and self.keeps_points):
@@ -121,7 +122,7 @@ class Encoder:
                 yield self._cached(EMBEDDED, sample, point.copy) if keep else point
 
     def embed_windows(self, sample: Decoded, windows: Sequence[slice]) -> list[Point]:
-        """Compute the point of each window of a long clip or series. Nothing is cached."""
+        """Embed each time window of a long clip or series. Nothing is cached."""
         reader = self.recipe.read
         every_step = range(len(self.recipe.features))
         if isinstance(reader, ReadsWindows):
@@ -228,7 +229,7 @@ class Encoder:
 
     @cached_property
     def keeps_points(self) -> bool:
-        """True if points are worth caching, as they are more than a reshaping of a cached stage."""
+        """True if embeddings are worth caching, as they do more than reshape a cached stage."""
         only_reshapes = isinstance(self.recipe.embed, Trivial) and self.recipe.embed.is_trivial()
         return not only_reshapes or any(not step.costly for step in self.recipe.features)
 
@@ -275,7 +276,7 @@ class Encoder:
             yield from _regrouped(batch, outputs, is_embedded=True)
 
     def _embed_by_members(self, sample: Sample) -> Point:
-        """Embed a set as the mean of its images' points, or else as its most central image."""
+        """Embed a set as the mean of its images' embeddings, or else as its most central image."""
         images = self._images_of(sample)
         if members.has_means(self.recipe.embed):
             return members.mean_point(list(self._computed(images)))
@@ -350,7 +351,7 @@ def _arrays_of(inputs: Sequence[Point]) -> list[Array]:
 def _regrouped(
     inputs: Sequence[Point], outputs: Iterable[Output], is_embedded: bool = False
 ) -> list[Point]:
-    """Group a step's outputs, one for each array of `_arrays_of(inputs)`, by their samples."""
+    """Gather a step's outputs, one for each input array, into one dict for each sample."""
     output_points = (as_point(output, is_embedded) for output in outputs)
     points = []
     for arrays in inputs:

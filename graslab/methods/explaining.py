@@ -167,7 +167,10 @@ class _Relevance:
         return ((1 + when[:, None, None]) * where * moving).astype(np.float32)
 
     def _falls(self, values: Array, occluded: Iterable[occlusion.Occluded], **marks: Any) -> Array:
-        """Average, for each place, how far the class's lead falls when that place is hidden."""
+        """Map how much hiding each part of the sample lowers the class's margin over the others.
+
+        Each position gets the weighted mean of that fall, over the occlusions that cover it.
+        """
 
         def lead(changed: Array) -> float:
             source = Source(changed, self.sample.kind, self.sample.name, **marks)

@@ -67,7 +67,10 @@ def fit(
 
 
 def _for_windows(encoder: Encoder) -> Encoder:
-    """Restrict an encoder to the representations that suit windows, if its embedding names any."""
+    """Restrict an encoder to the representations that suit short windows of a long recording.
+
+    The encoder is unchanged if its embedding names none.
+    """
     embedding = encoder.recipe.embed
     if isinstance(embedding, DescribesParts):
         return encoder.narrowed(embedding.of_parts)
@@ -152,7 +155,7 @@ def _fitted(
 def _as_values(
     encoder: Encoder, samples: tuple[Sample, ...], point_bytes: int
 ) -> tuple[Sample, ...]:
-    """Return the samples as arrays in memory, or an empty tuple if points are to be stored."""
+    """Return the samples with raw values in memory, or () if a model should store embeddings."""
     if samples[0].kind == "series":
         return () if samples[0].point else samples
     is_worthwhile = stored_samples.are_worth_their_values(encoder, samples, point_bytes)

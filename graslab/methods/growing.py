@@ -96,7 +96,7 @@ def _refitted(
 def _in_one_storage_form(
     fitted: FittedMethod, new: Sequence[Sample], embed: Embed
 ) -> tuple[Sequence[Sample], Sequence[Sample]]:
-    """Return the old and the new samples in one form: as values if both allow, else as points."""
+    """Return a model's samples and new ones, both as raw values if possible, else as embeddings."""
     old = fitted.gallery.samples
     encoder = fitted.encoder
     if not old[0].point:

@@ -41,7 +41,10 @@ def has_means(embedding: Embedding) -> bool:
 
 
 def mean_point(points: Sequence[Point]) -> Point:
-    """Average several points, factor by factor, each in its own geometry."""
+    """Average several embedded samples, each of their vectors or subspaces separately.
+
+    Subspaces get the leading eigenspace of their mean projector.
+    """
     stacks = {factor: np.stack([point[factor] for point in points]) for factor in points[0]}
     return {factor: _mean(stack, factor.geometry) for factor, stack in stacks.items()}
 

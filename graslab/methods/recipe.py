@@ -172,7 +172,7 @@ class Recipe:
         return self.with_steps([_with_own_parameters(step, parameters) for step in self.steps])
 
     def narrowed(self, descriptions: Sequence[str]) -> "Recipe":
-        """Return a copy whose steps may skip every representation but those named."""
+        """Return a copy whose steps need compute only the named representations of a sample."""
         return self.with_steps(
             [s.narrowed(descriptions) if isinstance(s, Narrows) else s for s in self.steps]
         )

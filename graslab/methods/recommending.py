@@ -62,7 +62,10 @@ def announce(method: str, index: Index) -> None:
 
 
 def parameters_for(index: Index, recipe: Recipe) -> dict[str, Any]:
-    """Return the values of `align` or `detect` that the data calls for, if the recipe has them."""
+    """Choose the reader settings that a data set calls for, among those that the method has.
+
+    They are `align`, to crop clips by the data's boxes, and `detect`, to find faces in photos.
+    """
     called_for: dict[str, Any] = {}
     if "boxes" in index.table:
         called_for["align"] = "boxes"

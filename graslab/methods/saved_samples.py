@@ -51,11 +51,12 @@ def unpacked(arrays: Arrays) -> list[Array]:
 
 
 def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]) -> Arrays:
-    """Build the arrays that locate each sample in the packed values, and hold its fingerprint.
+    """Build the arrays by which a model's file locates each sample's values and detects its copies.
 
-    A row of `places` has the index of a sample's array, its span and its event. A row of `clocks`
-    has its own sampling interval, its duration in seconds, and the interval that it is resampled
-    to. `identities` lists the `id` of each packed array, in order.
+    A fingerprint is the summary by which copies are detected. A row of `places` has the index of a
+    sample's array, its span and its event. A row of `clocks` has its own sampling interval, its
+    duration in seconds, and the interval that it is resampled to. `identities` lists the `id` of
+    each packed array, in order.
     """
     arrays: dict[str, Array] = {}
     number_of = {identity: number for number, identity in enumerate(identities)}
@@ -84,7 +85,10 @@ def places_and_fingerprints(samples: Sequence[Sample], identities: Sequence[int]
 
 
 def restored(samples: Sequence[Sample], arrays: Arrays, values: Sequence[Array]) -> list[Sample]:
-    """Return the samples with the sources and fingerprints from `places_and_fingerprints`."""
+    """Give loaded samples back their values, and the fingerprints by which copies are detected.
+
+    `arrays` holds what `places_and_fingerprints` built when the model was saved.
+    """
     if "places" in arrays:
         clocks = arrays.get("clocks", np.tile([*NO_CLOCK, 0], (len(samples), 1))).tolist()
         rows = zip(samples, arrays["places"].tolist(), clocks, strict=True)
@@ -114,14 +118,17 @@ def restored(samples: Sequence[Sample], arrays: Arrays, values: Sequence[Array])
 
 
 def flattened(points: Sequence[Point], factors: Sequence[Factor]) -> Iterator[tuple[str, Array]]:
-    """Yield two named arrays for each factor of the points: its shapes and its joined values."""
+    """Flatten embedded samples for saving: for each key in `factors`, yield shapes and values.
+
+    Each is a named array. The values of all the samples are concatenated.
+    """
     for number, factor in enumerate(factors):
         yield f"shapes-{number}", np.array([point[factor].shape for point in points], np.int64)
         yield f"factor-{number}", np.concatenate([point[factor].ravel() for point in points])
 
 
 def unflattened(arrays: Arrays, factors: Sequence[Factor], count: int) -> list[Point]:
-    """Recover `count` points from the arrays that `flattened` yielded."""
+    """Recover `count` embedded samples from the shapes and values that `flattened` yielded."""
     points: list[Point] = [{} for _ in range(count)]
     for number, factor in enumerate(factors):
         values = arrays[f"factor-{number}"]

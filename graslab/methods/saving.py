@@ -161,9 +161,9 @@ def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
 
 
 def _factors_to_save(fitted: FittedMethod) -> list[Factor]:
-    """List the factors of the gallery's points that the file will hold, which may be none.
+    """List the keys of the embedding's arrays to save for each gallery sample. There may be none.
 
-    Samples that are stored as values can be embedded again, so their points are optional.
+    Samples that are stored as raw values can be embedded again, so their embeddings are optional.
     """
     samples = fitted.gallery.samples
     classifier = fitted.classifier

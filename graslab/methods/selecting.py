@@ -102,7 +102,7 @@ def subsamples(gallery: Sequence[Sample], probes: Sequence[Sample]) -> list[tupl
 def _search(
     names: Sequence[str], options: Sequence[tuple[Classifier, Points]], mask: Array | None
 ) -> Iterator[tuple[Array, str, Candidate]]:
-    """Select among the values of `tune`, and then within the method that wins."""
+    """Select among a config's `tune` settings, and then the winner's other hyperparameters."""
     for rows, winner in selection.tune(options, mask):
         own_mask = None if mask is None else mask[rows]
         for own_rows, candidate in selection.select(*options[winner], own_mask):

@@ -70,7 +70,7 @@ def series_in_memory(samples: Sequence[Sample]) -> tuple[Sample, ...]:
 
 
 def are_worth_their_values(encoder: Encoder, samples: Sequence[Sample], point_bytes: int) -> bool:
-    """Tell whether pictures, sets or clips are small enough to store as values, not as points."""
+    """Tell whether samples are small enough for a model to store as pixels, not as embeddings."""
     is_large = nystroem.is_large(encoder.recipe.classify, len(samples))
     if samples[0].kind != "set" and not is_large:
         return False
@@ -115,13 +115,13 @@ def as_values(encoder: Encoder, samples: Sequence[Sample]) -> tuple[Sample, ...]
 
 
 def as_points(samples: Sequence[Sample], points: Iterable[Point]) -> tuple[Sample, ...]:
-    """Return the samples with their points in place of their sources."""
+    """Return the samples with their embeddings in place of their files or raw arrays."""
     pairs = zip(samples, points, strict=True)
     return tuple(replace(sample, sources=(), point=point) for sample, point in pairs)
 
 
 def with_values(sample: Sample, values: Array) -> Sample:
-    """Return the sample with this array in place of its sources."""
+    """Return the sample with this array as its content, in place of its files or earlier arrays."""
     return replace(sample, sources=(Source(values, sample.kind, sample.name),))
 
 

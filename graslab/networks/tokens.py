@@ -87,12 +87,13 @@ class Tokens(Pretrained, Embedding):
         return selected
 
     def patch_points(self, array: Array) -> tuple[list[Point], tuple[int, int]]:
-        """Give the picture's point once for each patch, with one vector in place of its subspace.
+        """Embed a picture once for each patch, with only that patch's token spanning the subspace.
 
-        Under the projection kernel, a class's score is then x'Mx plus a constant, where M sums the
-        gallery's projectors by their weights for that class. Here x is the patch's token less the
-        picture's mean token, so what all the patches share counts for none of them. The last layer
-        is used, unless only the middle one was selected.
+        Scoring the results shows which patches support a class. Under the projection kernel, a
+        class's score is then x'Mx plus a constant, where M sums the gallery's projectors by their
+        weights for that class. Here x is the patch's token less the picture's mean token, so what
+        all the patches share counts for none of them. The last layer is used, unless only the
+        middle one was selected.
         """
         whole = self.embed(array)
         factor, depth = (MIDDLE, MIDDLE_DEPTH) if LAST not in whole else (LAST, 1)

@@ -73,12 +73,12 @@ class EmbedsInBatches(Protocol):
 
 @runtime_checkable
 class Lazy(Protocol):
-    """An embedding that stores small arrays, and rebuilds the full point when it is needed."""
+    """An embedding that stores small arrays, and rebuilds its full output from them on demand."""
 
     lazy: ClassVar[tuple[str, ...]]  # the parameters that `expand` uses and `embed` does not
 
     def expand(self, stored: Arrays) -> Output:
-        """Rebuild the factors of a point from the smaller arrays that `embed` returned."""
+        """Rebuild a sample's vectors or subspaces from the smaller arrays that `embed` returned."""
 
 
 @runtime_checkable
@@ -118,7 +118,7 @@ class Trivial(Protocol):
     """An embedding that may be too cheap to be worth caching."""
 
     def is_trivial(self) -> bool:
-        """Tell whether the embedding only reshapes, so that its points are not worth caching."""
+        """Tell whether the embedding only reshapes its input, so that it is not worth caching."""
 
 
 @runtime_checkable
@@ -146,13 +146,21 @@ class NamesImages(Protocol):
 
 @runtime_checkable
 class DrawsVectors(Protocol):
-    """An embedding whose basis vectors are pictures of another shape than the sample's own."""
+    """An embedding that can turn the basis vectors of its subspaces into pictures, for figures.
+
+    It is needed where a basis vector is not simply a flattened image of the sample, as when it
+    holds only the pixels inside a mask.
+    """
 
     def as_pictures(self, vectors: Array, factor: Factor, array: Array) -> Array:
-        """Lay out vectors of one factor of this sample, (count, n), as (count, height, width)."""
+        """Reshape vectors of one subspace, (count, n), into pictures, (count, height, width).
+
+        `factor` is the key of that subspace in the embedding's output, and `array` is the sample
+        that was embedded.
+        """
 
     def name_of(self, factor: Factor) -> str:
-        """Say in a few words what one factor spans."""
+        """Return a short title, for figures, of the subspace that has the key `factor`."""
 
 
 @runtime_checkable
@@ -160,4 +168,8 @@ class SpansPatches(Protocol):
     """An embedding whose subspaces are spanned by a vector for each patch of a picture."""
 
     def patch_points(self, array: Array) -> tuple[list[Point], tuple[int, int]]:
-        """Give the point that each patch alone would make, row by row, and their grid's shape."""
+        """Embed a picture once for each of its patches, with only that patch spanning the subspace.
+
+        Scoring the results shows which patches support a class. They come row by row, with the
+        shape of the grid of patches.
+        """

@@ -21,7 +21,7 @@ from graslab.steps.factors import Output
 
 @dataclass(frozen=True)
 class Survey:
-    """A gallery's samples without their labels, as the input of one step."""
+    """An unlabelled view of the gallery, from which a step sets its data-dependent parameters."""
 
     kind: Kind
     set_sizes: list[int]  # empty unless the samples are sets
@@ -29,7 +29,7 @@ class Survey:
 
 
 class Step(BaseModel):
-    """One stage of a recipe: a frozen object whose fields are the parameters that a config sets."""
+    """One stage of a recognition pipeline: a frozen object whose fields are its parameters."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -60,7 +60,7 @@ class Step(BaseModel):
 
 
 class Reader(Step):
-    """A recipe's first step, which turns a decoded file into a small array with known axes."""
+    """A pipeline's first step, which turns a decoded file into a small array with known axes."""
 
     colour: ClassVar[bool] = False  # whether it gets pictures in RGB
 
@@ -111,14 +111,17 @@ class Features(Step):
 
 
 class Embedding(Step):
-    """A step that turns a sample's array into a point: vectors, subspaces or several of them."""
+    """A step that turns a sample's array into the vectors or subspaces that classifiers compare.
+
+    Together, those are called the sample's point.
+    """
 
     # The kinds of point that it makes. A classifier's `fits` must name one of them.
     geometries: ClassVar[tuple[str, ...]] = ("subspaces",)
 
     @abstractmethod
     def embed(self, array: Array) -> Output:
-        """Turn one sample into a point.
+        """Turn one sample into the vectors or subspaces that a classifier compares.
 
         Args:
             array: An image, (height, width); a set or a clip, (count, height, width); or a series,

@@ -15,7 +15,7 @@ USUAL_BLOCK = 512  # probes that are scored at once
 
 
 class Classifier(Step):
-    """A recipe's last step, which scores probes against a labelled gallery. Smaller is nearer."""
+    """A pipeline's last step, which scores probes against a labelled gallery. Smaller is nearer."""
 
     # The geometries of the points that it accepts.
     fits: ClassVar[tuple[str, ...]] = ("subspaces", "vectors", "coordinates")
@@ -83,7 +83,7 @@ class Cost:
 
 
 class Validation(NamedTuple):
-    """The result of cross-validating one candidate on a gallery's samples."""
+    """The misclassified samples and the loss from cross-validating one hyperparameter setting."""
 
     missed: Array  # true for each sample that was misclassified while its fold was left out
     loss: float  # breaks a tie in the number of misses
@@ -91,7 +91,7 @@ class Validation(NamedTuple):
 
 @runtime_checkable
 class Costed(Protocol):
-    """A classifier that estimates its own cost, because that is far from the usual."""
+    """A classifier that gives its own estimate of the memory and work that its scoring takes."""
 
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
         """Estimate the memory and work of scoring this many probes against the gallery."""

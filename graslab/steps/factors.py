@@ -14,7 +14,9 @@ Geometry = Literal["vectors", "subspaces", "coordinates", "arrays"]
 
 
 class Factor(NamedTuple):
-    """The key of one array in a point, which gives its name, representation and geometry.
+    """The key of one of the arrays, such as a vector or a basis, that a sample is embedded as.
+
+    Such an array is called a factor, and all of a sample's factors together are its point.
 
     Attributes:
         name: Distinguishes the factor from the others of its representation.
@@ -37,7 +39,10 @@ class Factor(NamedTuple):
 
     @property
     def group(self) -> "Factor":
-        """The key that is shared by all factors whose kernels are averaged with this one's."""
+        """The key of this array's whole representation, whose arrays' kernels are averaged.
+
+        A representation's mirror image is a group of its own.
+        """
         return Factor(description=self.description, mirrored=self.mirrored)
 
     @cache  # noqa: B019  (there are only ever a few factors)
@@ -57,7 +62,9 @@ Output = Array | dict[Any, Array]  # a step returns one array, or several by nam
 
 
 class Representations(NamedTuple):
-    """The representations of a point that a classifier uses. By default, it uses them all.
+    """A selection among a sample's alternative representations, for a classifier to use.
+
+    By default, it holds them all.
 
     Attributes:
         names: Their names, as in `Factor.description`.
@@ -108,14 +115,14 @@ def as_point(output: Output, is_embedded: bool = False) -> Point:
 
 
 def geometry_of(axes: int) -> Geometry:
-    """Infer the geometry of an embedding's array from its number of axes."""
+    """Tell from its number of axes whether an embedding's array is a vector or holds subspaces."""
     if axes == 1:
         return "vectors"
     return "subspaces" if axes > 1 else "arrays"
 
 
 class ByName(dict[str, Array]):
-    """A point's arrays by name, which raises a helpful error if a classifier's array is missing."""
+    """An embedded sample's arrays by name, which raises a helpful error for a missing name."""
 
     def __missing__(self, name: str) -> Array:
         raise UserError(
@@ -129,12 +136,12 @@ def by_name(point: Point) -> Arrays:
 
 
 def packed(point: Point) -> Arrays:
-    """Replace each `Factor` key of a point with JSON text, so that the cache can store it."""
+    """Replace each `Factor` key of a dict of arrays with JSON text, for storing in the cache."""
     return {json.dumps(factor): array for factor, array in point.items()}
 
 
 def unpacked(arrays: Arrays) -> Point:
-    """Restore a point that `packed` converted."""
+    """Turn the JSON keys that `packed` gave a dict of arrays back into `Factor` keys."""
     return {_parsed_factor(text): array for text, array in arrays.items()}
 
 

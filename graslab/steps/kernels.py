@@ -24,7 +24,7 @@ Precomputed = dict[Factor, Any]
 
 
 def each_basis(stacks: Point) -> list[Array]:
-    """Split stacked points into one (samples, n, p) stack for each of their subspaces."""
+    """Split embedded samples into one (samples, n, p) stack for each of their subspaces."""
     subspaces = [stack for factor, stack in stacks.items() if factor.geometry == "subspaces"]
     if not subspaces:
         has_coordinates = any(factor.geometry == "coordinates" for factor in stacks)
@@ -34,9 +34,10 @@ def each_basis(stacks: Point) -> list[Array]:
 
 
 def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
-    """Compute the distance from each point of `a` to each point of `b`, (a, b).
+    """Compute the distance from each embedded sample of `a` to each one of `b`, (a, b).
 
-    It is the root of the summed squares of the factors' distances, which is (6.10) for subspaces.
+    Where a sample has several vectors or subspaces, it is the root of the sum of their squared
+    distances. For subspaces, that is equation 6.10 of Lui's dissertation.
     """
     parts = [euclidean(a[factor], b[factor]) for factor in b if factor.geometry == "vectors"]
     parts += [_coordinate_distances(a[f], b[f]) for f in b if f.geometry == "coordinates"]
@@ -55,11 +56,11 @@ def distances(a: Point, b: Point, metric: str, truncate: int | None) -> Array:
 def kernels(
     a: Point, b: Point, kind: str, spreads: Point, ready: Precomputed | None = None
 ) -> Point:
-    """Compute the kernel matrix between two stacks of points, for each representation.
+    """Compute a kernel matrix between the embedded samples a and b, for each representation.
 
-    Each matrix is the mean over the factors of one `Factor.group`, and goes from 0 to 1. A mirrored
-    group compares the points a, as they are, with the mirror images of b. Vectors get a Gaussian
-    kernel whose width is their spread in the gallery.
+    Each matrix is the mean over the representation's arrays (one `Factor.group`), and goes from 0
+    to 1. A mirrored group compares the points a, as they are, with the mirror images of b. Vectors
+    get a Gaussian kernel whose width is their spread in the gallery.
 
     Args:
         ready: `precomputed(b)`, which saves time if b is to be compared with more points.

@@ -22,7 +22,7 @@ KERNEL_TILE_BYTES = 2**28  # larger, as a kernel's tile first forms the projecto
 
 
 class PointStore:
-    """Points in memory, with their Gram matrices.
+    """An in-memory store of embedded samples, called points, and of their Gram matrices.
 
     A subclass may fetch the points from elsewhere, by overriding `load` and `subset`, and may keep
     results between runs, by overriding `remembered`.
@@ -47,7 +47,7 @@ class PointStore:
             self._points = dict(enumerate(self.load(range(self.count))))
 
     def subset(self, numbers: Numbers) -> "PointStore":
-        """Make a store of some points alone, which has its own spreads and Gram matrices."""
+        """Copy some embedded samples into a new store, whose kernels depend on them alone."""
         return PointStore(self.embedding, list(self.load(numbers)))
 
     def remembered(self, key: Sequence[Any], compute: Callable[[], Arrays]) -> Arrays:
@@ -58,7 +58,7 @@ class PointStore:
         return compute()
 
     def expanded(self, numbers: Numbers) -> Iterator[Point]:
-        """Yield the factors of some points, which a lazy embedding rebuilds from what it stored."""
+        """Yield these embedded samples in full, rebuilding any that are stored compactly."""
         for stored in self.load(numbers):
             if self._lazy:
                 yield as_point(self._lazy.expand(by_name(stored)), is_embedded=True)
@@ -66,7 +66,7 @@ class PointStore:
                 yield stored
 
     def stacks(self, numbers: Numbers, factors: Sequence[Factor]) -> Point:
-        """Stack these factors over the points with these numbers, along a new first axis."""
+        """Stack the arrays with the keys `factors` over these samples, along a new first axis."""
 
         def wanted_factors(point: Point) -> Point:
             return {factor: _widened(factor, point[factor]) for factor in factors}
@@ -83,7 +83,7 @@ class PointStore:
 
     @cached_property
     def layout(self) -> dict[Factor, int]:
-        """The factors that every point has, each with its size in bytes in the first point."""
+        """The keys of the arrays in every embedded sample, with their bytes in the first sample."""
         return {factor: array.nbytes for factor, array in self._first.items()}
 
     @property
@@ -92,22 +92,26 @@ class PointStore:
 
     @cached_property
     def stored_bytes(self) -> int:
-        """The size in bytes of the first point, before a lazy embedding expands it."""
+        """The size in bytes of the first embedded sample as it is stored, which may be compact."""
         (point,) = self.load([0])
         return max(1, sum(array.nbytes for array in point.values()))
 
     @cached_property
     def feature_count(self) -> int:
-        """The length of a point that is one array of coordinates, and 0 for any other point.
+        """The length of each sample's explicit feature vector for the kernel, or 0 if it has none.
 
-        The inner products of such coordinates are the kernel, so no Gram matrix is needed.
+        A sample has one if it is embedded as one array of coordinates. Their inner products are the
+        kernel, so no Gram matrix is needed.
         """
         are_features = [factor.geometry for factor in self.layout] == ["coordinates"]
         return sum(array.size for array in self._first.values()) if are_features else 0
 
     @cached_property
     def spreads(self) -> Point:
-        """The mean squared distance between two points, for each factor that is a vector."""
+        """The mean squared distance between two samples, for each vector that they are embedded as.
+
+        It sets the width of that vector's Gaussian kernel.
+        """
         vectors = [factor for factor in self.layout if factor.geometry == "vectors"]
 
         def compute() -> Point:

@@ -90,7 +90,7 @@ class Points:
 
     @property
     def layout(self) -> list[Factor]:
-        """The factors of the representations in use."""
+        """The keys of each sample's arrays that belong to the representations in use."""
         return list(filter(self.representations.includes, self.store.layout))
 
     @property
@@ -99,7 +99,7 @@ class Points:
 
     @property
     def has_features(self) -> bool:
-        """True if each point is one array of coordinates, with fewer values than `len(self)`."""
+        """True if the kernel has explicit features, and there are fewer of them than samples."""
         return 0 < self.store.feature_count < len(self)
 
     @property
@@ -170,12 +170,12 @@ class Points:
         return self.store.remembered([*key, identity], compute)
 
     def factors(self, with_mirrored: bool = False) -> Point:
-        """Stack each factor of the representations in use, with a first axis for the samples."""
+        """Stack each vector or basis of the representations in use, over the samples."""
         wanted = tuple(factor for factor in self.layout if with_mirrored or not factor.mirrored)
         return self.once(("factors", wanted), lambda: self.store.stacks(self.indices, wanted))
 
     def only_factor(self) -> Array:
-        """Return the bases, (count, n, p), or vectors, (count, n), of points with one factor."""
+        """Stack the samples' bases, (count, n, p), or vectors, (count, n), if each has one."""
         stack, *others = self.factors().values()
         if others or stack.ndim > 3:
             raise UserError(

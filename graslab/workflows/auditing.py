@@ -103,7 +103,10 @@ def _add_groups(samples: Sequence[Sample], found: GroupsByIdentity) -> tuple[Sam
 
 
 def _probes_with_copies(trial: Trial, copies: GroupsByIdentity) -> list[Sample]:
-    """List the probes that the protocol alone would let meet a copy of themselves."""
+    """List the probes that would be compared with a duplicate of themselves in the gallery.
+
+    A duplicate does not count if the protocol's groups already keep the two apart.
+    """
     holders = defaultdict(set)  # for each group of copies, the protocol's groups of its members
     for sample in trial.gallery:
         for group in copies.get(sample.identity, ()):
@@ -162,11 +165,12 @@ def _copy_warnings(
 def _with_neighbours_apart(
     trials: list[Trial], pool: Mapping[tuple[str, str, str], Sample], split: Split
 ) -> dict[str, list[Trial]]:
-    """Group runs of similar samples, or recordings, and return the resulting trials by split.
+    """Guard trials against leakage between similar consecutive samples, or those of one recording.
 
-    If groups are found and the gallery and probes come from one pool, the split becomes two: one
-    with the groups and one without. Where the data itself separates gallery from probes, only the
-    gallery is grouped, for cross-validation.
+    Such samples are grouped, and the resulting trials are returned by split. If groups are found
+    and the gallery and probes come from one pool, the split becomes two: one with the groups and
+    one without. Where the data itself separates gallery from probes, only the gallery is grouped,
+    for cross-validation.
     """
     name = trials[0].split
     is_one_pool = bool(split.leave_out or split.draw)

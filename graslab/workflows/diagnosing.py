@@ -32,15 +32,16 @@ MOST_CURVE_PROBES = 500
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """One method's answer to one trial, from which the tables are made."""
+    """A data set's suspect labels and learning curve, from one method's scores on one trial."""
 
     trial: Trial
     answer: Answer
 
     def suspects(self) -> pd.DataFrame:
-        """List the samples by how much another class suits them better, with one row for a group.
+        """Rank the samples that may be mislabelled, by how much better another class suits them.
 
-        A ridge regression judges the gallery too. Any other method judges only its probes.
+        Copies, or samples of one recording, share one row. A ridge regression judges the gallery
+        too. Any other method judges only its probes.
         """
         samples, distances = self._held_out()
         classes = pd.Index(np.unique([sample.label for sample in self.trial.gallery]))
@@ -84,7 +85,7 @@ class Diagnosis:
         return table.round(2) if len(table) > 1 else pd.DataFrame()
 
     def _held_out(self) -> tuple[Sequence[Sample], Array]:
-        """Give the samples that can be judged, and their distances to the gallery's classes."""
+        """Return the samples whose labels can be checked, and their held-out class distances."""
         probes = [self.trial.probes[row] for row in self._known_probes]
         if not self._ridge:
             distances, _ = self.answer.scores().by_class(self.trial.class_numbers()[1])
@@ -124,13 +125,16 @@ class Diagnosis:
 
     @cached_property
     def _pooled(self) -> list[Sample]:
-        """The samples that judge each other's labels: the gallery, and then any few others."""
+        """The samples that cross-validation checks for wrong labels against one another.
+
+        They are the gallery, and the other probes of known classes too if the total is small.
+        """
         every = [*self.trial.gallery, *self._outside]
         return every if len(every) <= MOST_POOLED else list(self.trial.gallery)
 
     @cached_property
     def _pool(self) -> Points:
-        """The points of the pooled samples, with the representations that were selected."""
+        """The labelled embeddings of the samples in `_pooled`, in the selected representations."""
         classifier = self._selected.candidate.classifier
         representations = self._selected.candidate.representations
         if isinstance(classifier, Ensemble):
@@ -140,7 +144,7 @@ class Diagnosis:
         )
 
     def _points_of(self, samples: Sequence[Sample]) -> Points:
-        """Give the samples' points, from the pool's Gram matrix if they are all in it."""
+        """Return the samples' embeddings, reusing `_pool`'s Gram matrix if it has them all."""
         places = {sample.identity: place for place, sample in enumerate(self._pooled)}
         if all(sample.identity in places for sample in samples):
             return self._pool.take([places[sample.identity] for sample in samples]).unlabelled()
@@ -148,9 +152,11 @@ class Diagnosis:
 
 
 def _one_of_each_group(samples: Sequence[Sample], order: Array) -> Iterator[int]:
-    """Yield those of `order` that are the first of their recording or their copies, in a class.
+    """Yield the indices in `order`, skipping any sample that repeats an earlier one's group.
 
-    One person's samples were labelled one by one, and a run is only a hint, so neither is a group.
+    A group is the samples of one class that are copies, or come from one recording. One person's
+    samples were labelled one by one, and a run of similar consecutive samples is only a hint, so
+    neither is a group.
     """
     seen: set[tuple[str, ...]] = set()
     for k in order.tolist():

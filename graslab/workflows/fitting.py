@@ -124,7 +124,7 @@ def add(
 
 
 def _unit_in(more: Index, model: Model) -> str | None:
-    """Name the attribute that made the gallery's samples dependent, if the new ones have it too."""
+    """Name the column that groups the model's samples, such as person, if new data has it too."""
     unit = model.fitted.gallery.unit
     return unit if unit in more.table else None
 

@@ -45,7 +45,7 @@ def draw(number: str, data: Path | None, folder: Path, titles: bool = True) -> l
 
 
 def figure(number: str, data: Path | None = None) -> Figure:
-    """Draw one of the `ILLUSTRATIONS`. This needs `style.styled()`."""
+    """Draw the figure of Lui's dissertation that has this number, within `style.styled()`."""
     configs, drawing = FIGURES[number]
     at_hand = [c for c in configs if data and survey(_data_set(c), data).state != "missing"]
     config = shipped_config((at_hand or configs)[0])
@@ -84,7 +84,7 @@ def _gabor_chips(title: str, recipe: Recipe, trial: Trial) -> Figure:
 
 
 def _csq_algorithm(title: str, recipe: Recipe, trial: Trial) -> Figure:
-    """Draw Figure 4.3: CSQ's steps, on a probe and a gallery image of the same person."""
+    """Draw Figure 4.3: how CSQ relights and compares a probe and a gallery image of one person."""
     encoder = Encoder(recipe, trial.training)
     probe = trial.probes[0]
     match = [s for s in trial.gallery if s.label == probe.label and s.name != probe.name][-1]
@@ -110,7 +110,10 @@ def _stages(title: str, recipe: Recipe, trial: Trial) -> Figure:
 
 
 def _feature_numbers(title: str, recipe: Recipe, trial: Trial) -> Figure:
-    """Draw Figure 5.9, the key to Figure 5.8. The text does not give its order, so this is ours."""
+    """Draw Figure 5.9: a face with its regions outlined and numbered, as the key to Figure 5.8.
+
+    Lui's dissertation does not give the order of the regions, so this one is ours.
+    """
     tangents = cast(Tangents, recipe.embed)
     (padded,) = next(Encoder(recipe).arrays(trial.gallery[:1])).values()
     (chip,) = tangents.chips(by_name(tangents.embed(padded)), k=0)

@@ -154,7 +154,7 @@ def method_for(found: Index, method: str | None, overrides: Sequence[str]) -> Va
 
 
 def is_for_other_data(config: Path, text: str) -> bool:
-    """Tell whether `init` wrote this file for other data than the config that `text` holds."""
+    """Tell whether `graslab init` wrote the file `config` for other data than the YAML `text`."""
     if not (config.exists() and ownership.is_free(config, "config")):
         return False
     earlier, new = documents.read(config), documents.parse(text, str(config))

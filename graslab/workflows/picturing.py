@@ -72,9 +72,10 @@ def stages(title: str, encoder: Encoder, sample: Sample) -> Figure:
 
 
 def comparisons(encoder: Encoder, pair: Sequence[Sample], method: str) -> list[Comparison]:
-    """Find the principal angles and the first canonical vectors of each subspace of two samples.
+    """Find the principal angles and first canonical vectors between two samples' subspaces.
 
-    Where a factor has many subspaces, such as one for each region, its middle one stands for it.
+    There is one result for each array of subspaces that the embedding gives. Where an array holds
+    many, such as one for each region, the middle one stands for them all.
     """
     embedding = encoder.recipe.embed
     first, second = points_in_memory(encoder, pair).store.expanded([0, 1])
@@ -108,7 +109,7 @@ def _one_to_draw(encoder: Encoder, sample: Sample) -> Sample:
 
 
 def _drawable(vectors: Array, encoder: Encoder, factor: Factor, array: Array) -> Array:
-    """Lay out the first of some vectors, (n, count), as pictures if they are any, or as curves."""
+    """Shape the first few columns of `vectors`, (n, count), to draw as pictures or as curves."""
     embedding = encoder.recipe.embed
     rows = vectors.T[:SHOWN_PAIRS]
     if isinstance(embedding, DrawsVectors):

@@ -17,7 +17,7 @@ MINUTE, HOUR = 60, 3600
 
 @dataclass
 class Agenda:
-    """The plan of a reproduction: the experiments to run or defer, and the data that is lacking."""
+    """A plan of which published experiments to reproduce or defer, and of the missing data."""
 
     ready: list[Config] = field(default_factory=list)  # the main tables come first
     deferred: list[Config] = field(default_factory=list)  # they could run too, on request
@@ -25,9 +25,9 @@ class Agenda:
 
 
 def agenda(data: Path, synthetic: bool = False, everything: bool = False) -> Agenda:
-    """Plan which of the papers' experiments to run, given the data sets under `data`.
+    """Plan which of Lui's and Chang's experiments to run, given the data sets under `data`.
 
-    Only the main experiments are made ready, unless `everything` is true.
+    Only the main experiments are to run and the rest are deferred, unless `everything` is true.
     """
 
     @cache

@@ -16,7 +16,10 @@ MATCHES = 200
 
 
 def measure_once(out: Path) -> None:
-    """Time the match, from the videos' pixels, and save that in `out` unless it has a time."""
+    """Time the comparison of two random videos by the method `gpm`, and save the time in `out`.
+
+    The time includes computing their subspaces. Nothing is done if `out` already holds a time.
+    """
     if speed.Timings.read(out):
         return
     videos = np.random.default_rng(0).random((2, *VIDEO_SHAPE))

@@ -12,10 +12,11 @@ from graslab.steps.points import Points
 
 
 class TangentBundle(Classifier):
-    """A nearest-neighbour classifier in the tangent spaces at the gallery's mean (section 7.2).
+    """A nearest-neighbour classifier of subspaces, in the tangent spaces at the gallery's mean.
 
-    Each subspace of a point is mapped to the tangent space at the chordal mean of the gallery's
-    corresponding subspaces. The score is the Euclidean distance over all those tangent vectors.
+    Each of a sample's subspaces is mapped to the tangent space at the chordal mean of the gallery's
+    corresponding subspaces. The score is the Euclidean distance over all those tangent vectors
+    (section 7.2 of Lui's dissertation).
     """
 
     fits = ("subspaces",)

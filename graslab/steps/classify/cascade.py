@@ -28,11 +28,12 @@ PAIR_BYTES = 48  # the bytes for one pair in the six (probes, gallery) matrices 
 
 
 class Cascade(Classifier):
-    """A nearest-neighbour classifier of whole faces' tangent spaces, which searches in stages.
+    """A nearest-neighbour classifier of faces, which narrows the gallery down in stages.
 
-    This is GRM-Holistic (section 5.5). Each coarse stage compares small tangent spaces by their
-    chordal distance, and keeps only the nearest gallery faces. The last stage compares the full
-    tangent spaces of the survivors, which are called the finalists.
+    A face is represented by its tangent space, the subspace of changes that small affine warps make
+    to it. Each coarse stage compares small tangent spaces by their chordal distance, and keeps only
+    the nearest gallery faces. The last stage compares the full tangent spaces of the survivors,
+    which are called the finalists. This is GRM-Holistic (section 5.5 of Lui's dissertation).
 
     Attributes:
         coarse: The dimension k of the tangent spaces at each stage before the last.
@@ -87,12 +88,13 @@ class Cascade(Classifier):
 
 
 class Vote(Cascade):
-    """A classifier in which the regions of a face vote among the finalists of `Cascade`'s search.
+    """A classifier in which the regions of a face vote among a shortlist of gallery faces.
 
-    This is GRM-Local, or GRM-Combined if the whole face votes too. Each voter picks the class of
-    the finalist whose tangent space is nearest, and abstains if two classes tie. A finalist's score
-    is the number of votes that its class did not get, plus a fraction that breaks ties by the whole
-    face's distance.
+    The shortlisted faces, or finalists, are those that survive the search of `Cascade`. Each voter
+    picks the class of the finalist whose tangent space is nearest, and abstains if two classes tie.
+    A finalist's score is the number of votes that its class did not get, plus a fraction that
+    breaks ties by the whole face's distance. Lui's dissertation calls this GRM-Local, or
+    GRM-Combined if the whole face votes too.
 
     Attributes:
         face_votes: Whether the whole face votes beside the regions.
@@ -114,9 +116,10 @@ class Vote(Cascade):
 
 
 class OneFeature(Cascade):
-    """A classifier that ranks the finalists of `Cascade` by one region, or by the whole face.
+    """A classifier that ranks a shortlist of gallery faces by one region, or by the whole face.
 
-    It shows how well each voter of `Vote` does alone (figure 5.8).
+    The shortlist is what survives the search of `Cascade`. This shows how well each voter of `Vote`
+    does alone (figure 5.8 of Lui's dissertation).
 
     Attributes:
         feature: The tangent space to use. 0 is the whole face, and the regions follow in reading
@@ -218,10 +221,10 @@ class Search:
 
     @cached_property
     def features(self) -> Array:
-        """The whole face's and each region's distances to the finalists, (probes, features, m).
+        """The chordal distances from each probe to its m shortlisted faces, (probes, features, m).
 
-        Feature 0 is the whole face. A probe with fewer than m finalists has infinite regional
-        distances for the rest.
+        Feature 0 is the whole face, and the others are its regions. A probe with a shorter list has
+        infinite regional distances for the rest.
         """
         whole = np.take_along_axis(self.holistic, self.finalists, axis=1)[:, None]
         squared = self._regions()

@@ -14,10 +14,11 @@ from graslab.steps.points import Points
 
 
 class Nearest(Classifier):
-    """A nearest-neighbour classifier by the natural distance between points.
+    """A nearest-neighbour classifier of samples that are embedded as vectors or subspaces.
 
-    That is the Euclidean distance for vectors, and the chordal distance for subspaces. Where a
-    point has several factors, it is the root of the sum of their squared distances (6.10).
+    It uses the Euclidean distance for vectors, and the chordal distance for subspaces. Where a
+    sample has several of them, the distance is the root of the sum of their squared distances
+    (equation 6.10 of Lui's dissertation).
 
     Attributes:
         all_angles: Whether every column of a basis counts, even one that both samples lack for
@@ -39,9 +40,10 @@ class Nearest(Classifier):
 
 
 def with_all_angles(distances: Array, factors_a: list[Array], factors_b: list[Array]) -> Array:
-    """Add to chordal distances, (a, b), a right angle for each column that both bases lack.
+    """Adjust chordal distances, (a, b), to count each column missing from both bases as 90 degrees.
 
-    Each factor is a stack of bases that zero columns pad, (a, n, p) or (b, n, p).
+    Both lists hold a stack of bases for each of the samples' subspaces. Zero columns pad a basis of
+    low rank, so a stack is (a, n, p) or (b, n, p).
     """
     squared = distances**2
     for a, b in zip(factors_a, factors_b, strict=True):
@@ -69,7 +71,7 @@ class Angles(Classifier):
 
 
 class FirstFactor(Classifier):
-    """A nearest-neighbour classifier by the chordal distance of each point's first subspace.
+    """A nearest-neighbour classifier by the chordal distance of each sample's first subspace only.
 
     After the embedding `unfoldings`, that subspace is the span of a clip's frames.
 

@@ -37,9 +37,10 @@ def two_sided(x: Array, tangents_x: Array, y: Array, tangents_y: Array) -> float
 
 
 class Bounded:
-    """A probe's perturbations as unit vectors, (729, n), prepared for bounding correlations.
+    """An index of a probe face's warped copies, for quickly finding their best correlation.
 
-    Each vector is split into its coordinates along a few leading directions, and a remainder.
+    The copies are unit vectors, (729, n). Each is split into its coordinates along a few leading
+    directions and a remainder, which together give an upper bound on its correlations.
     """
 
     def __init__(self, vectors: Array) -> None:
@@ -80,7 +81,7 @@ def _plane(tangents: Tangents, face: Arrays) -> tuple[Array, Array]:
 
 
 def _unit_vectors(tangents: Tangents, face: Arrays) -> Array | None:
-    """Standardise the feature vectors of all of a face's perturbations.
+    """Return the feature vectors of all of a face's small warps, at zero mean and unit length.
 
     The result is None for a blank face, which correlates with nothing.
     """
@@ -96,9 +97,10 @@ class PerturbationMatcher(Classifier):
 
 
 class OneSided(PerturbationMatcher):
-    """A nearest-neighbour classifier by the one-sided tangent distance (5.9).
+    """A nearest-neighbour classifier of faces by the one-sided tangent distance.
 
-    The score is the squared distance from the probe to the gallery image's tangent plane.
+    The score is the squared distance from the probe to the gallery image's tangent plane, which
+    approximates that image's small affine warps (equation 5.9 of Lui's dissertation).
     """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -111,9 +113,10 @@ class OneSided(PerturbationMatcher):
 
 
 class TwoSided(PerturbationMatcher):
-    """A nearest-neighbour classifier by the two-sided tangent distance (5.10).
+    """A nearest-neighbour classifier of faces by the two-sided tangent distance.
 
-    The score is the squared distance between the tangent planes of the probe and the gallery image.
+    The score is the squared distance between the tangent planes of the probe and the gallery image,
+    which approximate their small affine warps (equation 5.10 of Lui's dissertation).
     """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -135,8 +138,8 @@ class TwoSided(PerturbationMatcher):
 class BruteForce(PerturbationMatcher):
     """A nearest-neighbour classifier that tries every pair of small affine warps of two faces.
 
-    The score is one minus the best correlation between any perturbation of the probe and any
-    perturbation of the gallery image (5.8).
+    The score is one minus the best correlation between any warp of the probe and any warp of the
+    gallery image (equation 5.8 of Lui's dissertation).
     """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:

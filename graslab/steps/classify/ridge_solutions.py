@@ -25,7 +25,10 @@ def solution(gallery: Points, ridge: float) -> "Dual | Primal":
 
 
 def features_of(points: Points, rows: Array | slice = slice(None)) -> Array:
-    """Return the explicit features X of points that are coordinates, (rows, features)."""
+    """Return the feature matrix X, (rows, features), whose inner products XX' are the kernel.
+
+    Each sample must be embedded as one array of coordinates.
+    """
     (coordinates,) = points.factors().values()
     return as_features(coordinates[rows])
 

@@ -16,19 +16,21 @@ from graslab.steps.points import Points
 
 
 def cghp(z: Array, y: Array) -> Array:
-    """Compute the canonical Grassmann horizontal projection of each set Z at each frame Y.
+    """Compute the squared norm of the part of each image set Z outside the span of each basis Y.
 
-    That is |(I - YY')Z|^2 = |Z|^2 - |Y'Z|^2 (4.38). Z is (a, n, q), Y is (b, n, p), and the result
-    is (a, b).
+    That is |(I - YY')Z|^2 = |Z|^2 - |Y'Z|^2, the canonical Grassmann horizontal projection
+    (equation 4.38 of Lui's dissertation). Z is (a, n, q), the orthonormal Y is (b, n, p), and the
+    result is (a, b).
     """
     return (np.sum(z**2, axis=(1, 2))[:, None] - overlaps_by_stacking(z, y)).clip(min=0)
 
 
 def csq(z: Array, y: Array) -> Array:
-    """Compute the canonical Stiefel quotient of each set Z at each frame Y.
+    """Compute an order-sensitive distance from each image set Z to each orthonormal basis Y.
 
-    That is (CGHP + |K|^2/2) / (1/2 + |K|^2/2), where K = skew(Y'Z) (4.36). Z is (a, n, p), Y is (b,
-    n, p), and the result is (a, b).
+    That is the canonical Stiefel quotient (equation 4.36 of Lui's dissertation):
+    (|(I - YY')Z|^2 + |K|^2/2) / (1/2 + |K|^2/2), where K = skew(Y'Z). Z is (a, n, p), Y is
+    (b, n, p), and the result is (a, b).
     """
     lengths = np.sum(z**2, axis=(1, 2))[:, None]
 
@@ -43,7 +45,7 @@ def csq(z: Array, y: Array) -> Array:
 
 
 def _frames(points: Points) -> Array:
-    """Compute each sample's frame Y, by orthonormalising its set in order.
+    """Orthonormalise each sample's set of images in order, which gives its basis Y.
 
     This is the QR decomposition whose R has a positive diagonal.
     """
@@ -58,14 +60,14 @@ def _frames(points: Points) -> Array:
 
 
 class OrderedSetMatcher(Classifier):
-    """The base class of the pairwise classifiers of points that `OrderedSet` has embedded."""
+    """The base class of the classifiers that compare two ordered sets of relit face images."""
 
     fits = ("ordered sets",)
     pairwise = True
 
 
 class OneWayMatcher(OrderedSetMatcher):
-    """An asymmetric classifier, which measures a probe against a gallery sample's frame Y.
+    """An asymmetric classifier, which measures a probe against a gallery set's orthonormal basis.
 
     Attributes:
         swap: Whether the probe and the gallery sample trade places. That contradicts the printed
@@ -81,14 +83,16 @@ class OneWayMatcher(OrderedSetMatcher):
 
     @abstractmethod
     def measure(self, points: Points, y: Array) -> Array:
-        """Measure the distance from each of the points to each frame Y, (points, frames)."""
+        """Measure the distance from each sample to each orthonormal basis Y, (samples, bases)."""
 
 
 class CSQ(OneWayMatcher):
-    """A nearest-neighbour classifier of ordered sets, by the canonical Stiefel quotient (4.36).
+    """A nearest-neighbour classifier of faces, each of which is an ordered set of relit images.
 
-    It compares the probe's set Z with the gallery sample's orthonormalised set Y. Unlike a distance
-    between their spans, it depends on the order of the images.
+    Z holds the probe's images as columns, and Y the gallery sample's, orthonormalised in order. The
+    score is (|(I - YY')Z|^2 + |K|^2/2) / (1/2 + |K|^2/2), where K = skew(Y'Z). That is the
+    canonical Stiefel quotient (equation 4.36 of Lui's dissertation). It grows with the part of Z
+    outside the span of Y. Unlike a distance between spans, it depends on the order of the images.
     """
 
     def measure(self, points: Points, y: Array) -> Array:
@@ -96,10 +100,10 @@ class CSQ(OneWayMatcher):
 
 
 class CGHP(OneWayMatcher):
-    """A nearest-neighbour classifier by the canonical Grassmann horizontal projection (4.38).
+    """A nearest-neighbour classifier by how far a probe's image set lies from a gallery set's span.
 
-    The score is the squared norm of the part of the probe's set that lies outside the span of the
-    gallery sample's set.
+    The score is the squared norm of the part of the probe's set that lies outside that span. That
+    is the canonical Grassmann horizontal projection (equation 4.38 of Lui's dissertation).
     """
 
     comparable = False  # it grows with the probe's brightness
@@ -111,7 +115,8 @@ class CGHP(OneWayMatcher):
 class Novelty(OneWayMatcher):
     """A nearest-neighbour classifier by the probe image's distance from a gallery set's span.
 
-    This is (4.40). It uses only the probe's own image, and not the rest of its set.
+    It uses only the probe's original image, and not the relit images that were made from it
+    (equation 4.40 of Lui's dissertation).
     """
 
     comparable = False  # it grows with the probe's brightness
@@ -123,7 +128,7 @@ class Novelty(OneWayMatcher):
 class Geodesic(OrderedSetMatcher):
     """A nearest-neighbour classifier by the chordal distance between the spans of two sets.
 
-    Section 3.5.3 calls this distance geodesic.
+    Section 3.5.3 of Lui's dissertation calls this distance geodesic.
     """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
@@ -131,7 +136,10 @@ class Geodesic(OrderedSetMatcher):
 
 
 class Naive(OrderedSetMatcher):
-    """A nearest-neighbour classifier by the Frobenius distance between two ordered sets (4.39)."""
+    """A nearest-neighbour classifier by the Frobenius distance between two ordered image sets.
+
+    Each set is a matrix with a column for each image (equation 4.39 of Lui's dissertation).
+    """
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         return euclidean(probes["set"], gallery["set"])

@@ -116,7 +116,10 @@ class Appearance(Embedding):
 
 
 def shape_moments(grey: Array) -> Array:
-    """Compute the second moments of `shape_measures` about each cell of a grid, (16, 22, 22)."""
+    """Describe a picture's local shape by second moments of its gradients and curvatures.
+
+    There is one matrix of the 22 `shape_measures` about each cell of a grid, (16, 22, 22).
+    """
     return moments_in_cells(measures.shape_measures(grey), SHAPE_GRID)
 
 

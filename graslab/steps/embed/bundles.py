@@ -13,11 +13,11 @@ BASE_POINTS = [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)]  # down and across, in 
 
 
 class Bundle(Tangents):
-    """An embedding of a face as five tangent spaces: at the face, and at four shifts of it.
+    """An embedding of a face as five subspaces: tangent spaces at the face and at four shifts.
 
-    Each is a tangent space of the whole face, as in `Tangents`, and together they are a point on a
-    product of Grassmann manifolds. All five are spanned by the perturbations that are nearest to
-    the unshifted face.
+    A tangent space spans the changes that small affine warps, or perturbations, make to the whole
+    face, as in `Tangents`. All five use the perturbations that are nearest to the unshifted face.
+    Together they are a point on a product of Grassmann manifolds.
 
     Attributes:
         k: How many perturbations span each tangent space. Five spaces of 20 are as large as the one

@@ -43,7 +43,10 @@ class Members(Embedding):
 
 
 def rows_of(points: Points) -> list[Array]:
-    """Return each point of the embedding `Members` or `Vector` as a (count, values) matrix."""
+    """Return each sample as a (count, values) matrix, with a row for each member of a set.
+
+    The samples must come from the embedding `Members`, or from `Vector`, which gives one row.
+    """
     if len(points.store.layout) > 1:
         raise UserError(
             "this classifier needs one array for each sample, but the step before it gives several"

@@ -87,5 +87,8 @@ def _indices_of_copies(shape: tuple[int, ...], reach: int, region: int, stride: 
 
 @cache
 def _dictionary() -> Array:
-    """Load the orthonormal columns near whose span most regions' projectors lie, leading first."""
+    """Load the fixed orthonormal basis in which the projectors of image regions are compressed.
+
+    Most regions' projectors lie near the span of its columns. The leading columns come first.
+    """
     return np.load(Path(__file__).with_name("region_dictionary.npy")).astype(np.float32)

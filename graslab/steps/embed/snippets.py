@@ -156,7 +156,7 @@ class Snippets(Embedding):
         return points
 
     def _spans(self, rows: Array, half: tuple[int, int, int]) -> Arrays:
-        """Compute the span of all the snippets and, if they are wanted, the spans of the halves."""
+        """Compute the leading subspace of a delay embedding and, if wanted, those of its halves."""
         whole = snippets(rows, self.snippet, self.spacing)
         spans = {"snippets": leading_span(whole, self.dimension)}
         if self.halves:
@@ -199,7 +199,10 @@ class Snippets(Embedding):
         return points
 
     def _at_time_scales(self, batch: Sequence[Array]) -> dict[Factor, Array]:
-        """Compute `scales` and `stages`, if wanted. Each has two factors for each dilation."""
+        """Compute the multi-scale spectral features of a batch of series, if they are wanted.
+
+        Those are the representations `scales` and `stages`. Each has two vectors per time scale.
+        """
         functions = {"scales": time_scales.scales, "stages": time_scales.stages}
         stacks = {}
         for name, compute in functions.items():
@@ -210,10 +213,11 @@ class Snippets(Embedding):
 
 
 def _moments(rows: Array, snippet: int, spacing: int, by_halves: bool = False) -> Array:
-    """Compute the matrix logarithm of the snippets' second moments, as a vector.
+    """Describe a series by the matrix logarithm of its delay embedding's second moments.
 
-    To keep a snippet within `MOST_VALUES`, wide rows make shorter snippets, and the widest are
-    first projected to fewer columns.
+    The result is a vector. A snippet is a few time steps laid end to end. To keep one within
+    `MOST_VALUES`, wide rows make shorter snippets, and the widest are first projected to fewer
+    columns.
     """
     if rows.shape[-1] > MOST_VALUES:
         rows = rows @ _random_projection(rows.shape[-1])

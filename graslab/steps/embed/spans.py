@@ -82,8 +82,8 @@ class Span(Embedding):
 class Unfoldings(Embedding):
     """An embedding of a clip as three subspaces: the row space of each unfolding of its tensor.
 
-    Together they are a point on a product of Grassmann manifolds (6.8). Mode 0 is time, and gives
-    the span of the frames.
+    Together they are a point on a product of Grassmann manifolds (equation 6.8 of Lui's
+    dissertation). Mode 0 is time, and gives the span of the frames.
     """
 
     takes = ("clip",)

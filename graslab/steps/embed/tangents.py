@@ -23,19 +23,21 @@ _ellipse = cache(filters.ellipse)
 def tangent_space(vectors: Array, dtype: type = float) -> Array:
     """Compute an orthonormal basis, (n, k), of the tangent space span{x - x_1, ..., x - x_k}.
 
-    This is (5.4). The vectors are (k + 1, n), with x first and then its k neighbours.
+    This is equation 5.4 of Lui's dissertation. The vectors are (k + 1, n), with x first and then
+    its k neighbours.
     """
     check_room(vectors.shape[1], len(vectors) - 1, "k")
     return ordered_basis(np.subtract(vectors[0], vectors[1:], dtype=float).T, dtype)
 
 
 class Tangents(PerturbationParameters, Embedding):
-    """An embedding of a face as tangent spaces of its registration manifold (sections 5.2, 5.3).
+    """An embedding of a face as subspaces of the changes that small affine warps make to it.
 
-    That manifold holds the small affine warps, or perturbations, of the face's chip. A tangent
-    space is spanned by the differences between the chip and `k` neighbouring perturbations. For the
-    whole face's tangent space, the images are equalised, Gabor filtered and masked. Each region of
-    a grid also has a tangent space, of raw pixels.
+    The warps, or perturbations, of the face's aligned crop, or chip, form its registration manifold
+    (sections 5.2 and 5.3 of Lui's dissertation). A tangent space is spanned by the differences
+    between the chip and `k` neighbouring perturbations. For the whole face's tangent space, the
+    images are equalised, Gabor filtered and masked. Each region of a grid also has a tangent space,
+    of raw pixels.
 
     Only the face and the order of its perturbations are stored. The bases are a hundred times
     larger, and are rebuilt when needed.
@@ -112,7 +114,7 @@ class Tangents(PerturbationParameters, Embedding):
         return {"face": self.basis(stored, self.k, np.float32)}
 
     def chips(self, face: Arrays, k: int) -> Array:
-        """Return a face's chip and its k nearest perturbations, (k + 1, height, width)."""
+        """Return a face's aligned crop and its k nearest affine warps, (k + 1, height, width)."""
         return self.perturbations.chips(face["padded"], face["order"][: k + 1])
 
     def filtered(self, chips: Array) -> Array:
@@ -124,7 +126,7 @@ class Tangents(PerturbationParameters, Embedding):
         return filters.magnitude(images, filters.gabor_kernel(self.gabor_window, *wave))
 
     def vectors(self, face: Arrays, k: int) -> Array:
-        """Compute the feature vectors of a face's chip and its k nearest perturbations.
+        """Compute the feature vectors of a face's aligned crop and of its k nearest affine warps.
 
         Each holds the n filtered pixels inside the mask, so the result is (k + 1, n).
         """

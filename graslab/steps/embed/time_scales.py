@@ -31,7 +31,10 @@ COSINES = (COSINES / np.linalg.norm(COSINES, axis=1, keepdims=True)).astype(np.f
 
 
 def dilations_within(length: int) -> list[int]:
-    """List the dilations whose windows fit into `length` time steps, or else only dilation 1."""
+    """List the dilations (spacings of a window's values) whose windows fit in `length` steps.
+
+    If none fits, the list holds only dilation 1.
+    """
     return [dilation for dilation in DILATIONS if (WINDOW - 1) * dilation < length] or [1]
 
 
@@ -70,10 +73,11 @@ def window_measures(series: Array, dilation: int) -> Array:
 
 
 def scales(batch: Sequence[Array], length: int) -> Array:
-    """Compute the log second moments of `window_measures` over each series, at its own rate.
+    """Describe each series by the statistics of its short-window spectra, at several time scales.
 
-    Only dilations that fit into `length` steps are used. The result is
-    (2 dilations, batch, values).
+    The statistics are the matrix logarithms of the second moments of `window_measures`, over all
+    the windows of each channel. The series are not resampled. A time scale, or dilation, is used
+    only if its windows fit into `length` steps. The result is (2 x dilations, batch, values).
     """
     places_of_length = defaultdict(list)
     for place, series in enumerate(batch):
@@ -90,9 +94,11 @@ def scales(batch: Sequence[Array], length: int) -> Array:
 
 
 def stages(batch: Sequence[Array], length: int) -> Array:
-    """Compute the log second moments of `window_measures` around four times along each series.
+    """Describe each series by the statistics of its short-window spectra around four times in it.
 
-    Each series is first resampled to `length` steps. The result is (2 dilations, batch, values).
+    The statistics are the second moments of `window_measures`, in log-Cholesky coordinates, at each
+    time scale, or dilation. Each series is first resampled to `length` steps. The result is
+    (2 x dilations, batch, values).
     """
     of_one_length = [x if len(x) == length else resampled(x, length) for x in batch]
     stack = np.array(of_one_length, np.float32)

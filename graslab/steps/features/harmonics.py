@@ -36,9 +36,10 @@ def photometric_stereo(images: Array, lights: Array) -> Array:
 
 
 def harmonic_images(scaled_normals: Array) -> Array:
-    """Compute the nine harmonic images of (4.5), in its order, from albedos times normals.
+    """Compute a face's nine spherical harmonic images, from each pixel's albedo times its normal.
 
-    The shape goes from (n, 3) to (n, 9).
+    They come in the order of equation 4.5 of Lui's dissertation. The shape goes from (n, 3) to
+    (n, 9).
     """
     albedo = np.linalg.norm(scaled_normals, axis=1)
     x, y, z = scaled_normals.T / albedo.clip(min=1e-30)

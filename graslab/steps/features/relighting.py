@@ -87,10 +87,11 @@ def model_of(x: Array, b: Array) -> Arrays:
 
 
 def relight(x: Array, model: Arrays) -> Array:
-    """Estimate the most probable basis images of a face from one image of it (4.31).
+    """Estimate a face's nine basis images, which model it under any light, from one image of it.
 
-    The shape goes from (n,) to (n, 9). With `train_model`, they are the face under the selected
-    lights.
+    They are the most probable ones under the illumination model (equation 4.31 of Lui's
+    dissertation). With `train_model`, they are the face under the selected lights. The shape goes
+    from (n,) to (n, 9).
     """
     squared = model["image_lengths"] - 2 * model["images"] @ x + x @ x
     s = kernel_weights(squared, model["image_variance"]) @ model["s"]  # (4.15)
@@ -107,7 +108,8 @@ class Relight(Features):
     """A step that turns a face image into a set: itself, and then the face under fixed lights.
 
     The relit images are the most probable ones under a Bayesian illumination model (sections 4.3
-    and 4.4). It is fitted to training images whose `label` and `light` are known.
+    and 4.4 of Lui's dissertation). It is fitted to training images whose `label` and `light` are
+    known.
 
     Attributes:
         lights: How many of the training lights to use.

@@ -113,4 +113,4 @@ def cluster(
         ]
         note = "--format csv lists every sample."
         terminal.show([Printout(found.title, ["cluster", "size", "samples"], rows, [note])])
-    terminal.say(f"The distance matrix and the map are in {out}")
+    terminal.say(f"The distance matrix and a two-dimensional map of the samples are in {out}")

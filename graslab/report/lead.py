@@ -29,7 +29,8 @@ def _data(result: Result, line: Line) -> str:
     draws = int(line["draws"]) if line.get("draws", 1) > 1 else 1
     probes = f"{round(line['n'] / draws):,} {plural(record.kind)}"
     if unit := settings.get("leave_out"):
-        how = f"leaving out one {unit} at a time"
+        neighbours = " and its neighbours" if split.endswith(NEIGHBOURS_APART) else ""
+        how = f"leaving out one {unit}{neighbours} at a time"
     elif settings.get("draw"):
         how = f"against a random gallery, which was drawn {draws} time{'s' if draws > 1 else ''}"
     else:

@@ -42,7 +42,10 @@ def warnings_on(table: RateTable) -> list[str]:
 
 
 def _ranges(result: Result) -> Iterator[str]:
-    """Explain each pair of splits that gives the two ends of a range, by its first method."""
+    """Yield warnings that accuracy depends on whether consecutive samples were recorded together.
+
+    They quote the first method's accuracy on a split that was scored both ways, if the two differ.
+    """
     rates = result.summary.drop_duplicates("split").set_index("split")["rank1"]
     for apart in (split for split in rates.index if split.endswith(NEIGHBOURS_APART)):
         together = apart.removesuffix(NEIGHBOURS_APART) + WITH_NEIGHBOURS
@@ -68,7 +71,10 @@ def advice_on(table: RateTable) -> list[str]:
 
 
 def _of_each(table: RateTable, lines: Callable[[Result], Iterator[str]]) -> list[str]:
-    """Gather some lines from a table's results. A line that only some of them give names those."""
+    """Collect the footnotes that `lines` gives for each result in a table, without repeats.
+
+    A footnote that applies to only some of the results is prefixed with their names.
+    """
     givers = defaultdict(list)
     for result in table.results:
         for line in lines(result):
@@ -80,7 +86,10 @@ def _of_each(table: RateTable, lines: Callable[[Result], Iterator[str]]) -> list
 
 
 def _on_readings(table: RateTable) -> Iterator[str]:
-    """Explain the ending of any method's name that marks another reading of its chapter."""
+    """Yield a footnote for each suffix of a table's method names, such as `-swapped`.
+
+    A suffix marks another interpretation of the dissertation's method, which the footnote states.
+    """
     methods = {row[0] for (row, _), cell in table.cells.items() if cell.rate}
     for readings in catalogue().readings.values():
         if any(map(readings.has_ending, methods)):
@@ -122,7 +131,9 @@ def remarks(result: Result) -> Iterator[str]:
     if record.independent == GIVEN_SPLIT:
         yield "The data's own split is trusted to keep the probes independent of the gallery."
     elif record.independent:
-        yield f"Each {record.independent} is taken to be independent of the others."
+        has_range = any(split.endswith(NEIGHBOURS_APART) for split in record.data.counts)
+        unless = ", except where neighbours are kept apart" if has_range else ""
+        yield f"Each {record.independent} is taken to be independent of the others{unless}."
     yield from (f"Partial data in {split}: {text}." for split, text in record.partial.items())
     for text in dict.fromkeys(text for texts in record.substitute.values() for text in texts):
         splits = [split for split, texts in record.substitute.items() if text in texts]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from graslab.errors import UserError, some
-from graslab.evaluation.trials import NEIGHBOURS_APART, WITH_NEIGHBOURS, Trial
+from graslab.evaluation.trials import Trial
 from graslab.formats.tables import read_table
 from graslab.steps import Scores
 
@@ -36,7 +36,7 @@ class PredictionFile:
         table = pd.DataFrame({name: read.texts(name) for name in read.names})
         asked = []
         for trial in trials:
-            asked += [(_split_in_protocol(trial), probe.name) for probe in trial.probes]
+            asked += [(trial.protocol_split, probe.name) for probe in trial.probes]
         needed = list(REQUIRED_COLUMNS)
         if len(set(asked)) > len({name for _, name in asked}):
             needed.append("split")
@@ -56,7 +56,7 @@ class PredictionFile:
         rows = self.table
         where = f"in the split '{trial.split}', repeat {trial.repeat}"
         is_named = "split" in rows and (rows["split"] == trial.split).any()
-        split = trial.split if is_named else _split_in_protocol(trial)
+        split = trial.split if is_named else trial.protocol_split
         for column, value in (("split", split), ("repeat", str(trial.repeat))):
             if column in rows:
                 rows = rows[rows[column] == value]
@@ -78,8 +78,3 @@ class PredictionFile:
         _, first_of_class = np.unique(trial.class_numbers()[1], return_index=True)
         distances = 1.0 * np.not_equal.outer(self.classes_in(trial), np.arange(len(first_of_class)))
         return Scores(distances, np.tile(first_of_class, (len(distances), 1)))
-
-
-def _split_in_protocol(trial: Trial) -> str:
-    """Return the name of a trial's split, without an added suffix such as ", with neighbours"."""
-    return trial.split.removesuffix(WITH_NEIGHBOURS).removesuffix(NEIGHBOURS_APART)

@@ -5,3 +5,5 @@ methods:
   - linear-probe
   - linear-probe-whole: {method: linear-probe, central: null}
   - image-plus
+parameters:
+  precision: float32  # so that every processor gives the stored results

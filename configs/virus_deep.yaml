@@ -7,5 +7,6 @@ methods:
 parameters:
   features: {network: {model: facebook/dinov2-small}}
   size: 112x112
+  precision: float32  # so that every processor gives the stored results
 tune:
   projection-ridge.dimension: [1, 2, 5, 10, 20]

@@ -169,3 +169,13 @@ def test_arma_tells_the_frequency_of_one_channel_whatever_its_phase(classify, ra
     recipe = Recipe(embed=steps.Dynamics(order=2), classify=classify)
     model = fitted(recipe, waves[:3], range(3), "series")
     assert distances(model, waves[3:]).argmin(axis=1).tolist() == [0, 1, 2]
+
+
+def test_boosted_tensor_cca_looks_up_the_scores_that_it_would_compute(random):
+    clips, step = random.uniform(size=(9, 8, 8, 8)), steps.BoostedTensorCCA(correlations=3)
+    points = points_of(steps.Members(), clips)
+    gallery = points.labelled(np.arange(9) % 3, None).take([8, 0, 1, 2, 3, 4])
+    learnt = step.fit(gallery)
+    looked_up = step.score(points.take([7, 5, 6]), gallery, learnt)
+    computed = step.score(points_of(steps.Members(), clips[[7, 5, 6]]), gallery, learnt)
+    assert_allclose(looked_up, computed, atol=1e-6)

@@ -105,10 +105,14 @@ class BoostedTensorCCA(TensorCCA):
         return {"selected": boosted_selection(features, is_match, self.rounds)}
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
-        y = _clips(gallery)
         selected = fitted["selected"]
-        features = (np.hstack(self._analyses(x, y)) for x in _clips(probes))
-        return 1 - np.array([row[:, selected].mean(axis=1) for row in features])
+        if probes.store is gallery.store:  # as in cross-validation; `fit` has compared every pair
+            correlations = self._pair_correlations(gallery.everything)
+            features = correlations[np.ix_(probes.indices, gallery.indices, selected)]
+            return 1 - features.mean(axis=2, dtype=float)
+        y = _clips(gallery)
+        rows = (np.hstack(self._analyses(x, y)) for x in _clips(probes))
+        return 1 - np.array([row[:, selected].mean(axis=1) for row in rows])
 
     def _pair_correlations(self, points: Points) -> Array:
         """Return the correlations between every two clips, (clips, clips, correlations).

@@ -74,7 +74,8 @@ class Borda(Classifier):
         length = gallery.only_factor().shape[1]
         if length % self.part:
             raise UserError(
-                f"'part' is {self.part}, which does not divide the vectors' length of {length}"
+                f"'part' is {self.part}, which does not divide the vectors' length of {length} "
+                "into equal parts"
             )
         probe_parts = probes.only_factor().reshape(len(probes), -1, self.part)
         gallery_parts = gallery.only_factor().reshape(len(gallery), -1, self.part)

@@ -59,10 +59,11 @@ def select(
 
 
 def preferring(classifier: Classifier, gallery: Points, names: tuple[str, ...]) -> Candidate | None:
-    """Tune a classifier on just the named representations, unless they are clearly worse.
+    """Tune a classifier on just the named representations of the samples.
 
-    The result is None if they are, or if they are not on offer. The candidate uses mirror images
-    too, unless that misses more samples.
+    The result is None if the embedding does not give them, or if cross-validation finds them
+    clearly less accurate than the best representations. The candidate also compares with the
+    gallery's mirror images, unless that makes more errors.
     """
     space = SearchSpace(classifier, gallery.store)
     if not space.has_options or not set(names) <= set(space.names):

@@ -122,10 +122,12 @@ def _unpack(archive: Path, folder: Path, bytes_left: int) -> int:
         for count, (name, size, content) in enumerate(_files(archive)):
             place = PureWindowsPath(name)  # this class knows both kinds of slash, and drives
             if place.anchor or ".." in place.parts:
-                raise UserError(f"it would write outside its folder, to {name}")
+                raise UserError(f"unpacking this archive would write outside its folder, to {name}")
             written += size
             if written > bytes_left or count >= MOST_FILES:
-                raise UserError("it unpacks to a larger size than the published data set has")
+                raise UserError(
+                    "the archive unpacks to a larger size than the published data set has"
+                )
             path = folder.joinpath(*place.parts)
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:

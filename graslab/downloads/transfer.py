@@ -170,7 +170,7 @@ def _append_the_rest(
         coding = reply.headers.get("Content-Encoding", "identity").lower().removeprefix("x-")
         is_encoded = coding not in ("identity", mimetypes.guess_type(partial.stem)[1])
         if is_encoded and coding not in reply.raw.CONTENT_DECODERS:
-            raise UserError(f"{address} is sent in the unknown coding '{coding}'.")
+            raise UserError(f"{address} is sent by its server in the unknown coding '{coding}'.")
         rest = re.fullmatch(rf"bytes {start}-\d+/(\d+)", reply.headers.get("Content-Range", ""))
         is_the_same_file = not start or _version_in(reply.headers) in ("", version)
         if reply.status_code == HTTPStatus.OK:

@@ -70,7 +70,7 @@ def _opened(path: Path) -> Iterator[tuple[str, list[str]]]:
         try:
             yield parts[0], rows
         except (ValueError, IndexError) as error:
-            raise UserError(f"its series cannot be read ({error}).") from None
+            raise UserError(f"the series in this file cannot be read ({error}).") from None
 
 
 def _parse_ts(head: str, rows: list[str]) -> Archive:

@@ -230,7 +230,10 @@ class Source:
     def check_unchanged(self) -> None:
         """Raise an error if the source's data has changed since its digest was first computed."""
         if self._current_content() != self.content:
-            raise UserError(f"{self}: changed during the run, or differs between machines")
+            raise UserError(
+                f"{self}: this file changed during the run, or a worker on another machine has a "
+                "different copy of it. Run the same command again."
+            )
 
     def decode(self, colour: bool = False) -> Decoded:
         """Read the source into arrays, and check that its values are finite and its eyes valid."""
@@ -305,7 +308,10 @@ class Source:
 
     def _check_eyes(self, eyes: Array, height: int, width: int) -> None:
         if (eyes < 0).any() or (eyes > [width, height]).any():
-            raise UserError(f"{self}: its eyes lie outside the {width}x{height} image")
+            raise UserError(
+                f"{self}: its eyes lie outside the {width}x{height} image. Correct their "
+                "coordinates."
+            )
         if np.linalg.norm(eyes[1] - eyes[0]) < 2:
             raise UserError(
                 f"{self}: its two eyes are at almost the same place. Give their coordinates in "

@@ -115,7 +115,9 @@ class _Relevance:
             case _:
                 raise UserError("a subspace has no parts.")
         if not np.ptp(relevance):
-            raise UserError("no part of the sample changes this method's scores.")
+            raise UserError(
+                "no part of the sample changes this method's scores, so no heat map can be drawn."
+            )
         return _from_0_to_1(relevance)
 
     def _of_members(self) -> Array:

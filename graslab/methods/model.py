@@ -283,7 +283,10 @@ class Model:
         grown = growing.with_samples(self.fitted, samples, embed)
         skipped = len(self.names) + len(samples) - len(grown.gallery.samples)
         if skipped:
-            notice(f"Skipped {skipped} of these {len(samples)}, as the model holds them already.")
+            notice(
+                f"Skipped {skipped} of these {len(samples)} samples, as the model holds them "
+                "already."
+            )
         new_classes = sorted(set(grown.classes) - set(self.classes))
         notice(f"New classes: {some(new_classes)}." if new_classes else "No new class was added.")
         self.fitted = grown

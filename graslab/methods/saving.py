@@ -223,12 +223,14 @@ def _contents(file: IO[bytes], size: int) -> tuple[dict[str, Any], Arrays]:
         if unpacked_size > limits.MODEL_BYTES:
             raise UserError(f"past the limit of {limits.MODEL_BYTES >> 30} GiB for a model.")
         if archive.getinfo(HEADER).file_size > limits.TEXT_BYTES:
-            raise UserError(f"its header is past the limit of {limits.TEXT_BYTES >> 20} MiB.")
+            raise UserError(
+                f"the model's header is past the limit of {limits.TEXT_BYTES >> 20} MiB."
+            )
         header = json.loads(archive.read(HEADER))
         if header["format"] > FORMAT:
-            raise UserError("it was written by a later graslab. Upgrade to open it.")
+            raise UserError("this model was written by a later graslab. Upgrade to open it.")
         if unpacked_size > max(size, limits.TEXT_BYTES):
-            raise UserError("it unpacks to more than its own size, which a model never does.")
+            raise UserError("the file unpacks to more than its own size, which a model never does.")
         arrays = {}
         for member in archive.infolist():
             name = member.filename

@@ -98,7 +98,10 @@ class Tokens(Pretrained, Embedding):
         whole = self.embed(array)
         factor, depth = (MIDDLE, MIDDLE_DEPTH) if LAST not in whole else (LAST, 1)
         if factor not in whole:
-            raise UserError("the selected representations do not use the network's patches.")
+            raise UserError(
+                "the representations that cross-validation selected do not use the network's "
+                "patches, so no heat map can be drawn."
+            )
         (layer,) = tokens(self.folder, array[None], [depth], self.precision)
         deviations = layer[0, 1:] - layer[0, 1:].mean(axis=0)
         count = len(deviations)
@@ -109,7 +112,7 @@ class Tokens(Pretrained, Embedding):
         return [whole | {factor: basis} for basis in bases], (rows, count // rows)
 
     def _embed_batch(self, pictures: Array) -> list[Point]:
-        """Run the network on a batch, and return each picture's `last`, `middle` and `token`."""
+        """Run the network on a batch, and return each picture's spans of tokens and class token."""
         last, middle = tokens(self.folder, pictures, (1, MIDDLE_DEPTH), self.precision)
         stacks = {
             LAST: _span(last[:, 1:], self.dimension),

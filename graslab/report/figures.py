@@ -113,7 +113,10 @@ def save(figure: Figure, stem: Path) -> tuple[bytes, list[Path]]:
 def name_kept(paths: list[Path]) -> None:
     if paths:
         names = some([str(path) for path in paths], 3)
-        notice(f"Kept, as they are not as graslab wrote them: {names}. Delete them to redraw them.")
+        notice(
+            f"These files were kept, as they are not as graslab wrote them: {names}. Delete them "
+            "to redraw them."
+        )
 
 
 def save_of_tables(drawn: list[RateTable], folder: Path, titles: bool) -> list[Path]:

@@ -29,7 +29,9 @@ def each_basis(stacks: Point) -> list[Array]:
     if not subspaces:
         has_coordinates = any(factor.geometry == "coordinates" for factor in stacks)
         remedy = ". Set 'coordinates' to 0" if has_coordinates else ""
-        raise UserError(f"this classifier compares subspaces, but these points have none{remedy}")
+        raise UserError(
+            f"this classifier compares subspaces, but the embedding before it gives none{remedy}"
+        )
     return [basis for stack in subspaces for basis in _subspaces_first(stack)]
 
 
@@ -73,7 +75,10 @@ def kernels(
             totals[factor.group] += centred.gaussian_kernel(stack_a, float(spreads[factor] or 1))
         elif factor.geometry == "coordinates":
             if kind != "projection":
-                raise UserError(f"the {kind} kernel needs bases. Set 'coordinates' to 0.")
+                raise UserError(
+                    f"the {kind} kernel needs bases, and not their compressed coordinates. Set the "
+                    "parameter 'coordinates' to 0."
+                )
             totals[factor.group] += _coordinate_kernel(stack_a, stack_b)
         else:
             bases = ready[factor] if ready else stack_b

@@ -59,7 +59,7 @@ def complete(
         by_column: Whether their format stores a flat picture column by column, as MATLAB does.
     """
     if len({sample.ndim for sample in samples}) > 1 or not samples[0].ndim:
-        raise UserError("its samples must be arrays with the same number of axes.")
+        raise UserError("the samples in this file must be arrays with the same number of axes.")
     if not inference.infers:
         return
     if inference.options.axes is None:

@@ -145,7 +145,9 @@ def spans_of(
         extent = f"{length} rows, from 1" if times is None else f"{np.ptp(times):g} seconds"
         if origin:
             extent += f", and 'marks_from' says that marks count from the {origin}"
-        raise UserError(f"cannot hold an event from {start:g} to {end:g}. It has {extent}.")
+        raise UserError(
+            f"the recording cannot hold an event from {start:g} to {end:g}. It has {extent}."
+        )
     firsts = first.astype(int).tolist()
     stops = stop.clip(max=length).astype(int).tolist()
     return list(zip(firsts, stops, strict=True))
@@ -193,7 +195,8 @@ def _open_recording(
             times = decoded.times
         if times is None and options.columns.clock and ("start" in rows or options.window):
             raise UserError(
-                "its clock has no known unit. Name it, as in --set columns.clock_unit=ms."
+                "its clock, the column of times, has no known unit. Name it, as in --set "
+                "columns.clock_unit=ms."
             )
     return shared, times
 

@@ -80,7 +80,9 @@ def _values_of(sample: Any, options: ReaderOptions) -> Array | Table:
     try:
         values = np.asarray(sample)
     except ValueError:
-        raise UserError("the parts of a sample differ in shape.") from None
+        raise UserError(
+            "the parts of a sample, such as its frames or rows, differ in shape."
+        ) from None
     if values.dtype.kind not in "biuf":
         raise UserError(f"a sample must be an array of real numbers, and not of {values.dtype}.")
     return values

@@ -68,7 +68,9 @@ def index(
     kind = inference.options.kind or "series"
     inference.record(kind=kind)
     if kind not in ("series", "set"):
-        raise UserError(f"a long table holds series or sets, and not the kind {kind}.")
+        raise UserError(
+            f"a table with a row for each time step holds series or sets, and not the kind {kind}."
+        )
     if stacked := _stacked_column(table, inference, attributes, sample):
         sample = [name for name in sample if name != stacked]
         inference.assign(stacked=stacked)
@@ -89,7 +91,7 @@ def index(
     starts = np.flatnonzero(is_first)
     if len(table) < roles.LEAST_ROWS * len(starts):
         raise UserError(
-            "its rows do not form recordings. Name the column that does with --set "
+            "the rows of this table do not form recordings. Name the column that does with --set "
             "columns.sample=NAME; or, if each row is a sample, add --set axes=sample,time."
         )
     lone = starts[np.diff(starts, append=len(table)) == 1]

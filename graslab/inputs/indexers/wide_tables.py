@@ -43,7 +43,7 @@ def index(table: Table, inference: Inference, attributes: dict[str, str]) -> pd.
         inference.assign(channels=numbered, ignore=[*given.ignore, *unused])
     channels = [roles.column_in(table, name) for name in inference.options.columns.channels or []]
     if len(channels) < 2:
-        raise UserError(f"its rows hold no series or pictures. {IF_A_MANIFEST}")
+        raise UserError(f"the rows of this table hold no series or pictures. {IF_A_MANIFEST}")
     by_channel = families(channels)
     are_equal = all(len(family) * len(by_channel) == len(channels) for family in by_channel)
     if len(by_channel) > 1 and are_equal:

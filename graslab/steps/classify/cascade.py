@@ -233,9 +233,11 @@ class Search:
         return np.concatenate([whole, np.sqrt(squared)], axis=1)
 
     def _regions(self) -> Array:
-        """Compute each region's squared distances to the finalists, (probes, regions, m).
+        """Compute, for each region of a probe's face, the squared distances to the finalists.
 
-        They come from the inner products of the regions' projectors.
+        The finalists are the m gallery faces that the cascade's earlier stages kept, and the result
+        is (probes, regions, m). The distances come from the inner products of the regions'
+        projectors.
         """
         alive = self.holistic < self.beyond
         projectors_of_probes = [self._projectors(face) for face in self.probes]

@@ -147,7 +147,7 @@ def regularised_inverse(matrix: Array, ridge: float) -> Array:
     matrix[np.diag_indices_from(matrix)] += ridge
     factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
     if failed:
-        raise UserError(f"'ridge' is too small at {ridge:g}: the kernel has no inverse")
+        raise UserError(f"'ridge' is too small at {ridge:g}: the kernel has no inverse. Raise it.")
     inverse = lapack.dpotri(factor, overwrite_c=True)[0].T
     for rows in slices(len(inverse), ROWS_AT_ONCE):  # LAPACK fills only the lower triangle
         inverse[rows] += np.tril(inverse[:, rows], -rows.start - 1).T

@@ -155,6 +155,14 @@ def test_pruned_brute_force_is_exact(random):
     assert_allclose(distances(model, asked), expected, atol=1e-6)
 
 
+def test_brute_force_without_warps_is_correlation(random):
+    asked, known = portraits(random, 3, 0, 30)
+    model = fitted("brute-force", known, range(3), "image", size="30x35", warps=0)
+    sides = probes_of(model, asked), gallery_of(model)
+    x, y = ([model.recipe.embed.vectors(face, 0)[0] for face in side] for side in sides)
+    assert_allclose(distances(model, asked), 1 - np.corrcoef(x, y)[:3, 3:], atol=1e-6)
+
+
 RAW_GPM = replace(lookup("gpm"), read=Unchanged())
 
 

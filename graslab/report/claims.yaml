@@ -291,11 +291,11 @@ claims:
     source: section 5.2.3
     kind: same
     within: 2
-    method: grm-holistic, k=1
-    rivals: correlation
-    own: muct_k  # the statement is about any faces
+    method: grm-holistic
+    rivals: feature-correlation
+    own: muct_one_neighbour  # the statement is about any faces
     remark: >-
-      The claim holds for the span of the image itself, but (5.4) spans its difference from a neighbour.
+      It holds for the image's own span, but (5.4) spans a difference.
 
   # Chapter 6
   - says: GPM and GM score their published rates on the Cambridge gestures.

@@ -35,6 +35,7 @@ sweeps:  # and KTH's automatic alignment
 stand-ins:
   muct: 152
   muct_k: 420
+  muct_one_neighbour: 35
   muct_neighbours: 80
   muct_features: 146
   weizmann: 10

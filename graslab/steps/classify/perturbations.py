@@ -1,6 +1,7 @@
 """The baselines of table 5.2, which undo misalignment by small affine warps of each face."""
 
 import numpy as np
+from pydantic import Field
 
 from graslab.arrays import Array, Arrays
 from graslab.imaging.filters import standardise
@@ -80,12 +81,12 @@ def _plane(tangents: Tangents, face: Arrays) -> tuple[Array, Array]:
     return vectors[0].astype(float), tangent_space(vectors)
 
 
-def _unit_vectors(tangents: Tangents, face: Arrays) -> Array | None:
-    """Return the feature vectors of all of a face's small warps, at zero mean and unit length.
+def _unit_vectors(tangents: Tangents, face: Arrays, warps: int) -> Array | None:
+    """Return the feature vectors of a face and its nearest warps, at zero mean and unit length.
 
     The result is None for a blank face, which correlates with nothing.
     """
-    vectors = standardise(tangents.vectors(face, PERTURBATIONS - 1))
+    vectors = standardise(tangents.vectors(face, warps))
     return vectors if np.ptp(face["padded"]) and vectors.any() else None
 
 
@@ -140,18 +141,24 @@ class BruteForce(PerturbationMatcher):
 
     The score is one minus the best correlation between any warp of the probe and any warp of the
     gallery image (equation 5.8 of Lui's dissertation).
+
+    Attributes:
+        warps: How many of each face's nearest warps are tried beside the face itself. By default,
+            all are. With 0, the score is the plain correlation of the two faces' features.
     """
+
+    warps: int = Field(PERTURBATIONS - 1, ge=0, le=PERTURBATIONS - 1)
 
     def score(self, probes: Points, gallery: Points, fitted: Arrays) -> Array:
         tangents = tangents_of(gallery)
         bounded_probes = {}
         for row, face in enumerate(probes):
-            vectors = _unit_vectors(tangents, face)
+            vectors = _unit_vectors(tangents, face, self.warps)
             if vectors is not None:
                 bounded_probes[row] = Bounded(vectors)
         correlations = np.zeros((len(probes), len(gallery)))
         for column, face in enumerate(gallery):
-            vectors = _unit_vectors(tangents, face)
+            vectors = _unit_vectors(tangents, face, self.warps)
             if vectors is not None:
                 for row, probe in bounded_probes.items():
                     correlations[row, column] = probe.best_correlation(vectors)
@@ -160,5 +167,6 @@ class BruteForce(PerturbationMatcher):
     def cost(self, probes: int, gallery: Points, leaves_out: bool) -> Cost:
         block = 24
         pixels = float(tangents_of(gallery).mask.sum())
-        face_bytes = 6 * PERTURBATIONS * pixels  # the float32 vectors, and their bounds
-        return Cost(block, (block + 8) * face_bytes, 2 * pixels * PERTURBATIONS**2)
+        vectors = 1 + self.warps
+        face_bytes = 6 * vectors * pixels  # the float32 vectors, and their bounds
+        return Cost(block, (block + 8) * face_bytes, 2 * pixels * vectors**2)

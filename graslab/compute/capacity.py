@@ -27,6 +27,7 @@ from graslab.steps.groups import folds
 
 WORKER_BYTES = 200 * 2**20  # an interpreter with its libraries
 SCORE_BYTES = 8
+MANY_OPERATIONS = 10**12  # fewer take seconds, and are not announced
 FEW_REFITS = 5  # more refits than this are announced
 RESUME_HINT = "You can stop with Ctrl-C, and resume by running the same command."
 MEMORY_REMEDY = "a smaller 'size' or gallery"
@@ -127,7 +128,7 @@ def announce(blocks: Sequence[Block], workers: int) -> None:
                 probes = [comparison.probes[row] for row in rows]
                 fits[request.name] += len(folds(allowed(probes, comparison.gallery)))
     for name, count in operations.items():
-        if count:
+        if count >= MANY_OPERATIONS:
             minutes = count / multiply_rate() / workers / 60
             notice(
                 f"{name} costs up to {count / 1e12:,.2f} TFLOP: {minutes:,.1f} minutes at this "

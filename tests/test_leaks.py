@@ -158,4 +158,4 @@ def test_fit_searches_for_neighbours_unless_they_are_allowed(random, caplog):
     package.fit("set.npz", overrides={"neighbours": "allowed"}, **settings)
     assert "neighbours" not in caplog.text
     package.fit("set.npz", **settings)
-    assert "keeps neighbours apart" in caplog.text
+    assert "never scores a sample against its neighbours" in caplog.text

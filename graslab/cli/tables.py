@@ -136,7 +136,10 @@ def _leaderboard(store: "ResultsStore", names: list[str], format: Format, titles
 
     chosen = [store.named(name) for name in names or store.own or store.shipped]
     if not leaderboard.benchmarks(chosen):
-        raise UserError(f"{store.folder} holds no result without a sweep. Run a config first.")
+        raise UserError(
+            f"{store.folder} holds no result to rank, as sweeps over parameters are left out. Run "
+            "a config first."
+        )
     if format is Format.csv:
         print(csv_text(leaderboard.records(chosen)), end="")
     else:

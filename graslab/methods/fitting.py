@@ -101,7 +101,8 @@ def _fitted(
             grouped = leakage.in_groups(grouped, runs)
             notice(
                 "Successive samples of a class are alike, as in a recording, so cross-validation "
-                "keeps neighbours apart. If they are independent, add --set neighbours=allowed."
+                "never scores a sample against its neighbours. If they are independent, add --set "
+                "neighbours=allowed."
             )
 
     # Select the hyperparameters. A large gallery is never embedded whole for that.

@@ -126,8 +126,9 @@ def _place_values(form: dict[str, Any], arrays: Arrays, count: int) -> None:
 def from_format_1(header: dict[str, Any], arrays: Arrays) -> None:
     """Bring a header from format 1 up to format 2, in place.
 
-    Format 1 wrote a factor as "box:mirrored flow", and the selected representations as the phrase
-    that tables print. Only `ridge` selected any. Every other classifier used all representations,
+    Format 1 had as text what format 2 has as fields: the key of each embedded array, such as
+    "box:mirrored flow", and the representations that were selected, such as "whole + box".
+    Only `ridge` selected any. Every other classifier used all representations,
     which an empty `choice` stands for.
     """
     own_steps = {step["step"] for step in header["steps"] if not step["plugin"]}

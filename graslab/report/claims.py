@@ -79,10 +79,11 @@ class Claim(StrictModel):
             `perfect`: it misses no probe. `beats`: it is significantly ahead of every rival.
             `beats_quoted`: it is ahead of the rivals' published rates. `keeps_up`: no rival can be
             more than `within` points ahead. `same`: none differs by more than that. `separable`:
-            every draw is Grassmann separable. `survives`: the `published` percentage of true
-            matches makes the first shortlist of a staged search. `speed_up`: it is that many times
-            as fast as without that search. `identity`: the two sides that the function `method` of
-            identities.py computes are equal.
+            in every random trial, all distances within a class are below all those between classes.
+            `survives`: the `published` percentage of true matches makes the first shortlist of a
+            staged search. `speed_up`: it is `published` times as fast as without that search.
+            `identity`: the two sides that the function `method` of identities.py computes are
+            equal.
         method: The method's name, such as `grm-holistic, k=16`; for rates, several.
         own: The experiments on the paper's own data, each `config` or `config/split`. They are
             pooled, and every split counts equally.

@@ -102,7 +102,8 @@ class Representations(NamedTuple):
 def as_point(output: Output, is_embedded: bool = False) -> Point:
     """Convert a step's output to a dictionary keyed by `Factor`.
 
-    If the output is an embedding's, an array with a plain name gets the geometry of its shape.
+    If the output is an embedding's, an array that is keyed by a string is taken to be a vector if
+    it has one axis, and to hold bases of subspaces if it has more.
     """
     arrays = output if isinstance(output, dict) else {"": output}
     point = {}

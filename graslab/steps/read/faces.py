@@ -77,9 +77,10 @@ class PerturbationParameters(Step):
 
 
 class PaddedFace(PerturbationParameters, Face):
-    """A reader that gives a registered face at twice the chip's resolution, with a margin.
+    """A reader that gives a registered face with a margin, at twice the resolution of `size`.
 
-    The margin holds the pixels that small affine warps, or perturbations, of the chip reach into.
+    The face's aligned crop, which has that `size`, is called the chip. The margin holds the pixels
+    that small affine warps, or perturbations, of the chip reach into.
     The embeddings `tangents` and `bundle` need this reader.
 
     Attributes:

@@ -11,6 +11,7 @@ RECOMMENDED = [
     ("set", "set-plus"),
     ("series", "gpm-plus"),
     ("clip", "gpm-plus"),
+    ("clip", "network-plus"),
 ]
 
 

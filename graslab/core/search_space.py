@@ -42,7 +42,7 @@ class SearchSpace:
     @cached_property
     def is_weighted(self) -> bool:
         """True if the embedding lists the kernel weights to try, in place of every combination."""
-        return len(self._mirror_options) == 1 and bool(self._weighted(self.names))
+        return bool(self._weighted(self.names))
 
     def representations(self, gallery: Points) -> list[Representations]:
         """List the combinations of representations to try on this gallery, the safest first."""
@@ -50,7 +50,8 @@ class SearchSpace:
         if len(names) > 1:
             names = [name for name in names if self._is_present(name, gallery)] or names
         if self.is_weighted:
-            return self._weighted(names)
+            blends = self._weighted(names)
+            return blends + [b._replace(mirrored=True) for b in blends if self._can_mirror(b)]
         sizes = range(len(names), 0, -1) if len(names) <= MOST_TO_COMBINE else (len(names), 1)
         subsets: list[tuple[str, ...]] = []
         for size in sizes:
@@ -83,6 +84,11 @@ class SearchSpace:
         has_mirror = any(factor.mirrored for factor in self.store.layout)
         takes_mirror = isinstance(self.classifier, KernelClassifier)
         return [False, True] if has_mirror and takes_mirror else [False]
+
+    def _can_mirror(self, blend: Representations) -> bool:
+        """Tell whether any of a blend's representations has a mirror image to compare with."""
+        mirrored = {factor.description for factor in self.store.layout if factor.mirrored}
+        return True in self._mirror_options and not mirrored.isdisjoint(blend.names)
 
     def _weighted(self, names: list[str]) -> list[Representations]:
         embedding = self.store.embedding

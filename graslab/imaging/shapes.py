@@ -70,6 +70,14 @@ def has_colours_first(shape: tuple[int, ...]) -> bool:
     return shape[-1] not in COLOURS and shape[-3] in COLOURS
 
 
+def is_rgb(array: Array) -> bool:
+    """Tell whether an array is a colour picture, (height, width, 3), or a stack of them.
+
+    A field with one component, (frames, 1, height, width), is not, even if its width is 3.
+    """
+    return array.ndim > 2 and array.shape[-1] == 3 and array.shape[-3] > 1
+
+
 def check_axes(array: Array, kind: str, axes: int) -> None:
     """Raise a `UserError` unless the array has this number of axes."""
     if array.ndim != axes:

@@ -126,9 +126,9 @@ METHODS = {
     "image-plus": Recipe(embed=s.Appearance(), classify=CROSS_VALIDATED_RIDGE),
     "network-plus": Recipe(embed=networks.Tokens(), classify=CROSS_VALIDATED_RIDGE),
     "linear-probe": Recipe(
-        read=s.Colour(central=224 / 256),
+        read=s.Colour(central=224 / 256, frames=8),
         features=networks.Network(),
-        embed=s.Vector(),
+        embed=s.MeanVector(),
         classify=b.Logistic(),
         control=True,
     ),

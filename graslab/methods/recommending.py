@@ -33,7 +33,7 @@ def recommended(index: Index) -> str:
         with suppress(UserError):  # reading will report that file, with any others
             if index.faces.are_registered and index.faces.tell_the_class:
                 return FOR_FACES
-    has_a_network = pretrained.can_run_networks() and _are_pictures(index)
+    has_a_network = pretrained.can_run_networks() and _suit_a_network(index)
     return WITH_A_NETWORK if has_a_network else BY_KIND[index.kind]
 
 
@@ -54,10 +54,10 @@ def announce(method: str, index: Index) -> None:
             f"({pretrained.USUAL_NETWORK_MB} MB), which is downloaded from Hugging Face on first "
             f"use. {BY_KIND[index.kind]} needs none."
         )
-    elif method in BY_KIND.values() and _are_pictures(index):
+    elif method in BY_KIND.values() and _suit_a_network(index):
         notice(
             f"With graslab[deep] installed, you could use the method {WITH_A_NETWORK}, which "
-            "makes far fewer errors on photos of things."
+            "makes fewer errors on photos and videos of things."
         )
 
 
@@ -84,10 +84,10 @@ def recipe_for(
     return recipe.with_parameters(**parameters_for(index, recipe))
 
 
-def _are_pictures(index: Index) -> bool:
-    """Tell whether the samples are images or sets of images, and not vectors, clips or series."""
+def _suit_a_network(index: Index) -> bool:
+    """Tell whether the samples are images, clips or sets of images, and not vectors or series."""
     if index.kind != "set":
-        return index.kind == "image"
+        return index.kind in ("image", "clip")
     with suppress(UserError):
         (source,) = index.sources(index.table[:1])
         return source.kind == "image" or len(source.shape) > 2

@@ -1,7 +1,7 @@
-"""A picture as the spans of a pretrained network's tokens."""
+"""A picture or a clip as the spans of a pretrained network's tokens."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, Self, get_args
+from typing import ClassVar, Self, get_args
 
 import numpy as np
 from pydantic import Field
@@ -11,17 +11,21 @@ from graslab.errors import UserError
 from graslab.geometry.bases import leading_bases
 from graslab.geometry.vectors import unit_rows
 from graslab.imaging.registration import resize
+from graslab.imaging.shapes import is_rgb
+from graslab.networks import clip_spans
 from graslab.networks.network import Pretrained, in_batches
 from graslab.networks.network_families import tokens
 from graslab.steps.abilities import Blend
 from graslab.steps.base import Embedding, Survey
+from graslab.steps.decoded import Kind
 from graslab.steps.embed.appearance import Appearance
 from graslab.steps.factors import Factor, Point
-from graslab.steps.parameters import Side
+from graslab.steps.parameters import FramesDescription, PictureDescription, Side, View
+from graslab.steps.read.colour_and_views import OF_A_CLIP, ColourAndViews
 from graslab.steps.read.picture import Picture
 
-Description = Literal["last", "middle", "token", "cells", "histogram"]
 FROM_NETWORK = ("last", "middle", "token")
+OF_A_PICTURE = get_args(PictureDescription)
 MIDDLE_DEPTH = 2 / 3
 LAST, MIDDLE = Factor("", "last", "subspaces"), Factor("", "middle", "subspaces")
 
@@ -29,12 +33,18 @@ LAST, MIDDLE = Factor("", "last", "subspaces"), Factor("", "middle", "subspaces"
 class Tokens(Pretrained, Embedding):
     """The subspaces that a vision transformer's patch tokens span. It needs `graslab[deep]`.
 
-    One pass through the network gives the first three of these representations:
+    A picture has these representations, of which one pass through the network gives three:
 
     - `last`: the leading span of the last layer's patch tokens;
     - `middle`: that span two thirds of the way through, where shape counts for more than meaning;
     - `token`: the class token, at length 1;
     - `cells`, `histogram`: as in `Appearance`.
+
+    A clip has these:
+
+    - `look`: the leading span of the last layer's patch tokens, over all the frames that are read;
+    - `move`: that span once each patch's mean over time is taken off, which removes what is still;
+    - `whole`, `box`, `track`, `camera`: the motion in each of its `Views`, as in `gpm-plus`.
 
     Attributes:
         model: A vision transformer with a class token, named as for `Network`.
@@ -43,48 +53,81 @@ class Tokens(Pretrained, Embedding):
             all offered, but `histogram` only if the gallery has colour.
     """
 
-    takes = ("image",)
+    takes = ("image", "clip")
+    reads_with: ClassVar = ColourAndViews
     geometries = ("subspaces", "vectors")
     blends: ClassVar[tuple[Blend, ...]] = (
         {"last": 1, "middle": 1, "token": 0.5, "cells": 0.5, "histogram": 0.25},
         {"last": 1, "token": 2, "histogram": 0.5},
         {"last": 1, "middle": 1},
+        *clip_spans.BLENDS,
     )
     dimension: Side = 16
-    descriptions: tuple[Description, ...] | None = Field(None, min_length=1)
+    descriptions: tuple[PictureDescription | FramesDescription | View, ...] | None = Field(
+        None, min_length=1
+    )
 
     def adapted(self, gallery: Survey) -> Self:
         if self.descriptions:
+            self._check_descriptions(gallery.kind)
+        if self.descriptions or gallery.kind == "clip":
             return self
         has_colour = any(np.ptp(picture, axis=-1).any() for picture in gallery.arrays)
         count = 5 if has_colour else 4  # the last, `histogram`, needs colour
-        return self.with_parameters(descriptions=get_args(Description)[:count])
+        return self.with_parameters(descriptions=OF_A_PICTURE[:count])
+
+    def _check_descriptions(self, kind: Kind) -> None:
+        offered = OF_A_CLIP if kind == "clip" else OF_A_PICTURE
+        for name in self.descriptions or ():
+            if name not in offered:
+                raise UserError(
+                    f"'descriptions' names '{name}', but these samples have the representations "
+                    f"{', '.join(offered)}."
+                )
 
     def narrowed(self, descriptions: Sequence[str]) -> Self:
-        offered = [name for name in descriptions if name in get_args(Description)]
+        offered = [name for name in descriptions if name in (*OF_A_PICTURE, *OF_A_CLIP)]
         return self.with_parameters(descriptions=offered) if offered else self
 
     def embed(self, array: Array) -> Point:
         return self.embed_all([array])[0]
 
     def embed_all(self, arrays: Sequence[Array]) -> list[Point]:
-        if any(array.ndim > 3 for array in arrays):
-            raise UserError("'tokens' takes a picture, but the step before it gives several")
-        names = self.descriptions or get_args(Description)
-        points = []
-        for batch in in_batches(arrays):
-            points += self._embed_batch(batch)
-        others = [name for name in names if name not in FROM_NETWORK]
+        if arrays[0].ndim > 3:  # the reader gives each clip's colour frames, and then its views
+            points = [
+                self._embed_frames(a) if is_rgb(a) else clip_spans.motion_spans(a) for a in arrays
+            ]
+        else:
+            points = self._embed_pictures(arrays)
+        stored = []
+        for point in points:
+            wanted = [f for f in point if not f.description or self._wants(f.description)]
+            stored.append({factor: point[factor].astype(np.float16) for factor in wanted})
+        return stored
+
+    def _wants(self, *names: str) -> bool:
+        """Tell whether any of the named representations is to be computed."""
+        return not self.descriptions or any(name in self.descriptions for name in names)
+
+    def _embed_frames(self, frames: Array) -> Point:
+        if not self._wants(*get_args(FramesDescription)):
+            return {}
+        layers = [tokens(self.folder, b, [1], self.precision)[0] for b in in_batches([frames])]
+        return clip_spans.token_spans(np.concatenate(layers)[:, 1:], self.dimension)
+
+    def _embed_pictures(self, pictures: Sequence[Array]) -> list[Point]:
+        points: list[Point] = []
+        for batch in in_batches(pictures):
+            points += (
+                self._embed_batch(batch) if self._wants(*FROM_NETWORK) else [{} for _ in batch]
+            )
+        others = [name for name in OF_A_PICTURE if name not in FROM_NETWORK and self._wants(name)]
         if others:
             appearance = Appearance(descriptions=others)
             size = Picture().size
-            for point, picture in zip(points, arrays, strict=True):
+            for point, picture in zip(points, pictures, strict=True):
                 point |= appearance.embed(resize(picture, size))
-        selected = []
-        for point in points:
-            wanted = [factor for factor in point if factor.description in names]
-            selected.append({factor: point[factor].astype(np.float16) for factor in wanted})
-        return selected
+        return points
 
     def patch_points(self, array: Array) -> tuple[list[Point], tuple[int, int]]:
         """Embed a picture once for each patch, with only that patch's token spanning the subspace.

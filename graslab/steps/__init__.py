@@ -19,7 +19,7 @@ from graslab.steps.classify.stiefel import CGHP, CSQ, Geodesic, Naive, Novelty
 from graslab.steps.decoded import Decoded
 from graslab.steps.embed.appearance import Appearance
 from graslab.steps.embed.bundles import Bundle
-from graslab.steps.embed.plain import Mean, Members, OrderedSet, Vector, rows_of
+from graslab.steps.embed.plain import Mean, MeanVector, Members, OrderedSet, Vector, rows_of
 from graslab.steps.embed.shifts import ShiftedRegions
 from graslab.steps.embed.snippets import Snippets
 from graslab.steps.embed.spans import Span, Unfoldings, as_columns, evenly, shared_count
@@ -33,6 +33,7 @@ from graslab.steps.features.relighting import Relight
 from graslab.steps.kernels import each_basis
 from graslab.steps.points import Points
 from graslab.steps.read.colour import Colour
+from graslab.steps.read.colour_and_views import ColourAndViews
 from graslab.steps.read.faces import Face, PaddedFace
 from graslab.steps.read.picture import Picture
 from graslab.steps.read.pixels import Pixels, Unchanged

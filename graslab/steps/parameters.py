@@ -56,6 +56,9 @@ Patch = Annotated[
 ]
 Metric = Annotated[str, AfterValidator(_known_metric)]
 View = Literal["whole", "box", "track", "camera"]  # the representations of a clip
+# The representations that a network's tokens give of a picture, and of a clip.
+PictureDescription = Literal["last", "middle", "token", "cells", "histogram"]
+FramesDescription = Literal["look", "move"]
 SeriesDescription = Literal["spans", "moments", "course", "rhythm", "scales", "stages"]
 Frames = Annotated[int, Field(ge=1, le=limits.CLIP_FRAMES)]
 

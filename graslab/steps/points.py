@@ -1,6 +1,6 @@
 """Embedded samples, as classifiers see them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
@@ -280,8 +280,14 @@ class Points:
 
 
 def _weighted_mean(by_group: Point, representations: Representations) -> Array:
-    """Average kernels into a new array of float64, by the weights of their representations."""
-    weights = {group: representations.weight_of(group.description) for group in by_group}
+    """Average kernels into a new array of float64, by the weights of their representations.
+
+    A representation shares its weight with its mirror image.
+    """
+    counts = Counter(group.description for group in by_group)
+    weights = {
+        g: representations.weight_of(g.description) / counts[g.description] for g in by_group
+    }
     total = sum(weights.values())
     terms = (by_group[group] * np.float64(weights[group] / total) for group in sorted(by_group))
     return reduce(iadd, terms)

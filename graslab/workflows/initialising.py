@@ -19,7 +19,7 @@ from graslab.inputs.reader_options import ReaderOptions
 from graslab.methods import lookup
 from graslab.methods.named import MethodLike
 from graslab.methods.recipe import ROLES
-from graslab.methods.recommending import announce, parameters_for, recipe_for, recommended
+from graslab.methods.recommending import BY_KIND, announce, parameters_for, recipe_for, recommended
 from graslab.steps.decoded import Kind
 from graslab.workflows import auditing
 from graslab.workflows.first_config import config_text
@@ -144,6 +144,8 @@ def is_data(source: Path) -> bool:
 
 def method_for(found: Index, method: str | None, overrides: Sequence[str]) -> Variant:
     """Set up one method for unlabelled samples: by default, the recommended one."""
+    if not method and found.kind == "clip":
+        method = BY_KIND["clip"]  # with no labels to weigh it, a network would group the scenery
     if not method:
         method = recommended(found)
         announce(method, found)

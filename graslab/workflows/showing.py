@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from graslab.arrays import Array, spread_over
 from graslab.compute.cache import Cache
 from graslab.imaging import montage
+from graslab.imaging.shapes import is_rgb
 from graslab.inputs.samples import Sample
 from graslab.methods.encoder import Encoder
 from graslab.steps.abilities import Crops
@@ -93,7 +94,7 @@ def _sheet(encoder: Encoder, view: Factor, samples: list[Sample]) -> bytes:
 
 
 def grey(array: Array, is_colour: bool) -> Array:
-    return array.mean(axis=-1) if is_colour and array.ndim > 2 else array
+    return array.mean(axis=-1) if is_colour and is_rgb(array) else array
 
 
 def _spread(images: Array, most: int) -> Array:

@@ -26,6 +26,18 @@ class Vector(Embedding):
         return True
 
 
+class MeanVector(Vector):
+    """An embedding that averages a matrix's rows, such as a network's vectors of a clip's frames.
+
+    Any other array is flattened, as by `Vector`.
+    """
+
+    needs_one_length: ClassVar = False
+
+    def embed(self, array: Array) -> Arrays:
+        return super().embed(array.mean(axis=0) if array.ndim == 2 else array)
+
+
 class Members(Embedding):
     """An embedding that keeps a set's members, a clip's frames or a series' time steps unchanged.
 

@@ -11,6 +11,7 @@ from graslab.errors import UserError
 from graslab.imaging.registration import resize
 from graslab.steps.base import Reader
 from graslab.steps.decoded import Decoded
+from graslab.steps.factors import Output
 from graslab.steps.parameters import Frames, Size
 
 HIGHEST_FRACTION = 4  # fractional values up to this are taken to go from 0 to 1, and not to 255
@@ -36,17 +37,21 @@ class Colour(Reader):
     frames: Frames = 16
     central: Annotated[float, Field(gt=0, le=1)] | None = None
 
-    def read(self, sample: Decoded) -> Array:
+    def read(self, sample: Decoded) -> Output:
+        return self.pictures_of(sample)
+
+    def pictures_of(self, sample: Decoded) -> Array:
+        """Return a picture in RGB bytes, or a stack of a set's pictures or a clip's frames."""
         values = sample.values
         if values.ndim != (3 if sample.kind == "image" else 4):
             raise UserError("holds vectors, and not pictures")
         if values.shape[-1] != 3:
             raise UserError(f"has shape {values.shape}, with no axis of colours first or last")
+        if sample.kind == "clip":
+            values = values[np.linspace(0, len(values) - 1, self.frames).round().astype(int)]
         values = in_bytes_range(values)
         if sample.kind == "image":
             return self._picture(values)
-        if sample.kind == "clip":
-            values = values[np.linspace(0, len(values) - 1, self.frames).round().astype(int)]
         return np.stack([self._picture(picture) for picture in values])
 
     def _picture(self, values: Array) -> Array:

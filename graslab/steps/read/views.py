@@ -18,6 +18,7 @@ from graslab.steps.factors import Factor, Output
 from graslab.steps.parameters import PATCHES, Frames, Patch, SeriesDescription, Size, View
 from graslab.steps.read.pixels import ALIGNMENTS, window_track
 
+Alignment = Literal["choose", "none", "box", "auto", "hand", "boxes"]
 VIEWS = {"choose": list(get_args(View)), "none": ["whole"], "box": ["box"], "auto": ["track"]}
 NOTES = ALIGNMENTS | {"choose": "", "box": "the one box that holds the motion"}
 
@@ -52,7 +53,7 @@ class Views(Reader):
     of_parts: ClassVar = ("track",)
     size: Size = (32, 32)
     frames: Frames = 32
-    align: Literal["choose", "none", "box", "auto", "hand", "boxes"] = "choose"
+    align: Alignment = "choose"
     patch: Patch = PATCHES["face"]
     trim: bool = True
     steady: bool = True

@@ -161,3 +161,23 @@ def test_a_few_slow_recordings_are_named_and_cost_the_others_nothing(graslab, ra
     assert_allclose(
         package.load("model").distances("queries"), fresh.distances("queries"), atol=1e-4
     )
+
+
+def test_a_model_of_windows_is_little_larger_than_its_recordings(random, monkeypatch):
+    monkeypatch.setitem(saving.QUICK_TO_EMBED, "series", 0)
+    steps = np.arange(400)[:, None]
+    rows = ["path,label,start,end"]
+    for name in "ab":
+        parts = [np.sin(rate * steps + np.arange(6)) for rate in (0.2, 0.5)]
+        np.save(name, np.concatenate(parts) + random.normal(0, 0.3, (800, 6)))
+        rows += [f"{name}.npy,slow,1,400", f"{name}.npy,fast,401,800"]
+    Path("marks.csv").write_text("\n".join(rows))
+    settings = {"window": 100, "descriptions": ["moments"]}
+    model = package.fit("marks.csv", kind="series", overrides=settings, jobs=1)
+    model.save("model")
+    assert Path("model").stat().st_size < 2 * (2 * Path("a.npy").stat().st_size)
+    loaded = package.load("model").timeline("a.npy")
+    assert [s.label for s in loaded] == ["slow", "fast"]
+    assert [s.distance for s in loaded] == pytest.approx(
+        [s.distance for s in model.timeline("a.npy")]
+    )

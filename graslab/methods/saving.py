@@ -152,7 +152,7 @@ def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
         classes=fitted.classes,
         names=[sample.name for sample in gallery.samples],
         origins=[sorted(o for o in sample.origins if o[0] != SAMPLE) for sample in gallery.samples],
-        factors=_factors_to_save(fitted),
+        factors=_factors_to_save(fitted, is_timeline),
         fitted=list(fitted.classifier.arrays),
         learnt={position: list(arrays) for position, arrays in fitted.encoder.trained.items()},
         calibration=None if is_timeline else fitted.calibration,
@@ -160,10 +160,11 @@ def _header_of(fitted: FittedMethod, is_timeline: bool = False) -> Header:
     )
 
 
-def _factors_to_save(fitted: FittedMethod) -> list[Factor]:
+def _factors_to_save(fitted: FittedMethod, is_timeline: bool) -> list[Factor]:
     """List the keys of the embedding's arrays to save for each gallery sample. There may be none.
 
     Samples that are stored as raw values can be embedded again, so their embeddings are optional.
+    Those of sliding windows would be many times as large as the recordings, and are never saved.
     """
     samples = fitted.gallery.samples
     classifier = fitted.classifier
@@ -172,7 +173,8 @@ def _factors_to_save(fitted: FittedMethod) -> list[Factor]:
     is_large = nystroem.is_large(fitted.encoder.recipe.classify, len(samples))
     has_landmarks = classifier.positions is not None
     is_quick_to_embed = len(samples) <= QUICK_TO_EMBED.get(samples[0].kind, 0)
-    if is_large or has_landmarks or is_quick_to_embed:
+    are_windows = is_timeline or bool(fitted.gallery.schema.options.window)
+    if is_large or has_landmarks or is_quick_to_embed or are_windows:
         return []
     (first,) = classifier.support.store.load([0])
     return list(filter(classifier.candidate.representations.includes, first))
@@ -191,11 +193,13 @@ def _every_array(fitted: FittedMethod) -> Iterator[tuple[str, Array]]:
     if fitted.open_set:
         yield "strangers", fitted.open_set.distances
     if fitted.timeline:
-        for name, array in _arrays_of(fitted.timeline, list(values)):
+        for name, array in _arrays_of(fitted.timeline, list(values), is_timeline=True):
             yield TIMELINE + name, array
 
 
-def _arrays_of(fitted: FittedMethod, recordings: list[int]) -> Iterator[tuple[str, Array]]:
+def _arrays_of(
+    fitted: FittedMethod, recordings: list[int], is_timeline: bool = False
+) -> Iterator[tuple[str, Array]]:
     """Yield one method's own arrays by name. `recordings` has the `id` of each packed array."""
     samples = fitted.gallery.samples
     classifier = fitted.classifier
@@ -209,7 +213,7 @@ def _arrays_of(fitted: FittedMethod, recordings: list[int]) -> Iterator[tuple[st
     if classifier.positions is not None:
         yield "landmarks", classifier.positions
     yield from saved_samples.places_and_fingerprints(samples, recordings).items()
-    if factors := _factors_to_save(fitted):
+    if factors := _factors_to_save(fitted, is_timeline):
         points: Any = [sample.point for sample in samples]
         if not points[0]:
             points = list(classifier.support.store.load(range(len(samples))))

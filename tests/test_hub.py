@@ -135,6 +135,7 @@ def test_a_full_gpu_is_named_with_the_way_round_it(hub, graslab, faces, monkeypa
     graslab("run", config, "--device", "cpu")
     versions = json.loads(Path("results/own/run.json").read_text())["versions"]
     assert (versions["torch"], versions["device"]) == (torch.__version__, "cpu")
+    assert versions["automatic precision"] in ("float32", "bfloat16")
 
     def fill(self, pixel_values):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")

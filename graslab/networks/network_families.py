@@ -124,13 +124,14 @@ def resolved(precision: Precision) -> Precision:
 
 
 def environment() -> dict[str, str]:
-    """Name the versions of the libraries that run networks, and their device."""
+    """Name the versions of the libraries that run networks, their device, and what `auto` means."""
     import torch
 
     return {
         "torch": str(torch.__version__),
         "transformers": version("transformers"),
         "device": device(),
+        "automatic precision": resolved("auto"),
     }
 
 

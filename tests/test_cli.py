@@ -62,7 +62,7 @@ def quick(generated, monkeypatch):
 SMALL_FACES, SMALL_CLIPS = ["size=39x45", "k=20"], ["size=12x12", "frames=12"]
 QUICKER = {  # by a pattern of the config's name
     "*": ["repeats=1"],
-    "*_baselines": ["size=26x30", "k=20"],
+    "*_baselines": ["size=26x30", "k=20", "warps=8"],
     "*_k": ["size=26x30"],
     "*_features": [*SMALL_FACES, "sweep.feature=[0, 23]"],
     "*_deep": ["size=56x56", "protocol=eth80"],  # Virus's stand-in is just noise to a network
@@ -87,7 +87,7 @@ QUICKER = {  # by a pattern of the config's name
     "weizmann_rivals": ["words=50"],
     "kth_loo*": ["splits=[person]"],
     "kth_*_plus": SMALL_CLIPS,
-    "kth_*_rivals": ["words=50"],
+    "kth_*_rivals": ["words=50", "points=10"],
     "kth_loo_hand": [*SMALL_CLIPS, "words=50"],
     # The rivals that these leave out run on the larger clips of KTH's other configs.
     "kth_small_loo": [*SMALL_CLIPS, "words=20", "points=10", "methods=[gpm,gm,tcca,dcc,stip-plsa]"],
@@ -138,7 +138,7 @@ def test_every_claim_reaches_a_verdict_on_synthetic_data_and_says_so(graslab, qu
     )
     table = table[[bool(claim.own) for claim in claims.catalogue().claims]]  # those that need data
     reached = {f"{word} (synthetic data)" for word in verdicts.VERDICTS if word != "awaiting data"}
-    assert {*table["as_printed"], *table["swapped"]} <= reached
+    assert {*table["as_printed"], *table["alternative"]} <= reached
     assert table["evidence"].str.contains("synthetic data").all()
     page = Path("results/synthetic/report/index.html").read_text("utf-8")
     assert "This page holds results on synthetic data" in page

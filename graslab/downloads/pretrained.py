@@ -163,5 +163,5 @@ def _downloaded(name: str, revision: str | None) -> Path:
         raise Unavailable(
             f"'{name}' is not a folder, and could not be downloaded ({reason}). Check the name; "
             "put the model's folder in $GRASLAB_MODELS; or name a method without a network, such "
-            "as image-plus or set-plus."
+            "as image-plus, set-plus or gpm-plus."
         ) from None

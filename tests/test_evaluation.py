@@ -32,6 +32,12 @@ def design(seed=0, **settings):
     return trials.design(Protocol(dataset="x", **settings), {"x": Index(SAMPLES, [])}, seed)
 
 
+@pytest.mark.parametrize(("expected", "is_short"), [(17, False), (18, False), (19, True)])
+def test_only_fewer_samples_than_expected_are_partial_data(expected, is_short):
+    shortfalls = design(leave_out="sample", expect={"probes": expected}).shortfalls
+    assert list(shortfalls.values()) == (["18 of 19 probes"] if is_short else [])
+
+
 def test_ranks_by_hand():
     distances = np.array([[3, 1, 2, 5], [1, 4, 2, 3], [np.inf, 2, 1, 3], [1, 2, 3, 4]])
     ranking = ranks.rank(

@@ -85,7 +85,7 @@ def test_the_telling_representation_is_selected_unless_nothing_can_tell(random, 
     assert safest.representations.names == ("a", "b")
 
 
-@pytest.mark.parametrize(("misses", "is_taken"), [(7, True), (8, False)])
+@pytest.mark.parametrize(("misses", "is_taken"), [(4, True), (7, True), (8, False)])
 def test_a_preferred_representation_may_miss_a_tenth_of_the_gallery_more(
     random, monkeypatch, misses, is_taken
 ):

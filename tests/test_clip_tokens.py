@@ -102,6 +102,7 @@ def test_init_recommends_it_and_the_commands_draw_it(graslab, random, monkeypatc
         Path(f"clips/{label}").mkdir(parents=True, exist_ok=True)
         np.save(f"clips/{label}/{number}.npy", clip)
     monkeypatch.setattr(pretrained, "can_run_networks", lambda: True)
+    monkeypatch.setattr(pretrained, "local_network", lambda name: Path())
     graslab("init", "clips", "--kind", "clip")
     assert "[network-plus, linear-probe]" in Path("clips.yaml").read_text()
     assert "network-plus" in graslab("run", "clips.yaml", "--jobs", "1").out

@@ -57,7 +57,7 @@ def test_two_classes_get_the_rates_of_the_positive_one(graslab, random, protocol
     true, named = answers["label"], answers["predicted"]
     assert 50 < line["rank1"] < 100
     assert line["chance"] == pytest.approx(100 * 30 / 45, abs=0.01)
-    precision, recall, *_ = metrics.precision_recall_fscore_support(true, named)
+    precision, recall, *_ = metrics.precision_recall_fscore_support(true, named, average=None)
     expected = 100 * recall[[positive, 1 - positive]]
     assert_allclose([line["sensitivity"], line["specificity"]], expected, atol=0.01)
     assert line["auc"] >= 100 * recall[0] * recall[1]

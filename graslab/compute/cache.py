@@ -6,7 +6,7 @@ import re
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
@@ -57,8 +57,9 @@ class Cache:
         """Return the entry with this key, or None if it is missing or damaged."""
         return _read(self._path(key))
 
-    def has(self, key: str) -> bool:
-        return self._path(key).exists()
+    def lacking(self, keys: Iterable[str]) -> set[str]:
+        """Return those of the keys that have no entry."""
+        return {key for key in keys if not self._path(key).exists()}
 
     def get_all(self, prefix: str) -> Iterator[Arrays]:
         """Iterate over the intact entries whose keys have the form `prefix/...`."""

@@ -158,8 +158,9 @@ class Engine:
         for encoder, sources in wanted:
             for source in encoder.lacking(AS_READ, sources):
                 readers[source][encoder.keys[AS_READ]] = encoder
+        missing = self.cache.lacking(map(tasks.fingerprint_key, to_fingerprint))
         for source in to_fingerprint:
-            if not self.cache.has(tasks.fingerprint_key(source)):
+            if tasks.fingerprint_key(source) in missing:
                 readers.setdefault(source, {})
         paths = [source.origin for source in readers if isinstance(source.origin, Path)]
         if paths:

@@ -136,6 +136,14 @@ class ClientCache(Cache):
 
     client: Any
 
+    def lacking(self, keys: Iterable[str]) -> set[str]:
+        """Return the keys that have no entry here, nor on any worker."""
+        missing = super().lacking(keys)
+        if not missing:
+            return missing
+        on_each_worker = self.client.run(self.lacking, missing, on_error="ignore")
+        return missing.intersection(*on_each_worker.values())
+
     def fetch(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         def from_a_worker() -> Arrays:
             found = self.client.run(self.get, key, on_error="ignore").values()

@@ -235,9 +235,11 @@ class Encoder:
 
     def lacking(self, stage: int, items: Iterable[T]) -> list[T]:
         """List the files or samples for which the cache has nothing from this stage."""
-        return [
-            one for one in items if not (self.cache and self.cache.has(self._entry_key(stage, one)))
-        ]
+        if self.cache is None:
+            return list(items)
+        keyed = [(self._entry_key(stage, one), one) for one in items]
+        missing = self.cache.lacking(key for key, _ in keyed)
+        return [one for key, one in keyed if key in missing]
 
     def _entry_key(self, stage: int, of: Source | Sample) -> str:
         return digest(self.keys[stage], of.key)

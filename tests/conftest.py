@@ -16,6 +16,7 @@ import pytest
 import scipy.linalg  # noqa: F401  (it has its own BLAS, which must be loaded to be limited)
 from hypothesis import settings
 from hypothesis import strategies as st
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
 from graslab import cli
@@ -103,6 +104,7 @@ def detector(monkeypatch):
     if not (MODELS / pretrained.FACE_DETECTOR.name).is_file():
         pytest.skip(f"needs {pretrained.FACE_DETECTOR.name} in the folder $GRASLAB_MODELS")
     monkeypatch.setenv("GRASLAB_MODELS", str(MODELS))
+    get_reusable_executor().shutdown()  # workers that an earlier test started lack the variable
 
 
 @pytest.fixture(scope="session")

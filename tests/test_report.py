@@ -223,7 +223,8 @@ def test_a_users_experiment_gets_a_page_about_it_alone(graslab, faces):
     graslab("report")
     page = Path("results/report/index.html").read_text("utf-8")
     assert "<h1>first</h1>" in page
-    assert not any(word in page for word in ("dissertation", "FERET", "yaleb"))
+    text = re.sub(r"base64,[^\"]*", "", page)  # an embedded picture may spell any word
+    assert not any(word in text for word in ("dissertation", "FERET", "yaleb"))
     graslab("run", write_config("second"))
     graslab("report")
     assert 'href="experiments/second.html"' in Path("results/report/index.html").read_text("utf-8")

@@ -43,6 +43,12 @@ def test_phase_patterns(random):
     assert histograms[9, 10].tolist() == histogram(local)
 
 
+def test_rounding_does_not_decide_a_phase_pattern(random):
+    image = random.uniform(size=(24, 24))
+    plain, scaled = (steps.PhasePatterns().transform(gain * image, {}) for gain in (1, 3))
+    assert (plain == scaled).all()
+
+
 def test_borda_counts_and_city_blocks(random):
     images = random.normal(size=(7, 5, 8))
     options = {"read": steps.Unchanged(), "embed": steps.Vector()}

@@ -21,6 +21,7 @@ REACH = 2.5  # a filter is cut off this many wavelengths from its centre
 MARGIN = 3
 CELLS, BINS = 8, 16  # phase patterns have an 8x8 grid of histograms, with 16 bins each
 NEIGHBOURS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]  # clockwise
+ROUNDING = 1e-5  # a bound on a response's error, as a share of the largest response
 
 
 @cache
@@ -77,7 +78,9 @@ class PhasePatterns(Features):
         if min(array.shape) < CELLS:
             raise UserError(f"phase patterns need a 'size' of at least {CELLS}x{CELLS}")
         responses = np.array([_responses(array, bank(wavelength)) for wavelength in WAVELENGTHS])
-        bits = np.concatenate([responses.real, responses.imag]) < 0  # (10, 8, height, width)
+        parts = np.concatenate([responses.real, responses.imag])  # (10, 8, height, width)
+        # An odd filter's response is zero on a mirrored border, and rounding must not sign it.
+        bits = parts < -ROUNDING * abs(parts).max()
         padded = np.pad(bits, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge")
         height, width = array.shape
         differences = [bits ^ padded[..., y : y + height, x : x + width] for y, x in NEIGHBOURS]

@@ -16,7 +16,6 @@ TOLERANCE = (
     1e-4  # of the largest score, for sums in float32 that another processor orders otherwise
 )
 LOOSER = {
-    "hgpp": 1e-2,  # it takes the signs of responses, of which some are zero but for rounding
     "linear-probe": 1e-2,  # its solver stops at a tolerance of its own
 }
 

@@ -59,7 +59,7 @@ def test_dinov2_gives_what_its_own_library_does(random):
     model = AutoModel.from_pretrained(pretrained.network_folder(DINO))
     output = model(torch.tensor(inputs).float().permute(0, 3, 1, 2))
     expected = torch.hstack([output.pooler_output, output.last_hidden_state[:, 1:].mean(1)])
-    one, two = Network().transform_all([pictures[0], pictures[1:]], {})
+    one, two = Network(precision="float32").transform_all([pictures[0], pictures[1:]], {})
     assert_allclose([one, *two], torch.nn.functional.normalize(expected).detach(), atol=1e-5)
 
 
@@ -83,7 +83,7 @@ def test_a_network_from_the_models_folder_is_saved_by_name_and_checked(
     shutil.copytree(tiny, "other/tiny")
     Path("other/tiny/preprocessor_config.json").write_text('{"image_mean": [0, 0, 0]}')
     monkeypatch.setenv("GRASLAB_MODELS", "other")
-    with pytest.raises(UserError, match="other weights"):
+    with pytest.raises(UserError, match="other network weights"):
         package.load("m")
 
 

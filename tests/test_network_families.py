@@ -118,7 +118,13 @@ def check_features(expected, pictures):
     expected = expected.detach().numpy()
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     assert not np.allclose(expected[0], expected[1], atol=1e-4)
-    assert_allclose(Network(model="model").transform(pictures, {}), expected, atol=1e-5)
+    exact, halved = (
+        Network(model="model", precision=precision).transform(pictures, {})
+        for precision in ("float32", "bfloat16")
+    )
+    assert_allclose(exact, expected, atol=1e-5)
+    assert not np.array_equal(halved, exact)
+    assert_allclose(np.sum(halved * expected, axis=1), 1, atol=0.02)  # their cosines
 
 
 def test_every_family_has_a_test():

@@ -7,11 +7,13 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
+import graslab as package
 from graslab.downloads import pretrained
 from graslab.imaging.measures import colour_histogram
 from graslab.methods import Recipe
 from graslab.networks import network, tokens
 from graslab.steps import Logistic, Tokens, Unchanged, Vector
+from tests import planted
 from tests.conftest import gallery_of, model_of, samples, selected, write_config
 
 
@@ -24,7 +26,7 @@ def test_the_spans_are_those_of_dinov2s_own_tokens(random):
     inputs = (picture[None] / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     model = AutoModel.from_pretrained(pretrained.network_folder(pretrained.USUAL_NETWORK))
     output = model(torch.tensor(inputs).float().permute(0, 3, 1, 2), output_hidden_states=True)
-    point = Tokens().embed(picture)
+    point = Tokens(precision="float32").embed(picture)
     found = {factor.description: np.float64(array) for factor, array in point.items()}
     for name, layer, dimension in (("last", 12, 16), ("middle", 8, 8)):
         patches = model.layernorm(output.hidden_states[layer])[0, 1:].detach().numpy()
@@ -33,6 +35,23 @@ def test_the_spans_are_those_of_dinov2s_own_tokens(random):
     token = torch.nn.functional.normalize(output.pooler_output)[0].detach()
     assert_allclose(found["token"], token, atol=1e-3)
     assert sum(array.nbytes for array in point.values()) < 32_000
+
+
+@pytest.mark.pretrained
+def test_a_model_answers_alike_on_processors_with_and_without_bfloat16(random, monkeypatch):
+    import torch
+
+    labels = np.arange(12) % 3
+    pictures = [planted.MAKERS["image"](label, random)[0] for label in labels]
+    monkeypatch.setenv("GRASLAB_DEVICE", "cpu")
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    model = package.fit(pictures[:9], labels[:9], kind="image", method="network-plus", jobs=1)
+    model.save("model")
+    exact = model.distances(pictures[9:])
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    halved = package.load("model").distances(pictures[9:])
+    assert not np.array_equal(halved, exact)
+    assert_allclose(halved, exact, atol=0.02)
 
 
 def test_each_representation_comes_from_its_own_layer(random, a_network_without_torch):

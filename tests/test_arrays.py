@@ -175,6 +175,7 @@ def folder_of(arrays, labels, suffixes=("npy",)):
         SAVERS[suffix](f"own/{label}/{k}.{suffix}", array)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["series", "set", "clip"])
 def test_every_command_on_a_folder_of_arrays(kind, graslab, random):
     labels, spans = np.arange(15) % 3, random.normal(size=(3, 2, 12))

@@ -13,6 +13,7 @@ from graslab.testing import check_step
 from tests.conftest import small
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STEPS)
 def test_every_shipped_step_conforms(name, a_network_without_torch):
     step = STEPS[name]()

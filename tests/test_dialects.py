@@ -42,6 +42,7 @@ def written(values, separator, mark, header, title, ending, marker, stamp):
     return ending.join([*title, *(separator.join(map(cell, row)) for row in rows), ""])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stamp", STAMPS)
 @pytest.mark.parametrize("separator", [",", ", ", ";", "\t", "|", " "])
 def test_every_way_of_writing_a_table_gives_its_values_or_a_question(separator, stamp):

@@ -287,6 +287,7 @@ def test_tensor_cca_finds_a_clip_in_itself(random):
     assert found[0, 1] > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_recognises_easy_samples_despite_a_blank_one(
     name, random, a_network_without_torch

@@ -41,6 +41,7 @@ def classifier_for(embed):
     return next(kind() for kind in FOR_ANY_GEOMETRY if set(kind.fits) & set(embed.geometries))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("features", FEATURES)
 def test_features_with_every_embedding(features):
     outcomes = [
@@ -50,6 +51,7 @@ def test_features_with_every_embedding(features):
     assert any(outcomes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("features", FEATURES)
 def test_features_after_other_features_and_after_colour(features):
     ending = {"embed": steps.Vector(), "classify": steps.Nearest()}

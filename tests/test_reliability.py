@@ -144,6 +144,7 @@ def test_a_kill_between_the_two_renames_loses_nothing(graslab, faces):
     assert [stored(folder) for folder in Path("results/own/previous").iterdir()] == [earlier]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writes", [3, 13, 15, 18])
 def test_a_full_disk_keeps_the_earlier_result_and_resumes(graslab, faces, monkeypatch, writes):
     graslab("run", write_config(), "--set", "size=4x4")

@@ -204,6 +204,7 @@ def test_the_figures_of_faces_are_synthetic_unless_samples_are_asked_for(graslab
     assert "Table 4.2" in graslab("table", "4.2").out
 
 
+@pytest.mark.slow
 def test_the_report_opens_with_a_summary_and_all_its_links_lead_somewhere(graslab):
     graslab("report", "--out", "page.html")
     page = Path("page.html").read_text("utf-8")

@@ -28,7 +28,7 @@ def is_quick(case):
     "case", [pytest.param(case, marks=() if is_quick(case) else pytest.mark.slow) for case in CASES]
 )
 def test_the_scores_are_those_that_were_recorded(case, a_network_without_torch):
-    if cv2.__version__.startswith("4.") and {"image", "clip"} & {*CASES[case].args}:
+    if cv2.__version__.startswith("4.") and {"image", "clip", "set-plus"} & {*CASES[case].args}:
         pytest.skip("the scores were recorded under OpenCV 5, which warps pictures otherwise")
     found, tolerance = CASES[case](), LOOSER.get(case.split()[0], TOLERANCE)
     assert {name.replace("saved", "fit") for name in found} == RECORDED[case].keys()

@@ -23,7 +23,7 @@ LOOKS: dict[tuple[str, str], dict[str, Any]] = {  # the last is drawn on top
     (ALTERNATIVE, OWN): {"color": ORANGE, "marker": "s", "ms": 6},
     (PRINTED, OWN): {"color": BLUE, "marker": "o"},
 }
-NAMED_FROM = 40  # points between the two rates, from which a series' largest gap is named
+NAMED_FROM = 40  # points, from which a reading's largest gap on the paper's own data is named
 
 Series = dict[tuple[str, str], list[RatePair]]  # by reading, and by the kind of data
 
@@ -57,7 +57,7 @@ def figure(cells_by_kind: Series) -> Figure:
         look: dict[str, Any] = {"ls": "", "ms": 4.5} | LOOKS[kind]
         axes.plot(published, measured, label=", ".join(kind), **look)
         worst = max(cells, key=lambda cell: abs(cell.gap))
-        if abs(worst.gap) > NAMED_FROM:
+        if OWN in kind and abs(worst.gap) > NAMED_FROM:
             place = worst.published.value, 100 * worst.measured.value
             side = {"xytext": (6, -3)} if worst.gap > 0 else {"xytext": (-6, -3), "ha": "right"}
             axes.annotate(

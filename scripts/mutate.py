@@ -145,8 +145,9 @@ def in_order(tests: set[str], seconds: dict[str, float], kills: Counter[str]) ->
         turns[function] += 1
     chosen, total = [], 0.0
     for *_, duration, test in sorted(ranked):
-        if (total := total + duration) <= SECONDS_A_MUTANT:
+        if total + duration <= SECONDS_A_MUTANT:
             chosen.append(test)
+            total += duration
     return chosen
 
 

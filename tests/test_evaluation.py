@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from graslab.core.splits import training_sets
 from graslab.errors import UserError
 from graslab.evaluation import ranks, trials
-from graslab.evaluation.dependence import Probes
+from graslab.evaluation.dependence import Probes, shared_attributes
 from graslab.evaluation.open_set import open_set_curve
 from graslab.evaluation.protocol import Protocol
 from graslab.inputs.groups import allowed, table_of
@@ -36,6 +36,22 @@ def design(seed=0, **settings):
 def test_only_fewer_samples_than_expected_are_partial_data(expected, is_short):
     shortfalls = design(leave_out="sample", expect={"probes": expected}).shortfalls
     assert list(shortfalls.values()) == (["18 of 19 probes"] if is_short else [])
+
+
+@pytest.mark.parametrize(
+    ("attribute", "values", "shared"),
+    [
+        ("recording", np.arange(18) // 2, ["recording"]),
+        ("recording", np.arange(18), []),
+        ("session", np.arange(18) % 6, ["session"]),
+        ("session", np.arange(18) % 5, []),
+    ],
+)
+def test_intervals_allow_for_shared_recordings_and_many_conditions(attribute, values, shared):
+    table = SAMPLES.drop(columns="person").assign(**{attribute: values.astype(str)})
+    protocol = Protocol(dataset="x", leave_out="sample")
+    found = trials.design(protocol, {"x": Index(table, [])}, 0)
+    assert shared_attributes(protocol, found) == shared
 
 
 def test_ranks_by_hand():

@@ -47,7 +47,7 @@ def test_faint_recordings_are_found_unless_they_are_shuffled(random):
     assert not np.any(order.runs_in([random.permutation(own) for own in classes]))
 
 
-@pytest.mark.parametrize(("deviations", "is_found"), [(-6, False), (3.5, False), (4.8, True)])
+@pytest.mark.parametrize(("deviations", "is_found"), [(-6, False), (3.8, False), (4.8, True)])
 def test_successors_must_stand_out_from_every_shuffle_by_a_margin(deviations, is_found):
     """A cosine's correlation with its successor is cos(step), and by chance 1 / sqrt(400)."""
     step = np.arccos(deviations / np.sqrt(400))

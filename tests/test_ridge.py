@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose
 
 from graslab.core import nystroem
 from graslab.core.ensemble import Ensemble
+from graslab.core.open_set import OpenSet
 from graslab.core.scoring import Candidate
-from graslab.steps import Points, Ridge
+from graslab.steps import Logistic, Points, Ridge
 from graslab.steps.classifier import USUAL_BLOCK
 from graslab.steps.classify import ridge, ridge_solutions
 from graslab.steps.embed.plain import Vector
@@ -62,6 +63,27 @@ def test_leaving_out_few_or_many_is_solving_without_them(random, monkeypatch, is
     whole = Candidate(Ridge(ridge=PENALTY)).fit(gallery).score(probes)
     assert_allclose(whole.distances[-1], found.distances[-1], atol=1e-4)
     assert np.array_equal(whole.matches[-1], found.matches[-1])
+
+
+def test_probes_may_share_a_store_with_a_gallery_that_holds_only_some_of_them(random):
+    every = points(random, 33, False).labelled(np.r_[LABELS, 0, 1, 2], Groups(np.arange(33)))
+    gallery, probes = every.take(slice(30)), every.take([4, 31, 32]).unlabelled()
+    kept = np.arange(30) != 4
+    indicators, balances = plain_indicators(probes, gallery, kept)
+    found = Ridge(ridge=PENALTY).leave_out(probes, gallery, np.tile(kept, (3, 1)))
+    assert_allclose(found.distances, 1 - indicators * balances, atol=1e-4)
+
+
+@pytest.mark.parametrize("classifier", [Ridge(ridge=PENALTY), Logistic(ridge=1)])
+def test_an_impostor_is_scored_without_its_batch_of_classes(random, classifier):
+    """A classifier that must be fitted again leaves out every tenth class at once."""
+    labels = np.arange(26) % 13
+    gallery = points(random, 26, False).labelled(labels, Groups(np.arange(26)))
+    batches = labels % 10 if isinstance(classifier, Logistic) else labels
+    allowed = batches[:, None] != batches
+    scores = Candidate(classifier).leave_out(gallery.unlabelled(), gallery, allowed)
+    found = OpenSet.fit(Candidate(classifier), gallery)
+    assert_allclose(found.distances, scores.distances.min(axis=1), atol=1e-4)
 
 
 @pytest.mark.parametrize("size", [1, 3])

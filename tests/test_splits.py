@@ -64,6 +64,7 @@ def test_a_spread_takes_one_of_each_class_before_a_second_of_any():
         ((600, 900), True, 2),
         ((599, 900), True, 3),
         ((390, 900), True, 5),
+        ((353, 900), True, 7),
         ((330, 900), True, 10),
         ((100, 100), True, 10),
         ((24,) * 60, True, 2),

@@ -160,6 +160,12 @@ def test_two_probes_are_close_however_few_there_are(misses, is_close):
     assert RatePair("", "", measured, Quoted(100, 0.05), probes=36).is_close == is_close
 
 
+@pytest.mark.parametrize(("rivals", "verdict"), [("b", CONTRADICTED), ("bcdef", INCONCLUSIVE)])
+def test_a_contradiction_of_a_lead_is_corrected_for_its_rivals(rivals, verdict):
+    results = [result(OWN, a=80, **dict.fromkeys(rivals, 82.3))]
+    assert word(results, method="a", rivals=list(rivals)) == verdict
+
+
 def test_a_contradiction_of_rates_is_corrected_for_its_cells():
     found = [judged([result(OWN, naive=(82, 63, r))], "rates", "naive") for r in range(44, 52)]
     alone = [one for one in found if one.own.printed.cells[2].differs_significantly(0.05)]

@@ -54,6 +54,13 @@ def test_intervals_allow_for_shared_recordings_and_many_conditions(attribute, va
     assert shared_attributes(protocol, found) == shared
 
 
+def test_a_probe_without_a_person_shares_none():
+    people = ["ann", "", "", "ann", "bob", None]
+    table = pd.DataFrame({"split": "", "repeat": 0, "probe": range(6), "cluster:person": people})
+    (codes,) = Probes.of(table).shared
+    assert pd.factorize(codes)[0].tolist() == [0, 1, 2, 0, 3, 4]
+
+
 def test_ranks_by_hand():
     distances = np.array([[3, 1, 2, 5], [1, 4, 2, 3], [np.inf, 2, 1, 3], [1, 2, 3, 4]])
     ranking = ranks.rank(

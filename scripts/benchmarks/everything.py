@@ -107,8 +107,7 @@ def commands(case: Case, fitting: Floor) -> Iterator[str]:
         )
 
     decoding, gallery = case.floor_of_decoding("gallery"), f"gallery --kind {case.kind.name}"
-    reads_every_file = case.kind.name == "series"  # to decide the roles of their columns
-    yield line("init", f"init {gallery}", decoding if reads_every_file else Floor())
+    yield line("init", f"init {gallery}", decoding)
     _, *controls = loading.load(case.folder / "gallery.yaml").variants
     every_method = sum((case.floor_of_fitting(control.recipe) for control in controls), fitting)
     yield line("run", "run gallery.yaml", decoding + every_method)
